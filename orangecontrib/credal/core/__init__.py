@@ -1,0 +1,1 @@
+"""The mathematics: arrays in, arrays out. Private; nothing here knows Orange or Qt."""

@@ -1,0 +1,1 @@
+"""Inference in the likelihood-based naive credal classifier."""

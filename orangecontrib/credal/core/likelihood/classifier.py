@@ -1,0 +1,190 @@
+"""LNCC: maximality over the naive Bayes models whose likelihood is near the best.
+
+The likelihood is Σ_c P(training data)·P(c, row), and each term has a closed-form maximum
+M_c = exp g_c(1). Where P(a, row) ≤ P(b, row), a term can only grow when multiplied by
+(P(b, row) / P(a, row))^λ, and that product has a closed-form maximum too. These Lagrangian
+bounds prove most dominances by look-up; EM decides the rest.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_sum_of_others
+from ..counts import Counts
+from ..dominance import CredalClassifier, Evidence, Judge, Pairs
+from ..posterior import interval_bounds
+from .gains import Gains, RowCounts
+from .solver import Climbs, Summit, climb
+
+#: Log likelihoods this close are a tie. It is wider than elsewhere because EM is iterative.
+_TIE = 1e-7
+#: The values of λ. Large ones serve large counts.
+_MULTIPLIERS = (1.0, 0.5, 4.0, 16.0, 64.0)
+_POWERS = (0.25, 0.5, 0.9, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0)
+#: EM starts from every class whose term can reach this share of the likelihood in question.
+_START_SHARE = 0.02
+
+
+class LikelihoodCredal(CredalClassifier):
+    """All gaps are MAR."""
+
+    def __init__(self, counts: Counts, alpha: float) -> None:
+        super().__init__(counts)
+        self._log_alpha = float(np.log(alpha))
+        self._gains = Gains(counts)
+        self._log_start_share = np.log(min(_START_SHARE, 1 / self.n_classes))
+
+    def _corners(self, codes: Ints) -> tuple[Floats, Floats]:
+        """Return log M, and the log likelihood of the model with the whole row in the top class."""
+        one_hot = self.slots.one_hot(codes)
+        gains, log_joint = self._gains.gain(one_hot, 1), self._gains.log_joint(one_hot, 0)
+        top = np.arange(len(codes)), gains.argmax(axis=1)
+        log_joint[top] = self._gains.log_joint(one_hot, 1)[top]
+        return gains, gains[top] - log_joint[top] + log_sum(log_joint)
+
+    def _screen(self, codes: Ints) -> Bools:
+        """Test the top class against all others, with larger λ for the rows that stay open."""
+        gains, reached = self._corners(codes)
+        threshold = (reached + self._log_alpha - _TIE)[:, None]
+        terms = np.exp(np.minimum(gains - threshold, 700))
+        is_top = np.arange(self.n_classes) == gains.argmax(axis=1)[:, None]
+        rivals = np.where(is_top, 0, terms)
+        rest = rivals.sum(axis=1, keepdims=True) - rivals
+        kept = is_top | (2 * rivals + rest >= 1)
+        for multiplier in _MULTIPLIERS:
+            rows = np.flatnonzero(kept.sum(axis=1) > 1)
+            one_hot, top = self.slots.one_hot(codes[rows]), is_top[rows]
+            pull, push = (
+                self._gains.gain(one_hot, w)[top][:, None] for w in (-multiplier, 1 - multiplier)
+            )
+            to_b, with_b = (self._gains.gain(one_hot, w) for w in (multiplier, 1 + multiplier))
+            own = np.exp(np.minimum(push + to_b - threshold[rows], 0))
+            of_b = np.minimum(np.exp(np.minimum(pull + with_b - threshold[rows], 0)), rivals[rows])
+            bound = (
+                np.minimum(own, rivals[rows])
+                + of_b
+                + rest[rows] * np.exp(np.minimum(pull + to_b, 0))
+            )
+            kept[rows] &= top | (bound >= 1)
+        return np.asarray(kept.T)
+
+    def _term_bounds(self, codes: Ints) -> Callable[[Pairs], Floats]:
+        """Return a function that bounds each class's log term under each pair's constraint."""
+        one_hot = self.slots.one_hot(codes)
+        gain = cache(lambda w: self._gains.gain(one_hot, w))
+
+        def bounds(pairs: Pairs) -> Floats:
+            row, a, b = pairs
+            shift, of_a, of_b = np.zeros(len(row)), gain(1)[row, a], gain(1)[row, b]
+            for w in _MULTIPLIERS:
+                shift = np.minimum(shift, gain(-w)[row, a] + gain(w)[row, b])
+                of_a = np.minimum(of_a, gain(1 - w)[row, a] + gain(w)[row, b])
+                of_b = np.minimum(of_b, gain(-w)[row, a] + gain(1 + w)[row, b])
+            terms, every = gain(1)[row] + shift[:, None], np.arange(len(row))
+            terms[every, a], terms[every, b] = of_a, of_b
+            return terms
+
+        return bounds
+
+    def _most_likely(self, codes: Ints, rows: RowCounts, progress: Progress) -> Summit:
+        gains, reached = self._corners(codes)
+        starts = gains >= reached[:, None] + self._log_start_share - _TIE
+        return climb(rows, Climbs(np.arange(len(codes)), starts, None, reached), progress)
+
+    def _constrained(
+        self,
+        rows: RowCounts,
+        pairs: Pairs,
+        terms: Floats,
+        floor: Floats,
+        stop: bool,
+        progress: Progress,
+    ) -> Summit:
+        """Find the best models with P(a, row) ≤ P(b, row), where they may reach `floor`."""
+        in_reach = log_sum(terms) >= floor
+        starts = in_reach[:, None] & (terms >= floor[:, None] + self._log_start_share)
+        return climb(rows, Climbs(pairs.row, starts, (pairs.a, pairs.b), floor, stop), progress)
+
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        rows, term_bounds = self._gains.of_rows(codes), self._term_bounds(codes)
+        best = self._most_likely(codes, rows, progress)
+        threshold = best.value + self._log_alpha - _TIE
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            refuted = best.log_joint[pairs.row, pairs.a] <= best.log_joint[pairs.row, pairs.b]
+            proved = np.zeros_like(refuted)
+            unsure = np.flatnonzero(~refuted)
+            for block in blocks(len(unsure), self.n_classes, most=65536):
+                some = pairs.take(unsure[block])
+                floor = threshold[some.row]
+                found = self._constrained(rows, some, term_bounds(some), floor, True, progress)
+                refuted[unsure[block]] = found.value >= floor
+                proved[unsure[block]] = (found.value < floor) & ~found.unfinished
+            return proved, refuted
+
+        return best.log_joint, judge
+
+    def _robustness(self, codes: Ints, progress: Progress) -> Floats:
+        rows, term_bounds = self._gains.of_rows(codes), self._term_bounds(codes)
+        best = self._most_likely(codes, rows, progress)
+        every, leader = np.arange(len(codes)), best.log_joint.argmax(axis=1)
+        is_rival = np.arange(self.n_classes) != leader[:, None]
+
+        # One climb against the nearest rival gives a floor that spares most of the others.
+        nearest = np.where(is_rival, self._corners(codes)[0], -np.inf).argmax(axis=1)
+        first = Climbs(every, ~is_rival, (leader, nearest), np.full(len(codes), -np.inf))
+        upset = climb(rows, first, progress).value
+        row, b = np.nonzero(is_rival)
+        pairs = Pairs(row, leader[row], b)
+        found = self._constrained(rows, pairs, term_bounds(pairs), upset[row], False, progress)
+        np.maximum.at(upset, row, found.value)
+        return np.maximum(best.value - upset - _TIE, 0)
+
+    def _log_range(
+        self, corners: tuple[Floats, Floats], gain: Callable[[float], Floats]
+    ) -> tuple[Floats, Floats]:
+        """Bound the log of a product F of one class's factors, whose gain is `gain`.
+
+        In the credal set, threshold·F^λ ≤ likelihood·F^λ, whose terms have closed-form maxima.
+        """
+        gains, reached = corners
+        threshold = (reached + self._log_alpha - _TIE)[:, None]
+        others, apart = log_sum_of_others(gains), gains - gain(1)
+
+        def bound(power: float) -> Floats:
+            return (np.logaddexp(others + gain(power), apart + gain(1 + power)) - threshold) / power
+
+        lower = np.max([bound(-power) for power in _POWERS], axis=0)
+        return lower, np.min([bound(power) for power in _POWERS], axis=0)
+
+    def _joint_range(self, codes: Ints, corners: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+        one_hot = self.slots.one_hot(codes)
+        return self._log_range(corners, lambda w: self._gains.gain(one_hot, w))
+
+    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
+        gains, reached = corners = self._corners(codes)
+        lower, upper = interval_bounds(*self._joint_range(codes, corners))
+        # Likelihood × P(c | row) is class c's term, so it is at most M_c.
+        threshold = (reached + self._log_alpha - _TIE)[:, None]
+        upper = np.minimum(upper, np.exp(np.minimum(gains - threshold, 0)))
+        return np.maximum(lower, 1 - (upper.sum(axis=1, keepdims=True) - upper)), upper
+
+    def evidence(self, row: Ints, a: int, b: int) -> Evidence:
+        corners, slots = self._corners(row[None]), self.slots.of(row[None])[0]
+
+        def by_factor(w: float) -> Floats:
+            table, class_terms = self._gains.terms(w)
+            return np.vstack([class_terms, table[slots]])
+
+        lower, upper = self._log_range(corners, by_factor)
+        upper[1:] = np.minimum(upper[1:], 0)
+        is_gap = np.append(False, row < 0)
+        least, most = (
+            np.where(is_gap, 0, x[:, a] - y[:, b]) for x, y in ((lower, upper), (upper, lower))
+        )
+        low, high = (bound[0] for bound in self._joint_range(row[None], corners))
+        return Evidence(
+            least, most, np.full(len(least), np.nan), (low[a] - high[b], high[a] - low[b])
+        )

@@ -1,0 +1,99 @@
+"""What the best naive Bayes model gains when the test row counts w times in a class.
+
+With k the count of the row's value and d the feature's total, in one class:
+
+    u(w) = log(n + w) + Σ_j log (k_j + w) / (d_j + w)          the row's log joint
+    g(w) = max over models of  log P(training data) + w·u,  less its value at w = 0
+
+g is a sum over features, so for a fixed w it is a table look-up.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlog1py, xlogy
+
+from ..arrays import Floats, Ints, distinct_rows
+from ..counts import Counts
+from ..slots import FIRST_VALUE, VALUES
+
+#: Stands for a zero count. Likelihoods are continuous in the counts, and logs stay finite.
+_TINY = 1e-30
+#: Stands for k and d where they are equal, or the feature is missing: the factor is then 1.
+_NEUTRAL = 1e15
+#: Stands for the gain of a negative weight that the counts cannot bear, which has no bound.
+UNBOUNDED = 1e9
+
+
+class RowCounts(NamedTuple):
+    """The counts in u, for some rows."""
+
+    #: rows × classes × (n, every k, every distinct d)
+    counts: Floats
+    #: rows × counts: how often each count's log is added, or subtracted.
+    powers: Floats
+    #: u(0)
+    plain: Floats
+    #: The least k: a class's weight cannot go below its negative.
+    depth: Floats
+
+
+def _gain(count: Floats, w: float) -> Floats:
+    """Return (count + w)·log(count + w) - count·log(count), accurately for large counts."""
+    with np.errstate(invalid="ignore"):
+        return xlog1py(count, w / count) + xlogy(w, count + w)
+
+
+class Gains:
+    """Look-up tables of g and u, made on demand."""
+
+    def __init__(self, counts: Counts) -> None:
+        self.slots = slots = counts.slots
+        self._n = np.maximum(counts.per_class, _TINY)
+        hits, totals = counts.table.copy(), np.empty(counts.table.shape)
+        for feature in range(len(slots)):
+            own = slots.view(hits, feature)[0]
+            slots.view(totals, feature)[0] = own[VALUES].sum(axis=0)
+            own[:FIRST_VALUE] = np.inf
+        self._depth = np.maximum(hits, _TINY)
+        self._hits = np.where(hits >= totals, _NEUTRAL, self._depth)
+        self._totals = np.where(hits >= totals, _NEUTRAL, totals)
+        # Features with the same totals, which is all of them on complete data, share their logs.
+        firsts = slots.of(np.zeros((1, len(slots)), dtype=np.int32))[0]
+        distinct, self._group = distinct_rows(totals[firsts])
+        self._group_totals = np.maximum(totals[firsts[distinct]], _TINY)
+        self._tables: dict[float, tuple[Floats, Floats]] = {}
+
+    def terms(self, w: float) -> tuple[Floats, Floats]:
+        """Return g(w)'s terms: per slot and class, and per class."""
+        if w not in self._tables:
+            table = np.where(
+                self._depth + w > 0, _gain(self._hits, w) - _gain(self._totals, w), UNBOUNDED
+            )
+            self._tables[w] = table, np.where(self._n + w > 0, _gain(self._n, w), UNBOUNDED)
+        return self._tables[w]
+
+    def gain(self, one_hot: sparse.csr_array, w: float) -> Floats:
+        """Return g(w) as rows × classes."""
+        if w == 0:
+            return np.zeros((one_hot.shape[0], len(self._n)))
+        table, class_terms = self.terms(w)
+        return one_hot @ table + class_terms
+
+    def log_joint(self, one_hot: sparse.csr_array, w: float) -> Floats:
+        """Return u(w) as rows × classes."""
+        return one_hot @ np.log((self._hits + w) / (self._totals + w)) + np.log(self._n + w)
+
+    def of_rows(self, codes: Ints) -> RowCounts:
+        hits, is_known = self._depth[self.slots.of(codes)], codes >= 0
+        times = is_known @ np.eye(len(self._group_totals))[self._group]
+        totals = np.where(times[..., None] > 0, self._group_totals, _NEUTRAL)
+        classes = np.broadcast_to(self._n, (len(codes), 1, len(self._n)))
+        counts = np.hstack([classes, np.minimum(hits, _NEUTRAL), totals]).swapaxes(1, 2)
+        return RowCounts(
+            np.ascontiguousarray(counts),
+            np.column_stack([np.ones(len(codes)), is_known, -times]),
+            self.log_joint(self.slots.one_hot(codes), 0),
+            np.minimum(hits.min(axis=1, initial=np.inf), self._n),
+        )

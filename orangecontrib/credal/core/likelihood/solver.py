@@ -1,0 +1,156 @@
+"""EM for the most likely model, alone or under the constraint P(a, row) ≤ P(b, row)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ..arrays import Bools, Floats, Ints, Progress, blocks, log_sum
+from ..roots import rising_root
+from .gains import RowCounts
+
+_MOST_ROUNDS = 100
+_NEGLIGIBLE = 1e-7
+_LONGEST_LEAP = 1.5
+_CONVERGED = 1e-10
+#: A climb stops when this many more steps like its last would still leave it short.
+_PATIENCE = 1000
+#: A class with a zero count can never leave weight 0, so the second step mixes in a little of all.
+_NUDGE = 0.02
+#: The weight that moves from a to b is searched as a logit of the most that a can give.
+_LOGITS = (-70.0, 30.0)
+
+
+class Climbs(NamedTuple):
+    """Questions about rows, each climbed from the start classes that `starts` marks."""
+
+    row: Ints
+    starts: Bools
+    #: Classes a and b of the constraint, or None for no constraint.
+    pair: tuple[Ints, Ints] | None
+    #: A log likelihood below which the answer does not matter.
+    floor: Floats
+    #: Whether reaching the floor is answer enough.
+    stop_at_floor: bool = False
+
+
+class Summit(NamedTuple):
+    """Per question: the best log likelihood found, and that model's log joints."""
+
+    value: Floats
+    log_joint: Floats
+    #: The steps ran out while a better model was still in reach.
+    unfinished: Bools
+
+
+def climb(rows: RowCounts, climbs: Climbs, progress: Progress) -> Summit:
+    """Run EM from every start. Any iterate is a real model, so `value` never overshoots."""
+    n, n_classes = climbs.starts.shape
+    summit = Summit(np.full(n, -np.inf), np.zeros((n, n_classes)), np.zeros(n, dtype=bool))
+    questions, starts = np.nonzero(climbs.starts)
+    for block in blocks(len(starts), rows.counts[0].size // 2, progress):
+        _climb_block(rows, climbs, questions[block], starts[block], summit)
+    return summit
+
+
+def _climb_block(rows: RowCounts, climbs: Climbs, question: Ints, start: Ints, top: Summit) -> None:
+    def step(shares: Floats) -> tuple[Floats, Floats]:
+        """One M-step and E-step: return the model's log likelihood and the next shares."""
+        # A negligible share costs as many logs as a large one.
+        shares = np.where(shares < _NEGLIGIBLE, 0, shares)
+        shares /= shares.sum(axis=1, keepdims=True)
+        pair = climbs.pair and (climbs.pair[0][question], climbs.pair[1][question])
+        value, log_joint = _maximise(rows, climbs.row[question], shares, pair)
+        np.maximum.at(top.value, question, value)
+        is_best = value == top.value[question]
+        top.log_joint[question[is_best]] = log_joint[is_best]
+        return value, np.exp(log_joint - log_sum(log_joint)[:, None])
+
+    def is_wanted() -> Bools:
+        return ~(climbs.stop_at_floor & (top.value[question] >= climbs.floor[question]))
+
+    n_classes = climbs.starts.shape[1]
+    _, shares = step((start[:, None] == np.arange(n_classes)).astype(float))
+    question, shares = question[is_wanted()], np.maximum(shares[is_wanted()], _NUDGE / n_classes)
+    _, shares = step(shares)
+    for _ in range(_MOST_ROUNDS):
+        before, once = step(shares)
+        value, twice = step(once)
+        rise, aim = value - before, np.maximum(top.value[question], climbs.floor[question])
+        going = (rise > _CONVERGED) & (value + _PATIENCE * rise >= aim) & is_wanted()
+        question, value, twice = question[going], value[going], twice[going]
+        if not len(question):
+            return
+        leapt, landed = step(_leap(shares[going], once[going], twice))
+        shares = np.where((leapt > value)[:, None], landed, twice)
+    top.unfinished[question] = True
+
+
+def _leap(shares: Floats, once: Floats, twice: Floats) -> Floats:
+    """Extrapolate two EM steps in logs. Classes with one zero count make long, flat ridges."""
+    first, second, third = np.log(np.maximum([shares, once, twice], _NEGLIGIBLE / 2))
+    move, bend = third - second, third - 2 * second + first
+    ratio = (twice * move**2).sum(axis=1) / np.maximum((twice * bend**2).sum(axis=1), 1e-300)
+    leap = np.exp(third + np.clip(np.sqrt(ratio)[:, None] * move, -_LONGEST_LEAP, _LONGEST_LEAP))
+    return np.asarray(leap / leap.sum(axis=1, keepdims=True))
+
+
+def _maximise(
+    rows: RowCounts, row: Ints, shares: Floats, pair: tuple[Ints, Ints] | None
+) -> tuple[Floats, Floats]:
+    """The M-step: return the log likelihood and log joints of the best model for these shares."""
+    gains, log_joint = np.zeros(shares.shape), rows.plain[row]
+    item, c = np.nonzero(shares)
+    gains[item, c], log_joint[item, c] = _weighted(rows, row[item], c, shares[item, c])
+    if pair is not None:
+        every = np.arange(len(row))
+        item = np.flatnonzero(log_joint[every, pair[0]] > log_joint[every, pair[1]])
+        r, a, b = row[item], pair[0][item], pair[1][item]
+        lead = log_joint[item, a] - log_joint[item, b]
+        w_a, w_b = _level(rows, r, (a, b), (shares[item, a], shares[item, b]), lead)
+        gains[item, a], _ = _weighted(rows, r, a, w_a)
+        gains[item, b], log_joint[item, b] = _weighted(rows, r, b, w_b)
+        # If a has given all it can and is still ahead, one of its factors is free to fall.
+        log_joint[item, a] = log_joint[item, b]
+    return (gains - shares * log_joint).sum(axis=1) + log_sum(log_joint), log_joint
+
+
+def _weighted(rows: RowCounts, row: Ints, c: Ints, w: Floats) -> tuple[Floats, Floats]:
+    """Return g(w) and u(w)."""
+    counts, powers = rows.counts[row, c], rows.powers[row]
+    growth = np.log1p(w[:, None] / counts)
+    log_joint = rows.plain[row, c] + _dot(growth, powers)
+    return _dot(counts * growth, powers) + w * log_joint, log_joint
+
+
+def _level(
+    rows: RowCounts, row: Ints, pair: tuple[Ints, Ints], shares: tuple[Floats, Floats], lead: Floats
+) -> tuple[Floats, Floats]:
+    """Move weight from a to b until u_a = u_b, and return the two new weights."""
+    (a, b), depth = pair, rows.depth[row, pair[0]]
+    room = shares[0] + depth
+    floor_a, start_b = (
+        rows.counts[row, a] - depth[:, None],
+        rows.counts[row, b] + shares[1][:, None],
+    )
+    start_a, powers = floor_a + room[:, None], rows.powers[row]
+
+    # Both ends have logarithmic poles, which are straight lines in the logit.
+    def b_ahead(z: Floats, i: Ints) -> tuple[Floats, Floats]:
+        moved, left = room[i] * expit(z), room[i] * expit(-z)
+        now_a, now_b = floor_a[i] + left[:, None], start_b[i] + moved[:, None]
+        value = _dot(np.log(now_b / start_b[i] * (start_a[i] / now_a)), powers[i]) - lead[i]
+        return value, _dot(1 / now_a + 1 / now_b, powers[i]) * moved * expit(-z)
+
+    every = np.arange(len(row))
+    low, high = (np.full(len(row), end) for end in _LOGITS)
+    exhausted = b_ahead(high, every)[0] <= 0
+    low[exhausted] = high[exhausted]
+    linear = lead / np.maximum(_dot(1 / start_a + 1 / start_b, powers), 1e-100) / room
+    z = rising_root(b_ahead, low, high, np.clip(logit(np.minimum(linear, 0.5)), low, high), 1e-7)
+    moved = room * expit(z)
+    return np.maximum(shares[0] - moved, -depth * (1 - 1e-15)), shares[1] + moved
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", first, second))

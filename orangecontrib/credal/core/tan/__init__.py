@@ -1,0 +1,1 @@
+"""Inference in tree-augmented models."""

@@ -1,0 +1,126 @@
+"""The tree-augmented naive credal classifier: TANC, and TANC* with local priors."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, log_lower, log_upper
+from ..counts import Counts
+from ..dominance import Evidence, Judge, Pairs, not_below_best
+from ..posterior import Joints, hidden_row_bounds, interval_bounds
+from ..prior import PriorClassifier
+from .cascade import Cascade
+from .extremes import Extremes
+from .factors import LOWER, UPPER, lookup_table, signed_log
+from .tree_pass import least
+
+
+class TreeCredal(PriorClassifier):
+    """Never drops a class that the definition keeps, and says where it may keep an extra one."""
+
+    def __init__(self, counts: Counts, s: float, epsilon: float, *, local: bool) -> None:
+        super().__init__(counts, s, epsilon)
+        self._local = local
+        self._extremes = Extremes(counts, self.smoothing)
+        self._forest = self._extremes.forest
+        self._cascade = Cascade(self._extremes, local=local)
+
+    def _signed_logs(self, sign: int, mass: float) -> list[Floats]:
+        factors, added = self._extremes.factors[sign], mass * (sign == UPPER)
+        tables = zip(factors.hits, factors.totals, strict=True)
+        return [signed_log(sign, hits + added, totals + mass) for hits, totals in tables]
+
+    def factor_bounds(self) -> list[tuple[Floats, Floats]]:
+        """Return each feature's lower and upper table, as classes × parent's values × values."""
+        logs = zip(*(self._signed_logs(s, self.mass) for s in (LOWER, UPPER)), strict=True)
+        return [(np.exp(lower), np.exp(-upper)) for lower, upper in logs]
+
+    def _lookup(self, mass: float) -> tuple[Floats, Floats]:
+        """Return the slots' terms and the class terms with every factor at its own extreme."""
+        tables = [lookup_table(self.counts, self._signed_logs(s, mass), s) for s in (LOWER, UPPER)]
+        class_terms = [log_lower(self._class_counts), log_upper(self._class_counts + mass)]
+        return np.hstack(tables), np.concatenate(class_terms)
+
+    @cached_property
+    def _with_mass(self) -> tuple[Floats, Floats]:
+        return self._lookup(self.mass)
+
+    @cached_property
+    def _without_mass(self) -> tuple[Floats, Floats]:
+        return self._lookup(0)
+
+    def _looked_up(self, codes: Ints, lookup: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+        sums = self.slots.one_hot(codes) @ lookup[0]
+        sums += lookup[1]
+        lower, upper = sums[:, : self.n_classes], sums[:, self.n_classes :]
+        if self.smoothing == 0:
+            # An empty table does not sum to 1, which the look-up takes a summed gap to do.
+            summed = self._forest.summed(codes).any(axis=1)
+            lower[summed], upper[summed] = -np.inf, np.inf
+        return lower, upper
+
+    def _screen(self, codes: Ints) -> Bools:
+        return not_below_best(*self._looked_up(codes, self._with_mass))
+
+    def _is_wide(self, codes: Ints) -> Bools:
+        return ((codes == NON_MAR) | self._forest.summed(codes)).any(axis=1)
+
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        lower, upper = self._looked_up(codes, self._with_mass)
+        lower_plain, upper_plain = (
+            (lower, upper) if self._local else self._looked_up(codes, self._without_mass)
+        )
+        is_wide, entangled = self._is_wide(codes), self._extremes.entangled
+        mass = np.full(len(codes), self.mass)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            row, a, b = pairs
+            hidden_in_b = lower_plain[row, a] - upper[row, b]
+            proved = np.minimum(hidden_in_b, lower[row, a] - upper_plain[row, b]) > TOLERANCE
+            refuted = (hidden_in_b <= TOLERANCE) & ~(is_wide[row] | entangled[a] | entangled[b])
+            unsure = ~proved & ~refuted
+            if unsure.any():
+                bound, attained = self._cascade.margins(codes, pairs.take(unsure), mass, progress)
+                proved[unsure], refuted[unsure] = bound > TOLERANCE, attained <= TOLERANCE
+            return proved, refuted
+
+        return np.maximum(lower_plain, np.finfo(float).min), judge
+
+    def margins(self, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress) -> Floats:
+        bound, attained = self._cascade.margins(codes, pairs, mass, progress)
+        return np.where(attained <= TOLERANCE, attained, bound)
+
+    def _passed(self, codes: Ints, sign: int, mass: float | None) -> Floats:
+        """Return a bound on every class's log joint by a pass up the forest."""
+        classes = np.tile(np.arange(self.n_classes), len(codes))
+        masses = None if mass is None else np.full(len(classes), mass)
+        repeated = np.repeat(codes, self.n_classes, axis=0)
+        values = least(self._forest, repeated, self._cascade.side(sign, classes, masses))
+        return sign * values.reshape(len(codes), self.n_classes)
+
+    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
+        lower, upper = self._looked_up(codes, self._with_mass)
+        wide = np.flatnonzero(self._is_wide(codes))
+        upper[wide] = self._passed(codes[wide], UPPER, self.mass)
+        if self._local:
+            lower[wide] = self._passed(codes[wide], LOWER, self.mass)
+            return interval_bounds(lower, upper)
+        lower_plain, upper_plain = self._looked_up(codes, self._without_mass)
+        lower_plain[wide] = self._passed(codes[wide], LOWER, None)
+        upper_plain[wide] = self._passed(codes[wide], UPPER, None)
+        lower = self._passed(codes, LOWER, self.mass)
+        return hidden_row_bounds(Joints(lower, upper, lower_plain, upper_plain))
+
+    def evidence(self, row: Ints, a: int, b: int) -> Evidence:
+        def terms(lookup: tuple[Floats, Floats]) -> list[Floats]:
+            return np.hsplit(np.vstack([lookup[1], lookup[0][self.slots.of(row[None])[0]]]), 2)
+
+        lower, upper = terms(self._with_mass)
+        lower_plain, upper_plain = (lower, upper) if self._local else terms(self._without_mass)
+        first, second = np.array([a, b]), np.array([b, a])
+        ranges = np.minimum(
+            lower[:, first] - upper_plain[:, second], lower_plain[:, first] - upper[:, second]
+        )
+        odds = self._cascade.pair_bound(np.array([row, row]), first, second, np.full(2, self.mass))
+        no_split = np.full(len(ranges), np.nan)
+        return Evidence(ranges[:, 0], -ranges[:, 1], no_split, (odds[0], -odds[1]))

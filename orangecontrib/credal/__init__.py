@@ -1,0 +1,88 @@
+"""Credal classifiers for Orange: they answer with the classes that the data cannot rule out.
+
+The names below are the public API. Every submodule is private.
+"""
+
+from .abstaining import AbstainingLearner, AbstainingModel
+from .arff import ArffError
+from .columns import IncompatibleDataError
+from .evaluation import (
+    AssumptionCost,
+    BayesianComparison,
+    CautionCurve,
+    EvaluationResults,
+    RankTest,
+    RepeatedCrossValidation,
+    SetConfusion,
+    assumption_cost,
+    caution_curve,
+    evaluate,
+)
+from .explanation import Explanation, Measurement
+from .gaps import gap_map, gap_summary, gaps_by_class
+from .learners import (
+    CredalLearner,
+    LNCCLearner,
+    NCCEDMLearner,
+    NCCLearner,
+    TANCLearner,
+    TANLearner,
+)
+from .missingness import Mark, mark_non_mar, non_mar_marks
+from .models import (
+    CredalModel,
+    LNCCModel,
+    NCCEDMModel,
+    NCCModel,
+    TANCModel,
+    TANModel,
+    TreeAugmentedModel,
+)
+from .notices import CredalWarning
+from .prediction import SetPrediction, predict_set
+from .selective import pick_values, remove_values
+from .structure import Structure
+
+__all__ = [
+    "AbstainingLearner",
+    "AbstainingModel",
+    "ArffError",
+    "AssumptionCost",
+    "BayesianComparison",
+    "CautionCurve",
+    "CredalLearner",
+    "CredalModel",
+    "CredalWarning",
+    "EvaluationResults",
+    "Explanation",
+    "IncompatibleDataError",
+    "LNCCLearner",
+    "LNCCModel",
+    "Mark",
+    "Measurement",
+    "NCCEDMLearner",
+    "NCCEDMModel",
+    "NCCLearner",
+    "NCCModel",
+    "RankTest",
+    "RepeatedCrossValidation",
+    "SetConfusion",
+    "SetPrediction",
+    "Structure",
+    "TANCLearner",
+    "TANCModel",
+    "TANLearner",
+    "TANModel",
+    "TreeAugmentedModel",
+    "assumption_cost",
+    "caution_curve",
+    "evaluate",
+    "gap_map",
+    "gap_summary",
+    "gaps_by_class",
+    "mark_non_mar",
+    "non_mar_marks",
+    "pick_values",
+    "predict_set",
+    "remove_values",
+]

@@ -1,0 +1,21 @@
+"""Measuring and comparing classifiers that may answer with several classes."""
+
+from .assumption import AssumptionCost, assumption_cost
+from .caution import CautionCurve, caution_curve
+from .comparison import BayesianComparison, RankTest
+from .folds import RepeatedCrossValidation
+from .results import EvaluationResults, SetConfusion
+from .run import evaluate
+
+__all__ = [
+    "AssumptionCost",
+    "BayesianComparison",
+    "CautionCurve",
+    "EvaluationResults",
+    "RankTest",
+    "RepeatedCrossValidation",
+    "SetConfusion",
+    "assumption_cost",
+    "caution_curve",
+    "evaluate",
+]

@@ -1,0 +1,225 @@
+"""What an evaluation found: scores, comparisons and tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from Orange.base import Learner
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.data.util import get_unique_names, get_unique_names_duplicates
+from Orange.evaluation import Results
+
+from ..classes import true_classes
+from ..core.arrays import Bools, Floats, Ints, distinct_rows
+from ..core.scores import OUTCOME_NAMES, SCORE_NAMES, Answers, outcome_shares, rank_test, set_scores
+from ..notices import quoted
+from ..prediction import SetPrediction, set_text, with_metas
+from .comparison import BayesianComparison, RankTest, correlated_t_test
+from .folds import Folds
+
+#: More folds than this are numbered, not listed as categories.
+_MOST_NAMED_FOLDS = 200
+
+
+class Outcome(NamedTuple):
+    """One learner's answers for the tested rows of all folds."""
+
+    mask: Bools
+    approximate: Bools
+    #: The precise counterpart's class, and its probabilities.
+    predicted: Ints
+    probabilities: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class SetConfusion:
+    #: The weight of the tested rows, as true classes × predicted sets.
+    counts: pd.DataFrame
+    #: Each tested row's place in `counts`: its row and its column.
+    cells: tuple[Ints, Ints]
+
+    def rows(self, true_class: int, column: int) -> Ints:
+        """Return the rows of `EvaluationResults.to_table()` that one cell counts."""
+        return np.flatnonzero((self.cells[0] == true_class) & (self.cells[1] == column))
+
+
+def unique_names(learners: Sequence[Learner]) -> list[str]:
+    return list(get_unique_names_duplicates([str(learner.name) for learner in learners]))
+
+
+def frame_to_table(frame: pd.DataFrame, name: str) -> Table:
+    """Return a table with the numeric columns as features and the text columns as metas."""
+    numbers, texts = frame.select_dtypes("number"), frame.select_dtypes(exclude="number")
+    domain = Domain(
+        [ContinuousVariable(c) for c in numbers], metas=[StringVariable(c) for c in texts]
+    )
+    table = Table.from_numpy(
+        domain, numbers.to_numpy(float, copy=True), metas=texts.to_numpy(object)
+    )
+    table.name = name
+    return table
+
+
+class EvaluationResults:
+    """The result of `evaluate`. A learner is given by its index, or by its entry in `names`."""
+
+    def __init__(
+        self, folds: Folds, learners: Sequence[Learner], outcomes: Sequence[Outcome | str]
+    ) -> None:
+        self._folds, self._outcomes = folds, list(outcomes)
+        self.learners = list(learners)
+        self.names = unique_names(learners)
+        #: The reason of each learner that failed.
+        self.errors = {
+            n: o for n, o in zip(self.names, outcomes, strict=True) if isinstance(o, str)
+        }
+        self.class_var: DiscreteVariable = folds.class_var
+        #: For each tested row, fold after fold: its index in the tested table, and its class.
+        self.row_indices, self.actual = folds.row_indices, folds.actual
+
+    @classmethod
+    def _joined(cls, parts: Sequence["EvaluationResults"]) -> "EvaluationResults":
+        """Put together learners that were tested on the same folds."""
+        learners = [learner for part in parts for learner in part.learners]
+        return cls(parts[0]._folds, learners, [o for part in parts for o in part._outcomes])
+
+    def predictions(self, learner: int | str = 0) -> SetPrediction:
+        outcome = self._outcome(learner)
+        return SetPrediction(outcome.mask, self.class_var, outcome.approximate)
+
+    def scores(self) -> pd.DataFrame:
+        """Return a row per learner, pooled over all tested rows. An undefined score is NaN."""
+        return self._per_learner(set_scores, SCORE_NAMES)
+
+    def outcome_shares(self) -> pd.DataFrame:
+        """Return the shares of rows decided or not, with the true class or without it."""
+        return self._per_learner(outcome_shares, OUTCOME_NAMES)
+
+    def fold_scores(self) -> pd.DataFrame:
+        """Return a row per learner and fold."""
+        return self._fold_scores.copy()
+
+    def score_spread(self) -> pd.DataFrame:
+        """Return each score's standard deviation over the folds in which it is defined."""
+        return self._fold_scores.groupby("learner", sort=False).std()
+
+    def rank_test(self, first: int | str, second: int | str) -> RankTest:
+        """Compare row by row. A row tested in several repeats counts once in all."""
+        times = np.bincount(self.row_indices)[self.row_indices]
+        weights = self._folds.weights / times
+        return RankTest(*rank_test(self._answers(first), self._answers(second), weights))
+
+    def bayesian_comparison(
+        self, first: int | str, second: int | str, score: str = "u65", rope: float = 0.0
+    ) -> BayesianComparison:
+        """Compare a score over the folds; differences up to `rope` are negligible.
+
+        The result is NaN unless the score is defined in two folds or more.
+        """
+        if score not in SCORE_NAMES:
+            raise ValueError(f"score must be one of {quoted(SCORE_NAMES, 9)}, not {score!r}.")
+        a, b = (self._fold_scores.loc[self._name(x), score].to_numpy() for x in (first, second))
+        n_rows, splits = len(self._folds.labelled), self._folds.splits
+        ratios = [len(te) / (n_rows - len(te) if tr is None else len(tr)) for tr, te in splits]
+        return correlated_t_test(a - b, float(np.mean(ratios)), rope)
+
+    def set_confusion(self, learner: int | str = 0, most_sets: int = 8) -> SetConfusion:
+        """Count true classes against sets: each single class, the commonest sets, and the rest."""
+        mask, names, weights = (
+            self._outcome(learner).mask,
+            self.class_var.values,
+            self._folds.weights,
+        )
+        column, undecided = mask.argmax(axis=1), np.flatnonzero(mask.sum(axis=1) > 1)
+        first, which = distinct_rows(mask[undecided])
+        order = np.argsort(-np.bincount(which, weights[undecided]), kind="stable")
+        shown = len(order) if len(order) <= most_sets + 1 else most_sets
+        column[undecided] = len(names) + np.minimum(np.argsort(order), shown)[which]
+        sets = [*np.eye(len(names), dtype=bool), *mask[undecided[first[order[:shown]]]]]
+        labels = [set_text(names[c] for c in np.flatnonzero(kept)) for kept in sets]
+        labels += [f"{len(order) - shown} other sets"] * (shown < len(order))
+        counts = np.zeros((len(names), len(labels)))
+        np.add.at(counts, (self.actual, column), weights)
+        return SetConfusion(pd.DataFrame(counts, list(names), labels), (self.actual, column))
+
+    def to_table(self) -> Table:
+        """Return the tested rows with their fold and every learner's sets."""
+        table = self._folds.test[self.row_indices]
+        for name in self._working:
+            table = self.predictions(name).to_table(table, name=name)
+        folds = np.repeat(np.arange(len(self._fold_names)), [len(t) for _, t in self._folds.splits])
+        title = get_unique_names(table.domain, "Fold")
+        if len(self._fold_names) > _MOST_NAMED_FOLDS and not self._folds.names:
+            return with_metas(table, [(ContinuousVariable(title, 0), folds + 1.0)])
+        return with_metas(table, [(DiscreteVariable(title, self._fold_names), folds.astype(float))])
+
+    def scores_table(self) -> Table:
+        return frame_to_table(self.scores().reset_index(), "Scores")
+
+    def to_orange(self) -> Results:
+        """Return the precise counterparts' results, for Confusion Matrix and ROC Analysis."""
+        outcomes, data = [self._outcome(name) for name in self._working], self._folds.test
+        if data.domain.class_var is not self.class_var:  # the test table lacks some of the classes
+            truth, data = true_classes(self.class_var, data), data.copy()
+            data.domain = Domain(data.domain.attributes, self.class_var, data.domain.metas)
+            with data.unlocked_reference():
+                data.Y = np.where(truth < 0, np.nan, truth)
+        shape = (len(outcomes), len(self.actual), len(self.class_var.values))
+        results = Results(
+            data,
+            learners=[self.learners[self.names.index(name)] for name in self._working],
+            row_indices=self.row_indices,
+            folds=self._folds.slices,
+            actual=self.actual.astype(float),
+            predicted=np.array([o.predicted for o in outcomes], dtype=float).reshape(shape[:2]),
+            probabilities=np.array([o.probabilities for o in outcomes]).reshape(shape),
+        )
+        results.learner_names = self._working
+        return results
+
+    @property
+    def _working(self) -> list[str]:
+        return [name for name in self.names if name not in self.errors]
+
+    @cached_property
+    def _fold_names(self) -> list[str]:
+        return self._folds.names or [str(n + 1) for n in range(len(self._folds.splits))]
+
+    @cached_property
+    def _fold_scores(self) -> pd.DataFrame:
+        rows: list[dict[str, float]] = []
+        for name in self.names:
+            answers = None if name in self.errors else self._answers(name)
+            rows += [
+                set_scores(answers.take(fold)) if answers else {} for fold in self._folds.slices
+            ]
+        pairs = [(name, fold) for name in self.names for fold in self._fold_names]
+        index = pd.MultiIndex.from_tuples(pairs, names=["learner", "fold"])
+        return pd.DataFrame(rows, index, list(SCORE_NAMES), dtype=float)
+
+    def _per_learner(
+        self, measure: Callable[[Answers], dict[str, float]], columns: Sequence[str]
+    ) -> pd.DataFrame:
+        rows = [{} if name in self.errors else measure(self._answers(name)) for name in self.names]
+        return pd.DataFrame(rows, pd.Index(self.names, name="learner"), list(columns), dtype=float)
+
+    def _name(self, learner: int | str) -> str:
+        name = learner if isinstance(learner, str) else self.names[learner]
+        if name not in self.names:
+            raise ValueError(f"No learner is named '{name}'. They are {quoted(self.names)}.")
+        return name
+
+    def _outcome(self, learner: int | str) -> Outcome:
+        name = self._name(learner)
+        outcome = self._outcomes[self.names.index(name)]
+        if isinstance(outcome, str):
+            raise ValueError(f"{name} has no predictions, because it failed: {outcome}")
+        return outcome
+
+    def _answers(self, learner: int | str) -> Answers:
+        mask, _, predicted, _ = self._outcome(learner)
+        hits = mask[np.arange(len(mask)), self.actual]
+        return Answers(mask.sum(axis=1), hits, predicted == self.actual, self._folds.weights)

@@ -1,0 +1,58 @@
+"""Messages about data that could be used, but not quite as it came."""
+
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+# warnings.catch_warnings is global, so it cannot tell one widget's thread from another's.
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+class CredalWarning(UserWarning):
+    """Something in the data was left out, or was read in a way that you should check."""
+
+
+def notify(message: str) -> None:
+    """Warn the calling script, or hand the message to whoever is collecting."""
+    collected = _collected.get()
+    if collected is None:
+        warnings.warn(message, CredalWarning, stacklevel=_depth_in_package())
+    elif message not in collected:
+        collected.append(message)
+
+
+@contextmanager
+def collect() -> Iterator[list[str]]:
+    """Gather this thread's messages in a list instead of warning."""
+    collected: list[str] = []
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
+
+
+def _depth_in_package() -> int:
+    depth, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(__package__):
+        depth, frame = depth + 1, frame.f_back
+    return depth
+
+
+def listed(items: Iterable[str], most: int = 6) -> str:
+    """Join items for a message, cutting a long list short."""
+    items = list(items)
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def quoted(names: Iterable[str], most: int = 6) -> str:
+    return listed((f"'{name}'" for name in names), most)
+
+
+def counted(number: float, noun: str, plural: str = "") -> str:
+    """Return "1 row", "2 rows" or, for weighted counts, "2.5 rows"."""
+    text = f"{number:,.0f}" if number == round(number) else f"{number:,.1f}"
+    return f"{text} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,263 @@
+"""Set-valued predictions, and the columns that they add to a table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from Orange.base import Model
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    Variable,
+)
+from Orange.data.util import SharedComputeValue, get_unique_names
+from scipy import sparse
+
+from .classes import shared_classes, spread, true_classes
+from .columns import Columns
+from .core.arrays import Bools, Floats, Ints, Progress, distinct_rows, no_progress, part_of
+
+NO_YES = ("no", "yes")
+
+
+def set_text(names: Iterable[str]) -> str:
+    """Return "a or b". A name that itself holds " or " is quoted, so the text has one reading."""
+    return " or ".join(f'"{n}"' if " or " in f" {n} " or n[:1] == '"' else n for n in names)
+
+
+@dataclass(frozen=True, eq=False)
+class SetPrediction:
+    """For each row, the classes that the data cannot rule out."""
+
+    #: rows × classes, in the order of `class_var.values`
+    mask: Bools
+    class_var: DiscreteVariable
+    #: Per row: an outer bound was used, so the set may hold an extra class.
+    approximate: Bools
+    #: The model, if one model gave all these sets.
+    model: Model | None = field(default=None, repr=False)
+    #: Lower and upper probabilities, and robustness, if `predict_set` was asked for them.
+    bounds: tuple[Floats, Floats] | None = field(default=None, repr=False)
+    robustness: Floats | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.mask)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.asarray(self.mask.sum(axis=1))
+
+    @property
+    def determinate(self) -> Bools:
+        return np.asarray(self.sizes == 1)
+
+    def labels(self) -> list[tuple[str, ...]]:
+        """Return a tuple of class names per row."""
+        sets, which = self._distinct_sets
+        return [sets[index] for index in which.tolist()]
+
+    def texts(self) -> np.ndarray:
+        """Return each row's set as readable text, like "a or b"."""
+        sets, which = self._distinct_sets
+        return np.array([set_text(names) for names in sets], dtype=object)[which]
+
+    def holds_true_class(self, data: Table) -> Floats:
+        """Return 1 where the set holds the row's class, 0 where not, and NaN if it has none."""
+        self._check_rows(data)
+        truth = true_classes(self.class_var, data)
+        return np.where(truth >= 0, self.mask[np.arange(len(self)), truth], np.nan)
+
+    def to_table(
+        self,
+        data: Table,
+        *,
+        name: str | None = None,
+        bounds: bool = False,
+        robustness: bool = False,
+    ) -> Table:
+        """Return `data` with the prediction as meta columns whose names start with `name`."""
+        self._check_rows(data)
+        sets = self
+        if (bounds and self.bounds is None) or (robustness and self.robustness is None):
+            if self.model is None:
+                raise ValueError("Bounds and robustness need the model; these sets have none.")
+            sets = _in_classes(predict_set(self.model, data, bounds, robustness), self.class_var)
+        name = name or getattr(self.model, "name", None) or "Prediction"
+        robustness = robustness and sets.robustness is not None
+        wanted = _wanted_columns(self.class_var, bounds, robustness)
+        shared = self.model and _Predictor(self.model, self.class_var, bounds, robustness)
+        names = get_unique_names(data.domain, [f"{name} {title}" for title, _, _ in wanted])
+        columns = []
+        for unique, (_, kind, c) in zip(names, wanted, strict=True):
+            recipe = shared and _Column(shared, kind, c)
+            columns.append(
+                (_variable(unique, kind, self.class_var, recipe), _column(sets, kind, c))
+            )
+        return with_metas(data, columns)
+
+    @cached_property
+    def _distinct_sets(self) -> tuple[list[tuple[str, ...]], Ints]:
+        first, which = distinct_rows(np.packbits(self.mask, axis=1))
+        names = self.class_var.values
+        return [tuple(names[c] for c in np.flatnonzero(row)) for row in self.mask[first]], which
+
+    def _check_rows(self, data: Table) -> None:
+        if len(data) != len(self):
+            raise ValueError(
+                f"These sets are for {len(self):,} rows, and the table has {len(data):,}. "
+                "Pass the table that they were predicted for."
+            )
+
+
+def predict_set(
+    model: Model,
+    data: Table,
+    bounds: bool = False,
+    robustness: bool = False,
+    callback: Progress = no_progress,
+) -> SetPrediction:
+    """Return any classifier's sets, with its probability bounds and robustness if wanted.
+
+    An ordinary model gives sets of one class, its probabilities as both bounds, and no robustness.
+    """
+    if not hasattr(model, "predict_set"):
+        class_var, predicted, probabilities = precise_prediction(model, data)
+        mask = predicted[:, None] == np.arange(len(class_var.values))
+        exact = np.zeros(len(data), dtype=bool)
+        return SetPrediction(
+            mask, class_var, exact, model, (probabilities,) * 2 if bounds else None
+        )
+    sets = model.predict_set(data, part_of(callback, 0, 0.3))
+    if bounds:
+        sets = replace(sets, bounds=model.probability_bounds(data, part_of(callback, 0.3, 0.5)))
+    if robustness and hasattr(model, "robustness"):
+        sets = replace(sets, robustness=model.robustness(data, part_of(callback, 0.5, 1)))
+    return sets
+
+
+def precise_prediction(model: Model, data: Table) -> tuple[DiscreteVariable, Ints, Floats]:
+    """Return the classes, each row's best class and its probabilities, matching all by name."""
+    own = model.domain.class_var
+    if own is None or not own.is_discrete:
+        raise ValueError("This model does not predict one categorical target. Use a classifier.")
+    class_var = shared_classes(own, data)
+    if not len(data):
+        return class_var, np.zeros(0, dtype=int), np.zeros((0, len(class_var.values)))
+    predicted, probabilities = model(_as_model_expects(model, data), Model.ValueProbs)
+    if np.isnan(predicted).any():
+        raise ValueError("The model gave no class for some rows. Check its training data.")
+    places = np.array([class_var.values.index(value) for value in own.values])
+    probabilities = spread(probabilities, list(own.values), class_var)
+    return class_var, places[predicted.astype(int)], probabilities
+
+
+def _as_model_expects(model: Model, data: Table) -> Table:
+    """Return the rows with no target, so that no class is lost, and with columns matched."""
+    original = getattr(model, "original_domain", None)
+    original = model.domain if original is None else original
+    features = [id(variable) for variable in data.domain.attributes]
+    is_ready = any(features == list(map(id, d.attributes)) for d in (original, model.domain))
+    if is_ready or getattr(model, "_matches_columns", False):
+        domain = data.domain
+        return data.transform(Domain(domain.attributes, None, domain.metas + domain.class_vars))
+    columns = Columns(data, original)
+    aligned = columns.aligned(original.attributes)
+    columns.report()
+    return aligned
+
+
+def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> Table:
+    """Return a copy of `data` with more meta columns, without running their recipes."""
+    domain, table = data.domain, data.copy()
+    added = np.empty((len(data), len(columns)), dtype=object)
+    for index, (_, values) in enumerate(columns):
+        added[:, index] = values
+    own = data.metas.toarray() if sparse.issparse(data.metas) else data.metas
+    with table.unlocked_reference():
+        table.metas = np.hstack([own, added])
+    table.domain = Domain(
+        domain.attributes, domain.class_vars, domain.metas + tuple(v for v, _ in columns)
+    )
+    return table
+
+
+def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPrediction:
+    def moved(values: np.ndarray) -> np.ndarray:
+        return spread(values, list(sets.class_var.values), class_var)
+
+    bounds = sets.bounds and (moved(sets.bounds[0]), moved(sets.bounds[1]))
+    return replace(sets, mask=moved(sets.mask), class_var=class_var, bounds=bounds)
+
+
+def _wanted_columns(
+    class_var: DiscreteVariable, bounds: bool, robustness: bool
+) -> list[tuple[str, str, int]]:
+    """Return each column's title, kind and class."""
+    kinds = ["set", "set size", "decided", "class", "approximate"] + ["robustness"] * robustness
+    per_class = ["includes"] + ["lower", "upper"] * bounds
+    return [(kind, kind, 0) for kind in kinds] + [
+        (f"{kind} ({value})", kind, c)
+        for kind in per_class
+        for c, value in enumerate(class_var.values)
+    ]
+
+
+def _variable(name: str, kind: str, class_var: DiscreteVariable, recipe: Any) -> Variable:
+    if kind == "set":
+        return StringVariable(name, compute_value=recipe)
+    if kind in ("decided", "approximate", "includes", "class"):
+        values = class_var.values if kind == "class" else NO_YES
+        return DiscreteVariable(name, values, compute_value=recipe)
+    return ContinuousVariable(name, 0 if kind == "set size" else None, compute_value=recipe)
+
+
+def _column(sets: SetPrediction, kind: str, c: int) -> np.ndarray:
+    if kind == "set":
+        return sets.texts()
+    if kind == "class":
+        return np.where(sets.determinate, sets.mask.argmax(axis=1), np.nan)
+    if sets.bounds is not None and kind in ("lower", "upper"):
+        return sets.bounds[kind == "upper"][:, c]
+    values = {
+        "set size": sets.sizes,
+        "decided": sets.determinate,
+        "approximate": sets.approximate,
+        "robustness": sets.robustness,
+        "includes": sets.mask[:, c],
+    }
+    return np.asarray(values[kind], dtype=float)
+
+
+# Saved tables refer to the next two classes by name and field: keep both as they are.
+@dataclass(frozen=True)
+class _Predictor:
+    """Runs the model once for all the columns, when Apply Domain asks for them."""
+
+    model: Model
+    class_var: DiscreteVariable
+    bounds: bool
+    robustness: bool
+
+    def __call__(self, data: Table) -> SetPrediction:
+        sets = predict_set(self.model, data, self.bounds, self.robustness)
+        return _in_classes(sets, self.class_var)
+
+
+class _Column(SharedComputeValue):
+    def __init__(self, predictor: _Predictor, kind: str, c: int) -> None:
+        super().__init__(predictor)
+        self.kind, self.c = kind, c
+
+    def compute(self, _data: Table, sets: SetPrediction) -> np.ndarray:
+        return _column(sets, self.kind, self.c)
+
+    def __eq__(self, other: Any) -> bool:
+        return bool(super().__eq__(other)) and (self.kind, self.c) == (other.kind, other.c)
+
+    def __hash__(self) -> int:
+        return hash((super().__hash__(), self.kind, self.c))

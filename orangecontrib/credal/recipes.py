@@ -1,0 +1,65 @@
+"""A derived variable's recipe is its `compute_value`. These helpers follow and compare recipes."""
+
+from collections.abc import Iterator
+from copy import copy
+from typing import Any
+
+import numpy as np
+from Orange.data import Domain, Variable
+from Orange.preprocess.discretize import Discretizer
+from Orange.preprocess.transformation import Transformation
+
+
+class _Cuts(list[float]):
+    """Cut points whose comparison gives one bool, even against the array that MDL leaves."""
+
+    __array_ufunc__ = None  # makes `array == cuts` ask this class
+    __hash__ = None
+
+    def __eq__(self, other: object) -> bool:
+        return np.array_equal(self, other)  # type: ignore[arg-type]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)  # saved files must not depend on this class
+
+
+def lineage(variable: Variable) -> Iterator[Variable]:
+    """Yield a variable, the one it was computed from, and so on."""
+    while isinstance(variable, Variable):
+        yield variable
+        variable = getattr(variable.compute_value, "variable", None)
+
+
+def comparable(variable: Variable) -> Variable:
+    """Return the variable, or an equal copy if comparing it would raise.
+
+    Orange's MDL keeps its cuts as an array, and `==` on such variables is then ambiguous.
+    """
+    recipe = variable.compute_value
+    if not isinstance(recipe, Transformation) or not isinstance(recipe.variable, Variable):
+        return variable
+    source = comparable(recipe.variable)
+    has_raw_cuts = isinstance(recipe, Discretizer) and not isinstance(recipe.points, _Cuts)
+    if source is recipe.variable and not has_raw_cuts:
+        return variable
+    recipe = copy(recipe)
+    Transformation.__init__(recipe, source)
+    if has_raw_cuts:
+        recipe.points = _Cuts(map(float, recipe.points))
+    return variable.copy(compute_value=recipe)
+
+
+def comparable_domain(domain: Domain) -> Domain:
+    parts = (domain.attributes, domain.class_vars, domain.metas)
+    if not any(variable.compute_value for part in parts for variable in part):
+        return domain
+    return Domain(*([comparable(variable) for variable in part] for part in parts))
+
+
+def same_recipe(first: Variable, second: Variable) -> bool:
+    """Tell whether two columns hold the same quantity, whatever values they declare."""
+    if type(first) is not type(second):
+        return False
+    if first.compute_value is second.compute_value:
+        return True
+    return bool(comparable(first) == comparable(second))

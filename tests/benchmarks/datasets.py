@@ -1,0 +1,47 @@
+"""The TANC paper's data sets, and synthetic ones."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from Orange.data import DiscreteVariable, Domain, Table
+
+import orangecontrib.credal  # noqa: F401  (registers the ARFF reader)
+
+
+def load(path, target="", ignore=()):
+    """Read an ARFF file with the given target, by default the one that the reader picks."""
+    data = Table(str(path))
+    class_var = data.domain[target] if target else data.domain.class_var
+    features = [v for v in data.domain.variables if v is not class_var and v.name not in ignore]
+    return data.transform(Domain(features, class_var))
+
+
+def paper_sets(folder, results):
+    """Yield each row of the paper's results whose file is in `folder`, with its table."""
+    with Path(results).open(newline="") as file:
+        for row in csv.DictReader(file):
+            path = Path(folder) / row["file"]
+            if path.is_file():
+                yield row, load(path, row["target"], row["ignore"].split())
+
+
+def synthetic(
+    n_rows, n_features=20, n_values=5, n_classes=5, gaps=0.0, link=0.0, evenness=3.0, seed=0
+):
+    """Rows of a random naive Bayes model. A feature copies the one before with chance `link`."""
+    rng = np.random.default_rng(seed)
+    tables = rng.dirichlet(np.full(n_values, evenness), (n_features, n_classes)).cumsum(axis=2)
+    y = rng.integers(n_classes, size=n_rows)
+    X = np.empty((n_rows, n_features))
+    for j in range(n_features):
+        X[:, j] = (rng.random((n_rows, 1)) > tables[j, y, :-1]).sum(axis=1)
+        if j and link:
+            X[:, j] = np.where(rng.random(n_rows) < link, X[:, j - 1], X[:, j])
+    if gaps:
+        X[rng.random(X.shape) < gaps] = np.nan
+    features = [
+        DiscreteVariable(f"f{j}", [f"v{v}" for v in range(n_values)]) for j in range(n_features)
+    ]
+    class_var = DiscreteVariable("class", [f"c{c}" for c in range(n_classes)])
+    return Table.from_numpy(Domain(features, class_var), X, y.astype(float))

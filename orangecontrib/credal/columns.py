@@ -183,7 +183,7 @@ class Columns:
         self._has_common |= not is_from_learner and not np.isnan(column).all()
         return column
 
-    def _raw(self, own: Variable) -> np.ndarray:
+    def raw(self, own: Variable) -> np.ndarray:
         _, part, index = self._places[own.name]
         values = self._parts[part]
         if sparse.issparse(values):
@@ -192,7 +192,7 @@ class Columns:
         return values if values.ndim == 1 else values[:, index]
 
     def _read(self, own: Variable, variable: Variable) -> Floats:
-        column = np.asarray(self._raw(own), dtype=float)
+        column = np.asarray(self.raw(own), dtype=float)
         if own.name != variable.name:
             self._problems["respelled"][f"column '{own.name}' as '{variable.name}'"] = None
         if not own.is_discrete or own.values == variable.values:
@@ -215,7 +215,7 @@ class Columns:
         return np.array([*mapping, np.nan])[codes]
 
     def _note_unusable(self, kind: str, own: Variable) -> None:
-        column = self._raw(own)
+        column = self.raw(own)
         is_known = column != "" if own.is_string else ~np.isnan(column.astype(float))
         if is_known.any():
             self._note(kind, own.name, int(is_known.sum()))

@@ -32,6 +32,10 @@ def _gaps_per_class(data: Table) -> tuple[Floats, Floats]:
     return _gaps_per_group(data, classes, len(data.domain.class_var.values))
 
 
+def gap_counts(data: Table) -> Floats:
+    return _gaps_per_group(data, np.zeros(len(data), dtype=int), 1)[0][0]
+
+
 def _names(data: Table) -> pd.Index:
     return pd.Index([variable.name for variable in data.domain.attributes], name="feature")
 
@@ -43,7 +47,7 @@ def gap_summary(data: Table) -> pd.DataFrame:
     false discovery rate over the features at 5%. It is a hint: data alone can never prove MAR.
     Rows count once, whatever their weight.
     """
-    (gaps,), _ = _gaps_per_group(data, np.zeros(len(data), dtype=int), 1)
+    gaps = gap_counts(data)
     by_class, sizes = _gaps_per_class(data)
     by_class, sizes = by_class[sizes > 0], sizes[sizes > 0]
     missing = by_class.sum(axis=0)

@@ -11,6 +11,7 @@ from Orange.data import Domain, Table, Variable
 
 from .notices import quoted
 from .recipes import comparable, lineage
+from .tables import copied
 
 
 class Mark(NamedTuple):
@@ -75,10 +76,9 @@ def mark_non_mar(
 
 def with_marks(data: Table, marks: Mapping[str, Mark]) -> Table:
     """Return a new table in which the named features have these marks."""
-    domain, marked = data.domain, data.copy()
+    domain = data.domain
     attributes = [_marked(v, marks[v.name]) if v.name in marks else v for v in domain.attributes]
-    marked.domain = Domain(attributes, domain.class_vars, domain.metas)
-    return marked
+    return copied(data, Domain(attributes, domain.class_vars, domain.metas))
 
 
 def feature_names(domain: Domain, features: Iterable[str | Variable] | str | None) -> list[str]:

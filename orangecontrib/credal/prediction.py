@@ -1,6 +1,6 @@
 """Set-valued predictions, and the columns that they add to a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,11 +16,11 @@ from Orange.data import (
     Variable,
 )
 from Orange.data.util import SharedComputeValue, get_unique_names
-from scipy import sparse
 
 from .classes import shared_classes, spread, true_classes
 from .columns import Columns
 from .core.arrays import Bools, Floats, Ints, Progress, distinct_rows, no_progress, part_of
+from .tables import copied, with_metas
 
 NO_YES = ("no", "yes")
 
@@ -164,26 +164,12 @@ def _as_model_expects(model: Model, data: Table) -> Table:
     is_ready = any(features == list(map(id, d.attributes)) for d in (original, model.domain))
     if is_ready or getattr(model, "_matches_columns", False):
         domain = data.domain
-        return data.transform(Domain(domain.attributes, None, domain.metas + domain.class_vars))
+        unlabelled = Domain(domain.attributes, None, domain.metas)
+        return copied(data, unlabelled, Y=np.empty((len(data), 0)))
     columns = Columns(data, original)
     aligned = columns.aligned(original.attributes)
     columns.report()
     return aligned
-
-
-def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> Table:
-    """Return a copy of `data` with more meta columns, without running their recipes."""
-    domain, table = data.domain, data.copy()
-    added = np.empty((len(data), len(columns)), dtype=object)
-    for index, (_, values) in enumerate(columns):
-        added[:, index] = values
-    own = data.metas.toarray() if sparse.issparse(data.metas) else data.metas
-    with table.unlocked_reference():
-        table.metas = np.hstack([own, added])
-    table.domain = Domain(
-        domain.attributes, domain.class_vars, domain.metas + tuple(v for v, _ in columns)
-    )
-    return table
 
 
 def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPrediction:

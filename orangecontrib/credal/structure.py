@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from Orange.data import ContinuousVariable, Domain, StringVariable, Table
+from Orange.data import Table
 
 from .core.arrays import Floats, Ints
 from .core.counts import Counts
@@ -14,6 +14,7 @@ from .core.tan.forest import topological_order
 from .encoding import Encoder
 from .missingness import WORDS
 from .notices import notify, quoted
+from .tables import frame_to_table
 
 _NODE_COLUMNS = [
     "parent",
@@ -137,15 +138,9 @@ class Structure(Mapping[str, str]):
     def to_table(self) -> Table:
         """Return the arcs, strongest first."""
         arcs = self.nodes().loc[list(self)].sort_values("strength", ascending=False, kind="stable")
-        numbers = ["strength", "rows_per_configuration", "fewest_rows"]
-        domain = Domain(
-            [ContinuousVariable(name.replace("_", " ")) for name in numbers],
-            metas=[StringVariable("parent"), StringVariable("child")],
-        )
-        names = np.column_stack([arcs["parent"], arcs.index]).astype(object)
-        table = Table.from_numpy(domain, arcs[numbers].to_numpy(float), metas=names)
-        table.name = "Arcs"
-        return table
+        columns = ["parent", "feature", "strength", "rows_per_configuration", "fewest_rows"]
+        arcs = arcs.reset_index()[columns].rename(columns={"feature": "child"})
+        return frame_to_table(arcs.astype(dict.fromkeys(columns[2:], float)), "Arcs")
 
     def _known(self, feature: int) -> Floats:
         """Return classes × parent's values × own values."""

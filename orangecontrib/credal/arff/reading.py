@@ -48,8 +48,10 @@ def _decode(raw: bytes) -> str:
     except UnicodeDecodeError:
         pass
     # Lone accented letters are Western text. Other scripts come in runs, which can be recognised.
-    guess = chardet.detect(b" ".join(re.findall(rb"\S*[\x80-\xff]{3}\S*", raw)[:2000]))
-    encoding = guess["encoding"] if guess["encoding"] and guess["confidence"] > 0.5 else "cp1252"
+    runs = re.findall(rb"[\x80-\xff]+", raw)
+    is_western = sum(len(run) if len(run) < 3 else -len(run) for run in runs) > -4
+    words = b" ".join(re.findall(rb"[\x80-\xff]\S*", raw)[:2000])
+    encoding = "cp1252" if is_western else chardet.detect(words)["encoding"] or "cp1252"
     text = _decode_as(raw, encoding)
     notify(
         f"The file is not UTF-8 and was read as {encoding}. If names look wrong, save it as UTF-8."

@@ -18,6 +18,8 @@ Cause = Literal["decided", "row gaps", "training gaps", "balanced", "few cases"]
 #: The evidence is balanced when the precise counterpart's odds are within the first ratio, and
 #: no single count is so thin that its evidence ranges over more than the second.
 _EVEN_ODDS, _THIN_RANGE = 2, 3
+#: A MAR gap is to blame when measuring it would decide the row with at least this chance.
+_NEARLY_SURE = 0.9
 
 
 class Outlook(NamedTuple):
@@ -84,7 +86,7 @@ def diagnose(
     marked = sorted((f for f in weights if weights[f]), key=lambda f: -weights[f])
     if blamed := _needed(marked, decides_without_training_marks):
         return Diagnosis("training gaps", blamed)
-    if blamed := [o.feature for o in prospects if (o.sets.sum(axis=1) == 1).all()]:
+    if blamed := [o.feature for o in prospects if o.chance_decided >= _NEARLY_SURE]:
         return Diagnosis("row gaps", blamed)
     plain = rebuild(with_mar(counts, np.array(marked))) if marked else classifier
     # Classes that only the marks keep in the set say nothing about the counts.

@@ -19,7 +19,9 @@ class Answers(NamedTuple):
     weights: Floats
 
     def take(self, rows: Ints | Bools | slice) -> "Answers":
-        return self._make(field[rows] for field in self)
+        return Answers(
+            self.sizes[rows], self.hits[rows], self.precise_hits[rows], self.weights[rows]
+        )
 
     def mean(self, values: Floats | Ints | Bools, among: Bools | slice = slice(None)) -> float:
         total = self.weights[among].sum()

@@ -12,7 +12,8 @@ from Orange.evaluation.testing import Validation
 from ..core.arrays import Bools, Progress, no_progress, part_of
 from ..learners import NCCLearner
 from ..missingness import mark_non_mar
-from ..prediction import NO_YES, with_metas
+from ..prediction import NO_YES
+from ..tables import with_metas
 from .folds import make_folds
 from .results import EvaluationResults
 from .run import evaluate_folds

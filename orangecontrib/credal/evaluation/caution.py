@@ -18,12 +18,13 @@ from ..learners import CredalLearner
 from ..notices import quoted
 from ..parameters import checked
 from ..prediction import precise_prediction
+from ..tables import frame_to_table
 from .folds import make_folds
-from .results import frame_to_table, unique_names
+from .results import unique_names
 from .run import Failure, fit, learner_list, run_folds
 
 _SWEEPS = {
-    "s": (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256),
+    "s": (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256),
     "alpha": (1, 0.95, 0.9, 0.75, 0.5, 0.25, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6, 1e-9),
     "threshold": (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999, 0.9999, 0.999999),
 }

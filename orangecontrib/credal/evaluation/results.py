@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from Orange.base import Learner
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from Orange.evaluation import Results
 
@@ -16,7 +17,8 @@ from ..classes import true_classes
 from ..core.arrays import Bools, Floats, Ints, distinct_rows
 from ..core.scores import OUTCOME_NAMES, SCORE_NAMES, Answers, outcome_shares, rank_test, set_scores
 from ..notices import quoted
-from ..prediction import SetPrediction, set_text, with_metas
+from ..prediction import SetPrediction, set_text
+from ..tables import copied, frame_to_table, with_metas
 from .comparison import BayesianComparison, RankTest, correlated_t_test
 from .folds import Folds
 
@@ -38,6 +40,8 @@ class Outcome(NamedTuple):
 class SetConfusion:
     #: The weight of the tested rows, as true classes × predicted sets.
     counts: pd.DataFrame
+    #: Each column's classes; none for the column that gathers the rare sets.
+    sets: list[tuple[str, ...]]
     #: Each tested row's place in `counts`: its row and its column.
     cells: tuple[Ints, Ints]
 
@@ -48,19 +52,6 @@ class SetConfusion:
 
 def unique_names(learners: Sequence[Learner]) -> list[str]:
     return list(get_unique_names_duplicates([str(learner.name) for learner in learners]))
-
-
-def frame_to_table(frame: pd.DataFrame, name: str) -> Table:
-    """Return a table with the numeric columns as features and the text columns as metas."""
-    numbers, texts = frame.select_dtypes("number"), frame.select_dtypes(exclude="number")
-    domain = Domain(
-        [ContinuousVariable(c) for c in numbers], metas=[StringVariable(c) for c in texts]
-    )
-    table = Table.from_numpy(
-        domain, numbers.to_numpy(float, copy=True), metas=texts.to_numpy(object)
-    )
-    table.name = name
-    return table
 
 
 class EvaluationResults:
@@ -138,12 +129,13 @@ class EvaluationResults:
         order = np.argsort(-np.bincount(which, weights[undecided]), kind="stable")
         shown = len(order) if len(order) <= most_sets + 1 else most_sets
         column[undecided] = len(names) + np.minimum(np.argsort(order), shown)[which]
-        sets = [*np.eye(len(names), dtype=bool), *mask[undecided[first[order[:shown]]]]]
-        labels = [set_text(names[c] for c in np.flatnonzero(kept)) for kept in sets]
-        labels += [f"{len(order) - shown} other sets"] * (shown < len(order))
+        common = mask[undecided[first[order[:shown]]]]
+        sets = [(name,) for name in names] + [tuple(compress(names, kept)) for kept in common]
+        sets += [()] * (shown < len(order))
+        labels = [set_text(own) or f"{len(order) - shown} other sets" for own in sets]
         counts = np.zeros((len(names), len(labels)))
         np.add.at(counts, (self.actual, column), weights)
-        return SetConfusion(pd.DataFrame(counts, list(names), labels), (self.actual, column))
+        return SetConfusion(pd.DataFrame(counts, list(names), labels), sets, (self.actual, column))
 
     def to_table(self) -> Table:
         """Return the tested rows with their fold and every learner's sets."""
@@ -163,10 +155,9 @@ class EvaluationResults:
         """Return the precise counterparts' results, for Confusion Matrix and ROC Analysis."""
         outcomes, data = [self._outcome(name) for name in self._working], self._folds.test
         if data.domain.class_var is not self.class_var:  # the test table lacks some of the classes
-            truth, data = true_classes(self.class_var, data), data.copy()
-            data.domain = Domain(data.domain.attributes, self.class_var, data.domain.metas)
-            with data.unlocked_reference():
-                data.Y = np.where(truth < 0, np.nan, truth)
+            truth = true_classes(self.class_var, data)
+            domain = Domain(data.domain.attributes, self.class_var, data.domain.metas)
+            data = copied(data, domain, Y=np.where(truth < 0, np.nan, truth))
         shape = (len(outcomes), len(self.actual), len(self.class_var.values))
         results = Results(
             data,

@@ -1,0 +1,97 @@
+"""One constructed case per cause, for every kind of credal model."""
+
+import numpy as np
+import pytest
+from Orange.data import Table
+
+from orangecontrib.credal import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, mark_non_mar
+from tests.tables import table
+
+COLUMNS = {"f": ["p", "q", "rare"], "g": ["u", "v"], "y": ["a", "b"]}
+WITH_MARKS = [NCCLearner(), NCCEDMLearner(), TANCLearner(structure={"g": "f"})]
+ALL = [*WITH_MARKS, LNCCLearner()]
+#: f tells the classes apart, and g says nothing.
+CLEAR = [
+    (f, g, y)
+    for g in "uv"
+    for f, y, n in (("p", "a", 30), ("q", "a", 6), ("p", "b", 6), ("q", "b", 30))
+    for _ in range(n)
+]
+
+
+def explain(learner, train, row, marks=()):
+    model = learner(mark_non_mar(table(COLUMNS, train), marks))
+    return model.explain(table(COLUMNS, [(*row, None)])[0])
+
+
+@pytest.mark.parametrize("learner", ALL)
+def test_decided(learner):
+    found = explain(learner, CLEAR, ("p", "u"))
+    assert (found.cause, found.classes, found.rules_out) == ("decided", ("a",), [("a", "b")])
+    assert ("times less likely" if learner.name == "LNCC" else "contrary cases") in found.sentence
+    assert found.evidence.loc["f", ["count_a", "total_a", "count_b"]].tolist() == [60, 72, 12]
+    assert found.evidence.loc["f", "lower"] < np.log(5) < found.evidence.loc["f", "upper"]
+
+
+@pytest.mark.parametrize("learner", ALL)
+def test_balanced(learner):
+    found = explain(learner, [(f, g, y) for f in "pq" for g in "uv" for y in "ab"] * 30, ("p", "u"))
+    assert (found.cause, found.rules_out) == ("balanced", [])
+    assert "50% for 'a' against 50% for 'b'" in found.sentence
+
+
+@pytest.mark.parametrize("learner", ALL)
+def test_too_few_cases(learner):
+    found = explain(learner, [*CLEAR, ("rare", "u", "a"), ("rare", "u", "b")], ("rare", "u"))
+    feature, counts = ("f", "f = rare occurs in 1 of 73 rows of 'a' and 1 of 73 rows of 'b'")
+    if learner.name == "TANC":  # the table under the rare value is thinner still
+        feature, counts = "g", "g = u (given f = rare) occurs in 1 of 1 row of 'a'"
+    assert (found.cause, found.cause_features) == ("few cases", (feature,))
+    assert counts in found.sentence
+
+
+@pytest.mark.parametrize("learner", WITH_MARKS)
+def test_non_mar_gaps_in_training(learner):
+    train = CLEAR + [(None, "u", "b")] * 80 + [("q", "v", "a")] * 60 + [("p", None, "a")]
+    assert explain(learner, train, ("p", "u")).cause == "decided"
+    found = explain(learner, train, ("p", "u"), marks=["f", "g"])
+    assert (found.cause, found.cause_features) == ("training gaps", ("f",))
+
+
+@pytest.mark.parametrize("learner", WITH_MARKS)
+def test_non_mar_gaps_in_the_row(learner):
+    train = CLEAR + [("p", "u", "a"), ("p", "v", "a")] * 20
+    assert explain(learner, train, (None, None)).cause == "decided"
+    found = explain(learner, train, (None, None), marks=["f", "g"])
+    assert (found.cause, found.cause_features) == ("row gaps", ("f",))
+
+
+@pytest.mark.parametrize("learner", ALL)
+def test_the_feature_to_measure_next(learner):
+    found = explain(learner, CLEAR, (None, None))
+    best, other = found.measure_next
+    assert (best.feature, best.sets["p"], best.sets["q"]) == ("f", ("a",), ("b",))
+    assert best.chance_decided > 0.99
+    assert (other.sets, other.chance_decided) == ({"u": ("a", "b"), "v": ("a", "b")}, 0)
+    assert (found.cause, found.cause_features) == ("row gaps", ("f",))
+
+
+@pytest.mark.parametrize("learner", [NCCLearner(), NCCEDMLearner()])
+def test_the_worst_terms_add_up_to_the_margin_that_decides(learner):
+    zoo = Table("zoo")
+    model = learner(zoo[::2])
+    for row in zoo[1::12]:
+        for pair in (("bird", "fish"), ("mammal", "reptile"), None):
+            found = model.explain(row, pair)
+            assert found.evidence["worst"].sum() == pytest.approx(found.margin)
+            assert (found.margin > 0) == (found.pair in found.rules_out)
+        assert set(found.classes) == set(model.predict_set(row).labels()[0])
+
+
+def test_bad_requests_are_refused():
+    iris = Table("iris")
+    model = NCCLearner()(iris)
+    with pytest.raises(ValueError, match="one row"):
+        model.explain(iris)
+    with pytest.raises(ValueError, match="two different classes"):
+        model.explain(iris[0], ("Iris-setosa", "rose"))

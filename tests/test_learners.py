@@ -1,0 +1,114 @@
+"""What differs between the learners. What they share is in test_contract."""
+
+import numpy as np
+import pytest
+from Orange.classification import NaiveBayesLearner, RandomForestLearner
+from Orange.data import Table
+
+from orangecontrib.credal import (
+    AbstainingLearner,
+    CredalWarning,
+    LNCCLearner,
+    NCCEDMLearner,
+    NCCLearner,
+    TANCLearner,
+    TANLearner,
+    mark_non_mar,
+)
+from tests import oracles
+from tests.benchmarks.datasets import synthetic
+from tests.core.problems import random_problem
+from tests.oracles import naive, tree
+from tests.tables import table
+
+
+def as_tables(problem):
+    columns = {f"f{j}": [f"v{v}" for v in range(n)] for j, n in enumerate(problem["cardinalities"])}
+    columns["y"] = [str(c) for c in range(problem["n_classes"])]
+
+    def named(rows, classes):
+        pairs = zip(rows, classes, strict=True)
+        return [[f"v{v}" if v >= 0 else None for v in row] + [str(c)] for row, c in pairs]
+
+    train = table(columns, named(problem["X"], problem["y"]), problem["weights"])
+    test = table(columns, named(problem["test"], [0] * len(problem["test"])))
+    train = mark_non_mar(train, [f"f{j}" for j in problem["non_mar_training"]], test=False)
+    return train, mark_non_mar(test, [f"f{j}" for j in problem["non_mar_test"]], training=False)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_tables_give_the_oracles_sets(seed):
+    problem = random_problem(seed, shape="forest", features=(2, 3))
+    train, test = as_tables(problem)
+    options = {"s": problem["s"], "epsilon": problem["epsilon"], "keep_empty_classes": True}
+    arcs = {f"f{i}": f"f{j}" for i, j in enumerate(problem["parents"]) if j >= 0}
+    for learner, margins in (
+        (NCCLearner(**options), lambda row: naive.margins(problem, row, False)),
+        (NCCEDMLearner(**options), lambda row: naive.margins(problem, row, True)),
+        (TANCLearner(**options, structure=arcs), lambda row: tree.margins(problem, row)),
+    ):
+        model = learner(train)
+        found = [set(map(int, labels)) for labels in model.predict_set(test).labels()]
+        assert found == [oracles.undominated(margins(row)) for row in problem["test"]]
+    expected = [tree.precise_probabilities(problem, row) for row in problem["test"]]
+    assert model(test, model.Probs) == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("make", [NCCLearner, NCCEDMLearner, TANCLearner])
+def test_classes_with_no_rows_are_left_out_unless_kept(make):
+    zoo = Table("zoo")
+    data = zoo[zoo.Y > 0]
+    model = make()(data)
+    sets = model.predict_set(data)
+    assert model.empty_classes == ("amphibian",)
+    assert sets.class_var.values == data.domain.class_var.values
+    assert not sets.mask[:, 0].any()
+    assert not model(data, model.Probs)[:, 0].any()
+    assert make(keep_empty_classes=True)(data).predict_set(data).mask[:, 0].any()
+
+
+@pytest.mark.parametrize("make", [LNCCLearner, TANLearner])
+def test_methods_with_no_non_mar_form_name_the_marked_features_with_gaps(make):
+    heart = Table("heart_disease")
+    marked = mark_non_mar(heart, ["thal", "age"])
+    with pytest.warns(CredalWarning, match="marks of 'thal'. NCC"):
+        model = make()(marked)
+    with pytest.warns(CredalWarning, match="marks of 'thal'. NCC"):
+        assert model(marked, model.Probs) == pytest.approx(make()(heart)(heart, model.Probs))
+
+
+def test_precise_counterparts_agree():
+    data = synthetic(3000, 6, gaps=0.1, link=0.5)
+    ncc, lncc, tanc, tan = (
+        make()(data)(data, 1) for make in (NCCLearner, LNCCLearner, TANCLearner, TANLearner)
+    )
+    assert lncc == pytest.approx(ncc)
+    assert tan == pytest.approx(tanc)
+    assert tan != pytest.approx(ncc)
+
+
+@pytest.mark.parametrize(
+    ("make", "name"), [(NCCLearner, "s"), (TANCLearner, "s"), (LNCCLearner, "alpha")]
+)
+def test_with_caution_equals_fitting_again(make, name):
+    data = Table("heart_disease")
+    model = make()(data)
+    before, refitted = model.predict_set(data).mask, make(**{name: 0.2})(data)
+    assert np.array_equal(
+        model.with_caution(0.2).predict_set(data).mask, refitted.predict_set(data).mask
+    )
+    assert not np.array_equal(before, refitted.predict_set(data).mask)
+    assert np.array_equal(model.predict_set(data).mask, before)
+    assert make().with_caution(0.2).params == refitted.params
+    determinate = refitted.robustness(data) > refitted.robustness_threshold
+    assert np.array_equal(determinate, refitted.predict_set(data).determinate)
+
+
+@pytest.mark.parametrize("learner", [NaiveBayesLearner(), RandomForestLearner(random_state=0)])
+def test_an_abstaining_learner_decides_where_the_probability_is_high(learner):
+    data = Table("iris")
+    probabilities = learner(data)(data, 1)
+    sets = AbstainingLearner(learner, 0.85)(data).predict_set(data)
+    assert np.array_equal(sets.determinate, probabilities.max(axis=1) >= 0.85)
+    assert ((probabilities * sets.mask).sum(axis=1) >= 0.85).all()
+    assert not sets.determinate.all()

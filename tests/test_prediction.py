@@ -1,0 +1,95 @@
+import pickle
+
+import numpy as np
+import pytest
+from Orange.classification import NaiveBayesLearner, TreeLearner
+from Orange.data import Domain, Table
+from Orange.data.filter import FilterDiscrete, Values
+from Orange.regression import LinearRegressionLearner
+
+from orangecontrib.credal import CredalWarning, NCCLearner, NCCModel, predict_set
+from orangecontrib.credal.prediction import set_text
+from tests.tables import odd_names, save, table
+
+ZOO = Table("zoo")
+MODEL = NCCLearner()(ZOO[::2])
+
+
+def test_columns_say_what_the_sets_say():
+    sets = MODEL.predict_set(ZOO)
+    found, (lower, upper) = (
+        sets.to_table(ZOO, bounds=True, robustness=True),
+        MODEL.probability_bounds(ZOO),
+    )
+    assert 0 < sets.determinate.sum() < len(ZOO)
+    assert found.get_column("NCC set").tolist() == [" or ".join(labels) for labels in sets.labels()]
+    assert found.get_column("NCC set size").tolist() == [len(labels) for labels in sets.labels()]
+    assert [str(row["NCC class"]) for row in found] == [
+        s[0] if len(s) == 1 else "?" for s in sets.labels()
+    ]
+    assert found.get_column("NCC robustness") == pytest.approx(MODEL.robustness(ZOO))
+    for c, name in enumerate(sets.class_var.values):
+        for kind, expected in (("includes", sets.mask), ("lower", lower), ("upper", upper)):
+            assert found.get_column(f"NCC {kind} ({name})") == pytest.approx(expected[:, c] * 1.0)
+    assert len(Values([FilterDiscrete("NCC decided", ["yes"])])(found)) == sets.determinate.sum()
+    assert found.ids.tolist() == ZOO.ids.tolist()
+    assert len(ZOO.domain.metas) == ZOO.metas.shape[1] == 1
+
+
+def test_apply_domain_runs_the_model_once_for_all_columns(monkeypatch):
+    train, new = ZOO[::2], ZOO[1::2]
+    domain = pickle.loads(
+        pickle.dumps(MODEL.predict_set(train).to_table(train, bounds=True).domain)
+    )
+    expected, calls, real = (
+        MODEL.predict_set(new).to_table(new, bounds=True),
+        [],
+        NCCModel.predict_set,
+    )
+    monkeypatch.setattr(NCCModel, "predict_set", lambda *args: calls.append(1) or real(*args))
+    unlabelled = new.transform(Domain(new.domain.attributes, None, new.domain.metas))
+    assert str(unlabelled.transform(domain).metas.tolist()) == str(expected.metas.tolist())
+    assert len(calls) == 1
+
+
+def test_a_second_prediction_gets_names_of_its_own():
+    sets = MODEL.predict_set(ZOO)
+    assert "NCC set (1)" in sets.to_table(sets.to_table(ZOO)).domain
+    with pytest.raises(ValueError, match="for 101 rows, and the table has 3"):
+        sets.to_table(ZOO[:3])
+
+
+@pytest.mark.parametrize("extension", ["tab", "csv", "xlsx", "arff"])
+def test_set_labels_survive_a_saved_file(extension, tmp_path):
+    data = odd_names()
+    found = NCCLearner(s=8)(data).predict_set(data).to_table(data)
+    path = save(found, tmp_path / f"saved.{extension}")
+    assert Table(path).get_column("NCC set").tolist() == found.get_column("NCC set").tolist()
+    assert "a, b or <u>c</u>" in found.get_column("NCC set")
+
+
+def test_set_text_has_one_reading():
+    assert set_text(["5 or more", "few"]) == '"5 or more" or few' != set_text(["5", "more or few"])
+
+
+@pytest.mark.parametrize("learner", [NaiveBayesLearner(), TreeLearner()])
+def test_an_ordinary_model_gives_its_own_answers_as_sets(learner):
+    model = learner(ZOO[::2])
+    sets = predict_set(model, ZOO, bounds=True, robustness=True)
+    assert sets.mask.argmax(axis=1).tolist() == model(ZOO).tolist()
+    assert sets.bounds[0] == pytest.approx(model(ZOO, model.Probs))
+    assert sets.determinate.all()
+    assert np.array_equal(sets.holds_true_class(ZOO), model(ZOO) == ZOO.Y)
+
+
+def test_an_ordinary_model_is_kept_from_inverting_its_answers():
+    train = table({"f": ["high", "low"], "y": ["a", "b"]}, [("high", "a"), ("low", "b")] * 9)
+    test = table({"f": ["low", "mid"], "y": ["a", "b"]}, [("low", "b"), ("mid", "a")])
+    with pytest.warns(CredalWarning, match="'mid'"):
+        assert predict_set(NaiveBayesLearner()(train), test).labels()[0] == ("b",)
+
+
+def test_a_regression_model_is_refused():
+    housing = Table("housing")
+    with pytest.raises(ValueError, match="Use a classifier"):
+        predict_set(LinearRegressionLearner()(housing), housing)

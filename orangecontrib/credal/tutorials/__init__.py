@@ -1,0 +1,1 @@
+"""The example workflows. Orange lists the .ows files of this package."""

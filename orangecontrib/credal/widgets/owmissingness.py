@@ -1,0 +1,231 @@
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QGridLayout, QLabel, QLineEdit
+from Orange.base import Learner
+from Orange.data import Table
+from Orange.evaluation import CrossValidation
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.sql import check_sql_input
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..core.arrays import Progress
+from ..evaluation import AssumptionCost, assumption_cost
+from ..gaps import gap_map, gap_summary
+from ..missingness import WORDS, Mark, mark_from_word, mark_of, with_marks
+from ..notices import counted
+from . import icon_path
+from .background import BackgroundWidget, show_messages
+from .views.controls import stacked
+from .views.gap_map import GapMapView
+from .views.gap_table import gap_columns
+from .views.scores import score_column
+from .views.table import TableView, text_column
+from .views.text import describe_data, plain_label, report_items, shortened
+
+_CAVEAT = (
+    "MAR means missing at random. Data alone can never prove it: "
+    "only you can know whether a gap has a reason."
+)
+
+
+def _measure(
+    data: Table, learner: Learner | None, progress: Progress
+) -> tuple[AssumptionCost, Table] | str:
+    """Return the cost and its table, or why there is none. The marks are of use either way."""
+    try:
+        sampling = CrossValidation(k=max(2, min(10, len(data))))
+        cost = assumption_cost(data, learner, sampling, callback=progress)
+    except ValueError as error:
+        return str(error)
+    return cost, cost.to_table()
+
+
+class OWMissingness(BackgroundWidget):
+    name = "Missingness"
+    description = "Declare which gaps may have a reason, and see which answers depend on that."
+    icon = icon_path("Missingness")
+    priority = 210
+    keywords = "missing values, gaps, mar, mnar, nonmar, unknown, not at random"
+
+    class Inputs:
+        data = Input("Data", Table)
+        learner = Input("Learner", Learner)
+
+    class Outputs:
+        data = Output("Data", Table, default=True)
+        predictions = Output("Predictions", Table)
+
+    class Warning(BackgroundWidget.Warning):
+        no_cost = Msg("{}")
+
+    #: The analyst's own choices, as the marks' words by feature name. Other features keep theirs.
+    choices = Setting({}, schema_only=True)
+    only_with_gaps = Setting(False)
+    measure_cost = Setting(True)
+
+    graph_name = "map"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.data: Table | None = None
+        self.learner: Learner | None = None
+        self._names: list[str] = []
+        self._has_gaps = np.zeros(0, dtype=bool)
+        self._add_marking_controls()
+        self._add_cost_controls()
+        upper = gui.vBox(None)
+        line = gui.hBox(upper)
+        self.search = QLineEdit(placeholderText="Filter features…", clearButtonEnabled=True)
+        self.search.textChanged.connect(self._filter)
+        line.layout().addWidget(self.search)
+        gui.checkBox(line, self, "only_with_gaps", "Only with gaps", callback=self._filter)
+        self.view, self.map = TableView(fits=True), GapMapView()
+        self.view.selected.connect(self._update_scope)
+        upper.layout().addWidget(self.view)
+        stacked(self.mainArea, upper, self.map, (5, 2))
+        self.set_data(None)
+        self.handleNewSignals()
+
+    def _add_marking_controls(self) -> None:
+        box = gui.vBox(self.controlArea, "Declare")
+        plain_label(box, _CAVEAT)
+        self.scope = plain_label(box)
+        grid = QGridLayout()
+        box.layout().addLayout(grid)
+        self.buttons = {}
+        for row, phase in enumerate(("training", "test", "both")):
+            grid.addWidget(QLabel(f"In {phase}:"), row, 0)
+            for state, label in enumerate(("MAR", "nonMAR")):
+                action = partial(self._mark_scope, phase, bool(state))
+                self.buttons[phase, label] = gui.button(
+                    None, self, label, lambda *_, a=action: a(), autoDefault=False
+                )
+                grid.addWidget(self.buttons[phase, label], row, 1 + state)
+        hint = "Forget your choices, and keep only the marks that came with the data."
+        gui.button(box, self, "Reset", self._reset, tooltip=hint, autoDefault=False)
+
+    def _add_cost_controls(self) -> None:
+        box = gui.vBox(self.controlArea, "What the declaration costs")
+        gui.checkBox(
+            box, self, "measure_cost", "Measure by cross-validation", callback=self.handleNewSignals
+        )
+        self.cost_view = TableView(sortable=False, selectable=False)
+        self.cost_view.setFixedSize(270, 6 * self.fontMetrics().height() + 10)
+        self.cost_view.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
+        self.cost_view.horizontalHeader().setStretchLastSection(True)
+        box.layout().addWidget(self.cost_view)
+        self.verdict = plain_label(box)
+        gui.rubber(self.controlArea)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1080, 620)
+
+    @Inputs.data
+    @check_sql_input
+    def set_data(self, data: Table | None) -> None:
+        self.data, self._problem = data, ""
+        self._names, self._has_gaps = [], np.zeros(0, dtype=bool)
+        self.view.clear()
+        self.map.set_map(np.zeros((0, 0)), [], 0)
+        if data is not None:
+            try:
+                summary = gap_summary(data)
+            except ValueError as error:  # a mark that this release cannot read
+                self.data, self._problem = None, str(error)
+            else:
+                self._names, self._has_gaps = list(summary.index), summary["gaps"].to_numpy() > 0
+                self.view.set_columns(
+                    gap_columns(data, summary, self._mark, self._set_marks), len(summary)
+                )
+                self.map.set_map(gap_map(data), self._names, len(data))
+        self._filter()
+
+    @Inputs.learner
+    def set_learner(self, learner: Learner | None) -> None:
+        self.learner = learner
+
+    def _mark(self, name: str) -> Mark:
+        if name in self.choices or self.data is None:
+            return mark_from_word(self.choices[name], name)
+        return mark_of(self.data.domain[name])
+
+    def _set_marks(self, names: Sequence[str], phase: str, state: bool) -> None:
+        change = dict.fromkeys(Mark._fields if phase == "both" else [phase], state)
+        self.choices = self.choices | {n: WORDS[self._mark(n)._replace(**change)] for n in names}
+        self.handleNewSignals()
+
+    def _scope(self) -> list[str]:
+        rows = self.view.selected_rows()
+        return [self._names[row] for row in (rows if len(rows) else self.view.shown_rows)]
+
+    def _mark_scope(self, phase: str, state: bool) -> None:
+        self._set_marks(self._scope(), phase, state)
+
+    def _reset(self) -> None:
+        self.choices = {}
+        self.handleNewSignals()
+
+    def _filter(self, *_args: Any) -> None:
+        text = self.search.text().casefold()
+        matches = np.array([text in name.casefold() for name in self._names], dtype=bool)
+        self.view.set_visible_rows(matches & (self._has_gaps | (not self.only_with_gaps)))
+        self._update_scope()
+
+    def _update_scope(self) -> None:
+        n = len(self._scope())
+        which = "selected" if len(self.view.selected_rows()) else "listed"
+        self.scope.setText(
+            f"Set the {counted(n, f'{which} feature')}:" if self.data else "Connect Data."
+        )
+        for button in self.buttons.values():
+            button.setEnabled(n > 0)
+
+    def handleNewSignals(self) -> None:
+        self.stop_job()
+        show_messages(self.Error.failed, filter(None, [self._problem]))
+        self.view.viewport().update()
+        self._show_cost("")
+        marked = None
+        if self.data is not None:
+            marked = with_marks(
+                self.data, {n: self._mark(n) for n in self._names if n in self.choices}
+            )
+            if self.measure_cost:
+                self.start_job(partial(_measure, marked, self.learner), self._show_cost)
+        self.Outputs.data.send(marked)
+
+    def _show_cost(self, result: tuple[AssumptionCost, Table] | str) -> None:
+        self.cost_view.clear()
+        self.verdict.setText("")
+        if isinstance(result, str):
+            show_messages(
+                self.Warning.no_cost, [f"The cost is not measured. {result}"] * bool(result)
+            )
+            self.Outputs.predictions.send(None)
+            return
+        cost, table = result
+        scores = cost.results.scores()
+        shown = [score_column(score, scores) for score in ("determinacy", "single_accuracy")]
+        self.cost_view.set_columns([text_column("", cost.results.names), *shown], len(scores))
+        name = "NCC" if self.learner is None else shortened(self.learner.name)
+        self.verdict.setText(
+            f"With {name}, the answer rests on assuming MAR in {cost.rests_on_mar.sum():,} of "
+            f"{counted(len(table), 'row')}."
+        )
+        self.Outputs.predictions.send(table)
+
+    def send_report(self) -> None:
+        if self.data is None:
+            return
+        report_items(self, "", describe_data(self.data))
+        self.report_raw("Features", self.view.html())
+        self.report_caption(_CAVEAT)
+        self.report_plot("Where the gaps lie", self.map)
+        if self.cost_view.columns:
+            report_items(self, "What the declaration costs", [("Result", self.verdict.text())])
+            self.report_raw(self.cost_view.html())

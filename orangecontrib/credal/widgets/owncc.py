@@ -1,0 +1,13 @@
+from ..learners import NCCLearner
+from . import icon_path
+from .learner_families import OWNaiveLearner
+
+
+class OWNCC(OWNaiveLearner):
+    name = "NCC"
+    description = "Naive Bayes that answers with every class the data cannot rule out."
+    icon = icon_path("NCC")
+    priority = 10
+    keywords = "naive credal classifier, bayes, imprecise, cautious, set, idm"
+
+    LEARNER = NCCLearner

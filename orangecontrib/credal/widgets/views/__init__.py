@@ -1,0 +1,1 @@
+"""The tables, plots and scenes that the widgets show."""

@@ -1,0 +1,155 @@
+"""The columns of Credal Predictions."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from AnyQt.QtCore import QRectF, Qt
+from AnyQt.QtGui import QColor, QFontMetrics, QPainter
+from Orange.data import Table, Variable
+
+from ...columns import Columns
+from ...core.arrays import Bools, Floats, distinct_rows
+from ...notices import counted
+from ...prediction import SetPrediction, set_text
+from . import painting
+from .table import Column, number_column
+from .text import number, percent
+
+_MARK_WIDTH = 16
+_MOST_LISTED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class ModelAnswers:
+    name: str
+    sets: SetPrediction
+    #: 1 where the set holds the true class, 0 where it does not, NaN where that is unknown.
+    right: Floats
+
+    def rows(self, kind: str) -> Bools:
+        if kind == "wrong":
+            return np.asarray(self.right == 0)
+        return self.sets.determinate if kind == "decided" else ~self.sets.determinate
+
+    def summary(self) -> str:
+        decided = self.sets.determinate
+        parts = [f"{decided.sum():,} of {len(decided):,} decided"]
+        known = self.right[decided & ~np.isnan(self.right)]
+        if len(known):
+            among = "those" if len(known) == decided.sum() else f"the {len(known):,} with a class"
+            parts.append(f"{percent(known.mean(), 0)} of {among} right")
+        if n_flagged := self.sets.approximate.sum():
+            parts.append(f"{counted(n_flagged, 'set')} may hold an extra class (≈)")
+        return "; ".join(parts)
+
+
+def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: bool) -> list[Column]:
+    sets, colours = answers.sets, painting.class_colours(answers.sets.class_var)
+    columns = [_set_column(answers, colours, metrics)]
+    if show_bounds and sets.bounds is not None:
+        columns.append(_bounds_column(answers, *sets.bounds, colours))
+    if sets.robustness is not None:
+        threshold = getattr(sets.model, "robustness_threshold", np.nan)
+        meaning = (
+            "About how many contrary cases it would take to unsettle the answer."
+            if "s" in getattr(sets.model, "params", ())
+            else "How much less likely, in logs, the best model that disagrees is."
+        )
+        hint = f"{meaning} A row is decided above {threshold:.3g}."
+        title = f"{answers.name}\nrobustness"
+        columns.append(number_column(title, sets.robustness, number, help=hint))
+    return columns
+
+
+def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetrics) -> Column:
+    sets, names = answers.sets, answers.sets.class_var.values
+
+    def mark(row: int) -> str:
+        return "✗" * bool(answers.right[row] == 0) + "≈" * bool(sets.approximate[row])
+
+    def text(row: int) -> str:
+        return f"{set_text(names[c] for c in np.flatnonzero(sets.mask[row]))} {mark(row)}".rstrip()
+
+    def tip(row: int) -> str:
+        wrong = "\n✗ The true class is not in this set." * bool(answers.right[row] == 0)
+        return (
+            text(row)
+            + wrong
+            + "\n≈ This set may hold an extra class." * bool(sets.approximate[row])
+        )
+
+    def paint(painter: QPainter, rect: QRectF, row: int) -> None:
+        painter.drawText(rect, Qt.AlignVCenter, mark(row))
+        kept = np.flatnonzero(sets.mask[row])
+        if sets.bounds is not None:  # if some must be cut off, let it be the least probable
+            kept = kept[
+                np.argsort(-(sets.bounds[0][row] + sets.bounds[1][row])[kept], kind="stable")
+            ]
+        chips = [(names[c], colours[c]) for c in kept]
+        painting.draw_chips(
+            painter, rect.adjusted(_MARK_WIDTH * max(len(mark(row)), 1), 0, 0, 0), chips
+        )
+
+    def keys() -> Floats:
+        first, which = distinct_rows(np.packbits(~sets.mask, axis=1))
+        return np.asarray(sets.sizes * len(first) + which, dtype=float)
+
+    chip_widths = sorted((metrics.horizontalAdvance(name) + 15 for name in names), reverse=True)
+    width = _MARK_WIDTH + 10 + sum(chip_widths[: sets.sizes.max(initial=1)])
+    return Column(
+        f"{answers.name}\nanswer",
+        text,
+        keys,
+        "The classes that the data cannot rule out. With one class, the row is decided.",
+        tip,
+        paint,
+        min(width, 320),
+        background=lambda row: (
+            painting.faded(painting.RED, 0.25) if answers.right[row] == 0 else None
+        ),
+    )
+
+
+def _bounds_column(
+    answers: ModelAnswers, lower: Floats, upper: Floats, colours: list[QColor]
+) -> Column:
+    names = answers.sets.class_var.values
+
+    def ranges(row: int) -> list[str]:
+        shown = np.sort(np.argsort(-upper[row], kind="stable")[:_MOST_LISTED])
+        return [
+            f"{names[c]}: {painting.probability_range(lower[row, c], upper[row, c])}" for c in shown
+        ]
+
+    return Column(
+        f"{answers.name}\nprobability",
+        lambda row: "; ".join(ranges(row)),
+        lambda: lower.max(axis=1),
+        "Each class's probability: solid up to its lowest value, pale up to its highest. "
+        "Sorts by the leading class's lowest.",
+        lambda row: "\n".join(ranges(row)),
+        lambda painter, rect, row: painting.draw_probabilities(
+            painter, rect, lower[row], upper[row], colours
+        ),
+        painting.bars_width(len(names)),
+    )
+
+
+def data_columns(data: Table, variables: tuple[Variable, ...]) -> list[Column]:
+    source = Columns(data)
+
+    def column(variable: Variable) -> Column:
+        values = cache(lambda: source.raw(variable))  # a wide table shows only a few columns
+
+        def text(row: int) -> str:
+            return str(values()[row] if variable.is_string else variable.str_val(values()[row]))
+
+        return Column(
+            variable.name,
+            text,
+            None if variable.is_string else values,
+            is_number=variable.is_continuous,
+        )
+
+    return [column(variable) for variable in variables]

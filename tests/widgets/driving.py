@@ -1,0 +1,94 @@
+"""Drives a widget as the canvas would."""
+
+import time
+from copy import deepcopy
+from importlib import import_module
+from pkgutil import iter_modules
+
+from AnyQt.QtWidgets import QApplication
+from orangewidget.tests.base import DummySignalManager
+from orangewidget.utils.signals import LazyValue, notify_input_helper
+
+from orangecontrib.credal import widgets
+
+
+def _widget_of(module):
+    found = vars(import_module(f"{widgets.__name__}.{module}"))
+    return next(kind for name, kind in found.items() if name.lower() == module)
+
+
+WIDGETS = [_widget_of(m.name) for m in iter_modules(widgets.__path__) if m.name.startswith("ow")]
+BY_NAME = {kind.name: kind for kind in WIDGETS}
+
+
+def create(kind, **settings):
+    kind = BY_NAME.get(kind, kind)
+    widget = kind.__new__(kind, signal_manager=DummySignalManager(), stored_settings=settings)
+    widget.__init__()
+    widget.connected = {}
+    QApplication.processEvents()
+    return widget
+
+
+def saved_settings(widget):
+    return deepcopy(widget.settingsHandler.pack_data(widget))
+
+
+def connect(widget, **inputs):
+    """Set inputs without waiting. A list replaces everything on an input that takes several."""
+    for name, value in inputs.items():
+        signal = getattr(widget.Inputs, name)
+        if isinstance(value, list):
+            for key in reversed(range(widget.connected.get(name, 0))):
+                notify_input_helper(signal, widget, signal.closing_sentinel, key=key, index=key)
+            for key, item in enumerate(value):
+                notify_input_helper(signal, widget, item, key=key, index=key)
+            widget.connected[name] = len(value)
+        else:
+            notify_input_helper(signal, widget, value)
+    widget.handleNewSignals()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "the widget did not finish"
+        time.sleep(0.002)
+        QApplication.processEvents()
+
+
+def wait(widget):
+    runners = [widget, getattr(widget, "_explainer", None)]
+    wait_until(lambda: all(getattr(runner, "task", None) is None for runner in runners))
+
+
+def send(widget, **inputs):
+    connect(widget, **inputs)
+    wait(widget)
+
+
+def sent(widget, name):
+    """What an output holds, as it was sent."""
+    return widget.signalManager.outputs.get((widget, getattr(widget.Outputs, name).name))
+
+
+def output(widget, name):
+    wait(widget)
+    value = sent(widget, name)
+    return value.get_value() if LazyValue.is_lazy(value) else value
+
+
+def messages(group):
+    return "\n".join(str(message) for message in group.active)
+
+
+def choose(box, text):
+    index = box.findText(text)
+    assert index >= 0, text
+    box.setCurrentIndex(index)
+    box.activated.emit(index)
+
+
+def report(widget):
+    widget.create_report_html()
+    return widget.report_html

@@ -1,0 +1,93 @@
+import numpy as np
+from AnyQt.QtCore import Qt
+from Orange.data import Table
+from Orange.widgets.data.owdatasampler import OWDataSampler
+from Orange.widgets.data.owdiscretize import Methods, OWDiscretize, VarHint
+from Orange.widgets.data.owselectcolumns import OWSelectAttributes
+
+from orangecontrib.credal import (
+    Mark,
+    TANCLearner,
+    assumption_cost,
+    mark_non_mar,
+    non_mar_marks,
+    remove_values,
+)
+
+from .driving import choose, messages, output, saved_settings, send
+
+HEART, TITANIC = Table("heart_disease"), Table("titanic")
+
+
+def tick(view, row, column, state=True):
+    value = Qt.Checked if state else Qt.Unchecked
+    assert view.model().setData(view.model().index(row, column), value, Qt.CheckStateRole)
+
+
+def test_marks_are_set_singly_by_selection_or_for_all_and_are_saved(create):
+    widget = create("Missingness", measure_cost=False)
+    send(widget, data=mark_non_mar(HEART, "thal"))
+    assert widget.view.columns[4].text(12) == "yes"
+    tick(widget.view, 12, 5, False)
+    widget.view.selectRow(0)
+    widget.buttons["test", "nonMAR"].click()
+    expected = {"age": Mark(False, True), "thal": Mark(True, False)}
+    again = create("Missingness", **saved_settings(widget))
+    send(again, data=mark_non_mar(HEART, "thal"))
+    assert non_mar_marks(output(widget, "data")) == non_mar_marks(output(again, "data")) == expected
+
+    again.buttons["both", "MAR"].click()
+    assert non_mar_marks(output(again, "data")) == {}
+    again.controls.only_with_gaps.click()
+    again.buttons["both", "nonMAR"].click()
+    assert list(non_mar_marks(output(again, "data"))) == ["major vessels colored", "thal"]
+    again.search.setText("VESS")
+    assert again.view.shown_rows.tolist() == [11]
+
+
+def test_marks_pass_through_oranges_own_widgets(create):
+    widget = create("Missingness", choices={"age": "both", "thal": "test"}, measure_cost=False)
+    send(widget, data=HEART)
+    data = output(widget, "data")
+    settings = {
+        OWDiscretize: {"var_hints": {None: VarHint(Methods.EqualFreq, (3,))}, "__version__": 3}
+    }
+    for kind, name in (
+        (OWSelectAttributes, "data"),
+        (OWDiscretize, "data"),
+        (OWDataSampler, "data_sample"),
+    ):
+        send(stock := create(kind, **settings.get(kind, {})), data=data)
+        data = output(stock, name)
+    assert data.domain["age"].is_discrete
+    assert non_mar_marks(data) == {"age": Mark(True, True), "thal": Mark(False, True)}
+
+
+def test_the_cost_is_that_of_a_script(create):
+    data = remove_values(HEART, {"chest pain": "asymptomatic"}, mark=True)
+    widget, learner = create("Missingness"), TANCLearner(structure="mdl")
+    send(widget, data=data, learner=learner)
+    expected = assumption_cost(data, learner)
+    assert f"in {expected.rests_on_mar.sum()} of 303 rows" in widget.verdict.text()
+    assert repr(output(widget, "predictions")) == repr(expected.to_table())
+    assert widget.view.columns[-1].text(2) == "gaps go with the class"
+    send(widget, data=Table("housing"))
+    assert "not measured" in messages(widget.Warning)
+    assert output(widget, "data") is not None
+
+
+def test_selective_missing_does_what_the_script_does(create):
+    widget = create("Selective Missing", seed=4, percent=30)
+    send(widget, data=TITANIC)
+    tick(widget.view, 0, 0, False)
+    widget.view.model().setData(widget.view.model().index(2, 1), 1)
+    choose(widget.class_box, "in class yes")
+    again = create("Selective Missing", **saved_settings(widget))
+    send(again, data=TITANIC)
+    expected = remove_values(
+        TITANIC, {"age": None, "sex": "female"}, 0.3, in_class="yes", mark=True, seed=4
+    )
+    for found in (output(widget, "data"), output(again, "data")):
+        np.testing.assert_array_equal(found.X, expected.X)
+        assert non_mar_marks(found) == non_mar_marks(expected)
+    assert f"Removed {np.isnan(expected.X).sum()} cells" in again.summary.text()

@@ -1,0 +1,117 @@
+"""Remakes the manual's pictures. With --review FOLDER, also draws the hard cases there."""
+
+import argparse
+import time
+from pathlib import Path
+
+from tests import factory_settings  # noqa: F401
+
+# isort: split
+
+from AnyQt.QtCore import QRectF
+from AnyQt.QtGui import QColor, QImage, QPainter
+from AnyQt.QtWidgets import QApplication
+from Orange.classification import NaiveBayesLearner
+from Orange.data import Table
+from orangecanvas import styles
+from orangecanvas.canvas.scene import CanvasScene
+
+from orangecontrib.credal import LNCCLearner, NCCLearner, TANCLearner, mark_non_mar, remove_values
+from orangecontrib.credal.tutorials.headless import DEMO, registry, run_workflow
+from tests.shared import ROOT
+from tests.tables import crowded
+from tests.widgets.driving import WIDGETS, create, send, wait
+
+
+def pause(seconds=0.15):
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        QApplication.processEvents()
+
+
+def fill(widget, data):
+    """Give a widget inputs and a selection that show what it does."""
+    learners = [NCCLearner(), TANCLearner(), NaiveBayesLearner()]
+    if widget.name == "TAN Viewer":
+        send(
+            widget,
+            model=TANCLearner(structure="mdl")(mark_non_mar(data, data.domain.attributes[-1:])),
+        )
+        widget.forest.select([widget.model.structure.features[-1]])
+        widget.forest.selected.emit()
+    elif widget.name == "Credal Predictions":
+        widget.with_robustness = True
+        send(widget, data=data[1::3], models=[x(data[::3]) for x in learners[::2]])
+        undecided = (~widget.answers[0].sets.determinate).nonzero()[0]
+        widget.view.selectRow(int(undecided[0]) if len(undecided) else 0)
+        pause(1)
+    elif widget.name == "Credal Test and Score":
+        send(widget, data=data, learners=learners)
+    elif widget.name == "Caution Curve":
+        widget.use_aim, widget.aim = True, 90.0
+        send(widget, data=data, learners=[NCCLearner(), LNCCLearner(), NaiveBayesLearner()])
+    elif widget.name == "Missingness":
+        features, sick = data.domain.attributes, data.domain.class_var.values[1]
+        gappy = remove_values(data, features[2:3], 0.3, selective=False, in_class=sick, mark=True)
+        send(widget, data=remove_values(gappy, features[6:8], 0.1, selective=False))
+    else:
+        send(widget, data=data)
+
+
+def shoot(kind, data, path, every_tab=False):
+    widget = create(kind)
+    widget.show()
+    widget.resize(widget.sizeHint())
+    pause()
+    if data is not None:
+        fill(widget, data)
+    wait(widget)
+    pause()
+    widget.grab().save(f"{path}.png")
+    for tab in (1, 2) if every_tab and hasattr(widget, "tabs") else ():
+        widget.tabs.setCurrentIndex(tab)
+        pause()
+        widget.grab().save(f"{path}-{widget.tabs.tabText(tab).lower()}.png")
+    widget.onDeleteWidget()
+    widget.hide()
+
+
+def shoot_canvas(path):
+    with run_workflow(DEMO) as workflow:
+        scene = CanvasScene()
+        scene.set_registry(registry())
+        scene.set_scheme(workflow.scheme)
+        scene.clearSelection()
+        pause(1)
+        area = scene.itemsBoundingRect().adjusted(-10, -10, 10, 10)
+        image = QImage(area.size().toSize(), QImage.Format_RGB32)
+        image.fill(QColor("white"))
+        with QPainter(image) as painter:
+            painter.setRenderHint(QPainter.Antialiasing)
+            scene.render(painter, QRectF(image.rect()), area)
+        image.save(str(path))
+        scene.clear_scene()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--review", type=Path, help="a folder for empty, crowded and dark widgets")
+    review = parser.parse_args().review
+    registry()
+    QApplication.setStyle("Fusion")
+    images, heart = ROOT / "doc" / "images", Table("heart_disease")
+    images.mkdir(exist_ok=True)
+    names = {kind: kind.name.lower().replace(" ", "-") for kind in WIDGETS}
+    for kind, name in names.items():
+        shoot(kind, heart, images / name, every_tab=True)
+    shoot_canvas(images / "canvas.png")
+    for theme in ("breeze-light", "breeze-dark") if review else ():
+        review.mkdir(exist_ok=True)
+        QApplication.setPalette(styles.colorthemes[theme]())
+        for kind, name in names.items():
+            for case, data in (("real", heart), ("empty", None), ("crowded", crowded())):
+                shoot(kind, data, review / f"{name}-{case}-{theme}", every_tab=True)
+
+
+if __name__ == "__main__":
+    main()

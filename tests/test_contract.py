@@ -368,7 +368,8 @@ def made(n_features, n_values, n_classes):
 warnings.simplefilter("ignore")
 cases = [(make(), made(*size)) for make in LEARNERS.values() for size in
          ((2, 2, 501), (20_001, 2, 2), (3, 100_000, 500))]
-cases += [(TANCLearner(), made(5001, 2, 2)), (TANCLearner(structure={"f0": "f1"}), made(2, 40_000, 2))]
+cases += [(TANCLearner(), made(5001, 2, 2))]
+cases += [(TANCLearner(structure={"f0": "f1"}), made(2, 40_000, 2))]
 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (in_use + 300_000_000,) * 2)
 for learner, data in cases:

@@ -117,7 +117,7 @@ def test_folds_and_precise_answers_are_those_of_orange(sampling):
     assert np.array_equal(found.row_indices, expected.row_indices)
     assert np.array_equal(found.predicted, expected.predicted)
     assert found.probabilities == pytest.approx(expected.probabilities)
-    assert stock.AUC(found).shape == (2,)
+    assert stock.CA(found) == pytest.approx(stock.CA(expected))
 
 
 def test_nothing_is_fitted_outside_the_folds():

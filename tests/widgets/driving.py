@@ -23,6 +23,8 @@ BY_NAME = {kind.name: kind for kind in WIDGETS}
 
 def create(kind, **settings):
     kind = BY_NAME.get(kind, kind)
+    if hasattr(kind, "sampler"):  # Orange would reuse the last widget's, if none are given
+        settings.setdefault("sampler", {})
     widget = kind.__new__(kind, signal_manager=DummySignalManager(), stored_settings=settings)
     widget.__init__()
     widget.connected = {}

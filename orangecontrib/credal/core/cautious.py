@@ -47,11 +47,12 @@ class _LeaveOneOut:
 
     def __init__(self, sample: Sample) -> None:
         # Distinct rows in sorted order make the result independent of row order and of repeats.
-        first, inverse = distinct_rows(
-            np.column_stack([sample.codes, sample.classes.astype(np.int32)])
-        )
+        # A byte per cell is enough, as linked features have few values.
+        class_bytes = np.column_stack(np.divmod(sample.classes, 256)).astype(np.uint8)
+        rows = np.hstack([sample.codes.astype(np.uint8), class_bytes])
+        first, inverse = distinct_rows(rows)
         self._weights = np.bincount(inverse, sample.weights).astype(float)
-        self._columns = np.ascontiguousarray(sample.codes[first].T)
+        self._columns = np.ascontiguousarray(sample.codes.astype(np.int16)[first].T)
         self._classes, self._sample = sample.classes[first], sample
         self._scored, self._worth = np.arange(len(first)), self._weights
         if len(first) > _MOST_SCORED:
@@ -74,7 +75,7 @@ class _LeaveOneOut:
         shape = (n_classes, sizes[parent] if parent >= 0 else 1, sizes[child])
         size = shape[1] * shape[2]
         # Rows with a gap go to one more cell, whose factor is 1.
-        cells = np.where((own >= 0) & (above >= 0), above * shape[2] + own, size)
+        cells = np.where((own >= 0) & (above >= 0), above * np.int32(shape[2]) + own, size)
         counts = np.bincount(
             self._classes * (size + 1) + cells, self._weights, n_classes * (size + 1)
         )

@@ -90,7 +90,7 @@ class LikelihoodCredal(CredalClassifier):
 
     def _most_likely(self, codes: Ints, rows: RowCounts, progress: Progress) -> Summit:
         gains, reached = self._corners(codes)
-        starts = gains >= reached[:, None] + self._log_start_share - _TIE
+        starts = np.where(gains >= reached[:, None] + self._log_start_share - _TIE, gains, -np.inf)
         return climb(rows, Climbs(np.arange(len(codes)), starts, None, reached), progress)
 
     def _constrained(
@@ -104,7 +104,8 @@ class LikelihoodCredal(CredalClassifier):
     ) -> Summit:
         """Find the best models with P(a, row) ≤ P(b, row), where they may reach `floor`."""
         in_reach = log_sum(terms) >= floor
-        starts = in_reach[:, None] & (terms >= floor[:, None] + self._log_start_share)
+        is_worthy = in_reach[:, None] & (terms >= floor[:, None] + self._log_start_share)
+        starts = np.where(is_worthy, terms, -np.inf)
         return climb(rows, Climbs(pairs.row, starts, (pairs.a, pairs.b), floor, stop), progress)
 
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
@@ -134,7 +135,9 @@ class LikelihoodCredal(CredalClassifier):
 
         # One climb against the nearest rival gives a floor that spares most of the others.
         nearest = np.where(is_rival, self._corners(codes)[0], -np.inf).argmax(axis=1)
-        first = Climbs(every, ~is_rival, (leader, nearest), np.full(len(codes), -np.inf))
+        first = Climbs(
+            every, np.where(is_rival, -np.inf, 0), (leader, nearest), np.full(len(codes), -np.inf)
+        )
         upset = climb(rows, first, progress).value
         row, b = np.nonzero(is_rival)
         pairs = Pairs(row, leader[row], b)

@@ -22,10 +22,11 @@ _LOGITS = (-70.0, 30.0)
 
 
 class Climbs(NamedTuple):
-    """Questions about rows, each climbed from the start classes that `starts` marks."""
+    """Questions about rows, each climbed from some start classes."""
 
     row: Ints
-    starts: Bools
+    #: questions × classes: how promising each start is, or -inf to leave it out.
+    starts: Floats
     #: Classes a and b of the constraint, or None for no constraint.
     pair: tuple[Ints, Ints] | None
     #: A log likelihood below which the answer does not matter.
@@ -47,9 +48,14 @@ def climb(rows: RowCounts, climbs: Climbs, progress: Progress) -> Summit:
     """Run EM from every start. Any iterate is a real model, so `value` never overshoots."""
     n, n_classes = climbs.starts.shape
     summit = Summit(np.full(n, -np.inf), np.zeros((n, n_classes)), np.zeros(n, dtype=bool))
-    questions, starts = np.nonzero(climbs.starts)
-    for block in blocks(len(starts), rows.counts[0].size // 2, progress):
-        _climb_block(rows, climbs, questions[block], starts[block], summit)
+    is_start = climbs.starts > -np.inf
+    is_first = np.arange(n_classes) == climbs.starts.argmax(axis=1)[:, None]
+    # The most promising start usually reaches the floor, and spares the others.
+    for wave in (is_first, ~is_first) if climbs.stop_at_floor else (is_start,):
+        is_open = ~(climbs.stop_at_floor & (summit.value >= climbs.floor))
+        questions, starts = np.nonzero(is_start & wave & is_open[:, None])
+        for block in blocks(len(starts), rows.counts[0].size // 2, progress):
+            _climb_block(rows, climbs, questions[block], starts[block], summit)
     return summit
 
 
@@ -117,10 +123,15 @@ def _maximise(
 
 def _weighted(rows: RowCounts, row: Ints, c: Ints, w: Floats) -> tuple[Floats, Floats]:
     """Return g(w) and u(w)."""
-    counts, powers = rows.counts[row, c], rows.powers[row]
-    growth = np.log1p(w[:, None] / counts)
-    log_joint = rows.plain[row, c] + _dot(growth, powers)
-    return _dot(counts * growth, powers) + w * log_joint, log_joint
+    gains, log_joint = np.empty(len(w)), rows.plain[row, c]
+    counts_of = rows.counts.reshape(-1, rows.counts.shape[2])
+    for block in blocks(len(w), 64 * counts_of.shape[1]):  # small enough for the processor's cache
+        counts = counts_of.take(row[block] * rows.plain.shape[1] + c[block], axis=0)
+        growth = np.log1p(w[block, None] / counts)
+        growth *= rows.powers.take(row[block], axis=0)
+        log_joint[block] += np.einsum("ij->i", growth)
+        gains[block] = _dot(counts, growth)
+    return gains + w * log_joint, log_joint
 
 
 def _level(
@@ -136,18 +147,17 @@ def _level(
     start_a, powers = floor_a + room[:, None], rows.powers[row]
 
     # Both ends have logarithmic poles, which are straight lines in the logit.
-    def b_ahead(z: Floats, i: Ints) -> tuple[Floats, Floats]:
+    def b_ahead(z: Floats, i: Ints | slice) -> tuple[Floats, Floats]:
         moved, left = room[i] * expit(z), room[i] * expit(-z)
         now_a, now_b = floor_a[i] + left[:, None], start_b[i] + moved[:, None]
         value = _dot(np.log(now_b / start_b[i] * (start_a[i] / now_a)), powers[i]) - lead[i]
         return value, _dot(1 / now_a + 1 / now_b, powers[i]) * moved * expit(-z)
 
-    every = np.arange(len(row))
     low, high = (np.full(len(row), end) for end in _LOGITS)
-    exhausted = b_ahead(high, every)[0] <= 0
+    exhausted = b_ahead(high, slice(None))[0] <= 0
     low[exhausted] = high[exhausted]
     linear = lead / np.maximum(_dot(1 / start_a + 1 / start_b, powers), 1e-100) / room
-    z = rising_root(b_ahead, low, high, np.clip(logit(np.minimum(linear, 0.5)), low, high), 1e-7)
+    z = rising_root(b_ahead, low, high, np.clip(logit(np.minimum(linear, 0.5)), low, high), 1e-5)
     moved = room * expit(z)
     return np.maximum(shares[0] - moved, -depth * (1 - 1e-15)), shares[1] + moved
 

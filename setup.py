@@ -1,6 +1,7 @@
 """What pyproject.toml cannot say: the icons live at the top level, and F1 help is built."""
 
 import html
+import re
 import shutil
 from pathlib import Path
 
@@ -20,6 +21,11 @@ th, td {{ border: 1px solid #bbb; padding: 0.2em 0.6em; }}
 """
 
 
+def _with_anchor(heading: re.Match[str]) -> str:
+    anchor = re.sub(r"[^\w -]", "", heading[2].lower()).replace(" ", "-")
+    return f'<{heading[1]} id="{anchor}">{heading[2]}<'
+
+
 def render_help(target: Path) -> None:
     """Write doc/ as HTML, with the index by which Orange finds each widget's page."""
     shutil.rmtree(target, ignore_errors=True)
@@ -29,6 +35,7 @@ def render_help(target: Path) -> None:
         text = source.read_text(encoding="utf-8")
         title = html.escape(text.splitlines()[0].removeprefix("# "))
         body = markdown.render(text).replace('.md"', '.html"').replace(".md#", ".html#")
+        body = re.sub(r"<(h[23])>(.*?)<", _with_anchor, body)
         page = source.relative_to(ROOT / "doc").with_suffix(".html")
         (target / page).write_text(PAGE.format(title=title, body=body), encoding="utf-8")
         if source.parent.name == "widgets":

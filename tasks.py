@@ -2,8 +2,8 @@
 
 python3 tasks.py demo                         open the example workflow, or print its result
 python3 tasks.py test [PYTEST ARGUMENTS]      lint, type-check and test
-python3 tasks.py benchmark [ARFF FOLDER]      measure speed and memory
-python3 tasks.py reproduce FOLDER RESULTS     rerun the papers into doc/reproduction.md
+python3 tasks.py benchmark [ARFF_FOLDER]      measure speed and memory
+python3 tasks.py reproduce ARFF_FOLDER [CSV]  rerun the papers into doc/reproduction.md
 python3 tasks.py screenshots                  remake the manual's pictures
 """
 

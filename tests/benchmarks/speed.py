@@ -156,12 +156,12 @@ def non_mar(_folder):
             [
                 size,
                 f"{took:.1f}",
-                f"{sets.determinate.mean():.1%}",
+                f"{sets.sizes.mean():.2f}",
                 f"{sets.approximate.mean():.1%}",
             ]
         )
     return markdown_table(
-        ["TANC, full tree, 10% nonMAR gaps", "Seconds", "Decided", "Flagged"], rows
+        ["TANC, full tree, 10% nonMAR gaps", "Seconds", "Mean set size", "Flagged"], rows
     )
 
 

@@ -216,7 +216,7 @@ def test_every_public_file_reads_whole():
 
 
 def test_the_reader_works_after_another_file_was_opened(tmp_path):
-    (path := tmp_path / "late.arff").write_text(CLEAN, encoding="utf-8")
+    (path := tmp_path / "LATE.ARFF").write_text(CLEAN, encoding="utf-8")
     script = f"""
 from Orange.data import Table
 Table("iris")

@@ -128,6 +128,14 @@ def test_case_and_blanks_match_with_a_notice(model):
         assert answers(model, data) == answers(model, TEST)
 
 
+def test_accents_match_however_they_are_encoded(make):
+    def spelled(word):
+        return table(COLUMNS | {"g": ["no", word]}, [("high", word, "a"), ("high", "no", "b")] * 9)
+
+    with pytest.warns(CredalWarning, match="Matched despite"):
+        assert predict_set(make()(spelled("s\u00ed")), spelled("si\u0301")).labels()[0] == ("a",)
+
+
 def test_an_ambiguous_spelling_is_not_guessed(make):
     train = table(COLUMNS | {"g": ["YES", "yes"]}, [("high", "YES", "a"), ("low", "yes", "b")] * 9)
     data = table(COLUMNS | {"g": ["Yes"]}, [("low", "Yes", "b")])
@@ -147,6 +155,13 @@ def test_absent_and_retyped_columns_are_named_gaps(model):
     ):
         with pytest.warns(CredalWarning, match=rf"{kind}.*'g' \(4 rows\)"):
             assert answers(model, data) == answers(model, with_gaps(1))
+
+
+def test_numbers_that_a_small_file_types_as_categories_are_named_as_retyped(make):
+    columns = {"x": None, "g": ["no", "yes"], "y": ["a", "b"]}
+    model = make()(table(columns, [(0, "no", "a"), (2, "yes", "b")] * 9))
+    with pytest.warns(CredalWarning, match="another type.*'x'"):
+        predict_set(model, table(columns | {"x": ["0", "1"]}, [("0", "no", "a")]))
 
 
 def test_nothing_in_common_is_refused(model):

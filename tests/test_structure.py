@@ -31,7 +31,7 @@ def arc_score(data, i, j, rule):
         for (a, b, y), n in Counter(rows).items()
     )
     sizes = [len(data.domain[k].values) - 1 for k in (i, j)]
-    return gain - (rule == "mdl") * log(len(rows)) / 2 * len(classes) * sizes[0] * sizes[1]
+    return gain - (rule == "mdl") * log(len(data)) / 2 * len(classes) * sizes[0] * sizes[1]
 
 
 def is_tree(arcs, n):

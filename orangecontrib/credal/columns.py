@@ -6,6 +6,7 @@ gaps without a word.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from unicodedata import normalize
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
@@ -24,7 +25,7 @@ _MESSAGES = {
     "recipe": "Columns that were computed differently than in training count as gaps: {}. "
     "Connect the data as it was before preprocessing, or use Apply Domain.",
     "unknown": "Values that training never declared count as gaps: {}. Check their spelling.",
-    "respelled": "Matched despite letter case or blanks: {}.",
+    "respelled": "Matched despite letter case, blanks or encoding: {}.",
     "by name": "Matched by value names, though only one of the tables computes the column: {}.",
 }
 
@@ -47,7 +48,8 @@ def match_names(own: Sequence[str], known: Sequence[str]) -> dict[str, str]:
 
 
 def _loosely(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    # macOS and Windows spell accented letters with different code points.
+    return " ".join(normalize("NFKC", name).split()).casefold()
 
 
 class Columns:
@@ -137,14 +139,13 @@ class Columns:
         if own is None:
             self._note("absent", variable.name, len(self.table))
             return None
-        is_retyped = type(own) is not type(variable)
-        if (
-            not is_retyped
-            and own.is_discrete
-            and not (own.compute_value and variable.compute_value)
-        ):
-            self._problems["by name"][f"'{own.name}'"] = None
-            return self._read(own, variable)
+        if own.is_discrete and variable.is_discrete:
+            is_one_raw = not (own.compute_value and variable.compute_value)
+            if is_one_raw and match_names(own.values, variable.values):
+                self._problems["by name"][f"'{own.name}'"] = None
+                return self._read(own, variable)
+        *_, source = lineage(variable)
+        is_retyped = type(own) is not type(source) and not own.compute_value
         self._note_unusable("retyped" if is_retyped else "recipe", own)
         return None
 

@@ -8,7 +8,7 @@ from Orange.data import Table
 
 from .core.arrays import Floats, Ints
 from .core.counts import Counts
-from .core.mutual_information import arc_gain
+from .core.mutual_information import gain_of_counts
 from .core.slots import VALUES
 from .core.tan.forest import topological_order
 from .encoding import Encoder
@@ -101,7 +101,7 @@ class Structure(Mapping[str, str]):
         for feature, name in enumerate(self.features):
             known = self._known(feature)
             per_configuration = known.sum(axis=2)
-            gain = arc_gain(known) if name in self else np.nan
+            gain = gain_of_counts(known) if name in self else np.nan
             rows.append(
                 {
                     "parent": self.get(name),

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from Orange.data import Table
 from Orange.preprocess import Normalize
+from Orange.widgets.model.owloadmodel import OWLoadModel
+from Orange.widgets.model.owsavemodel import OWSaveModel
 from Orange.widgets.tests.base import WidgetLearnerTestMixin, WidgetTest
 
 from orangecontrib.credal import NCCLearner, TANCLearner, mark_non_mar
@@ -63,6 +65,19 @@ def test_a_new_name_reaches_every_output(create):
     widget.learner_name_changed()
     assert output(widget, "model").name == output(widget, "learner").name == "Mine"
     assert "Mine set" in output(widget, "predictions").domain
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_save_model_and_load_model(create, name, tmp_path):
+    widget, saver, loader = create(name), create(OWSaveModel), create(OWLoadModel)
+    send(widget, data=HEART)
+    send(saver, model=(model := output(widget, "model")))
+    saver.filename = str(tmp_path / "model.pkcls")
+    saver.do_save()
+    loader.add_path(saver.filename)
+    loader.open_file()
+    assert output(loader, "model")(HEART, 1) == pytest.approx(model(HEART, 1))
+    assert [signal.name for signal in widget.get_signals("inputs") if signal.default] == ["Data"]
 
 
 def test_messages(create):

@@ -95,3 +95,7 @@ def test_approximate_sets_are_marked(create, monkeypatch):
     assert ["≈" in widget.view.columns[0].text(row) for row in range(300)] == flagged.tolist()
     assert "may hold an extra class" in widget.summary.text()
     assert np.array_equal(output(widget, "predictions").get_column("TANC approximate"), flagged)
+
+    scorer = create("Credal Test and Score", sampler={"method": 5})
+    send(scorer, data=data[:60], test_data=data, learners=[TANCLearner(structure="chow-liu")])
+    assert f"extra class: {flagged.mean():.1%} for TANC" in messages(scorer.Information)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication
 from hypothesis import given
 from hypothesis import strategies as st
 from Orange.data import Table
@@ -56,3 +57,5 @@ def test_a_thousand_features_can_be_searched(create):
     assert widget.selection == ["f98"]
     QTest.keyClick(widget.search, Qt.Key_Return)
     assert widget.selection == ["f980"]
+    widget.copy_to_clipboard()
+    assert 7000 < QApplication.clipboard().image().height() < 9000

@@ -11,7 +11,7 @@ __all__ = ["ArffError", "ArffFormat"]
 
 
 class ArffFormat(FileFormat):
-    EXTENSIONS = (".arff",)
+    EXTENSIONS = (".arff", ".ARFF")
     DESCRIPTION = "WEKA ARFF file"
     SUPPORT_SPARSE_DATA = True
 

@@ -1,7 +1,5 @@
 """The gain of every possible arc, from one matrix product per class."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
@@ -13,18 +11,10 @@ from .counts import Sample
 _TILE = 1024
 
 
-class Dependence(NamedTuple):
-    """Features × features, each over the rows in which both are observed."""
-
-    #: N·I(F_i; F_j | C) in nats.
-    gain: Floats
-    #: N
-    n_rows: Floats
-
-
-def dependence(sample: Sample, progress: Progress) -> Dependence:
+def arc_gains(sample: Sample, progress: Progress) -> Floats:
+    """Return N·I(F_i; F_j | C) in nats for all i and j, over the rows in which both are known."""
     n_features = len(sample.cardinalities)
-    gain, n_rows = np.zeros((2, n_features, n_features))
+    gain = np.zeros((n_features, n_features))
     ends = np.cumsum(sample.cardinalities)
     groups = np.split(np.arange(n_features), np.flatnonzero(np.diff(ends // _TILE)) + 1)
     spans = [slice(group[0], group[-1] + 1) for group in groups if len(group)]
@@ -37,11 +27,9 @@ def dependence(sample: Sample, progress: Progress) -> Dependence:
             counts = _pair_counts(
                 rows, *tile, part_of(report, index / len(tiles), (index + 1) / len(tiles))
             )
-            tile_gain, tile_rows = _information(counts, *(sample.cardinalities[s] for s in tile))
-            gain[tile] += tile_gain
-            n_rows[tile] += tile_rows
-    gain, n_rows = np.triu(gain.clip(0), 1), np.triu(n_rows, 1)
-    return Dependence(gain + gain.T, n_rows + n_rows.T)
+            gain[tile] += _information(counts, *(sample.cardinalities[s] for s in tile))
+    gain = np.triu(gain.clip(0), 1)
+    return gain + gain.T
 
 
 def _pair_counts(rows: Sample, first: slice, second: slice, progress: Progress) -> Floats:
@@ -61,14 +49,14 @@ def _indicators(codes: Ints, sizes: Ints) -> Floats:
     return (spread == wanted.astype(np.int16)).astype(np.float32)
 
 
-def _information(counts: Floats, row_sizes: Ints, column_sizes: Ints) -> tuple[Floats, Floats]:
+def _information(counts: Floats, row_sizes: Ints, column_sizes: Ints) -> Floats:
     """Return Σ n·log n over cells, less the same over both margins, plus that of the total."""
     by_row, by_column = (_summing(sizes) for sizes in (row_sizes, column_sizes))
     left, right = counts @ by_column.T, by_row @ counts
     total = by_row @ left
     cells = by_row @ xlogy(counts, counts) @ by_column.T
     margins = by_row @ xlogy(left, left) + xlogy(right, right) @ by_column.T
-    return cells - margins + xlogy(total, total), total
+    return cells - margins + xlogy(total, total)
 
 
 def _summing(sizes: Ints) -> sparse.csr_array:
@@ -78,7 +66,7 @@ def _summing(sizes: Ints) -> sparse.csr_array:
     )
 
 
-def arc_gain(counts: Floats) -> float:
+def gain_of_counts(counts: Floats) -> float:
     """Return one arc's gain from its counts, as classes × parent's values × own values."""
     margins = (counts, counts.sum(axis=1), counts.sum(axis=2), counts.sum(axis=(1, 2)))
     cells, own, parents, classes = (xlogy(margin, margin).sum() for margin in margins)

@@ -57,14 +57,6 @@ class NaiveCredal(PriorClassifier):
         class_terms = np.concatenate([log_lower(class_counts), log_upper(class_counts)])
         return np.hstack([lower, upper]), class_terms
 
-    @cached_property
-    def _with_mass(self) -> tuple[Floats, Floats]:
-        return self._lookup(self.mass)
-
-    @cached_property
-    def _without_mass(self) -> tuple[Floats, Floats]:
-        return self._lookup(0)
-
     def _joints(self, codes: Ints) -> Joints:
         one_hot = self.slots.one_hot(codes)
         sums = [one_hot @ table + terms for table, terms in (self._with_mass, self._without_mass)]

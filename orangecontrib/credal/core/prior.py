@@ -1,6 +1,7 @@
 """What the classifiers with an adversarial prior share: NCC, NCC-EDM and TANC."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize.elementwise import find_root
@@ -30,6 +31,18 @@ class PriorClassifier(CredalClassifier):
 
         A value may be a bound, but is above the tolerance only if the true margin is.
         """
+
+    @abstractmethod
+    def _lookup(self, mass: float) -> tuple[Floats, Floats]:
+        """Return the slots' terms and the class terms: lower for each class, then upper."""
+
+    @cached_property
+    def _with_mass(self) -> tuple[Floats, Floats]:
+        return self._lookup(self.mass)
+
+    @cached_property
+    def _without_mass(self) -> tuple[Floats, Floats]:
+        return self._lookup(0)
 
     def _robustness(self, codes: Ints, progress: Progress) -> Floats:
         """Find the mass at which the leading class first fails to dominate a rival."""

@@ -10,7 +10,7 @@ from . import limits
 from .arrays import Floats, Ints, Progress, no_progress, part_of
 from .cautious import helpful_arcs
 from .counts import Sample
-from .mutual_information import dependence
+from .mutual_information import arc_gains
 
 RULES = ("cautious", "mdl", "chow-liu", "naive")
 #: The cautious rule tries this many of the strongest arcs per feature.
@@ -29,14 +29,15 @@ def learn_parents(sample: Sample, rule: str, progress: Progress = no_progress) -
         codes = np.ascontiguousarray(sample.codes[:, linkable])
         sample = replace(sample, codes=codes, cardinalities=sample.cardinalities[linkable])
 
-    gain, n_rows = dependence(sample, part_of(progress, 0, 0.5))
+    gain = arc_gains(sample, part_of(progress, 0, 0.5))
     cost = sample.n_classes * np.outer(sample.cardinalities - 1, sample.cardinalities - 1)
     if rule == "cautious":
         # Half the cost is what independent features gain by chance.
         candidates = _ranked(gain - cost / 2)[: _TRIES_PER_FEATURE * len(linkable)]
         arcs = helpful_arcs(sample, candidates, part_of(progress, 0.5, 1))
     else:
-        penalty = np.log(np.maximum(n_rows, 1)) / 2 * cost if rule == "mdl" else 0
+        # N is all rows. An arc's own rows would make a column of gaps everyone's cheapest parent.
+        penalty = np.log(max(sample.row_weights.sum(), 1)) / 2 * cost if rule == "mdl" else 0
         arcs = _spanning_tree(_ranked(gain - penalty), len(linkable))
     directed = _directed(arcs, len(linkable))
     parents[linkable] = np.where(directed >= 0, linkable[directed], -1)

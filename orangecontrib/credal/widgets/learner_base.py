@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QFormLayout
 from Orange.data import Table
+from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
@@ -62,7 +63,10 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
     #: Whether anything took the last predictions for the training data.
     predictions_wanted = Setting(False, schema_only=True)
 
-    class Inputs(OWBaseLearner.Inputs):
+    # Orange's own inputs are declared again, since with two tables one must be the default.
+    class Inputs:
+        data = Input("Data", Table, default=True)
+        preprocessor = Input("Preprocessor", Preprocess)
         test_data = Input("Test Data", Table)
 
     class Outputs(OWBaseLearner.Outputs):
@@ -105,6 +109,14 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
             return choice_box(self, name, values, self.settings_changed)
         options = {"decimals": 3, "alignment": Qt.AlignRight, "keyboardTracking": False}
         return gui.doubleSpin(None, self, name, *values, callback=self.settings_changed, **options)
+
+    @Inputs.data
+    def set_data(self, data: Table | None) -> None:
+        super().set_data(data)
+
+    @Inputs.preprocessor
+    def set_preprocessor(self, preprocessor: Preprocess | None) -> None:
+        super().set_preprocessor(preprocessor)
 
     @Inputs.test_data
     @check_sql_input

@@ -81,6 +81,7 @@ class OWCredalTestAndScore(MultiLearnerWidget):
         results = Output("Evaluation Results", Results)
 
     class Information(MultiLearnerWidget.Information):
+        approximate = Msg("Some sets may hold an extra class: {}.")
         test_data_unused = Msg("Test Data is not used. Choose 'Test on test data' to use it.")
 
     sampler = SettingProvider(SamplingControls)
@@ -92,7 +93,7 @@ class OWCredalTestAndScore(MultiLearnerWidget):
     #: The selected cells of the confusion table, as (true class, set).
     selected_cells = Setting([], schema_only=True)
 
-    graph_name = "outcomes"
+    graph_name = "outcomes.picture"
 
     def __init__(self) -> None:
         super().__init__()
@@ -205,6 +206,8 @@ class OWCredalTestAndScore(MultiLearnerWidget):
             self._predictions = LazyValue[Table](results.to_table, length=len(results.actual))
         names = [name for name in results.names if name not in results.errors] if results else []
         set_names(self.learner_box, names, self.confusion_learner)
+        flagged = scores.approximate_text(results) if results else ""
+        self.Information.approximate(flagged, shown=bool(flagged))
         self.outcomes.set_results(results)
         self._show_scores()
         self._show_comparison()
@@ -266,7 +269,7 @@ class OWCredalTestAndScore(MultiLearnerWidget):
         sampling = [("Sampling", self.sampler.description()), *self.results.errors.items()]
         report_items(self, "", [*describe_data(self.data), *sampling])
         self.report_raw("Scores", self.score_view.html())
-        self.report_plot("Outcomes", self.outcomes)
+        self.report_plot("Outcomes", self.outcomes.picture)
         if len(self.comparison_view.shown_rows):
             self.report_name("Comparison")
             compared = [

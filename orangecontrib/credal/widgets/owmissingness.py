@@ -23,7 +23,7 @@ from .background import BackgroundWidget, show_messages
 from .views.controls import stacked
 from .views.gap_map import GapMapView
 from .views.gap_table import gap_columns
-from .views.scores import score_column
+from .views.scores import approximate_text, score_column
 from .views.table import TableView, text_column
 from .views.text import describe_data, plain_label, report_items, shortened
 
@@ -68,7 +68,7 @@ class OWMissingness(BackgroundWidget):
     only_with_gaps = Setting(False)
     measure_cost = Setting(True)
 
-    graph_name = "map"
+    graph_name = "map.picture"
 
     def __init__(self) -> None:
         super().__init__()
@@ -213,9 +213,12 @@ class OWMissingness(BackgroundWidget):
         shown = [score_column(score, scores) for score in ("determinacy", "single_accuracy")]
         self.cost_view.set_columns([text_column("", cost.results.names), *shown], len(scores))
         name = "NCC" if self.learner is None else shortened(self.learner.name)
+        flagged = approximate_text(cost.results)
         self.verdict.setText(
             f"With {name}, the answer rests on assuming MAR in {cost.rests_on_mar.sum():,} of "
             f"{counted(len(table), 'row')}."
+            + f" Some sets may hold an extra class: {flagged}."
+            * bool(flagged)
         )
         self.Outputs.predictions.send(table)
 
@@ -225,7 +228,7 @@ class OWMissingness(BackgroundWidget):
         report_items(self, "", describe_data(self.data))
         self.report_raw("Features", self.view.html())
         self.report_caption(_CAVEAT)
-        self.report_plot("Where the gaps lie", self.map)
+        self.report_plot("Where the gaps lie", self.map.picture)
         if self.cost_view.columns:
             report_items(self, "What the declaration costs", [("Result", self.verdict.text())])
             self.report_raw(self.cost_view.html())

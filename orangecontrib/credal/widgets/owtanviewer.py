@@ -72,7 +72,7 @@ class OWTANViewer(OWWidget):
     sideways = Setting(False)
     selection = Setting([], schema_only=True)
 
-    graph_name = "forest"
+    graph_name = "forest.picture"
 
     def __init__(self) -> None:
         super().__init__()
@@ -191,9 +191,18 @@ class OWTANViewer(OWWidget):
             features = AttributeList(dict.fromkeys(found))
         self.Outputs.features.send(features)
 
+    def save_graph(self) -> None:
+        with self.forest.at_image_size():
+            super().save_graph()
+
+    def copy_to_clipboard(self) -> None:
+        with self.forest.at_image_size():
+            super().copy_to_clipboard()
+
     def send_report(self) -> None:
         if self.model is not None:
             report_items(self, "", [("Model", self.summary.text())])
-            self.report_plot()
+            with self.forest.at_image_size():
+                self.report_plot()
             if self.table.columns:
                 self.report_raw("Selected feature", self.table.html(-1))

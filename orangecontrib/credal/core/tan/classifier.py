@@ -1,7 +1,5 @@
 """The tree-augmented naive credal classifier: TANC, and TANC* with local priors."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ..arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, log_lower, log_upper
@@ -40,14 +38,6 @@ class TreeCredal(PriorClassifier):
         tables = [lookup_table(self.counts, self._signed_logs(s, mass), s) for s in (LOWER, UPPER)]
         class_terms = [log_lower(self._class_counts), log_upper(self._class_counts + mass)]
         return np.hstack(tables), np.concatenate(class_terms)
-
-    @cached_property
-    def _with_mass(self) -> tuple[Floats, Floats]:
-        return self._lookup(self.mass)
-
-    @cached_property
-    def _without_mass(self) -> tuple[Floats, Floats]:
-        return self._lookup(0)
 
     def _looked_up(self, codes: Ints, lookup: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
         sums = self.slots.one_hot(codes) @ lookup[0]

@@ -1,6 +1,7 @@
 """The picture of a TAN's forest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,7 @@ from .text import amount, percent, tooltip
 VERY_THIN, THIN = 5, 20
 _MARKS = {"both": "nonMAR", "training": "nonMAR train", "test": "nonMAR test", "none": ""}
 _READABLE_ZOOM, _ZOOMS = 0.65, (0.02, 4.0)
+_LONGEST_IMAGE = 8000
 
 
 def thinness_colour(rows: float) -> QColor:
@@ -114,8 +116,20 @@ class ForestView(SceneView):
         """Show everything if it stays readable, and otherwise the top of the deepest tree."""
         self.fit(_READABLE_ZOOM)
         if self.nodes:
-            along = QPointF.x if self._sideways else QPointF.y
-            self.centerOn(min(self.nodes.values(), key=lambda node: along(node.pos())))
+            step = 1 if self._sideways else -1
+            self.centerOn(min(self.nodes.values(), key=lambda node: (node.x(), node.y())[::step]))
+
+    @contextmanager
+    def at_image_size(self) -> Iterator[None]:
+        """Orange draws images at the view's zoom, which may be illegible or too large to hold."""
+        shown, centre = self.transform(), self.mapToScene(self.viewport().rect().center())
+        longest = max(self.sceneRect().width(), self.sceneRect().height())
+        self.setTransform(QTransform.fromScale(*[min(1, _LONGEST_IMAGE / longest)] * 2))
+        try:
+            yield
+        finally:
+            self.setTransform(shown)
+            self.centerOn(centre)
 
     def _selection_changed(self) -> None:
         if not self._is_updating:

@@ -10,7 +10,9 @@ from AnyQt.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsSimpleTextIt
 class SceneView(QGraphicsView):
     def __init__(self) -> None:
         super().__init__()
-        self.setScene(QGraphicsScene(self))
+        #: For `graph_name`: Orange saves all of a scene, but only the visible part of a view.
+        self.picture = QGraphicsScene(self)
+        self.setScene(self.picture)
         self.setRenderHints(QPainter.Antialiasing | QPainter.TextAntialiasing)
 
     def draw(self) -> None:

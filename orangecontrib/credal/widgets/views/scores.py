@@ -50,6 +50,13 @@ def score_title(score: str) -> str:
     return SCORES[score][0].replace("\n", " ")
 
 
+def approximate_text(results: EvaluationResults) -> str:
+    """Return the learners' shares of flagged rows, or nothing if all sets are exact."""
+    names = [name for name in results.names if name not in results.errors]
+    shares = {name: results.predictions(name).approximate.mean() for name in names}
+    return ", ".join(f"{percent(share)} for {name}" for name, share in shares.items() if share)
+
+
 def score_column(score: str, scores: pd.DataFrame, spread: pd.DataFrame | None = None) -> Column:
     values = scores[score].to_numpy()
     deviations = np.full(len(values), np.nan) if spread is None else spread[score].to_numpy()

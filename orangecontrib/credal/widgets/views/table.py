@@ -186,7 +186,8 @@ class TableView(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.verticalHeader().hide()
         header = self.horizontalHeader()
-        header.setHighlightSections(False)
+        # With the view's selection, each repaint would ask every row whether it is selectable.
+        header.setSelectionModel(QItemSelectionModel(self._model, header))
         header.setStretchLastSection(fits)
         header.setSectionsClickable(sortable)
         header.sectionClicked.connect(self._header_clicked)

@@ -45,7 +45,7 @@ def test_marks_are_set_singly_by_selection_or_for_all_and_are_saved(create):
     assert again.view.shown_rows.tolist() == [11]
 
 
-def test_marks_pass_through_oranges_own_widgets(create):
+def test_marks_pass_through_oranges_own_widgets(create, tmp_path):
     widget = create("Missingness", choices={"age": "both", "thal": "test"}, measure_cost=False)
     send(widget, data=HEART)
     data = output(widget, "data")
@@ -61,6 +61,9 @@ def test_marks_pass_through_oranges_own_widgets(create):
         data = output(stock, name)
     assert data.domain["age"].is_discrete
     assert non_mar_marks(data) == {"age": Mark(True, True), "thal": Mark(False, True)}
+    send(again := create("Missingness", measure_cost=False), data=data)
+    output(again, "data").save(path := str(tmp_path / "cut.tab"))
+    assert non_mar_marks(Table(path)) == non_mar_marks(data)
 
 
 def test_the_cost_is_that_of_a_script(create):

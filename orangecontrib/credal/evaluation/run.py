@@ -134,12 +134,7 @@ def run_folds(
     try:
         for done, (by_learner, notices) in enumerate(finished, start=1):
             messages |= dict.fromkeys(notices)
-            for index, result in by_learner.items():
-                so_far = results[index]
-                if isinstance(so_far, list) and isinstance(result, Failure):
-                    results[index] = result
-                elif isinstance(so_far, list):
-                    so_far.append(result)
+            _record(results, by_learner)
             progress(done / n_folds)
     except _Cancelled as cancelled:
         raise cancelled.__cause__ or cancelled from None
@@ -149,6 +144,17 @@ def run_folds(
         if isinstance(result, Failure):
             notify(f"{learner.name} failed: {result.reason}")
     return results
+
+
+def _record(results: list[list[_T] | Failure], by_learner: dict[int, _T | Failure]) -> None:
+    for index, result in by_learner.items():
+        so_far = results[index]
+        if isinstance(so_far, Failure):
+            continue
+        if isinstance(result, Failure):
+            results[index] = result
+        else:
+            so_far.append(result)
 
 
 def _run_fold(

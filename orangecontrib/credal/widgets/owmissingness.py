@@ -24,7 +24,8 @@ from .views.controls import stacked
 from .views.gap_map import GapMapView
 from .views.gap_table import gap_columns
 from .views.scores import approximate_text, score_column
-from .views.table import TableView, text_column
+from .views.table import TableView
+from .views.table_model import text_column
 from .views.text import describe_data, plain_label, report_items, shortened
 
 _CAVEAT = (
@@ -192,9 +193,8 @@ class OWMissingness(BackgroundWidget):
         self._show_cost("")
         marked = None
         if self.data is not None:
-            marked = with_marks(
-                self.data, {n: self._mark(n) for n in self._names if n in self.choices}
-            )
+            # This also spells out marks inherited through Discretize, so that text files keep them.
+            marked = with_marks(self.data, {name: self._mark(name) for name in self._names})
             if self.measure_cost:
                 self.start_job(partial(_measure, marked, self.learner), self._show_cost)
         self.Outputs.data.send(marked)

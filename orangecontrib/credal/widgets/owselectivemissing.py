@@ -15,7 +15,8 @@ from ..selective import pick_values, removable_values, remove_values
 from . import icon_path
 from .background import BackgroundWidget
 from .views.controls import choice_box, name_box, set_names
-from .views.table import Column, TableView
+from .views.table import TableView
+from .views.table_model import Column
 from .views.text import amount, describe_data, plain_label, report_items
 
 _PROCESSES = {"selective": "Cells that hold one value", "random": "Any cells, at random"}

@@ -12,7 +12,8 @@ from . import icon_path
 from .views import painting
 from .views.controls import stacked
 from .views.forest import THIN, VERY_THIN, ForestView, thinness_colour
-from .views.table import Column, TableView, number_column, text_column
+from .views.table import TableView
+from .views.table_model import Column, number_column, text_column
 from .views.text import amount, plain_label, report_items, shortened, tooltip
 
 

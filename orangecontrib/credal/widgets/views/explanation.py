@@ -14,7 +14,8 @@ from ...notices import listed
 from ...prediction import set_text
 from . import painting
 from .controls import name_box, set_names
-from .table import Column, TableView, text_column
+from .table import TableView
+from .table_model import Column, text_column
 from .text import DASH, amount, number, percent, shortened
 
 _MOST_LINES = 5

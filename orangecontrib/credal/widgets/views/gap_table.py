@@ -10,7 +10,7 @@ from Orange.data import Table
 from ...gaps import gaps_by_class
 from ...missingness import Mark
 from . import painting
-from .table import Column, number_column, text_column
+from .table_model import Column, number_column, text_column
 from .text import amount, percent
 
 _PHASES = {

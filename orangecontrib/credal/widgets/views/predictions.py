@@ -13,7 +13,7 @@ from ...core.arrays import Bools, Floats, distinct_rows
 from ...notices import counted
 from ...prediction import SetPrediction, set_text
 from . import painting
-from .table import Column, number_column
+from .table_model import Column, number_column
 from .text import number, percent
 
 _MARK_WIDTH = 16

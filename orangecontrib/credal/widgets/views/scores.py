@@ -9,7 +9,7 @@ from AnyQt.QtGui import QColor
 
 from ...evaluation import EvaluationResults, SetConfusion
 from . import painting
-from .table import Column, number_column, text_column
+from .table_model import Column, number_column, text_column
 from .text import amount, number, percent, shortened
 
 #: Each score's title and meaning.

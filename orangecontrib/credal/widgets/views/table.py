@@ -1,161 +1,23 @@
 """One table view for all widgets. Cells are made on demand, and numpy sorts and filters."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import (
-    QAbstractTableModel,
     QItemSelection,
     QItemSelectionModel,
-    QModelIndex,
-    QRectF,
     Qt,
     Signal,
 )
-from AnyQt.QtGui import QColor, QPainter, QPalette, QPen
-from AnyQt.QtWidgets import QComboBox, QStyle, QStyledItemDelegate, QTableView, QWidget
+from AnyQt.QtWidgets import QTableView
 
 from ...core.arrays import Bools, Ints
-from .painting import faded
-from .text import shortened, tooltip
-
-#: Draws one row's cell in a rectangle. The painter's pen has the text colour.
-Paint = Callable[[QPainter, QRectF, int], None]
+from .table_model import Column, ColumnsDelegate, ColumnsModel
 
 _REPORT_ROWS = 100
 _MEASURED_ROWS, _MEASURED_COLUMNS, _WIDEST = 40, 60, 260
-
-
-@dataclass
-class Column:
-    """Every callable takes a row's index in the source, whatever the sorting."""
-
-    title: str
-    #: The cell as text; for a painted cell, what reports say instead.
-    text: Callable[[int], str]
-    #: Returns all rows' sort keys. By default rows sort by their text.
-    keys: Callable[[], Any] | None = None
-    help: str = ""
-    tip: Callable[[int], str] | None = None
-    paint: Paint | None = None
-    width: int = 0
-    #: A shorter title for the header.
-    short: str = ""
-    is_number: bool = False
-    background: Callable[[int], QColor | None] | None = None
-    checked: Callable[[int], bool] | None = None
-    choices: Callable[[int], Sequence[str]] | None = None
-    #: Told the new state of a check box, or the index of a choice.
-    edit: Callable[[int, int], None] | None = None
-
-    @property
-    def heading(self) -> str:
-        return self.short or "\n".join(shortened(line, 34) for line in self.title.split("\n"))
-
-
-def text_column(title: str, texts: Sequence[str], **options: Any) -> Column:
-    return Column(title, lambda row: texts[row], **options)
-
-
-def number_column(title: str, values: Any, show: Callable[[float], str], **options: Any) -> Column:
-    values = np.asarray(values, dtype=float)
-    return Column(title, lambda row: show(values[row]), lambda: values, is_number=True, **options)
-
-
-class _Model(QAbstractTableModel):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.columns: Sequence[Column] = ()
-        self.order: Ints = np.zeros(0, dtype=int)
-
-    def rowCount(self, parent: QModelIndex | None = None) -> int:
-        return 0 if parent and parent.isValid() else len(self.order)
-
-    def columnCount(self, parent: QModelIndex | None = None) -> int:
-        return 0 if parent and parent.isValid() else len(self.columns)
-
-    def headerData(self, section: int, orientation: Any, role: int = Qt.DisplayRole) -> Any:
-        if orientation == Qt.Vertical:
-            is_shown = role == Qt.DisplayRole and section < len(self.order)
-            return str(self.order[section] + 1) if is_shown else None
-        if section >= len(self.columns):
-            return None
-        column = self.columns[section]
-        if role == Qt.ToolTipRole:
-            return tooltip(column.help or column.title)
-        return column.heading if role == Qt.DisplayRole else None
-
-    def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
-        column, row = self.columns[index.column()], int(self.order[index.row()])
-        if role == Qt.DisplayRole:
-            return "" if column.paint else column.text(row)
-        if role == Qt.ToolTipRole:
-            return tooltip((column.tip or column.text)(row))
-        if role == Qt.AccessibleTextRole:
-            return column.text(row)
-        if role == Qt.TextAlignmentRole:
-            return Qt.AlignVCenter | (Qt.AlignRight if column.is_number else Qt.AlignLeft)
-        if role == Qt.BackgroundRole and column.background:
-            return column.background(row)
-        if role == Qt.CheckStateRole and column.checked:
-            return Qt.Checked if column.checked(row) else Qt.Unchecked
-        return None
-
-    def flags(self, index: QModelIndex) -> Any:
-        flags = Qt.ItemIsEnabled | Qt.ItemIsSelectable
-        if index.isValid() and (column := self.columns[index.column()]).edit:
-            flags |= Qt.ItemIsUserCheckable if column.checked else Qt.ItemIsEditable
-        return flags
-
-    def setData(self, index: QModelIndex, value: Any, role: int = Qt.EditRole) -> bool:
-        column = self.columns[index.column()]
-        if role == Qt.CheckStateRole:
-            value = Qt.CheckState(value) == Qt.Checked
-        if column.edit:
-            column.edit(int(self.order[index.row()]), value)
-            self.dataChanged.emit(index, index)
-        return column.edit is not None
-
-
-class _Delegate(QStyledItemDelegate):
-    def initStyleOption(self, option: Any, index: QModelIndex) -> None:
-        """Select with a light tint, since a full highlight would hide the classes' colours."""
-        super().initStyleOption(option, index)
-        palette = option.palette
-        palette.setColor(QPalette.Highlight, faded(palette.color(QPalette.Highlight), 0.35))
-        palette.setColor(QPalette.HighlightedText, palette.color(QPalette.Text))
-
-    def paint(self, painter: QPainter, option: Any, index: QModelIndex) -> None:
-        if option.state & QStyle.State_Selected:  # the view has already laid a full highlight
-            painter.fillRect(option.rect, option.palette.brush(QPalette.Base))
-        super().paint(painter, option, index)
-        model = index.model()
-        if paint := model.columns[index.column()].paint:
-            painter.save()
-            painter.setClipRect(option.rect, Qt.IntersectClip)
-            painter.setRenderHint(QPainter.Antialiasing)
-            painter.setPen(QPen(option.palette.color(QPalette.Text)))
-            paint(
-                painter, QRectF(option.rect).adjusted(4, 3, -4, -3), int(model.order[index.row()])
-            )
-            painter.restore()
-
-    def createEditor(self, parent: QWidget, _option: Any, index: QModelIndex) -> QComboBox:
-        model, editor = index.model(), QComboBox(parent)
-        column, row = model.columns[index.column()], int(model.order[index.row()])
-        editor.addItems(column.choices(row))
-        editor.setCurrentText(column.text(row))
-        editor.activated.connect(lambda choice: model.setData(index, choice))
-        return editor
-
-    def setEditorData(self, *_args: Any) -> None:
-        """The editor is filled when it is made."""
-
-    def setModelData(self, *_args: Any) -> None:
-        """A choice takes effect when it is made."""
 
 
 class TableView(QTableView):
@@ -169,13 +31,13 @@ class TableView(QTableView):
     ) -> None:
         """With `fits`, long names give way so that the last column stays in view."""
         super().__init__(wordWrap=False, showGrid=False, alternatingRowColors=True)
-        self._model = _Model(self)
+        self._model = ColumnsModel(self)
         self._visible: Bools = np.zeros(0, dtype=bool)
         self._sorting: tuple[str, bool] | None = None
         self._is_updating, self._fits = False, fits
         self._widths: list[int] = []
         self.setModel(self._model)
-        self.setItemDelegate(_Delegate(self))
+        self.setItemDelegate(ColumnsDelegate(self))
         self.setSelectionBehavior(QTableView.SelectRows)
         self.setSelectionMode(
             QTableView.ExtendedSelection if selectable else QTableView.NoSelection

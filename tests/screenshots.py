@@ -17,7 +17,7 @@ from orangecanvas import styles
 from orangecanvas.canvas.scene import CanvasScene
 
 from orangecontrib.credal import LNCCLearner, NCCLearner, TANCLearner, mark_non_mar, remove_values
-from orangecontrib.credal.tutorials.headless import DEMO, registry, run_workflow
+from orangecontrib.credal.tutorials.headless import DEMO, flush_deletions, registry, run_workflow
 from tests.shared import ROOT
 from tests.tables import crowded
 from tests.widgets.driving import WIDGETS, create, send, wait
@@ -73,7 +73,8 @@ def shoot(kind, data, path, every_tab=False):
         pause()
         widget.grab().save(f"{path}-{widget.tabs.tabText(tab).lower()}.png")
     widget.onDeleteWidget()
-    widget.hide()
+    widget.deleteLater()
+    flush_deletions()
 
 
 def shoot_canvas(path):

@@ -6,9 +6,10 @@ from Orange.canvas.config import Config
 from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 from orangecanvas.application import examples
+from orangecanvas.scheme import Scheme
 
 from orangecontrib.credal import NCCLearner, evaluate
-from orangecontrib.credal.tutorials.headless import DEMO, FOLDER, run_workflow
+from orangecontrib.credal.tutorials.headless import DEMO, FOLDER, registry, run_workflow
 
 EXAMPLES = sorted(FOLDER.glob("*.ows"))
 
@@ -29,6 +30,27 @@ def test_examples_are_annotated_and_run_cleanly(path):
         assert workflow.scheme.annotations
         assert workflow.errors() == []
         assert [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "sink", "signals"),
+    [
+        ("File", "NCC", ("Data", "Data")),
+        ("Missingness", "TANC", ("Data", "Data")),
+        ("NCC", "Credal Predictions", ("Model", "Models")),
+        ("NCC", "Credal Test and Score", ("Learner", "Learner")),
+        ("TANC", "Caution Curve", ("Learner", "Learner")),
+        ("TANC", "TAN Viewer", ("Model", "Model")),
+        ("LNCC", "Missingness", ("Learner", "Learner")),
+        ("Caution Curve", "Credal Test and Score", ("Learner", "Learner")),
+        ("TAN Viewer", "Select Columns", ("Features", "Features")),
+    ],
+)
+def test_dragging_a_link_picks_the_usual_signals_without_asking(source, sink, signals):
+    scheme, by_name = Scheme(), {widget.name: widget for widget in registry().widgets()}
+    best, *others = scheme.propose_links(*(scheme.new_node(by_name[n]) for n in (source, sink)))
+    assert (best[0].name, best[1].name) == signals
+    assert best[2] > max((weight for *_, weight in others), default=0)
 
 
 def test_the_demo_compares_ncc_with_naive_bayes():

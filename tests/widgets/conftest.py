@@ -3,7 +3,7 @@ import sys
 import pytest
 from AnyQt.QtWidgets import QApplication
 
-from orangecontrib.credal.tutorials.headless import registry
+from orangecontrib.credal.tutorials.headless import flush_deletions, registry
 
 from . import driving
 
@@ -23,5 +23,8 @@ def create(monkeypatch):
     for widget in made:
         widget.onDeleteWidget()
     QApplication.processEvents()
+    while made:
+        made.pop().deleteLater()
+    flush_deletions()
     if tracebacks:
         raise tracebacks[0]

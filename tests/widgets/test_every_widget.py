@@ -141,6 +141,21 @@ def test_deletion_during_the_work(create, kind, gate):
     assert widget.signalManager.outputs == before
 
 
+@pytest.mark.parametrize("kind", [k for k in RUNNERS if not hasattr(k, "LEARNER")], ids=name_of)
+def test_stop_and_resume(create, kind, gate):
+    widget = create(kind)
+    assert not widget.stop_button.isEnabled()
+    connect(widget, **inputs_for(widget, IRIS))
+    widget.stop_button.click()
+    gate.set()
+    assert not widget.isInvalidated()
+    assert "Stopped" in messages(widget.Warning)
+    widget.stop_button.click()
+    assert any(output(widget, name) is not None for name in data_outputs(widget))
+    assert not widget.Warning.active
+    assert not widget.stop_button.isEnabled()
+
+
 def as_shown(text):
     document = QTextDocument()
     document.setHtml(text)

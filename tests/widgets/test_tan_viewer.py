@@ -49,6 +49,16 @@ def test_a_clicked_feature_shows_its_table_and_is_output(create, make):
         assert counts == model.structure.conditional_table("max HR")["count"].tolist()
 
 
+def test_fit_shows_a_wide_tree_whole(create):
+    widget, star = create("TAN Viewer"), {f"f{j}": "f0" for j in range(1, 69)}
+    widget.show()
+    send(widget, model=TANLearner(structure=star)(synthetic(30, 69, 2, 2)))
+    widget.forest.fit()
+    QApplication.processEvents()
+    in_view = widget.forest.items(widget.forest.viewport().rect())
+    assert set(widget.forest.nodes.values()) <= set(in_view)
+
+
 def test_a_thousand_features_can_be_searched(create):
     chain = {f"f{j}": f"f{j - 1}" for j in range(1, 990)}
     widget = create("TAN Viewer")

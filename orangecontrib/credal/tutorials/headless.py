@@ -1,12 +1,13 @@
 """Runs a saved workflow without the canvas window."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from AnyQt.QtCore import QEventLoop
+from AnyQt.QtCore import QEvent, QEventLoop
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from orangecanvas.registry import WidgetRegistry
@@ -60,6 +61,13 @@ class Workflow:
         ]
 
 
+def flush_deletions() -> None:
+    """Delete now what an event loop would. PyQt may crash if a later collection does it instead."""
+    _application().processEvents()
+    QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
+    gc.collect()
+
+
 @contextmanager
 def run_workflow(path: Path) -> Iterator[Workflow]:
     workflow = Workflow(path)
@@ -68,4 +76,5 @@ def run_workflow(path: Path) -> Iterator[Workflow]:
         yield workflow
     finally:
         workflow.scheme.clear()
-        _application().processEvents()
+        workflow.scheme.deleteLater()
+        flush_deletions()

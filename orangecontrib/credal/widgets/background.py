@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from textwrap import fill
 from typing import Any, NamedTuple
 
+from Orange.widgets import gui
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
@@ -89,6 +90,8 @@ class BackgroundMixin(ConcurrentWidgetMixin):
 
 
 class BackgroundWidget(OWWidget, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
+    """`handleNewSignals` must start the work afresh."""
+
     settings_version = 1
 
     class Error(OWWidget.Error):
@@ -96,6 +99,7 @@ class BackgroundWidget(OWWidget, BackgroundMixin, openclass=True):  # type: igno
 
     class Warning(OWWidget.Warning):
         notices = Msg("{}")
+        stopped = Msg("Stopped before it finished. Press Resume, or change an input.")
 
     class Information(OWWidget.Information):
         needs = Msg("Connect {}.")
@@ -103,6 +107,27 @@ class BackgroundWidget(OWWidget, BackgroundMixin, openclass=True):  # type: igno
     def __init__(self) -> None:
         OWWidget.__init__(self)
         BackgroundMixin.__init__(self)
+        # Orange holds back other widgets while one is at work, so there must be a way out.
+        self.stop_button = gui.button(
+            self.buttonsArea, self, "Stop", self._stop_or_resume, autoDefault=False
+        )
+        self.stop_button.setEnabled(False)
+        self.invalidatedStateChanged.connect(self.stop_button.setEnabled)
+
+    def stop_job(self) -> None:
+        super().stop_job()
+        self.Warning.stopped.clear()
+        self.stop_button.setText("Stop")
+        self.stop_button.setEnabled(False)
+
+    def _stop_or_resume(self) -> None:
+        if self.task is None:
+            self.handleNewSignals()
+            return
+        self.stop_job()
+        self.Warning.stopped()
+        self.stop_button.setText("Resume")
+        self.stop_button.setEnabled(True)
 
     def onDeleteWidget(self) -> None:
         self.shutdown()

@@ -70,7 +70,7 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
         test_data = Input("Test Data", Table)
 
     class Outputs(OWBaseLearner.Outputs):
-        predictions = Output("Predictions", Table)
+        predictions = Output("Predictions", Table, explicit=True)
 
     class Error(OWBaseLearner.Error):
         failed = Msg("{}")

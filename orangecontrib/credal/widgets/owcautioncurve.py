@@ -32,8 +32,8 @@ class OWCautionCurve(MultiLearnerWidget):
     keywords = "tune, sweep, accuracy rejection, abstain, coverage, determinacy"
 
     class Outputs:
-        learner = Output("Learner", Learner)
-        curve = Output("Curve", Table)
+        learner = Output("Learner", Learner, default=True, dynamic=False)
+        curve = Output("Curve", Table, explicit=True)
 
     class Warning(MultiLearnerWidget.Warning):
         out_of_reach = Msg("No setting is right at least {}% of the time when decided{}.")

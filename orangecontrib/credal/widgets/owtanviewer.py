@@ -61,8 +61,8 @@ class OWTANViewer(OWWidget):
         model = Input("Model", TreeAugmentedModel)
 
     class Outputs:
-        arcs = Output("Arcs", Table)
-        features = Output("Features", AttributeList)
+        arcs = Output("Arcs", Table, explicit=True)
+        features = Output("Features", AttributeList, default=True)
 
     class Information(OWWidget.Information):
         no_arcs = Msg(

@@ -139,13 +139,14 @@ def _evidence_columns(
         )
 
     bars = Column(
-        f"← {shortened(pair[1], 14)}  |  {shortened(pair[0], 14)} →",
+        f"Log odds of {pair[0]} to {pair[1]}",
         lambda row: f"{number(lower[row])} to {number(upper[row])}",
         lambda: np.nan_to_num(lower.clip(-reach) + upper.clip(None, reach)),
         "How strongly the value speaks for one class or the other, as log odds. "
         "The solid part is certain, and the pale part depends on too few rows to be sure.",
         paint=paint,
         width=160,
+        short="← against  |  for →",
     )
     names = text_column("Feature", list(frame.index)), text_column("Value", list(frame["value"]))
     return [*names, counts(pair[0], "a"), counts(pair[1], "b"), bars]

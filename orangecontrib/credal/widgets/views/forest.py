@@ -18,7 +18,7 @@ from .text import amount, percent, tooltip
 #: Rows per configuration below which a node is drawn as very thin, or thin.
 VERY_THIN, THIN = 5, 20
 _MARKS = {"both": "nonMAR", "training": "nonMAR train", "test": "nonMAR test", "none": ""}
-_READABLE_ZOOM, _ZOOMS = 0.65, (0.02, 4.0)
+_READABLE_ZOOM, _ZOOMS = 0.65, (0.002, 4.0)
 _LONGEST_IMAGE = 8000
 
 
@@ -86,10 +86,14 @@ class ForestView(SceneView):
         self._is_zoomed = True
         self.scale(factor, factor)
 
-    def fit(self, least: float = 0.0) -> None:
+    def fit(self) -> None:
+        self._is_zoomed = True
+        self._fit(_ZOOMS[0])
+
+    def _fit(self, least: float) -> None:
         rect, room = self.sceneRect(), self.maximumViewportSize()
         scale = min(1, (room.width() - 4) / rect.width(), (room.height() - 4) / rect.height())
-        self.setTransform(QTransform.fromScale(*[max(scale, least, _ZOOMS[0])] * 2))
+        self.setTransform(QTransform.fromScale(*[max(scale, least)] * 2))
 
     def redraw(self) -> None:
         names = self.selected_names()
@@ -114,7 +118,7 @@ class ForestView(SceneView):
 
     def _first_view(self) -> None:
         """Show everything if it stays readable, and otherwise the top of the deepest tree."""
-        self.fit(_READABLE_ZOOM)
+        self._fit(_READABLE_ZOOM)
         if self.nodes:
             step = 1 if self._sideways else -1
             self.centerOn(min(self.nodes.values(), key=lambda node: (node.x(), node.y())[::step]))

@@ -15,7 +15,7 @@ RED, PALE_RED = QColor("#d5502a"), QColor("#f4be96")
 AMBER, GREY = QColor("#e6a817"), QColor("#909090")
 
 #: Up to this many classes get a lying bar with numbers; more get narrow standing bars.
-_MOST_WIDE_BARS = 4
+MOST_WIDE_BARS = 4
 _WIDE_BAR, _NARROW_BAR = 74, 7
 
 
@@ -85,13 +85,13 @@ def draw_standing_bars(
 
 
 def bars_width(n_classes: int) -> int:
-    return 8 + min(n_classes * (_WIDE_BAR if n_classes <= _MOST_WIDE_BARS else _NARROW_BAR), 300)
+    return 8 + min(n_classes * (_WIDE_BAR if n_classes <= MOST_WIDE_BARS else _NARROW_BAR), 300)
 
 
 def draw_probabilities(
     painter: QPainter, rect: QRectF, lower: Floats, upper: Floats, colours: Sequence[QColor]
 ) -> None:
-    if len(colours) > _MOST_WIDE_BARS:
+    if len(colours) > MOST_WIDE_BARS:
         draw_standing_bars(painter, rect, lower, upper, colours)
         return
     step = rect.width() / len(colours)

@@ -14,7 +14,7 @@ from ...notices import counted
 from ...prediction import SetPrediction, set_text
 from . import painting
 from .table_model import Column, number_column
-from .text import number, percent
+from .text import number, percent, shortened
 
 _MARK_WIDTH = 16
 _MOST_LISTED = 12
@@ -82,7 +82,9 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
         painter.drawText(rect, Qt.AlignVCenter, mark(row))
         kept = np.flatnonzero(sets.mask[row])
-        if sets.bounds is not None:  # if some must be cut off, let it be the least probable
+        if (
+            sets.bounds is not None and len(kept) > 2
+        ):  # if some must be cut off, let it be the least probable
             kept = kept[
                 np.argsort(-(sets.bounds[0][row] + sets.bounds[1][row])[kept], kind="stable")
             ]
@@ -122,8 +124,10 @@ def _bounds_column(
             f"{names[c]}: {painting.probability_range(lower[row, c], upper[row, c])}" for c in shown
         ]
 
+    has_numbers = len(names) <= painting.MOST_WIDE_BARS
+    key = "  |  ".join(shortened(name, 10) for name in names) if has_numbers else "by class"
     return Column(
-        f"{answers.name}\nprobability",
+        f"{answers.name} probability",
         lambda row: "; ".join(ranges(row)),
         lambda: lower.max(axis=1),
         "Each class's probability: solid up to its lowest value, pale up to its highest. "
@@ -133,6 +137,7 @@ def _bounds_column(
             painter, rect, lower[row], upper[row], colours
         ),
         painting.bars_width(len(names)),
+        short=f"{shortened(answers.name, 14)} probability\n{key}",
     )
 
 

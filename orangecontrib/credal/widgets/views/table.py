@@ -42,7 +42,8 @@ class TableView(QTableView):
         self.setSelectionMode(
             QTableView.ExtendedSelection if selectable else QTableView.NoSelection
         )
-        self.setEditTriggers(QTableView.AllEditTriggers)
+        self.setEditTriggers(QTableView.EditKeyPressed)
+        self.clicked.connect(self._offer_choices)
         self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
         self.setTextElideMode(Qt.ElideMiddle)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
@@ -141,6 +142,11 @@ class TableView(QTableView):
         if (n_more := len(self.shown_rows) - _REPORT_ROWS) > 0:
             lines.append(f"<td>+ {n_more:,} more</td>")
         return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+    def _offer_choices(self, index: Any) -> None:
+        if self.columns[index.column()].choices:
+            self.edit(index)
+            self.indexWidget(index).showPopup()
 
     def _header_clicked(self, column: int) -> None:
         """Clicks go round: ascending, descending, the original order."""

@@ -12,7 +12,14 @@ from AnyQt.QtCore import (
     Qt,
 )
 from AnyQt.QtGui import QColor, QPainter, QPalette, QPen
-from AnyQt.QtWidgets import QComboBox, QStyle, QStyledItemDelegate, QWidget
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
 from ...core.arrays import Ints
 from .painting import faded
@@ -84,7 +91,7 @@ class ColumnsModel(QAbstractTableModel):
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
         column, row = self.columns[index.column()], int(self.order[index.row()])
         if role == Qt.DisplayRole:
-            return "" if column.paint else column.text(row)
+            return "" if column.paint else "▾ " * bool(column.choices) + column.text(row)
         if role == Qt.ToolTipRole:
             return tooltip((column.tip or column.text)(row))
         if role == Qt.AccessibleTextRole:
@@ -113,6 +120,11 @@ class ColumnsModel(QAbstractTableModel):
         return column.edit is not None
 
 
+def _frame(painter: QPainter, rect: QRectF, _row: int) -> None:
+    painter.setPen(QPen(painter.pen().color(), 2))
+    painter.drawRect(rect.adjusted(-3, -2, 3, 2))
+
+
 class ColumnsDelegate(QStyledItemDelegate):
     def initStyleOption(self, option: Any, index: QModelIndex) -> None:
         """Select with a light tint, since a full highlight would hide the classes' colours."""
@@ -122,11 +134,16 @@ class ColumnsDelegate(QStyledItemDelegate):
         palette.setColor(QPalette.HighlightedText, palette.color(QPalette.Text))
 
     def paint(self, painter: QPainter, option: Any, index: QModelIndex) -> None:
-        if option.state & QStyle.State_Selected:  # the view has already laid a full highlight
+        model, is_selected = index.model(), bool(option.state & QStyle.State_Selected)
+        if is_selected:  # the view has already laid a full highlight
             painter.fillRect(option.rect, option.palette.brush(QPalette.Base))
-        super().paint(painter, option, index)
-        model = index.model()
-        if paint := model.columns[index.column()].paint:
+        # A cell that is selected alone gets a frame, as its colour has a meaning of its own.
+        is_framed = is_selected and self.parent().selectionBehavior() == QTableView.SelectItems
+        plain = QStyleOptionViewItem(option)
+        if is_framed:
+            plain.state &= ~(QStyle.State_Selected | QStyle.State_HasFocus)
+        super().paint(painter, plain, index)
+        if paint := _frame if is_framed else model.columns[index.column()].paint:
             painter.save()
             painter.setClipRect(option.rect, Qt.IntersectClip)
             painter.setRenderHint(QPainter.Antialiasing)
@@ -142,6 +159,7 @@ class ColumnsDelegate(QStyledItemDelegate):
         editor.addItems(column.choices(row))
         editor.setCurrentText(column.text(row))
         editor.activated.connect(lambda choice: model.setData(index, choice))
+        editor.activated.connect(lambda _: self.closeEditor.emit(editor))
         return editor
 
     def setEditorData(self, *_args: Any) -> None:

@@ -230,7 +230,11 @@ def test_awkward_training_tables(make, name):
 @pytest.mark.parametrize("name", ["three distinct numbers", "time", "infinities", "sparse"])
 def test_awkward_numbers_are_still_informative(make, name):
     data = AWKWARD[name]
-    assert (make()(data)(data) == data.Y).mean() > 0.9
+    model = make()(data)
+    assert (model(data) == data.Y).mean() > 0.9
+    assert np.array([model(row, model.Probs) for row in data]) == pytest.approx(
+        model(data, model.Probs)
+    )
 
 
 def test_sparse_equals_dense(make):

@@ -25,6 +25,7 @@ from .notices import counted, notify, quoted
 from .parameters import checked
 from .prediction import SetPrediction
 from .structure import Structure
+from .tables import copied
 
 #: The version of what `__getstate__` returns.
 _FORMAT = 1
@@ -47,8 +48,9 @@ def _as_table(rows: Table | Instance) -> Table:
         return rows
     if not isinstance(rows, Instance):
         raise TypeError(f"Expected an Orange Table or one of its rows, not {type(rows).__name__}.")
-    parts = (np.array(part).reshape(1, -1) for part in (rows.x, rows.y, rows.metas))
-    return Table.from_numpy(rows.domain, *parts)
+    # Table.from_numpy would turn infinities into gaps.
+    X, Y, metas = (np.array(part).reshape(1, -1) for part in (rows.x, rows.y, rows.metas))
+    return copied(Table.from_domain(rows.domain, 1), rows.domain, X=X, Y=Y, metas=metas)
 
 
 class _CountModel(Model):

@@ -69,6 +69,7 @@ class Columns:
         self._aliases = self._respelled_names()
         self._problems: dict[str, dict[str, None]] = {kind: {} for kind in _MESSAGES}
         self._aligned: Table | None = None
+        self._computed: dict[int, Floats] = {}
         self._has_common = False
 
     def _respelled_names(self) -> dict[str, str]:
@@ -172,7 +173,9 @@ class Columns:
         return np.asarray(recipe.transform(source.copy()), dtype=float)
 
     def _by_orange(self, variable: Variable) -> Floats:
-        """Let Orange run a recipe that does not show its inputs."""
+        """Let Orange run a recipe that does not show its inputs, once."""
+        if id(variable) in self._computed:
+            return self._computed[id(variable)]
         source = self.table
         features = self._original.attributes
         is_from_learner = not any(step is variable for v in features for step in lineage(v))
@@ -182,6 +185,7 @@ class Columns:
             source = self._aligned
         column = np.asarray(source.transform(Domain([variable])).get_column(0), dtype=float)
         self._has_common |= not is_from_learner and not np.isnan(column).all()
+        self._computed[id(variable)] = column
         return column
 
     def raw(self, own: Variable) -> np.ndarray:

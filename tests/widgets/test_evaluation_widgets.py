@@ -68,6 +68,14 @@ def test_adding_a_learner_computes_only_that_one(create):
     assert (first.n_fits, second.n_fits) == (12, 12)
 
 
+@pytest.mark.parametrize("name", [NAME, "Caution Curve"])
+def test_it_is_an_error_when_every_learner_fails(create, name):
+    widget = create(name)
+    send(widget, data=HEART, learners=[Broken()])
+    assert messages(widget.Error) == "broken failed: no luck"
+    assert not widget.Warning.active
+
+
 def test_a_changed_input_stops_the_running_folds(create):
     widget, learner = create(NAME, sampler={"method": 3}), Counting()
     connect(widget, data=HEART, learners=[learner])

@@ -140,7 +140,7 @@ class EvaluationResults:
     def to_table(self) -> Table:
         """Return the tested rows with their fold and every learner's sets."""
         table = self._folds.test[self.row_indices]
-        for name in self._working:
+        for name in self.succeeded:
             table = self.predictions(name).to_table(table, name=name)
         folds = np.repeat(np.arange(len(self._fold_names)), [len(t) for _, t in self._folds.splits])
         title = get_unique_names(table.domain, "Fold")
@@ -153,7 +153,7 @@ class EvaluationResults:
 
     def to_orange(self) -> Results:
         """Return the precise counterparts' results, for Confusion Matrix and ROC Analysis."""
-        outcomes, data = [self._outcome(name) for name in self._working], self._folds.test
+        outcomes, data = [self._outcome(name) for name in self.succeeded], self._folds.test
         if data.domain.class_var is not self.class_var:  # the test table lacks some of the classes
             truth = true_classes(self.class_var, data)
             domain = Domain(data.domain.attributes, self.class_var, data.domain.metas)
@@ -161,18 +161,19 @@ class EvaluationResults:
         shape = (len(outcomes), len(self.actual), len(self.class_var.values))
         results = Results(
             data,
-            learners=[self.learners[self.names.index(name)] for name in self._working],
+            learners=[self.learners[self.names.index(name)] for name in self.succeeded],
             row_indices=self.row_indices,
             folds=self._folds.slices,
             actual=self.actual.astype(float),
             predicted=np.array([o.predicted for o in outcomes], dtype=float).reshape(shape[:2]),
             probabilities=np.array([o.probabilities for o in outcomes]).reshape(shape),
         )
-        results.learner_names = self._working
+        results.learner_names = self.succeeded
         return results
 
     @property
-    def _working(self) -> list[str]:
+    def succeeded(self) -> list[str]:
+        """The names of the learners that did not fail."""
         return [name for name in self.names if name not in self.errors]
 
     @cached_property

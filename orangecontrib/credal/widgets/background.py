@@ -101,9 +101,6 @@ class BackgroundWidget(OWWidget, BackgroundMixin, openclass=True):  # type: igno
         notices = Msg("{}")
         stopped = Msg("Stopped before it finished. Press Resume, or change an input.")
 
-    class Information(OWWidget.Information):
-        needs = Msg("Connect {}.")
-
     def __init__(self) -> None:
         OWWidget.__init__(self)
         BackgroundMixin.__init__(self)

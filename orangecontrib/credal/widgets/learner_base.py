@@ -36,8 +36,6 @@ class Parameter(NamedTuple):
 class _Fitted(NamedTuple):
     model: Any
     predictions: Table | None
-    #: Why there are no predictions, though the model is fine.
-    problem: str = ""
 
 
 def _predictions(model: Any, data: Table, progress: Progress) -> Table:
@@ -48,12 +46,9 @@ def _fit_and_predict(
     learner: Any, data: Table, target: Table | None, progress: Progress
 ) -> _Fitted:
     model = learner(data, part_of(progress, 0, 0.5))
-    try:
-        if target is None:
-            return _Fitted(model, None)
-        return _Fitted(model, _predictions(model, target, part_of(progress, 0.5, 1)))
-    except ValueError as error:
-        return _Fitted(model, None, str(error))
+    if target is None:
+        return _Fitted(model, None)
+    return _Fitted(model, _predictions(model, target, part_of(progress, 0.5, 1)))
 
 
 class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
@@ -148,9 +143,7 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
         self.apply_as(self._UPDATE)
 
     def _show(self, fitted: _Fitted) -> None:
-        if fitted.problem:
-            show_messages(self.Error.failed, [fitted.problem])
-        self.model = model = None if fitted.problem else fitted.model
+        self.model = model = fitted.model
         empty = () if model is None else model.empty_classes
         self.Information.empty_classes(quoted(empty), shown=bool(empty))
         self._describe()

@@ -5,7 +5,7 @@ from Orange.data import Table
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, MultiInput
 
-from .background import BackgroundWidget
+from .background import BackgroundWidget, show_messages
 
 
 class MultiLearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call-arg]
@@ -20,6 +20,11 @@ class MultiLearnerWidget(BackgroundWidget, openclass=True):  # type: ignore[call
 
     def data_changed(self) -> None:
         """Forget what was computed for the table before."""
+
+    def show_total_failure(self, errors: dict[str, str]) -> None:
+        """With no learner left, their failures are an error and no longer warnings."""
+        self.Warning.notices.clear()
+        show_messages(self.Error.failed, [f"{name} failed: {why}" for name, why in errors.items()])
 
     @Inputs.data
     @check_sql_input

@@ -10,7 +10,6 @@ from Orange.widgets.widget import Msg, Output
 
 from ..evaluation import CautionCurve, caution_curve
 from . import icon_path
-from .background import show_messages
 from .multi_learner import MultiLearnerWidget
 from .views.controls import choice_box, name_box, set_names
 from .views.curve import PARAMETERS, CurvePlot, point_text
@@ -107,10 +106,7 @@ class OWCautionCurve(MultiLearnerWidget):
 
     def _show(self, curve: CautionCurve | None) -> None:
         if curve is not None and not len(curve.points):
-            self.Warning.notices.clear()
-            show_messages(
-                self.Error.failed, [f"{n} failed: {why}" for n, why in curve.errors.items()]
-            )
+            self.show_total_failure(curve.errors)
             curve = None
         self.curve = curve
         names = list(curve.points["learner"].unique()) if curve else []

@@ -12,7 +12,7 @@ from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting, SettingProvider
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..core.arrays import Progress, part_of
@@ -21,7 +21,6 @@ from ..evaluation.folds import Folds, make_folds
 from ..evaluation.run import evaluate_folds
 from ..notices import collect, notify
 from . import icon_path
-from .background import show_messages
 from .multi_learner import MultiLearnerWidget
 from .sampling_controls import ON_TEST, SamplingControls
 from .views import scores
@@ -80,7 +79,8 @@ class OWCredalTestAndScore(MultiLearnerWidget):
         scores = Output("Scores", Table)
         results = Output("Evaluation Results", Results)
 
-    class Information(MultiLearnerWidget.Information):
+    class Information(OWWidget.Information):
+        needs = Msg("Connect {}.")
         approximate = Msg("Some sets may hold an extra class: {}.")
         test_data_unused = Msg("Test Data is not used. Choose 'Test on test data' to use it.")
 
@@ -195,17 +195,13 @@ class OWCredalTestAndScore(MultiLearnerWidget):
             self.start_job(job, self._show)
 
     def _show(self, results: EvaluationResults | None) -> None:
-        if results is not None and len(results.errors) == len(results.names):
-            self.Warning.notices.clear()
-            show_messages(
-                self.Error.failed, [f"{n} failed: {why}" for n, why in results.errors.items()]
-            )
+        if results is not None and not results.succeeded:
+            self.show_total_failure(results.errors)
             results = None
         self.results, self._predictions = results, None
         if results is not None:
             self._predictions = LazyValue[Table](results.to_table, length=len(results.actual))
-        names = [name for name in results.names if name not in results.errors] if results else []
-        set_names(self.learner_box, names, self.confusion_learner)
+        set_names(self.learner_box, results.succeeded if results else [], self.confusion_learner)
         flagged = scores.approximate_text(results) if results else ""
         self.Information.approximate(flagged, shown=bool(flagged))
         self.outcomes.set_results(results)

@@ -52,8 +52,7 @@ def score_title(score: str) -> str:
 
 def approximate_text(results: EvaluationResults) -> str:
     """Return the learners' shares of flagged rows, or nothing if all sets are exact."""
-    names = [name for name in results.names if name not in results.errors]
-    shares = {name: results.predictions(name).approximate.mean() for name in names}
+    shares = {name: results.predictions(name).approximate.mean() for name in results.succeeded}
     return ", ".join(f"{percent(share)} for {name}" for name, share in shares.items() if share)
 
 
@@ -91,8 +90,7 @@ def comparison_columns(
     results: EvaluationResults, score: str, rope: float
 ) -> tuple[list[Column], int]:
     """Return a row per pair of learners."""
-    names = [name for name in results.names if name not in results.errors]
-    pairs = list(combinations(names, 2))
+    pairs = list(combinations(results.succeeded, 2))
     ranks = [results.rank_test(*pair) for pair in pairs]
     chances = np.array([results.bayesian_comparison(*p, score, rope) for p in pairs]).reshape(-1, 3)
     title = score_title(score)

@@ -5,7 +5,9 @@ The names below are the public API. Every submodule is private.
 
 from .abstaining import AbstainingLearner, AbstainingModel
 from .arff import ArffError
-from .columns import IncompatibleDataError
+from .data.marks import Mark, mark_non_mar, non_mar_marks
+from .data.matching import IncompatibleDataError
+from .data.notices import CredalWarning
 from .evaluation import (
     AssumptionCost,
     BayesianComparison,
@@ -18,17 +20,11 @@ from .evaluation import (
     caution_curve,
     evaluate,
 )
-from .explanation import Explanation, Measurement
-from .gaps import gap_map, gap_summary, gaps_by_class
-from .learners import (
-    CredalLearner,
-    LNCCLearner,
-    NCCEDMLearner,
-    NCCLearner,
-    TANCLearner,
-    TANLearner,
-)
-from .missingness import Mark, mark_non_mar, non_mar_marks
+from .inspection.explanation import Explanation, Measurement
+from .inspection.structure import Structure
+from .learners import CredalLearner, LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
+from .missing.gaps import gap_map, gap_summary, gaps_by_class
+from .missing.selective import pick_values, remove_values
 from .models import (
     CredalModel,
     LNCCModel,
@@ -38,10 +34,7 @@ from .models import (
     TANModel,
     TreeAugmentedModel,
 )
-from .notices import CredalWarning
 from .prediction import SetPrediction, predict_set
-from .selective import pick_values, remove_values
-from .structure import Structure
 
 __all__ = [
     "AbstainingLearner",

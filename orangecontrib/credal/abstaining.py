@@ -9,10 +9,11 @@ from Orange.base import Model as AnyModel
 from Orange.classification import Learner, Model
 from Orange.data import Domain, Table
 
-from .core.arrays import Bools, Floats, Progress, no_progress
-from .encoding import target_problem
-from .parameters import checked
-from .prediction import SetPrediction, precise_prediction
+from .core.common.arrays import Bools, Floats, Progress, no_progress
+from .data.precise import precise_prediction
+from .data.targets import target_problem
+from .interface.parameters import checked
+from .prediction import SetPrediction
 
 
 def top_classes(probabilities: Floats, threshold: float) -> Bools:

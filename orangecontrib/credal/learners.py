@@ -8,21 +8,15 @@ from typing import Any, ClassVar, Self
 from Orange.classification import Learner
 from Orange.data import Domain, Instance, Table
 
-from .core.arrays import Progress, no_progress, part_of
-from .core.counts import Counts, count
-from .core.structure import learn_parents
+from .core.common.arrays import Progress, no_progress, part_of
+from .core.counting.counts import Counts, count
+from .core.structure.rules import learn_parents
 from .core.tan.gap_rows import count_with_gap_rows
-from .encoding import Training, encode_training, target_problem, training_rows
-from .models import (
-    LNCCModel,
-    NCCEDMModel,
-    NCCModel,
-    TANCModel,
-    TANModel,
-    note_ignored_marks,
-)
-from .parameters import checked
-from .structure import parents_from_names
+from .data.arcs import parents_from_names
+from .data.targets import target_problem, training_rows
+from .data.training import Training, encode_training
+from .interface.parameters import checked
+from .models import LNCCModel, NCCEDMModel, NCCModel, TANCModel, TANModel, note_ignored_marks
 
 
 class _CountLearner(Learner):

@@ -9,23 +9,23 @@ import numpy as np
 from Orange.classification import Model
 from Orange.data import Instance, Table
 
-from .classes import as_table_declares, shared_classes, spread, true_classes
-from .columns import Columns
-from .core.arrays import MAR, NON_MAR, Floats, Ints, Progress, no_progress
-from .core.counts import Counts
-from .core.dominance import CredalClassifier
+from .core.common.arrays import MAR, NON_MAR, Floats, Ints, Progress, no_progress
+from .core.counting.counts import Counts
+from .core.credal.dominance import CredalClassifier
 from .core.likelihood.classifier import LikelihoodCredal
-from .core.naive import NaiveCredal
-from .core.precise import PreciseClassifier
+from .core.naive.classifier import NaiveCredal
+from .core.network.precise import PreciseClassifier
 from .core.tan.classifier import TreeCredal
-from .encoding import Encoder
-from .explanation import Explainer, Explanation
-from .missingness import Mark
-from .notices import counted, notify, quoted
-from .parameters import checked
+from .data.classes import as_table_declares, shared_classes, spread, true_classes
+from .data.encoding import Encoder
+from .data.marks import Mark
+from .data.matching import aligned
+from .data.notices import counted, notify, quoted
+from .data.tables import as_table
+from .inspection.explanation import Explainer, Explanation
+from .inspection.structure import Structure
+from .interface.parameters import checked
 from .prediction import SetPrediction
-from .structure import Structure
-from .tables import copied
 
 #: The version of what `__getstate__` returns.
 _FORMAT = 1
@@ -41,16 +41,6 @@ def note_ignored_marks(codes: Ints, encoder: Encoder, name: str) -> Ints:
         f"{quoted(encoder.features[j].name for j in marked)}. NCC and TANC use them."
     )
     return np.maximum(codes, MAR)
-
-
-def _as_table(rows: Table | Instance) -> Table:
-    if isinstance(rows, Table):
-        return rows
-    if not isinstance(rows, Instance):
-        raise TypeError(f"Expected an Orange Table or one of its rows, not {type(rows).__name__}.")
-    # Table.from_numpy would turn infinities into gaps.
-    X, Y, metas = (np.array(part).reshape(1, -1) for part in (rows.x, rows.y, rows.metas))
-    return copied(Table.from_domain(rows.domain, 1), rows.domain, X=X, Y=Y, metas=metas)
 
 
 class _CountModel(Model):
@@ -98,7 +88,7 @@ class _CountModel(Model):
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
         if not isinstance(data, Table | Instance) or ret not in range(3):
             return super().__call__(data, ret)
-        table = _as_table(data)
+        table = as_table(data)
         probabilities = self._probabilities(self._encode(table))
         probabilities = as_table_declares(probabilities, self.domain.class_var, table)
         rows = slice(None) if data is table else 0
@@ -109,13 +99,11 @@ class _CountModel(Model):
         return self._probabilities(self._encoder.encode_array(X))
 
     def data_to_model_domain(self, data: Table, progress_callback: Progress = no_progress) -> Table:
-        columns = Columns(data, self.original_domain)
-        aligned = columns.aligned(self.domain.attributes)
-        columns.report()
+        X = aligned(data, self.original_domain, self.domain.attributes).X
         targets = true_classes(self.domain.class_var, data)
         progress_callback(1)
         y = np.where(targets < 0, np.nan, targets)
-        return Table.from_numpy(self.domain, aligned.X, y, ids=data.ids)
+        return Table.from_numpy(self.domain, X, y, ids=data.ids)
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep plain data only: no training rows, and no private class that may move."""
@@ -162,7 +150,7 @@ class CredalModel(_CountModel):
         self, data: Table | Instance, callback: Progress = no_progress
     ) -> SetPrediction:
         """Return each row's undominated classes, in the order of the table's own classes."""
-        data = _as_table(data)
+        data = as_table(data)
         mask, approximate = self._classifier.undominated(self._encode(data), callback)
         class_var = shared_classes(self.domain.class_var, data)
         return SetPrediction(
@@ -177,7 +165,7 @@ class CredalModel(_CountModel):
         They are exact for NCC-EDM and TANC on complete data. Elsewhere they are an outer bound:
         never too narrow, perhaps too wide.
         """
-        data = _as_table(data)
+        data = as_table(data)
         bounds = self._classifier.probability_bounds(self._encode(data), callback)
         class_var = shared_classes(self.domain.class_var, data)
         lower, upper = (spread(bound, self._class_names, class_var) for bound in bounds)
@@ -185,7 +173,7 @@ class CredalModel(_CountModel):
 
     def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`."""
-        return self._classifier.robustness(self._encode(_as_table(data)), callback)
+        return self._classifier.robustness(self._encode(as_table(data)), callback)
 
     @property
     def robustness_threshold(self) -> float:
@@ -193,7 +181,7 @@ class CredalModel(_CountModel):
 
     def explain(self, row: Table | Instance, pair: tuple[str, str] | None = None) -> Explanation:
         """Say why one row gets its set, comparing `pair` or else the two leading classes."""
-        table = _as_table(row)
+        table = as_table(row)
         if len(table) != 1:
             raise ValueError(f"explain takes one row, like data[3], not {len(table):,}.")
         explainer = Explainer(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from orangecontrib.credal.core.arrays import MAR, NON_MAR
-from orangecontrib.credal.core.counts import Sample
+from orangecontrib.credal.core.common.arrays import MAR, NON_MAR
+from orangecontrib.credal.core.counting.counts import Sample
 from orangecontrib.credal.core.likelihood.classifier import LikelihoodCredal
-from orangecontrib.credal.core.naive import NaiveCredal
+from orangecontrib.credal.core.naive.classifier import NaiveCredal
 from orangecontrib.credal.core.tan.classifier import TreeCredal
 from orangecontrib.credal.core.tan.gap_rows import count_with_gap_rows
 

@@ -12,7 +12,7 @@ from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
 from orangewidget.utils.signals import notify_input_helper
 
 from orangecontrib.credal import LNCCLearner, NCCLearner, RepeatedCrossValidation, evaluate
-from tests.test_evaluation import Broken
+from tests.evaluation.test_evaluation import Broken
 
 from .driving import choose, connect, messages, output, report, saved_settings, send, wait
 

@@ -11,8 +11,9 @@ from Orange.data import Domain, Table
 from orangewidget.io import PngFormat, SvgFormat
 from orangewidget.utils import getdeepattr
 
-from orangecontrib.credal import NCCLearner, TANCLearner, notices
-from orangecontrib.credal.widgets import background
+from orangecontrib.credal import NCCLearner, TANCLearner
+from orangecontrib.credal.data import notices
+from orangecontrib.credal.widgets.base import background
 from orangecontrib.credal.widgets.views.table import TableView
 from tests.tables import MARKUP, awkward_training_tables, changed, odd_names
 

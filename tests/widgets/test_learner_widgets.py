@@ -7,7 +7,7 @@ from Orange.widgets.model.owsavemodel import OWSaveModel
 from Orange.widgets.tests.base import WidgetLearnerTestMixin, WidgetTest
 
 from orangecontrib.credal import NCCLearner, TANCLearner, mark_non_mar
-from orangecontrib.credal.widgets import learner_base
+from orangecontrib.credal.widgets.base import learner
 
 from .driving import BY_NAME, choose, messages, output, saved_settings, send, sent
 
@@ -43,8 +43,8 @@ def test_controls_reach_the_learner_and_are_saved(create, name):
 def test_predictions_are_for_the_test_data_or_else_lazily_for_the_training_data(
     create, monkeypatch
 ):
-    calls, real = [], learner_base._predictions
-    monkeypatch.setattr(learner_base, "_predictions", lambda *a: calls.append(1) or real(*a))
+    calls, real = [], learner._predictions
+    monkeypatch.setattr(learner, "_predictions", lambda *a: calls.append(1) or real(*a))
     widget = create("NCC")
     send(widget, data=HEART[:200])
     assert not calls

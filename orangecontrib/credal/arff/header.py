@@ -15,7 +15,7 @@ from Orange.data import (
     Variable,
 )
 
-from ..notices import quoted
+from ..data.notices import quoted
 from .syntax import ISO_PATTERN, ArffError, Token, fields, joined, strptime_pattern, unquote
 
 #: Starts a comment that keeps what ARFF has no place for, such as roles and nonMAR marks.

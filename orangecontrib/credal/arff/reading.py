@@ -12,7 +12,7 @@ import numpy as np
 from Orange.data import Domain, Table, TimeVariable, Variable
 from scipy import sparse
 
-from ..notices import counted, notify
+from ..data.notices import counted, notify
 from .header import NOTES_PREFIX, ROLES, Attribute, default_roles, parse_attribute, parse_notes
 from .syntax import ArffError, Token, fields, joined, tokens, unquote
 

@@ -10,9 +10,9 @@ import numpy as np
 from Orange.data import Table, Variable
 from scipy import sparse
 
-from ..columns import Columns
-from ..core.arrays import blocks
-from ..missingness import portable_attributes
+from ..core.common.arrays import blocks
+from ..data.cells import Cells
+from ..data.marks import portable_attributes
 from .header import NOTES_FORMAT, NOTES_PREFIX, default_roles
 from .syntax import ISO_PATTERN, quote
 
@@ -36,7 +36,7 @@ def _lines(data: Table) -> Iterator[str]:
     weights = data.W.ravel() if data.has_weights() else None
     if weights is not None and not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("ARFF row weights must be finite and not negative.")
-    columns = Columns(data)
+    columns = Cells(data)
     kinds = [_kind(variable, columns) for variable in variables]
     yield from _notes(data, variables)
     yield f"@relation {quote(data.name or 'untitled')}\n"
@@ -68,7 +68,7 @@ def _number(value: float) -> str:
     return repr(float(value)).removesuffix(".0").replace("inf", "Infinity")
 
 
-def _kind(variable: Variable, columns: Columns) -> tuple[str, Callable[[Any], str]]:
+def _kind(variable: Variable, columns: Cells) -> tuple[str, Callable[[Any], str]]:
     """Return the attribute's declared type, and how to write a value."""
     if variable.is_string:
         return "string", lambda value: quote(str(value))
@@ -76,7 +76,7 @@ def _kind(variable: Variable, columns: Columns) -> tuple[str, Callable[[Any], st
         values = [quote(value) for value in variable.values]
         return "{" + ",".join(values) + "}", lambda code: values[int(code)]
     if variable.is_time:
-        seconds = np.nan_to_num(columns.get(variable))
+        seconds = np.nan_to_num(columns.numbers(variable))
         # Times that the date format would round are written as numbers, and noted as times.
         if (seconds == np.round(seconds).clip(*_DATE_RANGE)).all():
             return (

@@ -9,11 +9,11 @@ from Orange.data import DiscreteVariable, Table
 from Orange.data.util import get_unique_names
 from Orange.evaluation.testing import Validation
 
-from ..core.arrays import Bools, Progress, no_progress, part_of
+from ..core.common.arrays import Bools, Progress, no_progress, part_of
+from ..data.marks import mark_non_mar
+from ..data.tables import with_metas
 from ..learners import NCCLearner
-from ..missingness import mark_non_mar
 from ..prediction import NO_YES
-from ..tables import with_metas
 from .folds import make_folds
 from .results import EvaluationResults
 from .run import evaluate_folds

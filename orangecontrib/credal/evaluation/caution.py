@@ -11,14 +11,14 @@ from Orange.data import Table
 from Orange.evaluation.testing import Validation
 
 from ..abstaining import AbstainingLearner, top_classes
-from ..classes import true_classes
-from ..core.arrays import Progress, no_progress, part_of
-from ..core.scores import Answers, set_scores
+from ..core.common.arrays import Progress, no_progress, part_of
+from ..core.common.scores import Answers, set_scores
+from ..data.classes import true_classes
+from ..data.notices import quoted
+from ..data.precise import precise_prediction
+from ..data.tables import frame_to_table
+from ..interface.parameters import checked
 from ..learners import CredalLearner
-from ..notices import quoted
-from ..parameters import checked
-from ..prediction import precise_prediction
-from ..tables import frame_to_table
 from .folds import make_folds
 from .results import unique_names
 from .run import Failure, fit, learner_list, run_folds

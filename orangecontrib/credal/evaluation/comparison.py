@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from baycomp.single import Posterior
 
-from ..core.arrays import Floats
+from ..core.common.arrays import Floats
 
 _LEVEL = 0.05
 

@@ -17,11 +17,12 @@ from Orange.evaluation import (
 )
 from Orange.evaluation.testing import Validation
 
-from ..classes import shared_classes, true_classes
-from ..columns import Columns, IncompatibleDataError
-from ..core.arrays import Floats, Ints
-from ..encoding import class_column, labelled_rows, row_weights, target_problem
-from ..notices import counted, notify, quoted
+from ..core.common.arrays import Floats, Ints
+from ..data.cells import Cells
+from ..data.classes import shared_classes, true_classes
+from ..data.matching import IncompatibleDataError, check_overlap
+from ..data.notices import counted, notify, quoted
+from ..data.targets import class_column, labelled_rows, row_weights, target_problem
 
 #: The training rows, or None for all the labelled rows that are not tested; and the test rows.
 Split = tuple[Ints | None, Ints]
@@ -131,7 +132,7 @@ def _test_rows(data: Table, test_data: Table) -> Ints:
         )
     if n_new := (labelled & ~known).sum():
         notify(f"Training does not declare the class of {counted(n_new, 'test row')}: never right.")
-    Columns(test_data, data.domain).check_overlap()
+    check_overlap(test_data, data.domain)
     return np.flatnonzero(labelled)
 
 
@@ -140,7 +141,7 @@ def _by_feature(data: Table, labelled: Ints, sampling: CrossValidationFeature) -
     if name not in data.domain or not data.domain[name].is_discrete:
         raise ValueError("Cross-validation by feature needs a categorical column of the data.")
     feature = data.domain[name]
-    groups = Columns(data).get(feature)[labelled]
+    groups = Cells(data).numbers(feature)[labelled]
     known = ~np.isnan(groups)
     if not known.all():
         notify(f"Left out for having no '{name}': {counted((~known).sum(), 'row')}.")

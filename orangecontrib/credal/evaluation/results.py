@@ -13,12 +13,19 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from Orange.evaluation import Results
 
-from ..classes import true_classes
-from ..core.arrays import Bools, Floats, Ints, distinct_rows
-from ..core.scores import OUTCOME_NAMES, SCORE_NAMES, Answers, outcome_shares, rank_test, set_scores
-from ..notices import quoted
+from ..core.common.arrays import Bools, Floats, Ints, distinct_rows
+from ..core.common.scores import (
+    OUTCOME_NAMES,
+    SCORE_NAMES,
+    Answers,
+    outcome_shares,
+    rank_test,
+    set_scores,
+)
+from ..data.classes import true_classes
+from ..data.notices import quoted
+from ..data.tables import copied, frame_to_table, with_metas
 from ..prediction import SetPrediction, set_text
-from ..tables import copied, frame_to_table, with_metas
 from .comparison import BayesianComparison, RankTest, correlated_t_test
 from .folds import Folds
 

@@ -10,11 +10,11 @@ from Orange.base import Learner, Model
 from Orange.data import DiscreteVariable, Table
 from Orange.evaluation.testing import Validation
 
-from ..classes import spread
-from ..core.arrays import Progress, no_progress, part_of
+from ..core.common.arrays import Progress, no_progress, part_of
+from ..data.classes import spread
+from ..data.notices import collect, notify
+from ..data.precise import precise_prediction
 from ..learners import CredalLearner, TANLearner
-from ..notices import collect, notify
-from ..prediction import precise_prediction
 from .folds import Folds, make_folds
 from .results import EvaluationResults, Outcome
 

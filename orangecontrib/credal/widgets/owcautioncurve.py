@@ -10,7 +10,7 @@ from Orange.widgets.widget import Msg, Output
 
 from ..evaluation import CautionCurve, caution_curve
 from . import icon_path
-from .multi_learner import MultiLearnerWidget
+from .base.multi_learner import MultiLearnerWidget
 from .views.controls import choice_box, name_box, set_names
 from .views.curve import PARAMETERS, CurvePlot, point_text
 from .views.text import describe_data, percent, plain_label, report_items

@@ -14,12 +14,12 @@ from Orange.widgets.utils.concurrent import ConcurrentMixin
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
-from ..core.arrays import Progress, part_of
+from ..core.common.arrays import Progress, part_of
+from ..data.notices import collect, notify
 from ..models import CredalModel
-from ..notices import collect, notify
 from ..prediction import predict_set
 from . import icon_path
-from .background import BackgroundWidget, Finished, reason, run_job, show_messages
+from .base.background import BackgroundWidget, Finished, reason, run_job, show_messages
 from .views.controls import choice_box, name_box, set_names, stacked
 from .views.explanation import ExplanationPane
 from .views.predictions import ModelAnswers, data_columns, model_columns

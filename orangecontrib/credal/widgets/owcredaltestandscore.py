@@ -15,14 +15,14 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
-from ..core.arrays import Progress, part_of
+from ..core.common.arrays import Progress, part_of
+from ..data.notices import collect, notify
 from ..evaluation import EvaluationResults, SetConfusion
 from ..evaluation.folds import Folds, make_folds
 from ..evaluation.run import evaluate_folds
-from ..notices import collect, notify
 from . import icon_path
-from .multi_learner import MultiLearnerWidget
-from .sampling_controls import ON_TEST, SamplingControls
+from .base.multi_learner import MultiLearnerWidget
+from .base.sampling_controls import ON_TEST, SamplingControls
 from .views import scores
 from .views.controls import choice_box, name_box, set_names, stacked
 from .views.outcomes import OutcomesView

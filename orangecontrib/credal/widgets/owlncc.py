@@ -2,7 +2,7 @@ from Orange.widgets.settings import Setting
 
 from ..learners import LNCCLearner
 from . import icon_path
-from .learner_base import OWCountLearner, Parameter
+from .base.learner import OWCountLearner, Parameter
 
 
 class OWLNCC(OWCountLearner):

@@ -13,13 +13,13 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..core.arrays import Progress
+from ..core.common.arrays import Progress
+from ..data.marks import WORDS, Mark, mark_from_word, mark_of, with_marks
+from ..data.notices import counted
 from ..evaluation import AssumptionCost, assumption_cost
-from ..gaps import gap_map, gap_summary
-from ..missingness import WORDS, Mark, mark_from_word, mark_of, with_marks
-from ..notices import counted
+from ..missing.gaps import gap_map, gap_summary
 from . import icon_path
-from .background import BackgroundWidget, show_messages
+from .base.background import BackgroundWidget, show_messages
 from .views.controls import stacked
 from .views.gap_map import GapMapView
 from .views.gap_table import gap_columns

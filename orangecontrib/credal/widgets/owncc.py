@@ -1,6 +1,6 @@
 from ..learners import NCCLearner
 from . import icon_path
-from .learner_families import OWNaiveLearner
+from .base.learner_families import OWNaiveLearner
 
 
 class OWNCC(OWNaiveLearner):

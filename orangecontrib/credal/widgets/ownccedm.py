@@ -1,6 +1,6 @@
 from ..learners import NCCEDMLearner
 from . import icon_path
-from .learner_families import OWNaiveLearner
+from .base.learner_families import OWNaiveLearner
 
 
 class OWNCCEDM(OWNaiveLearner):

@@ -8,12 +8,12 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
-from ..encoding import target_problem
-from ..gaps import gap_counts
-from ..notices import counted
-from ..selective import pick_values, removable_values, remove_values
+from ..data.notices import counted
+from ..data.targets import target_problem
+from ..missing.gaps import gap_counts
+from ..missing.selective import pick_values, removable_values, remove_values
 from . import icon_path
-from .background import BackgroundWidget
+from .base.background import BackgroundWidget
 from .views.controls import choice_box, name_box, set_names
 from .views.table import TableView
 from .views.table_model import Column

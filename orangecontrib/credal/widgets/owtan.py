@@ -1,7 +1,7 @@
 from ..learners import TANLearner
 from . import icon_path
-from .learner_base import Parameter
-from .learner_families import S_RANGE, STRUCTURE, OWTreeLearner
+from .base.learner import Parameter
+from .base.learner_families import S_RANGE, STRUCTURE, OWTreeLearner
 
 
 class OWTAN(OWTreeLearner):

@@ -2,8 +2,8 @@ from Orange.widgets.settings import Setting
 
 from ..learners import TANCLearner
 from . import icon_path
-from .learner_base import Parameter
-from .learner_families import KEEP_EMPTY, PRIOR, STRUCTURE, OWTreeLearner
+from .base.learner import Parameter
+from .base.learner_families import KEEP_EMPTY, PRIOR, STRUCTURE, OWTreeLearner
 
 
 class OWTANC(OWTreeLearner):

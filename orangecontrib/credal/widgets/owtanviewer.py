@@ -5,9 +5,9 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
+from ..data.notices import counted, quoted
+from ..data.recipes import lineage
 from ..models import TreeAugmentedModel
-from ..notices import counted, quoted
-from ..recipes import lineage
 from . import icon_path
 from .views import painting
 from .views.controls import stacked

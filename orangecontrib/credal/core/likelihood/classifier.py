@@ -11,10 +11,10 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_sum_of_others
-from ..counts import Counts
-from ..dominance import CredalClassifier, Evidence, Judge, Pairs
-from ..posterior import interval_bounds
+from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_sum_of_others
+from ..counting.counts import Counts
+from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs
+from ..credal.posterior import interval_bounds
 from .gains import Gains, RowCounts
 from .solver import Climbs, Summit, climb
 

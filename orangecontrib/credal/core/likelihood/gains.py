@@ -14,9 +14,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlog1py, xlogy
 
-from ..arrays import Floats, Ints, distinct_rows
-from ..counts import Counts
-from ..slots import FIRST_VALUE, VALUES
+from ..common.arrays import Floats, Ints, distinct_rows
+from ..counting.counts import Counts
+from ..counting.slots import FIRST_VALUE, VALUES
 
 #: Stands for a zero count. Likelihoods are continuous in the counts, and logs stay finite.
 _TINY = 1e-30

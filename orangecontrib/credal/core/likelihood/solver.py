@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from ..arrays import Bools, Floats, Ints, Progress, blocks, log_sum
-from ..roots import rising_root
+from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum
+from ..common.roots import rising_root
 from .gains import RowCounts
 
 _MOST_ROUNDS = 100

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, blocks, distinct_rows
-from ..dominance import Pairs
+from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, blocks, distinct_rows
+from ..credal.dominance import Pairs
+from ..network.factors import LOWER, UPPER
+from ..network.tree_pass import Side, least
 from .extremes import BEAM_WIDTH, Bracket, Extremes
-from .factors import LOWER, UPPER
 from .search import beam_search, least_by_row
-from .tree_pass import Side, least
 
 
 def _is_open(bracket: Bracket) -> Bools:

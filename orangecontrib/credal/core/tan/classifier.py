@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, log_lower, log_upper
-from ..counts import Counts
-from ..dominance import Evidence, Judge, Pairs, not_below_best
-from ..posterior import Joints, hidden_row_bounds, interval_bounds
-from ..prior import PriorClassifier
+from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, log_lower, log_upper
+from ..counting.counts import Counts
+from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
+from ..credal.posterior import Joints, hidden_row_bounds, interval_bounds
+from ..credal.prior import PriorClassifier
+from ..network.factors import LOWER, UPPER, lookup_table, signed_log
+from ..network.tree_pass import least
 from .cascade import Cascade
 from .extremes import Extremes
-from .factors import LOWER, UPPER, lookup_table, signed_log
-from .tree_pass import least
 
 
 class TreeCredal(PriorClassifier):

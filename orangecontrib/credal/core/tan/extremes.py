@@ -6,15 +6,15 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..arrays import MAR, NON_MAR, Bools, Floats, Ints, Progress, blocks
-from ..counts import Counts
-from .factors import LOWER, UPPER, Factors, extreme_factors, settled_factors
-from .forest import Forest
+from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, Progress, blocks
+from ..counting.counts import Counts
+from ..network.factors import LOWER, UPPER, Factors, extreme_factors, settled_factors
+from ..network.forest import Forest
+from ..network.tree_pass import Side, least
 from .gap_rows import GapRows
 from .relaxation import Relaxed, by_tallies, relax
 from .search import beam_search, least_by_row
 from .tallies import states_per_arc
-from .tree_pass import Side, least
 
 # The budgets count work and not time, so that results repeat.
 #: Branches kept per row in a search.

@@ -12,10 +12,10 @@ from math import comb, prod
 
 import numpy as np
 
-from ..arrays import MAR, NON_MAR, Floats, Ints, distinct_rows
-from ..counts import Counts, Sample, assume_mar, count
-from .factors import Factors
-from .forest import Forest
+from ..common.arrays import MAR, NON_MAR, Floats, Ints, distinct_rows
+from ..counting.counts import Counts, Sample, assume_mar, count
+from ..network.factors import Factors
+from ..network.forest import Forest
 
 
 def count_with_gap_rows(sample: Sample, parents: Ints) -> Counts:

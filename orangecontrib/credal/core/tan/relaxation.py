@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import MAR, NON_MAR, Bools, Floats, Ints
-from .factors import LOWER, UPPER, signed_log
+from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints
+from ..network.factors import LOWER, UPPER, signed_log
+from ..network.tree_pass import Side
 from .gap_rows import GapRows
 from .tallies import tally_bound
-from .tree_pass import Side
 
 _DESCENT_STEPS = 3
 _TINY = 1e-12

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .forest import Forest
+from ..common.arrays import Floats, Ints
+from ..network.forest import Forest
 
 
 class Leaves(NamedTuple):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import NON_MAR, Bools, Floats, Ints
-from .factors import LOWER, UPPER, signed_log
+from ..common.arrays import NON_MAR, Bools, Floats, Ints
+from ..network.factors import LOWER, UPPER, signed_log
+from ..network.tree_pass import Side
 from .gap_rows import GapRows
-from .tree_pass import Side
 
 
 class _Split(NamedTuple):

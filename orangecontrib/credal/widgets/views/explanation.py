@@ -9,8 +9,8 @@ from AnyQt.QtGui import QColor, QPainter
 from AnyQt.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QTextBrowser, QWidget
 from Orange.data import DiscreteVariable
 
-from ...explanation import Explanation, condition
-from ...notices import listed
+from ...data.notices import listed
+from ...inspection.explanation import Explanation, condition
 from ...prediction import set_text
 from . import painting
 from .controls import name_box, set_names

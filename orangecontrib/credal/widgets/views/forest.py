@@ -9,7 +9,7 @@ from AnyQt.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QColor, QPainter, QPainterPath, QPalette, QPen, QPolygonF, QTransform
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsView
 
-from ...notices import counted
+from ...data.notices import counted
 from . import painting
 from .forest_layout import place_forest
 from .scene import SceneView

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.arrays import Floats
-from ...core.tan.forest import topological_order
+from ...core.common.arrays import Floats
+from ...core.network.forest import topological_order
 
 ALONE_STEP = 0.72
 

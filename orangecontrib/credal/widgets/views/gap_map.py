@@ -7,7 +7,7 @@ import numpy as np
 from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QImage, QPen, QPixmap, QTransform
 
-from ...core.arrays import Floats
+from ...core.common.arrays import Floats
 from . import painting
 from .scene import SceneView
 from .text import shortened, tooltip

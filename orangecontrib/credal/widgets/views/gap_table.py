@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from Orange.data import Table
 
-from ...gaps import gaps_by_class
-from ...missingness import Mark
+from ...data.marks import Mark
+from ...missing.gaps import gaps_by_class
 from . import painting
 from .table_model import Column, number_column, text_column
 from .text import amount, percent

@@ -7,7 +7,7 @@ from AnyQt.QtGui import QColor, QPainter
 from Orange.data import DiscreteVariable
 from Orange.widgets.utils.colorpalettes import LimitedDiscretePalette
 
-from ...core.arrays import Floats
+from ...core.common.arrays import Floats
 
 # Colours that stay apart for colour-blind readers, on light and on dark backgrounds.
 BLUE, PALE_BLUE = QColor("#2f7fc1"), QColor("#a6d0f0")

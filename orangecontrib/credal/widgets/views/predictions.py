@@ -8,9 +8,9 @@ from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QColor, QFontMetrics, QPainter
 from Orange.data import Table, Variable
 
-from ...columns import Columns
-from ...core.arrays import Bools, Floats, distinct_rows
-from ...notices import counted
+from ...core.common.arrays import Bools, Floats, distinct_rows
+from ...data.cells import Cells
+from ...data.notices import counted
 from ...prediction import SetPrediction, set_text
 from . import painting
 from .table_model import Column, number_column
@@ -142,7 +142,7 @@ def _bounds_column(
 
 
 def data_columns(data: Table, variables: tuple[Variable, ...]) -> list[Column]:
-    source = Columns(data)
+    source = Cells(data)
 
     def column(variable: Variable) -> Column:
         values = cache(lambda: source.raw(variable))  # a wide table shows only a few columns

@@ -13,7 +13,7 @@ from AnyQt.QtCore import (
 )
 from AnyQt.QtWidgets import QTableView
 
-from ...core.arrays import Bools, Ints
+from ...core.common.arrays import Bools, Ints
 from .table_model import Column, ColumnsDelegate, ColumnsModel
 
 _REPORT_ROWS = 100

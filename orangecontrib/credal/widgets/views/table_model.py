@@ -21,7 +21,7 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.arrays import Ints
+from ...core.common.arrays import Ints
 from .painting import faded
 from .text import shortened, tooltip
 

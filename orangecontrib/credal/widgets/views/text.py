@@ -9,7 +9,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QWidget
 from Orange.data import Table
 
-from ...notices import counted
+from ...data.notices import counted
 
 DASH = "–"
 

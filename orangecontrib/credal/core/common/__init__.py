@@ -1,0 +1,1 @@
+"""What the whole core shares: array conventions, limits, root finding and scores."""

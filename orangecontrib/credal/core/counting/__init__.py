@@ -1,0 +1,1 @@
+"""Training rows as arrays, and their count tables."""

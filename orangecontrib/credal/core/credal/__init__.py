@@ -1,0 +1,1 @@
+"""What every credal classifier shares: maximality, bounds and the adversarial prior."""

@@ -1,0 +1,166 @@
+"""Maximality: from pairwise dominance to the set of undominated classes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..common.arrays import (
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    Progress,
+    blocks,
+    distinct_rows,
+    no_progress,
+    part_of,
+)
+from ..counting.counts import Counts
+
+
+class Pairs(NamedTuple):
+    """Questions of the form: in this row, does class a dominate class b?"""
+
+    row: Ints
+    a: Ints
+    b: Ints
+
+    def take(self, chosen: Ints | Bools | slice) -> "Pairs":
+        return Pairs(self.row[chosen], self.a[chosen], self.b[chosen])
+
+
+class Evidence(NamedTuple):
+    """Log evidence for one class against another: the class frequencies, then each feature."""
+
+    lower: Floats
+    upper: Floats
+    #: The terms under the least favourable prior. NaN where the model has no such split.
+    worst: Floats
+    #: The least and the greatest log odds of the whole row.
+    odds: tuple[float, float]
+
+
+#: Answers pairs with two masks: dominance is proved, and dominance is refuted.
+Judge: TypeAlias = Callable[[Pairs], tuple[Bools, Bools]]
+
+
+class CredalClassifier(ABC):
+    """A cheap screen settles most rows; a judge compares the classes of the rest in pairs."""
+
+    def __init__(self, counts: Counts) -> None:
+        self.counts = counts
+        self.slots = counts.slots
+        self.n_classes = len(counts.per_class)
+        self._cells_per_row = len(self.slots) + 4 * self.n_classes
+
+    @abstractmethod
+    def _screen(self, codes: Ints) -> Bools:
+        """Return classes × rows: False where a class is surely dominated."""
+
+    @abstractmethod
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        """Return a score that puts each row's likely winner first, and a judge of these rows."""
+
+    @abstractmethod
+    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]: ...
+
+    @abstractmethod
+    def _robustness(self, codes: Ints, progress: Progress) -> Floats: ...
+
+    @abstractmethod
+    def evidence(self, row: Ints, a: int, b: int) -> Evidence:
+        """Return what each part of one row says for class a against class b."""
+
+    def undominated(self, codes: Ints, progress: Progress = no_progress) -> tuple[Bools, Bools]:
+        """Return the sets as rows × classes, and the rows whose set may hold an extra class."""
+        mask = np.empty((len(codes), self.n_classes), dtype=bool)
+        is_open = np.empty(len(codes), dtype=bool)
+        for block in blocks(len(codes), self._cells_per_row, part_of(progress, 0, 0.2)):
+            kept = self._screen(codes[block])
+            mask[block], is_open[block] = kept.T, kept.sum(axis=0, dtype=np.int16) > 1
+        open_rows = np.flatnonzero(is_open)
+        first, inverse = distinct_rows(codes[open_rows])
+        rows = open_rows[first]
+        sets, doubts = mask[rows], np.zeros(len(rows), dtype=bool)
+        for block, report in self._pair_blocks(len(rows), part_of(progress, 0.2, 1)):
+            score, judge = self._judge(codes[rows[block]], report)
+            sets[block], doubts[block] = _maximal(sets[block], score, judge)
+        approximate = np.zeros(len(codes), dtype=bool)
+        mask[open_rows], approximate[open_rows] = sets[inverse], doubts[inverse]
+        return mask, approximate
+
+    def dominance(self, row: Ints) -> Bools:
+        """Return classes × classes for one row: True where a is proved to dominate b."""
+        a, b = np.nonzero(~np.eye(self.n_classes, dtype=bool))
+        matrix = np.zeros((self.n_classes, self.n_classes), dtype=bool)
+        if len(a):
+            _, judge = self._judge(row[None], no_progress)
+            matrix[a, b] = judge(Pairs(np.zeros_like(a), a, b))[0]
+        return matrix
+
+    def probability_bounds(
+        self, codes: Ints, progress: Progress = no_progress
+    ) -> tuple[Floats, Floats]:
+        """Return bounds on each class's probability that hold for every model in the credal set."""
+        lower, upper = np.ones((2, len(codes), self.n_classes))
+        if self.n_classes > 1:
+            for block in blocks(len(codes), self._cells_per_row, progress):
+                lower[block], upper[block] = self._probability_bounds(codes[block])
+        return lower, upper
+
+    def robustness(self, codes: Ints, progress: Progress = no_progress) -> Floats:
+        """Return how much caution it takes to make each row indeterminate."""
+        if self.n_classes == 1:
+            return np.full(len(codes), np.inf)
+        first, inverse = distinct_rows(codes)
+        values = np.empty(len(first))
+        for block, report in self._pair_blocks(len(first), progress):
+            values[block] = self._robustness(codes[first[block]], report)
+        return values[inverse]
+
+    def _pair_blocks(self, n_rows: int, progress: Progress) -> list[tuple[slice, Progress]]:
+        cells = self.n_classes * (self.n_classes + len(self.slots))
+        return [
+            (block, part_of(progress, block.start / n_rows, block.stop / n_rows))
+            for block in blocks(n_rows, cells)
+        ]
+
+
+def not_below_best(lower: Floats, upper: Floats) -> Bools:
+    """Screen log joint intervals, given as rows × classes. Returns classes × rows."""
+    # numpy reduces over a short last axis slowly, hence the transposed copies.
+    best = np.ascontiguousarray(lower.T).max(axis=0)
+    return np.ascontiguousarray(upper.T) >= best - TOLERANCE
+
+
+def _maximal(candidates: Bools, score: Floats, judge: Judge) -> tuple[Bools, Bools]:
+    """Drop the dominated candidates. Dominance is transitive, so dropped classes need no turn."""
+    kept = candidates.copy()
+    rows = np.arange(len(kept))
+    leader = np.where(kept, score, -np.inf).argmax(axis=1)
+    is_leader = np.zeros_like(kept)
+    is_leader[rows, leader] = True
+
+    row, b = np.nonzero(kept & ~is_leader)
+    doubts = [_drop_dominated(kept, Pairs(row, leader[row], b), judge)]
+
+    rows = np.flatnonzero(kept.sum(axis=1) > 1)
+    challenges = (kept & ~is_leader)[rows, :, None] & kept[rows, None, :]
+    row, a, b = np.nonzero(challenges & ~np.eye(kept.shape[1], dtype=bool))
+    doubts.append(_drop_dominated(kept, Pairs(rows[row], a, b), judge))
+
+    approximate = np.zeros(len(kept), dtype=bool)
+    for row, a, b in doubts:
+        approximate[row[kept[row, a] & kept[row, b]]] = True
+    return kept, approximate
+
+
+def _drop_dominated(kept: Bools, pairs: Pairs, judge: Judge) -> Pairs:
+    """Update `kept`, and return the pairs that the judge could not settle."""
+    if not len(pairs.row):
+        return pairs
+    proved, refuted = judge(pairs)
+    kept[pairs.row[proved], pairs.b[proved]] = False
+    return pairs.take(~proved & ~refuted)

@@ -1,0 +1,1 @@
+"""Inference in the naive credal classifier."""

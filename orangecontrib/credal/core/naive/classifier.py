@@ -1,0 +1,174 @@
+"""The naive credal classifier, under the global IDM (NCC) or its extremes (NCC-EDM)."""
+
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import expit
+
+from ..common.arrays import (
+    NON_MAR,
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    Progress,
+    blocks,
+    log_lower,
+    log_sum_of_others,
+    log_upper,
+)
+from ..counting.counts import Counts
+from ..counting.slots import MAR_SLOT, NON_MAR_SLOT, VALUES
+from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
+from ..credal.posterior import Joints, hidden_row_bounds
+from ..credal.prior import PriorClassifier
+from .margin import NEUTRAL, Duel, worst_prior, worst_values
+
+#: NCC's probability bounds split the adversary's mass between a class and its rivals in steps.
+_BOUND_STEPS = 8
+
+
+class NaiveCredal(PriorClassifier):
+    """Exact for any mix of MAR and nonMAR gaps, in training and in test."""
+
+    def __init__(self, counts: Counts, s: float, epsilon: float, *, extremes_only: bool) -> None:
+        super().__init__(counts, s, epsilon)
+        self._extremes_only = extremes_only
+        # Per slot and class: the count if no training gap hides the value, if all do; the total.
+        self._fewest, self._most, self._totals = np.empty((3, *counts.table.shape))
+        for feature, n_values in enumerate(counts.cardinalities):
+            raw, fewest, most, totals = (
+                self.slots.view(table, feature)[0]
+                for table in (counts.table, self._fewest, self._most, self._totals)
+            )
+            fewest[VALUES] = raw[VALUES] + self.smoothing / (self.n_classes * n_values)
+            most[VALUES] = fewest[VALUES] + raw[NON_MAR_SLOT]
+            totals[:] = fewest[VALUES].sum(axis=0) + raw[NON_MAR_SLOT]
+            fewest[NON_MAR_SLOT] = fewest[VALUES].min(axis=0)
+            most[NON_MAR_SLOT] = most[VALUES].max(axis=0)
+            fewest[MAR_SLOT] = most[MAR_SLOT] = totals[MAR_SLOT] = NEUTRAL
+
+    def _lookup(self, mass: float) -> tuple[Floats, Floats]:
+        """Return the slots' lower and upper terms and the class terms, with `mass` on the class."""
+        lower = log_lower(self._fewest, self._totals + mass)
+        upper = log_upper(self._most + mass, self._totals + mass)
+        class_counts = self._class_counts + mass
+        class_terms = np.concatenate([log_lower(class_counts), log_upper(class_counts)])
+        return np.hstack([lower, upper]), class_terms
+
+    def _joints(self, codes: Ints) -> Joints:
+        one_hot = self.slots.one_hot(codes)
+        sums = [one_hot @ table + terms for table, terms in (self._with_mass, self._without_mass)]
+        return Joints(*np.hsplit(sums[0], 2), *np.hsplit(sums[1], 2))
+
+    def _screen(self, codes: Ints) -> Bools:
+        table, class_terms = self._with_mass
+        sums = self.slots.one_hot(codes) @ table
+        # The lower class term goes without the mass, so that it also holds for a row of gaps.
+        k = self.n_classes
+        sums += np.concatenate([self._without_mass[1][:k], class_terms[k:]])
+        return not_below_best(sums[:, :k], sums[:, k:])
+
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        joints = self._joints(codes)
+        lowest = np.minimum(joints.lower, joints.lower_plain)
+        has_gap = (codes == NON_MAR).any(axis=1)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            row, a, b = pairs
+            at_ends = np.minimum(
+                joints.lower[row, a] - joints.upper_plain[row, b],
+                joints.lower_plain[row, a] - joints.upper[row, b],
+            )
+            bound = at_ends if self._extremes_only else lowest[row, a] - joints.upper[row, b]
+            proved = bound > TOLERANCE
+            # A winner is ahead at both ends; with a nonMAR gap, at least in its worst filling.
+            ahead = joints.lower_plain[row, a] > joints.lower_plain[row, b]
+            unsure = ~proved & np.where(has_gap[row], ahead, at_ends > TOLERANCE)
+            mass = np.full(len(codes), self.mass)
+            proved[unsure] = self.margins(codes, pairs.take(unsure), mass, progress) > TOLERANCE
+            return proved, ~proved
+
+        return joints.lower_plain, judge
+
+    def margins(self, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress) -> Floats:
+        margins = np.full(len(pairs.row), np.inf)
+        gappy = (codes == NON_MAR).any(axis=0)
+        widest = int(self.slots.cardinalities[gappy].max(initial=1))
+        for block in blocks(len(margins), 8 * len(self.slots) * widest, progress):
+            row, a, b = pairs.take(block)
+            item, filled = self._fill_gaps(codes[row], a, b, mass[row])
+            for part in blocks(len(item), 8 * len(self.slots)):
+                some = item[part]
+                duel = self._duel(filled[part], a[some], b[some], mass[row[some]])
+                np.minimum.at(margins[block], some, worst_prior(duel, self._extremes_only)[0])
+        return margins
+
+    def _fill_gaps(self, codes: Ints, a: Ints, b: Ints, mass: Floats) -> tuple[Ints, Ints]:
+        """Return the fillings of nonMAR gaps among which the worst lies, each with its row."""
+        is_gap = codes == NON_MAR
+        features = np.flatnonzero(is_gap.any(axis=0))
+        if not len(features):
+            return np.arange(len(codes)), codes
+        cardinalities = self.slots.cardinalities[features, None]
+        values = np.arange(cardinalities.max())
+        is_real = is_gap[:, features, None] & (values < cardinalities)
+        first_slots = self.slots.of(np.zeros_like(codes[:1]))[0, features, None]
+        slots = first_slots + np.minimum(values, cardinalities - 1)
+        k_a = np.where(is_real, self._fewest[slots, a[:, None, None]], NEUTRAL)
+        k_b = np.where(is_real, self._most[slots, b[:, None, None]], 0)
+        item, worst = worst_values(k_a, k_b, mass)
+        filled = codes[item]
+        filled[:, features] = np.where(is_gap[item][:, features], worst, filled[:, features])
+        return item, filled
+
+    def _duel(self, codes: Ints, a: Ints, b: Ints, mass: Floats) -> Duel:
+        slots = self.slots.of(codes)
+        of_a, of_b = slots * self.n_classes + a[:, None], slots * self.n_classes + b[:, None]
+        return Duel(
+            self._class_counts[a],
+            self._fewest.take(of_a),
+            self._totals.take(of_a),
+            self._class_counts[b],
+            self._most.take(of_b),
+            self._totals.take(of_b),
+            mass,
+        )
+
+    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
+        if self._extremes_only:
+            return hidden_row_bounds(self._joints(codes))
+        one_hot = self.slots.one_hot(codes)
+        steps = [np.hsplit(one_hot @ table + terms, 2) for table, terms in self._stepped]
+        # With a share of the mass on one class, no rival has more than the rest.
+        least_plain = steps[0][0]
+        rivals_most = [log_sum_of_others(upper) for _, upper in steps]
+        rivals_least = [log_sum_of_others(np.minimum(lower, least_plain)) for lower, _ in steps]
+        lower, upper = np.full(least_plain.shape, np.inf), np.full(least_plain.shape, -np.inf)
+        for step, (before, after) in enumerate(pairwise(steps)):
+            rest = _BOUND_STEPS - step
+            lower = np.minimum(lower, np.minimum(before[0], after[0]) - rivals_most[rest])
+            upper = np.maximum(upper, after[1] - rivals_least[rest])
+        return expit(lower), expit(upper)
+
+    @cached_property
+    def _stepped(self) -> list[tuple[Floats, Floats]]:
+        return [self._lookup(mass) for mass in np.linspace(0, self.mass, _BOUND_STEPS + 1)]
+
+    def evidence(self, row: Ints, a: int, b: int) -> Evidence:
+        least, worst = self._least_terms(row, a, b)
+        least_against, worst_against = self._least_terms(row, b, a)
+        return Evidence(least, -least_against, worst, (worst.sum(), -worst_against.sum()))
+
+    def _least_terms(self, row: Ints, a: int, b: int) -> tuple[Floats, Floats]:
+        """Return each term's own least value, and the terms under the worst prior of all."""
+        mass = np.array([self.mass])
+        item, filled = self._fill_gaps(row[None], np.array([a]), np.array([b]), mass)
+        duel = self._duel(filled, np.full_like(item, a), np.full_like(item, b), mass[item])
+        margins, x = worst_prior(duel, self._extremes_only)
+        worst = np.column_stack(duel.terms(x))[margins.argmin()]
+        # The ranges only draw bars, so a grid of priors is precise enough.
+        grid = np.linspace(0, self.mass, 2 if self._extremes_only else 33)
+        terms = [np.column_stack(duel.terms(np.full(len(item), x))) for x in grid]
+        return np.vstack([*terms, worst]).min(axis=0), worst

@@ -1,0 +1,1 @@
+"""Count tables read as a Bayesian network: its factors, and the pass that multiplies them."""

@@ -1,0 +1,1 @@
+"""Learning which feature depends on which."""

@@ -1,0 +1,73 @@
+"""The gain of every possible arc, from one matrix product per class."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import xlogy
+
+from ..common.arrays import Floats, Ints, Progress, blocks, part_of
+from ..counting.counts import Sample
+
+#: Values per side of one tile of pair counts.
+_TILE = 1024
+
+
+def arc_gains(sample: Sample, progress: Progress) -> Floats:
+    """Return N·I(F_i; F_j | C) in nats for all i and j, over the rows in which both are known."""
+    n_features = len(sample.cardinalities)
+    gain = np.zeros((n_features, n_features))
+    ends = np.cumsum(sample.cardinalities)
+    groups = np.split(np.arange(n_features), np.flatnonzero(np.diff(ends // _TILE)) + 1)
+    spans = [slice(group[0], group[-1] + 1) for group in groups if len(group)]
+    tiles = [(first, second) for i, first in enumerate(spans) for second in spans[i:]]
+    classes = np.unique(sample.classes)
+    for done, c in enumerate(classes):
+        rows = sample.rows(sample.classes == c)
+        report = part_of(progress, done / len(classes), (done + 1) / len(classes))
+        for index, tile in enumerate(tiles):
+            counts = _pair_counts(
+                rows, *tile, part_of(report, index / len(tiles), (index + 1) / len(tiles))
+            )
+            gain[tile] += _information(counts, *(sample.cardinalities[s] for s in tile))
+    gain = np.triu(gain.clip(0), 1)
+    return gain + gain.T
+
+
+def _pair_counts(rows: Sample, first: slice, second: slice, progress: Progress) -> Floats:
+    sizes = rows.cardinalities[first], rows.cardinalities[second]
+    counts = np.zeros((sizes[0].sum(), sizes[1].sum()))
+    for block in blocks(len(rows.classes), sum(counts.shape), progress):
+        left = _indicators(rows.codes[block, first], sizes[0])
+        right = left if first == second else _indicators(rows.codes[block, second], sizes[1])
+        # Single precision is exact for a block's whole counts, and twice as fast.
+        counts += (left if rows.weights is None else left * rows.weights[block, None]).T @ right
+    return counts
+
+
+def _indicators(codes: Ints, sizes: Ints) -> Floats:
+    wanted = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    spread = np.repeat(codes.astype(np.int16), sizes, axis=1)
+    return (spread == wanted.astype(np.int16)).astype(np.float32)
+
+
+def _information(counts: Floats, row_sizes: Ints, column_sizes: Ints) -> Floats:
+    """Return Σ n·log n over cells, less the same over both margins, plus that of the total."""
+    by_row, by_column = (_summing(sizes) for sizes in (row_sizes, column_sizes))
+    left, right = counts @ by_column.T, by_row @ counts
+    total = by_row @ left
+    cells = by_row @ xlogy(counts, counts) @ by_column.T
+    margins = by_row @ xlogy(left, left) + xlogy(right, right) @ by_column.T
+    return cells - margins + xlogy(total, total)
+
+
+def _summing(sizes: Ints) -> sparse.csr_array:
+    """Return the matrix that adds up each feature's values."""
+    return sparse.csr_array(
+        (np.ones(sizes.sum()), np.arange(sizes.sum()), np.r_[0, np.cumsum(sizes)])
+    )
+
+
+def gain_of_counts(counts: Floats) -> float:
+    """Return one arc's gain from its counts, as classes × parent's values × own values."""
+    margins = (counts, counts.sum(axis=1), counts.sum(axis=2), counts.sum(axis=(1, 2)))
+    cells, own, parents, classes = (xlogy(margin, margin).sum() for margin in margins)
+    return max(0.0, float(cells - own - parents + classes))

@@ -1,0 +1,64 @@
+"""A table's classes and row weights, as every learner and evaluation needs them."""
+
+import numpy as np
+from Orange.data import Domain, Table
+from scipy import sparse
+
+from ..core.common.arrays import Bools, Floats
+from .notices import counted, notify
+
+
+def target_problem(domain: Domain) -> str | None:
+    """Say why this domain cannot be classified, if it cannot."""
+    if len(domain.class_vars) > 1:
+        return "The data has several targets. Keep one, with Select Columns."
+    if domain.class_var is None:
+        return "The data has no target. Choose a categorical one, with Select Columns."
+    if not domain.class_var.is_discrete:
+        return (
+            f"The target '{domain.class_var.name}' is numeric, and must be categorical. "
+            "Choose another with Select Columns, or cut it into classes with Discretize."
+        )
+    return None
+
+
+def class_column(data: Table) -> Floats:
+    return np.asarray(data.Y.toarray() if sparse.issparse(data.Y) else data.Y, float).ravel()
+
+
+def row_weights(data: Table) -> Floats | None:
+    if not data.has_weights():
+        return None
+    weights = np.asarray(data.W, dtype=float).ravel()
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+        raise ValueError(
+            f"Row weights must be finite and not negative, but row {bad[0] + 1} has "
+            f"{weights[bad[0]]}. Correct the weights, or remove such rows."
+        )
+    return weights
+
+
+def labelled_rows(data: Table, purpose: str) -> Bools:
+    """Return the rows that have a class, and say how many do not."""
+    labelled = ~np.isnan(class_column(data))
+    if not len(data):
+        raise ValueError(f"The data for {purpose} has no rows. Check the filters before it.")
+    if not labelled.any():
+        raise ValueError(
+            f"No row for {purpose} has a class: '{data.domain.class_var.name}' is empty. "
+            "Use labelled data, or choose another target."
+        )
+    if not labelled.all():
+        notify(f"Left out of {purpose} for having no class: {counted((~labelled).sum(), 'row')}.")
+    return labelled
+
+
+def training_rows(data: Table) -> Table:
+    """Return the rows that count: those with a class and a weight above 0."""
+    weights = row_weights(data)
+    usable = labelled_rows(data, "training")
+    if weights is not None:
+        usable &= weights > 0
+        if not usable.any():
+            raise ValueError("Every row with a class has weight 0. Give some a positive weight.")
+    return data if usable.all() else data[usable]

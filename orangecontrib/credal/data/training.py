@@ -1,0 +1,85 @@
+"""Turns a training table into the core's sample, and says what in it is suspect."""
+
+from typing import NamedTuple
+
+import numpy as np
+from Orange.data import DiscreteVariable, Domain, Table, Variable
+
+from ..core.common import limits
+from ..core.common.arrays import Ints, Progress
+from ..core.counting.counts import Sample
+from .cells import Cells
+from .discretization import discretized
+from .encoding import Encoder
+from .marks import mark_of
+from .notices import notify, quoted
+from .recipes import lineage
+from .targets import class_column, row_weights
+
+#: A column is taken for an identifier if it has this many values, most of them in a single row.
+_IDENTIFIER_VALUES = 50
+
+
+class Training(NamedTuple):
+    encoder: Encoder
+    sample: Sample
+    #: The index in the class variable of each of the sample's classes.
+    classes: Ints
+
+
+def encode_training(
+    data: Table, original: Domain, keep_empty_classes: bool, progress: Progress
+) -> Training:
+    """Discretise and code `data`, which the preprocessors made from a table of `original`."""
+    targets, weights = class_column(data).astype(np.intp), row_weights(data)
+    seen = np.bincount(targets, minlength=len(data.domain.class_var.values)) > 0
+    classes = np.flatnonzero(seen | keep_empty_classes)
+    limits.check_size(len(classes), len(data.domain.attributes))
+    targets = np.searchsorted(classes, targets) if len(classes) < len(seen) else targets
+
+    cells, features = Cells(data), []
+    for done, variable in enumerate(data.domain.attributes):
+        progress(done / len(data.domain.attributes))
+        is_numeric = variable.is_continuous
+        features.append(
+            discretized(variable, cells.numbers(variable), targets, weights)
+            if is_numeric
+            else variable
+        )
+    marks = [mark_of(feature) for feature in features if len(feature.values) > 1]
+    encoder = Encoder(original, Domain(features, data.domain.class_var), marks)
+    codes = encoder.encode_training(data)
+    _note_identifiers(encoder.features, codes)
+    _note_lost_marks(original, features)
+    sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
+    return Training(encoder, Sample(codes, targets, weights, sizes, len(classes)), classes)
+
+
+def _note_identifiers(features: list[DiscreteVariable], codes: Ints) -> None:
+    names = []
+    for feature, column in zip(features, codes.T, strict=True):
+        if len(feature.values) >= _IDENTIFIER_VALUES:
+            uses = np.bincount(column[column >= 0])
+            if (
+                len(feature.values) > limits.MAX_LINKED_VALUES
+                or (uses == 1).sum() > len(column) / 2
+            ):
+                names.append(feature.name)
+    if names:
+        notify(
+            f"So many values that they look like identifiers: {quoted(names)}. Such columns leave "
+            "rows undecided; make them metas with Select Columns."
+        )
+
+
+def _note_lost_marks(original: Domain, features: list[Variable]) -> None:
+    """A recipe from several columns, such as PCA, has no one source to inherit a mark from."""
+    known = {variable.name for variable in original.attributes}
+    traced = [{step.name for step in lineage(feature)} & known for feature in features]
+    if not all(traced):
+        kept = set().union(*traced)
+        if lost := [v.name for v in original.attributes if any(mark_of(v)) and v.name not in kept]:
+            notify(
+                f"The preprocessor mixes columns, so the nonMAR marks of {quoted(lost)} have no "
+                "effect. Remove it to use them."
+            )

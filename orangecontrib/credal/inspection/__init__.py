@@ -1,0 +1,1 @@
+"""Explanations and structures, in the user's names."""

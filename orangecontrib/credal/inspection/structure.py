@@ -1,0 +1,111 @@
+"""A tree-augmented model's forest, by feature name."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from Orange.data import Table
+
+from ..core.common.arrays import Floats
+from ..core.counting.counts import Counts
+from ..core.counting.slots import VALUES
+from ..core.structure.mutual_information import gain_of_counts
+from ..data.encoding import Encoder
+from ..data.marks import WORDS
+from ..data.notices import quoted
+from ..data.tables import frame_to_table
+
+_NODE_COLUMNS = [
+    "parent",
+    "strength",
+    "rows_per_configuration",
+    "fewest_rows",
+    "gap_share",
+    "non_mar",
+]
+
+
+class Structure(Mapping[str, str]):
+    """Maps each feature that has a parent to that parent, so it can be a learner's `structure`."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        counts: Counts,
+        classes: Sequence[str],
+        bounds: Callable[[], list[tuple[Floats, Floats]]],
+    ) -> None:
+        self._encoder, self._counts, self._slots = encoder, counts, counts.slots
+        self._classes, self._bounds = list(classes), bounds
+        #: The features that the model uses, in the table's order.
+        self.features = tuple(feature.name for feature in encoder.features)
+        pairs = zip(self.features, counts.parents, strict=True)
+        self._parents = {name: self.features[parent] for name, parent in pairs if parent >= 0}
+
+    def __getitem__(self, feature: str) -> str:
+        return self._parents[feature]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parents)
+
+    def __len__(self) -> int:
+        return len(self._parents)
+
+    def __repr__(self) -> str:
+        return f"Structure({self._parents!r})"
+
+    def nodes(self) -> pd.DataFrame:
+        """Return a row per feature: its parent, the arc's strength, and how thin its counts are.
+
+        `strength` is the mutual information with the parent given the class, in nats. A
+        configuration is a class with one value of the parent.
+        """
+        rows = []
+        for feature, name in enumerate(self.features):
+            known = self._known(feature)
+            per_configuration = known.sum(axis=2)
+            gain = gain_of_counts(known) if name in self else np.nan
+            rows.append(
+                {
+                    "parent": self.get(name),
+                    "strength": gain / known.sum() if known.any() else gain,
+                    "rows_per_configuration": per_configuration.mean(),
+                    "fewest_rows": per_configuration.min(),
+                    "gap_share": sum(self._counts.gap_weights(feature))
+                    / self._counts.per_class.sum(),
+                    "non_mar": WORDS[self._encoder.marks[feature]],
+                }
+            )
+        return pd.DataFrame(rows, pd.Index(self.features, name="feature"), _NODE_COLUMNS)
+
+    def conditional_table(self, feature: str) -> pd.DataFrame:
+        """Return a row per class, parent's value and own value: counts and probability bounds."""
+        if feature not in self.features:
+            raise ValueError(
+                f"The model does not use '{feature}'; it uses {quoted(self.features)}."
+            )
+        place, variables = self.features.index(feature), self._encoder.features
+        parent = self._counts.parents[place]
+        levels = [
+            self._classes,
+            variables[parent].values if parent >= 0 else [""],
+            variables[place].values,
+        ]
+        known = self._known(place)
+        lower, upper = self._bounds()[place]
+        totals = np.broadcast_to(known.sum(axis=2, keepdims=True), known.shape)
+        columns = {"count": known, "total": totals, "lower": lower, "upper": upper}
+        index = pd.MultiIndex.from_product(levels, names=["class", "parent_value", "value"])
+        return pd.DataFrame({name: values.ravel() for name, values in columns.items()}, index)
+
+    def to_table(self) -> Table:
+        """Return the arcs, strongest first."""
+        arcs = self.nodes().loc[list(self)].sort_values("strength", ascending=False, kind="stable")
+        columns = ["parent", "feature", "strength", "rows_per_configuration", "fewest_rows"]
+        arcs = arcs.reset_index()[columns].rename(columns={"feature": "child"})
+        return frame_to_table(arcs.astype(dict.fromkeys(columns[2:], float)), "Arcs")
+
+    def _known(self, feature: int) -> Floats:
+        """Return classes × parent's values × own values."""
+        part = self._slots.view(self._counts.table, feature)[:, VALUES]
+        return (part[VALUES] if self._counts.parents[feature] >= 0 else part).transpose(2, 0, 1)

@@ -1,0 +1,1 @@
+"""What a learner declares and a model offers, whatever their family."""

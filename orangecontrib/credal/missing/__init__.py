@@ -1,0 +1,1 @@
+"""Where a table's gaps are, and making gaps on purpose."""

@@ -1,0 +1,131 @@
+"""Runs a widget's work off the GUI thread, and shows what went wrong or was left out."""
+
+import re
+from collections.abc import Callable, Iterable
+from textwrap import fill
+from typing import Any, NamedTuple
+
+from Orange.widgets import gui
+from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
+from Orange.widgets.widget import Msg, OWWidget
+
+from ...core.common.arrays import Progress
+from ...data.notices import collect
+
+_MOST_MESSAGES = 8
+
+
+class _Cancelled(BaseException):
+    """Not an Exception, so that no handler takes it for a failure of the work."""
+
+
+class Finished(NamedTuple):
+    result: Any
+    notices: list[str]
+
+
+def run_job(job: Callable[[Progress], Any], state: TaskState) -> Finished | None:
+    def progress(share: float) -> None:
+        if state.is_interruption_requested():
+            raise _Cancelled
+        state.set_progress_value(100 * share)
+
+    try:
+        with collect() as notices:
+            return Finished(job(progress), notices)
+    except _Cancelled:
+        return None
+
+
+def reason(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use fewer rows or features."
+    return str(error) or type(error).__name__
+
+
+def message_text(messages: Iterable[str]) -> str:
+    """The message bar shows the first line, and its tooltip the rest, which it does not wrap."""
+    first, *rest = unique = list(dict.fromkeys(messages))
+    if len(unique) > _MOST_MESSAGES:
+        rest[_MOST_MESSAGES - 1 :] = [f"… and {len(unique) - _MOST_MESSAGES} more."]
+    headline, *cure = re.split(r"(?<=\.) (?=[A-Z])", first, maxsplit=1)
+    return "\n".join([headline, *(fill(text, 100) for text in cure + rest)])
+
+
+def show_messages(slot: Any, messages: Iterable[str]) -> None:
+    """Show the messages in one of the widget's `Msg("{}")`, or clear it if there are none."""
+    slot.clear()
+    if messages := list(messages):
+        slot(message_text(messages))
+
+
+class BackgroundMixin(ConcurrentWidgetMixin):
+    """Needs `Error.failed` and `Warning.notices`. Starting a job cancels the one before."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_deleted = False
+        self._when_done: Callable[[Any], None] = lambda _: None
+
+    def start_job(self, job: Callable[[Progress], Any], when_done: Callable[[Any], None]) -> None:
+        if not self._is_deleted:  # a timer may fire after the widget is gone
+            self._when_done = when_done
+            self.start(run_job, job)
+
+    def stop_job(self) -> None:
+        self.cancel()
+        self.Error.failed.clear()
+        self.Warning.notices.clear()
+
+    def on_done(self, finished: Finished) -> None:
+        show_messages(self.Warning.notices, finished.notices)
+        self._when_done(finished.result)
+
+    def on_exception(self, error: Exception) -> None:
+        show_messages(self.Error.failed, [reason(error)])
+
+    def shutdown(self) -> None:
+        self._is_deleted = True
+        super().shutdown()
+
+
+class BackgroundWidget(OWWidget, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
+    """`handleNewSignals` must start the work afresh."""
+
+    settings_version = 1
+
+    class Error(OWWidget.Error):
+        failed = Msg("{}")
+
+    class Warning(OWWidget.Warning):
+        notices = Msg("{}")
+        stopped = Msg("Stopped before it finished. Press Resume, or change an input.")
+
+    def __init__(self) -> None:
+        OWWidget.__init__(self)
+        BackgroundMixin.__init__(self)
+        # Orange holds back other widgets while one is at work, so there must be a way out.
+        self.stop_button = gui.button(
+            self.buttonsArea, self, "Stop", self._stop_or_resume, autoDefault=False
+        )
+        self.stop_button.setEnabled(False)
+        self.invalidatedStateChanged.connect(self.stop_button.setEnabled)
+
+    def stop_job(self) -> None:
+        super().stop_job()
+        self.Warning.stopped.clear()
+        self.stop_button.setText("Stop")
+        self.stop_button.setEnabled(False)
+
+    def _stop_or_resume(self) -> None:
+        if self.task is None:
+            self.handleNewSignals()
+            return
+        self.stop_job()
+        self.Warning.stopped()
+        self.stop_button.setText("Resume")
+        self.stop_button.setEnabled(True)
+
+    def onDeleteWidget(self) -> None:
+        self.shutdown()
+        super().onDeleteWidget()

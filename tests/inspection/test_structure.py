@@ -1,0 +1,130 @@
+from collections import Counter
+from itertools import combinations, product
+from math import log
+
+import numpy as np
+import pytest
+from Orange.data import Table
+
+from orangecontrib.credal import (
+    CredalWarning,
+    NCCLearner,
+    TANCLearner,
+    TANLearner,
+    evaluate,
+    mark_non_mar,
+)
+from orangecontrib.credal.core.structure import cautious, mutual_information
+from tests.benchmarks.datasets import synthetic
+from tests.tables import changed, table
+
+
+def arc_score(data, i, j, rule):
+    """From the definition, by counting rows."""
+    rows = [
+        (x[i], x[j], y) for x, y in zip(data.X, data.Y, strict=True) if not np.isnan(x[i] + x[j])
+    ]
+    first, second = Counter((a, y) for a, _, y in rows), Counter((b, y) for _, b, y in rows)
+    classes = Counter(y for _, _, y in rows)
+    gain = sum(
+        n * log(n * classes[y] / (first[a, y] * second[b, y]))
+        for (a, b, y), n in Counter(rows).items()
+    )
+    sizes = [len(data.domain[k].values) - 1 for k in (i, j)]
+    return gain - (rule == "mdl") * log(len(data)) / 2 * len(classes) * sizes[0] * sizes[1]
+
+
+def is_tree(arcs, n):
+    reached = {0}
+    for _ in range(n):
+        reached |= {node for arc in arcs if reached & set(arc) for node in arc}
+    return len(reached) == n
+
+
+def undirected(structure):
+    return {frozenset(arc) for arc in structure.items()}
+
+
+@pytest.mark.parametrize("rule", ["chow-liu", "mdl"])
+@pytest.mark.parametrize("seed", range(6))
+def test_full_trees_are_the_best_of_all_trees(rule, seed, monkeypatch):
+    monkeypatch.setattr(mutual_information, "_TILE", 7 if seed % 2 else 1024)
+    rng = np.random.default_rng(seed)
+    columns = {f"f{j}": list("abcd"[: 2 + j % 3]) for j in range(5)} | {"y": ["p", "q"]}
+    data = table(columns, [[rng.choice(values) for values in columns.values()] for _ in range(60)])
+    data = changed(data, X=np.where(rng.random(data.X.shape) < 0.1, np.nan, data.X))
+    scores = {arc: arc_score(data, *arc, rule) for arc in combinations(range(5), 2)}
+    best = max(
+        (t for t in combinations(scores, 4) if is_tree(t, 5)), key=lambda t: sum(map(scores.get, t))
+    )
+    assert undirected(TANLearner(structure=rule)(data).structure) == {
+        frozenset((f"f{i}", f"f{j}")) for i, j in best
+    }
+
+
+def exclusive_or(times):
+    columns = dict.fromkeys(["a", "b", "noise", "y"], ("0", "1"))
+    return table(
+        columns, [(a, b, n, str(int(a != b))) for a, b, n in product("01", repeat=3)] * times
+    )
+
+
+def test_the_cautious_rule_keeps_an_arc_that_pays_and_no_other():
+    data = exclusive_or(12)
+    assert undirected(TANCLearner()(data).structure) == {frozenset("ab")}
+    assert not TANCLearner(structure="naive")(data).structure
+    ncc, tanc = evaluate(data, [NCCLearner(), TANCLearner()]).scores()["u65"]
+    assert (tanc, ncc < 0.7) == (1, True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_cautious_rule_finds_nothing_in_independent_features(seed):
+    assert not TANCLearner()(synthetic(300, 6, 3, 2, seed=seed)).structure
+
+
+@pytest.mark.parametrize("rule", ["cautious", "mdl", "chow-liu"])
+def test_the_structure_does_not_depend_on_row_order(rule, monkeypatch):
+    monkeypatch.setattr(cautious, "_MOST_SCORED", 500)
+    data = synthetic(2000, 8, 3, 3, link=0.6, gaps=0.03)
+    shuffled = data[np.random.default_rng(0).permutation(len(data))]
+    first, second = (TANCLearner(structure=rule)(d).structure for d in (data, shuffled))
+    assert dict(first) == dict(second) != {}
+
+
+def test_a_given_structure_is_checked():
+    iris = Table("iris")
+    arcs = {"petal width": "petal length", "sepal width": None}
+    structure = TANCLearner(structure=arcs)(iris).structure
+    assert dict(structure) == {"petal width": "petal length"}
+    for same in (structure, structure.to_table()):
+        assert TANLearner(structure=same)(iris).structure == structure
+    with pytest.raises(ValueError, match="cycle among 'a', 'b'"):
+        TANCLearner(structure={"a": "b", "b": "a", "c": "d"})
+    with pytest.raises(ValueError, match="cycle among 'a'"):
+        TANCLearner(structure={"a": "a"})
+    with pytest.raises(ValueError, match="names 'petal', but the features are"):
+        TANCLearner(structure={"petal": "petal width"})(iris)
+    with pytest.raises(ValueError, match="'parent' and 'child'"):
+        TANCLearner(structure=iris)
+    with pytest.warns(CredalWarning, match="Arcs at 'cholesterol' are left out"):
+        assert not TANCLearner(structure={"age": "cholesterol"})(Table("heart_disease")).structure
+
+
+def test_nodes_and_conditional_tables_show_the_counts():
+    columns = {"p": ["u", "v"], "c": ["x", "z"], "y": ["a", "b"]}
+    rows = [("u", "x", "a")] * 3 + [("v", "z", "a")] * 3 + [("u", "z", "b"), ("u", None, "b")]
+    data = mark_non_mar(table(columns, rows), "c", training=False)
+    structure = TANCLearner(epsilon=0, structure={"c": "p"})(data).structure
+    assert structure.nodes().loc["c"].tolist() == [
+        "p",
+        pytest.approx(6 * log(2) / 7),
+        1.75,
+        0,
+        0.125,
+        "test",
+    ]
+    assert structure.nodes().loc["p", "rows_per_configuration"] == 4
+    found = structure.conditional_table("c")
+    assert found.loc["a", "u", "x"].tolist() == pytest.approx([3, 3, 0.75, 1])
+    assert found.loc["b", "v", "x"].tolist() == pytest.approx([0, 0, 0, 1])
+    assert structure.to_table().metas.tolist() == [["p", "c"]]

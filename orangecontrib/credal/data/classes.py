@@ -4,7 +4,8 @@ import numpy as np
 from Orange.data import DiscreteVariable, Table
 
 from ..core.common.arrays import Floats, Ints
-from .columns import IncompatibleDataError, match_names
+from .columns import IncompatibleDataError
+from .names import match_names
 from .notices import listed, notify, quoted
 from .targets import class_column
 

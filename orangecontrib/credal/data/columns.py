@@ -6,7 +6,6 @@ gaps without a word.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from unicodedata import normalize
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
@@ -15,6 +14,7 @@ from Orange.preprocess.transformation import Transformation
 from scipy import sparse
 
 from ..core.common.arrays import Floats
+from .names import match_names
 from .notices import counted, listed, notify, quoted
 from .recipes import lineage, same_recipe
 
@@ -32,24 +32,6 @@ _MESSAGES = {
 
 class IncompatibleDataError(DomainTransformationError, ValueError):
     """The table does not belong with this model. Orange's widgets catch the first base class."""
-
-
-def match_names(own: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """Match names exactly, or else apart from case and blanks if only one known name fits."""
-    exact = set(known)
-    matches = {name: name for name in own if name in exact}
-    if len(matches) < len(own):
-        by_key = {_loosely(name): name for name in known}
-        times = Counter(map(_loosely, known))
-        for name in own:
-            if name not in exact and times[_loosely(name)] == 1:
-                matches[name] = by_key[_loosely(name)]
-    return matches
-
-
-def _loosely(name: str) -> str:
-    # macOS and Windows spell accented letters with different code points.
-    return " ".join(normalize("NFKC", name).split()).casefold()
 
 
 class Columns:

@@ -4,9 +4,9 @@ from abc import abstractmethod
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize.elementwise import find_root
 
 from ..common.arrays import TOLERANCE, Floats, Ints, Progress
+from ..common.roots import last_positive
 from ..counting.counts import Counts
 from ..network.precise import PreciseClassifier
 from .dominance import CredalClassifier, Pairs
@@ -72,22 +72,17 @@ class PriorClassifier(CredalClassifier):
     def _breaking_mass(
         self, codes: Ints, pairs: Pairs, low: Floats, high: Floats, progress: Progress
     ) -> Floats:
-        def excess(log_mass: Floats, which: Floats) -> Floats:
+        def excess(log_mass: Floats, which: Ints) -> Floats:
             progress(0.5)
-            row, a, b = pairs.take(which.astype(int))
+            row, a, b = pairs.take(which)
             local = Pairs(np.arange(len(row)), a, b)
             margins = self.margins(codes[row], local, np.exp(log_mass), lambda _: progress(0.5))
             return np.clip(margins - TOLERANCE, -1e3, 1e3)
 
-        found = find_root(
-            excess,
-            (np.log(low), np.log(high)),
-            args=(np.arange(len(low)),),
-            tolerances={"xatol": _PRECISION, "xrtol": 0},
-        )
-        at_low, at_high = found.f_bracket
-        mass = np.clip(np.exp(np.where(found.f_x == 0, found.x, found.bracket[0])), low, high)
-        return np.where(found.success, mass, np.where((at_low > 0) & (at_high > 0), high, low))
+        ends = np.log(low), np.log(high)
+        found = last_positive(excess, *ends, _PRECISION)
+        # The ends are returned as they came, since exp(log(x)) need not be x.
+        return np.select([found <= ends[0], found >= ends[1]], [low, high], np.exp(found))
 
     def _unbeaten_rivals(
         self, codes: Ints, rows: Ints, leader: Ints, limit: Floats, progress: Progress

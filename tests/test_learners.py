@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from Orange.classification import NaiveBayesLearner, RandomForestLearner
+from Orange.classification import KNNLearner, NaiveBayesLearner, RandomForestLearner
 from Orange.data import Table
 
 from orangecontrib.credal import (
@@ -112,3 +112,12 @@ def test_an_abstaining_learner_decides_where_the_probability_is_high(learner):
     assert np.array_equal(sets.determinate, probabilities.max(axis=1) >= 0.85)
     assert ((probabilities * sets.mask).sum(axis=1) >= 0.85).all()
     assert not sets.determinate.all()
+
+
+def test_a_probability_that_just_reaches_the_threshold_decides():
+    zoo = Table("zoo")
+    chances = KNNLearner(10)(zoo[::2])(zoo[1::2], 1)
+    for tenths in range(1, 11):
+        sets = AbstainingLearner(KNNLearner(10), tenths / 10)(zoo[::2]).predict_set(zoo[1::2])
+        votes = np.sort((chances * 10).round(), axis=1)[:, ::-1].cumsum(axis=1)
+        assert np.array_equal(sets.sizes, 1 + (votes < tenths).sum(axis=1))

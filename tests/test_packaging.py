@@ -26,7 +26,7 @@ from orangecanvas.utils.asyncutils import get_event_loop
 site = Path(sys.argv[1])
 assert site in Path(widgets.__file__).parents
 found = registry().widgets("Credal")
-assert len(found) == 11
+assert len(found) == len(list(Path(widgets.__file__).parent.glob("ow*.py"))) >= 11
 manager = HelpManager()
 manager.set_registry(registry())
 for item in [registry().category("Credal"), *found]:

@@ -1,7 +1,9 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
 from Orange.classification import NaiveBayesLearner, TreeLearner
 from Orange.data import Domain, Table
 from Orange.data.filter import FilterDiscrete, Values
@@ -93,3 +95,19 @@ def test_a_regression_model_is_refused():
     housing = Table("housing")
     with pytest.raises(ValueError, match="Use a classifier"):
         predict_set(LinearRegressionLearner()(housing), housing)
+
+
+def test_no_column_of_ours_becomes_a_formula_in_a_spreadsheet(tmp_path):
+    columns = {"f": ["p", "q", "r"], "y": ["=1+1", "{=A1}"]}
+    model = NCCLearner()(table(columns, [("p", "=1+1"), ("q", "{=A1}")] * 9))
+    rows = table({"f": columns["f"]}, ["p", "q", "r"])
+    found = model.predict_set(rows).to_table(rows, name="=NCC")
+    cells = [c for row in load_workbook(save(found, tmp_path / "sets.xlsx")).active for c in row]
+    assert [cell.value for cell in cells if cell.data_type == "f"] == []
+    assert {'"=1+1"', '"{=A1}"', '"=1+1" or "{=A1}"'} <= {cell.value for cell in cells}
+
+
+def test_columns_from_a_later_release_are_refused():
+    recipe = MODEL.predict_set(ZOO).to_table(ZOO).domain["NCC set"].compute_value
+    with pytest.raises(ValueError, match="later release"):
+        pickle.loads(pickle.dumps(replace(recipe.compute_shared, format=99)))

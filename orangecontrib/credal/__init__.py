@@ -20,13 +20,17 @@ from .evaluation import (
     caution_curve,
     evaluate,
 )
+from .family.learner import CredalLearner
+from .family.model import CredalModel
 from .inspection.explanation import Explanation, Measurement
 from .inspection.structure import Structure
-from .learners import CredalLearner, LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
+from .interface.learner import SetLearner
+from .interface.parameters import ChoiceParameter, NumberParameter
+from .interface.protocols import SetModel
+from .learners import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
 from .models import (
-    CredalModel,
     LNCCModel,
     NCCEDMModel,
     NCCModel,
@@ -43,6 +47,7 @@ __all__ = [
     "AssumptionCost",
     "BayesianComparison",
     "CautionCurve",
+    "ChoiceParameter",
     "CredalLearner",
     "CredalModel",
     "CredalWarning",
@@ -57,9 +62,12 @@ __all__ = [
     "NCCEDMModel",
     "NCCLearner",
     "NCCModel",
+    "NumberParameter",
     "RankTest",
     "RepeatedCrossValidation",
     "SetConfusion",
+    "SetLearner",
+    "SetModel",
     "SetPrediction",
     "Structure",
     "TANCLearner",

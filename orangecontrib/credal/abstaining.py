@@ -1,78 +1,84 @@
 """The baseline for any credal classifier: an ordinary one that abstains when it is unsure."""
 
-from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from Orange.base import Learner as AnyLearner
 from Orange.base import Model as AnyModel
-from Orange.classification import Learner, Model
-from Orange.data import Domain, Table
+from Orange.data import Domain, Instance, Table
 
-from .core.common.arrays import Bools, Floats, Progress, no_progress
-from .data.precise import precise_prediction
-from .data.targets import target_problem
-from .interface.parameters import checked
-from .prediction import SetPrediction
+from .core.common.arrays import Progress, no_progress
+from .core.decisions.sets import top_classes
+from .data.classes import shared_classes
+from .data.tables import as_table
+from .interface.declarations import THRESHOLD
+from .interface.learner import SetLearner, fit
+from .interface.model import Guesses, MatchedModel, guesses
+from .interface.saving import check_format
+from .prediction import SetPrediction, precise_bounds
 
-
-def top_classes(probabilities: Floats, threshold: float) -> Bools:
-    """Return the fewest most probable classes whose probabilities add up to `threshold`."""
-    order = np.argsort(-probabilities, axis=1, kind="stable")
-    ranked = np.take_along_axis(probabilities, order, axis=1)
-    is_needed = (np.cumsum(ranked, axis=1) - ranked < threshold) & (ranked > 0)
-    is_needed[:, 0] = True
-    return np.take_along_axis(is_needed, np.argsort(order, axis=1), axis=1)
+_FORMAT = 1
 
 
-class AbstainingModel(Model):
+class AbstainingModel(MatchedModel):
     """Names one class when its probability reaches the threshold, and otherwise several."""
 
     def __init__(self, model: AnyModel, threshold: float) -> None:
         super().__init__(model.domain, model.original_domain)
         self.model, self.threshold = model, threshold
-        self.format = 1
+        self.name, self.format = getattr(model, "name", "Model"), _FORMAT
 
-    def __call__(self, data: Any, ret: int = Model.Value) -> Any:
-        return self.model(data, ret)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(state, _FORMAT)
+        self.__dict__.update(state)
 
-    def predict_set(self, data: Table, callback: Progress = no_progress) -> SetPrediction:
-        class_var, _, probabilities = precise_prediction(self.model, data)
+    def __call__(self, data: Any, ret: int = MatchedModel.Value) -> Any:
+        is_named = isinstance(data, Table | Instance)
+        return super().__call__(data, ret) if is_named else self.model(data, ret)
+
+    def _guesses(self, data: Table) -> Guesses:
+        return guesses(self.model, data)
+
+    def predict_set(
+        self, data: Table | Instance, callback: Progress = no_progress
+    ) -> SetPrediction:
+        data, own = as_table(data), self.domain.class_var
+        class_var = shared_classes(own, data)
+        probabilities = self._guesses(data).in_classes(own, class_var).probabilities
         callback(1)
-        mask = top_classes(probabilities, self.threshold)
+        mask = top_classes(probabilities, THRESHOLD.checked(self.threshold))
         return SetPrediction(mask, class_var, np.zeros(len(data), dtype=bool), self)
 
     def probability_bounds(
-        self, data: Table, callback: Progress = no_progress
-    ) -> tuple[Floats, Floats]:
-        probabilities = precise_prediction(self.model, data)[2]
+        self, data: Table | Instance, callback: Progress = no_progress
+    ) -> tuple[np.ndarray, np.ndarray]:
+        bounds = precise_bounds(self, as_table(data))
         callback(1)
-        return probabilities, probabilities
+        return bounds
+
+    def with_caution(self, value: float) -> Self:
+        """Return this model with another threshold."""
+        model = type(self)(self.model, THRESHOLD.checked(value))
+        model.name = self.name
+        return model
 
 
-class AbstainingLearner(Learner):
-    """Wraps an ordinary learner so that it answers with sets."""
+class AbstainingLearner(SetLearner):
+    """Wraps an ordinary learner so that it answers with sets.
+
+    >>> from Orange.classification import NaiveBayesLearner
+    >>> iris = Table("iris")
+    >>> AbstainingLearner(NaiveBayesLearner(), 0.99)(iris).predict_set(iris[50]).labels()
+    [('Iris-versicolor', 'Iris-virginica')]
+    """
 
     __returns__ = AbstainingModel
+    PARAMETERS = (THRESHOLD,)
     caution_parameter = "threshold"
 
     def __init__(self, learner: AnyLearner, threshold: float = 0.9) -> None:
-        super().__init__()
-        self.learner, self.threshold = learner, checked("threshold", threshold)
-        self.name = learner.name
+        super().__init__(threshold=threshold)
+        self.learner, self.name = learner, learner.name
 
-    def incompatibility_reason(self, domain: Domain) -> str | None:
-        return target_problem(domain)
-
-    def __call__(self, data: Table, progress_callback: Progress | None = None) -> AbstainingModel:
-        if reason := self.incompatibility_reason(data.domain):
-            raise ValueError(reason)
-        model = AbstainingModel(self.learner(data), self.threshold)
-        model.name = self.name
-        (progress_callback or no_progress)(1)
-        return model
-
-    def with_caution(self, value: float) -> Self:
-        learner = copy(self)
-        learner.threshold = checked("threshold", value)
-        return learner
+    def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AbstainingModel:
+        return AbstainingModel(fit(self.learner, rows, progress), self.threshold)

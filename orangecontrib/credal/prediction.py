@@ -10,6 +10,7 @@ from Orange.base import Model
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
+    Instance,
     StringVariable,
     Table,
     Variable,
@@ -17,16 +18,29 @@ from Orange.data import (
 from Orange.data.util import SharedComputeValue, get_unique_names
 
 from .core.common.arrays import Bools, Floats, Ints, Progress, distinct_rows, no_progress, part_of
-from .data.classes import spread, true_classes
-from .data.precise import precise_prediction
-from .data.tables import with_metas
+from .data.classes import shared_classes, spread, true_classes
+from .data.notices import cell_text
+from .data.tables import as_table, with_metas
+from .interface.memo import reading_once
+from .interface.model import guesses
+from .interface.protocols import offers
+from .interface.saving import check_format
 
 NO_YES = ("no", "yes")
+#: The version of the recipes that saved tables keep.
+_FORMAT = 1
 
 
 def set_text(names: Iterable[str]) -> str:
-    """Return "a or b". A name that itself holds " or " is quoted, so the text has one reading."""
-    return " or ".join(f'"{n}"' if " or " in f" {n} " or n[:1] == '"' else n for n in names)
+    """Return "a or b", as text that has one reading and that no spreadsheet takes for a formula.
+
+    >>> print(set_text(["few", "5 or more"]), "|", set_text(["=1+1", "2"]))
+    few or "5 or more" | "=1+1" or 2
+    """
+    return " or ".join(
+        f'"{name}"' if " or " in f" {name} " or name.startswith('"') else cell_text(name)
+        for name in names
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +104,9 @@ class SetPrediction:
         robustness = robustness and sets.robustness is not None
         wanted = _wanted_columns(self.class_var, bounds, robustness)
         shared = self.model and _Predictor(self.model, self.class_var, bounds, robustness)
-        names = get_unique_names(data.domain, [f"{name} {title}" for title, _, _ in wanted])
+        names = get_unique_names(
+            data.domain, [f"{cell_text(name)} {title}" for title, _, _ in wanted]
+        )
         columns = []
         for unique, (_, kind, c) in zip(names, wanted, strict=True):
             recipe = shared and _Column(shared, kind, c)
@@ -115,7 +131,7 @@ class SetPrediction:
 
 def predict_set(
     model: Model,
-    data: Table,
+    data: Table | Instance,
     bounds: bool = False,
     robustness: bool = False,
     callback: Progress = no_progress,
@@ -123,20 +139,52 @@ def predict_set(
     """Return any classifier's sets, with its probability bounds and robustness if wanted.
 
     An ordinary model gives sets of one class, its probabilities as both bounds, and no robustness.
+
+    >>> from Orange.classification import NaiveBayesLearner
+    >>> iris = Table("iris")
+    >>> predict_set(NaiveBayesLearner()(iris), iris[0]).labels()
+    [('Iris-setosa',)]
     """
-    if not hasattr(model, "predict_set"):
-        class_var, predicted, probabilities = precise_prediction(model, data)
-        mask = predicted[:, None] == np.arange(len(class_var.values))
-        exact = np.zeros(len(data), dtype=bool)
-        return SetPrediction(
-            mask, class_var, exact, model, (probabilities,) * 2 if bounds else None
-        )
-    sets = model.predict_set(data, part_of(callback, 0, 0.3))
-    if bounds:
-        sets = replace(sets, bounds=model.probability_bounds(data, part_of(callback, 0.3, 0.5)))
-    if robustness and hasattr(model, "robustness"):
-        sets = replace(sets, robustness=model.robustness(data, part_of(callback, 0.5, 1)))
+    data, offered = as_table(data), offers(model)
+    with reading_once():
+        if offered.predict_set:
+            sets = _checked_sets(offered.predict_set(data, part_of(callback, 0, 0.3)), model, data)
+        else:
+            sets = _single_classes(model, data)
+        if bounds and offered.probability_bounds:
+            found = offered.probability_bounds(data, part_of(callback, 0.3, 0.5))
+            sets = replace(sets, bounds=found)
+        elif bounds:
+            sets = replace(sets, bounds=precise_bounds(model, data, sets.class_var))
+        if robustness and offered.robustness:
+            sets = replace(sets, robustness=offered.robustness(data, part_of(callback, 0.5, 1)))
     return sets
+
+
+def _checked_sets(sets: SetPrediction, model: Model, data: Table) -> SetPrediction:
+    """A model from elsewhere must keep the promises that scores and columns rest on."""
+    if sets.mask.shape != (len(data), len(sets.class_var.values)) or not sets.sizes.all():
+        raise ValueError(
+            f"{type(model).__name__}.predict_set must give every row at least one class, "
+            "in a mask of rows × classes."
+        )
+    return sets if sets.model is model else replace(sets, model=model)
+
+
+def _single_classes(model: Model, data: Table) -> SetPrediction:
+    found, own = guesses(model, data), model.domain.class_var
+    class_var = shared_classes(own, data)
+    mask = found.in_classes(own, class_var).best[:, None] == np.arange(len(class_var.values))
+    return SetPrediction(mask, class_var, np.zeros(len(data), dtype=bool), model)
+
+
+def precise_bounds(
+    model: Model, data: Table, class_var: DiscreteVariable | None = None
+) -> tuple[Floats, Floats]:
+    """Return a model's probabilities as both of their bounds."""
+    found, own = guesses(model, data), model.domain.class_var
+    probabilities = found.in_classes(own, class_var or shared_classes(own, data)).probabilities
+    return probabilities, probabilities
 
 
 def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPrediction:
@@ -151,8 +199,10 @@ def _wanted_columns(
     class_var: DiscreteVariable, bounds: bool, robustness: bool
 ) -> list[tuple[str, str, int]]:
     """Return each column's title, kind and class."""
-    kinds = ["set", "set size", "decided", "class", "approximate"] + ["robustness"] * robustness
-    per_class = ["includes"] + ["lower", "upper"] * bounds
+    kinds = ["set", "set size", "decided", "class", "approximate"]
+    if robustness:
+        kinds.append("robustness")
+    per_class = ["includes", "lower", "upper"] if bounds else ["includes"]
     return [(kind, kind, 0) for kind in kinds] + [
         (f"{kind} ({value})", kind, c)
         for kind in per_class
@@ -164,7 +214,7 @@ def _variable(name: str, kind: str, class_var: DiscreteVariable, recipe: Any) ->
     if kind == "set":
         return StringVariable(name, compute_value=recipe)
     if kind in ("decided", "approximate", "includes", "class"):
-        values = class_var.values if kind == "class" else NO_YES
+        values = tuple(map(cell_text, class_var.values)) if kind == "class" else NO_YES
         return DiscreteVariable(name, values, compute_value=recipe)
     return ContinuousVariable(name, 0 if kind == "set size" else None, compute_value=recipe)
 
@@ -195,6 +245,11 @@ class _Predictor:
     class_var: DiscreteVariable
     bounds: bool
     robustness: bool
+    format: int = field(default=_FORMAT, compare=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(state, _FORMAT, "table of predictions")
+        vars(self).update(state)
 
     def __call__(self, data: Table) -> SetPrediction:
         sets = predict_set(self.model, data, self.bounds, self.robustness)

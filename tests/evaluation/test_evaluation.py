@@ -17,9 +17,9 @@ from orangecontrib.credal import (
     TANCLearner,
     caution_curve,
     evaluate,
-    learners,
 )
 from orangecontrib.credal.core.common.scores import Answers, outcome_shares, rank_test, set_scores
+from orangecontrib.credal.data.encoding import Encoder
 from tests.tables import changed, table
 
 HEART, IRIS = Table("heart_disease"), Table("iris")
@@ -34,17 +34,15 @@ class Broken(Learner):
 
 
 def answers(sizes, hits, precise=None, weights=None):
-    n = len(sizes)
-    return Answers(
-        np.array(sizes),
-        np.array(hits, bool),
-        np.array(precise or hits, bool),
-        np.array(weights or [1.0] * n),
-    )
+    """Sets of the first classes, whose true class is the first one or else the last."""
+    truth = np.where(hits, 0, 4)
+    mask = np.arange(5) < np.array(sizes)[:, None]
+    weights = np.array(weights or [1.0] * len(sizes))
+    return Answers(mask, truth, weights, np.where(precise or hits, truth, 1))
 
 
 def test_scores_worked_out_on_paper():
-    rows = answers([1, 1, 1, 2, 3], [1, 1, 0, 1, 0], [1, 1, 0, 0, 1], [1, 2, 1, 3, 1])
+    rows = answers([1, 1, 1, 2, 3], [1, 1, 0, 1, 0], [1, 1, 0, 0, 1], [1, 2, 1, 3, 1]).totals()
     assert set_scores(rows) == pytest.approx(
         {
             "determinacy": 4 / 8,
@@ -59,7 +57,7 @@ def test_scores_worked_out_on_paper():
         }
     )
     assert list(outcome_shares(rows).values()) == [3 / 8, 1 / 8, 3 / 8, 1 / 8]
-    assert set_scores(answers([3], [1]))["u65"] == pytest.approx(1.6 / 3 - 0.6 / 9)
+    assert set_scores(answers([3], [1]).totals())["u65"] == pytest.approx(1.6 / 3 - 0.6 / 9)
 
 
 def test_evaluate_on_a_case_worked_out_on_paper():
@@ -253,8 +251,39 @@ def test_an_aim_picks_the_boldest_setting_that_reaches_it():
     assert curve.point_for(1.0) is None
 
 
-def test_the_curve_counts_each_fold_once(monkeypatch):
-    calls, real = [], learners.encode_training
-    monkeypatch.setattr(learners, "encode_training", lambda *a: calls.append(1) or real(*a))
-    caution_curve(IRIS, [NCCLearner()], THREE)
-    assert len(calls) == 3
+@pytest.mark.parametrize("run", [evaluate, caution_curve])
+def test_each_fold_is_counted_and_read_once(run, monkeypatch):
+    calls = []
+    for name in ("encode_training", "encode"):
+        real = getattr(Encoder, name)
+        monkeypatch.setattr(Encoder, name, lambda *a, f=real: calls.append(f.__name__) or f(*a))
+    run(IRIS, [NCCLearner()], THREE)
+    assert calls == ["encode_training", "encode"] * 3
+
+
+@pytest.mark.filterwarnings("ignore:Fewer rows than", "error:The least populated")
+@pytest.mark.parametrize(
+    "sampling", [stock.CrossValidation(random_state=3), RepeatedCrossValidation(7, 2)]
+)
+def test_small_classes_get_oranges_folds_without_its_global_warning(sampling):
+    zoo = Table("zoo")
+    found = evaluate(zoo, [NCCLearner()], sampling).row_indices
+    with pytest.warns(UserWarning, match="least populated"):
+        assert found.tolist() == [row for _, test in sampling.get_indices(zoo) for row in test]
+
+
+def test_repeats_with_no_seed_are_new_folds():
+    rows = evaluate(
+        IRIS, [NCCLearner()], RepeatedCrossValidation(3, 2, random_state=None)
+    ).row_indices
+    assert sorted(rows[:150]) == sorted(rows[150:]) == list(range(150))
+    assert rows[:150].tolist() != rows[150:].tolist()
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading"])
+def test_joblibs_other_backends(backend):
+    pair, five = [NCCLearner(), Broken()], stock.CrossValidation(k=5)
+    with pytest.warns(CredalWarning, match="broken failed"):
+        expected = evaluate(IRIS, pair, five).fold_scores()
+    with parallel_config(backend=backend), pytest.warns(CredalWarning, match="broken failed"):
+        assert evaluate(IRIS, pair, five, n_jobs=2).fold_scores().equals(expected)

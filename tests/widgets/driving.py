@@ -6,6 +6,9 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from AnyQt.QtWidgets import QApplication
+from Orange.base import Model
+from Orange.data import Table
+from Orange.evaluation import Results
 from orangewidget.tests.base import DummySignalManager
 from orangewidget.utils.signals import LazyValue, notify_input_helper
 
@@ -18,6 +21,20 @@ def _widget_of(module):
 
 
 WIDGETS = [_widget_of(m.name) for m in iter_modules(widgets.__path__) if m.name.startswith("ow")]
+#: Each must be found, as Orange's discovery hides a module that fails to import.
+NAMES = [
+    "Caution Curve",
+    "Credal Predictions",
+    "Credal Test and Score",
+    "LNCC",
+    "Missingness",
+    "NCC",
+    "NCC-EDM",
+    "Selective Missing",
+    "TAN",
+    "TAN Viewer",
+    "TANC",
+]
 BY_NAME = {kind.name: kind for kind in WIDGETS}
 
 
@@ -94,3 +111,15 @@ def choose(box, text):
 def report(widget):
     widget.create_report_html()
     return widget.report_html
+
+
+def content(value):
+    """All of an output, in a form that can be compared. A repr shows only a table's first rows."""
+    if isinstance(value, Table):
+        columns = [v.name for v in value.domain.variables + value.domain.metas]
+        return columns, [str(part.tolist()) for part in (value.X, value.Y, value.metas)]
+    if isinstance(value, Results):
+        return value.row_indices.tolist(), value.probabilities.tolist()
+    if isinstance(value, Model):
+        return repr(value), value(value.original_data, Model.Probs).tolist()
+    return repr(value)

@@ -17,7 +17,7 @@ from orangecontrib.credal.widgets.base import background
 from orangecontrib.credal.widgets.views.table import TableView
 from tests.tables import MARKUP, awkward_training_tables, changed, odd_names
 
-from .driving import WIDGETS, connect, messages, output, report, send, sent, wait
+from .driving import NAMES, WIDGETS, connect, content, messages, output, report, send, sent, wait
 
 IRIS, ZOO = Table("iris"), Table("zoo")
 TABLES = awkward_training_tables() | {
@@ -60,8 +60,14 @@ def select_something(widget):
     wait(widget)
 
 
-def test_all_eleven_are_here():
-    assert len(WIDGETS) == 11
+def test_all_are_here():
+    assert sorted(kind.name for kind in WIDGETS) == sorted(NAMES)
+
+
+@pytest.mark.parametrize("kind", WIDGETS, ids=name_of)
+def test_settings_from_a_later_release_get_a_warning(create, kind):
+    assert "later release" in messages(create(kind, __version__=99).Warning)
+    assert not create(kind, __version__=1).Warning.active
 
 
 @pytest.mark.parametrize("kind", WIDGETS, ids=name_of)
@@ -115,10 +121,7 @@ def test_inputs_swapped_or_removed_during_the_work(create, kind, gate):
     connect(widget, **inputs_for(widget, ZOO))
     gate.set()
     for name in data_outputs(widget):
-        found, expected = (
-            getattr(x := output(w, name), "predicted", x) for w in (widget, reference)
-        )
-        assert repr(found) == repr(expected)
+        assert content(output(widget, name)) == content(output(reference, name)), name
 
     gate.clear()
     connect(widget, **inputs_for(widget, IRIS))

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
-from Orange.data import Table
+from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
+from Orange.data import Domain, StringVariable, Table
 from Orange.preprocess import Normalize
 from Orange.widgets.model.owloadmodel import OWLoadModel
 from Orange.widgets.model.owsavemodel import OWSaveModel
@@ -8,8 +10,9 @@ from Orange.widgets.tests.base import WidgetLearnerTestMixin, WidgetTest
 
 from orangecontrib.credal import NCCLearner, TANCLearner, mark_non_mar
 from orangecontrib.credal.widgets.base import learner
+from tests.contract.outside import NearBestLearner
 
-from .driving import BY_NAME, choose, messages, output, saved_settings, send, sent
+from .driving import BY_NAME, choose, messages, output, report, saved_settings, send, sent
 
 HEART, IRIS = Table("heart_disease"), Table("iris")
 NAMES = ["NCC", "NCC-EDM", "TANC", "TAN", "LNCC"]
@@ -105,3 +108,59 @@ def test_arcs_can_come_from_a_table(create):
     send(widget, arcs=None)
     assert not widget.Error.active
     assert output(widget, "model").params["structure"] == "cautious"
+
+
+def type_into(box, text):
+    box.selectAll()
+    QTest.keyClicks(box, text)
+    QTest.keyClick(box, Qt.Key_Return)
+
+
+def test_a_typed_number_reaches_the_learner_or_is_refused_with_its_range(create):
+    widget = create("LNCC")
+    send(widget, data=IRIS)
+    for text, value in (("1e-09", 1e-9), ("0,125", 0.125)):
+        type_into(widget.controls.alpha, text)
+        assert output(widget, "model").params == {"alpha": value}
+    assert output(create("LNCC", **saved_settings(widget)), "learner").alpha == 0.125
+    type_into(widget.controls.alpha, "5")
+    assert messages(widget.Error) == "alpha must be a number in (0, 1], not 5.0."
+    assert output(widget, "learner") is output(widget, "model") is None
+    widget.controls.alpha.stepDown()
+    assert output(widget, "model").params == {"alpha": 1}
+    assert not widget.Error.active
+
+
+class OWNearBest(learner.OWLearner):
+    name = "Near Best"
+    LEARNER = NearBestLearner
+
+
+def test_a_learner_from_outside_needs_only_a_declared_widget(create):
+    widget = create(OWNearBest)
+    widget.controls.nearness.stepDown()
+    send(widget, data=HEART)
+    own, model = output(widget, "learner"), output(widget, "model")
+    sets = NearBestLearner(nearness=0.1)(HEART).predict_set(HEART)
+    assert np.array_equal(output(widget, "predictions").get_column("Near Best set"), sets.texts())
+    assert "Nearness" in report(widget)
+
+    send(shown := create("Credal Predictions", with_robustness=True), data=HEART, models=[model])
+    assert f"{sets.determinate.sum()} of 303 decided" in shown.summary.text()
+    send(scorer := create("Credal Test and Score"), data=HEART, learners=[own])
+    send(curve := create("Caution Curve", clicked=("Near Best", 0.1)), data=HEART, learners=[own])
+    decided = scorer.results.scores()["determinacy"].item()
+    assert "Near Best, nearness = 0.1" in curve.verdict.text()
+    assert f"{decided:.1%}" in curve.verdict.text()
+
+
+def test_an_error_in_the_arcs_is_shown_whole(create):
+    widget = create("TANC")
+    arcs = Table.from_list(
+        Domain([], metas=[StringVariable("parent"), StringVariable("child")]),
+        [["age", "thal"], ["gender", "thal"]],
+    )
+    send(widget, data=HEART, arcs=arcs)
+    assert "Connect Data" not in widget.summary.text()
+    assert "'thal' has two parents" in widget.summary.text()
+    assert "'age' and 'gender'. Keep one" in widget.summary.text()

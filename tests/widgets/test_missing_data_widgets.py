@@ -14,7 +14,7 @@ from orangecontrib.credal import (
     remove_values,
 )
 
-from .driving import choose, messages, output, saved_settings, send
+from .driving import choose, content, messages, output, saved_settings, send
 
 HEART, TITANIC = Table("heart_disease"), Table("titanic")
 
@@ -72,7 +72,7 @@ def test_the_cost_is_that_of_a_script(create):
     send(widget, data=data, learner=learner)
     expected = assumption_cost(data, learner)
     assert f"in {expected.rests_on_mar.sum()} of 303 rows" in widget.verdict.text()
-    assert repr(output(widget, "predictions")) == repr(expected.to_table())
+    assert content(output(widget, "predictions")) == content(expected.to_table())
     assert widget.view.columns[-1].text(2) == "gaps go with the class"
     send(widget, data=Table("housing"))
     assert "not measured" in messages(widget.Warning)

@@ -19,7 +19,9 @@ def arcs_from_table(table: Table) -> dict[str, str]:
     for row in table:
         child, parent = str(row["child"]), str(row["parent"])
         if arcs.setdefault(child, parent) != parent:
-            raise ValueError(f"'{child}' has two parents in the table of arcs. Keep one.")
+            raise ValueError(
+                f"'{child}' has two parents: '{arcs[child]}' and '{parent}'. Keep one in the arcs."
+            )
     return arcs
 
 

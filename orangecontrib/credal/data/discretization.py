@@ -1,26 +1,25 @@
-"""Supervised MDL discretisation, kept clear of the cases that Orange's gets wrong."""
+"""Turns a numeric variable and its cuts into a categorical one."""
 
-import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
-from Orange.preprocess.discretize import Discretizer, EntropyMDL
+from itertools import pairwise
 
-from ..core.common.arrays import Floats, Ints
+from Orange.data import ContinuousVariable, DiscreteVariable
+from Orange.preprocess.discretize import Discretizer
 
 
-def discretized(
-    variable: ContinuousVariable, column: Floats, classes: Ints, weights: Floats | None
-) -> DiscreteVariable:
-    """Return the variable cut by Fayyad and Irani's rule. With no cut it has a single value."""
-    known = ~np.isnan(column)
-    finite = column[np.isfinite(column)]
-    cuts: list[float] = []
-    if len(finite) and finite.min() < finite.max():
-        # An infinity belongs to the outermost interval; a cut halfway to it would be infinite.
-        values = np.clip(column[known], finite.min(), finite.max())
-        # MDL reads the total weight as the sample size. Weights only say which rows matter more.
-        scaled = None if weights is None else weights[known] / weights[known].mean()
-        target = DiscreteVariable("class", [str(c) for c in range(classes.max() + 1)])
-        domain = Domain([ContinuousVariable("value")], target)
-        table = Table.from_numpy(domain, values[:, None], classes[known].astype(float), W=scaled)
-        cuts = [float(cut) for cut in EntropyMDL()(table, 0).compute_value.points]
-    return Discretizer.create_discretized_var(variable, cuts)
+def discretized(variable: ContinuousVariable, cuts: list[float]) -> DiscreteVariable:
+    """Return the variable's intervals, labelled as Orange does. No cut gives a single value.
+
+    >>> discretized(ContinuousVariable("x"), [1.5e10]).values
+    ('< 1.5e+10', '≥ 1.5e+10')
+    """
+    intervals = Discretizer.create_discretized_var(variable, cuts)
+    texts = [variable.str_val(cut) for cut in intervals.compute_value.points]
+    if variable.is_time or not any("e" in text for text in texts):
+        return intervals
+    if len(set(texts)) < len(texts):  # Orange then writes all digits, and no exponent
+        return intervals
+    # Orange strips a label's last zeros, even those of an exponent.
+    inner = [f"{low} - {high}" for low, high in pairwise(texts)]
+    return intervals.copy(
+        intervals.compute_value, values=[f"< {texts[0]}", *inner, f"≥ {texts[-1]}"]
+    )

@@ -9,6 +9,8 @@ from contextvars import ContextVar
 # warnings.catch_warnings is global, so it cannot tell one widget's thread from another's.
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
+_PACKAGE = "orangecontrib.credal"
+
 
 class CredalWarning(UserWarning):
     """Something in the data was left out, or was read in a way that you should check."""
@@ -36,7 +38,7 @@ def collect() -> Iterator[list[str]]:
 
 def _depth_in_package() -> int:
     depth, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(__package__):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_PACKAGE):
         depth, frame = depth + 1, frame.f_back
     return depth
 
@@ -56,3 +58,8 @@ def counted(number: float, noun: str, plural: str = "") -> str:
     """Return "1 row", "2 rows" or, for weighted counts, "2.5 rows"."""
     text = f"{number:,.0f}" if number == round(number) else f"{number:,.1f}"
     return f"{text} {noun if number == 1 else plural or noun + 's'}"
+
+
+def cell_text(name: str) -> str:
+    """Return a name for a cell of ours, in quotes if an Excel file would take it for a formula."""
+    return f'"{name}"' if name.startswith(("=", "{=")) else name

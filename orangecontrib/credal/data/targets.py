@@ -1,11 +1,14 @@
 """A table's classes and row weights, as every learner and evaluation needs them."""
 
+from collections import defaultdict
+
 import numpy as np
 from Orange.data import Domain, Table
 from scipy import sparse
 
 from ..core.common.arrays import Bools, Floats
-from .notices import counted, notify
+from .names import loosely
+from .notices import counted, listed, notify
 
 
 def target_problem(domain: Domain) -> str | None:
@@ -62,3 +65,16 @@ def training_rows(data: Table) -> Table:
         if not usable.any():
             raise ValueError("Every row with a class has weight 0. Give some a positive weight.")
     return data if usable.all() else data[usable]
+
+
+def note_alike_classes(data: Table) -> None:
+    """Warn of classes with rows whose names differ only in letter case or blanks."""
+    classes, alike = class_column(data), defaultdict(list)
+    for index in np.flatnonzero(np.bincount(classes[~np.isnan(classes)].astype(int))):
+        name = data.domain.class_var.values[index]
+        alike[loosely(name)].append(f"'{name}'")
+    if groups := [" and ".join(names) for names in alike.values() if len(names) > 1]:
+        notify(
+            f"Classes that differ only in letter case or blanks count as different: "
+            f"{listed(groups)}. If they are the same, merge them in Edit Domain."
+        )

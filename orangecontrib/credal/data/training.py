@@ -1,12 +1,13 @@
 """Turns a training table into the core's sample, and says what in it is suspect."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ..core.common import limits
-from ..core.common.arrays import Ints, Progress
+from ..core.common.arrays import Floats, Ints, Progress, part_of
 from ..core.counting.counts import Sample
 from .cells import Cells
 from .discretization import discretized
@@ -27,8 +28,12 @@ class Training(NamedTuple):
     classes: Ints
 
 
+#: Takes a column, the classes, the weights and a callback, and returns where to cut the column.
+Cutter = Callable[[Floats, Ints, Floats | None, Progress], list[float]]
+
+
 def encode_training(
-    data: Table, original: Domain, keep_empty_classes: bool, progress: Progress
+    data: Table, original: Domain, cuts: Cutter, keep_empty_classes: bool, progress: Progress
 ) -> Training:
     """Discretise and code `data`, which the preprocessors made from a table of `original`."""
     targets, weights = class_column(data).astype(np.intp), row_weights(data)
@@ -37,22 +42,22 @@ def encode_training(
     limits.check_size(len(classes), len(data.domain.attributes))
     targets = np.searchsorted(classes, targets) if len(classes) < len(seen) else targets
 
-    cells, features = Cells(data), []
+    cells, features, cut = Cells(data), list(data.domain.attributes), set()
     for done, variable in enumerate(data.domain.attributes):
-        progress(done / len(data.domain.attributes))
-        is_numeric = variable.is_continuous
-        features.append(
-            discretized(variable, cells.numbers(variable), targets, weights)
-            if is_numeric
-            else variable
-        )
+        report = part_of(progress, done / len(features), (done + 1) / len(features))
+        report(0)
+        if variable.is_continuous:
+            column = np.ascontiguousarray(cells.numbers(variable))
+            features[done] = discretized(variable, cuts(column, targets, weights, report))
+            cut.add(variable.name)
     marks = [mark_of(feature) for feature in features if len(feature.values) > 1]
     encoder = Encoder(original, Domain(features, data.domain.class_var), marks)
     codes = encoder.encode_training(data)
     _note_identifiers(encoder.features, codes)
     _note_lost_marks(original, features)
     sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
-    return Training(encoder, Sample(codes, targets, weights, sizes, len(classes)), classes)
+    numeric = np.array([feature.name in cut for feature in encoder.features], dtype=bool)
+    return Training(encoder, Sample(codes, targets, weights, sizes, len(classes), numeric), classes)
 
 
 def _note_identifiers(features: list[DiscreteVariable], codes: Ints) -> None:

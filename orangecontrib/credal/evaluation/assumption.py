@@ -1,6 +1,5 @@
 """What it costs not to assume that gaps are missing at random."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +14,7 @@ from ..data.tables import with_metas
 from ..learners import NCCLearner
 from ..prediction import NO_YES
 from .folds import make_folds
-from .results import EvaluationResults
+from .results import EvaluationResults, joined
 from .run import evaluate_folds
 
 
@@ -49,16 +48,10 @@ def assumption_cost(
     """Cross-validate a learner (default: NCC) with no marks, and with the marks of `data`."""
     declared = make_folds(data, sampling, None)
     plain = mark_non_mar(data, training=False, test=False)
-    runs = {"All MAR": replace(declared, train=plain, test=plain), "Declared": declared}
-    parts = []
-    for done, (name, folds) in enumerate(runs.items()):
-        own = learner or NCCLearner()
-        part = evaluate_folds(
-            folds, [own], None, n_jobs, part_of(callback, done / 2, done / 2 + 0.5)
-        )
-        for reason in part.errors.values():
-            raise ValueError(f"{own.name} failed: {reason}")
-        part.learners = [copy(own)]
-        part.learners[0].name, part._folds = name, declared
-        parts.append(part)
-    return AssumptionCost(EvaluationResults._joined(parts))
+    learner, parts = learner or NCCLearner(), []
+    for done, folds in enumerate([replace(declared, train=plain, test=plain), declared]):
+        report = part_of(callback, done / 2, done / 2 + 0.5)
+        parts.append(evaluate_folds(folds, [learner], None, n_jobs, report))
+        for reason in parts[-1].errors.values():
+            raise ValueError(f"{learner.name} failed: {reason}")
+    return AssumptionCost(joined(parts, ["All MAR", "Declared"]))

@@ -1,51 +1,65 @@
 """The caution curve: what each step of caution buys in accuracy, and costs in determinacy."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from copy import copy
+from dataclasses import dataclass, field
+from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from Orange.base import Learner
-from Orange.data import Table
+from Orange.data import DiscreteVariable, Table
 from Orange.evaluation.testing import Validation
 
-from ..abstaining import AbstainingLearner, top_classes
+from ..abstaining import AbstainingLearner, AbstainingModel
 from ..core.common.arrays import Progress, no_progress, part_of
-from ..core.common.scores import Answers, set_scores
+from ..core.common.scores import COUNT_NAMES, Answers, Totals, decided_counts, set_scores
 from ..data.classes import true_classes
 from ..data.notices import quoted
-from ..data.precise import precise_prediction
 from ..data.tables import frame_to_table
-from ..interface.parameters import checked
-from ..learners import CredalLearner
+from ..data.targets import row_weights
+from ..interface import declarations
+from ..interface.learner import caution_of, fit
+from ..interface.parameters import NumberParameter
+from ..interface.protocols import offers
+from ..prediction import predict_set
 from .folds import make_folds
 from .results import unique_names
-from .run import Failure, fit, learner_list, run_folds
+from .run import mask_in
+from .runner import learner_list, run_folds
 
-_SWEEPS = {
-    "s": (0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256),
-    "alpha": (1, 0.95, 0.9, 0.75, 0.5, 0.25, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6, 1e-9),
-    "threshold": (0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999, 0.9999, 0.999999),
-}
 _SCORES = ["determinacy", "single_accuracy", "set_accuracy", "discounted_accuracy", "u65", "u80"]
+_NUMBERS = ["value", *_SCORES, *COUNT_NAMES]
+#: `values` may name these even when no learner has them.
+_USUAL = (declarations.CAUTION, declarations.LIKELIHOOD_CUT, declarations.THRESHOLD)
+
+_Values = Mapping[str, Sequence[float]]
 
 
 @dataclass(frozen=True, eq=False)
 class CautionCurve:
-    """A score picked on this curve is optimistic: it was chosen on the rows that measured it."""
+    """A point picked on this curve was chosen on the rows that measured it, so it is optimistic.
 
-    #: A row per `learner` and `value` of its `parameter`, boldest first, with its scores.
+    On new rows it misses its aim about half the time. `ErrorLimit` allows for that.
+    """
+
+    #: A row per `learner` and `value` of its `parameter`, boldest first, with its scores and
+    #: counts. A learner with sets but no such parameter has one row, with no parameter or value.
     points: pd.DataFrame
     #: The learners by name. Ordinary ones are wrapped in `AbstainingLearner`.
     learners: dict[str, Learner]
     #: The reason of each learner that failed.
     errors: dict[str, str]
+    #: The swept parameters by name.
+    parameters: dict[str, NumberParameter] = field(default_factory=dict)
 
     def learner_at(self, point: int) -> Learner:
         """Return the learner with the setting of one row of `points`."""
         name, parameter, value = self.points.loc[point, ["learner", "parameter", "value"]]
-        learner = self.learners[name].with_caution(float(value))
+        if not parameter:
+            return self.learners[name]
+        learner = copy(self.learners[name].with_caution(float(value)))
         learner.name = f"{name} ({parameter} = {value:g})"
         return learner
 
@@ -69,63 +83,76 @@ def caution_curve(
     learners: Iterable[Learner],
     sampling: Validation | None = None,
     *,
-    values: Mapping[str, Sequence[float]] | None = None,
+    values: _Values | None = None,
     n_jobs: int | None = None,
     callback: Progress = no_progress,
 ) -> CautionCurve:
     """Sweep each learner's caution over cross-validation, fitting each fold once.
 
-    An ordinary learner abstains below a probability threshold. `values` maps "s", "alpha" or
-    "threshold" to the values to try in place of the usual ones.
+    An ordinary learner abstains below a probability threshold. `values` maps a parameter's name,
+    such as "s", "alpha" or "threshold", to the values to try in place of the usual ones.
     """
-    if unknown := set(values or ()) - set(_SWEEPS):
-        raise ValueError(f"values may have the keys {quoted(_SWEEPS)}, not {quoted(unknown)}.")
-    learners = [
-        x if isinstance(x, CredalLearner | AbstainingLearner) else AbstainingLearner(x)
-        for x in learner_list(learners)
-    ]
-    named = dict(zip(unique_names(learners), learners, strict=True))
-    given = {name: [checked(name, v) for v in sweep] for name, sweep in (values or {}).items()}
+    learners = learner_list(learners)
+    given = _checked_values(values or {}, learners)
     folds = make_folds(data, sampling, None)
-    found = run_folds(folds, learners, partial(_sweep_fold, given), None, n_jobs, callback)
-    rows, errors = [], {}
-    for (name, learner), by_fold in zip(named.items(), found, strict=True):
-        if isinstance(by_fold, Failure):
-            errors[name] = by_fold.reason
+    work = partial(_sweep_fold, folds.class_var, given)
+    runs = run_folds(folds, learners, work, None, n_jobs, callback)
+    rows, named, errors, parameters = [], {}, {}, {}
+    for name, learner, run in zip(unique_names(learners), learners, runs, strict=True):
+        is_ordinary = any(fold.is_ordinary for fold in run.results)
+        named[name] = AbstainingLearner(learner) if is_ordinary else learner
+        if run.failure:
+            errors[name] = run.failure
             continue
-        for value, (sizes, hits) in zip(
-            _sweep(given, learner), np.concatenate(by_fold, 2), strict=True
-        ):
-            scores = set_scores(Answers(sizes, hits > 0, hits > 0, folds.weights))
-            rows.append([name, learner.caution_parameter, value, *(scores[s] for s in _SCORES)])
-    points = pd.DataFrame(rows, columns=["learner", "parameter", "value", *_SCORES])
-    return CautionCurve(points.astype(dict.fromkeys(["value", *_SCORES], float)), named, errors)
+        if caution := caution_of(named[name]):
+            parameters[caution.name] = caution
+        for value in run.results[0].totals:
+            totals = reduce(Totals.plus, (fold.totals[value] for fold in run.results))
+            point = {"learner": name, "parameter": caution.name if caution else "", "value": value}
+            rows.append(point | set_scores(totals) | decided_counts(totals, folds.repeats))
+    points = pd.DataFrame(rows, columns=["learner", "parameter", *_NUMBERS])
+    return CautionCurve(points.astype(dict.fromkeys(_NUMBERS, float)), named, errors, parameters)
 
 
-def _sweep(given: Mapping[str, Sequence[float]], learner: Learner) -> list[float]:
-    name = learner.caution_parameter
-    values = given.get(name) or (*_SWEEPS[name], getattr(learner, name))
-    return sorted(set(map(float, values)), reverse=name == "alpha")
+def _checked_values(values: _Values, learners: Sequence[Learner]) -> _Values:
+    known = {p.name: p for p in (*_USUAL, *map(caution_of, learners)) if p}
+    if unknown := set(values) - set(known):
+        raise ValueError(f"values may have the keys {quoted(known)}, not {quoted(unknown)}.")
+    return {name: [known[name].checked(value) for value in values[name]] for name in values}
+
+
+class _Sweep(NamedTuple):
+    #: The model gave no sets of its own, so it was made to abstain.
+    is_ordinary: bool
+    #: By the value of the caution parameter, or under None if there is none.
+    totals: dict[float | None, Totals]
 
 
 def _sweep_fold(
-    given: Mapping[str, Sequence[float]],
+    class_var: DiscreteVariable,
+    given: _Values,
     learner: Learner,
     train: Table,
     test: Table,
     progress: Progress,
-) -> np.ndarray:
-    """Return values × (set size, holds the true class) × rows."""
-    model, values = fit(learner, train, part_of(progress, 0, 0.2)), _sweep(given, learner)
-    if isinstance(learner, AbstainingLearner):
-        class_var, _, probabilities = precise_prediction(model.model, test)
-        masks = [top_classes(probabilities, value) for value in values]
-    else:
-        masks = []
-        for done, value in enumerate(values):
-            share = 0.2 + 0.8 * done / len(values)
-            sets = model.with_caution(value).predict_set(test, part_of(progress, share, share))
-            masks.append(sets.mask)
-        class_var = sets.class_var
-    truth = np.arange(len(test)), true_classes(class_var, test)
-    return np.array([(mask.sum(axis=1), mask[truth]) for mask in masks], dtype=np.int16)
+) -> _Sweep:
+    model = fit(learner, train, part_of(progress, 0, 0.2))
+    if is_ordinary := offers(model).predict_set is None:
+        learner = AbstainingLearner(learner)
+        model = AbstainingModel(model, learner.threshold)
+    values: Sequence[float | None] = [None]
+    if caution := caution_of(learner):
+        usual = (*caution.sweep, getattr(learner, caution.name))
+        values = caution.boldest_first(given.get(caution.name) or usual)
+    with_caution = offers(model).with_caution or (
+        lambda value: fit(learner.with_caution(value), train, no_progress)
+    )
+    truth, weights, totals = true_classes(class_var, test), row_weights(test), {}
+    for done, value in enumerate(values):
+        report = part_of(progress, *(0.2 + 0.8 * n / len(values) for n in (done, done + 1)))
+        sets = predict_set(model if value is None else with_caution(value), test, callback=report)
+        mask = mask_in(class_var, sets)
+        totals[value] = Answers(
+            mask, truth, np.ones(len(test)) if weights is None else weights
+        ).totals()
+    return _Sweep(is_ordinary, totals)

@@ -1,9 +1,9 @@
 """Which rows train and which test, checked once and shared by all learners."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Integral
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
@@ -18,6 +18,7 @@ from Orange.evaluation import (
 from Orange.evaluation.testing import Validation
 
 from ..core.common.arrays import Floats, Ints
+from ..core.common.folds import deal_folds
 from ..data.cells import Cells
 from ..data.classes import shared_classes, true_classes
 from ..data.matching import IncompatibleDataError, check_overlap
@@ -29,14 +30,14 @@ Split = tuple[Ints | None, Ints]
 
 
 class RepeatedCrossValidation(CrossValidation):
-    """Cross-validation, run `repeats` times with new folds."""
+    """Cross-validation, run `repeats` times with new folds. With no seed they differ every time."""
 
     def __new__(cls, *_args: object, **_kwargs: object) -> "RepeatedCrossValidation":
         # Orange reads positional arguments here as data and learners.
         return object.__new__(cls)
 
     def __init__(
-        self, k: int = 10, repeats: int = 5, stratified: bool = True, random_state: int = 0
+        self, k: int = 10, repeats: int = 5, stratified: bool = True, random_state: int | None = 0
     ) -> None:
         if repeats < 1:
             raise ValueError(f"repeats must be at least 1, not {repeats}.")
@@ -44,11 +45,16 @@ class RepeatedCrossValidation(CrossValidation):
         self.repeats = repeats
 
     def get_indices(self, data: Table) -> list[tuple[Ints, Ints]]:
-        seeds = range(self.random_state, self.random_state + self.repeats)
-        runs = (
-            CrossValidation(k=self.k, stratified=self.stratified, random_state=s) for s in seeds
-        )
-        return [split for run in runs for split in run.get_indices(data)]
+        return [split for run in _single_runs(self) for split in run.get_indices(data)]
+
+
+def _single_runs(sampling: CrossValidation) -> list[CrossValidation]:
+    if not isinstance(sampling, RepeatedCrossValidation):
+        return [sampling]
+    seed, options = sampling.random_state, {"k": sampling.k, "stratified": sampling.stratified}
+    # None and a generator give new folds by themselves.
+    seeds = [seed + n if isinstance(seed, Integral) else seed for n in range(sampling.repeats)]
+    return [CrossValidation(**options, random_state=seed) for seed in seeds]
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +79,11 @@ class Folds:
     @cached_property
     def row_indices(self) -> Ints:
         return np.concatenate([test for _, test in self.splits])
+
+    @cached_property
+    def repeats(self) -> float:
+        """How often a tested row is tested, on average."""
+        return len(self.row_indices) / len(np.unique(self.row_indices))
 
     @cached_property
     def slices(self) -> list[slice]:
@@ -180,8 +191,16 @@ def _cross_validation(
             "some folds do not test them" if sizes.max() >= k else "the folds are not stratified"
         )
         notify(f"Fewer rows than the {k} folds in the classes {quoted(small)}, so {effect}.")
-    # Orange's folds come from a table of just the classes. Its own warning repeats ours.
-    targets = Table.from_numpy(Domain([], domain.class_var), np.empty((len(classes), 0)), classes)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")
-        return list(sampling.get_indices(targets))
+    is_plain = type(sampling) in (CrossValidation, RepeatedCrossValidation)
+    if not (small and is_plain and sampling.stratified and sizes.max() >= k):
+        targets = Domain([], domain.class_var)
+        return list(
+            sampling.get_indices(Table.from_numpy(targets, np.empty((len(classes), 0)), classes))
+        )
+    # Orange would repeat our notice as a warning, which a worker thread cannot hold back.
+    splits = []
+    for seed in (run.random_state for run in _single_runs(sampling)):
+        random = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
+        folds = deal_folds(classes, k, random)
+        splits += [(np.flatnonzero(folds != n), np.flatnonzero(folds == n)) for n in range(k)]
+    return splits

@@ -18,6 +18,7 @@ from ..core.common.scores import (
     OUTCOME_NAMES,
     SCORE_NAMES,
     Answers,
+    Totals,
     outcome_shares,
     rank_test,
     set_scores,
@@ -65,11 +66,15 @@ class EvaluationResults:
     """The result of `evaluate`. A learner is given by its index, or by its entry in `names`."""
 
     def __init__(
-        self, folds: Folds, learners: Sequence[Learner], outcomes: Sequence[Outcome | str]
+        self,
+        folds: Folds,
+        learners: Sequence[Learner],
+        outcomes: Sequence[Outcome | str],
+        names: Sequence[str] | None = None,
     ) -> None:
         self._folds, self._outcomes = folds, list(outcomes)
         self.learners = list(learners)
-        self.names = unique_names(learners)
+        self.names = list(names or unique_names(learners))
         #: The reason of each learner that failed.
         self.errors = {
             n: o for n, o in zip(self.names, outcomes, strict=True) if isinstance(o, str)
@@ -77,12 +82,6 @@ class EvaluationResults:
         self.class_var: DiscreteVariable = folds.class_var
         #: For each tested row, fold after fold: its index in the tested table, and its class.
         self.row_indices, self.actual = folds.row_indices, folds.actual
-
-    @classmethod
-    def _joined(cls, parts: Sequence["EvaluationResults"]) -> "EvaluationResults":
-        """Put together learners that were tested on the same folds."""
-        learners = [learner for part in parts for learner in part.learners]
-        return cls(parts[0]._folds, learners, [o for part in parts for o in part._outcomes])
 
     def predictions(self, learner: int | str = 0) -> SetPrediction:
         outcome = self._outcome(learner)
@@ -138,7 +137,8 @@ class EvaluationResults:
         column[undecided] = len(names) + np.minimum(np.argsort(order), shown)[which]
         common = mask[undecided[first[order[:shown]]]]
         sets = [(name,) for name in names] + [tuple(compress(names, kept)) for kept in common]
-        sets += [()] * (shown < len(order))
+        if shown < len(order):
+            sets.append(())
         labels = [set_text(own) or f"{len(order) - shown} other sets" for own in sets]
         counts = np.zeros((len(names), len(labels)))
         np.add.at(counts, (self.actual, column), weights)
@@ -193,16 +193,20 @@ class EvaluationResults:
         for name in self.names:
             answers = None if name in self.errors else self._answers(name)
             rows += [
-                set_scores(answers.take(fold)) if answers else {} for fold in self._folds.slices
+                set_scores(answers.take(fold).totals()) if answers else {}
+                for fold in self._folds.slices
             ]
         pairs = [(name, fold) for name in self.names for fold in self._fold_names]
         index = pd.MultiIndex.from_tuples(pairs, names=["learner", "fold"])
         return pd.DataFrame(rows, index, list(SCORE_NAMES), dtype=float)
 
     def _per_learner(
-        self, measure: Callable[[Answers], dict[str, float]], columns: Sequence[str]
+        self, measure: Callable[[Totals], dict[str, float]], columns: Sequence[str]
     ) -> pd.DataFrame:
-        rows = [{} if name in self.errors else measure(self._answers(name)) for name in self.names]
+        rows = [
+            {} if name in self.errors else measure(self._answers(name).totals())
+            for name in self.names
+        ]
         return pd.DataFrame(rows, pd.Index(self.names, name="learner"), list(columns), dtype=float)
 
     def _name(self, learner: int | str) -> str:
@@ -220,5 +224,13 @@ class EvaluationResults:
 
     def _answers(self, learner: int | str) -> Answers:
         mask, _, predicted, _ = self._outcome(learner)
-        hits = mask[np.arange(len(mask)), self.actual]
-        return Answers(mask.sum(axis=1), hits, predicted == self.actual, self._folds.weights)
+        return Answers(mask, self.actual, self._folds.weights, predicted)
+
+
+def joined(
+    parts: Sequence[EvaluationResults], names: Sequence[str] | None = None
+) -> EvaluationResults:
+    """Put together learners that were tested on the same rows. The table is the last part's."""
+    learners = [learner for part in parts for learner in part.learners]
+    outcomes = [outcome for part in parts for outcome in part._outcomes]
+    return EvaluationResults(parts[-1]._folds, learners, outcomes, names)

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from Orange.data import DiscreteVariable
 
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.counting.counts import Counts
 from ..core.credal.dominance import CredalClassifier
-from ..core.network.precise import PreciseClassifier
+from ..core.credal.family import Precise
 from ..core.reasons.diagnosis import Cause, Diagnosis, counts_behind, diagnose, outlooks
 from ..data.notices import counted, quoted
 
@@ -50,6 +50,8 @@ class Explanation:
     margin: float
     #: For an undecided row, one per gap, the most useful first.
     measure_next: list[Measurement]
+    #: The classes that `pair` may name.
+    all_classes: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.sentence
@@ -60,8 +62,8 @@ class Explainer:
     """Puts the core's findings about one row into the names of a model's features and classes."""
 
     classifier: CredalClassifier
-    precise: PreciseClassifier
-    rebuild: Callable[[Counts], CredalClassifier]
+    precise: Precise
+    assuming_mar: Callable[[Ints], CredalClassifier]
     features: Sequence[DiscreteVariable]
     classes: Sequence[str]
     describe_firmness: Callable[[float], str]
@@ -72,7 +74,7 @@ class Explainer:
         order = np.lexsort((-log_joint, ~kept))
         ranking = order[: kept.sum()]
         prospects = outlooks(self.classifier, self.precise, row) if len(ranking) > 1 else []
-        diagnosis = diagnose(self.classifier, self.rebuild, row, ranking, log_joint, prospects)
+        diagnosis = diagnose(self.classifier, self.assuming_mar, row, ranking, log_joint, prospects)
         chosen = order[:2].tolist() if pair is None else self._indices(pair)
         evidence, margin = self._evidence(row, chosen)
         dominance = np.argwhere(self.classifier.dominance(row)[np.ix_(order, order)])
@@ -89,6 +91,7 @@ class Explainer:
             measure_next=[
                 self._measurement(o.feature, o.sets, o.chance_decided) for o in prospects
             ],
+            all_classes=tuple(self.classes),
         )
 
     def _indices(self, pair: Sequence[str]) -> list[int]:
@@ -119,26 +122,34 @@ class Explainer:
             return pd.DataFrame(columns=columns), np.inf
         (a, b), (hits, totals) = pair, counts_behind(self.classifier.counts, row)
         found = self.classifier.evidence(row, a, b)
+        names = [CLASS_TERM, *(feature.name for feature in self.features)]
         values = ["", *(self._value(row, j) for j in range(len(row)))]
+        counts = [*np.column_stack([hits[:, a], totals[:, a], hits[:, b], totals[:, b]])]
+        for link in found.links:
+            names.append(f"{names[link.first + 1]} & {names[link.second + 1]}")
+            values.append(f"{values[link.first + 1]} & {values[link.second + 1]}")
+            counts.append(np.column_stack([link.hits, link.totals]).ravel())
         terms = map(_with_infinities, (found.lower, found.upper, found.worst))
-        data = (values, *terms, hits[:, a], totals[:, a], hits[:, b], totals[:, b])
-        index = pd.Index([CLASS_TERM, *(f.name for f in self.features)], name="feature")
+        data, index = (values, *terms, *np.transpose(counts)), pd.Index(names, name="feature")
         margin = float(_with_infinities(np.array(found.odds))[0])
         return pd.DataFrame(dict(zip(columns, data, strict=True)), index), margin
 
     def _sentence(self, diagnosis: Diagnosis, row: Ints) -> str:
-        names = quoted(self.features[j].name for j in diagnosis.features)
+        # All are named, as clearing only some of their marks would not do.
+        names = quoted((self.features[j].name for j in diagnosis.features), len(row))
         if diagnosis.cause == "decided":
             if len(self.classes) == 1:
                 return f"Decided: training had no class but '{self.classes[0]}'."
             return f"Decided: {self.describe_firmness(self.classifier.robustness(row[None])[0])}."
-        if diagnosis.cause == "row gaps":
-            return f"Undecided because of gaps in this row: the answer depends on {names}."
-        if diagnosis.cause == "training gaps":
+        if any(diagnosis.marks):
+            places = compress(("the training data", "this row"), diagnosis.marks)
             return (
-                f"Undecided because of nonMAR gaps in the training data: if those in {names} "
-                "were missing at random, the row would be decided."
+                f"Undecided because of nonMAR gaps in {' and in '.join(places)}: if those in "
+                f"{names} were missing at random, the row would be decided."
             )
+        if diagnosis.cause == "row gaps":
+            which = names if len(diagnosis.features) == 1 else f"any one of {names}"
+            return f"Undecided because of gaps in this row: measuring {which} should decide it."
         if diagnosis.cause == "balanced":
             (chances,) = self.precise.probabilities(row[None])
             both = " against ".join(

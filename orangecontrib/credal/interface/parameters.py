@@ -1,43 +1,82 @@
-"""The ranges of the learners' parameters."""
+"""How a learner declares a parameter. Checks, controls and the caution curve all read this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from math import inf, isfinite
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
-from Orange.data import Table
-
-from ..core.structure.rules import RULES
-from ..data.arcs import arcs_from_table, check_acyclic
 from ..data.notices import quoted
 
-_NUMBERS: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "s": (lambda x: 0 < x <= 1e9, "above 0 and at most 1e9"),
-    "epsilon": (lambda x: 0 <= x <= 1, "in [0, 1]"),
-    "alpha": (lambda x: 0 < x <= 1, "in (0, 1]"),
-    "threshold": (lambda x: 0 <= x <= 1, "in [0, 1]"),
-}
-_CHOICES: dict[str, tuple[Any, ...]] = {
-    "prior": ("edm", "local"),
-    "structure": RULES,
-    "keep_empty_classes": (False, True),
-}
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    #: The learner's argument and attribute, and the widget's setting.
+    name: str
+    label: str
+    help: str = ""
+    _: KW_ONLY
+    #: Whether only a new fit can change it. Otherwise a fitted model may take another value.
+    needs_fit: bool = False
+
+    def checked(self, value: Any) -> Any:
+        """Return the value as plain data, or refuse it with a `ValueError` that gives the range."""
+        raise NotImplementedError
+
+    def text(self, value: Any) -> str:
+        """Return a checked value as a report shows it."""
+        return str(value)
 
 
-def checked(name: str, value: Any) -> Any:
-    """Return a parameter as plain data, or refuse it with its range."""
-    if name in _NUMBERS:
-        is_allowed, allowed = _NUMBERS[name]
-        if isinstance(value, bool) or not isinstance(value, Real) or not is_allowed(value):
-            raise ValueError(f"{name} must be a number {allowed}, not {value!r}.")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NumberParameter(Parameter):
+    """A finite number from `least` to `most`.
+
+    >>> odds = NumberParameter("odds", "Odds", least=1, most=100, sweep=(1, 2, 5))
+    >>> odds.checked(0.5)
+    Traceback (most recent call last):
+    ValueError: odds must be a number in [1, 100], not 0.5.
+    """
+
+    least: float = -inf
+    most: float = inf
+    #: Whether `least` itself is out of range.
+    excludes_least: bool = False
+    #: The usual values: the caution curve tries them, and a control's arrows step through them.
+    sweep: tuple[float, ...] = ()
+    #: Which way decides more rows.
+    bolder: Literal["lower", "higher"] = "lower"
+    #: Stands for the name where there is little room.
+    symbol: str = ""
+
+    def checked(self, value: Any) -> float:
+        is_number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
+        is_excluded = is_number and self.excludes_least and value == self.least
+        if not is_number or is_excluded or not self.least <= value <= self.most:
+            allowed = f"{'(' if self.excludes_least else '['}{self.least:g}, {self.most:g}]"
+            raise ValueError(f"{self.name} must be a number in {allowed}, not {value!r}.")
         return float(value)
-    if name == "structure" and isinstance(value, Mapping | Table):
-        value = arcs_from_table(value) if isinstance(value, Table) else value
-        arcs = {str(child): str(parent) for child, parent in value.items() if parent is not None}
-        check_acyclic(arcs)
-        return arcs
-    if value not in _CHOICES[name]:
-        also = ", or a mapping from features to their parents" if name == "structure" else ""
-        raise ValueError(
-            f"{name} must be one of {quoted(map(str, _CHOICES[name]))}{also}, not {value!r}."
-        )
-    return value
+
+    def text(self, value: float) -> str:
+        return f"{value:.12g}"
+
+    def boldest_first(self, values: Any) -> list[float]:
+        return sorted(set(map(float, values)), reverse=self.bolder == "higher")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ChoiceParameter(Parameter):
+    """One of `choices`, which maps each value to its label. False and True make a check box."""
+
+    choices: Mapping[Any, str]
+
+    def checked(self, value: Any) -> Any:
+        if value not in list(self.choices):
+            raise ValueError(f"{self.name} must be {self._allowed()}, not {value!r}.")
+        return value
+
+    def text(self, value: Any) -> str:
+        return self.choices[value]
+
+    def _allowed(self) -> str:
+        return f"one of {quoted(map(str, self.choices))}"

@@ -1,4 +1,5 @@
 from functools import partial
+from math import isnan
 
 from AnyQt.QtCore import QSize, Qt
 from Orange.base import Learner
@@ -12,7 +13,7 @@ from ..evaluation import CautionCurve, caution_curve
 from . import icon_path
 from .base.multi_learner import MultiLearnerWidget
 from .views.controls import choice_box, name_box, set_names
-from .views.curve import PARAMETERS, CurvePlot, point_text
+from .views.curve import CurvePlot, point_text
 from .views.text import describe_data, percent, plain_label, report_items
 
 _PLOTS = {
@@ -58,7 +59,8 @@ class OWCautionCurve(MultiLearnerWidget):
         )
         box = gui.vBox(self.controlArea, "Plot")
         box.layout().addWidget(choice_box(self, "plotted", _PLOTS, self._plot))
-        box.layout().addWidget(choice_box(self, "parameter", PARAMETERS, self._plot))
+        self.parameter_box = name_box(self._parameter_chosen)
+        box.layout().addWidget(self.parameter_box)
         box = gui.vBox(self.controlArea, "Choose a setting")
         hint = "Picks the setting that decides the most rows with this accuracy."
         gui.checkBox(
@@ -111,10 +113,18 @@ class OWCautionCurve(MultiLearnerWidget):
         self.curve = curve
         names = list(curve.points["learner"].unique()) if curve else []
         set_names(self.learner_box, ["with any learner", *names], self.aim_learner)
-        if curve and self.parameter not in set(curve.points["parameter"]):
-            self.parameter = curve.points["parameter"].iloc[0]
+        swept = curve.parameters if curve else {}
+        if swept and self.parameter not in swept:
+            self.parameter = next(iter(swept))
+        current = swept[self.parameter].label if swept else ""
+        set_names(self.parameter_box, [parameter.label for parameter in swept.values()], current)
         self.Outputs.curve.send(curve and curve.to_table())
         self._choose()
+
+    def _parameter_chosen(self) -> None:
+        if self.curve is not None:
+            self.parameter = list(self.curve.parameters)[self.parameter_box.currentIndex()]
+            self._plot()
 
     def _aim_learner_chosen(self) -> None:
         self.aim_learner = self.learner_box.currentText()
@@ -127,7 +137,7 @@ class OWCautionCurve(MultiLearnerWidget):
     def _point_clicked(self, point: int) -> None:
         if self.curve is not None and point in self.curve.points.index:
             name, value = self.curve.points.loc[point, ["learner", "value"]]
-            self.clicked, self.use_aim = (name, float(value)), False
+            self.clicked, self.use_aim = (name, None if isnan(value) else float(value)), False
             self._choose()
 
     def _aimed_learner(self) -> str | None:
@@ -138,7 +148,9 @@ class OWCautionCurve(MultiLearnerWidget):
             return None
         if self.use_aim:
             return self.curve.point_for(self.aim / 100, self._aimed_learner())
-        keys = list(zip(self.curve.points["learner"], self.curve.points["value"], strict=True))
+        keys = [
+            (n, None if isnan(v) else v) for n, v in self.curve.points[["learner", "value"]].values
+        ]
         return keys.index(self.clicked) if self.clicked in keys else None
 
     def _choose(self) -> None:
@@ -146,11 +158,11 @@ class OWCautionCurve(MultiLearnerWidget):
         self.Warning.out_of_reach.clear()
         if curve is None:
             self.verdict.setText(
-                "Connect Data and a learner." * (self.data is None or not self.learners)
+                "Connect Data and a learner." if self.data is None or not self.learners else ""
             )
         elif point is not None:
             learner = curve.learner_at(point)
-            self.verdict.setText(f"{point_text(curve.points.loc[point])}\n\n{_CAVEAT}")
+            self.verdict.setText(f"{point_text(curve, point)}\n\n{_CAVEAT}")
         elif self.use_aim:
             name = self._aimed_learner()
             own = curve.points if name is None else curve.points[curve.points["learner"] == name]
@@ -164,10 +176,9 @@ class OWCautionCurve(MultiLearnerWidget):
         self.Outputs.learner.send(learner)
 
     def _plot(self) -> None:
-        self.controls.parameter.setEnabled(self.plotted != "single_accuracy")
+        self.parameter_box.setEnabled(self.plotted != "single_accuracy")
         aim = self.aim / 100 if self.use_aim else None
-        points = None if self.curve is None else self.curve.points
-        self.plot.show_curve(points, self.plotted, self.parameter, self._chosen_point(), aim)
+        self.plot.show_curve(self.curve, self.plotted, self.parameter, self._chosen_point(), aim)
 
     def send_report(self) -> None:
         if self.curve is not None:

@@ -16,7 +16,7 @@ from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
 from ..core.common.arrays import Progress, part_of
 from ..data.notices import collect, notify
-from ..models import CredalModel
+from ..interface.protocols import offers
 from ..prediction import predict_set
 from . import icon_path
 from .base.background import BackgroundWidget, Finished, reason, run_job, show_messages
@@ -60,10 +60,9 @@ class _Explainer(QObject, ConcurrentMixin):
         self._pane = pane
 
     def explain(self, answers: ModelAnswers, data: Table, row: int, pair: Any) -> None:
-        model: Any = answers.sets.model
-        classes = [c for c in model.domain.class_var.values if c not in model.empty_classes]
-        class_var = answers.sets.class_var
-        self.start(run_job, lambda _: (row, model.explain(data[[row]], pair), classes, class_var))
+        explain, class_var = offers(answers.sets.model).explain, answers.sets.class_var
+        if explain:
+            self.start(run_job, lambda _: (row, explain(data[[row]], pair), class_var))
 
     def on_done(self, finished: Finished) -> None:
         self._pane.show_explanation(*finished.result)
@@ -166,7 +165,9 @@ class OWCredalPredictions(BackgroundWidget):
         show_messages(self.Warning.model_failed, failures if self.answers else [])
         show_messages(self.Error.failed, [] if self.answers else failures)
         lines = [f"{shortened(answers.name)}: {answers.summary()}." for answers in self.answers]
-        needs = "Connect Data and at least one model." * (self.data is None or not self.models)
+        needs = (
+            "Connect Data and at least one model." if self.data is None or not self.models else ""
+        )
         self.summary.setText("\n\n".join(lines) or needs)
         names = [answers.name for answers in self.answers]
         set_names(self.filter_box, ["by any model", *names], self.filter_model)
@@ -176,7 +177,7 @@ class OWCredalPredictions(BackgroundWidget):
         self._fill_view()
 
     def _credal_answers(self) -> list[ModelAnswers]:
-        return [answers for answers in self.answers if isinstance(answers.sets.model, CredalModel)]
+        return [answers for answers in self.answers if offers(answers.sets.model).explain]
 
     def _fill_view(self) -> None:
         self.view.clear()

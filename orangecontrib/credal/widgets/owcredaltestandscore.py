@@ -19,6 +19,7 @@ from ..core.common.arrays import Progress, part_of
 from ..data.notices import collect, notify
 from ..evaluation import EvaluationResults, SetConfusion
 from ..evaluation.folds import Folds, make_folds
+from ..evaluation.results import joined
 from ..evaluation.run import evaluate_folds
 from . import icon_path
 from .base.multi_learner import MultiLearnerWidget
@@ -57,9 +58,9 @@ def _test_new_learners(
     for _, notices in sorted(parts, key=lambda part: not part[0].errors):
         for notice in notices:
             notify(notice)
-    joined = EvaluationResults._joined([results for results, _ in parts])
-    joined.fold_scores()  # slow with thousands of folds, and kept
-    return joined
+    together = joined([results for results, _ in parts])
+    together.fold_scores()  # slow with thousands of folds, and kept
+    return together
 
 
 class OWCredalTestAndScore(MultiLearnerWidget):
@@ -181,8 +182,12 @@ class OWCredalTestAndScore(MultiLearnerWidget):
         self.stop_job()
         self._show(None)
         on_test = self.sampler.method == ON_TEST
-        lacking = ["Data"] * (self.data is None) + ["a learner"] * (not self.learners)
-        lacking += ["Test Data"] * (on_test and self.test_data is None)
+        is_lacking = {
+            "Data": self.data is None,
+            "a learner": not self.learners,
+            "Test Data": on_test and self.test_data is None,
+        }
+        lacking = [name for name in is_lacking if is_lacking[name]]
         self.Information.needs(" and ".join(lacking), shown=bool(lacking))
         self.Information.test_data_unused(shown=not on_test and self.test_data is not None)
         self._cache = {id(x): self._cache[id(x)] for x in self.learners if id(x) in self._cache}

@@ -1,11 +1,9 @@
-from Orange.widgets.settings import Setting
-
 from ..learners import LNCCLearner
 from . import icon_path
-from .base.learner import OWCountLearner, Parameter
+from .base.learner import OWLearner
 
 
-class OWLNCC(OWCountLearner):
+class OWLNCC(OWLearner):
     name = "LNCC"
     description = "A cautious naive Bayes that consults every model that fits the data well."
     icon = icon_path("LNCC")
@@ -13,14 +11,7 @@ class OWLNCC(OWCountLearner):
     keywords = "likelihood-based naive credal classifier, bayes, imprecise, cautious"
 
     LEARNER = LNCCLearner
-    PARAMETERS = (
-        Parameter(
-            "alpha",
-            "Boldness (α)",
-            "Every model at least this likely, compared with the best one, has a say. "
-            "Lower it for fewer, safer decisions.",
-            (0.001, 1, 0.05),
-        ),
-    )
 
-    alpha = Setting(0.75)
+    def describe_model(self) -> list[str]:
+        caveat = "A set may leave out the best guess, which alone is smoothed."
+        return [*super().describe_model(), caveat]

@@ -1,9 +1,9 @@
 from ..learners import NCCLearner
 from . import icon_path
-from .base.learner_families import OWNaiveLearner
+from .base.learner import OWLearner
 
 
-class OWNCC(OWNaiveLearner):
+class OWNCC(OWLearner):
     name = "NCC"
     description = "Naive Bayes that answers with every class the data cannot rule out."
     icon = icon_path("NCC")

@@ -1,9 +1,9 @@
 from ..learners import NCCEDMLearner
 from . import icon_path
-from .base.learner_families import OWNaiveLearner
+from .base.learner import OWLearner
 
 
-class OWNCCEDM(OWNaiveLearner):
+class OWNCCEDM(OWLearner):
     name = "NCC-EDM"
     description = "A slightly bolder NCC, with exact probability ranges."
     icon = icon_path("NCCEDM")

@@ -110,7 +110,8 @@ class OWSelectiveMissing(BackgroundWidget):
         names = self._names
 
         def tick(row: int, state: int) -> None:
-            self._spare([n for n in self.spared if n != names[row]] + [names[row]] * (not state))
+            others = [name for name in self.spared if name != names[row]]
+            self._spare(others if state else [*others, names[row]])
 
         def options(row: int) -> list[str]:
             return [

@@ -1,7 +1,6 @@
 from ..learners import TANLearner
 from . import icon_path
-from .base.learner import Parameter
-from .base.learner_families import S_RANGE, STRUCTURE, OWTreeLearner
+from .base.tree_learner import OWTreeLearner
 
 
 class OWTAN(OWTreeLearner):
@@ -12,9 +11,3 @@ class OWTAN(OWTreeLearner):
     keywords = "tree-augmented naive bayes, bayesian network, chow-liu"
 
     LEARNER = TANLearner
-    PARAMETERS = (
-        Parameter(
-            "s", "Smoothing (s)", "How many imagined rows are spread over each table.", S_RANGE
-        ),
-        STRUCTURE,
-    )

@@ -9,6 +9,7 @@ from ..data.notices import counted, quoted
 from ..data.recipes import lineage
 from ..models import TreeAugmentedModel
 from . import icon_path
+from .base.versioned import Versioned
 from .views import painting
 from .views.controls import stacked
 from .views.forest import THIN, VERY_THIN, ForestView, thinness_colour
@@ -49,13 +50,12 @@ def _conditional_columns(model: TreeAugmentedModel, feature: str) -> tuple[list[
     return columns, len(frame)
 
 
-class OWTANViewer(OWWidget):
+class OWTANViewer(Versioned, OWWidget):
     name = "TAN Viewer"
     description = "Shows which features depend on which, and where the evidence is thin."
     icon = icon_path("TANViewer")
     priority = 60
     keywords = "tanc, tree, forest, structure, bayesian network, conditional probability"
-    settings_version = 1
 
     class Inputs:
         model = Input("Model", TreeAugmentedModel)
@@ -139,7 +139,7 @@ class OWTANViewer(OWWidget):
                 counted(len(model.structure), "arc"),
             )
             unused = model.unused_features
-            left_out = f"\n{len(unused):,} more with nothing to say." * bool(unused)
+            left_out = f"\n{len(unused):,} more with nothing to say." if unused else ""
             self.summary.setText(f"{shortened(model.name)}: {', '.join(sizes)}.{left_out}")
             self.summary.setToolTip(tooltip(quoted(unused, 20)))
         self._draw()

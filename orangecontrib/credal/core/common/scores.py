@@ -6,26 +6,67 @@ import numpy as np
 from scipy.stats import chi2
 
 from .arrays import Bools, Floats, Ints
+from .binomial import effective_rows, upper_bound
+
+
+class Totals(NamedTuple):
+    """Weighted sums over rows, from which every score follows. Those of two folds add up."""
+
+    rows: float = 0.0
+    decided: float = 0.0
+    decided_right: float = 0.0
+    undecided: float = 0.0
+    undecided_right: float = 0.0
+    undecided_classes: float = 0.0
+    #: Σ z and Σ z², with z = 1/|set| where the set holds the true class, and else 0.
+    discounted: float = 0.0
+    discounted_squares: float = 0.0
+    #: The rows on which the best guess is right.
+    guessed_decided: float = 0.0
+    guessed_undecided: float = 0.0
+    #: Σ w² over the decided rows.
+    decided_squares: float = 0.0
+
+    def plus(self, other: "Totals") -> "Totals":
+        return Totals(*np.add(self, other).tolist())
 
 
 class Answers(NamedTuple):
-    """What the scores need to know of each test row."""
+    """The sets of some test rows, with their true classes and weights."""
 
-    sizes: Ints
-    #: The set holds the true class.
-    hits: Bools
-    #: The precise counterpart names the true class.
-    precise_hits: Bools
+    #: rows × classes
+    mask: Bools
+    truth: Ints
     weights: Floats
+    #: The class that the model names when it must name one, if that is known.
+    guesses: Ints | None = None
 
     def take(self, rows: Ints | Bools | slice) -> "Answers":
-        return Answers(
-            self.sizes[rows], self.hits[rows], self.precise_hits[rows], self.weights[rows]
-        )
+        guesses = None if self.guesses is None else self.guesses[rows]
+        return Answers(self.mask[rows], self.truth[rows], self.weights[rows], guesses)
 
-    def mean(self, values: Floats | Ints | Bools, among: Bools | slice = slice(None)) -> float:
-        total = self.weights[among].sum()
-        return float(values[among] @ self.weights[among] / total) if total else np.nan
+    @property
+    def sizes(self) -> Ints:
+        return np.asarray(self.mask.sum(axis=1))
+
+    @property
+    def hits(self) -> Bools:
+        """Per row: the set holds the true class."""
+        return np.asarray(self.mask[np.arange(len(self.mask)), self.truth])
+
+    def totals(self) -> Totals:
+        sizes, hits = self.sizes, self.hits
+        decided, z = sizes == 1, hits / sizes
+        guessed = np.nan if self.guesses is None else self.guesses == self.truth
+        terms = (
+            np.ones(len(sizes)),
+            *(decided, decided & hits),
+            *(~decided, ~decided & hits, ~decided * sizes),
+            *(z, z * z),
+            *(decided * guessed, ~decided * guessed),
+            decided * self.weights,
+        )
+        return Totals(*(float((term * self.weights).sum()) for term in terms))
 
 
 def utility(discounted: Floats, value_of_half: float) -> Floats:
@@ -34,28 +75,47 @@ def utility(discounted: Floats, value_of_half: float) -> Floats:
     return (1 + bonus) * discounted - bonus * discounted**2
 
 
-def set_scores(answers: Answers) -> dict[str, float]:
-    decided, discounted = answers.sizes == 1, answers.hits / answers.sizes
+def share(part: float, whole: float) -> float:
+    return part / whole if whole else np.nan
+
+
+def set_scores(t: Totals) -> dict[str, float]:
     return {
-        "determinacy": answers.mean(decided),
-        "single_accuracy": answers.mean(answers.hits, decided),
-        "set_accuracy": answers.mean(answers.hits, ~decided),
-        "indeterminate_size": answers.mean(answers.sizes, ~decided),
-        "discounted_accuracy": answers.mean(discounted),
-        "u65": answers.mean(utility(discounted, 0.65)),
-        "u80": answers.mean(utility(discounted, 0.80)),
-        "precise_accuracy_determinate": answers.mean(answers.precise_hits, decided),
-        "precise_accuracy_indeterminate": answers.mean(answers.precise_hits, ~decided),
+        "determinacy": share(t.decided, t.rows),
+        "single_accuracy": share(t.decided_right, t.decided),
+        "set_accuracy": share(t.undecided_right, t.undecided),
+        "indeterminate_size": share(t.undecided_classes, t.undecided),
+        "discounted_accuracy": share(t.discounted, t.rows),
+        # The means of 1.6z - 0.6z² and 2.2z - 1.2z², written so that z = 1 gives exactly 1.
+        "u65": share(t.discounted + 0.6 * (t.discounted - t.discounted_squares), t.rows),
+        "u80": share(t.discounted + 1.2 * (t.discounted - t.discounted_squares), t.rows),
+        "precise_accuracy_determinate": share(t.guessed_decided, t.decided),
+        "precise_accuracy_indeterminate": share(t.guessed_undecided, t.undecided),
     }
 
 
-def outcome_shares(answers: Answers) -> dict[str, float]:
-    decided, hits = answers.sizes == 1, answers.hits
+def outcome_shares(t: Totals) -> dict[str, float]:
     return {
-        "decided_right": answers.mean(decided & hits),
-        "decided_wrong": answers.mean(decided & ~hits),
-        "undecided_with_truth": answers.mean(~decided & hits),
-        "undecided_without_truth": answers.mean(~decided & ~hits),
+        "decided_right": share(t.decided_right, t.rows),
+        "decided_wrong": share(t.decided - t.decided_right, t.rows),
+        "undecided_with_truth": share(t.undecided_right, t.rows),
+        "undecided_without_truth": share(t.undecided - t.undecided_right, t.rows),
+    }
+
+
+def decided_counts(t: Totals, repeats: float = 1.0) -> dict[str, float]:
+    """Return the counts behind the single accuracy, and its exact 95% interval.
+
+    A row that was tested `repeats` times counts once.
+    """
+    right, n_rows = share(t.decided_right, t.decided), effective_rows(t.decided, t.decided_squares)
+    wrong_upper, right_upper = upper_bound([1 - right, right], n_rows / repeats, 0.975)
+    return {
+        "rows": t.rows / repeats,
+        "decided": t.decided / repeats,
+        "wrong": max(t.decided - t.decided_right, 0) / repeats,
+        "single_accuracy_lower": 1 - wrong_upper if t.decided else np.nan,
+        "single_accuracy_upper": right_upper if t.decided else np.nan,
     }
 
 
@@ -72,6 +132,6 @@ def rank_test(first: Answers, second: Answers, weights: Floats) -> tuple[float, 
     return wins, losses, float(chi2.sf((wins - losses) ** 2 / (wins + losses), df=1))
 
 
-_NO_ANSWERS = Answers(np.ones(0, int), np.ones(0, bool), np.ones(0, bool), np.ones(0))
-SCORE_NAMES = tuple(set_scores(_NO_ANSWERS))
-OUTCOME_NAMES = tuple(outcome_shares(_NO_ANSWERS))
+SCORE_NAMES = tuple(set_scores(Totals()))
+OUTCOME_NAMES = tuple(outcome_shares(Totals()))
+COUNT_NAMES = tuple(decided_counts(Totals()))

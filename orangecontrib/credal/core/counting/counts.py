@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..common import limits
-from ..common.arrays import Bools, Floats, Ints, blocks
+from ..common.arrays import Bools, Floats, Ints, Progress, blocks, no_progress
 from .slots import MAR_SLOT, NON_MAR_SLOT, Slots
 
 
@@ -19,6 +19,8 @@ class Sample:
     weights: Floats | None
     cardinalities: Ints
     n_classes: int
+    #: Per feature: its values are the intervals of a number, in rising order. None for none.
+    numeric: Bools | None = None
 
     @property
     def row_weights(self) -> Floats:
@@ -53,7 +55,7 @@ class Counts:
         return float(by_slot[MAR_SLOT]), float(by_slot[NON_MAR_SLOT])
 
 
-def count(sample: Sample, parents: Ints | None = None) -> Counts:
+def count(sample: Sample, parents: Ints | None = None, progress: Progress = no_progress) -> Counts:
     """Count every (class, parent's code, own code). With no parents the counts are naive."""
     if parents is None:
         parents = np.full(len(sample.cardinalities), -1)
@@ -63,7 +65,7 @@ def count(sample: Sample, parents: Ints | None = None) -> Counts:
     table = np.zeros(n_cells)
     # A block that is smaller than the table would spend its time on clearing the table.
     most = max(4096, n_cells // max(len(slots), 1))
-    for block in blocks(len(sample.classes), len(slots), most=most):
+    for block in blocks(len(sample.classes), len(slots), progress, most):
         cells = slots.of(sample.codes[block]) * np.intp(sample.n_classes)
         cells += sample.classes[block, None]
         weights = None if sample.weights is None else np.repeat(sample.weights[block], len(slots))

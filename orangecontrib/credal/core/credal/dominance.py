@@ -31,8 +31,18 @@ class Pairs(NamedTuple):
         return Pairs(self.row[chosen], self.a[chosen], self.b[chosen])
 
 
+class Link(NamedTuple):
+    """A line of evidence for what two features say together, beyond their own lines."""
+
+    first: int
+    second: int
+    #: The training rows with both of the row's values, and their totals, in the two classes.
+    hits: tuple[float, float]
+    totals: tuple[float, float]
+
+
 class Evidence(NamedTuple):
-    """Log evidence for one class against another: the class frequencies, then each feature."""
+    """Log evidence for one class against another: class frequencies, features, then links."""
 
     lower: Floats
     upper: Floats
@@ -40,6 +50,7 @@ class Evidence(NamedTuple):
     worst: Floats
     #: The least and the greatest log odds of the whole row.
     odds: tuple[float, float]
+    links: tuple[Link, ...] = ()
 
 
 #: Answers pairs with two masks: dominance is proved, and dominance is refuted.
@@ -50,6 +61,7 @@ class CredalClassifier(ABC):
     """A cheap screen settles most rows; a judge compares the classes of the rest in pairs."""
 
     def __init__(self, counts: Counts) -> None:
+        #: Explanations quote these. A family may keep more.
         self.counts = counts
         self.slots = counts.slots
         self.n_classes = len(counts.per_class)

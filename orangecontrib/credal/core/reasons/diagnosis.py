@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,8 +11,7 @@ from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, log_sum
 from ..counting.counts import Counts
 from ..counting.slots import FIRST_VALUE, VALUES
 from ..credal.dominance import CredalClassifier
-from ..network.precise import PreciseClassifier
-from ..tan.gap_rows import with_mar
+from ..credal.family import Precise
 
 Cause = Literal["decided", "row gaps", "training gaps", "balanced", "few cases"]
 
@@ -34,15 +34,23 @@ class Outlook(NamedTuple):
         return float(self.chances @ (self.sets.sum(axis=1) == 1))
 
 
+class Marks(NamedTuple):
+    """Which of the blamed features' marks must be cleared to decide the row."""
+
+    training: bool = False
+    test: bool = False
+
+
 class Diagnosis(NamedTuple):
     cause: Cause
     #: The features to blame. With "few cases", none means the class frequencies.
     features: list[int]
     #: With "balanced" and "few cases": the two classes that cannot be told apart.
     pair: tuple[int, int] = (0, 0)
+    marks: Marks = Marks()
 
 
-def outlooks(classifier: CredalClassifier, precise: PreciseClassifier, row: Ints) -> list[Outlook]:
+def outlooks(classifier: CredalClassifier, precise: Precise, row: Ints) -> list[Outlook]:
     """Return an outlook per gap, the one most likely to decide the row first."""
     gaps = np.flatnonzero(row < 0)
     sizes = classifier.counts.cardinalities[gaps]
@@ -63,32 +71,39 @@ def outlooks(classifier: CredalClassifier, precise: PreciseClassifier, row: Ints
 
 def diagnose(
     classifier: CredalClassifier,
-    rebuild: Callable[[Counts], CredalClassifier],
+    assuming_mar: Callable[[Ints], CredalClassifier],
     row: Ints,
     ranking: Ints,
     log_joint: Floats,
     prospects: list[Outlook],
 ) -> Diagnosis:
-    """`ranking` is the row's set, by the precise `log_joint`. `rebuild` refits to other counts."""
+    """`ranking` is the row's set, by the precise `log_joint`.
+
+    `assuming_mar` gives the classifier without some features' training marks.
+    """
     if len(ranking) == 1:
         return Diagnosis("decided", [])
-    counts, mar_row = classifier.counts, np.maximum(row, MAR)
+    in_row = np.flatnonzero(row == NON_MAR).tolist()
+    weights = {feature: classifier.counts.gap_weights(feature)[1] for feature in range(len(row))}
+    in_training = sorted((f for f in weights if weights[f]), key=lambda f: -weights[f])
 
-    def decides_without_row_marks(features: list[int]) -> bool:
-        return _decides(classifier, np.where(np.isin(np.arange(len(row)), features), MAR, row))
+    def decides_without(features: list[int], *, training: bool, test: bool) -> bool:
+        trial = assuming_mar(np.array(features, dtype=int)) if training else classifier
+        is_cleared = np.isin(np.arange(len(row)), features) & (row == NON_MAR) & test
+        return _decides(trial, np.where(is_cleared, MAR, row))
 
-    def decides_without_training_marks(features: list[int]) -> bool:
-        return _decides(rebuild(with_mar(counts, np.array(features, dtype=int))), mar_row)
-
-    if blamed := _needed(np.flatnonzero(row == NON_MAR).tolist(), decides_without_row_marks):
-        return Diagnosis("row gaps", blamed)
-    weights = {feature: counts.gap_weights(feature)[1] for feature in range(len(row))}
-    marked = sorted((f for f in weights if weights[f]), key=lambda f: -weights[f])
-    if blamed := _needed(marked, decides_without_training_marks):
-        return Diagnosis("training gaps", blamed)
+    # Each trial clears just the marks that its sentence names.
+    for marks, suspects in (
+        (Marks(training=False, test=True), in_row),
+        (Marks(training=True, test=False), in_training),
+        (Marks(training=True, test=True), list(dict.fromkeys(in_row + in_training))),
+    ):
+        if blamed := _needed(suspects, partial(decides_without, **marks._asdict())):
+            return Diagnosis("training gaps" if marks.training else "row gaps", blamed, marks=marks)
     if blamed := [o.feature for o in prospects if o.chance_decided >= _NEARLY_SURE]:
         return Diagnosis("row gaps", blamed)
-    plain = rebuild(with_mar(counts, np.array(marked))) if marked else classifier
+    plain = assuming_mar(np.array(in_training)) if in_training else classifier
+    mar_row = np.maximum(row, MAR)
     # Classes that only the marks keep in the set say nothing about the counts.
     remaining = ranking[plain.undominated(mar_row[None])[0][0, ranking]]
     return _balanced_or_thin(
@@ -118,7 +133,8 @@ def _balanced_or_thin(
     leader, *rivals = ranking
     for rival in rivals:
         evidence = classifier.evidence(row, leader, rival)
-        widths = np.where(np.append(True, row >= 0), evidence.upper - evidence.lower, -1)
+        widths = (evidence.upper - evidence.lower)[: len(row) + 1]
+        widths = np.where(np.append(True, row >= 0), widths, -1)
         is_even = abs(log_joint[leader] - log_joint[rival]) <= np.log(_EVEN_ODDS)
         if not is_even or widths.max() > np.log(_THIN_RANGE):
             widest = int(widths.argmax())

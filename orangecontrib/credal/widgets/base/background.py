@@ -11,6 +11,7 @@ from Orange.widgets.widget import Msg, OWWidget
 
 from ...core.common.arrays import Progress
 from ...data.notices import collect
+from .versioned import Versioned
 
 _MOST_MESSAGES = 8
 
@@ -89,10 +90,8 @@ class BackgroundMixin(ConcurrentWidgetMixin):
         super().shutdown()
 
 
-class BackgroundWidget(OWWidget, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
+class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
     """`handleNewSignals` must start the work afresh."""
-
-    settings_version = 1
 
     class Error(OWWidget.Error):
         failed = Msg("{}")

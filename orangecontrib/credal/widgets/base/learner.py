@@ -1,11 +1,10 @@
 """What all learner widgets share: declared controls, background fitting, and predictions."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFormLayout
+from AnyQt.QtWidgets import QFormLayout, QLabel
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
@@ -17,20 +16,13 @@ from orangewidget.utils.signals import LazyValue
 
 from ...core.common.arrays import Progress, part_of
 from ...data.notices import collect, counted, quoted
+from ...interface.learner import DeclaredLearner
+from ...interface.parameters import ChoiceParameter, NumberParameter, Parameter
 from ...prediction import predict_set
-from ..views.controls import choice_box
+from ..views.controls import choice_box, number_box
 from ..views.text import describe_data, plain_label, report_items, tooltip
 from .background import BackgroundMixin, reason, show_messages
-
-
-class Parameter(NamedTuple):
-    """A learner's argument, kept in the widget's setting of the same name."""
-
-    name: str
-    label: str
-    help: str
-    #: A number's least value, greatest value and step; or choices as {value: label}.
-    values: tuple[float, float, float] | dict[str, str] | None = None
+from .versioned import Versioned
 
 
 class _Fitted(NamedTuple):
@@ -51,9 +43,16 @@ def _fit_and_predict(
     return _Fitted(model, _predictions(model, target, part_of(progress, 0.5, 1)))
 
 
-class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
-    PARAMETERS: Sequence[Parameter] = ()
-    settings_version = 1
+class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
+    """A subclass names its `LEARNER`, and gets a setting and a control for each parameter."""
+
+    LEARNER: type[DeclaredLearner]
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "LEARNER" in vars(cls):
+            for name, default in cls.LEARNER().params.items():
+                setattr(cls, name, Setting(default))
 
     #: Whether anything took the last predictions for the training data.
     predictions_wanted = Setting(False, schema_only=True)
@@ -85,25 +84,27 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
     def add_main_layout(self) -> None:
         form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
         gui.widgetBox(self.controlArea, "Parameters", orientation=form)
-        for parameter in self.PARAMETERS:
-            control = self._control(parameter)
-            control.setToolTip(tooltip(parameter.help))
-            form.addRow(*([parameter.label + ":"] if parameter.values else []), control)
-            if label := form.labelForField(control):
-                label.setToolTip(control.toolTip())
+        for parameter in self.LEARNER.PARAMETERS:
+            self._add_control(form, parameter)
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
         self.summary.setAlignment(Qt.AlignTop)
         self.summary.setMinimumSize(300, 4 * self.fontMetrics().lineSpacing())
         self._describe()
 
-    def _control(self, parameter: Parameter) -> Any:
-        name, label, _, values = parameter
-        if values is None:
-            return gui.checkBox(None, self, name, label, callback=self.settings_changed)
-        if isinstance(values, dict):
-            return choice_box(self, name, values, self.settings_changed)
-        options = {"decimals": 3, "alignment": Qt.AlignRight, "keyboardTracking": False}
-        return gui.doubleSpin(None, self, name, *values, callback=self.settings_changed, **options)
+    def _add_control(self, form: QFormLayout, parameter: Parameter) -> None:
+        name, changed, label = parameter.name, self.settings_changed, QLabel(f"{parameter.label}:")
+        if isinstance(parameter, NumberParameter):
+            form.addRow(label, control := number_box(self, name, parameter.sweep, changed))
+        elif not isinstance(parameter, ChoiceParameter):
+            return
+        elif set(parameter.choices) == {False, True}:
+            form.addRow(
+                control := gui.checkBox(None, self, name, parameter.label, callback=changed)
+            )
+        else:
+            form.addRow(label, control := choice_box(self, name, parameter.choices, changed))
+        for part in (label, control):
+            part.setToolTip(tooltip(parameter.help))
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -119,13 +120,16 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
         self.test_data, self.model = data, None
 
     def learner_arguments(self) -> dict[str, Any]:
-        return {parameter.name: getattr(self, parameter.name) for parameter in self.PARAMETERS}
+        return {
+            parameter.name: getattr(self, parameter.name) for parameter in self.LEARNER.PARAMETERS
+        }
 
     def create_learner(self) -> Any:
         self.stop_job()
         try:
             return self.LEARNER(preprocessors=self.preprocessors, **self.learner_arguments())
         except ValueError as error:
+            self.model = None
             self.on_exception(error)
             return None
 
@@ -137,6 +141,7 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
             target = self.data if self.predictions_wanted else None
             target = target if self.test_data is None else self.test_data
             self.start_job(partial(_fit_and_predict, self.learner, self.data, target), self._show)
+        self._describe()
 
     def learner_name_changed(self) -> None:
         # The name is also in the prediction columns, and a running fit has the old one.
@@ -144,7 +149,7 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
 
     def _show(self, fitted: _Fitted) -> None:
         self.model = model = fitted.model
-        empty = () if model is None else model.empty_classes
+        empty = getattr(model, "empty_classes", ())
         self.Information.empty_classes(quoted(empty), shown=bool(empty))
         self._describe()
         self._send_model()
@@ -166,31 +171,37 @@ class OWCountLearner(OWBaseLearner, BackgroundMixin, openclass=True):  # type: i
             return None
 
     def describe_model(self) -> list[str]:
-        unused, n_features = self.model.unused_features, len(self.model.domain.attributes)
-        self.summary.setToolTip(
-            tooltip(f"No informative cut, or a single value: {quoted(unused, 20)}" * bool(unused))
-        )
+        """Return sentences about the fitted model."""
+        unused = getattr(self.model, "unused_features", ())
+        n_features = len(self.model.domain.attributes)
+        if unused:
+            hint = f"No informative cut, or a single value: {quoted(unused, 20)}"
+            self.summary.setToolTip(tooltip(hint))
         return [f"Uses {n_features - len(unused):,} of {counted(n_features, 'feature')}."]
 
     def _describe(self) -> None:
+        self.summary.setToolTip("")
         if self.model is None:
-            self.summary.setToolTip("")
-            self.summary.setText(
-                "No model. Connect Data to fit one, or use the Learner output as it is."
-            )
+            self.summary.setText(self._why_no_model())
             return
         target = (
             "the training data, so they are optimistic" if self.test_data is None else "Test Data"
         )
         self.summary.setText(" ".join(self.describe_model()) + f"\nPredictions are for {target}.")
 
-    def get_learner_parameters(self) -> list[tuple[str, object]]:
-        items: list[tuple[str, object]] = []
-        for name, label, _, values in self.PARAMETERS:
-            value = getattr(self, name)
-            text = values[value] if isinstance(values, dict) else value
-            items.append((label, ("No", "Yes")[value] if values is None else text))
-        return items
+    def _why_no_model(self) -> str:
+        if self.Error.active:
+            return "No model. " + " ".join(" ".join(map(str, self.Error.active)).split())
+        if self.data is not None:
+            return "Fitting…"
+        return "No model. Connect Data to fit one, or use the Learner output as it is."
+
+    def on_exception(self, error: Exception) -> None:
+        super().on_exception(error)
+        self._describe()
+
+    def get_learner_parameters(self) -> list[tuple[str, str]]:
+        return [] if self.learner is None else self.learner.describe_settings()
 
     def send_report(self) -> None:
         name = [("Name", self.effective_learner_name())]

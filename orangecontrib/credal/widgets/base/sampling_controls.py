@@ -108,11 +108,13 @@ class SamplingControls(OWComponent):
         return kinds[self.method]()
 
     def description(self) -> str:
-        details = {
-            FOLDS: f"{self.n_folds} folds, repeated {self.n_repeats}×"
-            + ", stratified" * self.stratified_folds,
-            BY_FEATURE: self.feature_box.currentText(),
-            RANDOM: f"{self.n_samples} samples, {self.training_percent}% for training"
-            + ", stratified" * self.stratified_samples,
-        }
-        return ": ".join(filter(None, [_LABELS[self.method], details.get(self.method)]))
+        details = []
+        if self.method == FOLDS:
+            details = [f"{self.n_folds} folds", f"repeated {self.n_repeats}×"]
+        elif self.method == RANDOM:
+            details = [f"{self.n_samples} samples", f"{self.training_percent}% for training"]
+        elif self.method == BY_FEATURE:
+            details = [self.feature_box.currentText()]
+        if {FOLDS: self.stratified_folds, RANDOM: self.stratified_samples}.get(self.method):
+            details.append("stratified")
+        return ": ".join(filter(None, [_LABELS[self.method], ", ".join(details)]))

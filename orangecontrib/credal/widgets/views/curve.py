@@ -10,22 +10,21 @@ from AnyQt.QtCore import QEvent, Qt, Signal
 from AnyQt.QtGui import QPalette
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
+from ...abstaining import AbstainingLearner
+from ...evaluation import CautionCurve
 from . import painting
 from .text import percent, shortened, tooltip
 
-PARAMETERS = {"s": "Caution (s)", "alpha": "Boldness (α)", "threshold": "Probability threshold"}
 _SYMBOLS = ("o", "s", "t", "d", "p", "h")
 
 
-def setting_text(point: Any) -> str:
-    return f"{point['parameter'].replace('alpha', 'α')} = {point['value']:g}"
-
-
-def point_text(point: Any) -> str:
+def point_text(curve: CautionCurve, index: int) -> str:
+    point, name = curve.points.loc[index], shortened(curve.points.loc[index, "learner"])
+    if parameter := curve.parameters.get(point["parameter"]):
+        name += f", {parameter.symbol or parameter.name} = {point['value']:g}"
     right = percent(point["single_accuracy"])
     scores = f"{percent(point['determinacy'])} decided, {right} of those right"
-    name = shortened(point["learner"])
-    return f"{name}, {setting_text(point)}: {scores}; u65 {percent(point['u65'])}."
+    return f"{name}: {scores}; u65 {percent(point['u65'])}."
 
 
 class CurvePlot(PlotWidget):
@@ -49,14 +48,14 @@ class CurvePlot(PlotWidget):
 
     def show_curve(
         self,
-        points: pd.DataFrame | None,
+        curve: CautionCurve | None,
         score: str,
         parameter: str,
         chosen: int | None,
         aim: float | None,
     ) -> None:
         """Plot "single_accuracy" against determinacy, or another score against one parameter."""
-        self._shown, self.scatters = (points, score, parameter, chosen, aim), []
+        self._shown, self.scatters = (curve, score, parameter, chosen, aim), []
         self.plotItem.clear()
         ink, by_determinacy = self.palette().color(QPalette.Text), score == "single_accuracy"
         self.legend.setLabelTextColor(ink)
@@ -64,13 +63,14 @@ class CurvePlot(PlotWidget):
         self.plotItem.setLabel(
             "left", "Right when decided (%)" if by_determinacy else f"{score} (%)"
         )
-        self.plotItem.setLabel(
-            "bottom", "Rows decided (%)" if by_determinacy else PARAMETERS[parameter]
-        )
+        swept = curve.parameters.get(parameter) if curve else None
+        setting = escape(swept.label) if swept else ""
+        self.plotItem.setLabel("bottom", "Rows decided (%)" if by_determinacy else setting)
         self.plotItem.getAxis("bottom").setTicks(None)
-        if points is None:
+        if curve is None:
             self.plotItem.setRange(xRange=(0, 100), yRange=(50, 100))
             return
+        points = curve.points
         names = list(points["learner"].unique())
         shown = points.assign(x=100 * points["determinacy"], y=100 * points[score]).dropna(
             subset="y"
@@ -78,7 +78,7 @@ class CurvePlot(PlotWidget):
         if not by_determinacy:
             # The swept values span many magnitudes, so they stand evenly, boldest first.
             shown = shown[shown["parameter"] == parameter]
-            values = sorted(set(shown["value"]), reverse=parameter == "alpha")
+            values = swept.boldest_first(shown["value"]) if swept else []
             shown = shown.assign(x=[values.index(value) for value in shown["value"]])
             self.plotItem.getAxis("bottom").setTicks(
                 [[(x, f"{v:g}") for x, v in enumerate(values)]]
@@ -87,7 +87,7 @@ class CurvePlot(PlotWidget):
             zip(names, painting.distinct_colours(len(names)), strict=True)
         ):
             self._add_learner(
-                shown[shown["learner"] == name], colour, _SYMBOLS[index % len(_SYMBOLS)]
+                curve, shown[shown["learner"] == name], colour, _SYMBOLS[index % len(_SYMBOLS)]
             )
         if chosen in shown.index:
             x, y = shown.loc[chosen, ["x", "y"]]
@@ -98,10 +98,12 @@ class CurvePlot(PlotWidget):
             self.plotItem.addLine(y=100 * aim, pen=pg.mkPen(ink, style=Qt.DotLine))
         self.plotItem.enableAutoRange()
 
-    def _add_learner(self, own: pd.DataFrame, colour: Any, symbol: str) -> None:
+    def _add_learner(
+        self, curve: CautionCurve, own: pd.DataFrame, colour: Any, symbol: str
+    ) -> None:
         if not len(own):
             return
-        is_baseline = own["parameter"].iloc[0] == "threshold"
+        is_baseline = isinstance(curve.learners[own["learner"].iloc[0]], AbstainingLearner)
         x, y = (np.asarray(own[axis], dtype=float) for axis in "xy")
         self.plotItem.plot(
             x,
@@ -113,14 +115,15 @@ class CurvePlot(PlotWidget):
             x,
             y,
             data=list(own.index),
-            name=escape(shortened(own["learner"].iloc[0])) + " (abstaining)" * is_baseline,
+            name=escape(shortened(own["learner"].iloc[0]))
+            + (" (abstaining)" if is_baseline else ""),
             symbol=symbol,
             size=10,
             brush=colour,
             pen=None,
             hoverable=True,
             hoverSize=14,
-            tip=lambda x, y, data: tooltip(point_text(own.loc[data])),
+            tip=lambda x, y, data: tooltip(point_text(curve, data)),
         )
         scatter.sigClicked.connect(lambda _, spots, *__: self.clicked.emit(int(spots[0].data())))
         scatter.setZValue(1)

@@ -58,15 +58,13 @@ class ExplanationPane(QWidget):
         for box in self.pair_boxes:
             set_names(box, [])
 
-    def show_explanation(
-        self, row: int, found: Explanation, classes: list[str], class_var: DiscreteVariable
-    ) -> None:
+    def show_explanation(self, row: int, found: Explanation, class_var: DiscreteVariable) -> None:
         self.show_message("")
         self.story_html = _story(row, found)
         self.story.setHtml(self.story_html)
         if found.pair:
             for box, name in zip(self.pair_boxes, found.pair, strict=True):
-                set_names(box, classes, name)
+                set_names(box, found.all_classes or found.pair, name)
             colours = painting.class_colours(class_var)
             of_pair = [colours[class_var.values.index(name)] for name in found.pair]
             self.evidence.set_columns(
@@ -89,10 +87,12 @@ def _story(row: int, found: Explanation) -> str:
     def paragraph(title: str, lines: list[str]) -> str:
         if len(lines) > _MOST_LINES:
             lines = [*lines[:_MOST_LINES], f"… and {len(lines) - _MOST_LINES} more"]
-        return f"<p><b>{escape(title)}</b><br>{'<br>'.join(map(escape, lines))}</p>" * bool(lines)
+        return (
+            f"<p><b>{escape(title)}</b><br>{'<br>'.join(map(escape, lines))}</p>" if lines else ""
+        )
 
     answer = set_text(found.classes) if len(found.classes) < 5 else f"{len(found.classes)} classes"
-    doubt = ["This set may hold an extra class."] * found.approximate
+    doubt = ["This set may hold an extra class."] if found.approximate else []
     text = paragraph(f"Row {row + 1}: {answer}", [found.sentence, *doubt])
     if found.measure_next and (best := found.measure_next[0]).chance_decided:
         chance = f"{percent(best.chance_decided, 0)} chance of deciding"

@@ -11,11 +11,13 @@ from Orange.data import Table, Variable
 from ...core.common.arrays import Bools, Floats, distinct_rows
 from ...data.cells import Cells
 from ...data.notices import counted
+from ...interface.protocols import offers
 from ...prediction import SetPrediction, set_text
 from . import painting
 from .table_model import Column, number_column
 from .text import number, percent, shortened
 
+_MARKS = {"✗": "The true class is not in this set.", "≈": "This set may hold an extra class."}
 _MARK_WIDTH = 16
 _MOST_LISTED = 12
 
@@ -50,13 +52,7 @@ def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: boo
     if show_bounds and sets.bounds is not None:
         columns.append(_bounds_column(answers, *sets.bounds, colours))
     if sets.robustness is not None:
-        threshold = getattr(sets.model, "robustness_threshold", np.nan)
-        meaning = (
-            "About how many contrary cases it would take to unsettle the answer."
-            if "s" in getattr(sets.model, "params", ())
-            else "How much less likely, in logs, the best model that disagrees is."
-        )
-        hint = f"{meaning} A row is decided above {threshold:.3g}."
+        hint = offers(sets.model).robustness_help
         title = f"{answers.name}\nrobustness"
         columns.append(number_column(title, sets.robustness, number, help=hint))
     return columns
@@ -65,19 +61,18 @@ def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: boo
 def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetrics) -> Column:
     sets, names = answers.sets, answers.sets.class_var.values
 
+    def marks(row: int) -> list[str]:
+        is_shown = {"✗": answers.right[row] == 0, "≈": sets.approximate[row]}
+        return [sign for sign in is_shown if is_shown[sign]]
+
     def mark(row: int) -> str:
-        return "✗" * bool(answers.right[row] == 0) + "≈" * bool(sets.approximate[row])
+        return "".join(marks(row))
 
     def text(row: int) -> str:
         return f"{set_text(names[c] for c in np.flatnonzero(sets.mask[row]))} {mark(row)}".rstrip()
 
     def tip(row: int) -> str:
-        wrong = "\n✗ The true class is not in this set." * bool(answers.right[row] == 0)
-        return (
-            text(row)
-            + wrong
-            + "\n≈ This set may hold an extra class." * bool(sets.approximate[row])
-        )
+        return "\n".join([text(row), *(f"{sign} {_MARKS[sign]}" for sign in marks(row))])
 
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
         painter.drawText(rect, Qt.AlignVCenter, mark(row))

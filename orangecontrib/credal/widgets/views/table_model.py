@@ -91,7 +91,8 @@ class ColumnsModel(QAbstractTableModel):
     def data(self, index: QModelIndex, role: int = Qt.DisplayRole) -> Any:
         column, row = self.columns[index.column()], int(self.order[index.row()])
         if role == Qt.DisplayRole:
-            return "" if column.paint else "▾ " * bool(column.choices) + column.text(row)
+            text = "" if column.paint else column.text(row)
+            return f"▾ {text}" if column.choices and text else text
         if role == Qt.ToolTipRole:
             return tooltip((column.tip or column.text)(row))
         if role == Qt.AccessibleTextRole:

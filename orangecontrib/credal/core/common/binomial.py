@@ -1,0 +1,28 @@
+"""Exact confidence bounds on a share, from weighted counts."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv
+
+from .arrays import Floats
+
+
+def upper_bound(share: ArrayLike, n_rows: ArrayLike, confidence: float) -> Floats:
+    """Return the one-sided Clopper–Pearson bound on a share that was seen in `n_rows` rows.
+
+    With k = share·n, it is the `confidence` quantile of Beta(k + 1, n - k). No rows give 1.
+
+    >>> round(float(upper_bound(9 / 162, 162, 0.9)), 3)
+    0.086
+    """
+    seen = np.nan_to_num(np.clip(share, 0, 1)) * n_rows
+    rest = np.subtract(n_rows, seen)
+    return np.where(rest > 0, betaincinv(seen + 1, np.where(rest > 0, rest, 1), confidence), 1.0)
+
+
+def effective_rows(total: ArrayLike, squares: ArrayLike) -> Floats:
+    """Return how many plain rows say as much as rows with this Σw and Σw².
+
+    That is (Σw)² / Σw², so that large weights buy no confidence; and never more than Σw.
+    """
+    return np.asarray(np.minimum(total, np.square(total) / np.maximum(squares, 1e-300)))

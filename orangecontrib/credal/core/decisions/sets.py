@@ -1,0 +1,26 @@
+"""Sets made from probabilities alone."""
+
+import numpy as np
+
+from ..common.arrays import Bools, Floats, Ints
+
+
+def top_classes(probabilities: Floats, share: float) -> Bools:
+    """Return the fewest most probable classes whose probabilities add up to `share`.
+
+    >>> top_classes(np.array([[0.6, 0.3, 0.1], [0.3, 0.5, 0.2]]), 0.6).astype(int).tolist()
+    [[1, 0, 0], [1, 1, 0]]
+    """
+    order = np.argsort(-probabilities, axis=1, kind="stable")
+    ranked = np.take_along_axis(probabilities, order, axis=1)
+    # A sum may round to just below the share that it equals. At 1, every possible class is needed.
+    aim = share - 1e-12 if share < 1 else np.inf
+    is_short = np.cumsum(ranked, axis=1)[:, :-1] < aim
+    return first_classes(order, 1 + (is_short & (ranked[:, 1:] > 0)).sum(axis=1))
+
+
+def first_classes(order: Ints, sizes: Ints) -> Bools:
+    """Return each row's first `sizes` classes, given the classes in order."""
+    mask = np.empty(order.shape, dtype=bool)
+    np.put_along_axis(mask, order, np.arange(order.shape[1]) < sizes[:, None], axis=1)
+    return mask

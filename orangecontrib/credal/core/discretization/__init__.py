@@ -1,0 +1,1 @@
+"""Cutting numeric columns into intervals."""

@@ -1,0 +1,41 @@
+"""TAN and TANC as families."""
+
+from ..common.arrays import Floats, Ints, Progress
+from ..counting.counts import Counts, Sample
+from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
+from ..structure.rules import learn_parents
+from .classifier import TreeCredal
+from .gap_rows import count_with_gap_rows, with_mar
+
+
+class TreeFamily(CountFamily):
+    """`structure` is the name of a rule, or each feature's parent."""
+
+    uses_marks = False
+
+    def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Counts:
+        parents = parameters["structure"]
+        if isinstance(parents, str):
+            parents = learn_parents(sample, parents, progress)
+        return count_with_gap_rows(sample, parents)
+
+    def factor_bounds(self, state: Counts, parameters: Parameters) -> list[tuple[Floats, Floats]]:
+        """Return each feature's lower and upper table, as classes × parent's values × values."""
+        return self.precise(state, parameters).factor_bounds()
+
+
+class CredalTreeFamily(TreeFamily, CredalFamily[Counts]):
+    uses_marks = True
+
+    def build(self, state: Counts, parameters: Parameters) -> TreeCredal:
+        prior = parameters["s"], parameters["epsilon"]
+        return TreeCredal(state, *prior, local=parameters["prior"] == "local")
+
+    def factor_bounds(self, state: Counts, parameters: Parameters) -> list[tuple[Floats, Floats]]:
+        return self.build(state, parameters).factor_bounds()
+
+    def assuming_mar(self, state: Counts, features: Ints) -> Counts:
+        return with_mar(state, features)
+
+    def robustness_threshold(self, parameters: Parameters) -> float:
+        return adversary_mass(parameters)

@@ -1,0 +1,1 @@
+"""Makes an Orange learner and model of a family from the core."""

@@ -1,0 +1,105 @@
+"""The parameters of the papers' learners."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from Orange.data import Table
+
+from ..data.arcs import arcs_from_table, check_acyclic
+from ..data.notices import counted
+from .parameters import ChoiceParameter, NumberParameter
+
+CAUTION = NumberParameter(
+    "s",
+    "Caution (s)",
+    "About how many contrary cases an answer must withstand. "
+    "Raise it for fewer, safer decisions. 1 or 2 is usual.",
+    least=0,
+    excludes_least=True,
+    most=1e9,
+    sweep=(0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256),
+)
+EVEN_SHARE = NumberParameter(
+    "epsilon",
+    "Smoothing (ε)",
+    "The share of the caution that is spread evenly instead. At 0, one value never seen in a "
+    "class stops that class from winning. At 1, almost every row is decided.",
+    least=0,
+    most=1,
+    sweep=(0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1),
+    bolder="higher",
+    symbol="ε",
+)
+EVEN_PRIOR = replace(
+    CAUTION, label="Prior rows (s)", help="How many imagined rows are spread over each table."
+)
+LIKELIHOOD_CUT = NumberParameter(
+    "alpha",
+    "Boldness (α)",
+    "Every model at least this likely, compared with the best one, has a say. "
+    "Lower it for fewer, safer decisions.",
+    least=0,
+    excludes_least=True,
+    most=1,
+    sweep=(1, 0.95, 0.9, 0.75, 0.5, 0.25, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6, 1e-9),
+    bolder="higher",
+    symbol="α",
+)
+THRESHOLD = NumberParameter(
+    "threshold",
+    "Probability threshold",
+    "A row is decided when its most probable class reaches this.",
+    least=0,
+    most=1,
+    sweep=(0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999, 0.9999, 0.999999),
+)
+KEEP_EMPTY = ChoiceParameter(
+    "keep_empty_classes",
+    "Keep classes with no training rows",
+    "Nothing speaks against such a class, so keeping it leaves many rows undecided.",
+    choices={False: "No", True: "Yes"},
+    needs_fit=True,
+)
+PRIOR_KIND = ChoiceParameter(
+    "prior",
+    "Contrary cases",
+    "Shared: one imagined case works against the whole model. Separate: each table meets "
+    "its own worst case, which leaves more rows undecided.",
+    choices={"edm": "Shared by all tables", "local": "Separate for each table (TANC*)"},
+)
+
+
+class _Structure(ChoiceParameter):
+    """A rule's name, or the arcs themselves."""
+
+    def checked(self, value: Any) -> Any:
+        if not isinstance(value, Mapping | Table):
+            return super().checked(value)
+        value = arcs_from_table(value) if isinstance(value, Table) else value
+        arcs = {str(child): str(parent) for child, parent in value.items() if parent is not None}
+        check_acyclic(arcs)
+        return arcs
+
+    def text(self, value: Any) -> str:
+        return (
+            super().text(value) if isinstance(value, str) else f"{counted(len(value), 'arc')} given"
+        )
+
+    def _allowed(self) -> str:
+        return super()._allowed() + ", or a mapping from features to their parents"
+
+
+STRUCTURE = _Structure(
+    "structure",
+    "Arcs",
+    "Which features may depend on each other. Each arc thins the counts, so the default keeps "
+    "only those that improve the answers on the training data.",
+    choices={
+        "cautious": "Only those that help",
+        "mdl": "Full tree, simple arcs first (MDL)",
+        "chow-liu": "Full tree, strong arcs first (Chow–Liu)",
+        "naive": "None",
+    },
+    needs_fit=True,
+)

@@ -1,0 +1,47 @@
+"""Runs independent jobs here or through joblib, keeping their order, notices and progress."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeAlias, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
+
+from ..core.common.arrays import Progress, no_progress, part_of
+from ..data.notices import collect
+
+_T = TypeVar("_T")
+#: Takes a progress callback. To run in another process it must be picklable.
+Job: TypeAlias = Callable[[Progress], _T]
+
+
+def run_jobs(
+    jobs: Iterable[Job[_T]], count: int, n_jobs: int | None, progress: Progress
+) -> Iterator[tuple[_T, list[str]]]:
+    """Yield each job's result and notices. Jobs are made only shortly before they run."""
+    if effective_n_jobs(n_jobs) == 1:
+        finished: Iterable[tuple[_T, list[str]]] = (
+            _with_notices(job, part_of(progress, done / count, (done + 1) / count))
+            for done, job in enumerate(jobs)
+        )
+    else:
+        finished = _in_parallel(iter(jobs), n_jobs)
+    for done, result in enumerate(finished, start=1):
+        yield result
+        progress(done / count)
+
+
+def _in_parallel(jobs: Iterator[Job[_T]], n_jobs: int | None) -> Iterator[tuple[_T, list[str]]]:
+    calls = (delayed(_with_notices)(job, no_progress) for job in jobs)
+    if get_active_backend()[0].supports_return_generator:
+        yield from Parallel(n_jobs, return_as="generator")(calls)
+        return
+    # The multiprocessing backend returns only whole lists, so it gets a few jobs at a time.
+    with Parallel(n_jobs) as parallel:
+        while batch := list(islice(calls, 2 * effective_n_jobs(n_jobs))):
+            yield from parallel(batch)
+
+
+def _with_notices(job: Job[_T], progress: Progress) -> tuple[_T, list[str]]:
+    with collect() as notices:
+        return job(progress), notices

@@ -1,0 +1,1 @@
+"""What every learner promises, whatever the table."""

@@ -1,62 +1,22 @@
-import subprocess
-import sys
+import bz2
+import gzip
+import lzma
 import warnings
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from Orange.data import (
-    ContinuousVariable,
     DiscreteVariable,
     Domain,
-    StringVariable,
     Table,
-    TimeVariable,
 )
 from scipy import sparse
 
 from orangecontrib.credal import ArffError, CredalWarning
-from tests.shared import SHARED, needs_shared
-from tests.tables import changed
-
-CLEAN = """% A comment
-@relation weather
-@attribute 'the sky' {sunny, 'very, very wet', '?', café}
-@attribute heat numeric
-@attribute note string
-@attribute day date "dd.MM.yyyy"
-@attribute play {yes, no}
-@data
-sunny,21.5,'50% \\'sure\\'',02.01.1970,yes
-'very, very wet',?,plain,?,no,{2.5}
-'?',-1e2,?,01.01.1970,?
-café,3,"a\\tb",03.01.1970,no
-"""
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("arff") / "file.arff"
-
-    def read(content):
-        if isinstance(content, Table):
-            content.save(str(path))
-        else:
-            path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return Table(str(path))
-
-    return read
-
-
-def content(data):
-    parts = data.domain.attributes, data.domain.class_vars, data.domain.metas
-    columns = [
-        [(type(v), v.name, getattr(v, "values", None), v.attributes) for v in p] for p in parts
-    ]
-    X = data.X.toarray() if sparse.issparse(data.X) else data.X
-    metas = [[x if isinstance(x, str) else float(x) + 0 for x in row] for row in data.metas]
-    return columns, str([(X + 0).tolist(), (data.Y + 0).tolist(), metas, data.W.ravel().tolist()])
+from orangecontrib.credal.arff import ArffFormat
+from tests.arff.samples import CLEAN, content
+from tests.shared import SHARED, needs_shared, reference
 
 
 def test_every_kind_of_attribute(read):
@@ -86,6 +46,18 @@ VARIANTS = {
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "comments and empty rows": CLEAN.replace("\n", " % it's a note\n\n,,,\n"),
     "no blank before the values": CLEAN.replace("play {", "play{"),
+    "repeated commas": CLEAN.replace("21.5,", "21.5,, ,").replace("yes, no", ",yes,,no,"),
+    "leading commas": CLEAN.replace("\n", "\n,"),
+    "commas in a declaration": CLEAN.replace("@attribute heat ", "@attribute,heat,"),
+    "commas before a weight": CLEAN.replace(",{2.5}", ",,{ 2.5 },"),
+    "quoted values with blanks between": CLEAN.replace("wet', '?'", "wet' '?'"),
+    "a row on the @data line": CLEAN.replace("@data\n", "@data "),
+    "weights of 1": CLEAN.replace("numeric", "numeric {1}").replace("no}", "no} {1.0}"),
+    "Java's numbers": CLEAN.replace("21.5", "21.5f").replace("café,3", "café,0x1.8p1"),
+    "an end-of-file mark": CLEAN + "\x1a",
+    "a sparse row with any separators": CLEAN.replace(
+        "sunny,21.5,'50% \\'sure\\'',02.01.1970,yes", "{,1,21.5 2 '50% \\'sure\\'',,3 02.01.1970}"
+    ),
     "a sparse row": CLEAN.replace(
         "sunny,21.5,'50% \\'sure\\'',02.01.1970,yes", "{1 21.5, 2 '50% \\'sure\\'', 3 02.01.1970}"
     ),
@@ -103,6 +75,93 @@ def test_ways_of_saving_give_the_same_table(read, name):
 def test_windows_encodings_are_read_with_a_notice(read, word, encoding):
     with pytest.warns(CredalWarning, match="not UTF-8"):
         assert word in read(CLEAN.replace("café", word).encode(encoding)).domain[0].values
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        (r"'a\101\351'", "aAé"),
+        (r"'\0\18\400\1011'", "\x00\x018 0A1"),
+        (r"'\b\f\n\r\t\v\a'", "\b\f\n\r\t\v\a"),
+        (r"'\u001e\\101'", "\x1e\\101"),
+        (r"'C:\data'", r"C:\data"),
+        ("light  rain", "light  rain"),
+        ("O'Brien", "O'Brien"),
+        ("\xa0a\u2003b\x85", "\xa0a\u2003b\x85"),
+    ],
+)
+def test_a_value_is_read_as_it_was_meant(read, written, value):
+    header = f"@attribute s string\n@attribute c {{other,{written}}}\n@data\n"
+    for row in (f"{written},{written}", f"{{0 {written}, 1 {written}}}"):
+        data = read(header + row)
+        assert (data.metas[0, 0], data.domain.class_var.values[int(data.Y[0])]) == (value, value)
+
+
+def test_only_ascii_blanks_separate(read):
+    data = read("@attribute age\xa0(y) real\n@attribute c {a\u3000b c}\n@data\n1 a\u3000b")
+    assert data.domain[0].name == "age\xa0(y)"
+    assert data.domain.class_var.values == ("a\u3000b", "c")
+
+
+def test_control_characters_are_written_as_weka_reads_them(tmp_path):
+    domain = Domain([DiscreteVariable("c", ["\b\f\x001\x1e"])])
+    Table.from_numpy(domain, np.zeros((1, 1))).save(str(path := tmp_path / "out.arff"))
+    assert path.read_text().endswith("@data\n" + r"'\b\f\0001\036'" + "\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "notice"),
+    [
+        ("numeric", "numeric {0.5}", "attribute weights; not used for 'heat'"),
+        ("numeric", "real [1,2] { 2 }", "attribute weights; not used for 'heat'"),
+        ("string", "string{2}", "attribute weights; not used for 'note'"),
+        ('yyyy"', 'yyyy" {2}', "attribute weights; not used for 'day'"),
+        ("no}", "no},{0}", "attribute weights; not used for 'play'"),
+        ("numeric", "numeric in Celsius", "'numeric in Celsius' of 'heat' was read as numeric"),
+        ("no}", "no} target", "'target' after the values of 'play'"),
+    ],
+)
+def test_what_follows_a_type_is_left_out_with_a_notice(read, old, new, notice):
+    with pytest.warns(CredalWarning, match=notice):
+        data = read(CLEAN.replace(old, new))
+    assert content(data) == content(read(CLEAN))
+
+
+@pytest.mark.parametrize("library", [gzip, bz2, lzma])
+def test_compressed_files_are_read_and_written(read, tmp_path, library):
+    path = tmp_path / ("weather.arff" + {gzip: ".gz", bz2: ".bz2", lzma: ".xz"}[library])
+    packed = library.compress(CLEAN.encode())
+    path.write_bytes(packed)
+    data = Table(str(path))
+    assert (data.name, content(data)) == ("weather", content(read(CLEAN)))
+    ArffFormat.write(str(path), data)
+    assert content(read(library.decompress(path.read_bytes()))) == content(data)
+    for damaged in (packed[:-20], packed[:30] + bytes(9) + packed[39:], CLEAN.encode()):
+        path.write_bytes(damaged)
+        with pytest.raises(ArffError, match="damaged or not compressed"):
+            Table(str(path))
+
+
+def test_a_large_and_mostly_empty_table_stays_sparse(read):
+    header = "".join(f"@attribute a{i} real\n" for i in range(3000))
+    data = read(header + "@data\n" + "1," * 2999 + "1\n" + "{7 2, 2999 3}\n" * 9000)
+    assert sparse.issparse(data.X)
+    assert (data.X.nnz, data.X[9000, 7], data.Y.sum()) == (2999 + 9000, 2, 27001)
+
+
+@needs_shared
+def test_the_reference_files_read_as_in_weka():
+    expected = reference("arff/expected.json")
+    paths = sorted((SHARED / "reference" / "arff").glob("*.arff"))
+    assert {path.name for path in paths} == set(expected)
+    for path in paths:
+        with pytest.warns(CredalWarning) if "weight" in path.name else nullcontext():
+            data = Table(str(path))
+        columns = {
+            v.name: [v.values[int(x)] if v.is_discrete else x for x in data.get_column(v)]
+            for v in (*data.domain.variables, *data.domain.metas)
+        }
+        assert columns == expected[path.name], path.name
 
 
 def test_the_target_is_a_nominal_class_or_else_the_last_attribute(read):
@@ -127,6 +186,9 @@ def test_the_target_is_a_nominal_class_or_else_the_last_attribute(read):
         ("heat numeric", "play numeric", "Line 7 .* 'play' is declared twice"),
         ("{yes, no}", "{yes, no", "Line 7 .* must end with }"),
         ("plain", "'plain", "Line 10 .* quote is not closed"),
+        ("heat numeric", "heat numeric {much}", "Line 4 .* weight 'much' of 'heat'"),
+        ("heat numeric", "heat real {1,2}", "Line 4 .* unknown type"),
+        ("dd.MM.yyyy", "dd.MM.yyyyTHH", "Line 6 .* 'T' has no meaning"),
         ("{2.5}", "{-1}", "Line 10 .* weight"),
         ("café,3", "{9 x}\ncafé,3", "Line 12 .* index 9"),
         ("% A comment", '% Orange: {"format": 2}', "Line 1 .* later release"),
@@ -135,67 +197,6 @@ def test_the_target_is_a_nominal_class_or_else_the_last_attribute(read):
 def test_a_broken_file_names_the_line_and_the_cause(read, old, new, message):
     with pytest.raises(ArffError, match=message):
         read(CLEAN.replace(old, new))
-
-
-TEXT = st.text(st.sampled_from("ab ?%,'\"\\{}\n\t@é色\x00\x1a\x85"), max_size=5)
-
-
-@st.composite
-def tables(draw):
-    n_rows, parts = draw(st.integers(0, 4)), ([], [], [])
-    for name in draw(st.lists(TEXT.filter(bool), min_size=1, max_size=5, unique=True)):
-        kind = draw(
-            st.sampled_from([DiscreteVariable, ContinuousVariable, TimeVariable, StringVariable])
-        )
-        if kind is DiscreteVariable:
-            variable = kind(name, draw(st.lists(TEXT, max_size=3, unique=True)))
-            cells = st.sampled_from([np.nan, *range(len(variable.values))])
-        else:
-            variable = kind(name)
-            numbers = st.floats(allow_infinity=False) | st.integers(-(10**11), 10**11)
-            cells = TEXT if kind is StringVariable else numbers
-        column = draw(st.lists(cells, min_size=n_rows, max_size=n_rows))
-        parts[2 if kind is StringVariable else draw(st.integers(0, 2))].append((variable, column))
-    arrays = [
-        np.array([column for _, column in part], dtype=kind).reshape(len(part), n_rows).T
-        for part, kind in zip(parts, (float, float, object), strict=True)
-    ]
-    weights = draw(st.none() | st.lists(st.floats(0, 1e9), min_size=n_rows, max_size=n_rows))
-    data = Table.from_numpy(
-        Domain(*([v for v, _ in part] for part in parts)), *arrays, W=weights or None
-    )
-    return changed(data, X=sparse.csr_matrix(data.X)) if draw(st.booleans()) else data
-
-
-@settings(max_examples=400)
-@given(tables())
-def test_write_then_read_gives_the_same_table(read, data):
-    assert content(read(data)) == content(data)
-
-
-@settings(max_examples=1500)
-@given(
-    st.lists(
-        st.tuples(
-            st.integers(0, 420), st.integers(0, 9), TEXT.map(str.encode) | st.binary(max_size=2)
-        ),
-        min_size=1,
-        max_size=3,
-    )
-)
-def test_damaged_text_gives_a_table_or_the_one_error(read, damage):
-    raw = (
-        '% Orange: {"format": 1, "columns": {"heat": {"role": "meta"}}}\n' + CLEAN + "{1 2},{3}"
-    ).encode()
-    for start, length, insert in damage:
-        raw = raw[:start] + insert + raw[start + length :]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", CredalWarning)
-        try:
-            outcome = type(read(raw))
-        except ArffError as error:
-            outcome = str(error)[:5]
-    assert outcome in (Table, "Line ")
 
 
 @needs_shared
@@ -213,13 +214,3 @@ def test_every_public_file_reads_whole():
             path.name
         )
     assert not np.isnan(Table(str(SHARED / "data" / "uci" / "anneal.arff")).X).any()
-
-
-def test_the_reader_works_after_another_file_was_opened(tmp_path):
-    (path := tmp_path / "LATE.ARFF").write_text(CLEAN, encoding="utf-8")
-    script = f"""
-from Orange.data import Table
-Table("iris")
-import orangecontrib.credal
-print(len(Table({str(path)!r})))"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "4"

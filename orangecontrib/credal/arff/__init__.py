@@ -13,6 +13,7 @@ __all__ = ["ArffError", "ArffFormat"]
 class ArffFormat(FileFormat):
     EXTENSIONS = (".arff", ".ARFF")
     DESCRIPTION = "WEKA ARFF file"
+    SUPPORT_COMPRESSED = True
     SUPPORT_SPARSE_DATA = True
 
     def read(self) -> Table:
@@ -23,5 +24,14 @@ class ArffFormat(FileFormat):
         write_table(filename, data)
 
 
-# Orange lists its formats once, and would not see this one if any file had been opened before.
-type(FileFormat)._ext_to_attr_if_attr2.cache_clear()
+def _forget_listed_formats() -> None:
+    """Orange caches its list of formats, and would miss this one if a file was opened before.
+
+    The cache is private, so it is found by what it does and not by its name.
+    """
+    for member in vars(type(FileFormat)).values():
+        if hasattr(member, "cache_clear"):
+            member.cache_clear()
+
+
+_forget_listed_formats()

@@ -1,10 +1,10 @@
 """ARFF's attributes, and the roles that they take in an Orange table."""
 
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from Orange.data import (
@@ -15,8 +15,9 @@ from Orange.data import (
     Variable,
 )
 
-from ..data.notices import quoted
-from .syntax import ISO_PATTERN, ArffError, Token, fields, joined, strptime_pattern, unquote
+from ..data.notices import notify, quoted
+from .dates import ISO_PATTERN, DatePattern
+from .syntax import BLANKS, ArffError, Token, fields, joined, tokens, unquote
 
 #: Starts a comment that keeps what ARFF has no place for, such as roles and nonMAR marks.
 NOTES_PREFIX = "% Orange: "
@@ -26,40 +27,120 @@ ROLES = ("feature", "target", "meta")
 
 class Attribute(NamedTuple):
     variable: Variable
-    #: Turns a value into a number. A string's number is its place in the reader's pool.
+    #: Turns a value into a number. A string's number is its place in `Header.strings`.
     convert: Callable[[str], float]
 
+    def read(self, written: str) -> float:
+        """Return the number for a value as it stands in a row, quotes included."""
+        return math.nan if written == "?" else self.convert(unquote(written))
 
-def parse_attribute(words: list[Token], pool: list[str]) -> Attribute:
-    """Read what follows @attribute."""
-    if len(words) < 2 or words[0].text in ",{}" or not unquote(words[0].text):
-        raise ArffError("@attribute needs a name and a type")
-    name, kind, rest = unquote(words[0].text), words[1].text.lower(), words[2:]
-    if kind == "{":
-        return _nominal(name, rest)
-    if re.fullmatch(r"(numeric|real|integer)([\[(].*[\])])?", kind + "".join(w.text for w in rest)):
-        return Attribute(ContinuousVariable(name), lambda text: _number(name, text))
-    if kind == "string" and not rest:
-        return Attribute(StringVariable(name), lambda text: _pooled(pool, text))
+
+class Header:
+    """What the lines up to @data declare."""
+
+    def __init__(self) -> None:
+        self.attributes: list[Attribute] = []
+        self.notes: dict[str, dict[str, Any]] = {}
+        self.strings = [""]
+        #: What follows @data on its line, once that line has been read.
+        self.after_data: str | None = None
+        self._names: set[str] = set()
+        self._weighted: list[str] = []
+
+    def read_line(self, line: str) -> None:
+        line = line.strip(BLANKS + ",").lstrip()
+        if line.startswith(NOTES_PREFIX + "{"):
+            self.notes = parse_notes(line.removeprefix(NOTES_PREFIX))
+        elif re.match(r"(?i)@attribute[\s,]|@attribute$", line):
+            self._declare(tokens(line[len("@attribute") :]))
+        elif found := re.fullmatch(r"(?i)@data([\s,%].*|)", line):
+            self._close(found[1].lstrip())
+        elif line and not line.lower().startswith(("%", "@relation")):
+            raise ArffError(
+                "the file is not text, or is UTF-16 with no byte-order mark; save it as UTF-8"
+                if "\0" in line
+                else f"expected @relation, @attribute or @data, not '{line[:40]}'; "
+                "rows must follow a @data line, and comments start with %"
+            )
+
+    def _declare(self, words: list[Token]) -> None:
+        bare = [place for place, word in enumerate(words) if word.text != ","]
+        if len(bare) < 2 or words[bare[0]].text in "{}" or not unquote(words[bare[0]].text):
+            raise ArffError("@attribute needs a name and a type")
+        name = unquote(words[bare[0]].text)
+        kind, weight = _split_weight(name, words[bare[1] : bare[-1] + 1])
+        if name in self._names:
+            raise ArffError(f"'{name}' is declared twice; rename one")
+        self._names.add(name)
+        self.attributes.append(_attribute(name, kind, self.strings))
+        if weight != 1:
+            self._weighted.append(name)
+
+    def _close(self, rest: str) -> None:
+        if not self.attributes:
+            raise ArffError("no @attribute comes before @data")
+        if self._weighted:
+            notify(f"Orange has no attribute weights; not used for {quoted(self._weighted)}.")
+        self.after_data = rest
+
+
+def _split_weight(name: str, words: list[Token]) -> tuple[list[Token], float]:
+    """Part a type from the {weight} that may follow it."""
+    if len(words) > 3 and (words[-3].text, words[-1].text) == ("{", "}"):
+        try:
+            return words[:-3], float(words[-2].text)
+        except ValueError:
+            raise ArffError(f"the weight '{words[-2].text}' of '{name}' is not a number") from None
+    return words, 1.0
+
+
+def _attribute(name: str, words: list[Token], strings: list[str]) -> Attribute:
+    if words[0].text == "{":
+        return _nominal(name, words[1:])
+    kind, rest = unquote(words[0].text).lower(), words[1:]
+    written = " ".join(word.text for word in words)
     if kind == "date":
-        return _date(name, unquote(joined(rest)) if rest else ISO_PATTERN)
+        parts = fields(rest)
+        if len(parts) > 1:
+            raise ArffError(f"the date format of '{name}' has a comma; put the format in quotes")
+        pattern = DatePattern(name, unquote(joined(parts[0])) if parts else ISO_PATTERN)
+        variable = TimeVariable(name, have_date=pattern.has_date, have_time=pattern.has_time)
+        return Attribute(variable, pattern.seconds)
     if kind == "relational":
         raise ArffError(f"'{name}' is relational, which a table cannot hold; flatten it in WEKA")
-    raise ArffError(
-        f"'{name}' has the unknown type '{' '.join(w.text for w in words[1:])}'; use numeric, "
-        "string, date or {values}, and put a name that has blanks in quotes"
-    )
+    known = re.fullmatch(r"(numeric|real|integer|string)([\[(].*)?", kind)
+    if not known or any(word.text in "{}" for word in rest):
+        raise ArffError(
+            f"'{name}' has the unknown type '{written}'; use numeric, "
+            "string, date or {values}, and put a name that has blanks in quotes"
+        )
+    extra = (known[2] or "") + "".join(word.text for word in rest)
+    if not re.fullmatch(r",*([\[(].*[\])])?,*", extra):  # a range, as in integer [1, 10]
+        notify(f"The type '{written}' of '{name}' was read as {known[1]}.")
+    if known[1] == "string":
+        return Attribute(StringVariable(name), lambda text: _pooled(strings, text))
+    return Attribute(ContinuousVariable(name), lambda text: _number(name, text))
+
+
+def _declared_values(name: str, words: list[Token]) -> list[str]:
+    """Read what follows the { of a nominal type."""
+    end = next((place for place, word in enumerate(words) if word.text == "}"), None)
+    if end is None:
+        raise ArffError(f"the values of '{name}' must end with }} on the same line")
+    if extra := [word.text for word in words[end + 1 :] if word.text != ","]:
+        if "{" in extra or "}" in extra:
+            raise ArffError("a brace is out of place; put a value that has one in quotes")
+        notify(f"'{' '.join(extra)}' after the values of '{name}' was left out.")
+    groups, values = fields(words[:end]), []
+    for group in groups:
+        # Where commas part the values, blanks between unquoted words are text.
+        is_one = len(groups) > 1 and not any(word.text[0] in "'\"" for word in group)
+        values += [joined(group)] if is_one else [joined([word]) for word in group]
+    return [unquote(value) for value in values]
 
 
 def _nominal(name: str, words: list[Token]) -> Attribute:
-    while words and words[-1].text == ",":
-        words = words[:-1]
-    if not words or words[-1].text != "}":
-        raise ArffError(f"the values of '{name}' must end with }} on the same line")
-    groups = fields(words[:-1])
-    if len(groups) == 1:
-        groups = [[word] for word in groups[0]]
-    values = [unquote(joined(group)) for group in groups]
+    values = _declared_values(name, words)
     if twice := [value for value, times in Counter(values).items() if times > 1]:
         raise ArffError(f"'{name}' declares {quoted(twice)} twice; remove one")
     stripped = Counter(value.strip() for value in values)
@@ -82,29 +163,18 @@ def _number(name: str, text: str) -> float:
     try:
         return float(text.replace("_", "x"))  # Python alone reads 1_000 as a number
     except ValueError:
-        raise ArffError(
-            f"'{text}' in '{name}' is not a number; write it like 1234.5, or ? for a gap"
-        ) from None
+        pass
+    # Java also reads 1.5f, 1.5d and 0x1.8p0.
+    if re.fullmatch(r"(?ai)[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?[fd]", text):
+        return float(text[:-1])
+    if re.fullmatch(r"(?ai)[-+]?0x[\da-f]{1,16}(\.[\da-f]*)?p(-\d{1,4}|\+?\d{1,2})", text):
+        return float.fromhex(text)
+    raise ArffError(f"'{text}' in '{name}' is not a number; write it like 1234.5, or ? for a gap")
 
 
-def _pooled(pool: list[str], text: str) -> float:
-    pool.append(text)
-    return len(pool) - 1.0
-
-
-def _date(name: str, java_pattern: str) -> Attribute:
-    pattern = strptime_pattern(java_pattern)
-
-    def convert(text: str) -> float:
-        try:
-            is_iso = java_pattern == ISO_PATTERN
-            moment = datetime.fromisoformat(text) if is_iso else datetime.strptime(text, pattern)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except (ValueError, re.error):
-            raise ArffError(f"'{text}' in '{name}' is not a date like {java_pattern}") from None
-
-    has_date, has_time = (bool(re.search(f"%[{codes}]", pattern)) for codes in ("Yymbdj", "HIMS"))
-    return Attribute(TimeVariable(name, have_date=has_date, have_time=has_time), convert)
+def _pooled(strings: list[str], text: str) -> float:
+    strings.append(text)
+    return len(strings) - 1.0
 
 
 def default_roles(variables: Sequence[Variable]) -> list[str]:

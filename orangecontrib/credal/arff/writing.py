@@ -3,18 +3,19 @@
 import json
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from Orange.data import Table, Variable
+from Orange.data.io import open_compressed
 from scipy import sparse
 
 from ..core.common.arrays import blocks
 from ..data.cells import Cells
 from ..data.marks import portable_attributes
+from .dates import ISO_PATTERN
 from .header import NOTES_FORMAT, NOTES_PREFIX, default_roles
-from .syntax import ISO_PATTERN, quote
+from .syntax import quote
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 #: The seconds from 1970 to the years 1600 and 9999; Java's calendar is Julian before that.
@@ -23,8 +24,9 @@ _DATE_RANGE = (-11_676_096_000, 253_402_300_799)
 
 def write_table(filename: str, data: Table) -> None:
     # The text is made first, so that a failure leaves an existing file as it was.
-    text = "".join(line + "\n" for line in _lines(data))
-    Path(filename).write_bytes(text.encode("utf-8"))
+    raw = "".join(line + "\n" for line in _lines(data)).encode("utf-8")
+    with open_compressed(str(filename), "wb") as file:
+        file.write(raw)
 
 
 def _lines(data: Table) -> Iterator[str]:

@@ -40,6 +40,21 @@ def margins(problem, row, extremes_only):
     return least
 
 
+def worst_terms(problem, row, a, b, extremes_only):
+    """The log odds of the classes, then of each feature, under the worst prior. Gaps are MAR."""
+    mass = problem["s"] * (1 - problem["epsilon"])
+    on_b = mass * np.linspace(0, 1, 2 if extremes_only else 40001)
+
+    def log_odds(features):
+        seen = [value if j in features else -1 for j, value in enumerate(row)]
+        lower = extreme_joint(problem, a, seen, mass - on_b, False)
+        return np.log(lower / extreme_joint(problem, b, seen, on_b, True))
+
+    features = range(len(row))
+    terms = np.array([log_odds([]), *(log_odds([j]) - log_odds([]) for j in features)])
+    return terms[:, log_odds(features).argmin()]
+
+
 def sampled_posteriors(problem, row, rng, n):
     """Class probabilities under random priors and completions of the credal set."""
     mass, cardinalities = problem["s"] * (1 - problem["epsilon"]), problem["cardinalities"]

@@ -89,5 +89,25 @@ def test_a_climb_that_runs_out_of_steps_keeps_the_class_and_says_so(monkeypatch)
     for problem, expected in zip(problems, exact, strict=True):
         sets, approximate = sets_of(lncc(problem, 0.9), problem)
         assert all(found >= kept for found, kept in zip(sets, expected, strict=True))
+        assert all(approximate[r] for r, kept in enumerate(expected) if sets[r] != kept)
         flagged += approximate.sum()
     assert flagged
+
+
+def test_many_features_where_newton_steps_would_cycle():
+    """The best model against the leader moves weight along a curve that traps Newton's method."""
+    problem = random_problem(29, marks=False, features=(12, 18), values=2, rows=90, gaps=0)
+    problem["test"] = [problem["X"][38]]
+    relative = relative_likelihoods(problem, problem["test"][0], np.random.default_rng(0))
+    expected = -np.log(relative.min())
+    assert expected > 40
+    assert lncc(problem).robustness(queries(problem)) == pytest.approx([expected], abs=0.01)
+
+
+def test_climbs_that_run_out_of_steps_never_overstate_robustness(monkeypatch):
+    problems = [random_problem(seed, marks=False, rows=12) for seed in range(60)]
+    exact = np.concatenate([lncc(problem).robustness(queries(problem)) for problem in problems])
+    monkeypatch.setattr(solver, "_MOST_ROUNDS", 0)
+    found = np.concatenate([lncc(problem).robustness(queries(problem)) for problem in problems])
+    assert np.all(found <= exact + 1e-6)
+    assert np.any(found < exact - 0.01)

@@ -129,3 +129,15 @@ def test_worst_case_terms_add_up_to_the_margin(seed, extremes_only):
     assert evidence.odds == pytest.approx((margins[0, 1], -margins[1, 0]), abs=1e-4)
     assert (evidence.lower <= evidence.worst + 1e-9).all()
     assert (evidence.worst <= evidence.upper + 1e-9).all()
+
+
+@pytest.mark.parametrize("extremes_only", [False, True])
+def test_each_worst_case_term_is_that_of_the_oracles_worst_prior(extremes_only):
+    for seed in range(40):
+        problem = random_problem(seed, features=(2, 4), marks=False)
+        problem |= {"epsilon": 0.05, "s": 4}
+        for row, codes in zip(problem["test"], queries(problem), strict=True):
+            if max(row) >= 0:
+                found = ncc(problem, extremes_only).evidence(codes, 0, 1).worst
+                expected = naive.worst_terms(problem, row, 0, 1, extremes_only)
+                assert found == pytest.approx(expected, abs=2e-3), seed

@@ -149,15 +149,20 @@ def test_whole_weights_are_repeated_rows(seed):
     np.testing.assert_equal(vars(first), vars(second))
 
 
-@given(seeds)
-def test_clearing_marks_equals_fitting_without_them(seed):
-    problem = random_problem(seed, shape="forest", features=(3, 5), gaps=15)
-    cleared, kept = problem["non_mar_training"][:1], problem["non_mar_training"][1:]
-    found = with_mar(counts(problem), np.array(cleared, dtype=int))
-    expected = counts(problem | {"non_mar_training": kept})
-    assert found.table == pytest.approx(expected.table)
-    for name, column in found.gap_rows.items():
-        assert column.tolist() == (expected.gap_rows[name].tolist() if expected.gap_rows else [])
+def test_clearing_marks_equals_fitting_without_them():
+    def patterns(fitted):
+        return {name: column.tolist() for name, column in fitted.gap_rows.items() if len(column)}
+
+    changed_but_kept = 0
+    for seed in range(100):
+        problem = random_problem(seed, shape="forest", features=(3, 5), gaps=15)
+        cleared, kept = problem["non_mar_training"][:1], problem["non_mar_training"][1:]
+        found = with_mar(counts(problem), np.array(cleared, dtype=int))
+        expected = counts(problem | {"non_mar_training": kept})
+        assert found.table == pytest.approx(expected.table)
+        assert patterns(found) == patterns(expected), seed
+        changed_but_kept += patterns(expected) not in ({}, patterns(counts(problem)))
+    assert changed_but_kept >= 10
 
 
 def test_only_the_neighbours_of_entangled_gaps_are_kept():

@@ -14,6 +14,7 @@ from .dominance import CredalClassifier, Pairs
 #: A row that this little mass unsettles was never determinate.
 _LEAST_MASS = 1e-9
 _PRECISION = 1e-7
+_JUST_BELOW = 1 - 10 * _PRECISION
 
 
 class PriorClassifier(CredalClassifier):
@@ -59,13 +60,12 @@ class PriorClassifier(CredalClassifier):
 
         # Solve for the nearest rival only, then look for one that breaks sooner.
         rows, rival = np.arange(len(codes)), score.argmax(axis=1)
-        for _ in range(self.n_classes):
+        while len(rows):
             pairs = Pairs(rows, leader[rows], rival)
             limit[rows] = self._breaking_mass(codes, pairs, low[rows], limit[rows], progress)
             rows = rows[limit[rows] > low[rows]]
             rows, rival = self._unbeaten_rivals(codes, rows, leader, limit, progress)
-            if not len(rows):
-                break
+            limit[rows] = np.maximum(limit[rows] * _JUST_BELOW, low[rows])
         limit[limit <= _LEAST_MASS] = 0
         return np.where(determinate, np.maximum(limit, np.nextafter(self.mass, np.inf)), limit)
 
@@ -91,7 +91,7 @@ class PriorClassifier(CredalClassifier):
         row, b = np.nonzero(np.arange(self.n_classes) != leader[rows, None])
         margins = np.full((len(rows), self.n_classes), np.inf)
         if len(rows):
-            pairs, mass = Pairs(row, leader[rows][row], b), limit[rows] * (1 - 10 * _PRECISION)
+            pairs, mass = Pairs(row, leader[rows][row], b), limit[rows] * _JUST_BELOW
             margins[row, b] = self.margins(codes[rows], pairs, mass, lambda _: progress(0.9))
         broken = margins.min(axis=1) <= TOLERANCE
         return rows[broken], margins[broken].argmin(axis=1)

@@ -123,7 +123,8 @@ class LikelihoodCredal(CredalClassifier):
                 found = self._constrained(rows, some, term_bounds(some), floor, True, progress)
                 refuted[unsure[block]] = found.value >= floor
                 proved[unsure[block]] = (found.value < floor) & ~found.unfinished
-            return proved, refuted
+            # Below the true summit the threshold is too low: proofs hold, refutations may not.
+            return proved, refuted & ~best.unfinished[pairs.row]
 
         return best.log_joint, judge
 
@@ -141,8 +142,10 @@ class LikelihoodCredal(CredalClassifier):
         upset = climb(rows, first, progress).value
         row, b = np.nonzero(is_rival)
         pairs = Pairs(row, leader[row], b)
-        found = self._constrained(rows, pairs, term_bounds(pairs), upset[row], False, progress)
-        np.maximum.at(upset, row, found.value)
+        terms = term_bounds(pairs)
+        found = self._constrained(rows, pairs, terms, upset[row], False, progress)
+        # An unfinished climb could still rise as far as its bound.
+        np.maximum.at(upset, row, np.where(found.unfinished, log_sum(terms), found.value))
         return np.maximum(best.value - upset - _TIE, 0)
 
     def _log_range(

@@ -7,7 +7,7 @@ from orangecontrib.credal.core.common.arrays import MAR, NON_MAR, no_progress
 from orangecontrib.credal.core.network.factors import LOWER, UPPER
 from orangecontrib.credal.core.network.precise import PreciseClassifier
 from orangecontrib.credal.core.network.tree_pass import Side
-from orangecontrib.credal.core.tan import cascade, extremes
+from orangecontrib.credal.core.tan import cascade, entangled, extremes
 from orangecontrib.credal.core.tan.gap_rows import with_mar
 from tests import oracles
 from tests.core.problems import counts, from_reference, ncc, queries, random_problem, sets_of, tanc
@@ -72,7 +72,7 @@ def test_local_priors():
 
 
 def test_with_no_budget_sets_are_wider_but_flagged(monkeypatch):
-    monkeypatch.setattr(extremes, "_ENUMERATION_BUDGET", 0)
+    monkeypatch.setattr(entangled, "_ENUMERATION_BUDGET", 0)
     monkeypatch.setattr(extremes, "BEAM_WIDTH", 1)
     monkeypatch.setattr(cascade, "BEAM_WIDTH", 1)
     options = {"shape": "chain", "features": (3, 4), "values": 2, "gaps": 9, "rows": 40}

@@ -39,6 +39,23 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda share: progress(start + share * (end - start))
 
 
+def pulse(progress: Progress, share: float = 0.0) -> Progress:
+    """Report a step of unknown length: always the same share, so that it can be cancelled."""
+    return lambda _: progress(share)
+
+
+def never_falling(progress: Progress) -> Progress:
+    """Report the furthest share so far. A step may then report 0 just to allow cancelling."""
+    furthest = 0.0
+
+    def report(share: float) -> object:
+        nonlocal furthest
+        furthest = max(furthest, share)
+        return progress(furthest)
+
+    return report
+
+
 def log_lower(count: Floats, total: Floats | float = 1.0) -> Floats:
     """Return log(count / total) for a lower bound, where 0 / 0 is 0."""
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -1,13 +1,10 @@
 """LNCC: maximality over the naive Bayes models whose likelihood is near the best.
 
 The likelihood is Σ_c P(training data)·P(c, row), and each term has a closed-form maximum
-M_c = exp g_c(1). Where P(a, row) ≤ P(b, row), a term can only grow when multiplied by
-(P(b, row) / P(a, row))^λ, and that product has a closed-form maximum too. These Lagrangian
-bounds prove most dominances by look-up; EM decides the rest.
+M_c = exp g_c(1). The look-ups of `bounds` prove most dominances; EM decides the rest.
 """
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
@@ -15,13 +12,13 @@ from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_
 from ..counting.counts import Counts
 from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs
 from ..credal.posterior import interval_bounds
+from .bounds import TermBounds, screen
 from .gains import Gains, RowCounts
 from .solver import Climbs, Summit, climb
 
 #: Log likelihoods this close are a tie. It is wider than elsewhere because EM is iterative.
 _TIE = 1e-7
-#: The values of λ. Large ones serve large counts.
-_MULTIPLIERS = (1.0, 0.5, 4.0, 16.0, 64.0)
+#: The powers λ that bound a product of factors.
 _POWERS = (0.25, 0.5, 0.9, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0)
 #: EM starts from every class whose term can reach this share of the likelihood in question.
 _START_SHARE = 0.02
@@ -45,48 +42,8 @@ class LikelihoodCredal(CredalClassifier):
         return gains, gains[top] - log_joint[top] + log_sum(log_joint)
 
     def _screen(self, codes: Ints) -> Bools:
-        """Test the top class against all others, with larger λ for the rows that stay open."""
         gains, reached = self._corners(codes)
-        threshold = (reached + self._log_alpha - _TIE)[:, None]
-        terms = np.exp(np.minimum(gains - threshold, 700))
-        is_top = np.arange(self.n_classes) == gains.argmax(axis=1)[:, None]
-        rivals = np.where(is_top, 0, terms)
-        rest = rivals.sum(axis=1, keepdims=True) - rivals
-        kept = is_top | (2 * rivals + rest >= 1)
-        for multiplier in _MULTIPLIERS:
-            rows = np.flatnonzero(kept.sum(axis=1) > 1)
-            one_hot, top = self.slots.one_hot(codes[rows]), is_top[rows]
-            pull, push = (
-                self._gains.gain(one_hot, w)[top][:, None] for w in (-multiplier, 1 - multiplier)
-            )
-            to_b, with_b = (self._gains.gain(one_hot, w) for w in (multiplier, 1 + multiplier))
-            own = np.exp(np.minimum(push + to_b - threshold[rows], 0))
-            of_b = np.minimum(np.exp(np.minimum(pull + with_b - threshold[rows], 0)), rivals[rows])
-            bound = (
-                np.minimum(own, rivals[rows])
-                + of_b
-                + rest[rows] * np.exp(np.minimum(pull + to_b, 0))
-            )
-            kept[rows] &= top | (bound >= 1)
-        return np.asarray(kept.T)
-
-    def _term_bounds(self, codes: Ints) -> Callable[[Pairs], Floats]:
-        """Return a function that bounds each class's log term under each pair's constraint."""
-        one_hot = self.slots.one_hot(codes)
-        gain = cache(lambda w: self._gains.gain(one_hot, w))
-
-        def bounds(pairs: Pairs) -> Floats:
-            row, a, b = pairs
-            shift, of_a, of_b = np.zeros(len(row)), gain(1)[row, a], gain(1)[row, b]
-            for w in _MULTIPLIERS:
-                shift = np.minimum(shift, gain(-w)[row, a] + gain(w)[row, b])
-                of_a = np.minimum(of_a, gain(1 - w)[row, a] + gain(w)[row, b])
-                of_b = np.minimum(of_b, gain(-w)[row, a] + gain(1 + w)[row, b])
-            terms, every = gain(1)[row] + shift[:, None], np.arange(len(row))
-            terms[every, a], terms[every, b] = of_a, of_b
-            return terms
-
-        return bounds
+        return screen(self._gains, codes, gains, reached + self._log_alpha - _TIE).T
 
     def _most_likely(self, codes: Ints, rows: RowCounts, progress: Progress) -> Summit:
         gains, reached = self._corners(codes)
@@ -109,7 +66,7 @@ class LikelihoodCredal(CredalClassifier):
         return climb(rows, Climbs(pairs.row, starts, (pairs.a, pairs.b), floor, stop), progress)
 
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
-        rows, term_bounds = self._gains.of_rows(codes), self._term_bounds(codes)
+        rows, term_bounds = self._gains.of_rows(codes), TermBounds(self._gains, codes)
         best = self._most_likely(codes, rows, progress)
         threshold = best.value + self._log_alpha - _TIE
 
@@ -129,7 +86,7 @@ class LikelihoodCredal(CredalClassifier):
         return best.log_joint, judge
 
     def _robustness(self, codes: Ints, progress: Progress) -> Floats:
-        rows, term_bounds = self._gains.of_rows(codes), self._term_bounds(codes)
+        rows, term_bounds = self._gains.of_rows(codes), TermBounds(self._gains, codes)
         best = self._most_likely(codes, rows, progress)
         every, leader = np.arange(len(codes)), best.log_joint.argmax(axis=1)
         is_rival = np.arange(self.n_classes) != leader[:, None]

@@ -9,7 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, blocks, log_sum, log_sum_of_others
+from ..common.arrays import (
+    MAR,
+    NON_MAR,
+    Bools,
+    Floats,
+    Ints,
+    Progress,
+    blocks,
+    log_sum,
+    log_sum_of_others,
+    no_progress,
+)
 from .factors import LOWER, Factors, signed_log
 from .forest import Forest
 
@@ -45,7 +56,7 @@ class Side(NamedTuple):
         return signed_log(self.sign, counts)
 
 
-def least(forest: Forest, codes: Ints, *sides: Side) -> Floats:
+def least(forest: Forest, codes: Ints, *sides: Side, progress: Progress = no_progress) -> Floats:
     """Return the least sum of the sides' signed log joints, over hidden rows and nonMAR values.
 
     Two sides share the value of each nonMAR gap; only the first may have a hidden row. Choices
@@ -55,7 +66,7 @@ def least(forest: Forest, codes: Ints, *sides: Side) -> Floats:
     widths = np.where((codes < 0).any(axis=0), forest.cardinalities, 1)
     cells = 8 * int((widths * np.append(widths, 1)[forest.parents]).max(initial=1)) + widths.sum()
     result = np.empty(len(codes))
-    for block in blocks(len(codes), int(cells), most=16384):
+    for block in blocks(len(codes), int(cells), progress, most=16384):
         result[block] = _Pass(forest, codes[block], [side.take(block) for side in sides]).run()
     return result
 

@@ -7,7 +7,7 @@ So arcs are judged by leave-one-out u65, which needs no refitting: a row's own c
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from ..common.arrays import Floats, Ints, Progress, distinct_rows
+from ..common.arrays import TOLERANCE, Floats, Ints, Progress, distinct_rows
 from ..common.scores import utility
 from ..counting.counts import Sample
 
@@ -22,7 +22,10 @@ _MOST_SCORED = 10_000
 def helpful_arcs(sample: Sample, candidates: Ints, progress: Progress) -> Ints:
     """Try the candidate arcs in order, and return those that are kept."""
     trial = _LeaveOneOut(sample)
-    joints = trial.class_terms + sum(trial.terms(i, -1) for i in range(len(sample.cardinalities)))
+    joints = trial.class_terms()
+    for feature in range(len(sample.cardinalities)):
+        progress(0)
+        joints += trial.terms(feature, -1)
     naive = current = trial.u65(joints)
     trees, kept = DisjointSet(range(len(sample.cardinalities))), []
     for done, (parent, child) in enumerate(candidates.tolist()):
@@ -43,52 +46,57 @@ def helpful_arcs(sample: Sample, candidates: Ints, progress: Progress) -> Ints:
 
 
 class _LeaveOneOut:
-    """Log factors of the scored rows, as (lower, plain, upper) × classes × rows."""
+    """Scores each row as if it had been left out of training.
+
+    With k the class's rows that match the row at a feature and its parent, and d those that match
+    at the parent, the feature's factor has three forms, by where the adversary's mass S is:
+
+        lower = k / (d + S)        plain = k / d        upper = (k + S) / (d + S)
+
+    Leaving the row out subtracts its own weight from k and d, in its own class only. Terms and
+    joints are logs, laid out as (lower, plain, upper) × classes × scored rows.
+    """
 
     def __init__(self, sample: Sample) -> None:
-        # Distinct rows in sorted order make the result independent of row order and of repeats.
-        # A byte per cell is enough, as linked features have few values.
-        class_bytes = np.column_stack(np.divmod(sample.classes, 256)).astype(np.uint8)
-        rows = np.hstack([sample.codes.astype(np.uint8), class_bytes])
-        first, inverse = distinct_rows(rows)
-        self._weights = np.bincount(inverse, sample.weights).astype(float)
-        self._columns = np.ascontiguousarray(sample.codes.astype(np.int16)[first].T)
-        self._classes, self._sample = sample.classes[first], sample
-        self._scored, self._worth = np.arange(len(first)), self._weights
-        if len(first) > _MOST_SCORED:
-            marks = (np.arange(_MOST_SCORED) + 0.5) * self._weights.sum() / _MOST_SCORED
-            drawn = np.searchsorted(np.cumsum(self._weights), marks)
-            self._scored, times = np.unique(drawn, return_counts=True)
-            self._worth = np.minimum(times, self._weights[self._scored])
-        self._truth = self._classes[self._scored], np.arange(len(self._scored))
-        self._own = np.minimum(self._weights[self._scored], 1)
+        self._sizes, self._n_classes = sample.cardinalities, sample.n_classes
+        self._columns, self._classes, self._weights = _merged_rows(sample)
+        self._scored, self._worth = _scored_rows(self._weights)
+        self._true_class = self._classes[self._scored]
+        self._every = np.arange(len(self._scored))
+        #: What a scored row takes with it: one of its repeats, or all of a fractional weight.
+        self._own_weight = np.minimum(self._weights[self._scored], 1)
 
-        totals = np.bincount(self._classes, self._weights, sample.n_classes)
-        left = np.repeat(totals[:, None], len(self._own), axis=1) + _SMOOTHING / len(totals)
-        left[self._truth] -= self._own
-        self.class_terms = np.log(np.array([left, left, left + _MASS]))
+    def class_terms(self) -> Floats:
+        """Return log n, log n and log(n + S), where n is the class's count."""
+        totals = np.bincount(self._classes, self._weights, self._n_classes)
+        n = np.repeat(totals[:, None], len(self._scored), axis=1) + _SMOOTHING / len(totals)
+        n[self._true_class, self._every] -= self._own_weight
+        return np.log(np.array([n, n, n + _MASS]))
 
     def terms(self, child: int, parent: int) -> Floats:
-        sizes, n_classes = self._sample.cardinalities, self._sample.n_classes
-        own = self._columns[child]
-        above = self._columns[parent] if parent >= 0 else np.zeros_like(own)
-        shape = (n_classes, sizes[parent] if parent >= 0 else 1, sizes[child])
-        size = shape[1] * shape[2]
-        # Rows with a gap go to one more cell, whose factor is 1.
-        cells = np.where((own >= 0) & (above >= 0), above * np.int32(shape[2]) + own, size)
-        counts = np.bincount(
-            self._classes * (size + 1) + cells, self._weights, n_classes * (size + 1)
-        )
-        hits = counts.reshape(n_classes, -1)[:, :size] + _SMOOTHING / (n_classes * size)
-        totals = np.repeat(hits.reshape(shape).sum(axis=2), shape[2], axis=1)
+        """Return the log factors of a feature under a parent, or under none for -1."""
+        cells, k, d = self._table(child, parent)
         cells = cells[self._scored]
-        terms = np.pad(_log_factors(hits, totals), ((0, 0), (0, 0), (0, 1))).take(cells, axis=2)
+        # The cell after the last is that of the rows with a gap. Its factor is 1.
+        terms = np.pad(_log_factors(k, d), ((0, 0), (0, 0), (0, 1))).take(cells, axis=2)
 
-        rows = np.flatnonzero(cells < size)
-        c, own_weight = self._truth[0][rows], self._own[rows]
-        left = (np.maximum(t[c, cells[rows]] - own_weight, 1e-12) for t in (hits, totals))
-        terms[:, c, rows] = _log_factors(*left)
+        rows = np.flatnonzero(cells < k.shape[1])
+        c, cell, own = self._true_class[rows], cells[rows], self._own_weight[rows]
+        k_left, d_left = np.maximum(k[c, cell] - own, 1e-12), np.maximum(d[c, cell] - own, 1e-12)
+        terms[:, c, rows] = _log_factors(k_left, d_left)
         return terms
+
+    def _table(self, child: int, parent: int) -> tuple[Ints, Floats, Floats]:
+        """Return every row's cell (parent's value, own value), and k and d as classes × cells."""
+        own, n_values = self._columns[child], self._sizes[child]
+        above = self._columns[parent] if parent >= 0 else np.zeros_like(own)
+        n_cells = n_values * (self._sizes[parent] if parent >= 0 else 1)
+        cells = np.where((own >= 0) & (above >= 0), above * np.int32(n_values) + own, n_cells)
+        width = n_cells + 1
+        counts = np.bincount(self._classes * width + cells, self._weights, self._n_classes * width)
+        k = counts.reshape(-1, width)[:, :n_cells] + _SMOOTHING / (self._n_classes * n_cells)
+        per_parent_value = k.reshape(self._n_classes, -1, n_values).sum(axis=2)
+        return cells, k, np.repeat(per_parent_value, n_values, axis=1)
 
     def change(self, child: int, parent: int) -> Floats:
         """Return what an arc adds to the joints. Where the parent is missing it adds nothing."""
@@ -97,17 +105,41 @@ class _LeaveOneOut:
         return change
 
     def u65(self, joints: Floats) -> Floats:
-        """Score each row's set, taken as the classes that the leading one does not dominate."""
+        """Score each row's set, taken as the classes that the leading one does not dominate.
+
+        Class a dominates b when lower_a > plain_b and plain_a > upper_b.
+        """
         lower, plain, upper = joints
-        leader = plain.argmax(axis=0), self._truth[1]
-        kept = (plain >= lower[leader] - 1e-9) | (upper >= plain[leader] - 1e-9)
-        return utility(kept[self._truth] / kept.sum(axis=0), 0.65)
+        leader = plain.argmax(axis=0), self._every
+        kept = (plain >= lower[leader] - TOLERANCE) | (upper >= plain[leader] - TOLERANCE)
+        return utility(kept[self._true_class, self._every] / kept.sum(axis=0), 0.65)
 
     def exceeds(self, gains: Floats, n_errors: float) -> bool:
-        return bool(gains @ self._worth > n_errors * np.sqrt(gains**2 @ self._worth) + 1e-9)
+        """Say whether Σ gain > n_errors · √(Σ gain²), the sum's standard error if it is chance."""
+        return bool(gains @ self._worth > n_errors * np.sqrt(gains**2 @ self._worth) + TOLERANCE)
 
 
-def _log_factors(hits: Floats, totals: Floats) -> Floats:
-    return np.log(
-        np.array([hits / (totals + _MASS), hits / totals, (hits + _MASS) / (totals + _MASS)])
-    )
+def _merged_rows(sample: Sample) -> tuple[Ints, Ints, Floats]:
+    """Return the distinct rows as features × rows, with their classes and their total weights.
+
+    They come sorted, which makes the result independent of row order and of repeats.
+    """
+    # A byte per cell is enough, as linked features have few values.
+    class_bytes = np.column_stack(np.divmod(sample.classes, 256)).astype(np.uint8)
+    first, inverse = distinct_rows(np.hstack([sample.codes.astype(np.uint8), class_bytes]))
+    columns = np.ascontiguousarray(sample.codes.astype(np.int16)[first].T)
+    return columns, sample.classes[first], np.bincount(inverse, sample.weights).astype(float)
+
+
+def _scored_rows(weights: Floats) -> tuple[Ints, Floats]:
+    """Return the rows to score, and how many cases each stands for."""
+    if len(weights) <= _MOST_SCORED:
+        return np.arange(len(weights)), weights
+    # Evenly spaced marks along the cumulative weight draw each row in proportion to its weight.
+    marks = (np.arange(_MOST_SCORED) + 0.5) * weights.sum() / _MOST_SCORED
+    rows, times = np.unique(np.searchsorted(np.cumsum(weights), marks), return_counts=True)
+    return rows, np.minimum(times, weights[rows])
+
+
+def _log_factors(k: Floats, d: Floats) -> Floats:
+    return np.log(np.array([k / (d + _MASS), k / d, (k + _MASS) / (d + _MASS)]))

@@ -1,17 +1,54 @@
-"""TANC's margin between two classes, bracketed only as tightly as its sign needs."""
+"""TANC's margin between two classes, bracketed only as tightly as its sign needs.
+
+The hidden row is either in class b or in class a. With L and U a class's least and greatest log
+joint, marked * when the class has the hidden row:
+
+    margin(a, b) = min(L_a - U*_b,  L*_a - U_b)
+
+TANC* gives every class the mass at once, so it has the one case L*_a - U*_b. If the row has
+nonMAR gaps, the margin is the least over their values, which both classes share.
+"""
 
 import numpy as np
 
-from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, blocks, distinct_rows
+from ..common.arrays import (
+    NON_MAR,
+    TOLERANCE,
+    Floats,
+    Ints,
+    Progress,
+    blocks,
+    distinct_rows,
+    no_progress,
+    pulse,
+)
 from ..credal.dominance import Pairs
 from ..network.factors import LOWER, UPPER
 from ..network.tree_pass import Side, least
-from .extremes import BEAM_WIDTH, Bracket, Extremes
+from .bracket import Bracket
+from .extremes import BEAM_WIDTH, Extremes, Step
 from .search import beam_search, least_by_row
 
 
-def _is_open(bracket: Bracket) -> Bools:
-    return (bracket.bound <= TOLERANCE) & (bracket.attained > TOLERANCE)
+class _Joints:
+    """What is known of L, L*, -U or -U* for rows × classes. Many pairs share each entry."""
+
+    def __init__(self, codes: Ints, side: Side) -> None:
+        """`side` has a mass per row of `codes`. Its classes are filled in as they are asked for."""
+        self._codes, self._side = codes, side
+        self._n_classes = len(side.factors.class_counts)
+        self._known = Bracket.unknown(len(codes), self._n_classes)
+
+    def refined(self, step: Step, row: Ints, c: Ints, progress: Progress) -> Bracket:
+        """Return these entries, after running `step` once on each that is not yet exact."""
+        known = self._known
+        rows, classes = np.divmod(np.unique(row * self._n_classes + c), self._n_classes)
+        loose = known.attained[rows, classes] - known.bound[rows, classes] > TOLERANCE / 1000
+        rows, classes = rows[loose], classes[loose]
+        if len(rows):
+            side = self._side.take(rows)._replace(classes=classes)
+            known.tighten((rows, classes), step(self._codes[rows], side, progress))
+        return Bracket(known.bound[row, c], known.attained[row, c])
 
 
 class Cascade:
@@ -19,11 +56,14 @@ class Cascade:
 
     def __init__(self, extremes: Extremes, *, local: bool) -> None:
         self._extremes, self._forest, self._local = extremes, extremes.forest, local
-        #: Whether class a and class b have the mass. The hidden row is in one of them.
-        self._cases = [(True, True)] if local else [(False, True), (True, False)]
 
     def side(self, sign: int, classes: Ints, mass: Floats | None) -> Side:
         return Side(self._extremes.factors[sign], sign, classes, mass, self._local)
+
+    def _cases(self, a: Ints, b: Ints, mass: Floats) -> list[tuple[Side, Side]]:
+        """Return the sides of a and b for each place where the mass may be."""
+        places = [(mass, mass)] if self._local else [(None, mass), (mass, None)]
+        return [(self.side(LOWER, a, on_a), self.side(UPPER, b, on_b)) for on_a, on_b in places]
 
     def margins(self, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress) -> Bracket:
         result = Bracket.unknown(len(pairs.row))
@@ -37,42 +77,32 @@ class Cascade:
 
     def _by_class(self, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress) -> Bracket:
         """With no nonMAR gap in the row, the two classes' extremes are separate problems."""
-        result = Bracket.unknown(len(self._cases), len(pairs.row))
-        n_classes = len(self._extremes.entangled)
-        known = {
-            (sign, has_mass): Bracket.unknown(len(codes), n_classes)
-            for case in self._cases
-            for sign, has_mass in zip((LOWER, UPPER), case, strict=True)
-        }
+        any_class = np.zeros(len(codes), dtype=int)
+        joints = [
+            [_Joints(codes, side) for side in sides]
+            for sides in self._cases(any_class, any_class, mass)
+        ]
+        bound, attained = Bracket.unknown(len(joints), len(pairs.row))  # cases × pairs
         for step in self._extremes.steps:
-            for case, bound, attained in zip(self._cases, *result, strict=True):
-                unsure = (bound <= TOLERANCE) & (result.attained.min(axis=0) > TOLERANCE)
-                if not unsure.any():
-                    continue
-                row, *classes = pairs.take(unsure)
-                bound[unsure] = attained[unsure] = 0
-                for sign, has_mass, cs in zip((LOWER, UPPER), case, classes, strict=True):
-                    joints = known[sign, has_mass]
-                    r, c = np.divmod(np.unique(row * n_classes + cs), n_classes)
-                    loose = joints.attained[r, c] - joints.bound[r, c] > TOLERANCE / 1000
-                    r, c = r[loose], c[loose]
-                    if len(r):
-                        progress(0)
-                        side = self.side(sign, c, mass[r] if has_mass else None)
-                        joints.tighten((r, c), step(codes[r], side, progress))
-                    bound[unsure] += joints.bound[row, cs]
-                    attained[unsure] += joints.attained[row, cs]
-        return Bracket(result.bound.min(axis=0), result.attained.min(axis=0))
+            for case, (lower, minus_upper) in enumerate(joints):
+                # Dominance needs a proof in every case, and falls with a refutation in any.
+                unsure = (bound[case] <= TOLERANCE) & (attained.min(axis=0) > TOLERANCE)
+                row, a, b = pairs.take(unsure)
+                of_a = lower.refined(step, row, a, pulse(progress))
+                of_b = minus_upper.refined(step, row, b, pulse(progress))
+                bound[case, unsure] = of_a.bound + of_b.bound
+                attained[case, unsure] = of_a.attained + of_b.attained
+        return Bracket(bound.min(axis=0), attained.min(axis=0))
 
-    def pair_bound(self, codes: Ints, a: Ints, b: Ints, mass: Floats) -> Floats:
+    def pair_bound(
+        self, codes: Ints, a: Ints, b: Ints, mass: Floats, progress: Progress = no_progress
+    ) -> Floats:
         """Bound the margin by one pass for both classes, which share each nonMAR gap's value."""
         bounds = []
-        for a_has_mass, b_has_mass in self._cases:
-            sides = [
-                self.side(LOWER, a, mass if a_has_mass else None),
-                self.side(UPPER, b, mass if b_has_mass else None),
-            ]
-            bounds.append(least(self._forest, codes, *(sides if a_has_mass else sides[::-1])))
+        for of_a, of_b in self._cases(a, b, mass):
+            # The pass wants the side with the hidden row first.
+            sides = (of_b, of_a) if of_a.mass is None else (of_a, of_b)
+            bounds.append(least(self._forest, codes, *sides, progress=pulse(progress)))
         return np.min(bounds, axis=0)
 
     def _over_gaps(
@@ -83,17 +113,18 @@ class Cascade:
         entangled = self._extremes.entangled
         exact = ~(entangled[a] | entangled[b] | self._forest.summed(codes).any(axis=1))
 
+        # Any one filling can refute. Only a bound on all of them can prove.
         rows = np.flatnonzero(~exact)
         guess = self._likely_worst(codes[rows], a[rows], b[rows])
         result.attained[rows] = self._filled(guess, a[rows], b[rows], mass[rows], progress).attained
 
-        rows = np.flatnonzero(_is_open(result))
-        bound = self.pair_bound(codes[rows], a[rows], b[rows], mass[rows])
+        rows = np.flatnonzero(result.is_open)
+        bound = self.pair_bound(codes[rows], a[rows], b[rows], mass[rows], progress)
         result.tighten(rows, Bracket(bound, np.where(exact[rows], bound, np.inf)))
 
         for width in (1, BEAM_WIDTH):
-            rows = np.flatnonzero(_is_open(result))
-            for block in blocks(len(rows), 8 * width * len(self._forest), progress):
+            rows = np.flatnonzero(result.is_open)
+            for block in blocks(len(rows), 8 * width * len(self._forest), pulse(progress)):
                 r = rows[block]
                 result.tighten(r, self._search(codes[r], a[r], b[r], mass[r], width, progress))
         return result
@@ -118,9 +149,10 @@ class Cascade:
     def _search(
         self, codes: Ints, a: Ints, b: Ints, mass: Floats, width: int, progress: Progress
     ) -> Bracket:
+        """Branch on the gaps' values, and run the per-class steps on the fillings that remain."""
+
         def bound(rows: Ints, filled: Ints) -> Floats:
-            progress(0)
-            return self.pair_bound(filled, a[rows], b[rows], mass[rows])
+            return self.pair_bound(filled, a[rows], b[rows], mass[rows], progress)
 
         options = np.zeros_like(codes), self._forest.cardinalities * (codes == NON_MAR)
         cutoff = np.full(len(codes), np.nextafter(TOLERANCE, 1))

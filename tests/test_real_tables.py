@@ -36,7 +36,7 @@ def uci(name):
 def with_gaps(data):
     """Blank one cell in fifty, so that marks matter in every table."""
     X = np.where(np.random.default_rng(0).random(data.X.shape) < 0.02, np.nan, data.X)
-    return Table.from_numpy(data.domain, X, data.Y)
+    return Table.from_numpy(data.domain, X, data.Y, data.metas)
 
 
 def at_threshold(learner, train, threshold):

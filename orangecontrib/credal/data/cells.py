@@ -26,8 +26,16 @@ class Cells:
         values = self._parts[part]
         if sparse.issparse(values):
             self._parts[part] = values = values.tocsc()
-            return values[:, [index]].toarray().ravel()
+            # Slicing through scipy would build and check a matrix for each column.
+            stored = slice(values.indptr[index], values.indptr[index + 1])
+            column = np.bincount(values.indices[stored], values.data[stored], values.shape[0])
+            return column.astype(float, copy=False)
         return values if values.ndim == 1 else values[:, index]
+
+    def index_in_x(self, variable: Variable) -> int | None:
+        """Return the variable's column in X, or None if it is a target or a meta."""
+        part, index = self._places[variable.name]
+        return index if part == "X" else None
 
     def numbers(self, variable: Variable) -> Floats:
         return np.asarray(self.raw(variable), dtype=float)

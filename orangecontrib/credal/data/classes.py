@@ -1,47 +1,45 @@
-"""Matches a model's classes with those of a test table, by name."""
+"""Matches a model's classes with those of a test table."""
 
 import numpy as np
 from Orange.data import DiscreteVariable, Table
+from Orange.preprocess.transformation import Lookup
 
 from ..core.common.arrays import Floats, Ints
-from .columns import IncompatibleDataError
-from .names import match_names
-from .notices import listed, notify, quoted
+from .notices import notify, quoted
+from .plan.remarks import IncompatibleDataError
+from .plan.target import Target
 from .targets import class_column
 
 
-def _own_target(class_var: DiscreteVariable, data: Table) -> DiscreteVariable | None:
-    """Return the table's target if it is the one that the model predicts."""
-    own = data.domain.class_var
-    is_same = own is not None and own.is_discrete and match_names([own.name], [class_var.name])
-    return own if is_same else None
-
-
-def _spelled_as(class_var: DiscreteVariable, own: DiscreteVariable) -> list[str]:
-    matches = match_names(own.values, class_var.values)
-    if respelled := [f"'{a}' as '{b}'" for a, b in matches.items() if a != b]:
-        notify(f"Matched classes despite letter case or blanks: {listed(respelled)}.")
-    return [matches.get(value, value) for value in own.values]
-
-
 def shared_classes(class_var: DiscreteVariable, data: Table) -> DiscreteVariable:
-    """Return the table's classes in its order, then any that only the model has."""
-    own = _own_target(class_var, data)
-    if own is None or own.values == class_var.values:
-        return class_var if own is None else own
-    values = tuple(dict.fromkeys([*_spelled_as(class_var, own), *class_var.values]))
-    return own if values == own.values else DiscreteVariable(class_var.name, values)
+    """Return the table's classes in its order, then any that only the model has.
+
+    The table's classes are named as training would name them: merged there, they are merged here.
+    """
+    if (table_target := data.domain.class_var) is class_var:
+        return class_var
+    target = Target(class_var, data.domain)
+    if not target.labels:
+        return class_var
+    target.remarks.tell()
+    values = tuple(dict.fromkeys([*(n for n in target.labels if n is not None), *class_var.values]))
+    own = target.own
+    if own is not None and tuple(target.labels) == values == own.values and own is table_target:
+        return own
+    if class_var.compute_value is None:
+        return DiscreteVariable(class_var.name, values)
+    # The recipe goes along, so that `true_classes` finds it.
+    places = np.array([values.index(value) for value in class_var.values], dtype=float)
+    return DiscreteVariable(class_var.name, values, compute_value=Lookup(class_var, places))
 
 
 def true_classes(class_var: DiscreteVariable, data: Table) -> Ints:
     """Return each row's class as an index into `class_var`, or -1 where it is not known."""
-    own = _own_target(class_var, data)
-    if own is None:
-        return np.full(len(data), -1)
-    matches = match_names(own.values, class_var.values)
+    if data.domain.class_var is class_var:
+        return np.fmax(class_column(data), -1).astype(int)
+    labels, codes = Target(class_var, data.domain).read(data)
     place = {value: index for index, value in enumerate(class_var.values)}
-    mapping = [place[matches[value]] if value in matches else -1 for value in own.values]
-    return np.array([*mapping, -1])[np.fmax(class_column(data), -1).astype(int)]
+    return np.array([*(-1 if name is None else place.get(name, -1) for name in labels), -1])[codes]
 
 
 def spread(values: np.ndarray, names: list[str], class_var: DiscreteVariable) -> np.ndarray:
@@ -57,20 +55,35 @@ def spread(values: np.ndarray, names: list[str], class_var: DiscreteVariable) ->
 
 def as_table_declares(probabilities: Floats, class_var: DiscreteVariable, data: Table) -> Floats:
     """Return one column per class of the table, which is what Orange's widgets expect."""
-    own = _own_target(class_var, data)
-    if own is None and data.domain.class_vars and not np.isnan(class_column(data)).all():
+    own = data.domain.class_var
+    if own is class_var or not data.domain.class_vars:
+        return probabilities
+    target = Target(class_var, data.domain)
+    if target.own is None or target.own is not own or not own.is_discrete:
+        if np.isnan(class_column(data)).all():
+            return probabilities
         raise IncompatibleDataError(
             f"This model predicts the category '{class_var.name}', but the data's target is "
             f"{quoted(v.name for v in data.domain.class_vars)}. Change it with Select Columns."
         )
-    if own is None or not own.values or own.values == class_var.values:
+    if not own.values:
         return probabilities
-    names = _spelled_as(class_var, own)
-    if not set(names) & set(class_var.values):
+    if not target.labels:
+        raise IncompatibleDataError(target.problem)
+    target.remarks.tell()
+    if target.merges:
         raise IncompatibleDataError(
-            f"The data's classes ({quoted(own.values)}) are not the model's "
-            f"({quoted(class_var.values)}). Rename them with Edit Domain."
+            f"Training merged classes of '{own.name}' into {quoted(class_var.values)}, so Orange's "
+            "single predictions cannot name the data's own. Use Apply Domain, or use the sets."
         )
+    if tuple(target.labels) == class_var.values:
+        return probabilities
+    return _in_columns(probabilities, class_var, target.labels)
+
+
+def _in_columns(
+    probabilities: Floats, class_var: DiscreteVariable, names: list[str | None]
+) -> Floats:
     places = [names.index(value) if value in names else -1 for value in class_var.values]
     result = np.zeros((len(probabilities), len(names) + 1))
     result[:, places] = probabilities
@@ -80,5 +93,6 @@ def as_table_declares(probabilities: Floats, class_var: DiscreteVariable, data: 
             f"The data does not declare the classes {quoted(lacking)}, so Orange's single "
             "predictions cannot name them. Remove the target column, or use the sets."
         )
-    result = np.maximum(result[:, :-1], np.finfo(float).tiny * np.isin(names, class_var.values))
+    is_known = np.array([name in class_var.values for name in names])
+    result = np.maximum(result[:, :-1], np.finfo(float).tiny * is_known)
     return result / result.sum(axis=1, keepdims=True)

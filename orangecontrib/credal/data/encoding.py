@@ -4,13 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 from Orange.data import Domain, Table, Variable
+from Orange.preprocess.discretize import Discretizer
 from scipy import sparse
 
 from ..core.common.arrays import MAR, NON_MAR, Floats, Ints, blocks
-from .columns import Columns
 from .marks import Mark, mark_of
 from .notices import quoted
+from .plan.planner import Plan
+from .plan.reader import Reader
 from .recipes import comparable_domain, lineage
+
+#: Up to this many rows, cutting all columns at once beats running each one's recipe.
+_FEW_ROWS = 100
 
 
 class Encoder:
@@ -24,18 +29,18 @@ class Encoder:
 
     def encode(self, data: Table) -> Ints:
         """Code test rows. A gap is nonMAR if the training table or this table says so."""
-        columns = Columns(data, self.original)
-        codes = self.codes(columns)
-        columns.report()
+        reader = Reader(data, Plan(data.domain, self.original))
+        codes = self._codes(reader)
+        reader.report(self.domain.attributes)
         non_mar = [
-            mark.test or _is_marked_for_test(feature, columns)
+            mark.test or _is_marked_for_test(feature, reader.plan)
             for feature, mark in zip(self.features, self.marks, strict=True)
         ]
         return mark_gaps(codes, non_mar)
 
     def encode_training(self, data: Table) -> Ints:
         """Code the rows that the features were made from."""
-        return mark_gaps(self.codes(Columns(data)), [mark.training for mark in self.marks])
+        return mark_gaps(self._own_codes(data), [mark.training for mark in self.marks])
 
     def encode_array(self, X: Floats) -> Ints:
         """Code an array whose columns are those of `domain`, as Orange's models take it."""
@@ -45,25 +50,32 @@ class Encoder:
                 "An array must hold value indices for the columns of model.domain, which are "
                 "discretised. Pass a Table to have it converted."
             )
-        return self.codes(Columns(Table.from_numpy(Domain(self.domain.attributes), X)))
+        return self._own_codes(Table.from_numpy(Domain(self.domain.attributes), X))
 
-    def codes(self, columns: Columns) -> Ints:
+    def _own_codes(self, data: Table) -> Ints:
+        return self._codes(Reader(data, Plan(data.domain, data.domain)))
+
+    def _codes(self, reader: Reader) -> Ints:
         """Return the codes with every gap as MAR."""
-        X, n_features = columns.table.X, len(self.features)
-        codes = np.zeros((len(columns.table), n_features), dtype=np.int32)
-        indices = [columns.ready_index(feature) for feature in self.features]
-        sizes = np.array([len(feature.values) for feature in self.features], dtype=np.int32)
+        X = reader.table.X
+        # For each feature, the column of X that gives its codes as it is, or after cutting.
+        indices = [reader.ready_index(feature) for feature in self.features]
+        cuts: dict[int, Sequence[float]] = {}
+        if sparse.issparse(X) or len(X) <= _FEW_ROWS:
+            for place, feature in enumerate(self.features):
+                if indices[place] is None and type(recipe := feature.compute_value) is Discretizer:
+                    indices[place], cuts[place] = reader.ready_index(recipe.variable), recipe.points
+        codes = np.zeros((X.shape[0], len(indices)), dtype=np.int32)
         if any(index is not None for index in indices):
-            # Whole rows at a time: reading a column of X at a time is several times slower.
             ready = np.array([index or 0 for index in indices])
-            is_whole = np.array_equal(ready, np.arange(X.shape[1]))
-            for block in blocks(len(codes), n_features):
-                with np.errstate(invalid="ignore"):
-                    codes[block] = np.fmax(X[block] if is_whole else X[block].take(ready, 1), MAR)
+            if cuts or sparse.issparse(X):
+                _code_stored(sparse.csr_matrix(X)[:, ready], cuts, codes)
+            else:
+                _code_dense(X, ready, codes)
         for place, (feature, index) in enumerate(zip(self.features, indices, strict=True)):
             if index is None:
-                codes[:, place] = np.fmax(columns.get(feature), MAR)
-        self._check_range(codes, sizes)
+                codes[:, place] = np.fmax(reader.column(feature), MAR)
+        self._check_range(codes, np.array([len(v.values) for v in self.features], dtype=np.int32))
         return codes
 
     def _check_range(self, codes: Ints, sizes: Ints) -> None:
@@ -76,8 +88,39 @@ class Encoder:
             )
 
 
-def _is_marked_for_test(feature: Variable, columns: Columns) -> bool:
-    namesakes = (columns.namesake(step) for step in lineage(feature))
+def _code_dense(X: Floats, ready: Ints, codes: Ints) -> None:
+    # Whole rows at a time: reading a column of X at a time is several times slower.
+    is_whole = np.array_equal(ready, np.arange(X.shape[1]))
+    for block in blocks(*codes.shape):
+        with np.errstate(invalid="ignore"):
+            codes[block] = np.fmax(X[block] if is_whole else X[block].take(ready, 1), MAR)
+
+
+def _code_stored(X: sparse.csr_matrix, cuts: dict[int, Sequence[float]], codes: Ints) -> None:
+    """Give every cell the code of 0, then code the stored ones. An uncut column holds codes."""
+    X.sum_duplicates()
+    stored, n_columns = X.tocoo(), X.shape[1]
+    counts = np.array([len(cuts.get(column, ())) for column in range(n_columns)])
+    points = np.array([point for own in cuts.values() for point in own])
+    starts = np.cumsum(counts) - counts
+
+    def intervals(values: Floats, columns: Ints) -> Floats:
+        """Return the number of the column's cuts that are ≤ the value, as `np.digitize` does."""
+        result = np.where((counts[columns] > 0) & ~np.isnan(values), 0, values)
+        cells = np.arange(len(values))
+        for k in range(counts.max()):
+            cells = cells[counts[columns[cells]] > k]
+            cells = cells[values[cells] >= points[starts[columns[cells]] + k]]
+            result[cells] += 1
+        return result
+
+    codes[:] = intervals(np.zeros(n_columns), np.arange(n_columns))
+    with np.errstate(invalid="ignore"):
+        codes[stored.row, stored.col] = np.fmax(intervals(stored.data, stored.col), MAR)
+
+
+def _is_marked_for_test(feature: Variable, plan: Plan) -> bool:
+    namesakes = (plan.namesake(step) for step in lineage(feature))
     return next((mark_of(own).test for own in namesakes if own is not None), False)
 
 

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 
 from Orange.data import Domain, Table, Variable
 
-from .columns import Columns, IncompatibleDataError
+from .plan.planner import Plan
+from .plan.reader import Reader
+from .plan.remarks import IncompatibleDataError
+from .tables import with_only
 
 __all__ = ["IncompatibleDataError", "aligned", "check_overlap"]
 
 
 def aligned(data: Table, original: Domain, variables: Sequence[Variable]) -> Table:
-    """Return a table of just `variables`, which a model trained on `original` reads."""
-    columns = Columns(data, original)
-    table = columns.aligned(variables)
-    columns.report()
-    return table
+    """Return the rows with just `variables` as features, read for a model trained on `original`."""
+    reader = Reader(data, Plan(data.domain, original))
+    X = reader.matrix(variables)
+    reader.report(variables)
+    return with_only(data, variables, X)
 
 
 def check_overlap(data: Table, original: Domain) -> None:
     """Refuse a table that has nothing in common with the training data."""
-    Columns(data, original).check_overlap()
+    Reader(data, Plan(data.domain, original)).check_overlap()

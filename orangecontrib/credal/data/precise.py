@@ -6,7 +6,9 @@ from Orange.data import DiscreteVariable, Domain, Table
 
 from ..core.common.arrays import Floats, Ints
 from .classes import shared_classes, spread
-from .columns import Columns
+from .matching import aligned
+from .plan.planner import Plan
+from .plan.reader import Reader
 from .tables import copied
 
 
@@ -30,13 +32,28 @@ def _as_model_expects(model: Model, data: Table) -> Table:
     """Return the rows with no target, so that no class is lost, and with columns matched."""
     original = getattr(model, "original_domain", None)
     original = model.domain if original is None else original
-    features = [id(variable) for variable in data.domain.attributes]
-    is_ready = any(features == list(map(id, d.attributes)) for d in (original, model.domain))
-    if is_ready or getattr(model, "_matches_columns", False):
-        domain = data.domain
+    domain = data.domain
+    is_ready = list(map(id, domain.attributes)) == list(map(id, original.attributes))
+    if is_ready or getattr(model, "matches_columns", False):
         unlabelled = Domain(domain.attributes, None, domain.metas)
         return copied(data, unlabelled, Y=np.empty((len(data), 0)))
-    columns = Columns(data, original)
-    aligned = columns.aligned(original.attributes)
-    columns.report()
-    return aligned
+    plan = Plan(domain, original)
+    features = model.domain.attributes
+    if (
+        features
+        and not all(map(plan.holds, original.attributes))
+        and all(map(plan.holds, features))
+    ):
+        return _preprocessed(model, Reader(data, plan))
+    return aligned(data, original, original.attributes)
+
+
+def _preprocessed(model: Model, reader: Reader) -> Table:
+    """Return rows that have the model's own features under its very domain.
+
+    Under any other, Orange would go back to the original columns and impute those that are gone.
+    """
+    domain, n_rows = model.domain, len(reader.table)
+    metas = np.tile(np.array([v.Unknown for v in domain.metas], dtype=object), (n_rows, 1))
+    X, Y = reader.matrix(domain.attributes), np.full(n_rows, np.nan)
+    return copied(reader.table, domain, X=X, Y=Y, metas=metas)

@@ -1,4 +1,4 @@
-"""A derived variable's recipe is its `compute_value`. These helpers follow and compare recipes."""
+"""A derived variable's recipe is its `compute_value`. These helpers follow and mend recipes."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -54,12 +54,3 @@ def comparable_domain(domain: Domain) -> Domain:
     if not any(variable.compute_value for part in parts for variable in part):
         return domain
     return Domain(*([comparable(variable) for variable in part] for part in parts))
-
-
-def same_recipe(first: Variable, second: Variable) -> bool:
-    """Tell whether two columns hold the same quantity, whatever values they declare."""
-    if type(first) is not type(second):
-        return False
-    if first.compute_value is second.compute_value:
-        return True
-    return bool(comparable(first) == comparable(second))

@@ -4,28 +4,58 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from Orange.data import ContinuousVariable, Domain, Instance, StringVariable, Table, Variable
+from Orange.data import (
+    ContinuousVariable,
+    Domain,
+    Instance,
+    RowInstance,
+    StringVariable,
+    Table,
+    Variable,
+)
 from scipy import sparse
+
+MetaColumns = Sequence[tuple[Variable, np.ndarray]]
 
 
 def copied(data: Table, domain: Domain, **arrays: object) -> Table:
-    """Return a copy under another domain, with any of X, Y and metas replaced.
+    """Return a copy of the same class under another domain, with any of X, Y and metas replaced.
 
     `Table.copy` would make sparse data dense, and `Table.transform` would run every recipe.
     """
-    table = Table.from_table_rows(data, slice(None))
-    table.ensure_copy()
+    table = data[:]  # a corpus keeps its tokens and text columns only when it is indexed
     table.domain = domain
     with table.unlocked_reference():
         for name, values in arrays.items():
             setattr(table, name, values)
+        table.ensure_copy()
     return table
 
 
-def with_metas(data: Table, columns: Sequence[tuple[Variable, np.ndarray]]) -> Table:
-    added = np.empty((len(data), len(columns)), dtype=object)
+def with_only(
+    data: Table, variables: Sequence[Variable], X: object, texts: MetaColumns = ()
+) -> Table:
+    """Return the rows with these features and no target. Text columns stay, for a corpus's sake."""
+    taken = {variable.name for variable in variables} | {variable.name for variable, _ in texts}
+    kept = [
+        (variable, data.metas[:, index])
+        for index, variable in enumerate(data.domain.metas)
+        if variable.is_string and variable.name not in taken
+    ]
+    metas = _side_by_side(len(data), texts := [*texts, *kept])
+    domain = Domain(variables, None, [variable for variable, _ in texts])
+    return copied(data, domain, X=X, Y=np.empty((len(data), 0)), metas=metas)
+
+
+def _side_by_side(n_rows: int, columns: MetaColumns) -> np.ndarray:
+    cells = np.empty((n_rows, len(columns)), dtype=object)
     for index, (_, values) in enumerate(columns):
-        added[:, index] = values
+        cells[:, index] = values
+    return cells
+
+
+def with_metas(data: Table, columns: MetaColumns) -> Table:
+    added = _side_by_side(len(data), columns)
     own = data.metas.toarray() if sparse.issparse(data.metas) else data.metas
     metas = data.domain.metas + tuple(variable for variable, _ in columns)
     domain = Domain(data.domain.attributes, data.domain.class_vars, metas)
@@ -49,6 +79,8 @@ def as_table(rows: Table | Instance) -> Table:
     """Return a table as it is, and one row as a table."""
     if isinstance(rows, Table):
         return rows
+    if isinstance(rows, RowInstance):
+        return rows.table[[rows.row_index]]
     if not isinstance(rows, Instance):
         raise TypeError(f"Expected an Orange Table or one of its rows, not {type(rows).__name__}.")
     # Table.from_numpy would turn infinities into gaps.

@@ -1,0 +1,219 @@
+"""Decides, from two domains alone, where each of a model's columns comes from."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+from Orange.data import Domain, Variable
+from Orange.preprocess.discretize import Discretizer
+from Orange.preprocess.impute import ReplaceUnknownsModel
+
+from ..names import as_number, loosely, match_values
+from ..recipes import lineage
+from .remarks import Remark
+from .sameness import Sameness
+from .sources import (
+    ancestry,
+    edits,
+    is_columnwise,
+    is_imputed,
+    is_relabelled,
+    is_retyped,
+    new_labels,
+    sharing_key,
+    sources_of,
+)
+from .steps import Computed, Gaps, Opaque, Read, Step, only_read
+
+
+class Plan:
+    """Finds columns in tables of `domain`, for a model that was trained on `original`.
+
+    With `imputes=False` the training recipes leave gaps unfilled, as true classes need.
+
+    >>> from Orange.data import Table
+    >>> iris, zoo = Table("iris").domain, Table("zoo").domain
+    >>> Plan(zoo, iris).step(iris["petal width"]).remark.name
+    'ABSENT'
+    """
+
+    def __init__(self, domain: Domain, original: Domain, imputes: bool = True) -> None:
+        self.original, self._imputes = original, imputes
+        self._columns = {v.name: v for v in domain.variables + domain.metas}
+        self._same = Sameness()
+        # By id, since variables that differ compare equal. Each step keeps its variable alive.
+        self._steps: dict[int, Step] = {}
+        self._shared: dict[tuple[int, ...], tuple[tuple[Step, ...], bool]] = {}
+
+    def step(self, wanted: Variable) -> Step:
+        """Return where a column of the model, or a source of one, comes from."""
+        step = self._steps.get(id(wanted))
+        if step is None:
+            step = self._steps[id(wanted)] = self._choose(wanted)
+        return step
+
+    def holds(self, wanted: Variable) -> bool:
+        """Tell whether the table has this very column, so that its cells need no conversion."""
+        own = self._columns.get(wanted.name)
+        return own is wanted or (
+            own is not None and self._same(own, wanted) and _coded_alike(own, wanted)
+        )
+
+    def namesake(self, wanted: Variable) -> Variable | None:
+        """Return the column of this name, or else the only one that is spelled nearly so."""
+        own = self._columns.get(wanted.name)
+        if own is not None:
+            return own
+        own = self._by_loose_name.get(key := loosely(wanted.name))
+        return own if own is not None and self._loose_training_names[key] <= 1 else None
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, Variable | None]:
+        found: dict[str, Variable | None] = {}
+        for name, variable in self._columns.items():
+            key = loosely(name)
+            found[key] = None if key in found else variable
+        return found
+
+    @cached_property
+    def _training_columns(self) -> list[Variable]:
+        return list(ancestry(self.original.variables + self.original.metas))
+
+    @cached_property
+    def _loose_training_names(self) -> Counter[str]:
+        return Counter(map(loosely, {variable.name for variable in self._training_columns}))
+
+    @cached_property
+    def _training_recipes(self) -> set[int]:
+        return {id(variable.compute_value) for variable in self._training_columns}
+
+    def _choose(self, wanted: Variable) -> Step:
+        own = self.namesake(wanted)
+        if own is not None and self._same(own, wanted):
+            return Read(wanted, own, True) if _coded_alike(own, wanted) else _by_values(wanted, own)
+        if wanted.compute_value is None:
+            return Gaps(wanted, None, Remark.ABSENT) if own is None else _for_raw(wanted, own)
+        if own is None:
+            return self._by_recipe(wanted)
+        history = edits(own)
+        if any(v.compute_value is not None and self._same(v, wanted) for v in history[1:]):
+            return _by_values(wanted, own)
+        computed = self._by_recipe(wanted)
+        if history[-1].compute_value is None:
+            return _recipe_or_namesake(computed, own)
+        return computed if computed.found else Gaps(wanted, own, Remark.OTHER_RECIPE)
+
+    def _by_recipe(self, wanted: Variable) -> Step:
+        recipe = wanted.compute_value
+        if not self._imputes and is_imputed(wanted):
+            return self.step(recipe.variable)
+        if is_columnwise(recipe):
+            source = self.step(recipe.variable)
+            if isinstance(source, Read) and is_retyped(wanted):
+                return _past_retyping(wanted, source)
+            return Computed(wanted, (source,), source.found)
+        key = sharing_key(recipe)
+        if key not in self._shared:
+            self._shared[key] = (), False  # ends the search if a recipe leads back to itself
+            variables = sources_of(recipe)
+            if not variables and id(recipe) not in self._training_recipes:
+                # The learner's preprocessor made it, from the columns that training had.
+                variables = list(self.original.attributes)
+            sources = tuple(map(self.step, variables))
+            needed = sources[:1] if isinstance(recipe, ReplaceUnknownsModel) else sources
+            self._shared[key] = sources, all(source.found for source in needed)
+        sources, found = self._shared[key]
+        return Computed(wanted, sources, found) if sources else Opaque(wanted, None)
+
+
+def _coded_alike(own: Variable, wanted: Variable) -> bool:
+    """Tell whether two columns of one type and recipe hold the same cells for the same things."""
+    if not own.is_discrete or own.values == wanted.values:
+        return True
+    # The same cuts give the same codes, even if the labels have other decimals.
+    return isinstance(own.compute_value, Discretizer)
+
+
+def _by_values(wanted: Variable, own: Variable) -> Read | Gaps:
+    """Read a column that holds the wanted quantity, converting it if its type allows."""
+    remark = Remark.IMPUTED if any(map(is_imputed, edits(own))) else None
+    if own.is_discrete and wanted.is_discrete:
+        if own.values == wanted.values:
+            return Read(wanted, own, True, remark)
+        found = not own.values or bool(match_values(own.values, wanted.values))
+        return Read(wanted, own, False, remark, found)
+    if type(own) is type(wanted):
+        return Read(wanted, own, True, remark)
+    if _is_convertible(own, wanted):
+        return Read(wanted, own, False, Remark.RETYPED)
+    return Gaps(wanted, own, Remark.WRONG_TYPE)
+
+
+def _is_convertible(own: Variable, wanted: Variable) -> bool:
+    if own.is_time or wanted.is_time:
+        return False
+    if own.is_string or wanted.is_string:
+        return bool(own.is_string or own.is_discrete)
+    values = own.values if own.is_discrete else wanted.values if wanted.is_discrete else ()
+    return any(as_number(value) is not None for value in values)
+
+
+def _for_raw(wanted: Variable, own: Variable) -> Step:
+    """Match a column that training did not compute with its namesake."""
+    origin = edits(own)[-1]
+    if origin.compute_value is None:
+        return _by_values(wanted, own)
+    _, *earlier = lineage(origin)
+    # Normalize gives its result the name of its source, and another meaning.
+    is_rewritten = any(source.name in (own.name, origin.name) for source in earlier)
+    unproven = None if is_rewritten and own.is_continuous else _on_trust(wanted, own)
+    return unproven or Gaps(wanted, own, Remark.OTHER_RECIPE)
+
+
+def _on_trust(wanted: Variable, own: Variable) -> Read | None:
+    """Read a namesake where only one side has a recipe, as happens when a table is saved."""
+    step = _by_values(wanted, own)
+    if type(own) is not type(wanted) or not isinstance(step, Read) or not step.found:
+        return None
+    if edits(wanted)[-1].compute_value is None and edits(own)[-1].compute_value is None:
+        return step
+    return replace(step, remark=Remark.BY_VALUES if own.is_discrete else Remark.BY_NAME)
+
+
+def _recipe_or_namesake(computed: Step, own: Variable) -> Step:
+    """Choose for a namesake with no recipe: it is the recipe's source, or its saved result."""
+    wanted, start = computed.wanted, only_read(computed)
+    if isinstance(computed, Read) and computed.found:
+        return computed
+    saved = _on_trust(wanted, own)
+    if saved is None:
+        return computed
+    if isinstance(computed, Opaque):
+        return replace(computed, fallback=saved)
+    if not computed.found:
+        return saved
+    if start is None or start.own is not own or not (own.is_discrete and start.wanted.is_discrete):
+        return computed
+    as_result = match_values(own.values, wanted.values)
+    as_source = match_values(own.values, start.wanted.values)
+    if len(as_result) > len(as_source):
+        return saved
+    if len(as_result) == len(as_source) and _renames_any(wanted, as_result):
+        if _renames_any(own, as_result):  # the table shows that it was relabelled too
+            return saved
+        if isinstance(computed, Computed):
+            return replace(computed, remark=Remark.RELABELLED)
+    return computed
+
+
+def _renames_any(variable: Variable, values: dict[str, str]) -> bool:
+    labels = (new_labels(edit) for edit in edits(variable) if is_relabelled(edit))
+    return any(new.get(value, value) != value for new in labels for value in values.values())
+
+
+def _past_retyping(wanted: Variable, source: Read) -> Step:
+    """Read what training retyped directly, since that recipe knows only the training values."""
+    step = _by_values(wanted, source.own)
+    if isinstance(step, Read) and source.remark is not Remark.RETYPED:
+        return replace(step, remark=source.remark)
+    return step

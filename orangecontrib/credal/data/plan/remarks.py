@@ -1,0 +1,103 @@
+"""What the user is told about a table that differs from the training data."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from Orange.data.table import DomainTransformationError
+
+from ..notices import listed, notify, quoted
+
+
+class IncompatibleDataError(DomainTransformationError, ValueError):
+    """The table does not belong with this model. Orange's widgets catch the first base class."""
+
+
+class Remark(Enum):
+    """A kind of difference: what it is about, whether that leaves gaps, and the cure."""
+
+    ABSENT = "Missing columns", True, "Add them, or check their names."
+    WRONG_TYPE = (
+        "Columns of another type than in training",
+        True,
+        "Set their type in File or Edit Domain.",
+    )
+    OTHER_RECIPE = (
+        "Columns that were computed differently than in training",
+        True,
+        "Connect the data as it was before preprocessing, or use Apply Domain.",
+    )
+    UNKNOWN = "Values that training never declared", True, "Check their spelling."
+    FAILED = (
+        "Columns that could not be computed from this table",
+        True,
+        "Connect the same kind of data as in training, such as a corpus for a bag of words.",
+    )
+    RESPELLED = "Matched despite letter case, blanks or encoding", False, ""
+    CLASSES_RESPELLED = "Matched classes despite letter case or blanks", False, ""
+    RETYPED = (
+        "Read by their values, though of another type than in training",
+        False,
+        "Set their type in File or Edit Domain.",
+    )
+    BY_VALUES = (
+        "Matched by value names, though only one of the tables computes the column",
+        False,
+        "",
+    )
+    BY_NAME = (
+        "Taken as they are, though nothing shows that they were computed as in training",
+        False,
+        "If they were not, the answers are wrong: connect the data as it was before preprocessing.",
+    )
+    IMPUTED = "Read with the values that were imputed in this table", False, ""
+    RELABELLED = (
+        "Values were renamed as in training, though they may have their new names already",
+        False,
+        "If so, the answers are wrong: connect the data as it was before Edit Domain.",
+    )
+    NORMALISED = (
+        "Normalised as in training, though they look normalised already",
+        False,
+        "If so, the answers are wrong: connect the data as it was before preprocessing.",
+    )
+
+    def __init__(self, subject: str, leaves_gaps: bool, cure: str) -> None:
+        self.subject, self.leaves_gaps, self.cure = subject, leaves_gaps, cure
+
+
+@dataclass
+class Remarks:
+    """Gathers what differs, so that each kind makes one message."""
+
+    items: dict[Remark, dict[str, None]] = field(default_factory=dict)
+    #: The columns whose recipes did not run, for want of a source.
+    uncomputed: dict[str, None] = field(default_factory=dict)
+    #: What the last recipe that failed said.
+    error: str = ""
+
+    def add(self, remark: Remark, item: str) -> None:
+        self.items.setdefault(remark, {})[item] = None
+
+    def causes(self) -> list[str]:
+        """Return the reasons for gaps, worded for a table that is refused."""
+        return [self._sentence(remark, "") for remark in self._kinds() if remark.leaves_gaps]
+
+    def notices(self) -> list[str]:
+        kinds = self._kinds()
+        notices = [self._sentence(r, " count as gaps" if r.leaves_gaps else "") for r in kinds]
+        if notices and self.uncomputed:
+            notices[0] += f" Until then, {quoted(self.uncomputed)} cannot be computed either."
+        return notices
+
+    def tell(self) -> None:
+        for notice in self.notices():
+            notify(notice)
+
+    def _kinds(self) -> list[Remark]:
+        return [remark for remark in Remark if remark in self.items]
+
+    def _sentence(self, remark: Remark, verb: str) -> str:
+        items = listed(self.items[remark])
+        if remark is Remark.FAILED:
+            items += f" ({self.error})"
+        return f"{remark.subject}{verb}: {items}. {remark.cure}".rstrip()

@@ -7,7 +7,13 @@ from Orange.preprocess import EqualFreq, Remove, impute
 from Orange.widgets.data.owcreateclass import ValueFromDiscreteSubstring, ValueFromStringSubstring
 from Orange.widgets.data.oweditdomain import AsCategorical, Rename
 
-from orangecontrib.credal import IncompatibleDataError, NCCLearner, evaluate, predict_set
+from orangecontrib.credal import (
+    CredalWarning,
+    IncompatibleDataError,
+    NCCLearner,
+    evaluate,
+    predict_set,
+)
 from orangecontrib.credal.data.classes import shared_classes, true_classes
 from orangecontrib.credal.data.notices import collect
 from tests.tables import changed, table
@@ -107,9 +113,17 @@ def test_no_recipe_makes_up_a_true_class():
 
 def test_a_class_that_training_lacks_stays_a_class():
     purged = Remove(class_flags=Remove.RemoveUnusedValues)(IRIS[:100])
-    assert truth(purged.domain.class_var, IRIS) == names(IRIS)
+    with pytest.warns(CredalWarning, match="50 test rows"):
+        assert truth(purged.domain.class_var, IRIS) == names(IRIS)
     merged = relabelled(labelled(["a", "b", "c"], "abc"), "y", {"c": "b"})
-    assert truth(merged.domain.class_var, labelled(list("acde"), "acde")) == list("abde")
+    with pytest.warns(CredalWarning, match=r"class of 2 test rows \('d', 'e'\)"):
+        assert truth(merged.domain.class_var, labelled(list("acde"), "acde")) == list("abde")
+
+
+def test_classes_merged_only_in_the_test_table_are_named(fit):
+    test = relabelled(IRIS, "iris", MERGES[0])
+    with pytest.warns(CredalWarning, match=r"class of 100 test rows \('other'\)"):
+        assert not predict_set(fit(IRIS), test).holds_true_class(test)[50:].any()
 
 
 def test_other_classes_give_sets_and_no_scores(learner, fit):

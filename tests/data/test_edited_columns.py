@@ -129,6 +129,15 @@ def test_swapped_labels_are_ambiguous_in_a_file(fit):
     assert answers(model, relabelled(reordered, "legs", swap)) == result
 
 
+def test_swapped_names_are_ambiguous_in_a_file(fit):
+    train = IRIS
+    for old, new in (("sepal width", "t"), ("petal width", "sepal width"), ("t", "petal width")):
+        train = edited(train, old, Rename(new))
+    model = fit(train)
+    assert said(model, IRIS)[0] == answers(model, train)
+    assert "may have their new names already" in said(model, unlinked(train))[1]
+
+
 def test_an_empty_column_of_another_type_is_a_source_of_gaps(fit):
     model = fit(with_features(HEART, [formula(HEART, "old", "age * (thal == 'normal')")]))
     test = with_features(without(HEART, "thal"), ["age", ContinuousVariable("thal")])

@@ -224,6 +224,12 @@ def test_a_normalised_table_from_a_file_is_not_normalised_again_silently(kind, d
     assert answers(model, data[:50]) == answers(model, train[:50])
 
 
+def test_the_models_own_intervals_are_read_from_a_file():
+    model = NCCLearner()(IRIS)
+    result, notices = said(model, unlinked(IRIS.transform(model.domain)))
+    assert (result, "Matched by value names" in notices) == (answers(model, IRIS), True)
+
+
 def test_an_ordinary_model_reads_a_table_in_its_own_domain():
     fresh = LogisticRegressionLearner()(HEART)
     for model in (fresh, loaded(fresh)):

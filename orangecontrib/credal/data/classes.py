@@ -1,11 +1,13 @@
 """Matches a model's classes with those of a test table."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from Orange.data import DiscreteVariable, Table
 from Orange.preprocess.transformation import Lookup
 
 from ..core.common.arrays import Floats, Ints
-from .notices import notify, quoted
+from .notices import counted, notify, quoted
 from .plan.remarks import IncompatibleDataError
 from .plan.target import Target
 from .targets import class_column
@@ -22,15 +24,29 @@ def shared_classes(class_var: DiscreteVariable, data: Table) -> DiscreteVariable
     if not target.labels:
         return class_var
     target.remarks.tell()
+    if new := [name for name in target.labels if name is not None and name not in class_var.values]:
+        _note_new_classes(new, *target.read(data))
     values = tuple(dict.fromkeys([*(n for n in target.labels if n is not None), *class_var.values]))
     own = target.own
-    if own is not None and tuple(target.labels) == values == own.values and own is table_target:
+    if own is not None and own is table_target and tuple(target.labels) == values == own.values:
         return own
     if class_var.compute_value is None:
         return DiscreteVariable(class_var.name, values)
     # The recipe goes along, so that `true_classes` finds it.
     places = np.array([values.index(value) for value in class_var.values], dtype=float)
     return DiscreteVariable(class_var.name, values, compute_value=Lookup(class_var, places))
+
+
+def _note_new_classes(new: list[str], labels: Sequence[str | None], codes: Ints) -> None:
+    uses = np.bincount(codes[codes >= 0], minlength=len(labels))
+    used = [(name, n) for name, n in zip(labels, uses, strict=True) if n and name in new]
+    if used:
+        rows = counted(sum(n for _, n in used), "test row")
+        notify(
+            f"Training does not declare the class of {rows} ({quoted(str(c) for c, _ in used)}), "
+            "so no answer is right there. If these are other names for its classes, make the same "
+            "changes to both tables in Edit Domain."
+        )
 
 
 def true_classes(class_var: DiscreteVariable, data: Table) -> Ints:

@@ -192,17 +192,19 @@ def _recipe_or_namesake(computed: Step, own: Variable) -> Step:
         return replace(computed, fallback=saved)
     if not computed.found:
         return saved
-    if start is None or start.own is not own or not (own.is_discrete and start.wanted.is_discrete):
+    if start is None or not isinstance(computed, Computed):
+        return computed
+    if start.own is not own:  # the table has the column under its old name and its new one
+        return replace(computed, remark=Remark.RENAMED) if saved.remark is None else computed
+    if not (own.is_discrete and start.wanted.is_discrete):
         return computed
     as_result = match_values(own.values, wanted.values)
     as_source = match_values(own.values, start.wanted.values)
     if len(as_result) > len(as_source):
         return saved
     if len(as_result) == len(as_source) and _renames_any(wanted, as_result):
-        if _renames_any(own, as_result):  # the table shows that it was relabelled too
-            return saved
-        if isinstance(computed, Computed):
-            return replace(computed, remark=Remark.RELABELLED)
+        is_done = _renames_any(own, as_result)  # the table shows that it was relabelled too
+        return saved if is_done else replace(computed, remark=Remark.RENAMED)
     return computed
 
 

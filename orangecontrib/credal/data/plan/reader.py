@@ -58,9 +58,9 @@ class Reader:
         """Refuse a table that has nothing in common with the training data, or with `wanted`."""
         features = self.plan.original.attributes
         # A column that is there as it was settles the matter without running any recipe.
-        if not features or any(map(self.plan.holds, (*features, *wanted))):
+        if not features or any(map(self.plan.holds, either := (*features, *wanted))):
             return
-        if not any(self._is_from_table(self.plan.step(feature)) for feature in features):
+        if not any(self._is_from_table(self.plan.step(feature)) for feature in either):
             causes = self.remarks.causes() or ["Check the columns' names, types and values."]
             raise IncompatibleDataError(
                 "The data has no column in common with the training data, which has "

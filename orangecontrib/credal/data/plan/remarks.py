@@ -50,8 +50,8 @@ class Remark(Enum):
         "If they were not, the answers are wrong: connect the data as it was before preprocessing.",
     )
     IMPUTED = "Read with the values that were imputed in this table", False, ""
-    RELABELLED = (
-        "Values were renamed as in training, though they may have their new names already",
+    RENAMED = (
+        "Renamed as in training, though they or their values may have their new names already",
         False,
         "If so, the answers are wrong: connect the data as it was before Edit Domain.",
     )

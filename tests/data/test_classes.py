@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from Orange.classification import TreeLearner
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.preprocess import EqualFreq, Remove, impute
 from Orange.widgets.data.owcreateclass import ValueFromDiscreteSubstring, ValueFromStringSubstring
@@ -106,7 +107,9 @@ def test_no_recipe_makes_up_a_true_class():
     gaps = changed(IRIS, Y=np.where(np.arange(150) % 2, IRIS.Y, np.nan))
     imputed = replaced(gaps, "iris", impute.Average()(gaps, "iris"))
     by_formula = with_target(IRIS, formula(IRIS, "small", "str(iris == 'Iris-setosa')", True))
-    for train in (imputed, relabelled(imputed, "iris", MERGES[0]), by_formula):
+    by_model = replaced(gaps, "iris", impute.Model(TreeLearner())(gaps, "iris"))
+    merged = [relabelled(data, "iris", MERGES[0]) for data in (imputed, by_model)]
+    for train in (imputed, by_model, *merged, by_formula):
         found = truth(train.domain.class_var, gaps)
         assert (set(found[::2]), found[1::2]) == ({None}, names(train)[1::2])
 

@@ -52,7 +52,7 @@ class Header:
         if line.startswith(NOTES_PREFIX + "{"):
             self.notes = parse_notes(line.removeprefix(NOTES_PREFIX))
         elif re.match(r"(?i)@attribute[\s,]|@attribute$", line):
-            self._declare(tokens(line[len("@attribute") :]))
+            self._declare(tokens(line[len("@attribute") :].lstrip()))
         elif found := re.fullmatch(r"(?i)@data([\s,%].*|)", line):
             self._close(found[1].lstrip())
         elif line and not line.lower().startswith(("%", "@relation")):

@@ -2,6 +2,7 @@
 
 python3 tasks.py demo                         open the example workflow, or print its result
 python3 tasks.py test [PYTEST ARGUMENTS]      lint, type-check and test
+python3 tasks.py test-oldest [--quick] [...]  test on the oldest libraries, in .venv-oldest
 python3 tasks.py benchmark [ARFF_FOLDER]      measure speed and memory
 python3 tasks.py reproduce ARFF_FOLDER [CSV]  rerun the papers into doc/reproduction.md
 python3 tasks.py screenshots                  remake the manual's pictures
@@ -16,8 +17,27 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+OLDEST_VENV = ROOT / ".venv-oldest"
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+BIN = VENV / SCRIPTS
 PYTHON = str(BIN / "python")
+
+#: What Orange's installers hold, beside our own dependencies. Qt 6.5 has no wheel for Arm Linux.
+INSTALLER_PINS = [
+    "scikit-learn==1.5.*",
+    "PyQt6==6.5.*; platform_machine != 'aarch64'",
+    "PyQt6-Qt6==6.5.*; platform_machine != 'aarch64'",
+]
+#: The folders and files that `test-oldest --quick` runs, in about a minute.
+QUICK_TESTS = [
+    "orangecontrib",
+    "tests/arff/test_arff.py",
+    "tests/arff/test_plain_rows.py",
+    "tests/test_learners.py",
+    "tests/test_prediction.py",
+    "tests/test_saved.py",
+    "tests/widgets/test_every_widget.py",
+]
 
 QT_PACKAGES = [
     *("libgl1", "libegl1", "libglib2.0-0", "libfontconfig1", "libdbus-1-3", "libxkbcommon0"),
@@ -33,6 +53,7 @@ CHECKS = [
 TASKS = {
     "demo": [PYTHON, "-m", "orangecontrib.credal.tutorials"],
     "test": [PYTHON, "-m", "pytest", "-q", "-n", "2"],
+    "test-oldest": [str(OLDEST_VENV / SCRIPTS / "python"), "-m", "pytest", "-q", "-n", "2"],
     "benchmark": [PYTHON, "-m", "tests.benchmarks.speed"],
     "reproduce": [PYTHON, "-m", "tests.benchmarks.reproduce"],
     "screenshots": [PYTHON, "-m", "tests.screenshots"],
@@ -61,29 +82,29 @@ def install_qt_libraries() -> None:
         run([*install, "-qq"])
 
 
-def install_package(extras: str) -> None:
-    """Install again only if the packaging or the help pages have changed."""
+def oldest_pins() -> list[str]:
+    """Hold each dependency at its lower bound: numpy>=2.1 becomes numpy==2.1.*."""
+    import tomllib  # not at the top, where a Python that is too old would miss our message
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    if unbounded := [line for line in project["dependencies"] if ">=" not in line]:
+        sys.exit(f"Give {', '.join(unbounded)} a lower bound in pyproject.toml.")
+    return [line.replace(">=", "==") + ".*" for line in project["dependencies"]] + INSTALLER_PINS
+
+
+def install_package(venv: Path, extras: str, pins: list[str]) -> None:
+    """Install again only if the packaging, the pins or the help pages have changed."""
     sources = [ROOT / "pyproject.toml", ROOT / "setup.py", *sorted((ROOT / "doc").rglob("*.*"))]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    stamp = VENV / f"installed{extras}.txt"
+    content = b"".join(path.read_bytes() for path in sources) + " ".join(pins).encode()
+    digest, stamp = hashlib.sha256(content).hexdigest(), venv / f"installed{extras}.txt"
     if stamp.is_file() and stamp.read_text() == digest:
         return
-    if not shutil.which("pip", path=BIN):
-        run([sys.executable, "-m", "venv", str(VENV)])
-    print("Installing into .venv; the first time takes a few minutes.", flush=True)
-    run(
-        [
-            PYTHON,
-            "-m",
-            "pip",
-            "install",
-            "-q",
-            "--disable-pip-version-check",
-            "PyQt6",
-            "-e",
-            f".{extras}",
-        ]
-    )
+    if not shutil.which("pip", path=venv / SCRIPTS):
+        run([sys.executable, "-m", "venv", str(venv)])
+    print(f"Installing into {venv.name}; the first time takes a few minutes.", flush=True)
+    # Compiling every module in advance would take most of the time, and few are ever imported.
+    pip = [str(venv / SCRIPTS / "python"), "-m", "pip", "--disable-pip-version-check"]
+    run([*pip, "install", "-q", "--no-compile", "PyQt6", *pins, "-e", f".{extras}"])
     stamp.write_text(digest)
 
 
@@ -94,7 +115,15 @@ def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036  (this script may be run by any Python)
         sys.exit("Orange3-Credal needs Python 3.11 or later.")
     install_qt_libraries()
-    install_package("" if task == "demo" else "[dev]")
+    if task == "test-oldest":
+        if sys.version_info >= (3, 13):
+            sys.exit("The oldest libraries need Python 3.11 or 3.12; run this task with one.")
+        install_package(OLDEST_VENV, "[dev]", oldest_pins())
+        if "--quick" in arguments:
+            arguments.remove("--quick")
+            arguments += QUICK_TESTS
+    else:
+        install_package(VENV, "" if task == "demo" else "[dev]", [])
     for check in CHECKS if task == "test" else []:
         run(check)
     run([*TASKS[task], *arguments])

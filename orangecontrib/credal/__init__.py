@@ -8,6 +8,10 @@ from .arff import ArffError
 from .data.marks import Mark, mark_non_mar, non_mar_marks
 from .data.matching import IncompatibleDataError
 from .data.notices import CredalWarning
+from .deciding.assessment import Assessment
+from .deciding.learner import DecisionLearner
+from .deciding.model import DecisionModel
+from .deciding.rules import Costs, Coverage, ErrorLimit, Utility
 from .evaluation import (
     AssumptionCost,
     BayesianComparison,
@@ -44,13 +48,19 @@ __all__ = [
     "AbstainingLearner",
     "AbstainingModel",
     "ArffError",
+    "Assessment",
     "AssumptionCost",
     "BayesianComparison",
     "CautionCurve",
     "ChoiceParameter",
+    "Costs",
+    "Coverage",
     "CredalLearner",
     "CredalModel",
     "CredalWarning",
+    "DecisionLearner",
+    "DecisionModel",
+    "ErrorLimit",
     "EvaluationResults",
     "Explanation",
     "IncompatibleDataError",
@@ -75,6 +85,7 @@ __all__ = [
     "TANLearner",
     "TANModel",
     "TreeAugmentedModel",
+    "Utility",
     "assumption_cost",
     "caution_curve",
     "evaluate",

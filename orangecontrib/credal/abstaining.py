@@ -12,7 +12,7 @@ from .core.decisions.sets import top_classes
 from .data.classes import shared_classes
 from .data.tables import as_table
 from .interface.declarations import THRESHOLD
-from .interface.learner import SetLearner, fit
+from .interface.learner import SetLearner, fit, settings_of
 from .interface.model import Guesses, MatchedModel, guesses
 from .interface.saving import check_format
 from .prediction import SetPrediction, precise_bounds
@@ -79,6 +79,9 @@ class AbstainingLearner(SetLearner):
     def __init__(self, learner: AnyLearner, threshold: float = 0.9) -> None:
         super().__init__(threshold=threshold)
         self.learner, self.name = learner, learner.name
+
+    def describe_settings(self) -> list[tuple[str, str]]:
+        return [*super().describe_settings(), *settings_of(self.learner)]
 
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AbstainingModel:
         return AbstainingModel(fit(self.learner, rows, progress), self.threshold)

@@ -5,11 +5,14 @@ from Orange.classification import NaiveBayesLearner
 
 from orangecontrib.credal import (
     AbstainingLearner,
+    Costs,
+    DecisionLearner,
     LNCCLearner,
     NCCEDMLearner,
     NCCLearner,
     TANCLearner,
     TANLearner,
+    Utility,
     predict_set,
 )
 from tests.tables import table
@@ -36,8 +39,12 @@ EVERY = {
     "abstaining": partial(AbstainingLearner, TANLearner(structure="mdl")),
     "from outside": NearBestLearner,
 }
-#: These fit as their ordinary base does, and must still read a table as ours do.
-ON_ORDINARY = {"abstaining naive Bayes": partial(AbstainingLearner, NaiveBayesLearner())}
+#: These need more of a training table than our families do, and must still read tables alike.
+WRAPPERS = {
+    "abstaining naive Bayes": partial(AbstainingLearner, NaiveBayesLearner()),
+    "a rule over NCC": partial(DecisionLearner, NCCLearner(), Costs(undecided=0.45)),
+    "a rule over naive Bayes": partial(DecisionLearner, NaiveBayesLearner(), Utility(0.52)),
+}
 
 
 def for_each(learners):

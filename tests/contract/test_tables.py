@@ -18,15 +18,15 @@ from .learners import (
     COLUMNS,
     COUNTING,
     EVERY,
-    ON_ORDINARY,
     ROWS,
     TEST,
+    WRAPPERS,
     answers,
     for_each,
     with_gaps,
 )
 
-READERS = EVERY | ON_ORDINARY
+READERS = EVERY | WRAPPERS
 
 
 @for_each(READERS)

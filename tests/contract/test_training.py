@@ -25,8 +25,8 @@ from .learners import (
     COUNTING,
     EVERY,
     LEARNERS,
-    ON_ORDINARY,
     TRAIN,
+    WRAPPERS,
     answers,
     for_each,
 )
@@ -95,13 +95,13 @@ def test_the_scale_of_weights_does_not_move_the_cuts(make):
 
 
 @pytest.mark.parametrize("weight", [-1, np.nan, np.inf])
-@for_each(EVERY | ON_ORDINARY)
+@for_each(EVERY | WRAPPERS)
 def test_bad_weights_are_refused(make, weight):
     with pytest.raises(ValueError, match="finite and not negative, but row 3"):
         make()(changed(TRAIN, W=np.r_[1, 1, weight, np.ones(len(TRAIN) - 3)]))
 
 
-@for_each(EVERY | ON_ORDINARY)
+@for_each(EVERY | WRAPPERS)
 def test_tables_that_cannot_be_learned_from(make):
     domain = TRAIN.domain
     for data, cause in (
@@ -172,7 +172,7 @@ def test_the_declared_ranges_are_those_of_the_definitions(make, name, value):
         make(**{name: value})
 
 
-@for_each(EVERY | ON_ORDINARY)
+@for_each(EVERY | WRAPPERS)
 def test_classes_that_differ_only_in_case_get_a_warning(make):
     columns = COLUMNS | {"y": ["well", "ill", "WELL", "Ill"]}
     rows = [("high", "no", "well"), ("low", "yes", "ill"), ("high", "no", "WELL")] * 9

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 from Orange.data import Table
 
-from orangecontrib.credal import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, mark_non_mar
+from orangecontrib.credal import (
+    LNCCLearner,
+    NCCEDMLearner,
+    NCCLearner,
+    TANCLearner,
+    mark_non_mar,
+    non_mar_marks,
+)
+from tests.benchmarks.datasets import synthetic
+from tests.shared import SHARED, needs_shared
 from tests.tables import table
 
 COLUMNS = {"f": ["p", "q", "rare"], "g": ["u", "v"], "y": ["a", "b"]}
@@ -95,3 +104,58 @@ def test_bad_requests_are_refused():
         model.explain(iris)
     with pytest.raises(ValueError, match="two different classes"):
         model.explain(iris[0], ("Iris-setosa", "rose"))
+
+
+def cleared(data, features, training, test):
+    marks = non_mar_marks(data)
+    for name in features:
+        data = mark_non_mar(data, name, marks[name].training > training, marks[name].test > test)
+    return data
+
+
+def check_sentences_about_marks(learner, train, test, rows):
+    """Clear the marks that each sentence names, as a user would, and fit again."""
+    model, kinds = learner(train), set()
+    for row in rows:
+        found = model.explain(test[row])
+        if "would be decided" in found.sentence:
+            assert all(f"'{name}'" in found.sentence for name in found.cause_features)
+            named = "the training data" in found.sentence, "this row" in found.sentence
+            for marks in {named, (True, True)}:
+                again, rows = (cleared(x, found.cause_features, *marks) for x in (train, test))
+                assert learner(again).predict_set(rows[row]).determinate.all(), found.sentence
+            kinds.add(named)
+    return kinds
+
+
+@pytest.mark.parametrize("learner", [NCCLearner(), TANCLearner(structure={"f1": "f0"})], ids=str)
+def test_a_sentence_about_marks_is_true_when_tried(learner):
+    data = mark_non_mar(synthetic(240, 5, 2, 2, gaps=0.12, evenness=0.8))
+    assert len(check_sentences_about_marks(learner, data[:200], data[200:], range(40))) == 3
+
+
+@needs_shared
+def test_the_marks_named_on_vote_are_enough():
+    vote = mark_non_mar(Table(str(SHARED / "data" / "uci" / "vote.arff")))
+    assert check_sentences_about_marks(NCCLearner(), vote[::2], vote[1::2], [136, 137])
+
+
+@pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks")
+@pytest.mark.parametrize(
+    "learner", [NCCLearner(), TANCLearner(structure="mdl"), LNCCLearner(alpha=0.1)], ids=str
+)
+def test_all_rows_get_the_reasons_that_each_gets_alone(learner):
+    data = mark_non_mar(synthetic(130, 4, 2, 3, gaps=0.12, link=0.3, evenness=0.8), ["f0"])
+    model, rows, shares = learner(data[:100]), data[[*range(100, 118), 100]], []
+    found = model.explain_all(rows, shares.append)
+    assert list(found) == ["cause", "sentence", "best_guess", "measure_next"]
+    for row, (cause, sentence, best_guess, to_measure) in zip(rows, found.to_numpy(), strict=True):
+        alone = model.explain(row)
+        assert (cause, sentence, best_guess) == (alone.cause, alone.sentence, alone.classes[0])
+        if alone.measure_next and alone.measure_next[0].chance_decided:
+            assert to_measure == alone.measure_next[0].feature
+    assert found["cause"].nunique() >= (2 if learner.name == "LNCC" else 3)
+    assert 0 < max(shares) <= 1
+    assert model.explain_all(rows[:0]).shape == (0, 4)
+    with pytest.raises(ZeroDivisionError):
+        model.explain_all(rows, lambda share: 1 / (share < 0.5))

@@ -1,14 +1,16 @@
-"""Messages about data that could be used, but not quite as it came."""
+"""Messages about data that could be used, but not quite as it came; and the words they use."""
 
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import isnan
 
 # warnings.catch_warnings is global, so it cannot tell one widget's thread from another's.
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
+DASH = "–"
 _PACKAGE = "orangecontrib.credal"
 
 
@@ -63,3 +65,22 @@ def counted(number: float, noun: str, plural: str = "") -> str:
 def cell_text(name: str) -> str:
     """Return a name for a cell of ours, in quotes if an Excel file would take it for a formula."""
     return f'"{name}"' if name.startswith(("=", "{=")) else name
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    """Never rounds to 0% or 100% what is not: "100% right" must mean no mistakes."""
+    if isnan(share):
+        return DASH
+    step = 10.0 ** -(decimals + 2)
+    if 0 < share < step / 2 or 1 - step / 2 <= share < 1 - 1e-12:
+        return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
+    return f"{share:.{decimals}%}"
+
+
+def number(value: float, decimals: int = 2) -> str:
+    return DASH if isnan(value) else f"{value:,.{decimals}f}".replace("inf", "∞")
+
+
+def amount(count: float) -> str:
+    """Return a count of rows, which weights may have made fractional."""
+    return number(count, 0 if count % 1 == 0 else 1)

@@ -15,17 +15,21 @@ from Orange.evaluation import Results
 
 from ..core.common.arrays import Bools, Floats, Ints, distinct_rows
 from ..core.common.scores import (
+    COUNT_NAMES,
     OUTCOME_NAMES,
     SCORE_NAMES,
     Answers,
-    Totals,
+    decided_counts,
     outcome_shares,
     rank_test,
     set_scores,
+    share,
 )
+from ..core.decisions.costs import answer_costs
 from ..data.classes import true_classes
 from ..data.notices import quoted
 from ..data.tables import copied, frame_to_table, with_metas
+from ..deciding.rules import Costs
 from ..prediction import SetPrediction, set_text
 from .comparison import BayesianComparison, RankTest, correlated_t_test
 from .folds import Folds
@@ -71,9 +75,12 @@ class EvaluationResults:
         learners: Sequence[Learner],
         outcomes: Sequence[Outcome | str],
         names: Sequence[str] | None = None,
+        costs: Costs | None = None,
     ) -> None:
         self._folds, self._outcomes = folds, list(outcomes)
-        self.learners = list(learners)
+        self.learners, self.costs = list(learners), costs
+        self._loss = None if costs is None else costs.matrix(folds.class_var.values).T
+        self._score_names = [*SCORE_NAMES, *([] if costs is None else ["cost"])]
         self.names = list(names or unique_names(learners))
         #: The reason of each learner that failed.
         self.errors = {
@@ -88,12 +95,38 @@ class EvaluationResults:
         return SetPrediction(outcome.mask, self.class_var, outcome.approximate)
 
     def scores(self) -> pd.DataFrame:
-        """Return a row per learner, pooled over all tested rows. An undefined score is NaN."""
-        return self._per_learner(set_scores, SCORE_NAMES)
+        """Return a row per learner, pooled over all tested rows. An undefined score is NaN.
+
+        If costs were given, the last column is the mean `cost`.
+        """
+        return self._per_learner(self._scores, self._score_names)
+
+    def decided_counts(self) -> pd.DataFrame:
+        """Return each learner's `rows`, `decided` and `wrong`, and the 95% interval of its single
+        accuracy. A row that was tested in several repeats counts once in all.
+        """
+        return self._per_learner(self._counts, COUNT_NAMES)
+
+    def class_scores(self, learner: int | str = 0) -> pd.DataFrame:
+        """Return a row per true class, with the columns of `decided_counts` and of `scores`."""
+        answers, classes = self._answers(learner), self.class_var.values
+        parts = (answers.take(answers.truth == c) for c in range(len(classes)))
+        rows = [self._counts(part) | self._scores(part) for part in parts]
+        return pd.DataFrame(rows, pd.Index(classes, name="class"), dtype=float)
+
+    def _counts(self, answers: Answers) -> dict[str, float]:
+        return decided_counts(answers.totals(), self._folds.repeats)
+
+    def _scores(self, answers: Answers) -> dict[str, float]:
+        scores = set_scores(answers.totals())
+        if self.costs is not None and self._loss is not None:
+            each = answer_costs(self._loss, self.costs.undecided, answers.mask, answers.truth)
+            scores["cost"] = share(float(each @ answers.weights), float(answers.weights.sum()))
+        return scores
 
     def outcome_shares(self) -> pd.DataFrame:
         """Return the shares of rows decided or not, with the true class or without it."""
-        return self._per_learner(outcome_shares, OUTCOME_NAMES)
+        return self._per_learner(lambda answers: outcome_shares(answers.totals()), OUTCOME_NAMES)
 
     def fold_scores(self) -> pd.DataFrame:
         """Return a row per learner and fold."""
@@ -116,8 +149,10 @@ class EvaluationResults:
 
         The result is NaN unless the score is defined in two folds or more.
         """
-        if score not in SCORE_NAMES:
-            raise ValueError(f"score must be one of {quoted(SCORE_NAMES, 9)}, not {score!r}.")
+        if score not in self._score_names:
+            raise ValueError(
+                f"score must be one of {quoted(self._score_names, 10)}, not {score!r}."
+            )
         a, b = (self._fold_scores.loc[self._name(x), score].to_numpy() for x in (first, second))
         n_rows, splits = len(self._folds.labelled), self._folds.splits
         ratios = [len(te) / (n_rows - len(te) if tr is None else len(tr)) for tr, te in splits]
@@ -193,20 +228,16 @@ class EvaluationResults:
         for name in self.names:
             answers = None if name in self.errors else self._answers(name)
             rows += [
-                set_scores(answers.take(fold).totals()) if answers else {}
-                for fold in self._folds.slices
+                self._scores(answers.take(fold)) if answers else {} for fold in self._folds.slices
             ]
         pairs = [(name, fold) for name in self.names for fold in self._fold_names]
         index = pd.MultiIndex.from_tuples(pairs, names=["learner", "fold"])
-        return pd.DataFrame(rows, index, list(SCORE_NAMES), dtype=float)
+        return pd.DataFrame(rows, index, self._score_names, dtype=float)
 
     def _per_learner(
-        self, measure: Callable[[Totals], dict[str, float]], columns: Sequence[str]
+        self, measure: Callable[[Answers], dict[str, float]], columns: Sequence[str]
     ) -> pd.DataFrame:
-        rows = [
-            {} if name in self.errors else measure(self._answers(name).totals())
-            for name in self.names
-        ]
+        rows = [{} if name in self.errors else measure(self._answers(name)) for name in self.names]
         return pd.DataFrame(rows, pd.Index(self.names, name="learner"), list(columns), dtype=float)
 
     def _name(self, learner: int | str) -> str:
@@ -228,9 +259,11 @@ class EvaluationResults:
 
 
 def joined(
-    parts: Sequence[EvaluationResults], names: Sequence[str] | None = None
+    parts: Sequence[EvaluationResults],
+    names: Sequence[str] | None = None,
+    costs: Costs | None = None,
 ) -> EvaluationResults:
     """Put together learners that were tested on the same rows. The table is the last part's."""
     learners = [learner for part in parts for learner in part.learners]
     outcomes = [outcome for part in parts for outcome in part._outcomes]
-    return EvaluationResults(parts[-1]._folds, learners, outcomes, names)
+    return EvaluationResults(parts[-1]._folds, learners, outcomes, names, costs)

@@ -10,11 +10,12 @@ from Orange.evaluation.testing import Validation
 
 from ..core.common.arrays import Bools, Progress, no_progress, part_of
 from ..data.classes import spread
+from ..deciding.rules import Costs
 from ..interface.learner import fit
 from ..interface.model import guesses
 from ..prediction import SetPrediction, predict_set
 from .folds import Folds, make_folds
-from .results import EvaluationResults, Outcome
+from .results import EvaluationResults, Outcome, joined
 from .runner import learner_list, run_folds
 
 
@@ -24,6 +25,7 @@ def evaluate(
     sampling: Validation | None = None,
     *,
     test_data: Table | None = None,
+    costs: Costs | None = None,
     preprocessor: Callable[[Table], Table] | None = None,
     n_jobs: int | None = None,
     callback: Progress = no_progress,
@@ -32,10 +34,15 @@ def evaluate(
 
     `sampling` is one of Orange's methods or `RepeatedCrossValidation`. The preprocessor, like the
     learners, sees only each fold's training rows. A learner that fails gets a warning and NaN
-    scores, and the rest go on. `n_jobs` runs folds in parallel through joblib.
+    scores, and the rest go on. `n_jobs` runs folds in parallel through joblib. With `costs`, the
+    scores also have each learner's mean `cost`.
     """
     folds = make_folds(data, sampling, test_data)
-    return evaluate_folds(folds, learners, preprocessor, n_jobs, callback)
+    if costs is not None:
+        if not isinstance(costs, Costs):
+            raise ValueError("costs must be a Costs, like Costs({'ill': {'well': 10}}).")
+        costs.matrix(folds.class_var.values)  # an unknown class is refused before the long work
+    return joined([evaluate_folds(folds, learners, preprocessor, n_jobs, callback)], costs=costs)
 
 
 def evaluate_folds(

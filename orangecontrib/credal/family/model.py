@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
-from Orange.data import Instance, Table
+import pandas as pd
+from Orange.data import DiscreteVariable, Instance, Table
 
 from ..core.common.arrays import MAR, NON_MAR, Floats, Ints, Progress, no_progress
 from ..core.credal.dominance import CredalClassifier
@@ -16,7 +17,8 @@ from ..data.marks import Mark
 from ..data.matching import aligned
 from ..data.notices import counted, notify, quoted
 from ..data.tables import as_table
-from ..inspection.explanation import Explainer, Explanation
+from ..inspection.explainer import Explainer
+from ..inspection.explanation import Explanation, one_row, reasons_frame
 from ..interface.memo import once
 from ..interface.model import Guesses, MatchedModel
 from ..interface.parameters import Parameter
@@ -197,11 +199,20 @@ class CredalModel(FamilyModel):
 
     def explain(self, row: Table | Instance, pair: tuple[str, str] | None = None) -> Explanation:
         """Say why one row gets its set, comparing `pair` or else the two leading classes."""
-        table = as_table(row)
-        if len(table) != 1:
-            raise ValueError(f"explain takes one row, like data[3], not {len(table):,}.")
-        return self._explainer().explain(self._encode(table)[0], pair)
+        return self._explainer.explain(self._encode(one_row(row))[0], pair)
 
+    def explain_all(
+        self, data: Table | Instance, callback: Progress = no_progress, *, details: bool = False
+    ) -> pd.DataFrame:
+        """Return a row per row: `explain`'s cause and sentence, `best_guess` and `measure_next`.
+
+        `details` adds `cause_features`, and the `rival` class that keeps the row open.
+        """
+        return reasons_frame(
+            self._explainer.reasons(self._encode(as_table(data)), callback), details
+        )
+
+    @property
     def _explainer(self) -> Explainer:
         family, state, params = self.FAMILY, self._state, self._current_params()
         return Explainer(
@@ -219,3 +230,22 @@ class CredalModel(FamilyModel):
         value = next(p for p in self.PARAMETERS if p.name == name).checked(value)
         params = {**self._current_params(), name: value}
         return type(self)(self._encoder, self._state, self.used_vals[0], params, self.name)
+
+
+class CodedModel(NamedTuple):
+    """A family's model as the core sees it, for trying out values that no table holds."""
+
+    encode: Callable[[Table], Ints]
+    features: list[DiscreteVariable]
+    class_names: list[str]
+    precise: Precise
+    #: None if the model always names one class.
+    classifier: CredalClassifier | None
+
+
+def coded(model: object) -> CodedModel | None:
+    if not isinstance(model, FamilyModel):
+        return None
+    classifier = model._classifier if isinstance(model, CredalModel) else None
+    features = model._encoder.features
+    return CodedModel(model._encode, features, model._class_names, model._precise, classifier)

@@ -103,3 +103,17 @@ def fit(learner: AnyLearner, data: Table, progress: Progress) -> Model:
     model = learner(data)
     progress(1)
     return model
+
+
+def settings_of(learner: AnyLearner) -> list[tuple[str, str]]:
+    """Return any learner's settings as text: ours by label, others' by their arguments' names."""
+    if isinstance(learner, DeclaredLearner):
+        return learner.describe_settings()
+    # A Fitter, which Orange's widgets give for both kinds of target, keeps its arguments so.
+    given = getattr(learner, "kwargs", None) or getattr(learner, "params", None)
+    plain = (bool, int, float, str)
+    return (
+        [(k, str(v)) for k, v in given.items() if isinstance(v, plain)]
+        if isinstance(given, dict)
+        else []
+    )

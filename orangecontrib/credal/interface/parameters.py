@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
+from itertools import compress
 from math import inf, isfinite
 from numbers import Real
 from typing import Any, Literal
@@ -40,8 +41,9 @@ class NumberParameter(Parameter):
 
     least: float = -inf
     most: float = inf
-    #: Whether `least` itself is out of range.
+    #: Whether the ends themselves are out of range.
     excludes_least: bool = False
+    excludes_most: bool = False
     #: The usual values: the caution curve tries them, and a control's arrows step through them.
     sweep: tuple[float, ...] = ()
     #: Which way decides more rows.
@@ -51,9 +53,12 @@ class NumberParameter(Parameter):
 
     def checked(self, value: Any) -> float:
         is_number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
-        is_excluded = is_number and self.excludes_least and value == self.least
-        if not is_number or is_excluded or not self.least <= value <= self.most:
-            allowed = f"{'(' if self.excludes_least else '['}{self.least:g}, {self.most:g}]"
+        excluded = list(
+            compress((self.least, self.most), (self.excludes_least, self.excludes_most))
+        )
+        if not is_number or value in excluded or not self.least <= value <= self.most:
+            left, right = "(" if self.excludes_least else "[", ")" if self.excludes_most else "]"
+            allowed = f"{left}{self.least:g}, {self.most:g}{right}"
             raise ValueError(f"{self.name} must be a number in {allowed}, not {value!r}.")
         return float(value)
 

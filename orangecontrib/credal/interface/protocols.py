@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, runtime_checkable
 
+import pandas as pd
 from Orange.data import Table
 
 from ..core.common.arrays import Floats, Progress, no_progress
@@ -37,6 +38,13 @@ class ExplainingModel(Protocol):
 
 
 @runtime_checkable
+class BatchExplainingModel(Protocol):
+    def explain_all(
+        self, data: Table, callback: Progress = no_progress, *, details: bool = False
+    ) -> pd.DataFrame: ...
+
+
+@runtime_checkable
 class CautiousModel(Protocol):
     """Takes another value of its learner's `caution_parameter` without a new fit."""
 
@@ -55,6 +63,7 @@ class Offers(NamedTuple):
     probability_bounds: Callable[[Table, Progress], tuple[Floats, Floats]] | None
     robustness: Callable[[Table, Progress], Floats] | None
     explain: Callable[[Table, tuple[str, str] | None], "Explanation"] | None
+    explain_all: Callable[..., pd.DataFrame] | None
     with_caution: Callable[[float], Any] | None
     #: What the robustness means, in plain words.
     robustness_help: str
@@ -67,6 +76,7 @@ def offers(model: object) -> Offers:
         model.probability_bounds if isinstance(model, BoundedModel) else None,
         model.robustness if isinstance(model, RobustModel) else None,
         model.explain if isinstance(model, ExplainingModel) else None,
+        model.explain_all if isinstance(model, BatchExplainingModel) else None,
         model.with_caution if isinstance(model, CautiousModel) else None,
         getattr(model, "robustness_help", "How firm the answer is."),
     )

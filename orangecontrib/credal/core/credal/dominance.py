@@ -85,6 +85,12 @@ class CredalClassifier(ABC):
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:
         """Return what each part of one row says for class a against class b."""
 
+    def term_widths(self, codes: Ints, a: Ints, b: Ints) -> Floats:
+        """Return upper - lower of `evidence` for many rows, as rows × (class term, features)."""
+        found = (self.evidence(*question) for question in zip(codes, a, b, strict=True))
+        widths = [(evidence.upper - evidence.lower)[: len(self.slots) + 1] for evidence in found]
+        return np.reshape(widths, (len(codes), len(self.slots) + 1))
+
     def undominated(self, codes: Ints, progress: Progress = no_progress) -> tuple[Bools, Bools]:
         """Return the sets as rows × classes, and the rows whose set may hold an extra class."""
         mask = np.empty((len(codes), self.n_classes), dtype=bool)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable
 from html import escape
-from math import isnan
 from typing import Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QWidget
 from Orange.data import Table
 
-from ...data.notices import counted
+from ...data.notices import DASH, amount, counted, number, percent
 
-DASH = "–"
+__all__ = ["DASH", "amount", "number", "percent"]
 
 
 def tooltip(text: str) -> str:
@@ -24,25 +23,6 @@ def plain_label(parent: QWidget, text: str = "") -> QLabel:
     label = QLabel(text, textFormat=Qt.PlainText, wordWrap=True)
     parent.layout().addWidget(label)
     return label
-
-
-def percent(share: float, decimals: int = 1) -> str:
-    """Never rounds to 0% or 100% what is not: "100% right" must mean no mistakes."""
-    if isnan(share):
-        return DASH
-    step = 10.0 ** -(decimals + 2)
-    if 0 < share < step / 2 or 1 - step / 2 <= share < 1 - 1e-12:
-        return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
-    return f"{share:.{decimals}%}"
-
-
-def number(value: float, decimals: int = 2) -> str:
-    return DASH if isnan(value) else f"{value:,.{decimals}f}".replace("inf", "∞")
-
-
-def amount(count: float) -> str:
-    """Return a count of rows, which weights may have made fractional."""
-    return number(count, 0 if count % 1 == 0 else 1)
 
 
 def shortened(text: str, most: int = 28) -> str:

@@ -1,0 +1,85 @@
+"""Which nonMAR marks keep a row undecided, found by clearing them and deciding again."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..common.arrays import MAR, NON_MAR, Bools, Ints, Progress, distinct_rows, part_of
+from ..credal.dominance import CredalClassifier
+
+#: After the search for enough marks, this many of them are tried for being unneeded.
+_MOST_SPARED = 30
+
+
+class Marks(NamedTuple):
+    """Which of a feature's two marks are meant."""
+
+    training: bool = False
+    test: bool = False
+
+
+class MarkTrials:
+    """`assuming_mar` gives the classifier without some features' training marks."""
+
+    def __init__(
+        self, classifier: CredalClassifier, assuming_mar: Callable[[Ints], CredalClassifier]
+    ) -> None:
+        counts = classifier.counts
+        weights = np.array([counts.gap_weights(j)[1] for j in range(len(counts.cardinalities))])
+        self._in_training = weights > 0
+        #: Features with more training gaps are suspected first.
+        self._order = np.argsort(-weights, kind="stable")
+        self._without = lru_cache(16)(
+            lambda features: assuming_mar(np.array(features)) if features else classifier
+        )
+
+    @property
+    def unmarked(self) -> CredalClassifier:
+        return self._classifier(self._in_training)
+
+    def _classifier(self, cleared: Bools) -> CredalClassifier:
+        return self._without(tuple(np.flatnonzero(cleared).tolist()))
+
+    def needed(self, codes: Ints, marks: Marks, progress: Progress) -> Bools:
+        """Return rows × features: a few whose `marks`, once cleared, decide the row; or none."""
+        suspects = ((codes == NON_MAR) & marks.test) | (self._in_training & marks.training)
+        rows = np.flatnonzero(suspects.any(axis=1))
+        rows = rows[self._decides(codes[rows], suspects[rows], marks, part_of(progress, 0, 0.2))]
+        needed = np.zeros_like(suspects)
+        needed[rows] = self._fewest(codes[rows], suspects[rows], marks, part_of(progress, 0.2, 1))
+        return needed
+
+    def _fewest(self, codes: Ints, suspects: Bools, marks: Marks, progress: Progress) -> Bools:
+        """Bisect for how many of the first suspects are enough, then spare those that can be."""
+        rank = np.empty(suspects.shape, dtype=np.int32)
+        rank[:, self._order] = suspects[:, self._order].cumsum(axis=1)
+        too_few, enough = np.zeros(len(codes), dtype=int), suspects.sum(axis=1)
+        while len(rows := np.flatnonzero(enough - too_few > 1)):
+            middle = (too_few[rows] + enough[rows]) // 2
+            tried = suspects[rows] & (rank[rows] <= middle[:, None])
+            decides = self._decides(codes[rows], tried, marks, part_of(progress, 0, 0))
+            enough[rows[decides]], too_few[rows[~decides]] = middle[decides], middle[~decides]
+
+        needed = suspects & (rank <= enough[:, None])
+        n_turns = min(int(enough.max(initial=0)) - 1, _MOST_SPARED)
+        for turn in range(1, n_turns + 1):
+            rows, report = np.flatnonzero(enough > turn), part_of(progress, *[turn / n_turns] * 2)
+            tried = needed[rows] & (rank[rows] != turn)
+            decides = self._decides(codes[rows], tried, marks, report)
+            needed[rows[decides]] = tried[decides]
+        return needed
+
+    def _decides(self, codes: Ints, cleared: Bools, marks: Marks, progress: Progress) -> Bools:
+        """Rows that clear the same training marks are decided together."""
+        if marks.test:
+            codes = np.where(cleared & (codes == NON_MAR), MAR, codes).astype(codes.dtype)
+        in_training = cleared & self._in_training & marks.training
+        first, group = distinct_rows(np.packbits(in_training, axis=1))
+        decides = np.empty(len(codes), dtype=bool)
+        for done, row in enumerate(first):
+            report = part_of(progress, done / len(first), (done + 1) / len(first))
+            sets, _ = self._classifier(in_training[row]).undominated(codes[group == done], report)
+            decides[group == done] = sets.sum(axis=1) == 1
+        return decides

@@ -1,0 +1,1 @@
+"""Decision rules around any classifier. Saved files name `deciding.model`."""

@@ -1,0 +1,260 @@
+import pickle
+import re
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from Orange.classification import (
+    LogisticRegressionLearner,
+    NaiveBayesLearner,
+    SVMLearner,
+    TreeLearner,
+)
+from Orange.data import Table
+from Orange.evaluation import CrossValidation
+from Orange.modelling import KNNLearner
+from Orange.regression import LinearRegressionLearner
+from scipy.stats import beta
+
+from orangecontrib.credal import (
+    Costs,
+    Coverage,
+    CredalWarning,
+    DecisionLearner,
+    ErrorLimit,
+    LNCCLearner,
+    NCCLearner,
+    TANLearner,
+    Utility,
+    caution_curve,
+    evaluate,
+    mark_non_mar,
+    remove_values,
+)
+from tests.benchmarks.datasets import synthetic
+from tests.oracles import decisions as oracle
+from tests.tables import changed, table
+
+HEART, IRIS = Table("heart_disease"), Table("iris")
+MISS = Costs({"1": {"0": 10}}, undecided=0.5)
+RULES = [Utility(0.8), ErrorLimit(0.1), Coverage(0.95), Coverage(0.9, per_class=True), MISS]
+MODEL = DecisionLearner(NCCLearner(s=4))(HEART)
+
+
+class Spying(NCCLearner):
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def fit_rows(self, rows, original, progress):
+        self.seen.append(set(rows.ids.tolist()))
+        return super().fit_rows(rows, original, progress)
+
+
+def test_the_assessment_gives_its_counts_in_a_sentence():
+    found = MODEL.with_rule(ErrorLimit(0.1)).assessment
+    assert found.error_upper == pytest.approx(
+        beta.ppf(0.9, found.wrong + 1, found.decided - found.wrong)
+    )
+    assert found.error_upper <= 0.1
+    assert str(found) == (
+        f"In cross-validation {found.decided} of 303 rows were decided and {found.wrong} of them "
+        f"were wrong ({found.wrong / found.decided:.1%}; at most {found.error_upper:.1%} at 90% "
+        "confidence). This is an estimate."
+    )
+
+
+@pytest.mark.parametrize("rule", [*RULES[::2], ErrorLimit(0.2)], ids=repr)
+def test_only_held_out_rows_of_equal_weight_give_a_guarantee(rule):
+    weighted = changed(HEART, W=1.0 + np.arange(303) % 2)
+    for data, holdout, expected in (
+        (HEART, None, False),
+        (HEART, 0.5, True),
+        (weighted, 0.5, False),
+    ):
+        found = DecisionLearner(NCCLearner(), rule, holdout)(data).assessment
+        assert (
+            found.guaranteed
+            == ("guarantee" in str(found))
+            == ("drawn like" in str(found))
+            == expected
+        )
+        assert ("estimate" in str(found)) != expected
+
+
+def test_folds_are_stratified_and_held_out_rows_are_never_fitted():
+    model = DecisionLearner(spy := Spying(), holdout=0.3)(HEART)
+    *folds, final = spy.seen
+    assert (len(folds), len(final), model.assessment.rows) == (5, 212, 91)
+    left_out = [final - fold for fold in folds]
+    assert sorted(row for rows in left_out for row in rows) == sorted(final)
+    ill = [HEART.Y[np.isin(HEART.ids, list(rows))].sum() for rows in left_out]
+    assert max(ill) - min(ill) <= 1
+
+
+@pytest.mark.parametrize("rule", RULES, ids=repr)
+def test_another_rule_needs_no_new_fit_and_survives_saving(rule):
+    first = DecisionLearner(spy := Spying())(HEART)
+    model, expected = first.with_rule(rule), DecisionLearner(NCCLearner(), rule, n_jobs=1)(HEART)
+    assert len(spy.seen) == 6
+    loaded = pickle.loads(pickle.dumps(model))
+    for found in (model, loaded):
+        assert (found.assessment, found.name, found.rule) == (
+            expected.assessment,
+            expected.name,
+            rule,
+        )
+        assert np.array_equal(found.predict_set(HEART).mask, expected.predict_set(HEART).mask)
+    with pytest.raises(ValueError, match="Fit the DecisionLearner again"):
+        loaded.with_rule(Utility())
+
+
+def test_parallel_folds_and_the_seed():
+    with parallel_config(backend="multiprocessing"):
+        same = DecisionLearner(NCCLearner(s=4), n_jobs=2)(HEART)
+    other = DecisionLearner(NCCLearner(s=4), random_state=1)(HEART)
+    assert np.array_equal(same(HEART, 1), MODEL(HEART, 1))
+    assert not np.array_equal(other(HEART, 1), MODEL(HEART, 1))
+    assert same.with_rule(MISS).assessment == MODEL.with_rule(MISS).assessment
+
+
+@pytest.mark.parametrize("rule", RULES[:-1], ids=repr)
+def test_a_rule_only_adds_doubt_so_marks_still_hold(rule):
+    gappy = remove_values(HEART, ["chest pain", "thal"], 1, selective=False)
+    model, marked = MODEL.with_rule(rule), mark_non_mar(gappy)
+    sets, of_base = model.predict_set(marked), model.base.predict_set(marked)
+    assert (sets.mask >= of_base.mask).all()
+    assert sets.determinate.sum() < model.predict_set(gappy).determinate.sum()
+
+
+@pytest.mark.parametrize("base", [NCCLearner(), LNCCLearner(), NaiveBayesLearner()], ids=str)
+def test_cost_sets_follow_from_the_models_own_bounds(base):
+    costs = Costs({"Iris-virginica": {"Iris-versicolor": 30, "Iris-setosa": 5}}, undecided=0.4)
+    model, rows = DecisionLearner(base, costs)(IRIS[::2]), IRIS[1::2]
+    loss, q = [[0, 1, 5], [1, 0, 30], [1, 1, 0]], model(rows, model.Probs)
+    parts = zip(q, *model.probability_bounds(rows), strict=True)
+    found = [set(np.flatnonzero(kept)) for kept in model.predict_set(rows).mask]
+    assert found == [oracle.cost_set(loss, 0.4, *part) for part in parts]
+    assert np.array_equal(model(rows), (q @ np.transpose(loss)).argmin(axis=1))
+    assert (model(rows) != q.argmax(axis=1)).any()
+
+
+def test_calibration_mends_features_that_are_counted_twice():
+    data = synthetic(6000, 12, 3, 3, link=0.9)
+    train, test = data[:2000], data[2000:]
+    model = DecisionLearner(NCCLearner())(train)
+    overrating = [
+        m(test, 1).max(axis=1).mean() - (m(test) == test.Y).mean() for m in (model.base, model)
+    ]
+    assert abs(overrating[1]) < 0.03 < 0.1 < overrating[0]
+    lower, upper = model.probability_bounds(test)
+    assert ((lower <= model(test, 1) + 1e-9) & (model(test, 1) <= upper + 1e-9)).all()
+    bins = model.reliability()
+    assert bins.groupby("calibrated")["rows"].sum().tolist() == [2000, 2000]
+
+
+def test_an_aim_out_of_reach_decides_nothing_and_names_a_limit_that_works():
+    with pytest.warns(CredalWarning, match="cannot be met"):
+        model = MODEL.with_rule(ErrorLimit(0.01))
+    assert not model.predict_set(HEART).determinate.any()
+    assert "needs 230 decided rows" in str(model.assessment)
+    limit = float(re.search(r"A limit of (\S+)% can be met", str(model.assessment))[1]) / 100
+    assert MODEL.with_rule(ErrorLimit(limit)).assessment.decided > 0
+    with pytest.warns(CredalWarning, match="cannot be met"):
+        MODEL.with_rule(ErrorLimit(limit - 0.0011))
+    with pytest.warns(CredalWarning, match="cannot be met"):
+        assert "takes 999 rows" in str(MODEL.with_rule(Coverage(0.999)).assessment)
+
+
+def test_a_small_class_is_named_and_stays_in_every_set():
+    data = IRIS[:103]
+    with pytest.warns(CredalWarning, match="rule's 5 folds in the classes 'Iris-virginica'"):
+        model = DecisionLearner(LogisticRegressionLearner(), Coverage(0.9, per_class=True))(data)
+    assert model.predict_set(IRIS).mask[:, 2].all()
+    assert "Every set holds 'Iris-virginica', as a class needs 9 rows" in str(model.assessment)
+
+
+@pytest.mark.parametrize("rule", [Utility(0.99), Coverage(0.98), Costs(undecided=0)], ids=repr)
+def test_a_class_with_no_rows_is_in_no_set(rule):
+    model = DecisionLearner(NaiveBayesLearner(), rule)(IRIS[50:])
+    assert not model.predict_set(IRIS).mask[:, 0].any()
+    assert not model(IRIS, model.Probs)[:, 0].any()
+
+
+def test_weights_count_but_buy_no_confidence():
+    base, rule = TANLearner(structure="naive"), ErrorLimit(0.1)
+    heavy = DecisionLearner(base, rule)(changed(HEART, W=np.full(303, 100.0))).assessment
+    n, wrong = heavy.decided / 100, heavy.wrong / 100
+    assert heavy.rows == 30_300
+    assert heavy.error_upper == pytest.approx(beta.ppf(0.9, wrong + 1, n - wrong))
+    on_ill = DecisionLearner(base)(changed(HEART, W=1 + 9 * HEART.Y))
+    assert on_ill(HEART, 1)[:, 1].mean() > DecisionLearner(base)(HEART)(HEART, 1)[:, 1].mean() + 0.1
+
+
+@pytest.mark.parametrize(
+    "base", [TreeLearner(), KNNLearner(n_neighbors=1), SVMLearner(probability=True)], ids=str
+)
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_any_base_with_probabilities(base):
+    results = evaluate(IRIS, [DecisionLearner(base, Coverage(0.9))], CrossValidation(k=3))
+    assert results.scores()["u65"].item() > 0.85
+
+
+def test_the_curve_shows_a_rule_as_one_point():
+    learner, three = DecisionLearner(NCCLearner(), ErrorLimit(0.15)), CrossValidation(k=3)
+    points = caution_curve(HEART, [learner], three).points
+    assert points["u65"].tolist() == pytest.approx(
+        evaluate(HEART, [learner], three).scores()["u65"].tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: Costs({"1": {"0": -1}}), "answering '0' when '1' is true must be a number in"),
+        (lambda: Costs({"1": {"0": np.inf}}), "must be a number"),
+        (lambda: Costs({"1": 10}), "must map each true class"),
+        (lambda: Costs(undecided=np.nan), "undecided row must be a number"),
+        (
+            lambda: DecisionLearner(None, Costs({"ill": {"0": 2}}))(HEART),
+            "name 'ill', but the classes are '0', '1'",
+        ),
+        (lambda: evaluate(HEART, [NCCLearner()], costs=Costs({"1": {"x": 2}})), "name 'x'"),
+        (lambda: ErrorLimit(5), r"error must be a number in \(0, 1\), not 5. Write a share"),
+        (lambda: ErrorLimit(0), "error must be"),
+        (lambda: ErrorLimit(0.1, confidence=1), "confidence must be"),
+        (lambda: Coverage(1), "share must be"),
+        (lambda: Utility(0.3), "u must be"),
+        (lambda: DecisionLearner(NCCLearner(), 0.05), "The rule must be"),
+        (lambda: DecisionLearner(NCCLearner), "The base must be"),
+        (lambda: DecisionLearner(LinearRegressionLearner()), "The base must be"),
+        (lambda: DecisionLearner(holdout=1), "holdout must be"),
+        (lambda: DecisionLearner(folds=1), "folds must be"),
+        (lambda: DecisionLearner(holdout=0.001)(HEART), "leaves none to hold out"),
+        (lambda: DecisionLearner(SVMLearner(probability=False))(IRIS), "gives no probabilities"),
+        (
+            lambda: DecisionLearner()(IRIS[:51]),
+            "only 50 rows of 'Iris-setosa', 1 row of 'Iris-versicolor'",
+        ),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_bad_input_names_its_cause(make, cause):
+    with pytest.raises(ValueError, match=cause):
+        make()
+
+
+def test_evaluation_by_class_and_by_cost_worked_out_on_paper():
+    columns = {"f": ["p", "q", "r"], "y": ["live", "die"]}
+    train = table(columns, [("p", "live"), ("q", "die")] * 9)
+    rows = [("p", "live")] * 6 + [("p", "die")] * 2 + [("q", "die"), ("r", "die")]
+    costs = Costs({"die": {"live": 10}}, undecided=0.5)
+    results = evaluate(train, [NCCLearner()], test_data=table(columns, rows), costs=costs)
+    assert results.scores()["cost"].item() == pytest.approx(20.5 / 10)
+    by_class = results.class_scores("NCC")[["rows", "decided", "wrong", "single_accuracy", "cost"]]
+    assert by_class.to_numpy() == pytest.approx(
+        np.array([[6, 6, 0, 1, 0], [4, 3, 2, 1 / 3, 20.5 / 4]])
+    )
+    expected = [10, 9, 2, beta.ppf(0.025, 7, 3), beta.ppf(0.975, 8, 2)]
+    assert results.decided_counts().iloc[0].tolist() == pytest.approx(expected)
+    assert "cost" not in evaluate(train, [NCCLearner()], test_data=train).scores()

@@ -1,0 +1,73 @@
+"""The decision rules: all subsets, all vertices, all thresholds, and binomial sums."""
+
+from itertools import combinations, permutations
+from math import comb, floor
+
+
+def utility_worth(q, subset, u):
+    k = len(subset)
+    return ((4 * u - 1) / k - (4 * u - 2) / k**2) * sum(q[c] for c in subset)
+
+
+def best_utility(q, u):
+    subsets = (s for k in range(1, len(q) + 1) for s in combinations(range(len(q)), k))
+    return max(utility_worth(q, subset, u) for subset in subsets)
+
+
+def vertices(lower, upper):
+    """Each order of the classes, filled up in turn, is a vertex of the intervals' polytope."""
+    for order in permutations(range(len(lower))):
+        q, rest = list(lower), 1 - sum(lower)
+        for c in order:
+            added = min(upper[c] - lower[c], rest)
+            q[c], rest = q[c] + added, rest - added
+        yield q
+
+
+def cost_set(loss, undecided, q, lower, upper):
+    """`loss[a][y]` is the cost of answering a when y is true."""
+    classes = range(len(q))
+
+    def expected(a, chances):
+        return sum(loss[a][y] * chances[y] for y in classes)
+
+    corners = list(vertices(lower, upper))
+    kept = {
+        b
+        for b in classes
+        if not any(all(expected(b, v) - expected(a, v) > 1e-7 for v in corners) for a in classes)
+    }
+    if len(kept) == 1 and undecided is not None:
+        (only,) = kept
+        if max(expected(only, v) for v in corners) > undecided + 1e-7:
+            kept.add(min((c for c in classes if c != only), key=lambda c: expected(c, q)))
+    return kept
+
+
+def passes(wrong, decided, error, confidence):
+    """The exact binomial test: so few errors would be unlikely at the limit itself."""
+    chance = sum(
+        comb(decided, k) * error**k * (1 - error) ** (decided - k) for k in range(wrong + 1)
+    )
+    return chance <= 1 - confidence
+
+
+def most_decided(tops, is_wrong, error, confidence):
+    """`tops` is None for a row that the base leaves open."""
+    best = 0
+    for threshold in set(tops) - {None}:
+        chosen = [w for top, w in zip(tops, is_wrong, strict=True) if top and top >= threshold]
+        if passes(sum(chosen), len(chosen), error, confidence):
+            best = max(best, len(chosen))
+    return best
+
+
+def coverage_set(q, rows, truth, percent, per_class):
+    """The share is in whole percent, so that the rank has no rounding."""
+    kept = {max(range(len(q)), key=lambda c: q[c])}
+    for c in range(len(q)):
+        own = sorted(row[y] for row, y in zip(rows, truth, strict=True) if y == c or not per_class)
+        rank = floor((100 - percent) * (len(own) + 1) // 100)
+        if rank == 0 or q[c] >= own[rank - 1]:
+            kept.add(c)
+    return kept

@@ -114,7 +114,7 @@ def test_an_ambiguous_spelling_is_not_guessed(make):
 
 
 @for_each(READERS)
-def test_absent_and_retyped_columns_are_named_gaps(model):
+def test_absent_and_retyped_columns_are_named(model):
     absent = table({"f": COLUMNS["f"]}, [row[:1] for row in ROWS])
     numeric = table({"f": COLUMNS["f"], "g": None}, [(row[0], 1) for row in ROWS])
     domain = Domain(absent.domain.attributes, metas=[StringVariable("g")])
@@ -122,10 +122,11 @@ def test_absent_and_retyped_columns_are_named_gaps(model):
     for data, kind in (
         (absent, "Missing columns"),
         (numeric, "another type"),
-        (text, "another type"),
     ):
         with pytest.warns(CredalWarning, match=rf"{kind}.*'g' \(4 rows\)"):
             assert answers(model, data) == answers(model, with_gaps(1))
+    with pytest.warns(CredalWarning, match="Read by their values.*'g'"):
+        assert answers(model, text) == answers(model, TEST)
 
 
 @for_each(READERS)

@@ -7,6 +7,7 @@ from Orange.classification import Learner, NaiveBayesLearner, RandomForestLearne
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import Discretize, EntropyMDL, SelectBestFeatures
 from Orange.preprocess.score import ANOVA
+from Orange.preprocess.transformation import Lookup
 from scipy.stats import chi2
 
 from orangecontrib.credal import (
@@ -287,3 +288,13 @@ def test_joblibs_other_backends(backend):
         expected = evaluate(IRIS, pair, five).fold_scores()
     with parallel_config(backend=backend), pytest.warns(CredalWarning, match="broken failed"):
         assert evaluate(IRIS, pair, five, n_jobs=2).fold_scores().equals(expected)
+
+
+def test_a_test_row_that_the_targets_recipe_gives_no_class_is_not_scored():
+    two = Lookup(IRIS.domain.class_var, np.array([0, 1, np.nan]))
+    train = IRIS[:100].transform(
+        Domain(IRIS.domain.attributes, DiscreteVariable("iris", "ab", two))
+    )
+    with pytest.warns(CredalWarning, match="Left out of testing.*50 rows"):
+        results = evaluate(train, [NCCLearner()], test_data=IRIS)
+    assert results.decided_counts().iloc[0, :3].tolist() == [100, 100, 0]

@@ -141,10 +141,12 @@ def _test_rows(data: Table, test_data: Table) -> Ints:
             f"The test data's target '{own.name}' does not match '{class_var.name}', whose classes "
             f"are {quoted(class_var.values)}. Change it with Select Columns or Edit Domain."
         )
-    if n_new := (labelled & ~known).sum():
-        notify(f"Training does not declare the class of {counted(n_new, 'test row')}: never right.")
+    # The target's recipe may give a row no class.
+    scored = labelled & (true_classes(shared_classes(class_var, test_data), test_data) >= 0)
+    if n_lost := (labelled & ~scored).sum():
+        notify(f"Left out of testing for having no class of training's: {counted(n_lost, 'row')}.")
     check_overlap(test_data, data.domain)
-    return np.flatnonzero(labelled)
+    return np.flatnonzero(scored)
 
 
 def _by_feature(data: Table, labelled: Ints, sampling: CrossValidationFeature) -> Folds:

@@ -20,7 +20,7 @@ from .text import decode
 #: Rows are parsed about this many characters at a time, which bounds pandas's memory.
 _BLOCK_SIZE = 1_000_000
 #: pandas has a fixed cost for each column of each block, so a wide file gets larger blocks.
-_BLOCK_SIZE_PER_COLUMN = 4_000
+_BLOCK_SIZE_PER_COLUMN = 8_000
 
 
 def read_table(filename: str) -> Table:

@@ -10,6 +10,7 @@ from ..data.arcs import arcs_from_table, check_acyclic
 from ..data.notices import counted
 from .parameters import ChoiceParameter, NumberParameter
 
+# Saved workflows name a point of the caution curve by its value, so a sweep may only gain values.
 CAUTION = NumberParameter(
     "s",
     "Caution (s)",
@@ -18,7 +19,10 @@ CAUTION = NumberParameter(
     least=0,
     excludes_least=True,
     most=1e9,
-    sweep=(0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256),
+    sweep=(
+        *(0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16),
+        *(20, 24, 28, 32, 40, 48, 56, 64, 80, 96, 128, 160, 192, 256),
+    ),
 )
 EVEN_SHARE = NumberParameter(
     "epsilon",
@@ -42,7 +46,10 @@ LIKELIHOOD_CUT = NumberParameter(
     least=0,
     excludes_least=True,
     most=1,
-    sweep=(1, 0.95, 0.9, 0.75, 0.5, 0.25, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6, 1e-9),
+    sweep=(
+        *(1, 0.95, 0.9, 0.85, 0.75, 0.6, 0.5, 0.4, 0.3, 0.25, 0.15, 0.1, 0.05, 0.03, 0.02, 0.01),
+        *(3e-3, 1e-3, 3e-4, 1e-4, 1e-5, 1e-6, 1e-7, 1e-9),
+    ),
     bolder="higher",
     symbol="α",
 )
@@ -52,7 +59,11 @@ THRESHOLD = NumberParameter(
     "A row is decided when its most probable class reaches this.",
     least=0,
     most=1,
-    sweep=(0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999, 0.9999, 0.999999),
+    sweep=(
+        *(0, 0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.93, 0.95, 0.96),
+        *(0.97, 0.98, 0.985, 0.99, 0.993, 0.995, 0.997, 0.998, 0.999, 0.9995, 0.9999, 0.99999),
+        0.999999,
+    ),
 )
 KEEP_EMPTY = ChoiceParameter(
     "keep_empty_classes",

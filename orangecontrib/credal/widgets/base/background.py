@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -60,27 +61,50 @@ def show_messages(slot: Any, messages: Iterable[str]) -> None:
         slot(message_text(messages))
 
 
+def _ignore(_result: object) -> None:
+    pass
+
+
 class BackgroundMixin(ConcurrentWidgetMixin):
-    """Needs `Error.failed` and `Warning.notices`. Starting a job cancels the one before."""
+    """Needs `Error.failed` and `Warning.notices`. Starting a job cancels the one before.
+
+    `when_done` may start the next job, so that work can be shown step by step.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self._is_deleted = False
-        self._when_done: Callable[[Any], None] = lambda _: None
+        self._is_deleted = self._is_ending = False
+        self._when_done: Callable[[Any], None] = _ignore
+        self._next_job: Callable[[], None] | None = None
 
     def start_job(self, job: Callable[[Progress], Any], when_done: Callable[[Any], None]) -> None:
-        if not self._is_deleted:  # a timer may fire after the widget is gone
+        if self._is_ending:  # Orange forbids a start until it has wound up the job before
+            self._next_job = partial(self.start_job, job, when_done)
+        elif not self._is_deleted:  # a timer may fire after the widget is gone
             self._when_done = when_done
             self.start(run_job, job)
+            self.task.watcher.done.connect(self._start_next_job)
+            # Orange leaves each task, and so its result, with the widget for good.
+            self.task.watcher.done.connect(self.task.deleteLater)
+
+    def _start_next_job(self) -> None:
+        start, self._next_job = self._next_job, None
+        if start:
+            start()
 
     def stop_job(self) -> None:
         self.cancel()
+        self._when_done, self._next_job = _ignore, None
         self.Error.failed.clear()
         self.Warning.notices.clear()
 
     def on_done(self, finished: Finished) -> None:
         show_messages(self.Warning.notices, finished.notices)
-        self._when_done(finished.result)
+        when_done, self._when_done, self._is_ending = self._when_done, _ignore, True
+        try:
+            when_done(finished.result)
+        finally:
+            self._is_ending = False
 
     def on_exception(self, error: Exception) -> None:
         show_messages(self.Error.failed, [reason(error)])
@@ -116,12 +140,16 @@ class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  #
         self.stop_button.setText("Stop")
         self.stop_button.setEnabled(False)
 
+    def job_stopped(self) -> None:
+        """The user pressed Stop."""
+
     def _stop_or_resume(self) -> None:
         if self.task is None:
             self.handleNewSignals()
             return
         self.stop_job()
         self.Warning.stopped()
+        self.job_stopped()
         self.stop_button.setText("Resume")
         self.stop_button.setEnabled(True)
 

@@ -36,7 +36,7 @@ QUICK_TESTS = [
     "tests/test_learners.py",
     "tests/test_prediction.py",
     "tests/test_saved.py",
-    "tests/widgets/test_every_widget.py",
+    "tests/widgets/test_tan_viewer.py",
 ]
 
 QT_PACKAGES = [

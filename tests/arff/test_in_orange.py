@@ -49,6 +49,7 @@ for path in sys.argv[1:]:
 
 def test_file_shows_every_notice_also_on_reload(tmp_path):
     noisy = CLEAN.replace("numeric", "numeric {2}").replace("21.5", "Infinity")
+    noisy += "{1 2}"  # keeps pandas out, which happens to reset what Python has shown
     files = {
         "noisy.arff": noisy.encode("cp1252"),
         "clean.arff.gz": gzip.compress(CLEAN.encode()),
@@ -59,7 +60,7 @@ def test_file_shows_every_notice_also_on_reload(tmp_path):
     paths = [tmp_path / name for name in ("noisy.arff", "noisy.arff", *files)]
     output = subprocess.check_output([sys.executable, "-c", OPEN_IN_FILE, *paths], cwd=ROOT)
     *loads, clean, broken = map(json.loads, output.splitlines())
-    assert loads == [[4, loads[0][1]]] * 3
+    assert loads == [[5, loads[0][1]]] * 3
     for notice in ("not UTF-8", "attribute weights", "infinities"):
         assert notice in loads[0][1]
     assert clean == [4, ""]

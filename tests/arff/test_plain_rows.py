@@ -70,7 +70,7 @@ def test_both_ways_give_the_same_table_or_error(read, text, size):
 @pytest.mark.parametrize("kind", PLAIN)
 def test_each_odd_cell_gives_the_same_table_or_error(read, kind):
     for cell in ODD:
-        for rows in (f"{cell},1\n?,2", f"{PLAIN[kind][0]},1\n{cell},2"):
+        for rows in (f"{cell},1", f"{cell},1\n?,2", f"{PLAIN[kind][0]},1\n{cell},2"):
             text = f"@attribute a {kind}\n@attribute b real\n@data\n{rows}"
             assert outcome(read, text) == word_by_word(read, text), rows
 

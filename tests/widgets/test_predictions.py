@@ -3,8 +3,9 @@ from Orange.classification import NaiveBayesLearner
 from Orange.data import Domain, Table
 
 from orangecontrib.credal import NCCLearner, TANCLearner, mark_non_mar, remove_values
-from orangecontrib.credal.core.tan import extremes
+from orangecontrib.credal.core.tan import entangled, extremes
 from tests.benchmarks.datasets import synthetic
+from tests.tables import table
 
 from .driving import choose, messages, output, report, saved_settings, send, wait
 
@@ -54,6 +55,35 @@ def test_the_selection_follows_its_rows_through_sorting_and_saving(create):
     assert output(again, "selected_data") is None
 
 
+def test_a_saved_selection_is_restored_only_for_the_same_data(create):
+    widget = create("Credal Predictions", row_filter="undecided")
+    send(widget, data=TEST, models=[NCC])
+    widget.view.selectAll()
+    chosen = output(widget, "selected_data").get_column("name").tolist()
+    same = create("Credal Predictions", **saved_settings(widget))
+    send(same, data=Table("zoo")[1::3], models=[NCC])
+    assert output(same, "selected_data").get_column("name").tolist() == chosen
+    assert not same.Warning.active
+
+    other = create("Credal Predictions", **saved_settings(widget))
+    send(other, data=ZOO[:34], models=[NCC])
+    assert output(other, "selected_data") is None
+    assert "made on other data" in messages(other.Warning)
+    other.view.selectRow(0)
+    assert not other.Warning.active
+
+
+def test_classes_under_other_names_are_reported(create):
+    train = table({"f": ["p", "q"], "y": ["no", "yes"]}, [("p", "no"), ("q", "yes")] * 9)
+    test = table({"f": ["p", "q"], "y": ["0", "1"]}, [("p", "0"), ("q", "1")])
+    widget = create("Credal Predictions")
+    send(widget, data=test, models=[NCCLearner()(train)])
+    shown = " ".join(messages(widget.Warning).split())
+    assert "cannot be scored" in shown
+    assert "('0', '1') are not the model's ('no', 'yes')" in shown
+    assert "right" not in widget.summary.text()
+
+
 def test_the_pane_explains_the_selected_row_for_any_pair(create):
     widget, row = create("Credal Predictions"), int(np.flatnonzero(~SETS.determinate)[0])
     gappy = remove_values(TEST, ["feathers", "milk", "fins"], 1, selective=False)
@@ -85,7 +115,7 @@ def test_unlabelled_data_and_a_model_that_does_not_fit(create):
 
 
 def test_approximate_sets_are_marked(create, monkeypatch):
-    monkeypatch.setattr(extremes, "_ENUMERATION_BUDGET", 0)
+    monkeypatch.setattr(entangled, "_ENUMERATION_BUDGET", 0)
     monkeypatch.setattr(extremes, "_TALLY_BUDGET", 0)
     data = mark_non_mar(synthetic(300, 6, 2, 2, gaps=0.1, evenness=0.5), test=False)
     model, widget = TANCLearner(structure="chow-liu")(data[:60]), create("Credal Predictions")

@@ -20,6 +20,7 @@ from ..interface.protocols import offers
 from ..prediction import predict_set
 from . import icon_path
 from .base.background import BackgroundWidget, Finished, reason, run_job, show_messages
+from .base.selection import SelectionGuard
 from .views.controls import choice_box, name_box, set_names, stacked
 from .views.explanation import ExplanationPane
 from .views.predictions import ModelAnswers, data_columns, model_columns
@@ -71,7 +72,7 @@ class _Explainer(QObject, ConcurrentMixin):
         self._pane.show_message(reason(error))
 
 
-class OWCredalPredictions(BackgroundWidget):
+class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     name = "Credal Predictions"
     description = "Shows each row's set of possible classes, how firm it is, and why."
     icon = icon_path("CredalPredictions")
@@ -136,7 +137,7 @@ class OWCredalPredictions(BackgroundWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        if self.data is not None:  # a saved selection is for the first table that arrives
+        if not self.keeps_selection(data, has_selection=bool(self.selection)):
             self.selection = []
         self.data = data
 
@@ -210,7 +211,9 @@ class OWCredalPredictions(BackgroundWidget):
         self._selection_changed()
 
     def _selection_changed(self) -> None:
-        self.selection = self.view.selected_rows().tolist()
+        if self.answers:  # with nothing shown, a saved selection still waits for its rows
+            self.selection = self.view.selected_rows().tolist()
+            self.remember_selection(self.data)
         self._send_selection()
 
     def _send_selection(self) -> None:

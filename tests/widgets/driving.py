@@ -26,6 +26,7 @@ NAMES = [
     "Caution Curve",
     "Credal Predictions",
     "Credal Test and Score",
+    "Decision Rule",
     "LNCC",
     "Missingness",
     "NCC",
@@ -40,8 +41,9 @@ BY_NAME = {kind.name: kind for kind in WIDGETS}
 
 def create(kind, **settings):
     kind = BY_NAME.get(kind, kind)
-    if hasattr(kind, "sampler"):  # Orange would reuse the last widget's, if none are given
-        settings.setdefault("sampler", {})
+    for component in ("sampler", "aims"):
+        if hasattr(kind, component):  # Orange would reuse the last widget's, if none are given
+            settings.setdefault(component, {})
     widget = kind.__new__(kind, signal_manager=DummySignalManager(), stored_settings=settings)
     widget.__init__()
     widget.connected = {}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.common.arrays import Bools, Progress
+from ..core.common.arrays import TOLERANCE, Bools, Progress
 from ..core.common.binomial import effective_rows, upper_bound
 from ..core.common.scores import Answers, share
 from ..core.decisions.costs import answer_costs
@@ -15,6 +15,10 @@ from .policies import CostPolicy, Labelled, Policy, Shortfall
 from .rules import Coverage, ErrorLimit, Rule, as_percent
 
 _CONFIDENCE = 0.9
+_COSTS_MORE = (
+    "The rule costs more than always answering. Many rows are left undecided, "
+    "so try a bolder classifier, or check the cost of an undecided row."
+)
 _ASSUMES = (
     "It assumes that new rows are drawn like these: independently, with no drift over time, "
     "and with gaps that arise in the same way."
@@ -94,6 +98,9 @@ def assess(
         cost_if_forced=mean_cost(forced),
         advice=shortfall.advice if shortfall else "",
     )
+    is_dear = (found.cost or 0) > 1.1 * (found.cost_if_forced or 0) + TOLERANCE
+    if is_dear and found.decided < 0.8 * found.rows:
+        found = replace(found, advice=_COSTS_MORE)
     if not met:
         return replace(
             found, sentence=f"The aim cannot be met, so nothing is decided. {found.advice}"

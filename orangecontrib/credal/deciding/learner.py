@@ -12,16 +12,11 @@ from ..core.common import limits
 from ..core.common.arrays import Progress, part_of
 from ..data.targets import class_column
 from ..interface.learner import SetLearner, fit, settings_of
-from ..interface.parameters import NumberParameter
 from ..learners import TANCLearner
 from .model import DecisionModel, default_name, note_unmet
-from .rules import Costs, Rule, Utility, as_percent, checked_rule
+from .rules import HOLDOUT, Costs, Rule, Utility, as_percent, checked_rule
 from .trial import cross_trial, held_out_trial, split_off
 from .tuning import Tuner
-
-HOLDOUT = NumberParameter(
-    "holdout", "Held out", least=0, most=1, excludes_least=True, excludes_most=True
-)
 
 
 class DecisionLearner(SetLearner):

@@ -107,7 +107,7 @@ class ErrorLimitPolicy(Policy):
     def _advice(self, counts: error_limit.Tally, n_rows: int) -> str:
         error, confidence = self.rule.error, self.rule.confidence
         if not counts.decided.any():
-            return "The base is sure of no tested row. Make it bolder, or add rows."
+            return "The classifier decides no tested row. Make it bolder, or add rows."
         bounds, needed = counts.error_upper(confidence), error_limit.fewest_rows(error, confidence)
         best = bounds.argmin()
         why = (
@@ -126,7 +126,7 @@ class ErrorLimitPolicy(Policy):
                 f"this one may be with about {float(f'{growth * n_rows:.2g}'):,.0f} rows in all"
             )
         else:
-            cures.append("this one needs more rows, better features or a better base")
+            cures.append("this one needs more rows, better features or a better classifier")
         text = "; ".join(cures)
         return f"{why} {text[0].upper()}{text[1:]}."
 

@@ -15,6 +15,7 @@ UTILITY = NumberParameter("u", "Worth of a right pair", least=0.5, most=1, exclu
 ERROR = NumberParameter("error", "Error limit", **_OPEN)
 CONFIDENCE = NumberParameter("confidence", "Confidence", least=0.5, most=1, excludes_most=True)
 SHARE = NumberParameter("share", "Coverage", **_OPEN)
+HOLDOUT = NumberParameter("holdout", "Held out", **_OPEN)
 
 
 def as_percent(share: float) -> str:

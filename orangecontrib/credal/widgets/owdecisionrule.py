@@ -1,0 +1,261 @@
+from dataclasses import dataclass, field
+from functools import partial
+from html import escape
+from typing import NamedTuple
+
+from AnyQt.QtCore import QSize, Qt
+from Orange.base import Learner, Model
+from Orange.data import Table
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting, SettingProvider
+from Orange.widgets.utils.sql import check_sql_input
+from Orange.widgets.widget import Input, Msg, Output
+
+from ..core.common.arrays import Progress, part_of
+from ..data.notices import collect, notify, quoted
+from ..data.targets import target_problem
+from ..deciding.assessment import Assessment
+from ..deciding.learner import DecisionLearner
+from ..deciding.model import DecisionModel
+from ..deciding.rules import ErrorLimit, Utility
+from ..interface.learner import settings_of
+from ..prediction import predict_set
+from . import icon_path
+from .base.aim_controls import COSTS, AimControls
+from .base.background import BackgroundWidget, show_messages
+from .views.cost_matrix import CostEditor
+from .views.decision_plots import DecisionPlots, Pictured
+from .views.text import describe_data, percent, plain_label, report_items, shortened
+
+_NO_DATA = "Connect Data to see what the aim buys, or use the Learner output as it is."
+_CAPTION = (
+    "An undecided row gets a short list of classes instead of one answer, and should go to a "
+    "person. Points on the dotted diagonal mean that the probabilities can be taken at their word."
+)
+
+
+@dataclass
+class _Fit:
+    """The long part of the work, which every rule shares. The worker fills it in."""
+
+    holdout: float | None = None
+    model: DecisionModel | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+class _Result(NamedTuple):
+    model: DecisionModel
+    predictions: Table
+    pictured: Pictured
+
+
+def _fit_and_predict(
+    learner: DecisionLearner, fit: _Fit, data: Table, target: Table, progress: Progress
+) -> _Result:
+    if fit.model is None:
+        with collect() as notices:
+            model = DecisionLearner(learner.base, Utility(), fit.holdout)(
+                data, part_of(progress, 0, 0.8)
+            )
+        fit.notices, fit.model = notices, model
+    for notice in fit.notices:
+        notify(notice)
+    with collect():  # an aim out of reach gets a warning of its own, with the advice
+        model = fit.model.with_rule(learner.rule, part_of(progress, 0.8, 0.9))
+    model.name = learner.name
+    sets = predict_set(model, target, bounds=True, callback=part_of(progress, 0.9, 1))
+    limit = learner.rule.error if isinstance(learner.rule, ErrorLimit) else None
+    pictured = Pictured(model.assessment, model.tradeoff(), model.reliability(), limit)
+    return _Result(model, sets.to_table(target, bounds=True), pictured)
+
+
+def _headline(found: Assessment) -> str:
+    if not found.decided:
+        return "No row is decided."
+    decided, forced = percent(found.decided / found.rows, 0), found.wrong_if_forced / found.rows
+    if found.cost is not None:
+        return (
+            f"Decides {decided} of the rows, at a mean cost of {found.cost:.3g}. "
+            f"Always naming the most probable class costs {found.cost_if_forced:.3g}."
+        )
+    return (
+        f"Decides {decided} of the rows, and {percent(found.wrong / found.decided)} of those are "
+        f"wrong. Answering every row gets {percent(forced)} wrong."
+    )
+
+
+def _shortfall(found: Assessment) -> list[str]:
+    if not found.met:
+        return [str(found)]
+    return [found.advice] if found.advice else []
+
+
+class OWDecisionRule(BackgroundWidget):
+    name = "Decision Rule"
+    description = "Makes any classifier answer only when it is sure enough for your aim."
+    icon = icon_path("DecisionRule")
+    priority = 100
+    keywords = "cost matrix, error limit, calibration, conformal, abstain, reject, threshold, risk"
+
+    LEARNER = DecisionLearner
+
+    class Inputs:
+        learner = Input("Learner", Learner)
+        data = Input("Data", Table, default=True)
+        test_data = Input("Test Data", Table)
+
+    class Outputs:
+        learner = Output("Learner", Learner, dynamic=False)
+        model = Output("Model", Model, dynamic=False)
+        predictions = Output("Predictions", Table, explicit=True)
+
+    class Warning(BackgroundWidget.Warning):
+        short_of_aim = Msg("{}")
+        unused_costs = Msg("The costs of {} are not used, as the data has no such class.")
+
+    aims = SettingProvider(AimControls)
+    learner_name = Setting("", schema_only=True)
+    #: By the classes' names; see `SavedCosts`.
+    costs = Setting({}, schema_only=True)
+
+    graph_name = "plots"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.base: Learner | None = None
+        self.data: Table | None = None
+        self.test_data: Table | None = None
+        self.learner: DecisionLearner | None = None
+        self.model: DecisionModel | None = None
+        self._fit, self._made_of = _Fit(), tuple[object, ...]()
+        self.name_edit = gui.lineEdit(
+            self.controlArea, self, "learner_name", box="Name", callback=self.handleNewSignals
+        )
+        self.aims = AimControls(self, self.handleNewSignals)
+        self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
+        gui.rubber(self.controlArea)
+        self._add_main_area()
+        self.set_data(None)
+        self.handleNewSignals()
+
+    def _add_main_area(self) -> None:
+        self.cost_editor = CostEditor()
+        self.cost_editor.changed.connect(self._costs_changed)
+        self._cost_box = gui.vBox(self.mainArea, "Costs")
+        self._cost_box.layout().addWidget(self.cost_editor)
+        box = gui.vBox(self.mainArea, "What you can rely on")
+        self.headline, self.assessment = plain_label(box), plain_label(box)
+        self.headline.setStyleSheet("font-weight: bold")
+        self.assessment.setTextInteractionFlags(Qt.TextSelectableByMouse)
+        self.plots = DecisionPlots()
+        self.mainArea.layout().addWidget(self.plots, 1)
+
+    def sizeHint(self) -> QSize:
+        return QSize(1060, 680)
+
+    @Inputs.learner
+    def set_learner(self, learner: Learner | None) -> None:
+        self.base, self._fit = learner, _Fit()
+
+    @Inputs.data
+    @check_sql_input
+    def set_data(self, data: Table | None) -> None:
+        self.data, self._fit = data, _Fit()
+        classes = (
+            None if data is None or target_problem(data.domain) else data.domain.class_var.values
+        )
+        self.cost_editor.set_costs(classes, self.costs)
+
+    @Inputs.test_data
+    @check_sql_input
+    def set_test_data(self, data: Table | None) -> None:
+        self.test_data = data
+
+    def _costs_changed(self) -> None:
+        self.costs = self.cost_editor.saved
+        self.handleNewSignals()
+
+    def handleNewSignals(self) -> None:
+        self.stop_job()
+        unused = self.cost_editor.unused_classes if self.aims.aim == COSTS else []
+        self.Warning.unused_costs(quoted(unused), shown=bool(unused))
+        self._cost_box.setVisible(self.aims.aim == COSTS)
+        self._update_learner()
+        self._show(None)
+        if self.learner is not None and self.data is not None:
+            if self._fit.holdout != self.learner.holdout:
+                self._fit = _Fit(self.learner.holdout)
+            target = self.data if self.test_data is None else self.test_data
+            self.headline.setText("Testing the rule…")
+            self.start_job(
+                partial(_fit_and_predict, self.learner, self._fit, self.data, target), self._show
+            )
+
+    def _update_learner(self) -> None:
+        """An unchanged learner is not sent again, or the widgets after it would start anew."""
+        try:
+            rule, holdout = self.aims.rule(self.cost_editor.rule), self.aims.holdout()
+            learner = DecisionLearner(self.base, rule, holdout)
+        except ValueError as error:
+            self.learner = None
+            self.Outputs.learner.send(None)
+            super().on_exception(error)
+            return
+        self.name_edit.setPlaceholderText(learner.name)
+        learner.name = self.learner_name or learner.name
+        made_of = self.base, rule, holdout, learner.name
+        if self.learner is None or made_of != self._made_of:
+            self.learner, self._made_of = learner, made_of
+            self.Outputs.learner.send(learner)
+
+    def on_exception(self, error: Exception) -> None:
+        super().on_exception(error)
+        self._show(None)
+
+    def stop_job(self) -> None:
+        super().stop_job()
+        self.headline.setText("")
+
+    def _show(self, result: _Result | None) -> None:
+        self.model = None if result is None else result.model
+        found = None if result is None else result.model.assessment
+        if found is not None:
+            self.headline.setText(_headline(found))
+            self.assessment.setText(str(found))
+        else:
+            self.headline.setText("")
+            why = " ".join(" ".join(map(str, self.Error.active)).split())
+            self.assessment.setText(why or (_NO_DATA if self.data is None else ""))
+        show_messages(self.Warning.short_of_aim, [] if found is None else _shortfall(found))
+        self.summary.setText("\n".join(self._describe()))
+        self.plots.show_model(result and result.pictured)
+        self.Outputs.model.send(self.model)
+        self.Outputs.predictions.send(result and result.predictions)
+
+    def _describe(self) -> list[str]:
+        if self.learner is None:
+            return []
+        lines = [f"Built on {shortened(self.learner.base.name)}."]
+        if self.base is None:
+            lines.append("Connect a Learner to use another.")
+        if self.model is not None:
+            rows = "the training rows" if self.test_data is None else "Test Data"
+            lines.append(f"Predictions are for {rows}.")
+        return lines
+
+    def send_report(self) -> None:
+        if self.model is None or self.learner is None:
+            return
+        base, found = self.learner.base, self.model.assessment
+        settings = ", ".join(f"{label}: {text}" for label, text in settings_of(base)[:6])
+        items = [
+            ("Aim", self.learner.rule),
+            ("Classifier", f"{base.name} ({settings})" if settings else base.name),
+        ]
+        report_items(self, "", [*describe_data(self.data), *items])
+        if self.aims.aim == COSTS and (matrix := self.cost_editor.html()):
+            self.report_raw("Costs", matrix)
+        text = f"<p><b>{escape(_headline(found))}</b></p><p>{escape(str(found))}</p>"
+        self.report_raw("What you can rely on", text)
+        self.report_plot()
+        self.report_caption(_CAPTION)

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication
+from Orange.classification import SVMLearner
+from Orange.data import Domain, Table
+
+from orangecontrib.credal import Costs, Coverage, DecisionLearner, ErrorLimit, NCCLearner, Utility
+from tests.deciding.test_learner import Spying
+from tests.tables import changed
+
+from .driving import content, messages, output, report, saved_settings, send, sent, wait
+
+HEART, IRIS, NAME = Table("heart_disease"), Table("iris"), "Decision Rule"
+
+
+def type_cost(widget, true, answer, text):
+    view = widget.cost_editor.view
+    place = view.visualRect(view.model().index(true, answer)).center()
+    QTest.mouseClick(view.viewport(), Qt.LeftButton, pos=place)
+    editor = view.indexWidget(view.model().index(true, answer))
+    QTest.keyClicks(editor, text)
+    QTest.keyClick(editor, Qt.Key_Return)
+    QApplication.processEvents()
+    wait(widget)
+
+
+@pytest.mark.parametrize(
+    ("aims", "rule", "holdout"),
+    [
+        ({}, Utility(0.65), None),
+        ({"aim": 1, "error": 12.5, "confidence": 80}, ErrorLimit(0.125, 0.8), None),
+        (
+            {"aim": 2, "coverage": 90, "per_class": True, "holds_out": True},
+            Coverage(0.9, True),
+            0.3,
+        ),
+        ({"aim": 3}, Costs({"1": {"0": 4}}, 0.4), None),
+    ],
+)
+def test_each_aim_gives_what_a_script_gives_and_is_saved(create, aims, rule, holdout):
+    first = create(NAME, aims=aims, costs={"costs": {"1": {"0": 4}}, "undecided": 0.4})
+    widget, train, test = create(NAME, **saved_settings(first)), HEART[:250], HEART[250:]
+    send(widget, learner=NCCLearner(), data=train, test_data=test)
+    expected = DecisionLearner(NCCLearner(), rule, holdout)(train)
+    assert (output(widget, "learner").rule, output(widget, "learner").holdout) == (rule, holdout)
+    assert output(widget, "model").assessment == expected.assessment
+    assert widget.assessment.text() == str(expected.assessment)
+    table = expected.predict_set(test).to_table(test, bounds=True)
+    assert content(output(widget, "predictions")) == content(table)
+    assert "What you can rely on" in report(widget)
+
+
+def test_a_new_aim_or_new_test_data_needs_no_new_fit(create):
+    widget, spy = create(NAME), Spying()
+    send(widget, learner=spy, data=HEART)
+    widget.aims.controls.error.setValue(15)
+    assert output(widget, "model").rule == ErrorLimit(0.15)
+    learner = output(widget, "learner")
+    send(widget, test_data=HEART[:10])
+    assert (len(spy.seen), len(output(widget, "predictions"))) == (6, 10)
+    assert output(widget, "learner") is learner
+    widget.aims.controls.holds_out.click()
+    assert (output(widget, "model").assessment.rows, len(spy.seen)) == (91, 12)
+
+
+def test_costs_are_typed_into_the_matrix_and_follow_their_classes_names(create):
+    widget = create(NAME, aims={"aim": 3})
+    widget.show()
+    send(widget, learner=NCCLearner(), data=IRIS)
+    type_cost(widget, 2, 1, "2,5")
+    for text in ("-1", "much", "1,000"):
+        type_cost(widget, 0, 1, text)
+        assert f"'{text}' was not taken" in widget.cost_editor.note.text()
+    widget.cost_editor.undecided_box.setValue(0.3)
+    expected = Costs({"Iris-virginica": {"Iris-versicolor": 2.5}}, 0.3)
+    assert output(widget, "model").rule == expected
+
+    again = create(NAME, **saved_settings(widget))
+    assert output(again, "learner").rule == expected
+    send(again, learner=NCCLearner(), data=HEART)
+    assert "'Iris-virginica', 'Iris-versicolor' are not used" in messages(again.Warning)
+    target = IRIS.domain.class_var.copy(values=IRIS.domain.class_var.values[::-1])
+    send(again, data=Table.from_numpy(Domain(IRIS.domain.attributes, target), IRIS.X, 2 - IRIS.Y))
+    assert again.cost_editor.view.model().index(0, 1).data() == "2.5"
+    assert (output(again, "model").rule, messages(again.Warning)) == (expected, "")
+    again.cost_editor.reset_button.click()
+    assert output(again, "model").rule == Costs()
+
+
+def test_an_aim_out_of_reach_warns_with_the_advice(create):
+    widget = create(NAME, aims={"aim": 1, "error": 1})
+    send(widget, learner=NCCLearner(), data=HEART)
+    assert "can be met" in messages(widget.Warning)
+    assert not np.any(output(widget, "predictions").get_column("NCC + error limit decided"))
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_errors_clear_the_outputs_and_name_the_cause(create):
+    widget = create(NAME)
+    send(widget, data=IRIS)
+    assert output(widget, "model").base.name == DecisionLearner().base.name
+    widget.aims.controls.coverage.setValue(100)
+    assert messages(widget.Error) == "The share must be above 0% and below 100%, not 100%."
+    assert [sent(widget, name) for name in ("learner", "model", "predictions")] == [None] * 3
+    widget.aims.controls.coverage.setValue(90)
+    send(widget, learner=SVMLearner(probability=False))
+    assert "gives no probabilities" in widget.assessment.text()
+    assert output(widget, "model") is None
+    send(widget, learner=None, data=changed(IRIS, Y=np.where(np.arange(150) % 10, IRIS.Y, np.nan)))
+    widget.aims.controls.least_probability.setValue(70)
+    wait(widget)
+    assert "no class: 15 rows" in messages(widget.Warning), "the fit's notices outlast a new aim"
+    assert not widget.Error.active

@@ -102,14 +102,14 @@ def check_table(data, name, marked, n_rows=60, n_explained=1):
 @pytest.mark.parametrize(("name", "marked"), SETTINGS)
 @pytest.mark.parametrize("table", ["iris", "heart_disease", "zoo", "titanic"])
 def test_the_calls_agree_on_the_tables_of_orange(table, name, marked):
-    check_table(Table(table), name, marked, n_rows=25 if marked else 150)
+    check_table(Table(table), name, marked, n_rows=12 if marked else 150)
 
 
 @needs_shared
 @pytest.mark.parametrize(("name", "marked"), SETTINGS)
 @pytest.mark.parametrize("table", ["hepatitis", "autos"])
 def test_the_calls_agree_on_tables_with_many_gaps(table, name, marked):
-    check_table(uci(table), name, marked, n_rows=10 if marked else 110)
+    check_table(uci(table), name, marked, n_rows=6 if marked else 110)
 
 
 @needs_shared

@@ -3,9 +3,10 @@ from functools import partial
 import numpy as np
 import pytest
 
+from orangecontrib.credal.core.tan import entangled
 from tests import oracles
 from tests.core.problems import lncc, ncc, queries, random_problem, sets_of, tanc
-from tests.oracles import naive
+from tests.oracles import naive, tree
 
 
 def with_mass(problem, mass):
@@ -54,3 +55,31 @@ def test_lncc_is_determinate_where_robustness_exceeds_minus_log_alpha():
         for alpha in (0.051, 0.31, 0.76, 1):
             sizes = np.array([len(s) for s in sets_of(lncc(problem, alpha), problem)[0]])
             assert np.array_equal(sizes == 1, values > -np.log(alpha)), seed
+
+
+def test_tanc_on_complete_rows_changes_its_answer_where_the_oracle_does():
+    options = {"shape": "chain", "features": (3, 4), "values": 2, "gaps": 0, "rows": 80}
+    for seed in range(25):
+        problem = random_problem(seed, **options) | {"epsilon": 0.05}
+        values = tanc(problem).robustness(queries(problem))
+        for row, value in zip(problem["test"], values, strict=True):
+            for mass in (value * 0.9999, value * 1.0001) if value else (1e-6,):
+                found = oracles.undominated(tree.margins(with_mass(problem, mass), row))
+                assert (len(found) == 1) == (mass < value), seed
+
+
+def test_beyond_enumeration_tanc_gives_a_close_lower_bound_that_agrees_with_its_sets(monkeypatch):
+    options = {"shape": "chain", "features": (3, 4), "gaps": 12, "rows": 120}
+    problems = [random_problem(seed, **options) | {"epsilon": 0.05} for seed in range(12)]
+    exact = np.concatenate([tanc(problem).robustness(queries(problem)) for problem in problems])
+    monkeypatch.setattr(entangled, "_ENUMERATION_BUDGET", 0)
+    found = []
+    for problem in problems:
+        model = tanc(problem)
+        values = model.robustness(queries(problem))
+        assert (values > model.mass).tolist() == [len(s) == 1 for s in sets_of(model, problem)[0]]
+        found.extend(values)
+    assert np.all(found <= exact * (1 + 1e-5))
+    shares = np.array(found)[exact > 0] / exact[exact > 0]
+    assert shares.min() < 0.999
+    assert np.quantile(shares, 0.1) > 0.8

@@ -55,9 +55,10 @@ def last_positive(
     >>> last_positive(lambda x, _: 4 - x**2, np.array([0.0, 3]), np.array([5.0, 5]), 1e-9).round(6)
     array([2., 3.])
     """
-    every = np.arange(len(low))
-    at_low, at_high = evaluate(low, every), evaluate(high, every)
-    found = np.where((at_low > 0) & (at_high > 0), high, low)
+    at_low, at_high = evaluate(low, np.arange(len(low))), np.zeros(len(low))
+    if len(which := np.flatnonzero(at_low > 0)):
+        at_high[which] = evaluate(high[which], which)
+    found = np.where(at_high > 0, high, low)
     which = np.flatnonzero((at_low > 0) & ~(at_high > 0))
     # Rows of x and f: the newest point, the bracket's other end, and the point last dropped.
     x, f = np.array([low, high, high])[:, which], np.array([at_low, at_high, at_high])[:, which]

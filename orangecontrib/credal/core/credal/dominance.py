@@ -1,7 +1,7 @@
 """Maximality: from pairwise dominance to the set of undominated classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..common.arrays import (
     Progress,
     blocks,
     distinct_rows,
+    never_falling,
     no_progress,
     part_of,
 )
@@ -66,6 +67,7 @@ class CredalClassifier(ABC):
         self.slots = counts.slots
         self.n_classes = len(counts.per_class)
         self._cells_per_row = len(self.slots) + 4 * self.n_classes
+        self._cells_per_bounded_row = 16 * self._cells_per_row
 
     @abstractmethod
     def _screen(self, codes: Ints) -> Bools:
@@ -93,21 +95,20 @@ class CredalClassifier(ABC):
 
     def undominated(self, codes: Ints, progress: Progress = no_progress) -> tuple[Bools, Bools]:
         """Return the sets as rows × classes, and the rows whose set may hold an extra class."""
+        progress = never_falling(progress)
         mask = np.empty((len(codes), self.n_classes), dtype=bool)
         is_open = np.empty(len(codes), dtype=bool)
         for block in blocks(len(codes), self._cells_per_row, part_of(progress, 0, 0.2)):
             kept = self._screen(codes[block])
             mask[block], is_open[block] = kept.T, kept.sum(axis=0, dtype=np.int16) > 1
         open_rows = np.flatnonzero(is_open)
-        first, inverse = distinct_rows(codes[open_rows])
-        rows = open_rows[first]
-        sets, doubts = mask[rows], np.zeros(len(rows), dtype=bool)
-        for block, report in self._pair_blocks(len(rows), part_of(progress, 0.2, 1)):
-            score, judge = self._judge(codes[rows[block]], report)
-            sets[block], doubts[block] = _maximal(sets[block], score, judge)
-        approximate = np.zeros(len(codes), dtype=bool)
-        mask[open_rows], approximate[open_rows] = sets[inverse], doubts[inverse]
-        return mask, approximate
+        approximate, twin = np.zeros(len(codes), dtype=bool), np.arange(len(codes))
+        judging = part_of(progress, 0.2, 1)
+        for rows, report in self._distinct_blocks(codes, open_rows, twin, judging, 16384):
+            score, judge = self._judge(codes[rows], report)
+            mask[rows], approximate[rows] = _maximal(mask[rows], score, judge)
+        mask[open_rows] = mask[twin[open_rows]]
+        return mask, approximate[twin]
 
     def dominance(self, row: Ints) -> Bools:
         """Return classes × classes for one row: True where a is proved to dominate b."""
@@ -124,7 +125,7 @@ class CredalClassifier(ABC):
         """Return bounds on each class's probability that hold for every model in the credal set."""
         lower, upper = np.ones((2, len(codes), self.n_classes))
         if self.n_classes > 1:
-            for block in blocks(len(codes), self._cells_per_row, progress):
+            for block in blocks(len(codes), self._cells_per_bounded_row, progress):
                 lower[block], upper[block] = self._probability_bounds(codes[block])
         return lower, upper
 
@@ -132,18 +133,36 @@ class CredalClassifier(ABC):
         """Return how much caution it takes to make each row indeterminate."""
         if self.n_classes == 1:
             return np.full(len(codes), np.inf)
-        first, inverse = distinct_rows(codes)
-        values = np.empty(len(first))
-        for block, report in self._pair_blocks(len(first), progress):
-            values[block] = self._robustness(codes[first[block]], report)
-        return values[inverse]
+        values, every, twin = np.empty(len(codes)), np.arange(len(codes)), np.arange(len(codes))
+        for rows, report in self._distinct_blocks(
+            codes, every, twin, never_falling(progress), 4096
+        ):
+            values[rows] = self._robustness(codes[rows], report)
+        return values[twin]
 
-    def _pair_blocks(self, n_rows: int, progress: Progress) -> list[tuple[slice, Progress]]:
+    def _distinct_blocks(
+        self, codes: Ints, rows: Ints, twin: Ints, progress: Progress, most: int
+    ) -> Iterator[tuple[Ints, Progress]]:
+        """Yield the distinct `rows`, in blocks whose pairs of classes fit in memory.
+
+        `twin` is told which row stands for each. Equal rows are sought a stretch at a time, since
+        one sort of them all could not be cancelled.
+        """
         cells = self.n_classes * (self.n_classes + len(self.slots))
-        return [
-            (block, part_of(progress, block.start / n_rows, block.stop / n_rows))
-            for block in blocks(n_rows, cells)
-        ]
+        for stretch, report in _parts(len(rows), len(self.slots) // 2, progress, 131_072):
+            first, inverse = distinct_rows(codes[rows[stretch]])
+            distinct = rows[stretch][first]
+            twin[rows[stretch]] = distinct[inverse]
+            for block, block_report in _parts(len(distinct), cells, report, most):
+                yield distinct[block], block_report
+
+
+def _parts(
+    n_items: int, cells_each: int, progress: Progress, most: int
+) -> Iterator[tuple[slice, Progress]]:
+    """Yield the slices of `blocks`, each with its own part of the progress."""
+    for block in blocks(n_items, cells_each, progress, most):
+        yield block, part_of(progress, block.start / n_items, block.stop / n_items)
 
 
 def not_below_best(lower: Floats, upper: Floats) -> Bools:

@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Floats, Ints, Progress
+from ..common.arrays import TOLERANCE, Bools, Floats, Ints, Progress, pulse
 from ..common.roots import last_positive
 from ..counting.counts import Counts
 from ..network.precise import PreciseClassifier
+from .attack import Attack
 from .dominance import CredalClassifier, Pairs
 
 #: A row that this little mass unsettles was never determinate.
@@ -37,6 +38,19 @@ class PriorClassifier(CredalClassifier):
     def _lookup(self, mass: float) -> tuple[Floats, Floats]:
         """Return the slots' terms and the class terms: lower for each class, then upper."""
 
+    @abstractmethod
+    def _has_closed_form(self, codes: Ints) -> Bools:
+        """Return the rows for which the formulas of `attack` hold."""
+
+    @abstractmethod
+    def _upper_counts(self) -> tuple[Floats, Floats]:
+        """Return the k and d of those formulas."""
+
+    @property
+    def _precision(self) -> float:
+        """The share by which a search for robustness may fall short."""
+        return _PRECISION
+
     @cached_property
     def _with_mass(self) -> tuple[Floats, Floats]:
         return self._lookup(self.mass)
@@ -45,53 +59,89 @@ class PriorClassifier(CredalClassifier):
     def _without_mass(self) -> tuple[Floats, Floats]:
         return self._lookup(0)
 
+    @cached_property
+    def _attack(self) -> Attack:
+        return Attack(self._class_counts, *self._upper_counts())
+
+    @cached_property
+    def _precise(self) -> PreciseClassifier:
+        return PreciseClassifier(self.counts, self.smoothing)
+
     def _robustness(self, codes: Ints, progress: Progress) -> Floats:
         """Find the mass at which the leading class first fails to dominate a rival."""
-        sets, _ = self.undominated(codes, lambda _: progress(0))
+        sets, _ = self.undominated(codes, pulse(progress))
         determinate = sets.sum(axis=1) == 1
-        score = PreciseClassifier(self.counts, self.smoothing).log_joint(codes)
+        score = self._precise.log_joint(codes, pulse(progress))
         leader = np.where(sets, score, -np.inf).argmax(axis=1)
         score[np.arange(len(codes)), leader] = -np.inf
         # Starting the bracket at the model's own mass makes the result agree with its sets.
         own = max(self.mass, _LEAST_MASS)
         overwhelming = 4 * (len(self.slots) + 2) * self._class_counts.sum() + 2 * own
         low = np.where(determinate, own, _LEAST_MASS)
-        limit = np.where(determinate, overwhelming, own)
+        high = np.where(determinate, overwhelming, own)
 
-        # Solve for the nearest rival only, then look for one that breaks sooner.
-        rows, rival = np.arange(len(codes)), score.argmax(axis=1)
-        while len(rows):
-            pairs = Pairs(rows, leader[rows], rival)
-            limit[rows] = self._breaking_mass(codes, pairs, low[rows], limit[rows], progress)
-            rows = rows[limit[rows] > low[rows]]
-            rows, rival = self._unbeaten_rivals(codes, rows, leader, limit, progress)
-            limit[rows] = np.maximum(limit[rows] * _JUST_BELOW, low[rows])
+        nearest = Pairs(np.arange(len(codes)), leader, score.argmax(axis=1))
+        limit = self._first_break(codes, nearest, low, high, pulse(progress, 0.5))
         limit[limit <= _LEAST_MASS] = 0
         return np.where(determinate, np.maximum(limit, np.nextafter(self.mass, np.inf)), limit)
+
+    def _first_break(
+        self, codes: Ints, nearest: Pairs, low: Floats, high: Floats, progress: Progress
+    ) -> Floats:
+        """Solve for the nearest rival, then look for an attack that succeeds with less."""
+        limit, is_closed = high.copy(), self._has_closed_form(codes)
+        rows, a, b = nearest.take(is_closed)
+        if len(rows):
+            slots, lead = self.slots.of(codes[rows]), self._leads(codes[rows], a)
+            limit[rows] = self._attack.breaking_mass(slots, b, lead, low[rows], high[rows])
+        pairs, rows = nearest.take(~is_closed), nearest.row
+        while len(rows):
+            r = pairs.row
+            limit[r] = self._breaking_mass(codes, pairs, low[r], limit[r], progress)
+            rows = rows[limit[rows] * _JUST_BELOW > low[rows]]
+            below = limit[rows] * _JUST_BELOW
+            margins = self._against_all(codes[rows], nearest.a[rows], below, progress)
+            broken = margins.min(axis=1) <= TOLERANCE
+            rows = rows[broken]
+            # Each round lowers the limit of the rows that go on, so the loop ends.
+            limit[rows], pairs = (
+                below[broken],
+                Pairs(rows, nearest.a[rows], margins[broken].argmin(axis=1)),
+            )
+        return limit
+
+    def _leads(self, codes: Ints, a: Ints) -> Floats:
+        """Return class a's least log joint when it has none of the mass."""
+        table, class_terms = self._without_mass
+        return table[self.slots.of(codes), a[:, None]].sum(axis=1) + class_terms[a]
 
     def _breaking_mass(
         self, codes: Ints, pairs: Pairs, low: Floats, high: Floats, progress: Progress
     ) -> Floats:
+        """Return the most mass in [low, high] under which each pair's dominance is proved."""
+
         def excess(log_mass: Floats, which: Ints) -> Floats:
-            progress(0.5)
             row, a, b = pairs.take(which)
             local = Pairs(np.arange(len(row)), a, b)
-            margins = self.margins(codes[row], local, np.exp(log_mass), lambda _: progress(0.5))
+            margins = self.margins(codes[row], local, np.exp(log_mass), progress)
             return np.clip(margins - TOLERANCE, -1e3, 1e3)
 
+        if not len(low):
+            return low
         ends = np.log(low), np.log(high)
-        found = last_positive(excess, *ends, _PRECISION)
+        found = last_positive(excess, *ends, self._precision)
         # The ends are returned as they came, since exp(log(x)) need not be x.
         return np.select([found <= ends[0], found >= ends[1]], [low, high], np.exp(found))
 
-    def _unbeaten_rivals(
-        self, codes: Ints, rows: Ints, leader: Ints, limit: Floats, progress: Progress
-    ) -> tuple[Ints, Ints]:
-        """Return the rows that are indeterminate just below their limit, with the worst rival."""
-        row, b = np.nonzero(np.arange(self.n_classes) != leader[rows, None])
-        margins = np.full((len(rows), self.n_classes), np.inf)
+    def _against_all(self, codes: Ints, a: Ints, mass: Floats, progress: Progress) -> Floats:
+        """Return `margins` as rows × every class b. Class a is infinitely ahead of itself."""
+        margins = np.full((len(codes), self.n_classes), -np.inf)
+        rows = np.flatnonzero(self._has_closed_form(codes))
         if len(rows):
-            pairs, mass = Pairs(row, leader[rows][row], b), limit[rows] * _JUST_BELOW
-            margins[row, b] = self.margins(codes[rows], pairs, mass, lambda _: progress(0.9))
-        broken = margins.min(axis=1) <= TOLERANCE
-        return rows[broken], margins[broken].argmin(axis=1)
+            slots, lead = self.slots.of(codes[rows]), self._leads(codes[rows], a[rows])
+            margins[rows] = self._attack.sure_margins(slots, a[rows], lead, mass[rows])
+        margins[np.arange(len(codes)), a] = np.inf
+        row, b = np.nonzero(margins <= TOLERANCE)
+        if len(row):
+            margins[row, b] = self.margins(codes, Pairs(row, a[row], b), mass, progress)
+        return margins

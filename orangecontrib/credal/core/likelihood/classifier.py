@@ -8,12 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_sum_of_others
+from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_sum_of_others, pulse
 from ..counting.counts import Counts
 from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs
 from ..credal.posterior import interval_bounds
 from .bounds import TermBounds, screen
 from .gains import Gains, RowCounts
+from .one_summit import best_and_upset, has_one_summit
 from .solver import Climbs, Summit, climb
 
 #: Log likelihoods this close are a tie. It is wider than elsewhere because EM is iterative.
@@ -31,6 +32,8 @@ class LikelihoodCredal(CredalClassifier):
         super().__init__(counts)
         self._log_alpha = float(np.log(alpha))
         self._gains = Gains(counts)
+        # The screen makes some twenty look-ups of every feature and class.
+        self._cells_per_row += len(self.slots) * self.n_classes // 4
         self._log_start_share = np.log(min(_START_SHARE, 1 / self.n_classes))
 
     def _corners(self, codes: Ints) -> tuple[Floats, Floats]:
@@ -67,6 +70,7 @@ class LikelihoodCredal(CredalClassifier):
 
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
         rows, term_bounds = self._gains.of_rows(codes), TermBounds(self._gains, codes)
+        progress = pulse(progress)
         best = self._most_likely(codes, rows, progress)
         threshold = best.value + self._log_alpha - _TIE
 
@@ -86,6 +90,18 @@ class LikelihoodCredal(CredalClassifier):
         return best.log_joint, judge
 
     def _robustness(self, codes: Ints, progress: Progress) -> Floats:
+        slopes = self._gains.slopes(self.slots.one_hot(codes))
+        simple = has_one_summit(slopes)
+        best, upset = np.empty((2, len(codes)))
+        if simple.any():
+            rows = self._gains.of_rows(codes[simple])
+            best[simple], upset[simple] = best_and_upset(rows, slopes[simple], progress)
+        if not simple.all():
+            best[~simple], upset[~simple] = self._from_every_start(codes[~simple], pulse(progress))
+        return np.maximum(best - upset - _TIE, 0)
+
+    def _from_every_start(self, codes: Ints, progress: Progress) -> tuple[Floats, Floats]:
+        """Return the best log likelihood, and the best at which the leader does not win."""
         rows, term_bounds = self._gains.of_rows(codes), TermBounds(self._gains, codes)
         best = self._most_likely(codes, rows, progress)
         every, leader = np.arange(len(codes)), best.log_joint.argmax(axis=1)
@@ -103,7 +119,7 @@ class LikelihoodCredal(CredalClassifier):
         found = self._constrained(rows, pairs, terms, upset[row], False, progress)
         # An unfinished climb could still rise as far as its bound.
         np.maximum.at(upset, row, np.where(found.unfinished, log_sum(terms), found.value))
-        return np.maximum(best.value - upset - _TIE, 0)
+        return best.value, upset
 
     def _log_range(
         self, corners: tuple[Floats, Floats], gain: Callable[[float], Floats]

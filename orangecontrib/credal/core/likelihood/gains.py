@@ -8,6 +8,7 @@ With k the count of the row's value and d the feature's total, in one class:
 g is a sum over features, so for a fixed w it is a table look-up.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +85,15 @@ class Gains:
     def log_joint(self, one_hot: sparse.csr_array, w: float) -> Floats:
         """Return u(w) as rows × classes."""
         return one_hot @ np.log((self._hits + w) / (self._totals + w)) + np.log(self._n + w)
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        # A factor that is 1 stays so only until the weight reaches -k, which counts as steep.
+        return np.where(self._depth < 1, 1 / self._depth, 1 / self._hits - 1 / self._totals)
+
+    def slopes(self, one_hot: sparse.csr_array) -> Floats:
+        """Return u'(0) as rows × classes."""
+        return one_hot @ self._slopes + 1 / self._n
 
     def of_rows(self, codes: Ints) -> RowCounts:
         hits, is_known = self._depth[self.slots.of(codes)], codes >= 0

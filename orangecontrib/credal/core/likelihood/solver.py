@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum
-from ..common.roots import rising_root
 from .gains import RowCounts
+from .steps import maximise
 
 _MOST_ROUNDS = 100
 _NEGLIGIBLE = 1e-7
@@ -17,8 +16,6 @@ _CONVERGED = 1e-10
 _PATIENCE = 1000
 #: A class with a zero count can never leave weight 0, so the second step mixes in a little of all.
 _NUDGE = 0.02
-#: The weight that moves from a to b is searched as a logit of the most that a can give.
-_LOGITS = (-70.0, 30.0)
 
 
 class Climbs(NamedTuple):
@@ -55,18 +52,21 @@ def climb(rows: RowCounts, climbs: Climbs, progress: Progress) -> Summit:
         is_open = ~(climbs.stop_at_floor & (summit.value >= climbs.floor))
         questions, starts = np.nonzero(is_start & wave & is_open[:, None])
         for block in blocks(len(starts), rows.counts[0].size // 2, progress):
-            _climb_block(rows, climbs, questions[block], starts[block], summit)
+            _climb_block(rows, climbs, questions[block], starts[block], summit, progress)
     return summit
 
 
-def _climb_block(rows: RowCounts, climbs: Climbs, question: Ints, start: Ints, top: Summit) -> None:
+def _climb_block(
+    rows: RowCounts, climbs: Climbs, question: Ints, start: Ints, top: Summit, progress: Progress
+) -> None:
     def step(shares: Floats) -> tuple[Floats, Floats]:
         """One M-step and E-step: return the model's log likelihood and the next shares."""
+        progress(0)
         # A negligible share costs as many logs as a large one.
         shares = np.where(shares < _NEGLIGIBLE, 0, shares)
         shares /= shares.sum(axis=1, keepdims=True)
         pair = climbs.pair and (climbs.pair[0][question], climbs.pair[1][question])
-        value, log_joint = _maximise(rows, climbs.row[question], shares, pair)
+        value, log_joint = maximise(rows, climbs.row[question], shares, pair)
         np.maximum.at(top.value, question, value)
         is_best = value == top.value[question]
         top.log_joint[question[is_best]] = log_joint[is_best]
@@ -99,68 +99,3 @@ def _leap(shares: Floats, once: Floats, twice: Floats) -> Floats:
     ratio = (twice * move**2).sum(axis=1) / np.maximum((twice * bend**2).sum(axis=1), 1e-300)
     leap = np.exp(third + np.clip(np.sqrt(ratio)[:, None] * move, -_LONGEST_LEAP, _LONGEST_LEAP))
     return np.asarray(leap / leap.sum(axis=1, keepdims=True))
-
-
-def _maximise(
-    rows: RowCounts, row: Ints, shares: Floats, pair: tuple[Ints, Ints] | None
-) -> tuple[Floats, Floats]:
-    """The M-step: return the log likelihood and log joints of the best model for these shares."""
-    gains, log_joint = np.zeros(shares.shape), rows.plain[row]
-    item, c = np.nonzero(shares)
-    gains[item, c], log_joint[item, c] = _weighted(rows, row[item], c, shares[item, c])
-    if pair is not None:
-        every = np.arange(len(row))
-        item = np.flatnonzero(log_joint[every, pair[0]] > log_joint[every, pair[1]])
-        r, a, b = row[item], pair[0][item], pair[1][item]
-        lead = log_joint[item, a] - log_joint[item, b]
-        w_a, w_b = _level(rows, r, (a, b), (shares[item, a], shares[item, b]), lead)
-        gains[item, a], _ = _weighted(rows, r, a, w_a)
-        gains[item, b], log_joint[item, b] = _weighted(rows, r, b, w_b)
-        # If a has given all it can and is still ahead, one of its factors is free to fall.
-        log_joint[item, a] = log_joint[item, b]
-    return (gains - shares * log_joint).sum(axis=1) + log_sum(log_joint), log_joint
-
-
-def _weighted(rows: RowCounts, row: Ints, c: Ints, w: Floats) -> tuple[Floats, Floats]:
-    """Return g(w) and u(w)."""
-    gains, log_joint = np.empty(len(w)), rows.plain[row, c]
-    counts_of = rows.counts.reshape(-1, rows.counts.shape[2])
-    for block in blocks(len(w), 64 * counts_of.shape[1]):  # small enough for the processor's cache
-        counts = counts_of.take(row[block] * rows.plain.shape[1] + c[block], axis=0)
-        growth = np.log1p(w[block, None] / counts)
-        growth *= rows.powers.take(row[block], axis=0)
-        log_joint[block] += np.einsum("ij->i", growth)
-        gains[block] = _dot(counts, growth)
-    return gains + w * log_joint, log_joint
-
-
-def _level(
-    rows: RowCounts, row: Ints, pair: tuple[Ints, Ints], shares: tuple[Floats, Floats], lead: Floats
-) -> tuple[Floats, Floats]:
-    """Move weight from a to b until u_a = u_b, and return the two new weights."""
-    (a, b), depth = pair, rows.depth[row, pair[0]]
-    room = shares[0] + depth
-    floor_a, start_b = (
-        rows.counts[row, a] - depth[:, None],
-        rows.counts[row, b] + shares[1][:, None],
-    )
-    start_a, powers = floor_a + room[:, None], rows.powers[row]
-
-    # Both ends have logarithmic poles, which are straight lines in the logit.
-    def b_ahead(z: Floats, i: Ints | slice) -> tuple[Floats, Floats]:
-        moved, left = room[i] * expit(z), room[i] * expit(-z)
-        now_a, now_b = floor_a[i] + left[:, None], start_b[i] + moved[:, None]
-        value = _dot(np.log(now_b / start_b[i] * (start_a[i] / now_a)), powers[i]) - lead[i]
-        return value, _dot(1 / now_a + 1 / now_b, powers[i]) * moved * expit(-z)
-
-    low, high = (np.full(len(row), end) for end in _LOGITS)
-    exhausted = b_ahead(high, slice(None))[0] <= 0
-    low[exhausted] = high[exhausted]
-    linear = lead / np.maximum(_dot(1 / start_a + 1 / start_b, powers), 1e-100) / room
-    z = rising_root(b_ahead, low, high, np.clip(logit(np.minimum(linear, 0.5)), low, high), 1e-5)
-    moved = room * expit(z)
-    return np.maximum(shares[0] - moved, -depth * (1 - 1e-15)), shares[1] + moved
-
-
-def _dot(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", first, second))

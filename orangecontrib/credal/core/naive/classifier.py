@@ -17,13 +17,15 @@ from ..common.arrays import (
     log_lower,
     log_sum_of_others,
     log_upper,
+    pulse,
 )
 from ..counting.counts import Counts
 from ..counting.slots import MAR_SLOT, NON_MAR_SLOT, VALUES
+from ..credal.attack import NEUTRAL
 from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
 from ..credal.posterior import Joints, hidden_row_bounds
 from ..credal.prior import PriorClassifier
-from .margin import NEUTRAL, Duel, worst_prior, worst_values
+from .margin import Duel, worst_prior, worst_values
 
 #: NCC's probability bounds split the adversary's mass between a class and its rivals in steps.
 _BOUND_STEPS = 8
@@ -56,6 +58,12 @@ class NaiveCredal(PriorClassifier):
         class_counts = self._class_counts + mass
         class_terms = np.concatenate([log_lower(class_counts), log_upper(class_counts)])
         return np.hstack([lower, upper]), class_terms
+
+    def _has_closed_form(self, codes: Ints) -> Bools:
+        return np.asarray(~(codes == NON_MAR).any(axis=1))
+
+    def _upper_counts(self) -> tuple[Floats, Floats]:
+        return self._most, self._totals
 
     def _joints(self, codes: Ints) -> Joints:
         one_hot = self.slots.one_hot(codes)
@@ -99,7 +107,7 @@ class NaiveCredal(PriorClassifier):
         for block in blocks(len(margins), 8 * len(self.slots) * widest, progress):
             row, a, b = pairs.take(block)
             item, filled = self._fill_gaps(codes[row], a, b, mass[row])
-            for part in blocks(len(item), 8 * len(self.slots)):
+            for part in blocks(len(item), 8 * len(self.slots), pulse(progress)):
                 some = item[part]
                 duel = self._duel(filled[part], a[some], b[some], mass[row[some]])
                 np.minimum.at(margins[block], some, worst_prior(duel, self._extremes_only)[0])

@@ -11,9 +11,7 @@ import numpy as np
 
 from ..common.arrays import Bools, Floats, Ints, log_lower, log_upper
 from ..common.roots import rising_root
-
-#: A count and total so large that no prior moves their ratio from 1. It stands for a MAR gap.
-NEUTRAL = 1e100
+from ..credal.attack import NEUTRAL
 
 
 class Duel(NamedTuple):

@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from ..common.arrays import MAR, Floats, Ints, Progress, blocks, log_lower, log_sum, no_progress
+from ..common.arrays import (
+    MAR,
+    Floats,
+    Ints,
+    Progress,
+    blocks,
+    log_lower,
+    log_sum,
+    no_progress,
+    pulse,
+)
 from ..counting.counts import Counts
 from .factors import LOWER, lookup_table, mar_factors
 from .forest import Forest
@@ -30,13 +40,15 @@ class PreciseClassifier:
         n_classes = len(class_terms)
         joint = np.empty((len(codes), n_classes))
         for block in blocks(len(codes), len(self._slots) + n_classes, progress):
-            rows = np.maximum(codes[block], MAR)
+            rows, still = np.maximum(codes[block], MAR), pulse(progress, block.start / len(codes))
             joint[block] = self._slots.one_hot(rows) @ self._table + class_terms
             summed = np.flatnonzero(self._forest.summed(rows).any(axis=1))
             if len(summed):
                 for c in range(n_classes):
                     side = Side(self._factors, LOWER, np.full(len(summed), c))
-                    joint[block][summed, c] = least(self._forest, rows[summed], side)
+                    joint[block][summed, c] = least(
+                        self._forest, rows[summed], side, progress=still
+                    )
         return joint
 
     def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats:

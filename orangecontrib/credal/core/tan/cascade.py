@@ -29,6 +29,8 @@ from .bracket import Bracket
 from .extremes import BEAM_WIDTH, Extremes, Step
 from .search import beam_search, least_by_row
 
+_QUICK_WIDTH = 4
+
 
 class _Joints:
     """What is known of L, L*, -U or -U* for rows × classes. Many pairs share each entry."""
@@ -36,13 +38,14 @@ class _Joints:
     def __init__(self, codes: Ints, side: Side) -> None:
         """`side` has a mass per row of `codes`. Its classes are filled in as they are asked for."""
         self._codes, self._side = codes, side
-        self._n_classes = len(side.factors.class_counts)
-        self._known = Bracket.unknown(len(codes), self._n_classes)
+        self._known = Bracket.unknown(len(codes), len(side.factors.class_counts))
 
     def refined(self, step: Step, row: Ints, c: Ints, progress: Progress) -> Bracket:
         """Return these entries, after running `step` once on each that is not yet exact."""
         known = self._known
-        rows, classes = np.divmod(np.unique(row * self._n_classes + c), self._n_classes)
+        is_asked = np.zeros(known.bound.shape, dtype=bool)
+        is_asked[row, c] = True
+        rows, classes = np.nonzero(is_asked)
         loose = known.attained[rows, classes] - known.bound[rows, classes] > TOLERANCE / 1000
         rows, classes = rows[loose], classes[loose]
         if len(rows):
@@ -54,8 +57,11 @@ class _Joints:
 class Cascade:
     """Brackets the least log P(a, row) / P(b, row). The adversary's mass is given per row."""
 
-    def __init__(self, extremes: Extremes, *, local: bool) -> None:
+    def __init__(self, extremes: Extremes, *, local: bool, quick: bool = False) -> None:
+        """A quick cascade stops after the cheap steps, and so leaves more pairs open."""
         self._extremes, self._forest, self._local = extremes, extremes.forest, local
+        self._steps = extremes.cheap_steps if quick else extremes.steps
+        self._widths = (_QUICK_WIDTH,) if quick else (1, BEAM_WIDTH)
 
     def side(self, sign: int, classes: Ints, mass: Floats | None) -> Side:
         return Side(self._extremes.factors[sign], sign, classes, mass, self._local)
@@ -83,10 +89,12 @@ class Cascade:
             for sides in self._cases(any_class, any_class, mass)
         ]
         bound, attained = Bracket.unknown(len(joints), len(pairs.row))  # cases × pairs
-        for step in self._extremes.steps:
+        for step in self._steps:
             for case, (lower, minus_upper) in enumerate(joints):
                 # Dominance needs a proof in every case, and falls with a refutation in any.
                 unsure = (bound[case] <= TOLERANCE) & (attained.min(axis=0) > TOLERANCE)
+                if not unsure.any():
+                    continue
                 row, a, b = pairs.take(unsure)
                 of_a = lower.refined(step, row, a, pulse(progress))
                 of_b = minus_upper.refined(step, row, b, pulse(progress))
@@ -122,7 +130,7 @@ class Cascade:
         bound = self.pair_bound(codes[rows], a[rows], b[rows], mass[rows], progress)
         result.tighten(rows, Bracket(bound, np.where(exact[rows], bound, np.inf)))
 
-        for width in (1, BEAM_WIDTH):
+        for width in self._widths:
             rows = np.flatnonzero(result.is_open)
             for block in blocks(len(rows), 8 * width * len(self._forest), pulse(progress)):
                 r = rows[block]

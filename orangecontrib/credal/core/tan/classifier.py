@@ -1,16 +1,34 @@
 """The tree-augmented naive credal classifier: TANC, and TANC* with local priors."""
 
+from functools import cached_property
+
 import numpy as np
 
-from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, log_lower, log_upper
+from ..common.arrays import (
+    NON_MAR,
+    TOLERANCE,
+    Bools,
+    Floats,
+    Ints,
+    Progress,
+    blocks,
+    log_lower,
+    log_upper,
+    pulse,
+)
 from ..counting.counts import Counts
+from ..counting.slots import MAR_SLOT
+from ..credal.attack import NEUTRAL
 from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
 from ..credal.posterior import Joints, hidden_row_bounds, interval_bounds
 from ..credal.prior import PriorClassifier
 from ..network.factors import LOWER, UPPER, lookup_table, signed_log
 from ..network.tree_pass import least
 from .cascade import Cascade
+from .complete_rows import exact_margins
 from .extremes import Extremes
+
+_ROUGH_PRECISION = 0.02
 
 
 class TreeCredal(PriorClassifier):
@@ -22,6 +40,18 @@ class TreeCredal(PriorClassifier):
         self._extremes = Extremes(counts, self.smoothing)
         self._forest = self._extremes.forest
         self._cascade = Cascade(self._extremes, local=local)
+        self._quick_cascade = Cascade(self._extremes, local=local, quick=True)
+        # Bounds take a pass up the forest for every class, with a state per value of a gap.
+        self._cells_per_bounded_row += 4 * self.n_classes * int(self.slots.cardinalities.sum())
+
+    @cached_property
+    def _is_rough(self) -> bool:
+        """Beyond enumeration, the dear steps would cost much and only raise a bound a little."""
+        return not self._extremes.can_enumerate()
+
+    @property
+    def _precision(self) -> float:
+        return _ROUGH_PRECISION if self._is_rough else super()._precision
 
     def _signed_logs(self, sign: int, mass: float) -> list[Floats]:
         factors, added = self._extremes.factors[sign], mass * (sign == UPPER)
@@ -55,6 +85,19 @@ class TreeCredal(PriorClassifier):
     def _is_wide(self, codes: Ints) -> Bools:
         return ((codes == NON_MAR) | self._forest.summed(codes)).any(axis=1)
 
+    def _has_closed_form(self, codes: Ints) -> Bools:
+        if self._local or self.smoothing == 0 or self._extremes.entangled.any():
+            return np.zeros(len(codes), dtype=bool)
+        return ~self._is_wide(codes)
+
+    def _upper_counts(self) -> tuple[Floats, Floats]:
+        factors = self._extremes.factors[UPPER]
+        k, d = (lookup_table(self.counts, t, LOWER) for t in (factors.hits, factors.totals))
+        for feature in range(len(self.slots)):
+            for table in (k, d):
+                self.slots.view(table, feature)[:, MAR_SLOT] = NEUTRAL
+        return k, d
+
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
         lower, upper = self._looked_up(codes, self._with_mass)
         lower_plain, upper_plain = (
@@ -77,8 +120,19 @@ class TreeCredal(PriorClassifier):
         return np.maximum(lower_plain, np.finfo(float).min), judge
 
     def margins(self, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress) -> Floats:
-        bound, attained = self._cascade.margins(codes, pairs, mass, progress)
-        return np.where(attained <= TOLERANCE, attained, bound)
+        margins, is_closed = np.empty(len(pairs.row)), self._has_closed_form(codes)[pairs.row]
+        closed = np.flatnonzero(is_closed)
+        for block in blocks(len(closed), 8 * len(self.slots), pulse(progress)):
+            row, a, b = pairs.take(closed[block])
+            slots = self.slots.of(codes[row])
+            margins[closed[block]] = exact_margins(
+                self._forest, self._attack, slots, a, b, mass[row]
+            )
+        if not is_closed.all():
+            cascade = self._quick_cascade if self._is_rough else self._cascade
+            bound, attained = cascade.margins(codes, pairs.take(~is_closed), mass, progress)
+            margins[~is_closed] = np.where(attained <= TOLERANCE, attained, bound)
+        return margins
 
     def _passed(self, codes: Ints, sign: int, mass: float | None) -> Floats:
         """Return a bound on every class's log joint by a pass up the forest."""

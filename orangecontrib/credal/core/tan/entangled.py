@@ -10,6 +10,7 @@ for completions z, and any one completion z*. For the greatest joint, turn the s
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -37,8 +38,8 @@ class EntangledClass:
         self._forest = gaps.forest
         self._n_cells = sum(hits[0].size for hits in next(iter(settled.values())).hits)
         #: The numbers that a method holds for one test row.
-        self.cells_per_row = (int((gaps.codes == NON_MAR).sum()) + self._n_cells) // 4
-        self._enumerated: dict[int, Factors | None] = {}
+        self.cells_per_row = 4 * int((gaps.codes == NON_MAR).sum()) + self._n_cells // 4
+        self._enumerated: dict[int, Factors] = {}
 
     def bracket(
         self,
@@ -73,7 +74,7 @@ class EntangledClass:
 
     def _completed(self, sign: int, rows: Ints, matches: Bools) -> Factors:
         """Return tables per test row, with each gap given the row's value or else the next one."""
-        nodes = np.nonzero(self.gaps.codes == NON_MAR)[1]
+        nodes = self.gaps.links.node
         values = (rows[:, nodes] + ~matches) % self._forest.cardinalities[nodes]
         return self.gaps.completed(self._settled[sign], self.index, values)
 
@@ -95,23 +96,21 @@ class EntangledClass:
             total[r] = np.logaddexp(total[r], side.sign * found.bound)
         return side.sign * total
 
-    def all_tables(self, sign: int) -> Factors | None:
-        """Return the tables under every completion, or None if there are too many."""
-        if sign not in self._enumerated:
-            found = self.gaps.all_completions(_ENUMERATION_BUDGET // self._n_cells)
-            self._enumerated[sign] = None
-            if found is not None:
-                single_rows, values = found
-                settled = self._settled[sign]
-                self._enumerated[sign] = single_rows.completed(settled, self.index, values)
-        return self._enumerated[sign]
+    @cached_property
+    def completions(self) -> tuple[GapRows, Ints] | None:
+        """The gaps as single rows, and every completion of them; None if there are too many."""
+        return self.gaps.all_completions(_ENUMERATION_BUDGET // self._n_cells)
 
     def enumerate(self, codes: Ints, side: Side, width: int, progress: Progress) -> Bracket:
         """Try every completion, if there are few enough."""
-        result, tables = Bracket.unknown(len(codes)), self.all_tables(side.sign)
-        if tables is not None:
-            side = side._replace(factors=tables)
-            cells = 4 * len(tables.class_counts) * len(self._forest)
+        result, sign = Bracket.unknown(len(codes)), side.sign
+        if self.completions is not None:
+            single_rows, values = self.completions
+            if sign not in self._enumerated:
+                tables = single_rows.completed(self._settled[sign], self.index, values)
+                self._enumerated[sign] = tables
+            side = side._replace(factors=self._enumerated[sign])
+            cells = 4 * len(values) * len(self._forest)
             for block in blocks(len(codes), cells, progress):
                 found = self._best(codes[block], side.take(block), width, progress)
                 result.tighten(block, found)

@@ -39,6 +39,8 @@ from .tallies import states_per_arc
 BEAM_WIDTH = 48
 #: Pairs of states that the bound by tallies may visit for one row and class.
 _TALLY_BUDGET = 1_000_000
+#: Where no feature lacks this share of a class, lines fit the logs well, and tallies get less.
+_FEW_GAPS, _TALLY_BUDGET_FOR_FEW_GAPS = 0.1, 30_000
 #: How often the relaxation moves its tangents.
 _ROUNDS = 6
 #: Terms of a sum over MAR gaps that may be bounded one by one.
@@ -61,14 +63,12 @@ class Extremes:
         #: classes × features: the most frequent value.
         usual = [hits.sum(axis=1).argmax(axis=1) for hits in self.factors[LOWER].hits]
         self._usual = np.array(usual, dtype=int).reshape(-1, len(self.entangled)).T
-        self.steps: list[Step] = [
-            self._by_factor,
-            self._guess,
-            self._relax,
-            self._tally,
-            self._search,
-            self._enumerate,
-        ]
+        self.cheap_steps: list[Step] = [self._by_factor, self._guess]
+        self.steps = [*self.cheap_steps, self._relax, self._tally, self._search, self._enumerate]
+
+    def can_enumerate(self) -> bool:
+        """Say whether every class has few enough completions to try them all."""
+        return all(own.completions is not None for own in self._classes)
 
     def _by_factor(self, codes: Ints, side: Side, progress: Progress) -> Bracket:
         """Let each factor have its own completion: Π_i min_z N_i / D_i ≤ min_z Π_i N_i / D_i."""
@@ -94,7 +94,8 @@ class Extremes:
         result = Bracket.unknown(len(codes))
         for own, rows in self._entangled_rows(side):
             work = states_per_arc(own.gaps)
-            if work.sum() <= _TALLY_BUDGET:
+            has_few = own.gaps.per_node.max() < _FEW_GAPS * side.factors.class_counts[own.index]
+            if work.sum() <= (_TALLY_BUDGET_FOR_FEW_GAPS if has_few else _TALLY_BUDGET):
                 for block in blocks(len(rows), int(work.max())):
                     r = rows[block]
                     found = self._per_class(

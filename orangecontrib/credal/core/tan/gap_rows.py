@@ -7,6 +7,7 @@ other cell. Equal patterns are merged and sorted, so the rows' order is gone too
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations_with_replacement, product
 from math import comb, prod
 
@@ -16,6 +17,7 @@ from ..common.arrays import MAR, NON_MAR, Floats, Ints, distinct_rows
 from ..counting.counts import Counts, Sample, assume_mar, count
 from ..network.factors import Factors
 from ..network.forest import Forest
+from .links import GapLinks
 
 
 def count_with_gap_rows(sample: Sample, parents: Ints) -> Counts:
@@ -70,6 +72,8 @@ class GapRows:
         self.forest, self.codes = forest, codes
         self._unit_weights, self._copies = weights, copies
         self.weights = weights * copies
+        #: The weight of each node's gaps.
+        self.per_node = self.weights @ (codes == NON_MAR)
         self.is_whole = bool((weights == 1).all())
 
     @classmethod
@@ -79,6 +83,16 @@ class GapRows:
             int(c): cls(forest, *(rows[n][rows["classes"] == c] for n in _FIELDS))
             for c in (np.unique(rows["classes"]) if rows else ())
         }
+
+    @cached_property
+    def links(self) -> GapLinks:
+        return GapLinks(self.forest, self.codes, self.weights)
+
+    @cached_property
+    def links_with_hidden_row(self) -> GapLinks:
+        """The hidden row is a last pattern, all gaps. Its weight is left to each test row."""
+        codes = np.vstack([self.codes, np.full(len(self.forest), NON_MAR)])
+        return GapLinks(self.forest, codes, np.append(self.weights, 0))
 
     def all_completions(self, most: int) -> tuple["GapRows", Ints] | None:
         """Return the patterns as single rows, and their completions; None if over `most`.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints
+from ..common.arrays import Bools, Floats, Ints
 from ..network.factors import LOWER, UPPER, signed_log
 from ..network.tree_pass import Side
 from .gap_rows import GapRows
@@ -30,21 +30,6 @@ class Relaxed(NamedTuple):
     attained: Floats
     #: test rows × gaps: whether the gap takes the test row's value.
     matches: Bools
-
-
-class _Arc(NamedTuple):
-    """How a node's gaps, and its parent's, enter the node's factor."""
-
-    weights: Floats
-    #: test rows × own gaps: the parent is known there, and matches.
-    parent_matches: Bools
-    #: The rows with a gap at both ends, as places among the own and the parent's gaps.
-    both_own: Ints
-    both_above: Ints
-    #: The parent's gaps in rows where this node is known: places, weights, and whether it matches.
-    under: Ints
-    under_weights: Floats
-    under_matches: Bools
 
 
 def relax(gaps: GapRows, codes: Ints, used: Bools, side: Side, rounds: int) -> Relaxed:
@@ -84,27 +69,32 @@ def by_tallies(gaps: GapRows, codes: Ints, used: Bools, side: Side) -> Relaxed:
 
 
 class _Problem:
-    """One class's gaps against a block of test rows. The hidden row is each node's last gap."""
+    """One class's gaps against a block of test rows, which are the last axis of every array.
+
+    A completion is gaps × test rows: whether the gap takes the test row's value.
+    """
 
     def __init__(self, gaps: GapRows, codes: Ints, used: Bools, side: Side) -> None:
-        self.forest = forest = gaps.forest
-        self.n_rows, self.side, self.used = len(codes), side, used.T
-        self.is_gap = gaps.codes == NON_MAR
-        training = np.vstack([gaps.codes, np.full(len(forest), NON_MAR)])
-        weights = np.append(gaps.weights, 0)
-        self.arcs = [self._arc(training, weights, codes, node) for node in range(len(forest))]
+        self.side, self.used, self.n_real_gaps = side, used.T, len(gaps.links.node)
+        own, above = np.ascontiguousarray(codes.T), gaps.forest.parent_codes(codes).T
+        cells = [(side.classes, *values) for values in zip(above, own, strict=True)]
+        self.hits = np.array([t[at] for t, at in zip(side.factors.hits, cells, strict=True)])
+        self.totals = np.array([t[at] for t, at in zip(side.factors.totals, cells, strict=True)])
 
-        above, factors = forest.parent_codes(codes), side.factors
-        cells = [(side.classes, above[:, node], codes[:, node]) for node in range(len(forest))]
-        self.hits = np.array([t[cell] for t, cell in zip(factors.hits, cells, strict=True)])
-        self.totals = np.array([t[cell] for t, cell in zip(factors.totals, cells, strict=True)])
-        self.mass: Floats | float = 0.0
-        if side.mass is not None and side.local:
+        # Only in a least joint is there a choice of hidden row. In a greatest it always matches.
+        self.hidden_mass = side.mass if side.has_hidden_row and side.sign == LOWER else None
+        if side.mass is not None and self.hidden_mass is None:
             self.totals += side.mass
-            self.hits += side.mass * (side.sign == UPPER)
-        elif side.mass is not None:
-            self.mass = side.mass
+            if side.sign == UPPER:
+                self.hits += side.mass
+        self.links = links = gaps.links if self.hidden_mass is None else gaps.links_with_hidden_row
+        #: Whether a gap's parent is known and matches, and whether a cell under a gap matches.
+        self.parent_matches = links.above[:, None] == above[links.node]
+        self.under_matches = links.under_code[:, None] == own[links.under_node]
         self.attained, self.best = np.full(len(codes), np.inf), self.uniform(False)
+
+    def uniform(self, match: bool) -> Bools:
+        return np.full(self.parent_matches.shape, match)
 
     def try_slopes(self, per_hit: Floats, per_total: Floats) -> tuple[Floats, Floats]:
         """Return N and D of the best completion for these slopes of the logs, and remember it."""
@@ -114,8 +104,7 @@ class _Problem:
         value = (signed_log(self.side.sign, *counts) * self.used).sum(axis=0)
         better = value < self.attained
         self.attained[better] = value[better]
-        for kept, new in zip(self.best, matches, strict=True):
-            kept[better] = new[better]
+        self.best = (matches & better) | (self.best & ~better)
         return counts
 
     def descend(self, counts: Sequence[Floats]) -> None:
@@ -123,65 +112,36 @@ class _Problem:
         for _ in range(_DESCENT_STEPS):
             counts = self.try_slopes(*(1 / np.maximum(count, _TINY) for count in counts))
 
-    def _arc(self, training: Ints, weights: Floats, codes: Ints, node: int) -> _Arc:
-        parent = self.forest.parents[node]
-        own = np.flatnonzero(training[:, node] == NON_MAR)
-        if parent < 0:
-            above, matches = own[:0], np.ones((len(codes), len(own)), dtype=bool)
-        else:
-            above = np.flatnonzero(training[:, parent] == NON_MAR)
-            matches = training[own, parent] == codes[:, parent, None]
-        _, both_own, both_above = np.intersect1d(own, above, True, return_indices=True)
-        under = np.flatnonzero(training[above, node] > MAR)
-        under_matches = training[above[under], node] == codes[:, node, None]
-        return _Arc(
-            weights[own], matches, both_own, both_above, under, weights[above[under]], under_matches
-        )
-
-    def uniform(self, match: bool) -> list[Bools]:
-        return [np.full(arc.parent_matches.shape, match) for arc in self.arcs]
-
-    def _parent_matches(self, matches: list[Bools], node: int) -> Bools:
-        arc, parent = self.arcs[node], self.forest.parents[node]
-        if parent < 0:
-            return arc.parent_matches
-        above = arc.parent_matches.copy()
-        above[:, arc.both_own] = matches[parent][:, arc.both_above]
-        return above
-
-    def tally(self, matches: list[Bools]) -> tuple[Floats, Floats]:
+    def tally(self, matches: Bools) -> tuple[Floats, Floats]:
         """Return N and D under a completion, as nodes × test rows."""
-        hits, totals = self.hits.copy(), self.totals.copy()
-        for node, arc in enumerate(self.arcs):
-            above = self._parent_matches(matches, node)
-            both = above & matches[node]
-            hits[node] += both @ arc.weights + self.mass * both[:, -1]
-            totals[node] += above @ arc.weights + self.mass * above[:, -1]
-            if len(arc.under):
-                above = matches[self.forest.parents[node]][:, arc.under]
-                hits[node] += (above & arc.under_matches) @ arc.under_weights
-                totals[node] += above @ arc.under_weights
+        links, above = self.links, self.parent_matches.copy()
+        above[links.chained] = matches[links.gap_above[links.chained]]
+        both, over = above & matches, matches[links.under_gap]
+        hits = self.hits + links.sum_by_node @ both
+        hits += links.sum_under_by_node @ (over & self.under_matches)
+        totals = self.totals + links.sum_by_node @ above + links.sum_under_by_node @ over
+        if self.hidden_mass is not None:
+            hits += self.hidden_mass * both[self.n_real_gaps :]
+            totals += self.hidden_mass * above[self.n_real_gaps :]
         return hits, totals
 
-    def _cheapest(self, per_hit: Floats, per_total: Floats) -> list[Bools]:
+    def _cheapest(self, per_hit: Floats, per_total: Floats) -> Bools:
         """Return the completion with the least Σ per_hit·N - per_total·D."""
-        costs = [np.zeros(arc.parent_matches.shape) for arc in self.arcs]  # of matching
-        for node in self.forest.order[::-1]:
-            arc, parent = self.arcs[node], self.forest.parents[node]
-            if parent >= 0:
-                hit, total = per_hit[node, :, None], per_total[node, :, None]
-                costs[parent][:, arc.under] += hit * arc.under_matches - total
-                own = costs[node][:, arc.both_own]
-                change = np.minimum(own + hit, 0) - np.minimum(own, 0)
-                costs[parent][:, arc.both_above] += change - total
-        matches = self.uniform(False)
-        for node in self.forest.order:
-            above = self._parent_matches(matches, node)
-            matches[node] = costs[node] + per_hit[node, :, None] * above < 0
-        return matches
+        links = self.links
+        # What matching costs in the factors below each gap: of known cells, then of other gaps.
+        under = per_hit[links.under_node] * self.under_matches
+        under -= per_total[links.under_node]
+        costs = links.sum_under_by_gap @ under
+        for node, gaps in reversed(links.chained_by_node):
+            own = costs[gaps]
+            change = np.minimum(own + per_hit[node], 0) - np.minimum(own, 0)
+            costs[links.gap_above[gaps]] += change - per_total[node]
+
+        matches = costs + per_hit[links.node] * self.parent_matches < 0
+        for node, gaps in links.chained_by_node:
+            matches[gaps] = costs[gaps] + per_hit[node] * matches[links.gap_above[gaps]] < 0
+        return np.asarray(matches)
 
     def result(self, bound: Floats) -> Relaxed:
-        nodes = np.nonzero(self.is_gap)[1]
-        matches = np.empty((self.n_rows, len(nodes)), dtype=bool)
-        matches[:, np.argsort(nodes, kind="stable")] = np.hstack([m[:, :-1] for m in self.best])
-        return Relaxed(bound, self.attained + self.side.class_term(), matches)
+        attained = self.attained + self.side.class_term()
+        return Relaxed(bound, attained, self.best[: self.n_real_gaps].T)

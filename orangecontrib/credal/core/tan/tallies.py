@@ -26,7 +26,7 @@ class _Split(NamedTuple):
 
 def states_per_arc(gaps: GapRows) -> Floats:
     """Return each arc's work for one test row. Fractional weights cannot be tallied at all."""
-    sizes = 2 * (gaps.weights @ (gaps.codes == NON_MAR) + 1)
+    sizes = 2 * (gaps.per_node + 1)
     return np.asarray(sizes * np.append(sizes, 1)[gaps.forest.parents] if gaps.is_whole else np.inf)
 
 
@@ -36,7 +36,7 @@ def tally_bound(
     """Bound `side` as `relax` does, for whole weights. Also returns N and D at the optimum."""
     forest, n_rows, sign = gaps.forest, len(codes), side.sign
     above, rows = forest.parent_codes(codes), np.arange(n_rows)
-    n_gaps = (gaps.weights @ (gaps.codes == NON_MAR)).astype(int)
+    n_gaps = gaps.per_node.astype(int)
     hidden = np.arange(1 + side.has_hidden_row)
     mass = np.zeros(n_rows) if side.mass is None else side.mass
     # A state is (gaps that match, h), flattened. The class is a parent with one state.

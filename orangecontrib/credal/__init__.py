@@ -43,6 +43,7 @@ from .models import (
     TreeAugmentedModel,
 )
 from .prediction import SetPrediction, predict_set
+from .scorecard import ScorecardLearner, ScorecardModel
 
 __all__ = [
     "AbstainingLearner",
@@ -75,6 +76,8 @@ __all__ = [
     "NumberParameter",
     "RankTest",
     "RepeatedCrossValidation",
+    "ScorecardLearner",
+    "ScorecardModel",
     "SetConfusion",
     "SetLearner",
     "SetModel",

@@ -25,6 +25,7 @@ WIDGETS = [_widget_of(m.name) for m in iter_modules(widgets.__path__) if m.name.
 NAMES = [
     "Caution Curve",
     "Credal Predictions",
+    "Credal Scorecard",
     "Credal Test and Score",
     "Decision Rule",
     "LNCC",

@@ -1,0 +1,121 @@
+"""The scorecard's sets, bounds and robustness. Each table varies by itself, so all are sums."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, blocks, log_sum
+from ..common.roots import last_positive
+from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs, not_below_best
+from ..credal.family import Points
+from ..credal.posterior import interval_bounds
+from .factors import Factors
+from .lines import Lines
+from .pool import Pool
+from .state import Scorecard
+
+#: The robustness is sought between these. It is 0 if a row is undecided at the first.
+_LEAST_S, _MOST_S = 1e-12, 1e15
+
+
+class ScorecardCredal(CredalClassifier):
+    """Class a dominates b if its least score passes b's greatest by more than log(odds)."""
+
+    def __init__(self, card: Scorecard, s: float, odds: float) -> None:
+        super().__init__(card.counts)
+        self._card, self._lead = card, float(np.log(odds))
+        self._pool = pool = Pool(card)
+        self._lower = pool.weighted_logs(pool.factors.lower(s))
+        self._upper = pool.weighted_logs(pool.factors.upper(s))
+        self._cells_per_row = len(pool.shapes) + 4 * self.n_classes
+
+    def _scores(self, cells: Ints) -> tuple[Floats, Floats]:
+        """Return each class's least and greatest score from the tables that meet no gap."""
+        rows = self._pool.one_hot(cells)
+        return rows @ self._lower, rows @ self._upper
+
+    def margins(self, codes: Ints) -> Floats:
+        """Return rows × a × b: the least that a's score can lead b's by."""
+        cells = self._pool.cells(codes)
+        lower, upper = self._scores(cells)
+        margins = lower[:, :, None] - upper[:, None, :]
+        if (codes == NON_MAR).any():
+            gaps = np.unique(cells[self._pool.n_options(cells) > 1])
+            rows, (options, starts) = self._pool.one_hot(cells)[:, gaps], self._pool.options(gaps)
+            rivals = self._upper[options]
+            for a in range(self.n_classes):
+                leads = self._lower[options, a, None] - rivals
+                margins[:, a] += rows @ np.minimum.reduceat(leads, starts)
+        return margins
+
+    def _screen(self, codes: Ints) -> Bools:
+        lower, upper = self._scores(self._pool.cells(codes))
+        return not_below_best(lower - self._lead, upper) | (codes == NON_MAR).any(axis=1)
+
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        progress(0)
+        margins = self.margins(codes)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            proved = margins[pairs] > self._lead + TOLERANCE
+            return proved, ~proved
+
+        return margins.sum(axis=2), judge
+
+    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
+        lower, upper = interval_bounds(*self._scores(self._pool.cells(codes)))
+        with_gaps = np.flatnonzero((codes == NON_MAR).any(axis=1))
+        for block in blocks(len(with_gaps), self.n_classes**2):
+            # P(a) = 1 / Σ_b exp(score_b - score_a), and each rival may meet its own worst values.
+            rows = with_gaps[block]
+            margins = self.margins(codes[rows]) * (1 - np.eye(self.n_classes))
+            lower[rows] = np.exp(-log_sum(-margins))
+            upper[rows] = np.exp(-log_sum(margins.swapaxes(1, 2)))
+        return lower, upper
+
+    def _robustness(self, codes: Ints, progress: Progress) -> Floats:
+        """Return the s up to which each row is decided. Only the best guess can be the answer."""
+        cells = self._pool.cells(codes)
+        ranking = np.argsort(-self._pool.log_joint(codes), axis=1)
+        least, limits = np.log(_LEAST_S), np.full(len(codes), np.log(_MOST_S))
+        most_options = int(self._pool.n_options(cells).sum(axis=1).max())
+        for block in blocks(len(codes), 8 * most_options, progress):
+            # The nearest rival mostly sets the limit, which the others then only confirm.
+            for rank in range(1, self.n_classes):
+                rows = block.start + np.flatnonzero(limits[block] > least)
+                if len(rows):
+                    spare = self._spare_lead(cells[rows], ranking[rows, 0], ranking[rows, rank])
+                    limits[rows] = last_positive(
+                        spare, np.full(len(rows), least), limits[rows], 1e-9
+                    )
+        return np.where(limits > least, np.exp(limits), 0)
+
+    def _spare_lead(self, cells: Ints, a: Ints, b: Ints) -> Callable[[Floats, Ints], Floats]:
+        """Return the margin of a over b beyond the odds, as a function of each row's log s."""
+        pool = self._pool
+        options, starts = pool.options(cells.ravel())
+        row_of = np.repeat(np.arange(len(cells)), pool.n_options(cells).sum(axis=1))
+        first, second = (options * self.n_classes + c[row_of] for c in (a, b))
+        own = Factors(*(part.take(first) for part in pool.factors))
+        rival = Factors(*(part.take(second) for part in pool.factors))
+        weights = pool.weights[options]
+
+        def spare(log_s: Floats, which: Ints) -> Floats:
+            s = np.ones(len(cells))
+            s[which] = np.exp(log_s)
+            leads = weights * np.log(own.lower(s[row_of]) / rival.upper(s[row_of]))
+            if len(leads) > cells.size:
+                leads = np.minimum.reduceat(leads, starts)
+            return leads.reshape(cells.shape).sum(axis=1)[which] - self._lead - TOLERANCE
+
+        return spare
+
+    def _lines(self, a: int, b: int) -> Lines:
+        lower, upper = self._lower[:, a] - self._upper[:, b], self._upper[:, a] - self._lower[:, b]
+        return Lines(self._card, self._pool, lower, upper, [a, b])
+
+    def evidence(self, row: Ints, a: int, b: int) -> Evidence:
+        return self._lines(a, b).of_row(row)
+
+    def points(self, a: int, b: int) -> list[Points]:
+        return self._lines(a, b).at_every_value()

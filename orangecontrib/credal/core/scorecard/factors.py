@@ -1,0 +1,88 @@
+"""Each table's counts, and the range of its factors. doc/scorecard.md derives the bounds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..common.arrays import Floats
+from ..counting.slots import NON_MAR_SLOT, VALUES
+from .state import NO_PARENT, Scorecard, Table
+
+#: The prior mass m of a table over one feature, and over two.
+SINGLE_MASS, PAIR_MASS = 2.0, 10.0
+
+
+class Factors(NamedTuple):
+    """A factor lies from low / (low_total + s) to (high + s) / (high_total + s), times `scale`.
+
+    Its precise value is low / total, times `scale`. The last axis is the classes.
+    """
+
+    low: Floats
+    low_total: Floats
+    high: Floats
+    high_total: Floats
+    total: Floats
+    scale: Floats
+
+    def lower(self, s: Floats | float) -> Floats:
+        return self.scale * self.low / (self.low_total + s)
+
+    def upper(self, s: Floats | float) -> Floats:
+        return self.scale * (self.high + s) / (self.high_total + s)
+
+    def precise(self) -> Floats:
+        return self.scale * self.low / self.total
+
+
+class Tallies:
+    """The counts and the factors of a scorecard's tables."""
+
+    def __init__(self, card: Scorecard) -> None:
+        self._card, slots = card, card.counts.slots
+        #: Per binning: slots × classes
+        self.singles = [
+            b.merged(slots.view(card.counts.table, b.feature)[0]) for b in card.binnings
+        ]
+
+    def pair(self, table: Table) -> Floats:
+        """Return the parent's slots × the child's × classes."""
+        parent, child = (self._card.binnings[b] for b in table)
+        if parent.feature < child.feature:
+            counts = self._card.pair_counts[parent.feature, child.feature]
+        else:
+            counts = self._card.pair_counts[child.feature, parent.feature].swapaxes(0, 1)
+        return child.merged(parent.merged(counts), axis=1)
+
+    def factors(self, table: Table) -> Factors:
+        """Return arrays that broadcast to the parent's bins (if any) × the child's × classes."""
+        own = _single_factors(self.singles[table.child])
+        return own if table.parent == NO_PARENT else _pair_factors(self.pair(table), own.precise())
+
+
+def class_factors(per_class: Floats) -> Factors:
+    """The prior mass is 1, spread evenly."""
+    hits, total = per_class + 1 / len(per_class), per_class.sum(keepdims=True) + 1
+    return Factors(hits, total, hits, total, total, np.ones(1))
+
+
+def _single_factors(counts: Floats) -> Factors:
+    """The prior mean β is the bin's share over all classes. A gap may be a hit or a miss."""
+    hits, gaps = counts[VALUES], counts[NON_MAR_SLOT]
+    shares = (hits.sum(axis=1, keepdims=True) + 1 / len(hits)) / (hits.sum() + 1)
+    low, total = hits + SINGLE_MASS * shares, hits.sum(axis=0) + SINGLE_MASS
+    return Factors(low, total + gaps, low + gaps, total + gaps, total, np.ones(1))
+
+
+def _pair_factors(counts: Floats, own: Floats) -> Factors:
+    """The prior mean β is the child's `own` factor, and the factor is divided by it.
+
+    A row whose parent is a gap joins the group only when that moves the factor the wanted way.
+    """
+    hits = counts[VALUES, VALUES]
+    child_gaps = counts[VALUES, NON_MAR_SLOT, None] + counts[NON_MAR_SLOT, NON_MAR_SLOT]
+    parent_gaps = counts[NON_MAR_SLOT, VALUES]
+    may_hit = child_gaps + parent_gaps
+    may_miss = child_gaps + (parent_gaps.sum(axis=0) - parent_gaps)
+    low, total = hits + PAIR_MASS * own, hits.sum(axis=1, keepdims=True) + PAIR_MASS
+    return Factors(low, total + may_miss, low + may_hit, total + may_hit, total, 1 / own)

@@ -1,0 +1,128 @@
+"""The weighted tables as one flat list of cells, so that a row's score is one sparse product."""
+
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from ..common.arrays import Floats, Ints, Progress, blocks, log_sum, no_progress
+from ..counting.slots import FIRST_VALUE, NON_MAR_SLOT, VALUES
+from .factors import Factors, Tallies, class_factors
+from .state import NO_PARENT, Scorecard
+
+
+class Pool:
+    """The class table, then each table whose weight is not 0. It is the precise counterpart too.
+
+    A table has a cell for each slot of its binnings. The cells of gaps weigh nothing.
+    """
+
+    def __init__(self, card: Scorecard) -> None:
+        used = np.flatnonzero(card.weights[1:])
+        self.tables = [card.tables[t] for t in used]
+        #: Per table, the class table first: the number of slots of each of its binnings.
+        self.shapes: list[tuple[int, ...]] = [()] + [
+            tuple(card.binnings[b].size + FIRST_VALUE for b in table if b != NO_PARENT)
+            for table in self.tables
+        ]
+        self.starts = np.cumsum([0, *(int(np.prod(shape)) for shape in self.shapes)])
+        self.n_classes, n_cells = len(card.counts.per_class), int(self.starts[-1])
+        #: Arrays of cells × classes, and each cell's weight.
+        self.factors = Factors(*np.ones((len(Factors._fields), n_cells, self.n_classes)))
+        self.weights = np.zeros(n_cells)
+        tallies = Tallies(card)
+        self._fill(0, class_factors(card.counts.per_class), card.weights[0])
+        for place, t in enumerate(used, start=1):
+            self._fill(place, tallies.factors(card.tables[t]), card.weights[t + 1])
+        self._precise = self.weighted_logs(self.factors.precise())
+        self._index_cells(card)
+        self._list_options()
+
+    def view(self, cells: Floats, place: int) -> Floats:
+        """Return one table's part of an array over cells, without its gaps."""
+        shape = self.shapes[place]
+        part = cells[self.starts[place] : self.starts[place + 1]].reshape(shape + cells.shape[1:])
+        values: tuple[slice, ...] = (VALUES,) * len(shape)
+        return part[values] if shape else part
+
+    def _fill(self, place: int, factors: Factors, weight: float) -> None:
+        self.view(self.weights, place)[...] = weight
+        for whole, part in zip(self.factors, factors, strict=True):
+            self.view(whole, place)[...] = part
+
+    def _index_cells(self, card: Scorecard) -> None:
+        maps = [binning.slots for binning in card.binnings]
+        self._features = np.array([binning.feature for binning in card.binnings], dtype=np.intp)
+        self._slots = np.concatenate([np.zeros(0), *maps]).astype(np.int32)
+        self._map_starts = (np.cumsum([0, *map(len, maps)])[:-1] + FIRST_VALUE).astype(np.int32)
+        places = np.array([(NO_PARENT, NO_PARENT), *self.tables])
+        self._parents, self._children = places[:, 0], places[:, 1]
+        self._widths = np.array([shape[-1] if shape else 0 for shape in self.shapes], np.int32)
+
+    def _list_options(self) -> None:
+        options = [_options(shape) for shape in self.shapes]
+        self._n_options = np.concatenate([lengths for lengths, _ in options])
+        self._first_option = self._n_options.cumsum() - self._n_options
+        self._options = np.concatenate(
+            [start + cells for start, (_, cells) in zip(self.starts, options, strict=False)]
+        )
+
+    def weighted_logs(self, factors: Floats) -> Floats:
+        return self.weights[:, None] * np.log(factors)
+
+    def cells(self, codes: Ints) -> Ints:
+        """Return rows × tables: the cell that each row falls in."""
+        # The last column is 0, for NO_PARENT.
+        slots = np.zeros((len(codes), len(self._features) + 1), dtype=np.int32)
+        slots[:, :-1] = self._slots.take(codes.take(self._features, axis=1) + self._map_starts)
+        cells: Ints = slots.take(self._parents, axis=1)
+        cells *= self._widths
+        cells += slots.take(self._children, axis=1)
+        cells += self.starts[:-1].astype(np.int32)
+        return cells
+
+    def one_hot(self, cells: Ints) -> sparse.csr_array:
+        """Return the matrix whose product with an array over cells sums each row's cells."""
+        starts = np.arange(len(cells) + 1, dtype=np.int32) * cells.shape[1]
+        entries = (np.ones(cells.size), cells.ravel(), starts)
+        return sparse.csr_array(entries, shape=(len(cells), len(self.weights)))
+
+    def n_options(self, cells: Ints) -> Ints:
+        return self._n_options[cells]
+
+    def options(self, cells: Ints) -> tuple[Ints, Ints]:
+        """Return the cells that these may stand for, and where each one's options start."""
+        lengths = self._n_options[cells]
+        starts = lengths.cumsum() - lengths
+        places = np.repeat(self._first_option[cells] - starts, lengths) + np.arange(lengths.sum())
+        return self._options[places], starts
+
+    def log_joint(self, codes: Ints, progress: Progress = no_progress) -> Floats:
+        scores = np.empty((len(codes), self.n_classes))
+        for block in blocks(len(codes), len(self.shapes) + self.n_classes, progress):
+            scores[block] = self.one_hot(self.cells(codes[block])) @ self._precise
+        return scores
+
+    def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats:
+        scores = self.log_joint(codes, progress)
+        for block in blocks(len(scores), self.n_classes):
+            scores[block] = np.exp(scores[block] - log_sum(scores[block])[:, None])
+        return scores
+
+
+@cache
+def _options(shape: tuple[int, ...]) -> tuple[Ints, Ints]:
+    """Return how many options each cell of such a table has, and all of them in a row.
+
+    Every cell is its own first option. One with nonMAR gaps also has each value that they may
+    hide; as it weighs nothing itself, marking a gap can then never narrow a range.
+    """
+    cells = np.arange(int(np.prod(shape))).reshape(shape)
+    found = []
+    for slots in np.ndindex(shape):
+        is_open = NON_MAR_SLOT in slots and all(
+            s == NON_MAR_SLOT or s >= FIRST_VALUE for s in slots
+        )
+        hidden = cells[tuple(VALUES if slot == NON_MAR_SLOT else slot for slot in slots)]
+        found.append([cells[slots], *(hidden.ravel() if is_open else ())])
+    return np.array([len(options) for options in found]), np.concatenate(found)

@@ -1,0 +1,176 @@
+"""The figures of doc/scorecard.md: accuracy, calibration, selective gaps, time and memory."""
+
+import argparse
+import csv
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from Orange.classification import RandomForestLearner
+from Orange.data import ContinuousVariable, Domain, Table
+from Orange.evaluation import CrossValidation
+
+from orangecontrib.credal import (
+    DecisionLearner,
+    NCCLearner,
+    ScorecardLearner,
+    TANCLearner,
+    Utility,
+    evaluate,
+    mark_non_mar,
+    pick_values,
+    remove_values,
+)
+
+from .datasets import load, synthetic
+from .report import markdown_table
+from .speed import best_times, peak_megabytes
+
+MOST_ROWS = 2000
+
+
+def forest():
+    return RandomForestLearner(n_estimators=100, random_state=0)
+
+
+def data_sets(folder, results):
+    """Yield each file's name, at most 2,000 of its rows, and whether it was kept from tuning."""
+    with results.open(newline="") as file:
+        first_rows = {row["file"]: row for row in reversed(list(csv.DictReader(file)))}
+    for place, path in enumerate(sorted(folder.glob("*.arff"))):
+        row = first_rows.get(path.name, {})
+        data = load(path, row.get("target", ""), row.get("ignore", "").split())
+        data = data[~np.isnan(data.Y)]
+        if len(data) > MOST_ROWS:
+            data = data[np.sort(np.random.default_rng(0).choice(len(data), MOST_ROWS, False))]
+        yield path.stem, data, place % 3 == 2
+
+
+def calibration_error(probabilities, truth):
+    """The mean distance between the top probability and the accuracy, over ten even bins."""
+    top, is_right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
+    return np.abs(np.bincount(np.minimum(top * 10, 9).astype(int), top - is_right)).sum() / len(top)
+
+
+def measures(data, learner):
+    results = evaluate(data, [learner], CrossValidation(k=5, random_state=0))
+    precise = results.to_orange()
+    return {
+        "u65": results.scores()["u65"].item(),
+        "Decided": results.scores()["determinacy"].item(),
+        "Decided and wrong": results.outcome_shares()["decided_wrong"].item(),
+        "Calibration error": calibration_error(precise.probabilities[0], precise.actual),
+    }
+
+
+def accuracy(sets):
+    learners = {
+        "Scorecard": ScorecardLearner(),
+        "TANC": TANCLearner(),
+        "Forest": DecisionLearner(forest(), Utility(0.65)),
+    }
+    found = pd.DataFrame(
+        {"set": name, "aside": is_aside, "learner": label, **measures(data, learner)}
+        for name, data, is_aside in sets
+        for label, learner in learners.items()
+    )
+    u65 = found.pivot_table("u65", "set", "learner")[list(learners)]
+    aside = found.groupby("set")["aside"].first()
+    rows = [
+        [f"u65, {label} ({chosen.sum()} sets)", *u65[chosen].mean()]
+        for label, chosen in (("tuned on", ~aside), ("set aside", aside))
+    ]
+    means = found.drop(columns=["set", "aside"]).groupby("learner").mean().T[list(learners)]
+    rows += [[f"{name}, all", *values] for name, values in means.iterrows()]
+    each = [
+        [name + (" (aside)" if aside[name] else ""), *values] for name, values in u65.iterrows()
+    ]
+    return (
+        markdown_table(["Mean", *learners], rows) + "\n" + markdown_table(["u65", *learners], each)
+    )
+
+
+def with_selective_gaps(train, test):
+    """Each feature loses half of one value's cells in training, and half of another's in test."""
+    lost = pick_values(train)
+    other = dict(lost)
+    for seed in range(1, 20):
+        other |= {
+            n: v for n, v in pick_values(test, seed=seed).items() if other.get(n) == lost.get(n)
+        }
+    return remove_values(train, lost), remove_values(test, other)
+
+
+def gaps(sets):
+    learners = {
+        "Scorecard": ScorecardLearner(),
+        "NCC": NCCLearner(),
+        "TANC": TANCLearner(),
+        "Forest": DecisionLearner(forest(), Utility(0.65)),
+    }
+    found = {}
+    for _, data, is_aside in sets:
+        if not is_aside:
+            continue
+        order = np.random.default_rng(0).permutation(len(data))
+        train, test = with_selective_gaps(data[order[::2]], data[order[1::2]])
+        cases = [(f"{name}, unmarked", x, train) for name, x in learners.items()]
+        cases += [(f"{name}, marked", x, mark_non_mar(train)) for name, x in learners.items()][:-1]
+        for name, learner, rows in cases:
+            results = evaluate(rows, [learner], test_data=test)
+            scores, shares = results.scores().iloc[0], results.outcome_shares().iloc[0]
+            missed = shares["decided_wrong"] + shares["undecided_without_truth"]
+            found.setdefault(name, []).append(
+                [scores["u65"], scores["determinacy"], shares["decided_wrong"], missed]
+            )
+    header = ["Selective gaps", "u65", "Decided", "Decided and wrong", "Set lacks the true class"]
+    return markdown_table(header, [[name, *np.mean(x, axis=0)] for name, x in found.items()])
+
+
+def numeric_rows(n_rows, n_features=20):
+    data = synthetic(n_rows, n_features, link=0.3)
+    domain = Domain(
+        [ContinuousVariable(v.name) for v in data.domain.attributes], data.domain.class_var
+    )
+    return Table.from_numpy(
+        domain, data.X + np.random.default_rng(0).normal(0, 0.5, data.X.shape), data.Y
+    )
+
+
+def scorecard(_folder):
+    data, models = numeric_rows(20_000), {}
+    learners = {"ours": ScorecardLearner(), "forest": forest()}
+    fit = best_times(
+        {name: lambda n=name: models.update({n: learners[n](data)}) for name in learners}, 1
+    )
+    predict = best_times(
+        {"ours": lambda: models["ours"].predict_set(data), "forest": lambda: models["forest"](data)}
+    )
+    rows = [
+        [f"{task} 20,000 × 20", f"{t['ours']:.2f} s", f"{t['ours'] / t['forest']:.2f}"]
+        for task, t in (("Fit", fit), ("Predict", predict))
+    ]
+    for size in ((1_000_000, 20), (1000, 2000)):
+        large = numeric_rows(*size)
+        peak = peak_megabytes(lambda d=large: ScorecardLearner()(d).predict_set(d))
+        rows.append([f"Fit and predict {size[0]:,} × {size[1]:,}, peak", f"{peak:.0f} MB", ""])
+    return markdown_table(
+        ["Credal Scorecard, numeric rows", "Cost", "Over a 100-tree forest"], rows
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds UCI ARFF files")
+    parser.add_argument("results", type=Path, help="the paper's results, for targets")
+    parts = {"accuracy": accuracy, "gaps": gaps, "speed": scorecard}
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in arguments.only:
+        print(parts[name](data_sets(arguments.folder, arguments.results)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

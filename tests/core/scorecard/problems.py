@@ -1,0 +1,48 @@
+"""Tiny scorecards with random tables and weights, in the oracle's form and in the core's."""
+
+from itertools import combinations
+
+import numpy as np
+
+from orangecontrib.credal.core.common.arrays import no_progress
+from orangecontrib.credal.core.counting.counts import count
+from orangecontrib.credal.core.scorecard.bins import Binning
+from orangecontrib.credal.core.scorecard.classifier import ScorecardCredal
+from orangecontrib.credal.core.scorecard.state import NO_PARENT, Scorecard, Table, count_pairs
+from tests.core.problems import random_problem, sample
+
+
+def random_scorecard(seed, **options):
+    problem = random_problem(seed, features=(2, 3), gaps=6, rows=20, **options)
+    rng = np.random.default_rng(seed)
+    if options.get("marks", True) and seed % 3 == 0:  # a row with gaps in parent and child alike
+        problem["X"][0][:2], problem["non_mar_training"] = [-1, -1], [0, 1]
+    binnings = [(j, list(range(size))) for j, size in enumerate(problem["cardinalities"])]
+    binnings += [(j, [0, int(rng.integers(2)), 1]) for j, bins in binnings if len(bins) == 3]
+    pairs = [pair for pair in combinations(binnings, 2) if pair[0][0] != pair[1][0]]
+    tables = [[binning] for binning in binnings]
+    tables += [list(pairs[i][:: rng.choice([1, -1])]) for i in rng.permutation(len(pairs))[:2]]
+    weights = rng.uniform(0, 1.5, len(tables)) * (rng.random(len(tables)) < 0.85)
+    return problem | {
+        "s": float(rng.choice([0.01, 0.05, 0.5])),
+        "odds": float(rng.choice([1, 1.5])),
+        "class_weight": rng.uniform(0, 1.5),
+        "tables": list(zip(weights, tables, strict=True)),
+    }
+
+
+def card_of(problem):
+    rows, tables = sample(problem), [binnings for _, binnings in problem["tables"]]
+    binnings = [table[0] for table in tables if len(table) == 1]
+    pairs = {tuple(sorted(j for j, _ in table)) for table in tables if len(table) == 2}
+    return Scorecard(
+        count(rows),
+        count_pairs(rows, sorted(pairs), no_progress),
+        [Binning(j, np.array(bins)) for j, bins in binnings],
+        [Table(*[NO_PARENT, *map(binnings.index, table)][-2:]) for table in tables],
+        np.array([problem["class_weight"], *(weight for weight, _ in problem["tables"])]),
+    )
+
+
+def classifier_of(problem):
+    return ScorecardCredal(card_of(problem), problem["s"], problem["odds"])

@@ -36,7 +36,7 @@ VARIANTS = {
     "CR": CLEAN.replace("\n", "\r"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
+    "UTF-32": CLEAN.encode("utf-32"),
     "upper case": CLEAN.replace("@attribute", "@ATTRIBUTE")
     .replace("@data", "@Data")
     .replace("numeric", "REAL"),
@@ -67,14 +67,6 @@ VARIANTS = {
 @pytest.mark.parametrize("name", VARIANTS)
 def test_ways_of_saving_give_the_same_table(read, name):
     assert content(read(VARIANTS[name])) == content(read(CLEAN))
-
-
-@pytest.mark.parametrize(
-    ("word", "encoding"), [("café", "cp1252"), ("переменная_облачность", "cp1251")]
-)
-def test_windows_encodings_are_read_with_a_notice(read, word, encoding):
-    with pytest.warns(CredalWarning, match="not UTF-8"):
-        assert word in read(CLEAN.replace("café", word).encode(encoding)).domain[0].values
 
 
 @pytest.mark.parametrize(

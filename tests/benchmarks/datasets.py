@@ -4,7 +4,7 @@ import csv
 from pathlib import Path
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 import orangecontrib.credal  # noqa: F401  (registers the ARFF reader)
 
@@ -24,6 +24,26 @@ def paper_sets(folder, results):
             path = Path(folder) / row["file"]
             if path.is_file():
                 yield row, load(path, row["target"], row["ignore"].split())
+
+
+def public_sets(folder, results, most_rows=2000):
+    """Yield the name and table of every file, with the paper's target and at most so many rows."""
+    with Path(results).open(newline="") as file:
+        first_rows = {row["file"]: row for row in reversed(list(csv.DictReader(file)))}
+    for path in sorted(Path(folder).glob("*.arff")):
+        row = first_rows.get(path.name, {})
+        data = load(path, row.get("target", ""), row.get("ignore", "").split())
+        data = data[~np.isnan(data.Y)]
+        if len(data) > most_rows:
+            data = data[np.sort(np.random.default_rng(0).choice(len(data), most_rows, False))]
+        yield path.stem, data
+
+
+def with_noise(data):
+    """The table with numbers in place of its categories."""
+    X = data.X + np.random.default_rng(0).normal(0, 0.5, data.X.shape)
+    features = [ContinuousVariable(v.name) for v in data.domain.attributes]
+    return Table.from_numpy(Domain(features, data.domain.class_var), X, data.Y)
 
 
 def synthetic(

@@ -56,7 +56,7 @@ class Meter:
     def __call__(self, share):
         self.shares.append(share)
         self.work.append(0)
-        if len(self.shares) > 200 and sum(self.work) > 10 * max(self.work):
+        if len(self.shares) > 50 and sum(self.work) > 10 * max(self.work):
             raise CancelledError
 
 

@@ -22,7 +22,7 @@ from ..credal.attack import NEUTRAL
 from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
 from ..credal.posterior import Joints, hidden_row_bounds, interval_bounds
 from ..credal.prior import PriorClassifier
-from ..network.factors import LOWER, UPPER, lookup_table, signed_log
+from ..network.factors import LOWER, UPPER, Factors, lookup_table, signed_log
 from ..network.tree_pass import least
 from .cascade import Cascade
 from .complete_rows import exact_margins
@@ -53,8 +53,8 @@ class TreeCredal(PriorClassifier):
     def _precision(self) -> float:
         return _ROUGH_PRECISION if self._is_rough else super()._precision
 
-    def _signed_logs(self, sign: int, mass: float) -> list[Floats]:
-        factors, added = self._extremes.factors[sign], mass * (sign == UPPER)
+    def _signed_logs(self, sign: int, mass: float, factors: Factors | None = None) -> list[Floats]:
+        factors, added = factors or self._extremes.factors[sign], mass * (sign == UPPER)
         tables = zip(factors.hits, factors.totals, strict=True)
         return [signed_log(sign, hits + added, totals + mass) for hits, totals in tables]
 
@@ -68,6 +68,22 @@ class TreeCredal(PriorClassifier):
         tables = [lookup_table(self.counts, self._signed_logs(s, mass), s) for s in (LOWER, UPPER)]
         class_terms = [log_lower(self._class_counts), log_upper(self._class_counts + mass)]
         return np.hstack(tables), np.concatenate(class_terms)
+
+    @cached_property
+    def _one_model(self) -> tuple[Floats, Floats]:
+        """A look-up of lower and upper joints that one real model attains, for any two classes."""
+        masses = {LOWER: self.mass if self._local else 0, UPPER: self.mass}
+        logs = {
+            s: self._signed_logs(s, masses[s], self._extremes.attainable_factors(s)) for s in masses
+        }
+        return np.hstack([lookup_table(self.counts, logs[s], s) for s in logs]), self._with_mass[1]
+
+    def _attained(self, codes: Ints) -> tuple[Floats, Floats]:
+        """Return that model's joints, with the first value in each nonMAR gap; unknown in sums."""
+        lower, upper = self._looked_up(np.where(codes == NON_MAR, 0, codes), self._one_model)
+        summed = self._forest.summed(codes).any(axis=1)
+        lower[summed], upper[summed] = np.inf, -np.inf
+        return lower, upper
 
     def _looked_up(self, codes: Ints, lookup: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
         sums = self.slots.one_hot(codes) @ lookup[0]
@@ -105,12 +121,15 @@ class TreeCredal(PriorClassifier):
         )
         is_wide, entangled = self._is_wide(codes), self._extremes.entangled
         mass = np.full(len(codes), self.mass)
+        attained_joints = self._attained(codes) if entangled.any() else None
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
             row, a, b = pairs
             hidden_in_b = lower_plain[row, a] - upper[row, b]
             proved = np.minimum(hidden_in_b, lower[row, a] - upper_plain[row, b]) > TOLERANCE
             refuted = (hidden_in_b <= TOLERANCE) & ~(is_wide[row] | entangled[a] | entangled[b])
+            if attained_joints:
+                refuted |= attained_joints[0][row, a] - attained_joints[1][row, b] <= TOLERANCE
             unsure = ~proved & ~refuted
             if unsure.any():
                 bound, attained = self._cascade.margins(codes, pairs.take(unsure), mass, progress)

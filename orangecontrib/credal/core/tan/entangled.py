@@ -78,6 +78,12 @@ class EntangledClass:
         values = (rows[:, nodes] + ~matches) % self._forest.cardinalities[nodes]
         return self.gaps.completed(self._settled[sign], self.index, values)
 
+    def any_tables(self, sign: int) -> Factors:
+        """Return the tables under one completion, which deals out the values in turn."""
+        nodes = self.gaps.links.node
+        values = np.arange(len(nodes)) % self._forest.cardinalities[nodes]
+        return self.gaps.completed(self._settled[sign], self.index, values[None])
+
     def _by_term(
         self, method: Method, codes: Ints, filled: Ints, side: Side, progress: Progress
     ) -> Floats:

@@ -24,7 +24,7 @@ import numpy as np
 
 from ..common.arrays import MAR, Ints, Progress, blocks
 from ..counting.counts import Counts
-from ..network.factors import LOWER, UPPER, extreme_factors, settled_factors
+from ..network.factors import LOWER, UPPER, Factors, extreme_factors, settled_factors
 from ..network.forest import Forest
 from ..network.tree_pass import Side, least
 from .bracket import Bracket
@@ -69,6 +69,16 @@ class Extremes:
     def can_enumerate(self) -> bool:
         """Say whether every class has few enough completions to try them all."""
         return all(own.completions is not None for own in self._classes)
+
+    def attainable_factors(self, sign: int) -> Factors:
+        """Return tables whose product, for any complete row, some real completion gives."""
+        class_counts, *parts = self.factors[sign]
+        hits, totals = ([table.copy() for table in part] for part in parts)
+        for own in self._classes:
+            completed = own.any_tables(sign)
+            for table, new in zip(hits + totals, completed.hits + completed.totals, strict=True):
+                table[own.index] = new[0]
+        return Factors(class_counts, hits, totals)
 
     def _by_factor(self, codes: Ints, side: Side, progress: Progress) -> Bracket:
         """Let each factor have its own completion: Π_i min_z N_i / D_i ≤ min_z Π_i N_i / D_i."""

@@ -9,9 +9,19 @@ from Orange.data import Domain, Table
 from Orange.data.filter import FilterDiscrete, Values
 from Orange.regression import LinearRegressionLearner
 
-from orangecontrib.credal import CredalWarning, NCCLearner, NCCModel, predict_set
+from orangecontrib.credal import (
+    AbstainingLearner,
+    CredalWarning,
+    DecisionLearner,
+    NCCLearner,
+    NCCModel,
+    Utility,
+    predict_set,
+    remove_values,
+)
 from orangecontrib.credal.prediction import set_text
-from tests.tables import odd_names, save, table
+from tests.shared import ROOT
+from tests.tables import changed, odd_names, save, table
 
 ZOO = Table("zoo")
 MODEL = NCCLearner()(ZOO[::2])
@@ -111,3 +121,82 @@ def test_columns_from_a_later_release_are_refused():
     recipe = MODEL.predict_set(ZOO).to_table(ZOO).domain["NCC set"].compute_value
     with pytest.raises(ValueError, match="later release"):
         pickle.loads(pickle.dumps(replace(recipe.compute_shared, format=99)))
+
+
+GAPPY = remove_values(ZOO[1::2], ["feathers", "milk", "fins"], 0.7, selective=False)
+
+
+def texts(found, name):
+    return [str(row[name]) for row in found]
+
+
+def test_reason_columns_say_what_explain_all_says():
+    data = changed(GAPPY, Y=np.r_[np.nan, (GAPPY.Y[1:5] + 1) % 7, GAPPY.Y[5:]])
+    sets, why = MODEL.predict_set(data), MODEL.explain_all(data)
+    found = sets.to_table(data, reasons=True)
+    assert found.domain["NCC cause"].is_discrete
+    assert texts(found, "NCC cause") == why["cause"].tolist()
+    assert texts(found, "NCC best guess") == why["best_guess"].tolist()
+    assert found.get_column("NCC reason").tolist() == why["sentence"].tolist()
+    assert found.get_column("NCC measure next").tolist() == why["measure_next"].tolist()
+    assert "milk" in why["measure_next"].tolist()
+
+    def outcome(truth, labels):
+        if truth not in labels:
+            return "?" if truth == "?" else "wrong"
+        return "right" if len(labels) == 1 else "in the set"
+
+    expected = list(map(outcome, texts(data, "type"), sets.labels()))
+    assert texts(found, "NCC outcome") == expected
+    assert set(expected) == {"?", "right", "wrong", "in the set"}
+    assert "NCC cause" not in sets.to_table(data).domain
+
+
+@pytest.mark.filterwarnings("ignore:Fewer rows than the rule")
+@pytest.mark.parametrize(
+    "learner",
+    [
+        NCCLearner(),
+        NaiveBayesLearner(),
+        AbstainingLearner(NaiveBayesLearner(), 0.95),
+        DecisionLearner(NCCLearner(), Utility(0.8)),
+    ],
+    ids=["credal", "ordinary", "abstaining", "rule"],
+)
+def test_apply_domain_computes_the_reasons_of_any_model(learner):
+    model = learner(ZOO[::2])
+    domain = predict_set(model, ZOO[:4]).to_table(ZOO[:4], name="M", reasons=True).domain
+    sets = predict_set(model, GAPPY)
+    expected = sets.to_table(GAPPY, name="M", reasons=True)
+    found = GAPPY.transform(pickle.loads(pickle.dumps(domain)))
+    assert str(found.metas.tolist()) == str(expected.metas.tolist())
+    assert [cause == "decided" for cause in texts(found, "M cause")] == sets.determinate.tolist()
+    assert all(map(tuple.__contains__, sets.labels(), texts(found, "M best guess")))
+    unlabelled = GAPPY.transform(Domain(GAPPY.domain.attributes))
+    assert set(texts(unlabelled.transform(domain), "M outcome")) == {"?"}
+
+
+def test_saved_reason_columns_keep_their_recipes():
+    saved = ROOT / "tests" / "saved"
+    domain = pickle.loads((saved / "format-2" / "prediction-domain.pkl").read_bytes())
+    data = Table(str(saved / "format-1" / "marked.tab"))
+    expected = NCCLearner()(data).explain_all(data)["cause"].tolist()
+    assert texts(data.transform(domain), "NCC cause") == expected
+
+
+def test_undecided_rows_saved_for_excel_are_a_worklist(tmp_path):
+    columns = {"=f": ["p", "q"], "y": ["=1+1", "b"]}
+    model = NCCLearner()(table(columns, [("p", "=1+1"), ("q", "b")] * 9))
+    rows = table({"=f": columns["=f"]}, [("p",), (None,)], target=None)
+    sets = model.predict_set(rows)
+    found = sets.to_table(rows, reasons=True)[~sets.determinate]
+    sheet = list(load_workbook(save(found, tmp_path / "work.xlsx")).active)
+    assert [(top.value, cell.value) for top, cell in zip(sheet[0], sheet[-1], strict=True)][:6] == [
+        ("NCC set", '"=1+1" or b'),
+        ("NCC best guess", '"=1+1"'),
+        ("NCC cause", "row gaps"),
+        ("NCC reason", "Undecided because of gaps in this row: measuring '=f' should decide it."),
+        ("NCC measure next", '"=f"'),
+        ("NCC set size", "2"),
+    ]
+    assert "f" not in {cell.data_type for cell in sheet[-1]}

@@ -6,14 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from Orange.base import Model
 from Orange.data import (
-    ContinuousVariable,
     DiscreteVariable,
     Instance,
-    StringVariable,
     Table,
-    Variable,
 )
 from Orange.data.util import SharedComputeValue, get_unique_names
 
@@ -21,14 +19,18 @@ from .core.common.arrays import Bools, Floats, Ints, Progress, distinct_rows, no
 from .data.classes import shared_classes, spread, true_classes
 from .data.notices import cell_text
 from .data.tables import as_table, with_metas
+from .inspection.columns import NO_YES, Findings, column_cells, column_variable, wanted_columns
+from .inspection.explanation import reasons_frame
+from .inspection.reasons import plain_reasons, reasons_of
 from .interface.memo import reading_once
 from .interface.model import guesses
 from .interface.protocols import offers
 from .interface.saving import check_format
 
-NO_YES = ("no", "yes")
-#: The version of the recipes that saved tables keep.
-_FORMAT = 1
+__all__ = ["NO_YES", "SetPrediction", "precise_bounds", "predict_set", "set_text"]
+
+#: The version of the recipes that saved tables keep. Format 1 has no reasons.
+_FORMAT = 2
 
 
 def set_text(names: Iterable[str]) -> str:
@@ -57,6 +59,8 @@ class SetPrediction:
     #: Lower and upper probabilities, and robustness, if `predict_set` was asked for them.
     bounds: tuple[Floats, Floats] | None = field(default=None, repr=False)
     robustness: Floats | None = field(default=None, repr=False)
+    #: What `explain_all` gives with its details, if `predict_set` was asked for reasons.
+    reasons: pd.DataFrame | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.mask)
@@ -92,28 +96,41 @@ class SetPrediction:
         name: str | None = None,
         bounds: bool = False,
         robustness: bool = False,
+        reasons: bool = False,
     ) -> Table:
-        """Return `data` with the prediction as meta columns whose names start with `name`."""
+        """Return `data` with the prediction as meta columns whose names start with `name`.
+
+        `reasons` adds the best guess, the cause, the reason, what to measure next and, if any
+        row's class is known, the outcome.
+        """
         self._check_rows(data)
-        sets = self
-        if (bounds and self.bounds is None) or (robustness and self.robustness is None):
-            if self.model is None:
-                raise ValueError("Bounds and robustness need the model; these sets have none.")
-            sets = _in_classes(predict_set(self.model, data, bounds, robustness), self.class_var)
+        sets = self._having(data, bounds, robustness, reasons)
+        found = Findings(sets, sets.holds_true_class(data) if reasons else None)
         name = name or getattr(self.model, "name", None) or "Prediction"
         robustness = robustness and sets.robustness is not None
-        wanted = _wanted_columns(self.class_var, bounds, robustness)
-        shared = self.model and _Predictor(self.model, self.class_var, bounds, robustness)
+        wanted = wanted_columns(found, bounds, robustness)
+        shared = self.model and _Predictor(self.model, self.class_var, bounds, robustness, reasons)
         names = get_unique_names(
             data.domain, [f"{cell_text(name)} {title}" for title, _, _ in wanted]
         )
         columns = []
         for unique, (_, kind, c) in zip(names, wanted, strict=True):
             recipe = shared and _Column(shared, kind, c)
-            columns.append(
-                (_variable(unique, kind, self.class_var, recipe), _column(sets, kind, c))
-            )
+            variable = column_variable(unique, kind, self.class_var, recipe)
+            columns.append((variable, column_cells(found, kind, c)))
         return with_metas(data, columns)
+
+    def _having(
+        self, data: Table, bounds: bool, robustness: bool, reasons: bool
+    ) -> "SetPrediction":
+        """Return these sets, or else the model's again with all that is asked for."""
+        parts = (bounds, self.bounds), (robustness, self.robustness), (reasons, self.reasons)
+        if not any(is_wanted and part is None for is_wanted, part in parts):
+            return self
+        if self.model is None:
+            raise ValueError("Reasons, bounds and robustness need the model; these sets have none.")
+        sets = predict_set(self.model, data, bounds, robustness, reasons=reasons)
+        return _in_classes(sets, self.class_var)
 
     @cached_property
     def _distinct_sets(self) -> tuple[list[tuple[str, ...]], Ints]:
@@ -135,8 +152,10 @@ def predict_set(
     bounds: bool = False,
     robustness: bool = False,
     callback: Progress = no_progress,
+    *,
+    reasons: bool = False,
 ) -> SetPrediction:
-    """Return any classifier's sets, with its probability bounds and robustness if wanted.
+    """Return any classifier's sets, with probability bounds, robustness and reasons if wanted.
 
     An ordinary model gives sets of one class, its probabilities as both bounds, and no robustness.
 
@@ -146,18 +165,23 @@ def predict_set(
     [('Iris-setosa',)]
     """
     data, offered = as_table(data), offers(model)
+    report = part_of(callback, 0, 0.3) if reasons else callback
     with reading_once():
         if offered.predict_set:
-            sets = _checked_sets(offered.predict_set(data, part_of(callback, 0, 0.3)), model, data)
+            sets = _checked_sets(offered.predict_set(data, part_of(report, 0, 0.3)), model, data)
         else:
             sets = _single_classes(model, data)
         if bounds and offered.probability_bounds:
-            found = offered.probability_bounds(data, part_of(callback, 0.3, 0.5))
+            found = offered.probability_bounds(data, part_of(report, 0.3, 0.5))
             sets = replace(sets, bounds=found)
         elif bounds:
             sets = replace(sets, bounds=precise_bounds(model, data, sets.class_var))
         if robustness and offered.robustness:
-            sets = replace(sets, robustness=offered.robustness(data, part_of(callback, 0.5, 1)))
+            sets = replace(sets, robustness=offered.robustness(data, part_of(report, 0.5, 1)))
+        if reasons:
+            why = reasons_of(model, data, part_of(callback, 0.3, 1))
+            why = plain_reasons(model, data, sets.mask, sets.class_var) if why is None else why
+            sets = replace(sets, reasons=reasons_frame(why, details=True))
     return sets
 
 
@@ -195,47 +219,6 @@ def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPredicti
     return replace(sets, mask=moved(sets.mask), class_var=class_var, bounds=bounds)
 
 
-def _wanted_columns(
-    class_var: DiscreteVariable, bounds: bool, robustness: bool
-) -> list[tuple[str, str, int]]:
-    """Return each column's title, kind and class."""
-    kinds = ["set", "set size", "decided", "class", "approximate"]
-    if robustness:
-        kinds.append("robustness")
-    per_class = ["includes", "lower", "upper"] if bounds else ["includes"]
-    return [(kind, kind, 0) for kind in kinds] + [
-        (f"{kind} ({value})", kind, c)
-        for kind in per_class
-        for c, value in enumerate(class_var.values)
-    ]
-
-
-def _variable(name: str, kind: str, class_var: DiscreteVariable, recipe: Any) -> Variable:
-    if kind == "set":
-        return StringVariable(name, compute_value=recipe)
-    if kind in ("decided", "approximate", "includes", "class"):
-        values = tuple(map(cell_text, class_var.values)) if kind == "class" else NO_YES
-        return DiscreteVariable(name, values, compute_value=recipe)
-    return ContinuousVariable(name, 0 if kind == "set size" else None, compute_value=recipe)
-
-
-def _column(sets: SetPrediction, kind: str, c: int) -> np.ndarray:
-    if kind == "set":
-        return sets.texts()
-    if kind == "class":
-        return np.where(sets.determinate, sets.mask.argmax(axis=1), np.nan)
-    if sets.bounds is not None and kind in ("lower", "upper"):
-        return sets.bounds[kind == "upper"][:, c]
-    values = {
-        "set size": sets.sizes,
-        "decided": sets.determinate,
-        "approximate": sets.approximate,
-        "robustness": sets.robustness,
-        "includes": sets.mask[:, c],
-    }
-    return np.asarray(values[kind], dtype=float)
-
-
 # Saved tables refer to the next two classes by name and field: keep both as they are.
 @dataclass(frozen=True)
 class _Predictor:
@@ -245,15 +228,17 @@ class _Predictor:
     class_var: DiscreteVariable
     bounds: bool
     robustness: bool
+    reasons: bool = False
     format: int = field(default=_FORMAT, compare=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, _FORMAT, "table of predictions")
-        vars(self).update(state)
+        vars(self).update({"reasons": False, **state})
 
-    def __call__(self, data: Table) -> SetPrediction:
-        sets = predict_set(self.model, data, self.bounds, self.robustness)
-        return _in_classes(sets, self.class_var)
+    def __call__(self, data: Table) -> Findings:
+        sets = predict_set(self.model, data, self.bounds, self.robustness, reasons=self.reasons)
+        holds_truth = sets.holds_true_class(data) if self.reasons else None
+        return Findings(_in_classes(sets, self.class_var), holds_truth)
 
 
 class _Column(SharedComputeValue):
@@ -261,8 +246,8 @@ class _Column(SharedComputeValue):
         super().__init__(predictor)
         self.kind, self.c = kind, c
 
-    def compute(self, _data: Table, sets: SetPrediction) -> np.ndarray:
-        return _column(sets, self.kind, self.c)
+    def compute(self, _data: Table, found: Findings) -> np.ndarray:
+        return column_cells(found, self.kind, self.c)
 
     def __eq__(self, other: Any) -> bool:
         return bool(super().__eq__(other)) and (self.kind, self.c) == (other.kind, other.c)

@@ -155,7 +155,8 @@ def test_all_rows_get_the_reasons_that_each_gets_alone(learner):
         if alone.measure_next and alone.measure_next[0].chance_decided:
             assert to_measure == alone.measure_next[0].feature
     assert found["cause"].nunique() >= (2 if learner.name == "LNCC" else 3)
-    assert 0 < max(shares) <= 1
+    assert shares == sorted(shares)
+    assert (shares[0], shares[-1]) == (0, 1)
     assert model.explain_all(rows[:0]).shape == (0, 4)
     with pytest.raises(ZeroDivisionError):
         model.explain_all(rows, lambda share: 1 / (share < 0.5))

@@ -6,7 +6,7 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Table
 
-from ..core.common.arrays import Bools, Ints, Progress, no_progress, part_of
+from ..core.common.arrays import Bools, Ints, Progress, never_falling, no_progress, part_of
 from ..core.decisions.sets import top_class
 from ..core.reasons.diagnosis import ranked
 from ..core.reasons.outlook import outlooks
@@ -34,6 +34,7 @@ class RuleReasons:
 
     def __init__(self, base: Model, decider: Decider, data: Table, progress: Progress) -> None:
         self._base, self._decider, self._data = base, decider, data
+        progress = never_falling(progress)
         self._policy, self._names = decider.policy, base.domain.class_var.values
         self._answers = answers = base_answers(base, data, part_of(progress, 0, 0.5))
         needs_bounds = decider.policy.needs_bounds
@@ -69,10 +70,11 @@ class RuleReasons:
             cause_features=reason.cause_features,
             sentence=reason.sentence,
             measure_next=to_measure,
+            rival=reason.rival,
         )
 
     def reasons(self, progress: Progress) -> list[tuple[Reason, list[Measurement]]]:
-        is_open = self._sets.sum(axis=1) > 1
+        is_open, progress = self._sets.sum(axis=1) > 1, never_falling(progress)
         doubted = np.flatnonzero(is_open & (self._answers.sets.sum(axis=1) > 1))
         found = reasons_of(self._base, self._data[doubted], part_of(progress, 0, 0.5))
         of_base = dict(zip(doubted.tolist(), found or [], strict=False))
@@ -85,6 +87,7 @@ class RuleReasons:
             reason = self._reason(row, order, of_base.get(row))
             names = [self._names[c] for c in order]
             reasons.append((reason._replace(measure_next=worth_measuring(names, own)), own))
+        progress(1)
         return reasons
 
     def _reason(self, row: int, order: list[int], of_base: Reason | None) -> Reason:

@@ -15,6 +15,7 @@ from ..core.common.arrays import (
     blocks,
     distinct_rows,
     log_sum,
+    never_falling,
     no_progress,
     part_of,
 )
@@ -90,17 +91,19 @@ class Explainer:
             margin=margin,
             measure_next=to_measure,
             all_classes=tuple(names),
+            rival=reason.rival,
         )
 
     def reasons(self, codes: Ints, progress: Progress) -> list[Reason]:
         """Return the reasons of many rows. Equal rows share the work."""
         first, which = distinct_rows(codes)
-        found = []
+        found, progress = [], never_falling(progress)
         for block in blocks(len(first), codes.shape[1] + len(self._classes)):
             report = part_of(progress, block.start / len(first), block.stop / len(first))
             rows = codes[first[block]]
             sets, _ = self._classifier.undominated(rows, part_of(report, 0, 0.1))
             found += [reason for reason, _ in self._reasons(rows, sets, part_of(report, 0.1, 1))]
+        progress(1)
         return [found[index] for index in which.tolist()]
 
     def _reasons(

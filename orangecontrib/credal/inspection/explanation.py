@@ -48,6 +48,8 @@ class Explanation:
     measure_next: list[Measurement]
     #: The classes that `pair` may name.
     all_classes: tuple[str, ...] = ()
+    #: For an undecided row, the class that `sentence` says the best guess cannot rule out.
+    rival: str = ""
 
     def __str__(self) -> str:
         return self.sentence

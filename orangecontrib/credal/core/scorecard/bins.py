@@ -35,6 +35,8 @@ class Binning(NamedTuple):
 
     def merged(self, counts: Floats, axis: int = 0) -> Floats:
         """Add up counts whose `axis` runs over the feature's slots."""
+        if self.size == len(self.bins):
+            return counts
         starts = np.searchsorted(self.slots, np.arange(self.size + FIRST_VALUE))
         return np.add.reduceat(counts, starts, axis)
 

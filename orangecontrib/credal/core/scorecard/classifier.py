@@ -25,14 +25,16 @@ class ScorecardCredal(CredalClassifier):
         super().__init__(card.counts)
         self._card, self._lead = card, float(np.log(odds))
         self._pool = pool = Pool(card)
-        self._lower = pool.weighted_logs(pool.factors.lower(s))
-        self._upper = pool.weighted_logs(pool.factors.upper(s))
+        ends = pool.factors.lower(s), pool.factors.upper(s)
+        #: Side by side, as one product over both costs little more than one over either.
+        self._ends = pool.weighted_logs(np.hstack(ends))
+        self._lower, self._upper = np.hsplit(self._ends, 2)
         self._cells_per_row = len(pool.shapes) + 4 * self.n_classes
 
     def _scores(self, cells: Ints) -> tuple[Floats, Floats]:
         """Return each class's least and greatest score from the tables that meet no gap."""
-        rows = self._pool.one_hot(cells)
-        return rows @ self._lower, rows @ self._upper
+        lower, upper = np.hsplit(self._pool.one_hot(cells) @ self._ends, 2)
+        return lower, upper
 
     def margins(self, codes: Ints) -> Floats:
         """Return rows × a × b: the least that a's score can lead b's by."""
@@ -112,7 +114,7 @@ class ScorecardCredal(CredalClassifier):
 
     def _lines(self, a: int, b: int) -> Lines:
         lower, upper = self._lower[:, a] - self._upper[:, b], self._upper[:, a] - self._lower[:, b]
-        return Lines(self._card, self._pool, lower, upper, [a, b])
+        return Lines(self._card, self._pool, self.slots, lower, upper, [a, b])
 
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:
         return self._lines(a, b).of_row(row)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..common.arrays import Floats, Progress, part_of
+from ..common.arrays import Bools, Floats, Progress, part_of
 from ..counting.counts import Counts, Sample, count
 from ..counting.slots import VALUES
 from .bins import Binning, coarse_binnings
@@ -32,7 +32,7 @@ def fit_scorecard(
     counts = count(distinct.ordered, progress=part_of(progress, 0.05, 0.1))
     numeric = np.zeros(len(names), dtype=bool) if sample.numeric is None else sample.numeric
 
-    binnings = [b for j in columns for b in _binnings(counts, j, cuts[j] if numeric[j] else None)]
+    binnings = _binnings(counts, columns, numeric, cuts)
     singles = [Table(NO_PARENT, b) for b in range(len(binnings))]
     card = Scorecard(counts, {}, binnings, singles, np.zeros(0))
     candidates = [
@@ -66,7 +66,13 @@ def _column_order(counts: Counts, names: Sequence[str]) -> list[int]:
     )
 
 
-def _binnings(counts: Counts, feature: int, cuts: Floats | None) -> list[Binning]:
-    rows = counts.slots.view(counts.table, feature)[0, VALUES].sum(axis=1)
-    finest = Binning(feature, np.arange(len(rows)))
-    return [finest] if cuts is None else [*coarse_binnings(feature, rows, cuts), finest]
+def _binnings(
+    counts: Counts, columns: list[int], numeric: Bools, cuts: Sequence[Floats]
+) -> list[Binning]:
+    slots, found = counts.slots, []
+    for j in columns:
+        rows = slots.view(counts.table, j)[0, VALUES].sum(axis=1)
+        if numeric[j]:
+            found += coarse_binnings(j, rows, cuts[j])
+        found.append(Binning(j, np.arange(len(rows))))
+    return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..common.arrays import MAR, Floats, Ints
-from ..counting.slots import VALUES
+from ..counting.slots import VALUES, Slots
 from ..credal.dominance import Evidence, Link
 from ..credal.family import Points
 from .pool import Pool
@@ -18,6 +18,7 @@ class Lines:
 
     card: Scorecard
     pool: Pool
+    slots: Slots
     #: The least and the greatest points in each of the pool's cells.
     lower: Floats
     upper: Floats
@@ -26,7 +27,7 @@ class Lines:
     def _tables(self) -> dict[tuple[int, ...], list[int]]:
         """Return the places in the pool of each line's tables, by the line's features."""
         lines: dict[tuple[int, ...], list[int]] = {(): [0]}
-        lines |= {(j,): [] for j in range(len(self.card.counts.cardinalities))}
+        lines |= {(j,): [] for j in range(len(self.slots))}
         for place, table in enumerate(self.pool.tables, start=1):
             lines.setdefault(self.card.features_of(table), []).append(place)
         return lines
@@ -37,7 +38,7 @@ class Lines:
         if not features:
             return counts.per_class[self.classes], np.full(2, counts.per_class.sum())
         if len(features) == 1:
-            hits = counts.slots.view(counts.table, features[0])[0, VALUES]
+            hits = self.slots.view(counts.table, features[0])[0, VALUES]
         else:
             hits = self.card.pair_counts[features[0], features[1]][VALUES, VALUES]
         hits = np.moveaxis(hits[..., self.classes], -1, 0)

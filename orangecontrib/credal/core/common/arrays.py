@@ -89,6 +89,11 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
     return first, inverse
 
 
+def row_sums(terms: Floats) -> Floats:
+    """Return sum(axis=1), several times faster for short rows."""
+    return np.asarray(np.einsum("ij->i", terms))
+
+
 def log_sum(logs: Floats) -> Floats:
     """Return log Σ exp over the last axis; scipy's logsumexp costs several times more."""
     top = np.maximum(logs.max(axis=-1), np.finfo(float).min)

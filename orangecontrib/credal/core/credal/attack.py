@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Floats, Ints, blocks
+from ..common.arrays import TOLERANCE, Floats, Ints, blocks, row_sums
 from ..common.roots import rising_root
 
 #: A count and total so large that no prior moves their ratio from 1. It stands for a MAR gap.
@@ -43,8 +43,8 @@ class Attack(NamedTuple):
                 k[which] + mass[:, None],
                 d[which] + mass[:, None],
             )
-            upper = np.log(classes) + _row_sums(np.log(hits / totals))
-            slope = 1 / classes + _row_sums(1 / hits - 1 / totals)
+            upper = np.log(classes) + row_sums(np.log(hits / totals))
+            slope = 1 / classes + row_sums(1 / hits - 1 / totals)
             return upper - lead[which] + TOLERANCE, slope * mass
 
         # upper_b is concave in S, so its tangent at `low` gives a start just short of the root.
@@ -65,11 +65,6 @@ class Attack(NamedTuple):
             upper = np.log(self.n + added) + np.einsum("ijk->ik", np.log(hits))
             d_a = totals[np.arange(len(own)), :, a[block]]
             with np.errstate(divide="ignore"):
-                lower = lead[block] - _row_sums(np.log1p(added / d_a))
+                lower = lead[block] - row_sums(np.log1p(added / d_a))
             margins[block] = lower[:, None] - upper
         return margins
-
-
-def _row_sums(terms: Floats) -> Floats:
-    # Several times faster than sum(axis=1) for short rows.
-    return np.asarray(np.einsum("ij->i", terms))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Bools, Floats, Ints, Progress, pulse
+from ..common.arrays import TOLERANCE, Bools, Floats, Ints, Progress, pulse, row_sums
 from ..common.roots import last_positive
 from ..counting.counts import Counts
 from ..network.precise import PreciseClassifier
@@ -113,7 +113,10 @@ class PriorClassifier(CredalClassifier):
     def _leads(self, codes: Ints, a: Ints) -> Floats:
         """Return class a's least log joint when it has none of the mass."""
         table, class_terms = self._without_mass
-        return table[self.slots.of(codes), a[:, None]].sum(axis=1) + class_terms[a]
+        return (
+            row_sums(table.take(self.slots.of(codes) * table.shape[1] + a[:, None]))
+            + class_terms[a]
+        )
 
     def _breaking_mass(
         self, codes: Ints, pairs: Pairs, low: Floats, high: Floats, progress: Progress

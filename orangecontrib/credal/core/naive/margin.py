@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, log_lower, log_upper
+from ..common.arrays import Bools, Floats, Ints, log_lower, log_upper, row_sums
 from ..common.roots import rising_root
 from ..credal.attack import NEUTRAL
 
@@ -37,35 +37,49 @@ class Duel(NamedTuple):
 
     def value(self, x: Floats) -> Floats:
         classes, features = self.terms(x)
-        return classes + features.sum(axis=1)
+        return classes + row_sums(features)
 
-    def derivatives(self, x: Floats) -> tuple[Floats, Floats]:
+    def slope(self, x: Floats) -> Floats:
+        n_a, n_b, d_a, k_b, d_b = self._reciprocals(x)
+        return row_sums(d_a - k_b + d_b) - n_a - n_b
+
+    def curvature(self, x: Floats) -> Floats:
+        n_a, n_b, d_a, k_b, d_b = self._reciprocals(x)
+        return row_sums(d_a * d_a + k_b * k_b - d_b * d_b) - n_a * n_a + n_b * n_b
+
+    def _reciprocals(self, x: Floats) -> tuple[Floats, ...]:
+        """Return 1 / (count + its mass) for the counts that the mass moves."""
         t = self.mass - x
-        n_a, n_b = 1 / (self.n_a + t), 1 / (self.n_b + x)
-        d_a = 1 / (self.d_a + t[:, None])
-        k_b, d_b = 1 / (self.k_b + x[:, None]), 1 / (self.d_b + x[:, None])
-        first = (d_a - k_b + d_b).sum(axis=1) - n_a - n_b
-        second = (d_a * d_a + k_b * k_b - d_b * d_b).sum(axis=1) - n_a * n_a + n_b * n_b
-        return first, second
+        of_features = self.d_a + t[:, None], self.k_b + x[:, None], self.d_b + x[:, None]
+        return tuple(1 / count for count in (self.n_a + t, self.n_b + x, *of_features))
 
 
 def worst_prior(duel: Duel, ends_only: bool) -> tuple[Floats, Floats]:
     """Return the least f and the x that gives it: anywhere in [0, S], or at an end for the EDM."""
-    at_none, at_all = duel.value(np.zeros_like(duel.mass)), duel.value(duel.mass)
+    margin, x = duel.value(duel.mass), duel.mass.copy()
+    # Usually f still falls at S. Being convex, it is then least there.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rest = np.flatnonzero(~(duel.slope(duel.mass) < 0))
+    if len(rest):
+        margin[rest], x[rest] = _worst_before_the_end(duel.take(rest), margin[rest], ends_only)
+    return margin, x
+
+
+def _worst_before_the_end(duel: Duel, at_all: Floats, ends_only: bool) -> tuple[Floats, Floats]:
+    at_none = duel.value(np.zeros_like(duel.mass))
     margin, x = np.minimum(at_none, at_all), np.where(at_none < at_all, 0, duel.mass)
     if ends_only:
         return margin, x
     with np.errstate(divide="ignore", invalid="ignore"):
-        rises_at_all = duel.derivatives(duel.mass)[0] > 0
+        rises_at_all = duel.slope(duel.mass) > 0
         # With zero counts the slope at 0 is not a number, and the search must decide.
-        falls_at_none = ~(duel.derivatives(np.zeros_like(x))[0] >= 0)
+        falls_at_none = ~(duel.slope(np.zeros_like(x)) >= 0)
     inside = np.flatnonzero(rises_at_all & falls_at_none & (duel.k_a > 0).all(axis=1))
     part = duel.take(inside)
 
     def slope(share: Floats, which: Ints) -> tuple[Floats, Floats]:
         some = part.take(which)
-        first, second = some.derivatives(share * some.mass)
-        return first, second * some.mass
+        return some.slope(share * some.mass), some.curvature(share * some.mass) * some.mass
 
     ends = np.full(len(inside), 1e-15), np.ones(len(inside))
     x[inside] = part.mass * rising_root(slope, *ends, ends[1] / 2, 1e-10)

@@ -27,6 +27,7 @@ from .evaluation import (
 from .family.learner import CredalLearner
 from .family.model import CredalModel
 from .inspection.explanation import Explanation, Measurement
+from .inspection.points import EvidencePoints
 from .inspection.structure import Structure
 from .interface.learner import SetLearner
 from .interface.parameters import ChoiceParameter, NumberParameter
@@ -63,6 +64,7 @@ __all__ = [
     "DecisionModel",
     "ErrorLimit",
     "EvaluationResults",
+    "EvidencePoints",
     "Explanation",
     "IncompatibleDataError",
     "LNCCLearner",

@@ -28,6 +28,7 @@ NAMES = [
     "Credal Scorecard",
     "Credal Test and Score",
     "Decision Rule",
+    "Evidence Viewer",
     "LNCC",
     "Missingness",
     "NCC",

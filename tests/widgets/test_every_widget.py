@@ -125,7 +125,7 @@ def test_inputs_swapped_or_removed_during_the_work(create, kind, gate):
 
     gate.clear()
     connect(widget, **inputs_for(widget, IRIS))
-    connect(widget, data=None)
+    connect(widget, **dict.fromkeys(set(inputs_for(widget, IRIS)) & {"data", "model"}))
     gate.set()
     widget.shutdown()
     QApplication.processEvents()

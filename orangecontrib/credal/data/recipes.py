@@ -1,6 +1,6 @@
 """A derived variable's recipe is its `compute_value`. These helpers follow and mend recipes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any
 
@@ -54,3 +54,10 @@ def comparable_domain(domain: Domain) -> Domain:
     if not any(variable.compute_value for part in parts for variable in part):
         return domain
     return Domain(*([comparable(variable) for variable in part] for part in parts))
+
+
+def source_features(features: Iterable[Variable], original: Domain) -> list[Variable]:
+    """Return the training table's own columns behind some features, for Select Columns."""
+    own = {variable.name: variable for variable in original.attributes}
+    found = (next((own[v.name] for v in lineage(f) if v.name in own), f) for f in features)
+    return list({variable.name: variable for variable in found}.values())

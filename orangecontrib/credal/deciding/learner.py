@@ -12,7 +12,7 @@ from ..core.common import limits
 from ..core.common.arrays import Progress, part_of
 from ..data.targets import class_column
 from ..interface.learner import SetLearner, fit, settings_of
-from ..learners import TANCLearner
+from ..scorecard import ScorecardLearner
 from .model import DecisionModel, default_name, note_unmet
 from .rules import HOLDOUT, Costs, Rule, Utility, as_percent, checked_rule
 from .trial import cross_trial, held_out_trial, split_off
@@ -21,6 +21,8 @@ from .tuning import Tuner
 
 class DecisionLearner(SetLearner):
     """Calibrates any classifier, the `base`, and makes it answer by a `rule`.
+
+    The defaults are `ScorecardLearner()` and `Utility(0.65)`.
 
     Both are set on `folds` inner folds of the training rows, and the base is then fitted on all of
     them, so the model's `assessment` is an estimate. With `holdout`, that share of the rows is set
@@ -45,7 +47,7 @@ class DecisionLearner(SetLearner):
         n_jobs: int | None = None,
     ) -> None:
         super().__init__()
-        self.base = TANCLearner() if base is None else base
+        self.base = ScorecardLearner() if base is None else base
         self.rule = Utility() if rule is None else rule
         self.holdout, self.folds = holdout, folds
         self.random_state, self.n_jobs = random_state, n_jobs

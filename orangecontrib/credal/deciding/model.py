@@ -14,6 +14,7 @@ from ..data.classes import shared_classes, spread
 from ..data.notices import collect, notify
 from ..data.tables import as_table
 from ..inspection.explanation import Explanation, one_row, reasons_frame
+from ..inspection.points import EvidencePoints, points_of
 from ..interface.memo import reading_once
 from ..interface.model import Guesses, MatchedModel, guesses
 from ..interface.saving import check_format
@@ -150,6 +151,10 @@ class DecisionModel(MatchedModel):
             with collect():
                 reasons = found.reasons(part_of(callback, 0.2, 1))
         return reasons_frame([reason for reason, _ in reasons], details)
+
+    def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
+        """Return the base's points, which come before calibration and the rule."""
+        return points_of(self.base, pair)
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep the base and plain data. The rows' out-of-fold results are left behind."""

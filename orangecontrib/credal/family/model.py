@@ -18,7 +18,8 @@ from ..data.matching import aligned
 from ..data.notices import counted, notify, quoted
 from ..data.tables import as_table
 from ..inspection.explainer import Explainer
-from ..inspection.explanation import Explanation, one_row, reasons_frame
+from ..inspection.explanation import Explanation, checked_pair, one_row, reasons_frame
+from ..inspection.points import POINTS_CURE, EvidencePoints, named_terms
 from ..interface.memo import once
 from ..interface.model import Guesses, MatchedModel
 from ..interface.parameters import Parameter
@@ -211,6 +212,23 @@ class CredalModel(FamilyModel):
         return reasons_frame(
             self._explainer.reasons(self._encode(as_table(data)), callback), details
         )
+
+    def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
+        """Return every value's points for one class against a rival; by default the two largest.
+
+        >>> from orangecontrib.credal import NCCLearner
+        >>> NCCLearner()(Table("zoo")).points(("bird", "fish")).to_frame()["feature"][1]
+        'legs'
+        """
+        names, params = self._class_names, self._current_params()
+        if len(names) < 2:
+            raise ValueError(f"Training had no class but '{names[0]}', so nothing has points.")
+        largest = np.argsort(-self._classifier.counts.per_class, kind="stable")[:2]
+        a, b = sorted(largest.tolist(), reverse=True) if pair is None else checked_pair(pair, names)
+        if (found := self.FAMILY.points(self._state, params, a, b)) is None:
+            raise ValueError(f"{self.name}'s evidence is not a sum of points. {POINTS_CURE}")
+        terms = named_terms(found, self._encoder.features)
+        return EvidencePoints((names[a], names[b]), tuple(names), terms)
 
     @property
     def _explainer(self) -> Explainer:

@@ -10,6 +10,7 @@ from ..core.common.arrays import Floats, Progress, no_progress
 
 if TYPE_CHECKING:
     from ..inspection.explanation import Explanation
+    from ..inspection.points import EvidencePoints
     from ..prediction import SetPrediction
 
 
@@ -45,6 +46,11 @@ class BatchExplainingModel(Protocol):
 
 
 @runtime_checkable
+class ScoringModel(Protocol):
+    def points(self, pair: tuple[str, str] | None = None) -> "EvidencePoints": ...
+
+
+@runtime_checkable
 class CautiousModel(Protocol):
     """Takes another value of its learner's `caution_parameter` without a new fit."""
 
@@ -64,6 +70,7 @@ class Offers(NamedTuple):
     robustness: Callable[[Table, Progress], Floats] | None
     explain: Callable[[Table, tuple[str, str] | None], "Explanation"] | None
     explain_all: Callable[..., pd.DataFrame] | None
+    points: Callable[[tuple[str, str] | None], "EvidencePoints"] | None
     with_caution: Callable[[float], Any] | None
     #: What the robustness means, in plain words.
     robustness_help: str
@@ -77,6 +84,7 @@ def offers(model: object) -> Offers:
         model.robustness if isinstance(model, RobustModel) else None,
         model.explain if isinstance(model, ExplainingModel) else None,
         model.explain_all if isinstance(model, BatchExplainingModel) else None,
+        model.points if isinstance(model, ScoringModel) else None,
         model.with_caution if isinstance(model, CautiousModel) else None,
         getattr(model, "robustness_help", "How firm the answer is."),
     )

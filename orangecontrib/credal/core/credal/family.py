@@ -7,13 +7,15 @@ and with features as indices.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, Generic, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from ..common.arrays import Floats, Ints, Progress, no_progress
 from ..counting.counts import Counts, Sample, assume_mar, count
 from ..discretization.mdl import mdl_cuts
 from ..network.precise import PreciseClassifier
 from .dominance import CredalClassifier
+from .points import Points as Points
+from .points import table_points
 
 #: All that a fitted model keeps of its training data.
 State = TypeVar("State")
@@ -27,19 +29,6 @@ class Precise(Protocol):
         """Return each class's log score, as rows × classes."""
 
     def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats: ...
-
-
-class Points(NamedTuple):
-    """One term's log evidence for a class against a rival, at every value of its features."""
-
-    #: None for the class frequencies, one feature, or a parent and its child.
-    features: tuple[int, ...]
-    #: Arrays with an axis per feature.
-    lower: Floats
-    upper: Floats
-    #: The counts behind them, with a first axis for the class and the rival.
-    hits: Floats
-    totals: Floats
 
 
 class Family(ABC, Generic[State]):
@@ -96,6 +85,11 @@ class CountFamily(Family[Counts]):
 
     def assuming_mar(self, state: Counts, features: Ints) -> Counts:
         return assume_mar(state, features)
+
+    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points] | None:
+        mass = adversary_mass(parameters)
+        splits = [(mass, mass)] if parameters.get("prior") == "local" else [(0, mass), (mass, 0)]
+        return table_points(state, parameters["s"] - mass, splits, [a, b])
 
     def to_arrays(self, state: Counts) -> dict[str, Any]:
         return {field.name: getattr(state, field.name) for field in fields(Counts)}

@@ -1,7 +1,10 @@
 """NCC and NCC-EDM as families."""
 
+import numpy as np
+
 from ..counting.counts import Counts
 from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
+from ..credal.points import Points, table_points
 from .classifier import NaiveCredal
 
 
@@ -15,3 +18,11 @@ class NaiveFamily(CountFamily, CredalFamily[Counts]):
 
     def robustness_threshold(self, parameters: Parameters) -> float:
         return adversary_mass(parameters)
+
+    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points]:
+        """The worst split may lie between the ends, so NCC's ranges are taken over a grid."""
+        mass = adversary_mass(parameters)
+        on_rival = np.linspace(0, mass, 2 if self._extremes_only else 33)
+        return table_points(
+            state, parameters["s"] - mass, [(mass - x, x) for x in on_rival], [a, b]
+        )

@@ -8,6 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.evaluation import CrossValidation
 
 from orangecontrib.credal import (
+    CredalWarning,
     NCCLearner,
     ScorecardLearner,
     caution_curve,
@@ -92,6 +93,12 @@ def test_it_beats_ncc_on_many_small_classes():
     assert ours > max(ncc + 0.03, 0.92)
 
 
+@pytest.mark.parametrize(("weight", "effect"), [(1000.0, "too sure"), (0.01, "too cautious")])
+def test_weights_that_may_not_be_counts_get_a_warning(weight, effect):
+    with pytest.warns(CredalWarning, match=f"mean is .*{effect}"):
+        ScorecardLearner()(changed(HEART[:30], W=np.full(30, weight)))
+
+
 def test_marks_change_only_the_doubt():
     plain, marked = (ScorecardLearner()(data) for data in (GAPPY, mark_non_mar(GAPPY)))
     assert np.array_equal(plain(GAPPY, plain.Probs), marked(GAPPY, marked.Probs))
@@ -119,7 +126,7 @@ def test_lines_add_up_to_the_margin_that_decides():
 
 
 def test_the_caution_curve_runs_from_most_rows_to_none():
-    decided = caution_curve(HEART, [ScorecardLearner()], CrossValidation(k=3)).points["determinacy"]
+    decided = caution_curve(HEART, [ScorecardLearner()], CrossValidation(k=2)).points["determinacy"]
     assert decided.is_monotonic_decreasing
     assert decided.iloc[0] > 0.85
     assert decided.iloc[-1] < 0.1

@@ -4,11 +4,15 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from Orange.data import Domain, Table
 
+from .core.common.arrays import Progress
 from .core.scorecard.family import ScorecardFamily
 from .data.encoding import Encoder
+from .data.notices import notify
+from .data.targets import row_weights
 from .family.learner import CredalLearner
-from .family.model import CredalModel
+from .family.model import CredalModel, FamilyModel
 from .interface.declarations import CAUTION
 from .interface.parameters import NumberParameter
 
@@ -27,6 +31,8 @@ _ODDS = NumberParameter(
     most=1e6,
     sweep=(1, 1.25, 1.5, 2, 3, 4, 6, 9, 19, 49, 99),
 )
+#: A mean row weight beyond this, or below its inverse, gets a warning.
+_ODD_WEIGHT = 5
 
 
 class ScorecardModel(CredalModel):
@@ -52,7 +58,6 @@ class ScorecardLearner(CredalLearner):
     A class is ruled out if another is more than `odds` times as probable, even after each table
     has met `s` contrary cases. So `odds` gives doubt for close calls, and `s` for thin evidence.
 
-    >>> from Orange.data import Table
     >>> data = Table("iris")
     >>> ScorecardLearner()(data).predict_set(data).labels()[0]
     ('Iris-setosa',)
@@ -64,6 +69,16 @@ class ScorecardLearner(CredalLearner):
 
     def __init__(self, preprocessors: Any = None, *, s: float = 0.05, odds: float = 1.5) -> None:
         super().__init__(preprocessors, s=s, odds=odds)
+
+    def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> FamilyModel:
+        weights = row_weights(rows)
+        if weights is not None and not 1 / _ODD_WEIGHT <= weights.mean() <= _ODD_WEIGHT:
+            notify(
+                f"{self.name} takes row weights as numbers of rows, and their mean is "
+                f"{weights.mean():.3g}. Unless they are counts, scale them to a mean of 1, or the "
+                f"model will be far too {'sure' if weights.mean() > 1 else 'cautious'}."
+            )
+        return super().fit_rows(rows, original, progress)
 
     def _coded(self, params: dict[str, Any], encoder: Encoder) -> dict[str, Any]:
         names = [feature.name for feature in encoder.features]

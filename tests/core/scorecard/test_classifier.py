@@ -32,6 +32,8 @@ def test_sets_margins_and_bounds(seed):
         evidence = classifier.evidence(codes[r], 1, 0)
         assert evidence.odds == pytest.approx((margins[1, 0], -margins[0, 1]))
         assert (evidence.lower.sum(), evidence.upper.sum()) == pytest.approx(evidence.odds)
+        widths = classifier.term_widths(codes[r : r + 1], np.array([1]), np.array([0]))[0]
+        assert widths == pytest.approx((evidence.upper - evidence.lower)[: len(row) + 1])
         if np.prod([len(options) for options in tables]) <= 2000:
             least, most = oracle.probability_range(tables)
             assert (lower[r] <= np.add(least, 1e-12)).all()

@@ -30,6 +30,7 @@ class ScorecardCredal(CredalClassifier):
         self._ends = pool.weighted_logs(np.hstack(ends))
         self._lower, self._upper = np.hsplit(self._ends, 2)
         self._cells_per_row = len(pool.shapes) + 4 * self.n_classes
+        self._cells_per_bounded_row = 2 * self._cells_per_row
 
     def _scores(self, cells: Ints) -> tuple[Floats, Floats]:
         """Return each class's least and greatest score from the tables that meet no gap."""
@@ -55,8 +56,8 @@ class ScorecardCredal(CredalClassifier):
         return not_below_best(lower - self._lead, upper) | (codes == NON_MAR).any(axis=1)
 
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
-        progress(0)
-        margins = self.margins(codes)
+        parts = blocks(len(codes), self._cells_per_row, progress)
+        margins = np.concatenate([self.margins(codes[block]) for block in parts])
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
             proved = margins[pairs] > self._lead + TOLERANCE
@@ -118,6 +119,19 @@ class ScorecardCredal(CredalClassifier):
 
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:
         return self._lines(a, b).of_row(row)
+
+    def term_widths(self, codes: Ints, a: Ints, b: Ints) -> Floats:
+        if (codes == NON_MAR).any():
+            return super().term_widths(codes, a, b)
+        lines = [(), *map(self._card.features_of, self._pool.tables)]
+        places = [place for place, line in enumerate(lines) if len(line) < 2]
+        terms = [lines[place][0] + 1 if place else 0 for place in places]
+        spans, widths = self._upper - self._lower, np.zeros((len(codes), len(self.slots) + 1))
+        for block in blocks(len(codes), self._cells_per_row):
+            cells = self._pool.cells(codes[block])[:, places]
+            both = spans[cells, a[block, None]] + spans[cells, b[block, None]]
+            np.add.at(widths[block].T, terms, both.T)
+        return widths
 
     def points(self, a: int, b: int) -> list[Points]:
         return self._lines(a, b).at_every_value()

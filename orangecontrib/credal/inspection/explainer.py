@@ -177,6 +177,9 @@ class Explainer:
             return " and ".join(
                 f"{counted(hits[c], 'row')} of '{self._classes[c]}'" for c in diagnosis.pair
             )
+        known = self._counts.recorded(feature)
+        if lacking := [self._classes[c] for c in diagnosis.pair if not known[c]]:
+            return f"'{self._features[feature].name}' is never recorded for {quoted(lacking)}"
         seen = " and ".join(
             f"{amount(hits[c])} of {counted(totals[c], 'row')} of '{self._classes[c]}'"
             for c in diagnosis.pair

@@ -108,6 +108,10 @@ class CountsBehind:
     def __init__(self, counts: Counts) -> None:
         self._counts, self._slots = counts, counts.slots
 
+    def recorded(self, feature: int) -> Floats:
+        """Return, by class, the rows that have any value of the feature."""
+        return self._slots.view(self._counts.table, feature)[:, VALUES].sum(axis=(0, 1))
+
     def of(self, row: Ints, feature: int | None) -> tuple[Floats, Floats]:
         """Return, by class, the rows with this row's value and their total; for None, all rows."""
         counts = self._counts

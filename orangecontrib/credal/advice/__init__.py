@@ -1,0 +1,1 @@
+"""From answers to action: why rows are undecided, and what would change an answer."""

@@ -35,20 +35,21 @@ def test_summary_filters_and_outputs(create):
         choose(widget.controls.row_filter, text)
         choose(widget.filter_box, model)
         assert widget.view.shown_rows.tolist() == np.flatnonzero(expected).tolist() != []
-    assert widget.view.columns[2].text(widget.view.shown_rows[0]).endswith("✗")
+    assert widget.view.columns[3].text(widget.view.shown_rows[0]).endswith("✗")
 
 
 def test_the_selection_follows_its_rows_through_sorting_and_saving(create):
     widget = create("Credal Predictions", with_robustness=True)
     send(widget, data=TEST, models=[NCC])
-    widget.view.sort_by(2, descending=True)
+    widget.view.sort_by(3, descending=True)
     widget.view.selectRow(0)
     firmest = int(NCC.robustness(TEST).argmax())
-    widget.view.sort_by(0)
+    widget.view.sort_by(1)
     assert (np.diff(SETS.sizes[widget.view.shown_rows]) >= 0).all()
     assert widget.view.selected_rows().tolist() == [firmest]
     again = create("Credal Predictions", **saved_settings(widget))
     send(again, data=TEST, models=[NCC])
+    assert again.view.shown_rows.tolist() == widget.view.shown_rows.tolist() != list(range(34))
     assert output(again, "selected_data").ids.tolist() == [TEST.ids[firmest]]
     assert "NCC robustness" in output(again, "selected_data").domain
     send(again, data=TRAIN)
@@ -97,8 +98,10 @@ def test_the_pane_explains_the_selected_row_for_any_pair(create):
     wait(widget)
     choose(widget.pane.pair_boxes[1], "bird")
     wait(widget)
-    lower = NCC.explain(gappy[row], ("fish", "bird")).evidence["lower"].iloc[1]
-    assert widget.pane.evidence.columns[-1].text(1).startswith(f"{lower:.2f} to")
+    lower = NCC.explain(gappy[row], ("fish", "bird")).evidence["lower"]
+    name, *_, bars = widget.pane.evidence.columns
+    for line in range(len(lower)):
+        assert bars.text(line).startswith(f"{lower[name.text(line)]:.2f} to")
     assert "Explanation" in report(widget)
 
 

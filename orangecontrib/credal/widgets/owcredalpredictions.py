@@ -1,75 +1,70 @@
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
-from typing import Any
+from html import escape
+from typing import NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import QObject, QSize, Qt
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QTextBrowser
 from Orange.base import Model
 from Orange.data import Table
 from Orange.data.util import get_unique_names_duplicates
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.utils.concurrent import ConcurrentMixin
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
-from ..core.common.arrays import Progress, part_of
+from ..core.common.arrays import Bools, Ints, Progress, never_falling, part_of
 from ..data.notices import collect, notify
-from ..interface.protocols import offers
+from ..inspection.overlap import count_training_rows
 from ..prediction import predict_set
 from . import icon_path
-from .base.background import BackgroundWidget, Finished, reason, run_job, show_messages
+from .base.background import BackgroundWidget, reason, show_messages
+from .base.details import Details
 from .base.selection import SelectionGuard
 from .views.controls import choice_box, name_box, set_names, stacked
-from .views.explanation import ExplanationPane
-from .views.predictions import ModelAnswers, data_columns, model_columns
+from .views.predictions import ModelAnswers, all_columns
 from .views.table import TableView
-from .views.text import describe_data, plain_label, report_items, shortened
+from .views.text import clipped, describe_data, plain_label, report_items
 
 _FILTERS = {"all": "All rows", "decided": "Decided", "undecided": "Undecided", "wrong": "Wrong"}
 
 
+class _Extras(NamedTuple):
+    """Which columns the output gets besides the sets."""
+
+    bounds: bool
+    robustness: bool
+    reasons: bool
+
+
+def _summary(answers: ModelAnswers) -> str:
+    return "\n".join([f"{answers.summary()}.", *answers.remarks()])
+
+
 def _predict(
-    models: Sequence[Model], data: Table, bounds: bool, robustness: bool, progress: Progress
+    models: Sequence[Model], data: Table, extras: _Extras, progress: Progress
 ) -> tuple[list[ModelAnswers], list[str], Table]:
     """Return each model's answers, the failures, and the output table."""
-    answers, failures, table = [], [], data
+    answers, failures, table, progress = [], [], data, never_falling(progress)
     names = get_unique_names_duplicates([str(getattr(m, "name", "Model")) for m in models])
     for done, (name, model) in enumerate(zip(names, models, strict=True)):
         report = part_of(progress, done / len(models), (done + 1) / len(models))
         try:
             with collect() as notices:
-                sets = predict_set(model, data, True, robustness, report)
+                sets = predict_set(
+                    model, data, True, extras.robustness, report, reasons=extras.reasons
+                )
         except Exception as error:  # any model may be connected, and the others must go on
             failures.append(f"{name}: {reason(error)}")
             continue
         for notice in notices:
             notify(notice)
-        answers.append(ModelAnswers(name, sets, sets.holds_true_class(data)))
-        has_robustness = sets.robustness is not None
-        table = sets.to_table(table, name=name, bounds=bounds, robustness=has_robustness)
+        right, n_trained_on = sets.holds_true_class(data), count_training_rows(model, data)
+        answers.append(ModelAnswers(name, sets, right, n_trained_on))
+        own = extras._replace(robustness=sets.robustness is not None)
+        table = sets.to_table(table, name=name, **own._asdict())
     return answers, failures, table
-
-
-class _Explainer(QObject, ConcurrentMixin):
-    """Has a thread of its own, so that selecting a row never cancels the predictions."""
-
-    def __init__(self, pane: ExplanationPane) -> None:
-        QObject.__init__(self, pane)
-        ConcurrentMixin.__init__(self)
-        self._pane = pane
-
-    def explain(self, answers: ModelAnswers, data: Table, row: int, pair: Any) -> None:
-        explain, class_var = offers(answers.sets.model).explain, answers.sets.class_var
-        if explain:
-            self.start(run_job, lambda _: (row, explain(data[[row]], pair), class_var))
-
-    def on_done(self, finished: Finished) -> None:
-        self._pane.show_explanation(*finished.result)
-
-    def on_exception(self, error: Exception) -> None:
-        self._pane.show_message(reason(error))
 
 
 class OWCredalPredictions(SelectionGuard, BackgroundWidget):
@@ -77,7 +72,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     description = "Shows each row's set of possible classes, how firm it is, and why."
     icon = icon_path("CredalPredictions")
     priority = 110
-    keywords = "predict, set, undecided, explain, robustness, probability bounds"
+    keywords = "predict, set, undecided, explain, robustness, probability bounds, what if, worklist"
 
     class Inputs:
         data = Input("Data", Table)
@@ -86,6 +81,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     class Outputs:
         predictions = Output("Predictions", Table, default=True)
         selected_data = Output("Selected Data", Table)
+        undecided_data = Output("Undecided Data", Table)
 
     class Warning(BackgroundWidget.Warning):
         model_failed = Msg("{}")
@@ -94,7 +90,11 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     filter_model = Setting("", schema_only=True)
     show_bounds = Setting(True)
     with_robustness = Setting(False)
+    with_reasons = Setting(False)
     output_bounds = Setting(False)
+    tab = Setting(0, schema_only=True)
+    explained_model = Setting("", schema_only=True)
+    sorting = Setting(None, schema_only=True)
     selection = Setting([], schema_only=True)
 
     def __init__(self) -> None:
@@ -104,14 +104,27 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self.answers: list[ModelAnswers] = []
         self._table: Table | None = None
         self._add_controls()
-        self.view, self.pane = TableView(), ExplanationPane()
-        self.view.verticalHeader().show()
-        self.view.selected.connect(self._selection_changed)
-        self._explainer = _Explainer(self.pane)
-        self.pane.model_chosen.connect(self._explain)
-        self.pane.pair_chosen.connect(lambda: self._explain(self.pane.pair))
-        stacked(self.mainArea, self.view, self.pane, (3, 2))
+        self._add_views()
         self._show(([], [], None))
+
+    def _add_views(self) -> None:
+        self.view, self.details = TableView(cuts_ends=True), Details()
+        self.pane, self._explainer = self.details.why, self.details.jobs
+        self.view.verticalHeader().show()
+        self.view.sorting = self.sorting and tuple(self.sorting)
+        self.details.setCurrentIndex(self.tab)
+        self.view.selected.connect(self._selection_changed)
+        self.view.sorting_changed.connect(self._remember_view)
+        self.details.currentChanged.connect(self._remember_view)
+        self.details.model_chosen.connect(self._explained_model_changed)
+        self.details.group_chosen.connect(self._shown_rows_changed)
+        self.group_box = gui.hBox(self.mainArea)
+        self.group_label = plain_label(self.group_box)
+        self.group_box.layout().setStretch(0, 1)
+        self.leave_group_button = gui.button(
+            self.group_box, self, "Clear Filter", self._filter_changed, autoDefault=False
+        )
+        stacked(self.mainArea, self.view, self.details, (1, 1))
 
     def _add_controls(self) -> None:
         box = gui.vBox(self.controlArea, "Show")
@@ -122,6 +135,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         gui.checkBox(box, self, "show_bounds", "Probability bars", callback=self._fill_view)
         box = gui.vBox(self.controlArea, "Add")
         for setting, label, hint in (
+            ("with_reasons", "Reasons", "Each row's cause, best guess and what to measure next."),
             ("with_robustness", "Robustness", "Show and output how firm each answer is."),
             ("output_bounds", "Probabilities to the output", "Each class's lowest and highest."),
         ):
@@ -132,7 +146,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         gui.rubber(self.controlArea)
 
     def sizeHint(self) -> QSize:
-        return QSize(1180, 700)
+        return QSize(1260, 760)
 
     @Inputs.data
     @check_sql_input
@@ -157,15 +171,15 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self.stop_job()
         self._show(([], [], None))
         if self.data is not None and self.models:
-            options = self.output_bounds, self.with_robustness
-            self.start_job(partial(_predict, list(self.models), self.data, *options), self._show)
+            extras = _Extras(self.output_bounds, self.with_robustness, self.with_reasons)
+            self.start_job(partial(_predict, list(self.models), self.data, extras), self._show)
 
     def _show(self, result: tuple[list[ModelAnswers], list[str], Table | None]) -> None:
         self.answers, failures, table = result
         self._table = table if self.answers else None
         show_messages(self.Warning.model_failed, failures if self.answers else [])
         show_messages(self.Error.failed, [] if self.answers else failures)
-        lines = [f"{shortened(answers.name)}: {answers.summary()}." for answers in self.answers]
+        lines = [f"{clipped(own.name, 40)}: {_summary(own)}" for own in self.answers]
         needs = (
             "Connect Data and at least one model." if self.data is None or not self.models else ""
         )
@@ -173,40 +187,48 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         names = [answers.name for answers in self.answers]
         set_names(self.filter_box, ["by any model", *names], self.filter_model)
         self.filter_box.setEnabled(len(names) > 1)
-        set_names(self.pane.model_box, [answers.name for answers in self._credal_answers()])
+        self.details.set_answers(self.answers, self.data, self.explained_model)
         self.Outputs.predictions.send(self._table)
+        self._send_undecided()
         self._fill_view()
-
-    def _credal_answers(self) -> list[ModelAnswers]:
-        return [answers for answers in self.answers if offers(answers.sets.model).explain]
 
     def _fill_view(self) -> None:
         self.view.clear()
         if self.data is not None and self.answers:
-            domain, columns = self.data.domain, []
-            for answers in self.answers:
-                columns += model_columns(answers, self.view.fontMetrics(), self.show_bounds)
-            targets = data_columns(self.data, domain.class_vars)
-            columns += [replace(column, title=f"{column.title}\n(true)") for column in targets]
-            self._n_reported = len(columns)
-            columns += data_columns(self.data, domain.metas + domain.attributes)
+            options = self.view.fontMetrics(), self.show_bounds
+            columns, self._n_reported = all_columns(self.data, self.answers, *options)
             self.view.set_columns(columns, len(self.data))
-            self._apply_filter()
-            self.view.select_rows(self.selection)
+        self._apply_filter()
+        self.view.select_rows(self.selection)
         self._send_selection()
 
-    def _apply_filter(self) -> None:
+    def _rows(self, kind: str) -> Bools:
+        """Return the rows that are of this kind for the filter's model, or for any."""
         index = self.filter_box.currentIndex()
         judges = self.answers[index - 1 : index] if index > 0 else self.answers
-        if judges:
-            visible = np.any([answers.rows(self.row_filter) for answers in judges], axis=0)
-            self.view.set_visible_rows(visible | (self.row_filter == "all"))
+        return np.any([answers.rows(kind) for answers in judges], axis=0) | (kind == "all")
+
+    def _apply_filter(self) -> None:
+        """A group from the overview takes the place of the filter."""
+        pane = self.details.overview
+        self.group_label.setText(f"Showing the {pane.describe_group()}.")
+        self.group_box.setVisible(pane.group is not None)
+        if self.answers:
+            visible = self._rows(self.row_filter)
+            if pane.overview and pane.group:
+                visible = np.isin(np.arange(len(visible)), pane.overview.rows(*pane.group))
+            self.view.set_visible_rows(visible)
 
     def _filter_model_changed(self) -> None:
         self.filter_model = self.filter_box.currentText()
+        self._send_undecided()
         self._filter_changed()
 
     def _filter_changed(self) -> None:
+        self.details.overview.clear_group()
+        self._shown_rows_changed()
+
+    def _shown_rows_changed(self) -> None:
         self._apply_filter()
         self._selection_changed()
 
@@ -216,33 +238,39 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
             self.remember_selection(self.data)
         self._send_selection()
 
+    def _remember_view(self) -> None:
+        self.sorting, self.tab = self.view.sorting, self.details.currentIndex()
+
+    def _explained_model_changed(self) -> None:
+        self.explained_model = self.details.model_box.currentText()
+
+    def _part(self, rows: Ints) -> Table | None:
+        return self._table[rows] if self._table is not None and len(rows) else None
+
+    def _send_undecided(self) -> None:
+        self.Outputs.undecided_data.send(self._part(np.flatnonzero(self._rows("undecided"))))
+
     def _send_selection(self) -> None:
         rows = self.view.selected_rows()
-        has_rows = self._table is not None and len(rows)
-        self.Outputs.selected_data.send(self._table[rows] if has_rows else None)  # type: ignore[index]
-        self._explain()
+        self.Outputs.selected_data.send(self._part(rows))
+        self.details.set_row(int(rows[0]) if len(rows) == 1 else None)
 
-    def _explain(self, pair: tuple[str, str] | None = None) -> None:
-        self._explainer.cancel()
-        rows, credal = self.view.selected_rows(), self._credal_answers()
-        if len(rows) == 1 and credal:
-            if pair is None:
-                self.pane.show_message("Working…")
-            answers = credal[self.pane.model_box.currentIndex()]
-            self._explainer.explain(answers, self.data, int(rows[0]), pair)
-        elif self.answers and not credal:
-            self.pane.show_message("Only credal models, such as NCC, explain their answers.")
+    def copy_to_clipboard(self) -> None:
+        """Orange takes the shortcut, also from a pane's text."""
+        if isinstance(focused := self.focusWidget(), QTextBrowser):
+            focused.copy()
         else:
-            self.pane.show_message("Select one row to see why it gets its answer.")
+            self.view.copy_selection()
 
     def send_report(self) -> None:
         if not self.answers:
             return
-        summaries = [(answers.name, answers.summary()) for answers in self.answers]
+        summaries = [(answers.name, _summary(answers)) for answers in self.answers]
         report_items(self, "", [*describe_data(self.data), *summaries])
-        if self.pane.story_html:
-            self.report_raw("Explanation", self.pane.story_html + self.pane.evidence.html())
-        self.report_raw(_FILTERS[self.row_filter], self.view.html(self._n_reported))
+        for title, text in self.details.reports():
+            self.report_raw(title, text)
+        shown = escape(self.details.overview.describe_group()) or _FILTERS[self.row_filter]
+        self.report_raw(shown, self.view.html(self._n_reported))
 
     def onDeleteWidget(self) -> None:
         self._explainer.shutdown()

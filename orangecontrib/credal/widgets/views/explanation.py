@@ -1,12 +1,13 @@
 """The pane that explains the selected row."""
 
+from dataclasses import replace
 from html import escape
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import QLineF, QRectF, Signal
-from AnyQt.QtGui import QColor, QPainter
-from AnyQt.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QTextBrowser, QWidget
+from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtGui import QColor
+from AnyQt.QtWidgets import QHBoxLayout, QLabel, QSplitter, QTextBrowser, QVBoxLayout, QWidget
 from Orange.data import DiscreteVariable
 
 from ...data.notices import listed
@@ -14,38 +15,57 @@ from ...inspection.explanation import Explanation, condition
 from ...prediction import set_text
 from . import painting
 from .controls import name_box, set_names
+from .evidence_bars import bars_column, by_strength, named_in_reason, pair_colours, reach_of
 from .table import TableView
 from .table_model import Column, text_column
-from .text import DASH, amount, number, percent, shortened
+from .text import DASH, amount, clipped, percent
 
 _MOST_LINES = 5
 
 
+def column_of(*parts: QWidget | list[QWidget]) -> QWidget:
+    """Stack widgets. Those in a list share a line, where labels take no spare room."""
+    box = QWidget()
+    layout = QVBoxLayout(box)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for part in parts:
+        if isinstance(part, list):
+            layout.addLayout(line := QHBoxLayout())
+            for control in part:
+                line.addWidget(control, 0 if isinstance(control, QLabel) else 1)
+        else:
+            layout.addWidget(part)
+    return box
+
+
+def side_by_side(*parts: tuple[QWidget, int]) -> QSplitter:
+    """Take widgets with their shares of the width."""
+    splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
+    for widget, _ in parts:
+        splitter.addWidget(widget)
+    splitter.setSizes([1000 * share for _, share in parts])
+    return splitter
+
+
+def answer_text(classes: tuple[str, ...]) -> str:
+    return set_text(classes) if len(classes) < 5 else f"{len(classes)} classes"
+
+
 class ExplanationPane(QWidget):
-    #: The user chose another model, or another pair of classes.
-    model_chosen, pair_chosen = Signal(), Signal()
+    pair_chosen = Signal()
+    #: The user double-clicked this feature, to try other values.
+    feature_chosen = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
-        self.model_box = name_box(self.model_chosen.emit)
         self.pair_boxes = name_box(self._first_chosen), name_box(self._second_chosen)
-        self.story, self.evidence = QTextBrowser(), TableView(selectable=False, fits=True)
-        self.story_html = ""
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 4, 0, 0)
-        headers = (
-            (QLabel("Why, for"), self.model_box),
-            (QLabel("Evidence for"), self.pair_boxes[0], QLabel("against"), self.pair_boxes[1]),
-        )
-        for column, (header, view) in enumerate(
-            zip(headers, (self.story, self.evidence), strict=True)
-        ):
-            line = QHBoxLayout()
-            for control in header:
-                line.addWidget(control, 0 if isinstance(control, QLabel) else 1)
-            grid.addLayout(line, 0, column)
-            grid.addWidget(view, 1, column)
-            grid.setColumnStretch(column, 1 + column)
+        self.story, self.story_html = QTextBrowser(), ""
+        self.evidence = TableView(selectable=False, fits=True, cuts_ends=True)
+        self.evidence.doubleClicked.connect(self._double_clicked)
+        header = [QLabel("Evidence for"), self.pair_boxes[0], QLabel("against"), self.pair_boxes[1]]
+        self._evidence_box = column_of(header, self.evidence)
+        QVBoxLayout(self).addWidget(side_by_side((self.story, 1), (self._evidence_box, 2)))
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -62,14 +82,21 @@ class ExplanationPane(QWidget):
         self.show_message("")
         self.story_html = _story(row, found)
         self.story.setHtml(self.story_html)
-        if found.pair:
+        self._evidence_box.setVisible(len(found.evidence) > 0)
+        if found.pair and len(found.evidence):
             for box, name in zip(self.pair_boxes, found.pair, strict=True):
                 set_names(box, found.all_classes or found.pair, name)
-            colours = painting.class_colours(class_var)
-            of_pair = [colours[class_var.values.index(name)] for name in found.pair]
-            self.evidence.set_columns(
-                _evidence_columns(found, found.pair, of_pair), len(found.evidence)
-            )
+            columns = _evidence_columns(found, found.pair, pair_colours(found.pair, class_var))
+            self.evidence.set_columns(columns, len(found.evidence))
+            self.evidence.scrollToTop()
+
+    def html(self) -> str:
+        return self.story_html + (self.evidence.html() if self.evidence.columns else "")
+
+    def _double_clicked(self, index: Any) -> None:
+        self.feature_chosen.emit(
+            self.evidence.columns[0].text(self.evidence.shown_rows[index.row()])
+        )
 
     def _first_chosen(self) -> None:
         self._keep_apart(*self.pair_boxes)
@@ -91,7 +118,7 @@ def _story(row: int, found: Explanation) -> str:
             f"<p><b>{escape(title)}</b><br>{'<br>'.join(map(escape, lines))}</p>" if lines else ""
         )
 
-    answer = set_text(found.classes) if len(found.classes) < 5 else f"{len(found.classes)} classes"
+    answer = answer_text(found.classes)
     doubt = ["This set may hold an extra class."] if found.approximate else []
     text = paragraph(f"Row {row + 1}: {answer}", [found.sentence, *doubt])
     if found.measure_next and (best := found.measure_next[0]).chance_decided:
@@ -100,6 +127,9 @@ def _story(row: int, found: Explanation) -> str:
         text += paragraph(f"Measure next: {best.feature} ({chance})", outcomes)
     elif found.measure_next:
         text += paragraph("Measure next", ["No single missing value would decide this row."])
+    if not len(found.evidence):
+        hint = "This model gives none by feature. What if shows how each value moves its answer."
+        return text + paragraph("Evidence", [hint])
     beaten: dict[str, list[str]] = {}
     for winner, loser in found.rules_out:
         beaten.setdefault(winner, []).append(loser)
@@ -110,26 +140,13 @@ def _story(row: int, found: Explanation) -> str:
 def _evidence_columns(
     found: Explanation, pair: tuple[str, str], colours: list[QColor]
 ) -> list[Column]:
-    frame = found.evidence
-    lower, upper = frame["lower"].to_numpy(), frame["upper"].to_numpy()
-    sizes = np.abs(np.r_[lower, upper])
-    reach = 1.05 * min(sizes[np.isfinite(sizes)].max(initial=1), 12)
-
-    def paint(painter: QPainter, rect: QRectF, row: int) -> None:
-        middle = rect.center().x()
-        ends = np.clip([lower[row], upper[row]], -reach, reach) / reach * rect.width() / 2
-        for side, colour in zip((ends.clip(0), ends.clip(None, 0)), colours, strict=True):
-            sure, possible = sorted(side, key=abs)
-            for end, alpha in ((possible, 0.4), (sure, 1)):
-                bar = QRectF(middle, rect.top() + 2, end, rect.height() - 4).normalized()
-                painter.fillRect(bar, painting.faded(colour, alpha))
-        painter.setPen(painting.GREY)
-        painter.drawLine(QLineF(middle, rect.top() - 3, middle, rect.bottom() + 3))
+    frame, named = by_strength(found), set(named_in_reason(found))
+    names = list(frame.index)
 
     def counts(name: str, side: str) -> Column:
         hits, totals = frame[f"count_{side}"].to_numpy(), frame[f"total_{side}"].to_numpy()
         return Column(
-            f"In {shortened(name, 14)}",
+            f"In {clipped(name, 14)}",
             lambda row: (
                 DASH if np.isnan(hits[row]) else f"{amount(hits[row])} of {amount(totals[row])}"
             ),
@@ -138,15 +155,16 @@ def _evidence_columns(
             is_number=True,
         )
 
-    bars = Column(
-        f"Log odds of {pair[0]} to {pair[1]}",
-        lambda row: f"{number(lower[row])} to {number(upper[row])}",
-        lambda: np.nan_to_num(lower.clip(-reach) + upper.clip(None, reach)),
-        "How strongly the value speaks for one class or the other, as log odds. "
-        "The solid part is certain, and the pale part depends on too few rows to be sure.",
-        paint=paint,
-        width=160,
-        short="← against  |  for →",
-    )
-    names = text_column("Feature", list(frame.index)), text_column("Value", list(frame["value"]))
-    return [*names, counts(pair[0], "a"), counts(pair[1], "b"), bars]
+    def tint(row: int) -> QColor | None:
+        return painting.faded(painting.AMBER, 0.3) if names[row] in named else None
+
+    ends = frame["lower"].to_numpy(), frame["upper"].to_numpy()
+    bars = bars_column(f"Log odds of {pair[0]} to {pair[1]}", *ends, reach_of([frame]), colours)
+    hint = "What the reason names comes first, tinted. Then the strongest evidence."
+    return [
+        text_column("Feature", names, help=hint, background=tint),
+        text_column("Value", list(frame["value"]), background=tint),
+        counts(pair[0], "a"),
+        counts(pair[1], "b"),
+        replace(bars, width=140, short="← against  |  for →"),
+    ]

@@ -1,6 +1,7 @@
 """Small pictures for table cells: class chips and bars."""
 
 from collections.abc import Sequence
+from math import ceil, floor
 
 from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QColor, QPainter
@@ -16,7 +17,7 @@ AMBER, GREY = QColor("#e6a817"), QColor("#909090")
 
 #: Up to this many classes get a lying bar with numbers; more get narrow standing bars.
 MOST_WIDE_BARS = 4
-_WIDE_BAR, _NARROW_BAR = 74, 7
+_WIDE_BAR, _NARROW_BAR = 84, 7
 
 
 def faded(colour: QColor, alpha: float) -> QColor:
@@ -45,7 +46,7 @@ def draw_chips(painter: QPainter, rect: QRectF, chips: Sequence[tuple[str, QColo
         n_after = len(chips) - done - 1
         room = rect.right() - left - (metrics.horizontalAdvance(f" +{n_after}") if n_after else 0)
         width = metrics.horizontalAdvance(name) + 12
-        if done and room < min(width, 70):
+        if done and room < width:
             painter.setPen(pen)
             rest = QRectF(left, rect.top(), rect.right() - left + 4, rect.height())
             painter.drawText(rest, Qt.AlignVCenter, f"+{n_after + 1}")
@@ -56,7 +57,7 @@ def draw_chips(painter: QPainter, rect: QRectF, chips: Sequence[tuple[str, QColo
         painter.drawRoundedRect(chip, 4, 4)
         painter.setPen(text_colour_on(colour))
         painter.drawText(
-            chip, Qt.AlignCenter, metrics.elidedText(name, Qt.ElideMiddle, int(chip.width()) - 8)
+            chip, Qt.AlignCenter, metrics.elidedText(name, Qt.ElideRight, int(chip.width()) - 8)
         )
         left = chip.right() + 3
 
@@ -85,7 +86,7 @@ def draw_standing_bars(
 
 
 def bars_width(n_classes: int) -> int:
-    return 8 + min(n_classes * (_WIDE_BAR if n_classes <= MOST_WIDE_BARS else _NARROW_BAR), 300)
+    return 8 + min(n_classes * (_WIDE_BAR if n_classes <= MOST_WIDE_BARS else _NARROW_BAR), 340)
 
 
 def draw_probabilities(
@@ -104,5 +105,16 @@ def draw_probabilities(
 
 
 def probability_range(lower: float, upper: float) -> str:
-    least, most = f"{100 * lower:.0f}", f"{100 * upper:.0f}"
+    """Never says 0% or 100%: even a computed 1 may be rounding.
+
+    >>> [probability_range(*ends) for ends in ((0.5, 0.71), (0.987, 0.999), (0, 0.032), (1, 1))]
+    ['50–71%', '≥98%', '≤4%', '>99%']
+    """
+    least, most = round(100 * lower), round(100 * upper)
+    if most == 0 or least == 100:
+        return "<1%" if most == 0 else ">99%"
+    if lower < 0.01 and upper > 0.99:
+        return "<1 to >99%"
+    if least == 0 or most == 100:
+        return f"≤{ceil(100 * upper)}%" if least == 0 else f"≥{floor(100 * lower)}%"
     return f"{least}%" if least == most else f"{least}–{most}%"

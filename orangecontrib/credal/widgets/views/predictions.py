@@ -1,6 +1,8 @@
 """The columns of Credal Predictions."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -14,12 +16,14 @@ from ...data.notices import counted
 from ...interface.protocols import offers
 from ...prediction import SetPrediction, set_text
 from . import painting
-from .table_model import Column, number_column
-from .text import number, percent, shortened
+from .table_model import Column, number_column, text_column
+from .text import clipped, number, percent
 
 _MARKS = {"✗": "The true class is not in this set.", "≈": "This set may hold an extra class."}
 _MARK_WIDTH = 16
 _MOST_LISTED = 12
+_NAMES_ROW = re.compile(r"(?i:(^|[\W_])(id|name)$)|[a-z](ID|Id|Name)$")
+_MOST_LEADING = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,8 @@ class ModelAnswers:
     sets: SetPrediction
     #: 1 where the set holds the true class, 0 where it does not, NaN where that is unknown.
     right: Floats
+    #: How many of the rows the model was trained on.
+    n_trained_on: int = 0
 
     def rows(self, kind: str) -> Bools:
         if kind == "wrong":
@@ -45,6 +51,36 @@ class ModelAnswers:
             parts.append(f"{counted(n_flagged, 'set')} may hold an extra class (≈)")
         return "; ".join(parts)
 
+    def remarks(self) -> list[str]:
+        """Return what the summary's figures should be read with, as sentences."""
+        remarks = []
+        if self.n_trained_on:
+            n, is_all = self.n_trained_on, self.n_trained_on == len(self.sets)
+            which = "These are" if is_all else f"{n:,} of these {'is' if n == 1 else 'are'} among"
+            remarks.append(f"{which} its training rows: expect worse on new ones.")
+        if assessment := str(getattr(self.sets.model, "assessment", "")):
+            remarks.append(f"Its own assessment: {assessment}")
+        return remarks
+
+
+def all_columns(
+    data: Table, answers: Sequence[ModelAnswers], metrics: QFontMetrics, show_bounds: bool
+) -> tuple[list[Column], int]:
+    """Return the names of rows, the answers, the truth and the rest; and where the rest starts."""
+    domain = data.domain
+    others = domain.metas + domain.attributes
+    named = [v for v in others if _NAMES_ROW.search(v.name)]
+    texts = [v for v in domain.metas if v.is_string and v.compute_value is None and v not in named]
+    leading = (named + texts[:1])[:_MOST_LEADING]
+    columns = data_columns(data, leading)
+    for own in answers:
+        columns += model_columns(own, metrics, show_bounds)
+    for column in data_columns(data, domain.class_vars):
+        columns.append(
+            replace(column, title=f"{column.title}\n(true)", short=f"{column.short}\n(true)")
+        )
+    return columns + data_columns(data, [v for v in others if v not in leading]), len(columns)
+
 
 def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: bool) -> list[Column]:
     sets, colours = answers.sets, painting.class_colours(answers.sets.class_var)
@@ -55,7 +91,21 @@ def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: boo
         hint = offers(sets.model).robustness_help
         title = f"{answers.name}\nrobustness"
         columns.append(number_column(title, sets.robustness, number, help=hint))
-    return columns
+    if sets.reasons is not None:
+        columns += [
+            text_column(f"{answers.name}\n{title}", sets.reasons[key].tolist(), help=hint)
+            for key, title, hint in (
+                ("best_guess", "best guess", "The leading class of the set."),
+                ("cause", "cause", "Why the row is undecided, in a word or two."),
+                ("measure_next", "measure next", "The gap that is most worth filling."),
+                ("sentence", "reason", "Point at a cell for the whole sentence."),
+            )
+        ]
+    return [replace(column, short=column.short or _heading(column.title)) for column in columns]
+
+
+def _heading(title: str) -> str:
+    return "\n".join(clipped(line, 34) for line in title.split("\n"))
 
 
 def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetrics) -> Column:
@@ -101,7 +151,7 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
         "The classes that the data cannot rule out. With one class, the row is decided.",
         tip,
         paint,
-        min(width, 320),
+        min(width, 400),
         background=lambda row: (
             painting.faded(painting.RED, 0.25) if answers.right[row] == 0 else None
         ),
@@ -120,7 +170,7 @@ def _bounds_column(
         ]
 
     has_numbers = len(names) <= painting.MOST_WIDE_BARS
-    key = "  |  ".join(shortened(name, 10) for name in names) if has_numbers else "by class"
+    key = "  |  ".join(clipped(name, 11) for name in names) if has_numbers else "by class"
     return Column(
         f"{answers.name} probability",
         lambda row: "; ".join(ranges(row)),
@@ -132,11 +182,11 @@ def _bounds_column(
             painter, rect, lower[row], upper[row], colours
         ),
         painting.bars_width(len(names)),
-        short=f"{shortened(answers.name, 14)} probability\n{key}",
+        short=f"{clipped(answers.name + ' probability', 30)}\n{key}",
     )
 
 
-def data_columns(data: Table, variables: tuple[Variable, ...]) -> list[Column]:
+def data_columns(data: Table, variables: Sequence[Variable]) -> list[Column]:
     source = Cells(data)
 
     def column(variable: Variable) -> Column:
@@ -149,6 +199,7 @@ def data_columns(data: Table, variables: tuple[Variable, ...]) -> list[Column]:
             variable.name,
             text,
             None if variable.is_string else values,
+            short=_heading(variable.name),
             is_number=variable.is_continuous,
         )
 

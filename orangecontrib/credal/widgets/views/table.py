@@ -8,10 +8,13 @@ import numpy as np
 from AnyQt.QtCore import (
     QItemSelection,
     QItemSelectionModel,
+    QMimeData,
     Qt,
     Signal,
 )
-from AnyQt.QtWidgets import QTableView
+from AnyQt.QtGui import QKeySequence
+from AnyQt.QtWidgets import QApplication, QTableView
+from Orange.widgets.utils.tableview import lines_to_csv_string
 
 from ...core.common.arrays import Bools, Ints
 from .table_model import Column, ColumnsDelegate, ColumnsModel
@@ -25,15 +28,27 @@ class TableView(QTableView):
 
     #: The user changed the selection.
     selected = Signal()
+    sorting_changed = Signal()
 
     def __init__(
-        self, *, sortable: bool = True, selectable: bool = True, fits: bool = False
+        self,
+        *,
+        sortable: bool = True,
+        selectable: bool = True,
+        fits: bool = False,
+        cuts_ends: bool = False,
     ) -> None:
-        """With `fits`, long names give way so that the last column stays in view."""
+        """With `fits`, long names give way so that the last column stays in view.
+
+        A long name is cut in its middle or, with `cuts_ends`, at its end.
+        """
         super().__init__(wordWrap=False, showGrid=False, alternatingRowColors=True)
         self._model = ColumnsModel(self)
         self._visible: Bools = np.zeros(0, dtype=bool)
-        self._sorting: tuple[str, bool] | None = None
+        #: A column's title, and whether it descends. It outlasts a change of columns.
+        self.sorting: tuple[str, bool] | None = None
+        self._elision = Qt.ElideRight if cuts_ends else Qt.ElideMiddle
+        self._cuts_ends = cuts_ends
         self._is_updating, self._fits = False, fits
         self._widths: list[int] = []
         self.setModel(self._model)
@@ -45,7 +60,7 @@ class TableView(QTableView):
         self.setEditTriggers(QTableView.EditKeyPressed)
         self.clicked.connect(self._offer_choices)
         self.setHorizontalScrollMode(QTableView.ScrollPerPixel)
-        self.setTextElideMode(Qt.ElideMiddle)
+        self.setTextElideMode(self._elision)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         self.verticalHeader().hide()
         header = self.horizontalHeader()
@@ -67,14 +82,15 @@ class TableView(QTableView):
         self._visible = np.ones(n_rows, dtype=bool)
         self._rearrange(columns, np.zeros(0, dtype=int))
         metrics, self._widths = self.fontMetrics(), []
+        widest = _WIDEST + 100 if self._cuts_ends else _WIDEST
         for column in columns[:_MEASURED_COLUMNS]:
             rows = range(0 if column.paint else min(n_rows, _MEASURED_ROWS))
             texts = [*column.heading.split("\n"), *map(column.text, rows)]
             needed = max(map(metrics.horizontalAdvance, texts)) + (44 if column.edit else 22)
-            self._widths.append(max(column.width, min(needed, _WIDEST)))
+            self._widths.append(max(column.width, min(needed, widest)))
         # Qt's eliding would join the lines of a title.
         has_lines = any("\n" in column.heading for column in columns[:_MEASURED_COLUMNS])
-        self.horizontalHeader().setTextElideMode(Qt.ElideNone if has_lines else Qt.ElideMiddle)
+        self.horizontalHeader().setTextElideMode(Qt.ElideNone if has_lines else self._elision)
         self._set_widths()
 
     def resizeEvent(self, event: Any) -> None:
@@ -84,10 +100,19 @@ class TableView(QTableView):
 
     def _set_widths(self) -> None:
         widths, room = np.array(self._widths, dtype=int), self.viewport().width()
-        caps = range(_WIDEST, 100, -5) if self._fits else [10 * _WIDEST]
-        cap = next((cap for cap in caps if widths.clip(max=cap).sum() <= room), caps[-1])
-        for place, width in enumerate(widths.clip(max=cap).tolist()):
+        if self._fits:
+            # With `cuts_ends`, the first column holds the names, and gives way last.
+            scale = np.where(np.arange(len(widths)), 1, 2 if self._cuts_ends else 1)
+            caps = range(_WIDEST, 80 if self._cuts_ends else 100, -5)
+            cap = next((c for c in caps if np.minimum(widths, c * scale).sum() <= room), caps[-1])
+            widths = np.minimum(widths, cap * scale)
+        for place, width in enumerate(widths.tolist()):
             self.setColumnWidth(place, width)
+
+    def update_columns(self, columns: Sequence[Column]) -> None:
+        """Show new cells in the same rows and columns, leaving an open editor alone."""
+        self._model.columns = columns
+        self.viewport().update()
 
     def clear(self) -> None:
         self.set_columns([], 0)
@@ -97,8 +122,9 @@ class TableView(QTableView):
         self._rearrange(self.columns, self.selected_rows())
 
     def sort_by(self, column: int | None, descending: bool = False) -> None:
-        self._sorting = None if column is None else (self.columns[column].title, descending)
+        self.sorting = None if column is None else (self.columns[column].title, descending)
         self._rearrange(self.columns, self.selected_rows())
+        self.sorting_changed.emit()
 
     def selected_rows(self) -> Ints:
         is_selected = np.zeros(len(self.shown_rows), dtype=bool)
@@ -133,6 +159,22 @@ class TableView(QTableView):
             super().selectionChanged(*args)
             self.selected.emit()
 
+    def keyPressEvent(self, event: Any) -> None:
+        if event.matches(QKeySequence.Copy) and self.selectionBehavior() == QTableView.SelectRows:
+            self.copy_selection()
+        else:
+            super().keyPressEvent(event)
+
+    def copy_selection(self) -> None:
+        """Copy the selected rows in the order shown, as Data Table does. Qt copies one cell."""
+        rows = self.shown_rows[np.isin(self.shown_rows, self.selected_rows())].tolist()
+        if lines := [[column.text(row) for column in self.columns] for row in rows]:
+            mime, tabbed = QMimeData(), lines_to_csv_string(lines, "excel-tab").encode()
+            mime.setData("text/csv", lines_to_csv_string(lines).encode())
+            mime.setData("text/tab-separated-values", tabbed)
+            mime.setData("text/plain", tabbed)
+            QApplication.clipboard().setMimeData(mime)
+
     def html(self, n_columns: int | None = None) -> str:
         """Return the first rows as they are shown, for a report."""
         columns = self.columns[:n_columns]
@@ -144,20 +186,22 @@ class TableView(QTableView):
         return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
     def _offer_choices(self, index: Any) -> None:
-        if self.columns[index.column()].choices:
+        column, row = self.columns[index.column()], int(self.shown_rows[index.row()])
+        if (column.choices or column.typed) and column.can_edit(row):
             self.edit(index)
-            self.indexWidget(index).showPopup()
+            if not column.is_typed(row):
+                self.indexWidget(index).showPopup()
 
     def _header_clicked(self, column: int) -> None:
         """Clicks go round: ascending, descending, the original order."""
         title = self.columns[column].title
         self.sort_by(
-            None if self._sorting == (title, True) else column, self._sorting == (title, False)
+            None if self.sorting == (title, True) else column, self.sorting == (title, False)
         )
 
     def _rearrange(self, columns: Sequence[Column], selected: Ints) -> None:
         order, header = np.flatnonzero(self._visible), self.horizontalHeader()
-        title, descending = self._sorting or (None, False)
+        title, descending = self.sorting or (None, False)
         place = next((i for i, column in enumerate(columns) if column.title == title), -1)
         if place >= 0:
             order = order[_sorted(columns[place], order, descending)]

@@ -14,6 +14,7 @@ from AnyQt.QtCore import (
 from AnyQt.QtGui import QColor, QPainter, QPalette, QPen
 from AnyQt.QtWidgets import (
     QComboBox,
+    QLineEdit,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -50,6 +51,16 @@ class Column:
     choices: Callable[[int], Sequence[str]] | None = None
     #: Told the new state of a check box, or the index of a choice.
     edit: Callable[[int, int], None] | None = None
+    #: Told the text that was typed into a cell that has no choices.
+    typed: Callable[[int, str], None] | None = None
+    #: Which rows can be edited; by default all.
+    editable: Callable[[int], bool] | None = None
+
+    def can_edit(self, row: int) -> bool:
+        return bool(self.edit or self.typed) and (self.editable is None or self.editable(row))
+
+    def is_typed(self, row: int) -> bool:
+        return self.typed is not None and not (self.choices and self.choices(row))
 
     @property
     def heading(self) -> str:
@@ -92,7 +103,9 @@ class ColumnsModel(QAbstractTableModel):
         column, row = self.columns[index.column()], int(self.order[index.row()])
         if role == Qt.DisplayRole:
             text = "" if column.paint else column.text(row)
-            return f"▾ {text}" if column.choices and text else text
+            if column.typed and column.can_edit(row):
+                return f"{'✎' if column.is_typed(row) else '▾'} {text}"
+            return f"▾ {text}" if column.choices and text and column.can_edit(row) else text
         if role == Qt.ToolTipRole:
             return tooltip((column.tip or column.text)(row))
         if role == Qt.AccessibleTextRole:
@@ -107,7 +120,8 @@ class ColumnsModel(QAbstractTableModel):
 
     def flags(self, index: QModelIndex) -> Any:
         flags = Qt.ItemIsEnabled | Qt.ItemIsSelectable
-        if index.isValid() and (column := self.columns[index.column()]).edit:
+        column = self.columns[index.column()] if index.isValid() else None
+        if column and column.can_edit(int(self.order[index.row()])):
             flags |= Qt.ItemIsUserCheckable if column.checked else Qt.ItemIsEditable
         return flags
 
@@ -154,9 +168,12 @@ class ColumnsDelegate(QStyledItemDelegate):
             )
             painter.restore()
 
-    def createEditor(self, parent: QWidget, _option: Any, index: QModelIndex) -> QComboBox:
-        model, editor = index.model(), QComboBox(parent)
+    def createEditor(self, parent: QWidget, _option: Any, index: QModelIndex) -> QWidget:
+        model = index.model()
         column, row = model.columns[index.column()], int(model.order[index.row()])
+        if column.is_typed(row):
+            return QLineEdit(column.text(row), parent)
+        editor = QComboBox(parent)
         editor.addItems(column.choices(row))
         editor.setCurrentText(column.text(row))
         editor.activated.connect(lambda choice: model.setData(index, choice))
@@ -166,5 +183,9 @@ class ColumnsDelegate(QStyledItemDelegate):
     def setEditorData(self, *_args: Any) -> None:
         """The editor is filled when it is made."""
 
-    def setModelData(self, *_args: Any) -> None:
-        """A choice takes effect when it is made."""
+    def setModelData(self, editor: QWidget, model: ColumnsModel, index: QModelIndex) -> None:
+        """Hand over typed text. A choice has taken effect when it was made."""
+        if isinstance(editor, QLineEdit) and editor.isModified() and index.isValid():
+            editor.setModified(False)  # Qt commits again when the editor loses the focus
+            if typed := model.columns[index.column()].typed:
+                typed(int(model.order[index.row()]), editor.text())

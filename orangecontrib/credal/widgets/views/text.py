@@ -30,6 +30,11 @@ def shortened(text: str, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
+def clipped(text: str, most: int = 28) -> str:
+    """Cut at the end, so that what is left can be read."""
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
 def report_items(widget: Any, title: str, items: Iterable[tuple[str, object]]) -> None:
     widget.report_items(title, [(escape(key), escape(str(value))) for key, value in items])
 

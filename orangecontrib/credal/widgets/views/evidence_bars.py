@@ -1,0 +1,70 @@
+"""The lines of an explanation's evidence: their order, and their bars."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from AnyQt.QtCore import QLineF, QRectF
+from AnyQt.QtGui import QColor, QPainter
+from Orange.data import DiscreteVariable
+
+from ...core.common.arrays import Floats
+from ...inspection.explanation import CLASS_TERM, Explanation
+from . import painting
+from .table_model import Column
+from .text import number
+
+#: Log odds past this fill the bar.
+_MOST_REACH = 12
+
+
+def named_in_reason(found: Explanation) -> tuple[str, ...]:
+    is_about_classes = found.cause == "few cases" and not found.cause_features
+    return (CLASS_TERM,) if is_about_classes else found.cause_features
+
+
+def by_strength(found: Explanation) -> pd.DataFrame:
+    """Return the evidence with what the reason names first, and then by what is certain."""
+    frame = found.evidence
+    lower, upper = frame[["lower", "upper"]].to_numpy(float).T
+    certain, possible = np.max([lower, -upper], axis=0).clip(0), np.max([-lower, upper], axis=0)
+    keys = -possible, -certain
+    return frame.iloc[np.lexsort((*keys, ~frame.index.isin(named_in_reason(found))))]
+
+
+def reach_of(frames: Iterable[pd.DataFrame]) -> float:
+    """Return the log odds at a bar's end, so that these frames share one scale."""
+    sizes = np.abs(np.vstack([frame[["lower", "upper"]].to_numpy(float) for frame in frames]))
+    return float(1.05 * min(sizes[np.isfinite(sizes)].max(initial=1), _MOST_REACH))
+
+
+def pair_colours(pair: Sequence[str], class_var: DiscreteVariable) -> list[QColor]:
+    colours = dict(zip(class_var.values, painting.class_colours(class_var), strict=True))
+    return [colours.get(name, painting.GREY) for name in pair]
+
+
+def bars_column(
+    title: str, lower: Floats, upper: Floats, reach: float, colours: Sequence[QColor]
+) -> Column:
+    """A line whose ends are NaN has no evidence, and stays empty."""
+
+    def paint(painter: QPainter, rect: QRectF, row: int) -> None:
+        middle = rect.center().x()
+        ends = np.nan_to_num(np.clip([lower[row], upper[row]], -reach, reach))
+        ends *= rect.width() / 2 / reach
+        for side, colour in zip((ends.clip(0), ends.clip(None, 0)), colours, strict=True):
+            sure, possible = sorted(side, key=abs)
+            for end, alpha in ((possible, 0.4), (sure, 1)):
+                bar = QRectF(middle, rect.top() + 2, end, rect.height() - 4).normalized()
+                painter.fillRect(bar, painting.faded(colour, alpha))
+        painter.setPen(painting.GREY)
+        painter.drawLine(QLineF(middle, rect.top() - 3, middle, rect.bottom() + 3))
+
+    return Column(
+        title,
+        lambda row: "" if np.isnan(lower[row]) else f"{number(lower[row])} to {number(upper[row])}",
+        lambda: lower.clip(-reach, reach) + upper.clip(-reach, reach),
+        f"{title}: how strongly the value speaks for one class or the other. "
+        "The solid part is certain, and the pale part depends on too few rows to be sure.",
+        paint=paint,
+    )

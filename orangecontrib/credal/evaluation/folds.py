@@ -83,7 +83,13 @@ class Folds:
     @cached_property
     def repeats(self) -> float:
         """How often a tested row is tested, on average."""
-        return len(self.row_indices) / len(np.unique(self.row_indices))
+        return repeats_of(self.row_indices)
+
+    @property
+    def is_on_training(self) -> bool:
+        """The tested rows are the very rows that were trained on."""
+        train, test = self.splits[0]
+        return self.train is self.test and train is not None and np.array_equal(train, test)
 
     @cached_property
     def slices(self) -> list[slice]:
@@ -98,6 +104,10 @@ class Folds:
     def weights(self) -> Floats:
         weights = row_weights(self.test)
         return np.ones(len(self.row_indices)) if weights is None else weights[self.row_indices]
+
+
+def repeats_of(tested: Ints) -> float:
+    return len(tested) / len(np.unique(tested)) if len(tested) else 1.0
 
 
 def make_folds(data: Table, sampling: Validation | None, test_data: Table | None) -> Folds:

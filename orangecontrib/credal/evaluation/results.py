@@ -1,9 +1,7 @@
 """What an evaluation found: scores, comparisons and tables."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +11,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names, get_unique_names_duplicates
 from Orange.evaluation import Results
 
-from ..core.common.arrays import Bools, Floats, Ints, distinct_rows
+from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.scores import (
     COUNT_NAMES,
     OUTCOME_NAMES,
@@ -30,9 +28,11 @@ from ..data.classes import true_classes
 from ..data.notices import quoted
 from ..data.tables import copied, frame_to_table, with_metas
 from ..deciding.rules import Costs
-from ..prediction import SetPrediction, set_text
+from ..prediction import SetPrediction
 from .comparison import BayesianComparison, RankTest, correlated_t_test
-from .folds import Folds
+from .confusion import SetConfusion, set_confusion
+from .folds import Folds, repeats_of
+from .verdict import Evidence, verdict
 
 #: More folds than this are numbered, not listed as categories.
 _MOST_NAMED_FOLDS = 200
@@ -46,20 +46,6 @@ class Outcome(NamedTuple):
     #: The precise counterpart's class, and its probabilities.
     predicted: Ints
     probabilities: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class SetConfusion:
-    #: The weight of the tested rows, as true classes × predicted sets.
-    counts: pd.DataFrame
-    #: Each column's classes; none for the column that gathers the rare sets.
-    sets: list[tuple[str, ...]]
-    #: Each tested row's place in `counts`: its row and its column.
-    cells: tuple[Ints, Ints]
-
-    def rows(self, true_class: int, column: int) -> Ints:
-        """Return the rows of `EvaluationResults.to_table()` that one cell counts."""
-        return np.flatnonzero((self.cells[0] == true_class) & (self.cells[1] == column))
 
 
 def unique_names(learners: Sequence[Learner]) -> list[str]:
@@ -105,17 +91,18 @@ class EvaluationResults:
         """Return each learner's `rows`, `decided` and `wrong`, and the 95% interval of its single
         accuracy. A row that was tested in several repeats counts once in all.
         """
-        return self._per_learner(self._counts, COUNT_NAMES)
+        return self._per_learner(
+            lambda answers: decided_counts(answers.totals(), self._folds.repeats), COUNT_NAMES
+        )
 
     def class_scores(self, learner: int | str = 0) -> pd.DataFrame:
         """Return a row per true class, with the columns of `decided_counts` and of `scores`."""
-        answers, classes = self._answers(learner), self.class_var.values
-        parts = (answers.take(answers.truth == c) for c in range(len(classes)))
-        rows = [self._counts(part) | self._scores(part) for part in parts]
+        answers, classes, rows = self._answers(learner), self.class_var.values, []
+        for is_own in (answers.truth == c for c in range(len(classes))):
+            # Random sampling repeats the rows of one class more often than those of another.
+            part, repeats = answers.take(is_own), repeats_of(self.row_indices[is_own])
+            rows.append(decided_counts(part.totals(), repeats) | self._scores(part))
         return pd.DataFrame(rows, pd.Index(classes, name="class"), dtype=float)
-
-    def _counts(self, answers: Answers) -> dict[str, float]:
-        return decided_counts(answers.totals(), self._folds.repeats)
 
     def _scores(self, answers: Answers) -> dict[str, float]:
         scores = set_scores(answers.totals())
@@ -149,35 +136,43 @@ class EvaluationResults:
 
         The result is NaN unless the score is defined in two folds or more.
         """
-        if score not in self._score_names:
-            raise ValueError(
-                f"score must be one of {quoted(self._score_names, 10)}, not {score!r}."
-            )
-        a, b = (self._fold_scores.loc[self._name(x), score].to_numpy() for x in (first, second))
+        differences = self._differences(first, second, self._checked(score))
         n_rows, splits = len(self._folds.labelled), self._folds.splits
         ratios = [len(te) / (n_rows - len(te) if tr is None else len(tr)) for tr, te in splits]
-        return correlated_t_test(a - b, float(np.mean(ratios)), rope)
+        return correlated_t_test(differences, float(np.mean(ratios)), rope)
+
+    def verdict(self, score: str = "u65", rope: float = 0.0) -> str:
+        """Say in plain words which learner leads on a score, and whether the tests bear that out.
+
+        For `cost` the lowest leads. The more learners, the more evidence a claim needs.
+        """
+
+        def evidence(first: str, second: str) -> Evidence:
+            a, b = self._answers(first), self._answers(second)
+            return Evidence(
+                self.bayesian_comparison(first, second, score, rope),
+                self.rank_test(first, second),
+                self._differences(first, second, score),
+                a.hits / a.sizes - b.hits / b.sizes,
+            )
+
+        values = self.scores()[self._checked(score)].to_dict()
+        return verdict(score, values, evidence, self._folds.is_on_training)
+
+    def _checked(self, score: str) -> str:
+        if score not in self._score_names:
+            cure = " Give evaluate some costs." if score == "cost" else ""
+            names = quoted(self._score_names, 10)
+            raise ValueError(f"score must be one of {names}, not {score!r}.{cure}")
+        return score
+
+    def _differences(self, first: int | str, second: int | str, score: str) -> Floats:
+        a, b = (self._fold_scores.loc[self._name(x), score].to_numpy() for x in (first, second))
+        return np.asarray(a - b)
 
     def set_confusion(self, learner: int | str = 0, most_sets: int = 8) -> SetConfusion:
         """Count true classes against sets: each single class, the commonest sets, and the rest."""
-        mask, names, weights = (
-            self._outcome(learner).mask,
-            self.class_var.values,
-            self._folds.weights,
-        )
-        column, undecided = mask.argmax(axis=1), np.flatnonzero(mask.sum(axis=1) > 1)
-        first, which = distinct_rows(mask[undecided])
-        order = np.argsort(-np.bincount(which, weights[undecided]), kind="stable")
-        shown = len(order) if len(order) <= most_sets + 1 else most_sets
-        column[undecided] = len(names) + np.minimum(np.argsort(order), shown)[which]
-        common = mask[undecided[first[order[:shown]]]]
-        sets = [(name,) for name in names] + [tuple(compress(names, kept)) for kept in common]
-        if shown < len(order):
-            sets.append(())
-        labels = [set_text(own) or f"{len(order) - shown} other sets" for own in sets]
-        counts = np.zeros((len(names), len(labels)))
-        np.add.at(counts, (self.actual, column), weights)
-        return SetConfusion(pd.DataFrame(counts, list(names), labels), sets, (self.actual, column))
+        return set_confusion(self._answers(learner), self.class_var.values, most_sets)
 
     def to_table(self) -> Table:
         """Return the tested rows with their fold and every learner's sets."""

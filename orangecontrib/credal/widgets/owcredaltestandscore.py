@@ -1,11 +1,9 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-import numpy as np
-from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QTableView, QTabWidget
-from Orange.base import Learner
+from AnyQt.QtCore import QSize
+from AnyQt.QtWidgets import QTabWidget
 from Orange.data import Table
 from Orange.evaluation import Results
 from Orange.preprocess.preprocess import Preprocess
@@ -15,17 +13,22 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
-from ..core.common.arrays import Progress, part_of
-from ..data.notices import collect, notify
-from ..evaluation import EvaluationResults, SetConfusion
-from ..evaluation.folds import Folds, make_folds
-from ..evaluation.results import joined
-from ..evaluation.run import evaluate_folds
+from ..data.notices import listed
+from ..data.targets import target_problem
+from ..deciding.rules import Costs
+from ..evaluation import EvaluationResults
+from ..evaluation.folds import make_folds
+from ..evaluation.results import unique_names
 from . import icon_path
+from .base.background import show_messages
+from .base.bench import Bench
 from .base.multi_learner import MultiLearnerWidget
 from .base.sampling_controls import ON_TEST, SamplingControls
-from .views import scores
-from .views.controls import choice_box, name_box, set_names, stacked
+from .base.score_pages import ComparisonPage, ConfusionPage, CostsPage
+from .base.selection import SelectionGuard
+from .views import score_tables, scores
+from .views.controls import choice_box, stacked
+from .views.learner_list import LearnerList
 from .views.outcomes import OutcomesView
 from .views.table import TableView
 from .views.text import describe_data, report_items
@@ -36,39 +39,13 @@ _DETAILS = {
     "folds": "Fold by fold",
 }
 
-#: By a learner's id: its results, which keep the learner and so its id alive, and its notices.
-_Cache = dict[int, tuple[EvaluationResults, list[str]]]
 
-
-def _test_new_learners(
-    folds: Callable[[], Folds],
-    learners: Sequence[Learner],
-    preprocessor: Preprocess | None,
-    cache: _Cache,
-    progress: Progress,
-) -> EvaluationResults:
-    """Finished learners go into the cache at once, so a cancelled run does not lose them."""
-    made, new = folds(), {id(x): x for x in learners if id(x) not in cache}
-    for done, learner in enumerate(new.values()):
-        report = part_of(progress, done / len(new), (done + 1) / len(new))
-        with collect() as notices:
-            results = evaluate_folds(made, [learner], preprocessor, callback=report)
-        cache[id(learner)] = results, notices
-    parts = [cache[id(learner)] for learner in learners]
-    for _, notices in sorted(parts, key=lambda part: not part[0].errors):
-        for notice in notices:
-            notify(notice)
-    together = joined([results for results, _ in parts])
-    together.fold_scores()  # slow with thousands of folds, and kept
-    return together
-
-
-class OWCredalTestAndScore(MultiLearnerWidget):
+class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
     name = "Credal Test and Score"
     description = "Measures and compares classifiers that may answer with several classes."
     icon = icon_path("CredalTestAndScore")
     priority = 120
-    keywords = "cross validation, evaluate, determinacy, u65, compare, confusion"
+    keywords = "cross validation, evaluate, determinacy, u65, compare, confusion, cost, per class"
 
     class Inputs(MultiLearnerWidget.Inputs):
         test_data = Input("Test Data", Table)
@@ -80,8 +57,12 @@ class OWCredalTestAndScore(MultiLearnerWidget):
         scores = Output("Scores", Table)
         results = Output("Evaluation Results", Results)
 
+    class Warning(MultiLearnerWidget.Warning):
+        incomplete = Msg("Stopped: the scores and outputs leave out {}. Press Resume to go on.")
+
     class Information(OWWidget.Information):
         needs = Msg("Connect {}.")
+        borrowed_costs = Msg("{}")
         approximate = Msg("Some sets may hold an extra class: {}.")
         test_data_unused = Msg("Test Data is not used. Choose 'Test on test data' to use it.")
 
@@ -93,6 +74,8 @@ class OWCredalTestAndScore(MultiLearnerWidget):
     confusion_learner = Setting("", schema_only=True)
     #: The selected cells of the confusion table, as (true class, set).
     selected_cells = Setting([], schema_only=True)
+    #: The analyst's own costs, as `CostEditor` saves them.
+    costs = Setting({"costs": {}, "undecided": None}, schema_only=True)
 
     graph_name = "outcomes.picture"
 
@@ -100,87 +83,89 @@ class OWCredalTestAndScore(MultiLearnerWidget):
         super().__init__()
         self.test_data: Table | None = None
         self.preprocessor: Preprocess | None = None
+        #: Those of the learners that have finished.
         self.results: EvaluationResults | None = None
-        self._confusion: SetConfusion | None = None
         self._predictions: Any = None
-        self._cache: _Cache = {}
+        self._bench: Bench | None = None
+        #: The names of the learners that have not.
+        self._untested: list[str] = []
+        self._add_controls()
+        self._add_views()
+        self.handleNewSignals()
+
+    def _add_controls(self) -> None:
         self.sampler = SamplingControls(self, self._sampling_changed)
         box = gui.vBox(self.controlArea, "Scores")
         box.layout().addWidget(choice_box(self, "detail", _DETAILS, self._show_scores))
-        gui.rubber(self.controlArea)
+        self.learner_list = LearnerList()
+        box = gui.vBox(self.controlArea, "Learners")
+        box.layout().addWidget(self.learner_list)
+        self.controlArea.layout().setStretchFactor(box, 1)
 
-        self.score_view, self.outcomes = TableView(selectable=False), OutcomesView()
+    def _add_views(self) -> None:
+        self.score_view, self.class_view = TableView(selectable=False), TableView(selectable=False)
+        self.outcomes, self.comparison = OutcomesView(), ComparisonPage(self)
+        self.confusion = ConfusionPage(self, self._cells_selected)
+        self.confusion_view = self.confusion.view
+        self.costs_page = CostsPage(self, self.handleNewSignals)
         self.tabs = QTabWidget()
+        # Saved workflows hold a tab's number: only append.
         self.tabs.addTab(self.outcomes, "Outcomes")
-        self.tabs.addTab(self._comparison_page(), "Comparison")
-        self.tabs.addTab(self._confusion_page(), "Confusion")
+        self.tabs.addTab(self.comparison.page, "Comparison")
+        self.tabs.addTab(self.confusion.page, "Confusion")
+        self.tabs.addTab(self.class_view, "By Class")
+        self.tabs.addTab(self.costs_page.page, "Costs")
         self.tabs.setCurrentIndex(self.tab)
         self.tabs.currentChanged.connect(partial(setattr, self, "tab"))
         stacked(self.mainArea, self.score_view, self.tabs, (1, 2))
-        self.handleNewSignals()
-
-    def _comparison_page(self) -> Any:
-        page = gui.vBox(None, margin=4)
-        line = gui.hBox(page)
-        gui.widgetLabel(line, "Bayesian comparison of")
-        titles = {score: scores.score_title(score) for score in scores.SCORES}
-        line.layout().addWidget(choice_box(self, "compared_score", titles, self._show_comparison))
-        gui.doubleSpin(
-            line,
-            self,
-            "rope",
-            0,
-            1,
-            0.005,
-            decimals=3,
-            label="Negligible difference:",
-            tooltip="0.01 is one percentage point.",
-            alignment=Qt.AlignRight,
-            callback=self._show_comparison,
-        )
-        gui.rubber(line)
-        self.comparison_view = TableView(selectable=False)
-        page.layout().addWidget(self.comparison_view)
-        return page
-
-    def _confusion_page(self) -> Any:
-        page = gui.vBox(None, margin=4)
-        line = gui.hBox(page)
-        gui.widgetLabel(line, "Answers of")
-        self.learner_box = name_box(self._confusion_learner_chosen)
-        line.layout().addWidget(self.learner_box, 1)
-        line.layout().addWidget(gui.widgetLabel(None, "Click cells to output their rows."), 2)
-        self.confusion_view = TableView(sortable=False)
-        self.confusion_view.setSelectionBehavior(QTableView.SelectItems)
-        self.confusion_view.selected.connect(self._cells_selected)
-        page.layout().addWidget(self.confusion_view)
-        return page
 
     def sizeHint(self) -> QSize:
-        return QSize(1120, 560)
+        return QSize(1280, 680)
 
     def data_changed(self) -> None:
         self.sampler.set_data(self.data)
-        self._cache = {}
+        self._bench = None
 
     @Inputs.test_data
     @check_sql_input
     def set_test_data(self, data: Table | None) -> None:
         self.test_data = data
         if self.sampler.method == ON_TEST:
-            self._cache = {}
+            self._bench = None
 
     @Inputs.preprocessor
     def set_preprocessor(self, preprocessor: Preprocess | None) -> None:
-        self.preprocessor, self._cache = preprocessor, {}
+        self.preprocessor, self._bench = preprocessor, None
 
     def _sampling_changed(self) -> None:
-        self._cache = {}
+        self._bench = None
         self.handleNewSignals()
+
+    @property
+    def _tested_table(self) -> Table | None:
+        return self.test_data if self.sampler.method == ON_TEST else self.data
 
     def handleNewSignals(self) -> None:
         self.stop_job()
+        self.Warning.incomplete.clear()
+        if not self.keeps_selection(self._tested_table, has_selection=bool(self.selected_cells)):
+            self.selected_cells = []
+        self._untested = unique_names(self.learners)
         self._show(None)
+        self._send(None)
+        if self._bench is not None:
+            self._bench.keep_only(self.learners)
+        is_ready = self._has_inputs()
+        try:
+            costs = self._costs()
+        except ValueError as error:
+            show_messages(self.Error.failed, [str(error)])
+        else:
+            if is_ready:
+                self._start(costs)
+        self._show_learners(is_running=self.task is not None)
+
+    def _has_inputs(self) -> bool:
         on_test = self.sampler.method == ON_TEST
         is_lacking = {
             "Data": self.data is None,
@@ -190,94 +175,112 @@ class OWCredalTestAndScore(MultiLearnerWidget):
         lacking = [name for name in is_lacking if is_lacking[name]]
         self.Information.needs(" and ".join(lacking), shown=bool(lacking))
         self.Information.test_data_unused(shown=not on_test and self.test_data is not None)
-        self._cache = {id(x): self._cache[id(x)] for x in self.learners if id(x) in self._cache}
-        if not lacking:
-            test_data = self.test_data if on_test else None
+        return not lacking
+
+    def _costs(self) -> Costs | None:
+        self.Information.borrowed_costs.clear()
+        data = self.data
+        classes = (
+            None if data is None or target_problem(data.domain) else data.domain.class_var.values
+        )
+        costs = self.costs_page.costs(classes, self.learners)
+        show_messages(self.Information.borrowed_costs, filter(None, [self.costs_page.borrowed]))
+        return costs
+
+    def _start(self, costs: Costs | None) -> None:
+        if self._bench is None:
+            test_data = self.test_data if self.sampler.method == ON_TEST else None
             folds = partial(make_folds, self.data, self.sampler.sampling(), test_data)
-            job = partial(
-                _test_new_learners, folds, list(self.learners), self.preprocessor, self._cache
-            )
-            self.start_job(job, self._show)
+            self._bench = Bench(folds, self.preprocessor)
+        bench, learners = self._bench, list(self.learners)
+
+        def step_done(results: EvaluationResults) -> None:
+            self._untested = [n for n in unique_names(learners) if n not in results.names]
+            if self._untested:
+                self.start_job(partial(bench.test_next, learners, costs), step_done)
+            elif not results.succeeded:
+                self.show_total_failure(results.errors)
+            self._show(results if results.succeeded else None)
+            self._show_learners(is_running=True, failed=results.errors)
+            if not self._untested:
+                self._send(self.results)
+
+        # What is known already is shown before a new learner starts.
+        has_results = len(bench.waiting(learners)) < len(learners)
+        first = bench.results if has_results else bench.test_next
+        self.start_job(partial(first, learners, costs), step_done)
+
+    def job_stopped(self) -> None:
+        self._show_learners(is_running=False, failed=self.results.errors if self.results else ())
+        if self.results is not None:
+            self.Warning.stopped.clear()
+            self.Warning.incomplete(listed(self._untested))
+            show_messages(self.Warning.notices, self.job_notices)
+            self._send(self.results)
+
+    def on_exception(self, error: Exception) -> None:
+        super().on_exception(error)
+        self._show(None)
+        self._show_learners(is_running=False)
+
+    def _show_learners(self, *, is_running: bool, failed: Iterable[str] = ()) -> None:
+        states = dict.fromkeys(self._untested, "waiting" if is_running else "not tested")
+        if is_running:
+            states |= dict.fromkeys(self._untested[:1], "testing…")
+        learners = dict(zip(unique_names(self.learners), self.learners, strict=True))
+        self.learner_list.show_learners(learners, states | dict.fromkeys(failed, "failed"))
 
     def _show(self, results: EvaluationResults | None) -> None:
-        if results is not None and not results.succeeded:
-            self.show_total_failure(results.errors)
-            results = None
-        self.results, self._predictions = results, None
-        if results is not None:
-            self._predictions = LazyValue[Table](results.to_table, length=len(results.actual))
-        set_names(self.learner_box, results.succeeded if results else [], self.confusion_learner)
+        self.results = results
         flagged = scores.approximate_text(results) if results else ""
         self.Information.approximate(flagged, shown=bool(flagged))
-        self.outcomes.set_results(results)
         self._show_scores()
-        self._show_comparison()
-        self._show_confusion()
-        self.Outputs.predictions.send(self._predictions)
-        self.Outputs.scores.send(results and results.scores_table())
-        self.Outputs.results.send(results and results.to_orange())
+        self.outcomes.set_results(results)
+        self.comparison.show(results, len(self._untested))
+        self.confusion.show(results, self._untested)
+        self.class_view.set_columns(*(score_tables.class_columns(results) if results else ([], 0)))
 
     def _show_scores(self) -> None:
         self.score_view.clear()
         if self.results:
-            self.score_view.set_columns(*scores.score_columns(self.results, self.detail))
+            self.score_view.set_columns(*score_tables.score_columns(self.results, self.detail))
 
-    def _show_comparison(self) -> None:
-        self.comparison_view.clear()
-        if self.results:
-            table = scores.comparison_columns(self.results, self.compared_score, self.rope)
-            self.comparison_view.set_columns(*table)
-
-    def _confusion_learner_chosen(self) -> None:
-        self.confusion_learner, self.selected_cells = self.learner_box.currentText(), []
-        self._show_confusion()
-
-    def _show_confusion(self) -> None:
-        view, self._confusion = self.confusion_view, None
-        view.clear()
-        if self.results:
-            self._confusion = self.results.set_confusion(self.learner_box.currentText())
-            view.set_columns(scores.confusion_columns(self._confusion), len(self._confusion.counts))
-            view.select_cells((row, column + 1) for row, column in self._cells(self._confusion))
+    def _send(self, results: EvaluationResults | None) -> None:
+        """Outputs wait until every learner has finished, or the user has stopped the rest."""
+        self._predictions = results and LazyValue[Table](
+            results.to_table, length=len(results.actual)
+        )
+        self.Outputs.predictions.send(self._predictions)
+        self.Outputs.scores.send(results and results.scores_table())
+        self.Outputs.results.send(results and results.to_orange())
         self._send_selection()
 
-    def _cells(self, confusion: SetConfusion) -> list[tuple[int, int]]:
-        classes, sets = list(confusion.counts.index), list(confusion.counts.columns)
-        known = [(c, s) for c, s in self.selected_cells if c in classes and s in sets]
-        return [(classes.index(c), sets.index(s)) for c, s in known]
-
     def _cells_selected(self) -> None:
-        if self._confusion is not None:
-            counts, cells = self._confusion.counts, set()
-            for index in self.confusion_view.selectedIndexes():
-                # The class's own cell stands for its whole row.
-                sets = [counts.columns[index.column() - 1]] if index.column() else counts.columns
-                cells |= {(counts.index[index.row()], label) for label in sets}
-            self.selected_cells = sorted(cells)
-            self._send_selection()
+        self.remember_selection(self._tested_table)
+        self._send_selection()
 
     def _send_selection(self) -> None:
         selected = None
-        if (confusion := self._confusion) is not None:
-            parts = [confusion.rows(*cell) for cell in self._cells(confusion)]
-            if len(rows := np.sort(np.concatenate([np.zeros(0, dtype=int), *parts]))):
-                selected = self._predictions.get_value()[rows]
+        if self._predictions is not None and len(rows := self.confusion.selected_rows()):
+            selected = self._predictions.get_value()[rows]
         self.Outputs.selected_data.send(selected)
 
     def send_report(self) -> None:
-        if not self.results:
+        if not (results := self.results):
             return
-        sampling = [("Sampling", self.sampler.description()), *self.results.errors.items()]
-        report_items(self, "", [*describe_data(self.data), *sampling])
+        items = [*describe_data(self.data), ("Sampling", self.sampler.description())]
+        if self._untested:
+            items.append(("Not tested", ", ".join(self._untested)))
+        report_items(self, "", items)
+        settings = [
+            (name, results.errors.get(name) or scores.settings_text(learner) or "No settings")
+            for name, learner in zip(results.names, results.learners, strict=True)
+        ]
+        report_items(self, "Learners", settings)
         self.report_raw("Scores", self.score_view.html())
+        self.report_raw("By true class", self.class_view.html())
+        if results.costs is not None:
+            self.costs_page.report(results.costs)
         self.report_plot("Outcomes", self.outcomes.picture)
-        if len(self.comparison_view.shown_rows):
-            self.report_name("Comparison")
-            compared = [
-                ("Score", scores.score_title(self.compared_score)),
-                ("Negligible", self.rope),
-            ]
-            report_items(self, "", compared)
-            self.report_raw(self.comparison_view.html())
-        report_items(self, "Confusion", [("Learner", self.learner_box.currentText())])
-        self.report_raw(self.confusion_view.html())
+        self.comparison.report()
+        self.confusion.report()

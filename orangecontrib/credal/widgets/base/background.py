@@ -75,14 +75,26 @@ class BackgroundMixin(ConcurrentWidgetMixin):
         super().__init__()
         self._is_deleted = self._is_ending = False
         self._when_done: Callable[[Any], None] = _ignore
+        #: Those of the last job that finished.
+        self.job_notices: list[str] = []
         self._next_job: Callable[[], None] | None = None
 
-    def start_job(self, job: Callable[[Progress], Any], when_done: Callable[[Any], None]) -> None:
+    def start_job(
+        self,
+        job: Callable[[Progress], Any],
+        when_done: Callable[[Any], None],
+        *,
+        changes_outputs: bool = True,
+    ) -> None:
+        """The workflow waits for a job only if it `changes_outputs`."""
         if self._is_ending:  # Orange forbids a start until it has wound up the job before
-            self._next_job = partial(self.start_job, job, when_done)
+            self._next_job = partial(
+                self.start_job, job, when_done, changes_outputs=changes_outputs
+            )
         elif not self._is_deleted:  # a timer may fire after the widget is gone
             self._when_done = when_done
             self.start(run_job, job)
+            self.setInvalidated(changes_outputs)
             self.task.watcher.done.connect(self._start_next_job)
             # Orange leaves each task, and so its result, with the widget for good.
             self.task.watcher.done.connect(self.task.deleteLater)
@@ -93,12 +105,14 @@ class BackgroundMixin(ConcurrentWidgetMixin):
             start()
 
     def stop_job(self) -> None:
-        self.cancel()
+        if not self._is_ending:  # Orange is about to do the same
+            self.cancel()
         self._when_done, self._next_job = _ignore, None
         self.Error.failed.clear()
         self.Warning.notices.clear()
 
     def on_done(self, finished: Finished) -> None:
+        self.job_notices = finished.notices
         show_messages(self.Warning.notices, finished.notices)
         when_done, self._when_done, self._is_ending = self._when_done, _ignore, True
         try:
@@ -132,7 +146,7 @@ class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  #
             self.buttonsArea, self, "Stop", self._stop_or_resume, autoDefault=False
         )
         self.stop_button.setEnabled(False)
-        self.invalidatedStateChanged.connect(self.stop_button.setEnabled)
+        self.processingStateChanged.connect(self._offer_stop)
 
     def stop_job(self) -> None:
         super().stop_job()
@@ -140,12 +154,19 @@ class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  #
         self.stop_button.setText("Stop")
         self.stop_button.setEnabled(False)
 
+    def _offer_stop(self, state: int) -> None:
+        self.stop_button.setEnabled(bool(state))
+
+    def resume(self) -> None:
+        """The user pressed Resume."""
+        self.handleNewSignals()
+
     def job_stopped(self) -> None:
         """The user pressed Stop."""
 
     def _stop_or_resume(self) -> None:
         if self.task is None:
-            self.handleNewSignals()
+            self.resume()
             return
         self.stop_job()
         self.Warning.stopped()

@@ -23,7 +23,9 @@ def fingerprint(source: object) -> str:
     digest = sha256(repr([(v.name, getattr(v, "values", ())) for v in columns]).encode())
     for part in (source.X, source.Y, source.metas):
         if sparse.issparse(part):
-            part = part.tocsr()
+            part = part.tocsr(copy=True)
+            part.sum_duplicates()  # equal cells can be stored in several ways
+            part.eliminate_zeros()
             digest.update(
                 part.indices.astype(np.int64).tobytes() + part.indptr.astype(np.int64).tobytes()
             )
@@ -45,6 +47,7 @@ class SelectionGuard:
 
     Warning: Any
     _has_had_source = False
+    _last_source: object = None
     _printed: tuple[object, str] = (None, "")
 
     def remember_selection(self, source: object) -> None:
@@ -54,6 +57,9 @@ class SelectionGuard:
 
     def keeps_selection(self, source: object, *, has_selection: bool) -> bool:
         """Call when a source arrives, or None. Tell whether the selection still stands."""
+        if source is not None and source is self._last_source:
+            return True  # another input has changed, and a warning must outlast that
+        self._last_source = source
         self._warn("")
         if source is None:
             self._printed = (None, "")

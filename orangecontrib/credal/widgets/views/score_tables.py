@@ -1,0 +1,156 @@
+"""The tables of Credal Test and Score."""
+
+from functools import partial
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from AnyQt.QtGui import QColor
+
+from ...data.notices import listed
+from ...evaluation import EvaluationResults, SetConfusion
+from ...evaluation.verdict import LOWER_IS_BETTER
+from . import painting
+from .scores import (
+    count_columns,
+    score_column,
+    score_title,
+    settings_text,
+    telling_scores,
+    wrong_text,
+)
+from .table_model import Column, number_column, text_column
+from .text import DASH, amount, number, percent, shortened
+
+#: A guess on rows of one class says little that the other scores do not.
+_NOT_BY_CLASS = ("discounted_accuracy", "precise_accuracy_determinate")
+
+
+def score_columns(results: EvaluationResults, detail: str) -> tuple[list[Column], int]:
+    """Return the columns and the number of rows. `detail` is "pooled", "spread" or "folds"."""
+    scores = results.fold_scores() if detail == "folds" else results.scores()
+    names = list(scores.index.get_level_values("learner"))
+    labels = [f"{name} (failed)" if name in results.errors else name for name in names]
+    tips = {
+        name: results.errors.get(name) or f"{name}\n{settings_text(learner)}".strip()
+        for name, learner in zip(results.names, results.learners, strict=True)
+    }
+    spread = results.score_spread() if detail == "spread" else None
+    columns = [score_column(score, scores, spread) for score in telling_scores(results)]
+    if detail == "folds":
+        folds = scores.index.get_level_values("fold")
+        columns.insert(0, text_column("Fold", list(folds), keys=lambda: pd.factorize(folds)[0]))
+    else:
+        columns[2:2] = [*count_columns(results.decided_counts()), _errors_column(results)]
+    return [text_column("Learner", labels, tip=lambda r: tips[names[r]]), *columns], len(scores)
+
+
+def _errors_column(results: EvaluationResults) -> Column:
+    """Name the true classes of the wrong decisions, first the one that fares worst."""
+    cells, tips = [], []
+    for name in results.names:
+        errors = []
+        if name not in results.errors:
+            frame = results.class_scores(name).sort_values("single_accuracy", kind="stable")
+            wrong = frame[frame["wrong"] > 0]
+            errors = [(c, wrong_text(row["wrong"], row["decided"])) for c, row in wrong.iterrows()]
+        shown = listed((f"{shortened(c, 14)}: {text}" for c, text in errors), 2)
+        cells.append(shown or (DASH if name in results.errors else "none"))
+        tips.append("\n".join(f"{c}: {text} decided rows wrong" for c, text in errors[:20]))
+    hint = (
+        "For each true class, how many of its decided rows were wrong. "
+        "A high accuracy can hide that all errors fall on a rare class. See the By Class tab."
+    )
+    return text_column(
+        "Wrong, by\ntrue class", cells, is_number=True, help=hint, tip=lambda row: tips[row] or hint
+    )
+
+
+def class_columns(results: EvaluationResults) -> tuple[list[Column], int]:
+    """Return a row per learner and true class that has rows."""
+    frame = pd.concat({name: results.class_scores(name) for name in results.succeeded})
+    frame = frame[frame["rows"] > 0]
+    columns = [score_column(x, frame) for x in telling_scores(results) if x not in _NOT_BY_CLASS]
+    wrong = np.nan_to_num(1 - frame["single_accuracy"].to_numpy())
+    columns[1].background = lambda row: painting.faded(painting.RED, 0.6 * wrong[row])
+    columns[2:2] = count_columns(frame)
+    labels = [
+        text_column("Learner", list(frame.index.get_level_values(0))),
+        text_column("True class", list(frame.index.get_level_values(1))),
+        number_column("Rows", frame["rows"], amount),
+    ]
+    return labels + columns, len(frame)
+
+
+def comparison_columns(
+    results: EvaluationResults, score: str, rope: float
+) -> tuple[list[Column], int]:
+    """Return a row per pair of learners."""
+    pairs = list(combinations(results.succeeded, 2))
+    ranks = [results.rank_test(*pair) for pair in pairs]
+    chances = np.array([results.bayesian_comparison(*p, score, rope) for p in pairs]).reshape(-1, 3)
+    title = score_title(score)
+    rank_help = (
+        "Row by row, a right set beats a wrong one, and a smaller right set beats a larger. "
+        "It is a win or a loss for A when p is below 0.05. It ignores costs."
+    )
+    way = "lower" if score in LOWER_IS_BETTER else "higher"
+    chances = chances[:, ::-1] if score in LOWER_IS_BETTER else chances
+    meanings = {
+        f"A {way}": f"The probability that A's {title} is {way}, and not negligibly.",
+        "Alike": f"The probability that the difference in {title} is negligible.",
+        f"B {way}": f"The probability that B's {title} is {way}, and not negligibly.",
+    }
+    columns = [
+        text_column("A", [pair[0] for pair in pairs]),
+        text_column("B", [pair[1] for pair in pairs]),
+        text_column("Rank test, for A", [rank.outcome for rank in ranks], help=rank_help),
+        text_column(
+            "Rows won : lost",
+            [f"{amount(r.wins)} : {amount(r.losses)}" for r in ranks],
+            help=rank_help,
+        ),
+        number_column("p", [rank.p_value for rank in ranks], _p_value, help=rank_help),
+    ]
+    for values, (heading, meaning) in zip(chances.T, meanings.items(), strict=True):
+        columns.append(
+            number_column(heading, values, percent, help=meaning + " It needs several folds.")
+        )
+    return columns, len(pairs)
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p, 3)
+
+
+def confusion_columns(confusion: SetConfusion) -> list[Column]:
+    counts, classes = confusion.counts.to_numpy(), list(confusion.counts.index)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+
+    def colour(column: int, row: int) -> QColor | None:
+        if not counts[row, column]:
+            return None
+        names = confusion.sets[column]
+        base = painting.BLUE if classes[row] in names else painting.RED if names else painting.GREY
+        return painting.faded(base, 0.15 + 0.5 * shares[row, column])
+
+    def tip(column: int, row: int) -> str:
+        answer = confusion.counts.columns[column]
+        share = percent(shares[row, column])
+        return f"True class: {classes[row]}\nAnswer: {answer}\n{share} of this class"
+
+    def heading(names: tuple[str, ...]) -> str:
+        lines = [shortened(name, 16) for name in names]
+        return "\nor ".join(lines if len(lines) < 4 else [*lines[:2], f"{len(lines) - 2} more"])
+
+    columns = [text_column("True class", classes)]
+    for c, (label, names) in enumerate(zip(confusion.counts.columns, confusion.sets, strict=True)):
+        options = {
+            "tip": partial(tip, c),
+            "background": partial(colour, c),
+            "short": heading(names),
+        }
+        columns.append(
+            number_column(label, counts[:, c], lambda n: amount(n) if n else "·", **options)
+        )
+    return columns

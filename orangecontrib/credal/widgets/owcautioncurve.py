@@ -2,31 +2,47 @@ from functools import partial
 from math import isnan
 
 from AnyQt.QtCore import QSize, Qt
-from Orange.base import Learner
+from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.evaluation import CrossValidation
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
+from ..core.common.arrays import Progress
 from ..evaluation import CautionCurve, caution_curve
+from ..interface.learner import fit
 from . import icon_path
+from .base.background import reason, show_messages
 from .base.multi_learner import MultiLearnerWidget
+from .base.selection import SelectionGuard
 from .views.controls import choice_box, name_box, set_names
 from .views.curve import CurvePlot, point_text
-from .views.text import describe_data, percent, plain_label, report_items
+from .views.note import Note
+from .views.text import describe_data, percent, report_items
 
 _PLOTS = {
     "single_accuracy": "Accuracy against rows decided",
     "u65": "u65 against the setting",
     "u80": "u80 against the setting",
 }
-_CAVEAT = "A score picked on this curve is optimistic. Confirm it on fresh data."
+_CAVEAT = (
+    "A point read off this curve is optimistic: on new rows it misses its aim about half the "
+    "time. To keep within an error limit, use the Decision Rule widget."
+)
 
 
-class OWCautionCurve(MultiLearnerWidget):
+def _fitted(learner: Learner, data: Table, progress: Progress) -> Model | str:
+    """Return the model, or why there is none. The curve and the learner are of use either way."""
+    try:
+        return fit(learner, data, progress)
+    except Exception as error:  # any learner may be connected
+        return reason(error)
+
+
+class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
     name = "Caution Curve"
-    description = "Shows what more caution buys, and outputs a learner with the setting you pick."
+    description = "Shows what more caution buys, and outputs a model with the setting you pick."
     icon = icon_path("CautionCurve")
     priority = 130
     keywords = "tune, sweep, accuracy rejection, abstain, coverage, determinacy"
@@ -34,8 +50,10 @@ class OWCautionCurve(MultiLearnerWidget):
     class Outputs:
         learner = Output("Learner", Learner, default=True, dynamic=False)
         curve = Output("Curve", Table, explicit=True)
+        model = Output("Model", Model, dynamic=False)
 
     class Warning(MultiLearnerWidget.Warning):
+        no_model = Msg("{}")
         out_of_reach = Msg("No setting is right at least {}% of the time when decided{}.")
 
     n_folds = Setting(10)
@@ -52,6 +70,17 @@ class OWCautionCurve(MultiLearnerWidget):
     def __init__(self) -> None:
         super().__init__()
         self.curve: CautionCurve | None = None
+        self._sweep_notices: list[str] = []
+        #: The point whose learner was sent last.
+        self._sent: int | None = None
+        self._add_controls()
+        self.plot = CurvePlot()
+        # Queued, because choosing redraws the item that is still handling the click.
+        self.plot.clicked.connect(self._point_clicked, Qt.QueuedConnection)
+        self.mainArea.layout().addWidget(self.plot)
+        self._show(None)
+
+    def _add_controls(self) -> None:
         options = {"alignment": Qt.AlignRight, "keyboardTracking": False}
         box = gui.vBox(self.controlArea, "Cross-validation")
         gui.spin(
@@ -86,19 +115,21 @@ class OWCautionCurve(MultiLearnerWidget):
         )
         self.learner_box = name_box(self._aim_learner_chosen)
         inner.layout().addWidget(self.learner_box)
-        self.verdict = plain_label(gui.vBox(self.controlArea, "Output"))
-        gui.rubber(self.controlArea)
-        self.plot = CurvePlot()
-        # Queued, because choosing redraws the item that is still handling the click.
-        self.plot.clicked.connect(self._point_clicked, Qt.QueuedConnection)
-        self.mainArea.layout().addWidget(self.plot)
-        self._show(None)
+        # A label would be clipped, as the control area takes no account of wrapped lines.
+        self.verdict = Note()
+        box = gui.vBox(self.controlArea, "Output")
+        box.layout().addWidget(self.verdict)
+        self.controlArea.layout().setStretchFactor(box, 1)
 
     def sizeHint(self) -> QSize:
-        return QSize(920, 540)
+        return QSize(980, 600)
 
     def handleNewSignals(self) -> None:
         self.stop_job()
+        if self.use_aim:
+            self.clicked = None
+        if not self.keeps_selection(self.data, has_selection=self.clicked is not None):
+            self.clicked = None
         self._show(None)
         if self.data is not None and self.learners:
             sweep = partial(
@@ -106,11 +137,17 @@ class OWCautionCurve(MultiLearnerWidget):
             )
             self.start_job(lambda progress: sweep(callback=progress), self._show)
 
+    def resume(self) -> None:
+        if self.curve is None:
+            self.handleNewSignals()
+        else:
+            self._send(self._sent)
+
     def _show(self, curve: CautionCurve | None) -> None:
         if curve is not None and not len(curve.points):
             self.show_total_failure(curve.errors)
             curve = None
-        self.curve = curve
+        self.curve, self._sweep_notices = curve, self.job_notices if curve else []
         names = list(curve.points["learner"].unique()) if curve else []
         set_names(self.learner_box, ["with any learner", *names], self.aim_learner)
         swept = curve.parameters if curve else {}
@@ -119,7 +156,7 @@ class OWCautionCurve(MultiLearnerWidget):
         current = swept[self.parameter].label if swept else ""
         set_names(self.parameter_box, [parameter.label for parameter in swept.values()], current)
         self.Outputs.curve.send(curve and curve.to_table())
-        self._choose()
+        self._choose(is_new=True)
 
     def _parameter_chosen(self) -> None:
         if self.curve is not None:
@@ -138,6 +175,7 @@ class OWCautionCurve(MultiLearnerWidget):
         if self.curve is not None and point in self.curve.points.index:
             name, value = self.curve.points.loc[point, ["learner", "value"]]
             self.clicked, self.use_aim = (name, None if isnan(value) else float(value)), False
+            self.remember_selection(self.data)
             self._choose()
 
     def _aimed_learner(self) -> str | None:
@@ -153,15 +191,14 @@ class OWCautionCurve(MultiLearnerWidget):
         ]
         return keys.index(self.clicked) if self.clicked in keys else None
 
-    def _choose(self) -> None:
-        curve, point, learner = self.curve, self._chosen_point(), None
+    def _choose(self, *, is_new: bool = False) -> None:
+        curve, point = self.curve, self._chosen_point()
         self.Warning.out_of_reach.clear()
         if curve is None:
             self.verdict.setText(
                 "Connect Data and a learner." if self.data is None or not self.learners else ""
             )
         elif point is not None:
-            learner = curve.learner_at(point)
             self.verdict.setText(f"{point_text(curve, point)}\n\n{_CAVEAT}")
         elif self.use_aim:
             name = self._aimed_learner()
@@ -171,9 +208,30 @@ class OWCautionCurve(MultiLearnerWidget):
             )
             self.verdict.setText("No setting reaches the aim. Lower it, or add data.")
         else:
-            self.verdict.setText("Click a point, or set an aim.")
+            self.verdict.setText(f"Click a point, or set an aim.\n\n{_CAVEAT}")
         self._plot()
+        if is_new or point != self._sent:
+            self._send(point)
+
+    def _send(self, point: int | None) -> None:
+        """Send the learner at once, and its model when that is fitted."""
+        self._sent, learner = point, None
+        self.Warning.no_model.clear()
+        if self.curve is not None:  # so no sweep is running
+            self.stop_job()
+            show_messages(self.Warning.notices, self._sweep_notices)
+            if point is not None:
+                learner = self.curve.learner_at(point)
+                self.start_job(partial(_fitted, learner, self.data), self._send_model)
         self.Outputs.learner.send(learner)
+        self.Outputs.model.send(None)
+
+    def _send_model(self, model: Model | str) -> None:
+        show_messages(self.Warning.notices, self._sweep_notices + self.job_notices)
+        if isinstance(model, str):
+            show_messages(self.Warning.no_model, [f"There is no Model. {model}"])
+        else:
+            self.Outputs.model.send(model)
 
     def _plot(self) -> None:
         self.parameter_box.setEnabled(self.plotted != "single_accuracy")
@@ -183,5 +241,7 @@ class OWCautionCurve(MultiLearnerWidget):
     def send_report(self) -> None:
         if self.curve is not None:
             items = [("Folds", self.n_folds), ("Output", self.verdict.text())]
+            if self.use_aim:
+                items.insert(1, ("Aim", f"at least {self.aim:g}% right when decided"))
             report_items(self, "", [*describe_data(self.data), *items])
             self.report_plot()

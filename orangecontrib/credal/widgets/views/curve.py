@@ -7,24 +7,45 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from AnyQt.QtCore import QEvent, Qt, Signal
-from AnyQt.QtGui import QPalette
+from AnyQt.QtGui import QColor, QPalette
+from AnyQt.QtWidgets import QGraphicsPathItem
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 from ...abstaining import AbstainingLearner
 from ...evaluation import CautionCurve
 from . import painting
-from .text import percent, shortened, tooltip
+from .scores import interval_text
+from .text import amount, percent, shortened, tooltip
 
+# Seven colours and six symbols tell 42 learners apart.
 _SYMBOLS = ("o", "s", "t", "d", "p", "h")
+_ON_LIGHT = ("#0b62a8", "#c8400f", "#0a7d55", "#9b3f9b", "#8a6500", "#44505a", "#c2185b")
+_ON_DARK = ("#62b4f5", "#ff9463", "#4fd1a1", "#dd9be0", "#f0c93d", "#c3ccd4", "#ff8fb3")
+#: A band is drawn in full down to this far below the lowest point, in percentage points.
+_BAND_ROOM = 8
+_MOST_TICKS = 12
 
 
 def point_text(curve: CautionCurve, index: int) -> str:
     point, name = curve.points.loc[index], shortened(curve.points.loc[index, "learner"])
     if parameter := curve.parameters.get(point["parameter"]):
         name += f", {parameter.symbol or parameter.name} = {point['value']:g}"
-    right = percent(point["single_accuracy"])
-    scores = f"{percent(point['determinacy'])} decided, {right} of those right"
-    return f"{name}: {scores}; u65 {percent(point['u65'])}."
+    counts = f"{amount(point['decided'])} of {amount(point['rows'])} rows decided"
+    sentences = [f"{name}: {counts} ({percent(point['determinacy'])})."]
+    if point["decided"]:
+        interval = interval_text(point["single_accuracy_lower"], point["single_accuracy_upper"])
+        sentences.append(
+            f"{amount(point['wrong'])} of them wrong, so {percent(point['single_accuracy'])} right "
+            f"(95% interval {interval})."
+        )
+    return " ".join([*sentences, f"u65 {percent(point['u65'])}."])
+
+
+def line_colours(n: int, background: QColor) -> list[QColor]:
+    """Return colours with a contrast of 3 to 1 or more on a light or a dark background."""
+    is_dark = background.lightness() < 128
+    colours = [QColor(name) for name in (_ON_DARK if is_dark else _ON_LIGHT)]
+    return [colours[index % len(colours)] for index in range(n)]
 
 
 class CurvePlot(PlotWidget):
@@ -40,6 +61,7 @@ class CurvePlot(PlotWidget):
         self.plotItem.setContentsMargins(6, 12, 16, 6)
         self.legend = self.plotItem.addLegend()
         self.scatters: list[pg.ScatterPlotItem] = []
+        self.bands: list[QGraphicsPathItem] = []
 
     def changeEvent(self, event: Any) -> None:
         super().changeEvent(event)
@@ -55,13 +77,14 @@ class CurvePlot(PlotWidget):
         aim: float | None,
     ) -> None:
         """Plot "single_accuracy" against determinacy, or another score against one parameter."""
-        self._shown, self.scatters = (curve, score, parameter, chosen, aim), []
+        self._shown, self.scatters, self.bands = (curve, score, parameter, chosen, aim), [], []
         self.plotItem.clear()
         ink, by_determinacy = self.palette().color(QPalette.Text), score == "single_accuracy"
         self.legend.setLabelTextColor(ink)
         self.legend.setOffset((12, -12))
         self.plotItem.setLabel(
-            "left", "Right when decided (%)" if by_determinacy else f"{score} (%)"
+            "left",
+            "Right when decided (%), with its 95% band" if by_determinacy else f"{score} (%)",
         )
         swept = curve.parameters.get(parameter) if curve else None
         setting = escape(swept.label) if swept else ""
@@ -70,33 +93,67 @@ class CurvePlot(PlotWidget):
         if curve is None:
             self.plotItem.setRange(xRange=(0, 100), yRange=(50, 100))
             return
-        points = curve.points
-        names = list(points["learner"].unique())
-        shown = points.assign(x=100 * points["determinacy"], y=100 * points[score]).dropna(
-            subset="y"
-        )
-        if not by_determinacy:
-            # The swept values span many magnitudes, so they stand evenly, boldest first.
-            shown = shown[shown["parameter"] == parameter]
-            values = swept.boldest_first(shown["value"]) if swept else []
-            shown = shown.assign(x=[values.index(value) for value in shown["value"]])
-            self.plotItem.getAxis("bottom").setTicks(
-                [[(x, f"{v:g}") for x, v in enumerate(values)]]
-            )
-        for index, (name, colour) in enumerate(
-            zip(names, painting.distinct_colours(len(names)), strict=True)
-        ):
-            self._add_learner(
-                curve, shown[shown["learner"] == name], colour, _SYMBOLS[index % len(_SYMBOLS)]
-            )
+        shown = self._placed(curve, score, parameter)
+        names = list(curve.points["learner"].unique())
+        colours = line_colours(len(names), self.palette().color(QPalette.Base))
+        # Several bands would hide each other, so a chosen point leaves only its own learner's.
+        banded = [curve.points.loc[chosen, "learner"]] if chosen is not None else names
+        for index, (name, colour) in enumerate(zip(names, colours, strict=True)):
+            own = shown[shown["learner"] == name]
+            if by_determinacy and len(own) and name in banded:
+                self._add_band(own, colour)
+            self._add_learner(curve, own, colour, _SYMBOLS[index % len(_SYMBOLS)])
         if chosen in shown.index:
             x, y = shown.loc[chosen, ["x", "y"]]
             self.plotItem.addItem(
                 pg.ScatterPlotItem([x], [y], size=20, brush=None, pen=pg.mkPen(ink, width=2))
             )
-        if aim is not None and by_determinacy:
-            self.plotItem.addLine(y=100 * aim, pen=pg.mkPen(ink, style=Qt.DotLine))
         self.plotItem.enableAutoRange()
+        if by_determinacy and len(shown):
+            lowest = shown["y"].min()
+            if aim is not None:
+                self.plotItem.addLine(y=100 * aim, pen=pg.mkPen(ink, width=1.5, style=Qt.DotLine))
+                lowest = min(lowest, 100 * aim)
+            # The band of a point that decides a row or two reaches nearly to 0.
+            self.plotItem.setYRange(max(lowest - _BAND_ROOM, 0), 100, padding=0.03)
+            self.plotItem.setXRange(max(shown["x"].min() - 5, 0), 100, padding=0.03)
+
+    def _placed(self, curve: CautionCurve, score: str, parameter: str) -> pd.DataFrame:
+        """Return the points to draw, with their x and y."""
+        points = curve.points
+        shown = points.assign(x=100 * points["determinacy"], y=100 * points[score])
+        shown = shown.dropna(subset="y")
+        if score == "single_accuracy":
+            return shown
+        # The swept values span many magnitudes, so they stand evenly, boldest first.
+        shown, swept = (
+            shown[shown["parameter"].isin([parameter, ""])],
+            curve.parameters.get(parameter),
+        )
+        values = swept.boldest_first(shown["value"].dropna()) if swept else []
+        step = len(values) // _MOST_TICKS + 1
+        ticks = [(x, f"{value:g}") for x, value in enumerate(values)][::step]
+        if shown["value"].isna().any():
+            ticks.append((-step, "none"))
+        self.plotItem.getAxis("bottom").setTicks([ticks])
+        return shown.assign(x=[-step if np.isnan(v) else values.index(v) for v in shown["value"]])
+
+    def _add_band(self, own: pd.DataFrame, colour: QColor) -> None:
+        """Shade the points' 95% intervals. That of a lone point is a bar."""
+        own = own.sort_values("x")
+        x = own["x"].to_numpy()
+        lower, upper = (
+            100 * own[f"single_accuracy_{end}"].to_numpy() for end in ("lower", "upper")
+        )
+        outline = pg.arrayToQPath(np.r_[x, x[::-1]], np.r_[lower, upper[::-1]])
+        band = QGraphicsPathItem(outline)
+        band.setBrush(painting.faded(colour, 0.16))
+        is_lone = x[0] == x[-1]
+        band.setPen(pg.mkPen(painting.faded(colour, 0.5), width=5) if is_lone else pg.mkPen(None))
+        band.setAcceptedMouseButtons(Qt.NoButton)
+        band.setZValue(-1)
+        self.plotItem.addItem(band, ignoreBounds=True)
+        self.bands.append(band)
 
     def _add_learner(
         self, curve: CautionCurve, own: pd.DataFrame, colour: Any, symbol: str
@@ -108,7 +165,7 @@ class CurvePlot(PlotWidget):
         self.plotItem.plot(
             x,
             y,
-            pen=pg.mkPen(colour, width=2, style=Qt.DashLine if is_baseline else Qt.SolidLine),
+            pen=pg.mkPen(colour, width=2.5, style=Qt.DashLine if is_baseline else Qt.SolidLine),
             antialias=True,
         )
         scatter = pg.ScatterPlotItem(
@@ -118,7 +175,7 @@ class CurvePlot(PlotWidget):
             name=escape(shortened(own["learner"].iloc[0]))
             + (" (abstaining)" if is_baseline else ""),
             symbol=symbol,
-            size=10,
+            size=8 if len(own) > 1 else 12,
             brush=colour,
             pen=None,
             hoverable=True,

@@ -1,5 +1,6 @@
 import numpy as np
 from AnyQt.QtCore import Qt
+from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 from Orange.widgets.data.owdatasampler import OWDataSampler
 from Orange.widgets.data.owdiscretize import Methods, OWDiscretize, VarHint
@@ -13,8 +14,21 @@ from orangecontrib.credal import (
     non_mar_marks,
     remove_values,
 )
+from orangecontrib.credal.widgets.views import painting
 
-from .driving import choose, content, messages, output, saved_settings, send
+from .driving import (
+    choose,
+    connect,
+    content,
+    messages,
+    output,
+    report,
+    saved_settings,
+    send,
+    sent,
+    wait,
+    wait_until,
+)
 
 HEART, TITANIC = Table("heart_disease"), Table("titanic")
 
@@ -95,3 +109,50 @@ def test_selective_missing_does_what_the_script_does(create):
         np.testing.assert_array_equal(found.X, expected.X)
         assert non_mar_marks(found) == non_mar_marks(expected)
     assert f"Removed {np.isnan(expected.X).sum()} cells" in again.summary.text()
+
+
+def test_with_nothing_marked_the_features_are_ranked(create):
+    data = remove_values(HEART[::2], ["chest pain", "gender"], 0.3, selective=False)
+    widget = create("Missingness")
+    connect(widget, data=data)
+    wait_until(lambda: sent(widget, "predictions") is not None)
+    assert not widget.isInvalidated()
+    assert widget.stop_button.isEnabled() == (widget.task is not None)
+    wait(widget)
+    assert widget.verdict.text().startswith("Nothing is marked")
+    assert "NCC, as no Learner" in widget.panel.learner_label.text()
+    assert widget.ranking.equals(assumption_cost(data, by_feature=True).by_feature)
+    name, both, _, in_test = (column.text(0) for column in widget.panel.ranking_view.columns)
+    assert name == "chest pain"
+    assert "would rest on MAR" in report(widget)
+    for column, count in ((5, in_test), (4, both)):
+        tick(widget.view, 2, column)
+        wait(widget)
+        assert f"in {count} of 152 rows" in widget.verdict.text()
+    assert widget.panel.ranking_view.columns
+    send(widget, learner=NaiveBayesLearner())
+    assert not widget.panel.ranking_view.columns
+    assert "may ignore the marks" in widget.verdict.text()
+
+
+def test_a_count_of_nothing_is_never_shown_for_comfort(create):
+    widget = create("Missingness")
+    send(widget, data=mark_non_mar(HEART[:100], "age"))
+    assert widget.verdict.text().startswith("No feature with gaps is marked")
+    send(widget, data=Table("iris"))
+    assert "no gaps" in widget.verdict.text()
+    assert not widget.legend.text()
+
+
+def test_the_bars_by_class_have_a_legend_and_one_scale(create, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(painting, "draw_standing_bars", lambda *args: drawn.append(args[2]))
+    widget = create("Missingness", measure_cost=False)
+    send(widget, data=remove_values(HEART, ["age"], 0.4, selective=False, in_class="1"))
+    assert "50% of the class" in widget.legend.text()
+    assert widget.legend.text().count("■") == 2
+    for row in (0, 12):
+        widget.view.columns[3].paint(None, None, row)
+    assert drawn[0][0] == 0
+    assert 0.6 < drawn[0][1] < 1
+    assert 0 < drawn[1].max() < 0.1

@@ -3,6 +3,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QGridLayout, QLabel, QLineEdit
 from Orange.base import Learner
@@ -15,18 +16,20 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from ..core.common.arrays import Progress
 from ..data.marks import WORDS, Mark, mark_from_word, mark_of, with_marks
-from ..data.notices import counted
+from ..data.notices import collect, counted
 from ..evaluation import AssumptionCost, assumption_cost
+from ..evaluation.folds import make_folds
+from ..evaluation.resting import resting_by_feature
+from ..learners import NCCLearner
 from ..missing.gaps import gap_map, gap_summary
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
 from .views.controls import stacked
+from .views.gap_cost import GapCostPanel
 from .views.gap_map import GapMapView
-from .views.gap_table import gap_columns
-from .views.scores import approximate_text, score_column
+from .views.gap_table import gap_columns, legend_html
 from .views.table import TableView
-from .views.table_model import text_column
-from .views.text import describe_data, plain_label, report_items, shortened
+from .views.text import describe_data, plain_label, report_items
 
 _CAVEAT = (
     "MAR means missing at random. Data alone can never prove it: "
@@ -34,16 +37,29 @@ _CAVEAT = (
 )
 
 
+def _sampling(data: Table) -> CrossValidation:
+    return CrossValidation(k=max(2, min(10, len(data))))
+
+
 def _measure(
-    data: Table, learner: Learner | None, progress: Progress
+    data: Table, learner: Learner, progress: Progress
 ) -> tuple[AssumptionCost, Table] | str:
     """Return the cost and its table, or why there is none. The marks are of use either way."""
     try:
-        sampling = CrossValidation(k=max(2, min(10, len(data))))
-        cost = assumption_cost(data, learner, sampling, callback=progress)
+        cost = assumption_cost(data, learner, _sampling(data), callback=progress)
     except ValueError as error:
         return str(error)
     return cost, cost.to_table()
+
+
+def _rank(data: Table, learner: Learner, progress: Progress) -> pd.DataFrame | str:
+    """Return what `assumption_cost(by_feature=True)` adds, or why it cannot."""
+    try:
+        with collect():  # measuring the cost has shown these notices
+            folds = make_folds(data, _sampling(data), None)
+        return resting_by_feature(folds, learner, callback=progress)
+    except ValueError as error:
+        return str(error)
 
 
 class OWMissingness(BackgroundWidget):
@@ -76,6 +92,8 @@ class OWMissingness(BackgroundWidget):
         self.data: Table | None = None
         self.learner: Learner | None = None
         self._names: list[str] = []
+        #: It does not depend on the marks, so it lasts while the data and the learner do.
+        self.ranking: pd.DataFrame | None = None
         self._has_gaps = np.zeros(0, dtype=bool)
         self._add_marking_controls()
         self._add_cost_controls()
@@ -88,6 +106,8 @@ class OWMissingness(BackgroundWidget):
         self.view, self.map = TableView(fits=True), GapMapView()
         self.view.selected.connect(self._update_scope)
         upper.layout().addWidget(self.view)
+        self.legend = QLabel(textFormat=Qt.RichText, wordWrap=True)
+        upper.layout().addWidget(self.legend)
         stacked(self.mainArea, upper, self.map, (5, 2))
         self.set_data(None)
         self.handleNewSignals()
@@ -115,21 +135,18 @@ class OWMissingness(BackgroundWidget):
         gui.checkBox(
             box, self, "measure_cost", "Measure by cross-validation", callback=self.handleNewSignals
         )
-        self.cost_view = TableView(sortable=False, selectable=False)
-        self.cost_view.setFixedSize(270, 6 * self.fontMetrics().height() + 10)
-        self.cost_view.setHorizontalScrollBarPolicy(Qt.ScrollBarAlwaysOff)
-        self.cost_view.horizontalHeader().setStretchLastSection(True)
-        box.layout().addWidget(self.cost_view)
-        self.verdict = plain_label(box)
-        gui.rubber(self.controlArea)
+        self.panel = GapCostPanel()
+        self.cost_view, self.verdict = self.panel.cost_view, self.panel.verdict
+        box.layout().addWidget(self.panel, 1)
 
     def sizeHint(self) -> QSize:
-        return QSize(1080, 620)
+        return QSize(1120, 660)
 
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self._problem = data, ""
+        self.data, self._problem, self.ranking = data, "", None
+        self.legend.clear()
         self._names, self._has_gaps = [], np.zeros(0, dtype=bool)
         self.view.clear()
         self.map.set_map(np.zeros((0, 0)), [], 0)
@@ -144,11 +161,12 @@ class OWMissingness(BackgroundWidget):
                     gap_columns(data, summary, self._mark, self._set_marks), len(summary)
                 )
                 self.map.set_map(gap_map(data), self._names, len(data))
+                self.legend.setText(legend_html(data))
         self._filter()
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
-        self.learner = learner
+        self.learner, self.ranking = learner, None
 
     def _mark(self, name: str) -> Mark:
         if name in self.choices or self.data is None:
@@ -190,37 +208,45 @@ class OWMissingness(BackgroundWidget):
         self.stop_job()
         show_messages(self.Error.failed, filter(None, [self._problem]))
         self.view.viewport().update()
-        self._show_cost("")
+        self.Warning.no_cost.clear()
+        self.panel.clear()
+        self.Outputs.predictions.send(None)
         marked = None
         if self.data is not None:
             # This also spells out marks inherited through Discretize, so that text files keep them.
             marked = with_marks(self.data, {name: self._mark(name) for name in self._names})
             if self.measure_cost:
-                self.start_job(partial(_measure, marked, self.learner), self._show_cost)
+                learner = self.learner or NCCLearner()
+                self.panel.show_learner(learner, is_default=self.learner is None)
+                self.panel.show_ranking(self.ranking)
+                show = partial(self._show_cost, marked, learner)
+                self.start_job(partial(_measure, marked, learner), show)
         self.Outputs.data.send(marked)
 
-    def _show_cost(self, result: tuple[AssumptionCost, Table] | str) -> None:
-        self.cost_view.clear()
-        self.verdict.setText("")
+    def _show_cost(
+        self, data: Table, learner: Learner, result: tuple[AssumptionCost, Table] | str
+    ) -> None:
         if isinstance(result, str):
-            show_messages(
-                self.Warning.no_cost, [f"The cost is not measured. {result}"] * bool(result)
-            )
-            self.Outputs.predictions.send(None)
+            show_messages(self.Warning.no_cost, [f"The cost is not measured. {result}"])
             return
         cost, table = result
-        scores = cost.results.scores()
-        shown = [score_column(score, scores) for score in ("determinacy", "single_accuracy")]
-        self.cost_view.set_columns([text_column("", cost.results.names), *shown], len(scores))
-        name = "NCC" if self.learner is None else shortened(self.learner.name)
-        flagged = approximate_text(cost.results)
-        self.verdict.setText(
-            f"With {name}, the answer rests on assuming MAR in {cost.rests_on_mar.sum():,} of "
-            f"{counted(len(table), 'row')}."
-            + f" Some sets may hold an extra class: {flagged}."
-            * bool(flagged)
-        )
+        is_marked = np.array([any(self._mark(name)) for name in self._names], dtype=bool)
+        if (is_marked & self._has_gaps).any():
+            self.panel.show_cost(cost, learner)
+        else:
+            self.panel.show_unmarked(bool(self._has_gaps.any()), bool(is_marked.any()), learner)
+            if self._has_gaps.any() and self.ranking is None:
+                show = partial(self._show_ranking, self.job_notices)
+                self.start_job(partial(_rank, data, learner), show, changes_outputs=False)
         self.Outputs.predictions.send(table)
+
+    def _show_ranking(self, notices: list[str], ranking: pd.DataFrame | str) -> None:
+        show_messages(self.Warning.notices, self.job_notices + notices)
+        if isinstance(ranking, str):
+            show_messages(self.Warning.no_cost, [f"The features are not ranked. {ranking}"])
+        else:
+            self.ranking = ranking
+            self.panel.show_ranking(ranking)
 
     def send_report(self) -> None:
         if self.data is None:
@@ -229,6 +255,4 @@ class OWMissingness(BackgroundWidget):
         self.report_raw("Features", self.view.html())
         self.report_caption(_CAVEAT)
         self.report_plot("Where the gaps lie", self.map.picture)
-        if self.cost_view.columns:
-            report_items(self, "What the declaration costs", [("Result", self.verdict.text())])
-            self.report_raw(self.cost_view.html())
+        self.panel.report(self)

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from html import escape
 
 import numpy as np
 import pandas as pd
 from Orange.data import Table
 
+from ...core.common.arrays import Floats
 from ...data.marks import Mark
+from ...data.notices import listed
 from ...missing.gaps import gaps_by_class
 from . import painting
 from .table_model import Column, number_column, text_column
-from .text import amount, percent
+from .text import amount, percent, shortened
 
+_MOST_KEYS = 12
 _PHASES = {
     "training": "Tick if gaps in the training data may have a reason. "
     "An answer must then hold whatever values they hide.",
@@ -63,13 +67,43 @@ def gap_columns(
     ]
 
 
+def _full_bar(shares: Floats) -> float:
+    """All features share one scale. It is never so small that a few gaps look alarming."""
+    return next(top for top in (0.25, 0.5, 0.75, 1.0) if top >= min(shares.max(initial=0), 1))
+
+
+def legend_html(data: Table) -> str:
+    """Return the key to the bars by class, or nothing if there are none."""
+    frame = gaps_by_class(data)
+    shares = np.nan_to_num(frame.to_numpy())
+    if not shares.any():
+        return ""
+    keys = [
+        f'<span style="color: {colour.name()}">■</span>&nbsp;{escape(shortened(name, 20))}'
+        for name, colour in zip(
+            frame.columns, painting.class_colours(data.domain.class_var), strict=True
+        )
+    ]
+    top = percent(_full_bar(shares), 0)
+    return f"By class: {listed(keys, _MOST_KEYS)}. A full bar is gaps in {top} of the class's rows."
+
+
+def ranking_columns(ranking: pd.DataFrame) -> list[Column]:
+    """Return the table of `AssumptionCost.by_feature`."""
+    ways = {"both": "in training and test", "training": "in training only", "test": "in test only"}
+    columns = [text_column("Feature", list(ranking.index))]
+    for mark, words in ways.items():
+        hint = f"The answers that rest on MAR if this feature alone is marked nonMAR {words}."
+        columns.append(number_column(mark.capitalize(), ranking[mark], amount, help=hint))
+    return columns
+
+
 def _by_class_column(data: Table) -> list[Column]:
     frame = gaps_by_class(data)
     if not len(frame.columns):
         return []
     shares, colours = frame.to_numpy(), painting.class_colours(data.domain.class_var)
     heights = np.nan_to_num(shares)
-    heights = heights / np.maximum(heights.max(axis=1, keepdims=True), 1e-12)
 
     def text(separator: str, row: int) -> str:
         pairs = zip(frame.columns, shares[row], strict=True)
@@ -77,10 +111,13 @@ def _by_class_column(data: Table) -> list[Column]:
 
     def paint(painter: object, rect: object, row: int) -> None:
         if heights[row].any():
-            painting.draw_standing_bars(painter, rect, heights[row], heights[row], colours)
+            # Even one gap in thousands of rows must show.
+            shown = np.where(heights[row] > 0, np.maximum(heights[row] / top, 0.07), 0)
+            painting.draw_standing_bars(painter, rect, shown, shown, colours)
 
-    hint = "The share of gaps in each class, compared with the class that has most."
-    width = min(8 + 8 * len(colours), 220)
+    top = _full_bar(heights)
+    hint = f"The share of each class's rows that have the gap. A full bar is {percent(top, 0)}."
+    width = min(8 + 18 * len(colours), 220)
     return [
         Column(
             "By class",
@@ -90,5 +127,6 @@ def _by_class_column(data: Table) -> list[Column]:
             partial(text, "\n"),
             paint,
             width,
+            f"By class\n(0–{percent(top, 0)})",
         )
     ]

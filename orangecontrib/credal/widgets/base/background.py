@@ -112,7 +112,7 @@ class BackgroundMixin(ConcurrentWidgetMixin):
         self.Warning.notices.clear()
 
     def on_done(self, finished: Finished) -> None:
-        self.job_notices = finished.notices
+        self.job_notices = list(finished.notices)
         show_messages(self.Warning.notices, finished.notices)
         when_done, self._when_done, self._is_ending = self._when_done, _ignore, True
         try:

@@ -40,9 +40,9 @@ def test_a_code_counts_the_cuts_at_or_below_the_cell(layout, cuts, rows):
         for row in rows
     ]
     data = changed(Table.from_domain(domain, len(X)), X=layout(X))
-    assert encoder.encode(data).tolist() == expected
+    assert np.asarray(encoder.encode(data)).tolist() == expected
     many = data[np.tile(np.arange(len(X)), 101)]  # long dense tables take another path
-    assert encoder.encode(many).tolist() == expected * 101
+    assert np.asarray(encoder.encode(many)).tolist() == expected * 101
 
 
 def test_a_sparse_table_is_coded_without_a_dense_copy():
@@ -50,7 +50,7 @@ def test_a_sparse_table_is_coded_without_a_dense_copy():
     X = sparse.random(4000, 500, density=0.01, format="csr", random_state=0)
     data = Table.from_numpy(encoder.original, X)
     tracemalloc.start()
-    codes = encoder.encode(data)
+    codes = np.asarray(encoder.encode(data))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert np.array_equal(codes, X.toarray() >= 0.5)

@@ -4,7 +4,7 @@ import numpy as np
 from Orange.data import Table, Variable
 from scipy import sparse
 
-from ..core.common.arrays import Floats
+from ..core.common.arrays import Floats, Ints
 
 
 class Cells:
@@ -13,6 +13,7 @@ class Cells:
     def __init__(self, table: Table) -> None:
         domain = table.domain
         self._parts = {"X": table.X, "Y": table.Y, "metas": table.metas}
+        self._by_column: dict[str, sparse.csc_matrix] = {}
         roles = zip(self._parts, (domain.attributes, domain.class_vars, domain.metas), strict=True)
         self._places = {
             variable.name: (part, index)
@@ -24,13 +25,24 @@ class Cells:
         """Return the column as the table holds it: text for a string, else numbers."""
         part, index = self._places[variable.name]
         values = self._parts[part]
-        if sparse.issparse(values):
-            self._parts[part] = values = values.tocsc()
-            # Slicing through scipy would build and check a matrix for each column.
-            stored = slice(values.indptr[index], values.indptr[index + 1])
-            column = np.bincount(values.indices[stored], values.data[stored], values.shape[0])
-            return column.astype(float, copy=False)
+        if stored := self.stored(variable):
+            column = np.zeros(values.shape[0])
+            column[stored[0]] = stored[1]
+            return column
         return values if values.ndim == 1 else values[:, index]
+
+    def stored(self, variable: Variable) -> tuple[Ints, Floats] | None:
+        """Return a sparse column's stored rows and their values, or None if it is dense."""
+        part, index = self._places[variable.name]
+        if not sparse.issparse(values := self._parts[part]):
+            return None
+        if part not in self._by_column:
+            self._by_column[part] = sparse.csc_matrix(values, copy=True)
+            self._by_column[part].sum_duplicates()
+        # Slicing through scipy would build and check a matrix for each column.
+        values = self._by_column[part]
+        cells = slice(values.indptr[index], values.indptr[index + 1])
+        return values.indices[cells], values.data[cells].astype(float, copy=False)
 
     def index_in_x(self, variable: Variable) -> int | None:
         """Return the variable's column in X, or None if it is a target or a meta."""

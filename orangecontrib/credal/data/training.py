@@ -1,7 +1,7 @@
 """Turns a training table into the core's sample, and says what in it is suspect."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
@@ -9,6 +9,7 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 from ..core.common import limits
 from ..core.common.arrays import Floats, Ints, Progress, part_of
 from ..core.counting.counts import Sample
+from ..core.counting.sparse_codes import SparseCodes
 from .cells import Cells
 from .discretization import discretized
 from .encoding import Encoder
@@ -33,7 +34,12 @@ Cutter = Callable[[Floats, Ints, Floats | None, Progress], list[float]]
 
 
 def encode_training(
-    data: Table, original: Domain, cuts: Cutter, keep_empty_classes: bool, progress: Progress
+    data: Table,
+    original: Domain,
+    cuts: Cutter,
+    keep_empty_classes: bool,
+    progress: Progress,
+    keeps_sparse: bool = False,
 ) -> Training:
     """Discretise and code `data`, which the preprocessors made from a table of `original`."""
     targets, weights = class_column(data).astype(np.intp), row_weights(data)
@@ -42,33 +48,68 @@ def encode_training(
     limits.check_size(len(classes), len(data.domain.attributes))
     targets = np.searchsorted(classes, targets) if len(classes) < len(seen) else targets
 
-    cells, features, cut = Cells(data), list(data.domain.attributes), set()
+    columns, features, cut = (
+        _NumericColumns(data, targets, weights),
+        list(data.domain.attributes),
+        set(),
+    )
     for done, variable in enumerate(data.domain.attributes):
         report = part_of(progress, done / len(features), (done + 1) / len(features))
         report(0)
         if variable.is_continuous:
-            column = np.ascontiguousarray(cells.numbers(variable))
-            features[done] = discretized(variable, cuts(column, targets, weights, report))
+            features[done] = discretized(variable, cuts(*columns.to_cut(variable), report))
             cut.add(variable.name)
     marks = [mark_of(feature) for feature in features if len(feature.values) > 1]
     encoder = Encoder(original, Domain(features, data.domain.class_var), marks)
-    codes = encoder.encode_training(data)
+    codes: Any = encoder.encode_training(data)
     _note_identifiers(encoder.features, codes)
+    codes = codes if keeps_sparse else np.asarray(codes)
     _note_lost_marks(original, features)
     sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
     numeric = np.array([feature.name in cut for feature in encoder.features], dtype=bool)
     return Training(encoder, Sample(codes, targets, weights, sizes, len(classes), numeric), classes)
 
 
-def _note_identifiers(features: list[DiscreteVariable], codes: Ints) -> None:
+class _NumericColumns:
+    """Gives a column as a `Cutter` takes it, in time that follows its stored cells."""
+
+    def __init__(self, data: Table, classes: Ints, weights: Floats | None) -> None:
+        self._cells, self._classes, self._weights = Cells(data), classes, weights
+        self._class_rows, self._class_weights = np.bincount(classes), np.bincount(classes, weights)
+
+    def to_cut(self, variable: Variable) -> tuple[Floats, Ints, Floats | None]:
+        """Weights only say which rows matter more, so they are scaled to a mean of 1."""
+        stored, classes, weights = self._cells.stored(variable), self._classes, self._weights
+        if stored is None:
+            values = np.ascontiguousarray(self._cells.numbers(variable))
+        else:
+            values, classes, weights = self._with_zeros(*stored)
+        if weights is not None and (is_known := ~np.isnan(values)).any():
+            weights = weights * ((len(self._classes) - (~is_known).sum()) / weights[is_known].sum())
+        return values, classes, weights
+
+    def _with_zeros(self, rows: Ints, values: Floats) -> tuple[Floats, Ints, Floats]:
+        """Add one entry for all the zeros of each class."""
+        classes, n_classes = self._classes[rows], len(self._class_rows)
+        weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
+        zeros = np.flatnonzero(np.bincount(classes, None, n_classes) < self._class_rows)
+        rest = (self._class_weights - np.bincount(classes, weights, n_classes))[zeros]
+        return (
+            np.append(values, np.zeros(len(zeros))),
+            np.append(classes, zeros),
+            np.append(weights, rest),
+        )
+
+
+def _note_identifiers(features: list[DiscreteVariable], codes: Ints | SparseCodes) -> None:
     names = []
-    for feature, column in zip(features, codes.T, strict=True):
+    for place, feature in enumerate(features):
         if len(feature.values) >= _IDENTIFIER_VALUES:
-            uses = np.bincount(column[column >= 0])
-            if (
-                len(feature.values) > limits.MAX_LINKED_VALUES
-                or (uses == 1).sum() > len(column) / 2
-            ):
+            column = (
+                codes.stored[:, place].data if isinstance(codes, SparseCodes) else codes[:, place]
+            )
+            n_single = (np.bincount(column[column >= 0]) == 1).sum()
+            if len(feature.values) > limits.MAX_LINKED_VALUES or n_single > len(codes) / 2:
                 names.append(feature.name)
     if names:
         notify(

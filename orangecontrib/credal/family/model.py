@@ -9,10 +9,11 @@ import pandas as pd
 from Orange.data import DiscreteVariable, Instance, Table
 
 from ..core.common.arrays import MAR, NON_MAR, Floats, Ints, Progress, no_progress
+from ..core.counting.sparse_codes import SparseCodes, by_blocks
 from ..core.credal.dominance import CredalClassifier
 from ..core.credal.family import CredalFamily, Family, Precise
 from ..data.classes import shared_classes, spread, true_classes
-from ..data.encoding import Encoder
+from ..data.encoding import Codes, Encoder
 from ..data.marks import Mark
 from ..data.matching import aligned
 from ..data.notices import counted, notify, quoted
@@ -27,18 +28,24 @@ from ..interface.saving import check_format
 from ..prediction import SetPrediction
 
 _T = TypeVar("_T")
+_Codes = TypeVar("_Codes", bound=Codes)
 
 
-def without_marks(codes: Ints, encoder: Encoder, name: str) -> Ints:
+def without_marks(codes: _Codes, encoder: Encoder, name: str) -> _Codes:
     """Return the codes with all gaps as MAR, naming the features whose marks that ignores."""
-    if codes.size == 0 or codes.min() > NON_MAR:
+    cells = codes.stored.data if isinstance(codes, SparseCodes) else codes
+    if cells.size == 0 or cells.min() > NON_MAR:
         return codes
-    marked = np.flatnonzero((codes == NON_MAR).any(axis=0))
+    if isinstance(codes, SparseCodes):
+        marked = np.unique(codes.stored.indices[cells == NON_MAR])
+    else:
+        marked = np.flatnonzero((cells == NON_MAR).any(axis=0))
     notify(
         f"{name} takes all gaps as missing at random, and ignores the nonMAR marks of "
         f"{quoted(encoder.features[j].name for j in marked)}. NCC and TANC use them."
     )
-    return np.maximum(codes, MAR)
+    plain: Any = np.maximum(cells, MAR)
+    return codes.recoded(plain) if isinstance(codes, SparseCodes) else plain
 
 
 class FamilyModel(MatchedModel):
@@ -100,14 +107,18 @@ class FamilyModel(MatchedModel):
         return self._part("precise", self.FAMILY.precise)
 
     def _encode(self, data: Table) -> Ints:
+        return np.asarray(self._codes(data))
+
+    def _codes(self, data: Table) -> Codes:
         codes = once(self._encoder, data, self._encoder.encode)
         return codes if self.FAMILY.uses_marks else without_marks(codes, self._encoder, self.name)
 
-    def _probabilities(self, codes: Ints) -> Floats:
-        return spread(self._precise.probabilities(codes), self._class_names, self.domain.class_var)
+    def _probabilities(self, codes: Codes) -> Floats:
+        own = by_blocks(self._precise.probabilities, codes, no_progress)
+        return spread(own, self._class_names, self.domain.class_var)
 
     def _guesses(self, data: Table) -> Guesses:
-        probabilities = self._probabilities(self._encode(data))
+        probabilities = self._probabilities(self._codes(data))
         return Guesses(probabilities.argmax(axis=1), probabilities)
 
     def predict(self, X: Floats) -> Floats:
@@ -160,7 +171,7 @@ class CredalModel(FamilyModel):
     ) -> SetPrediction:
         """Return each row's undominated classes, in the order of the table's own classes."""
         data = as_table(data)
-        mask, approximate = self._classifier.undominated(self._encode(data), callback)
+        mask, approximate = by_blocks(self._classifier.undominated, self._codes(data), callback)
         class_var = shared_classes(self.domain.class_var, data)
         return SetPrediction(
             spread(mask, self._class_names, class_var), class_var, approximate, self
@@ -175,14 +186,14 @@ class CredalModel(FamilyModel):
         never too narrow, perhaps too wide.
         """
         data = as_table(data)
-        bounds = self._classifier.probability_bounds(self._encode(data), callback)
+        bounds = by_blocks(self._classifier.probability_bounds, self._codes(data), callback)
         class_var = shared_classes(self.domain.class_var, data)
         lower, upper = (spread(bound, self._class_names, class_var) for bound in bounds)
         return lower, upper
 
     def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`."""
-        return self._classifier.robustness(self._encode(as_table(data)), callback)
+        return by_blocks(self._classifier.robustness, self._codes(as_table(data)), callback)
 
     @property
     def robustness_threshold(self) -> float:

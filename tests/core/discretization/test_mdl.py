@@ -12,7 +12,7 @@ from tests.shared import SHARED, needs_shared
 def oranges_cuts(column, classes, weights=None):
     known = ~np.isnan(column)
     domain = Domain([ContinuousVariable("x")], DiscreteVariable("y", list(map(str, range(30)))))
-    weights = None if weights is None else weights[known] / weights[known].mean()
+    weights = None if weights is None else weights[known]
     data = Table.from_numpy(domain, column[known, None], classes[known] * 1.0, W=weights)
     counts = EntropyMDL()(data, 0).compute_value.points
     return pytest.approx(list(counts), abs=1e-6)

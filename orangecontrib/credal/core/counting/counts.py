@@ -8,12 +8,14 @@ import numpy as np
 from ..common import limits
 from ..common.arrays import Bools, Floats, Ints, Progress, blocks, no_progress
 from .slots import MAR_SLOT, NON_MAR_SLOT, Slots
+from .sparse_codes import SparseCodes
 
 
 @dataclass(frozen=True)
 class Sample:
     """Labelled rows. Every feature has at least two values; weights are positive."""
 
+    #: A family that `counts_sparse` may find `SparseCodes` here, which only `count` reads.
     codes: Ints
     classes: Ints
     weights: Floats | None
@@ -62,6 +64,11 @@ def count(sample: Sample, parents: Ints | None = None, progress: Progress = no_p
     slots = Slots(sample.cardinalities, parents)
     n_cells = slots.size * sample.n_classes
     limits.check_count_cells(n_cells)
+    per_class = np.bincount(sample.classes, sample.weights, sample.n_classes).astype(float)
+    codes: Ints | SparseCodes = sample.codes
+    if isinstance(codes, SparseCodes):
+        table = _count_stored(codes, sample, slots, per_class)
+        return Counts(slots.cardinalities, slots.parents, per_class, table)
     table = np.zeros(n_cells)
     # A block that is smaller than the table would spend its time on clearing the table.
     most = max(4096, n_cells // max(len(slots), 1))
@@ -70,8 +77,29 @@ def count(sample: Sample, parents: Ints | None = None, progress: Progress = no_p
         cells += sample.classes[block, None]
         weights = None if sample.weights is None else np.repeat(sample.weights[block], len(slots))
         table += np.bincount(cells.ravel(), weights, n_cells)
-    per_class = np.bincount(sample.classes, sample.weights, sample.n_classes).astype(float)
     return Counts(slots.cardinalities, slots.parents, per_class, table.reshape(-1, len(per_class)))
+
+
+def _count_stored(codes: SparseCodes, sample: Sample, slots: Slots, per_class: Floats) -> Floats:
+    """Count the stored cells, with no arcs. The rest of each class has the feature's usual code."""
+    stored, n_classes = codes.stored, sample.n_classes
+    rows = np.repeat(np.arange(len(codes)), np.diff(stored.indptr))
+    classes, weights = sample.classes[rows], sample.row_weights[rows]
+
+    def summed(places: Ints, n_places: int, weights: Floats | None) -> Floats:
+        cells = places.astype(np.intp) * n_classes + classes
+        return np.bincount(cells, weights, n_places * n_classes).reshape(-1, n_classes) * 1.0
+
+    usual = slots.of(codes.usual[None])[0]
+    table = summed((usual - codes.usual)[stored.indices] + stored.data, slots.size, weights)
+    # Where every row is stored, subtracting weights might leave a crumb in place of 0.
+    has_rest = summed(stored.indices, len(slots), None) < np.bincount(
+        sample.classes, None, n_classes
+    )
+    table[usual] += has_rest * np.maximum(
+        per_class - summed(stored.indices, len(slots), weights), 0
+    )
+    return table
 
 
 def assume_mar(counts: Counts, features: Ints) -> Counts:

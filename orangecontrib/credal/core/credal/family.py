@@ -34,11 +34,17 @@ class Precise(Protocol):
 class Family(ABC, Generic[State]):
     #: Whether the method has a meaning for nonMAR gaps. If not, it never sees one.
     uses_marks = True
+    #: Whether `fit` only counts single features, so that a sparse table can stay sparse.
+    counts_sparse = False
 
     def cuts(
         self, column: Floats, classes: Ints, weights: Floats | None, progress: Progress
     ) -> list[float]:
-        """Return where to cut a numeric column, which may hold gaps and infinities."""
+        """Return where to cut a numeric column, which may hold gaps and infinities.
+
+        The weights of the known values add up to their number of rows. One entry may stand for
+        several rows, as the zeros of a sparse column do.
+        """
         return mdl_cuts(column, classes, weights, progress)
 
     @abstractmethod

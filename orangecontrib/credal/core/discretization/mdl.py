@@ -22,6 +22,8 @@ def mdl_cuts(
 ) -> list[float]:
     """Return the cuts of a column that may hold gaps and infinities, in rising order.
 
+    The total weight is taken for the sample size.
+
     >>> mdl_cuts(np.arange(20.0), np.arange(20) // 10, None)
     [9.5]
     """
@@ -48,33 +50,32 @@ def mdl_cuts(
     return sorted(set(cuts))
 
 
+class _Group:
+    """Some rows' total weight, number of classes, and class entropy in bits."""
+
+    def __init__(self, counts: Floats) -> None:
+        present = counts[counts > 0].tolist()
+        self.size, self.n_classes, self.entropy = float(counts.sum()), len(present), 0.0
+        for share in (count / self.size for count in present):
+            self.entropy -= share * log(share) / log(2)
+
+
 class _Split(NamedTuple):
     middle: int
-    left: Floats
-    right: Floats
+    whole: _Group
+    left: _Group
+    right: _Group
 
     @property
     def entropy(self) -> float:
-        """The mean class entropy of the two sides, in bits."""
-        n_left, n_right = self.left.sum(), self.right.sum()
-        total = n_left + n_right
-        return float(_entropy(self.left) * n_left / total + _entropy(self.right) * n_right / total)
+        return sum(side.entropy * side.size / self.whole.size for side in (self.left, self.right))
 
     def pays(self) -> bool:
         """Test gain > [log2(N - 1) + log2(3^k - 2) - k·H + k_1·H_1 + k_2·H_2] / N."""
-        whole = self.left + self.right
-        n, k = whole.sum(), int(np.count_nonzero(whole))
-        sides = sum(np.count_nonzero(side) * _entropy(side) for side in (self.left, self.right))
-        cost = log(3**k - 2, 2) - k * _entropy(whole) + sides
-        return bool(n > 1 and _entropy(whole) - self.entropy > (log(n - 1, 2) + cost) / n)
-
-
-def _entropy(counts: Floats) -> float:
-    shares = (counts[counts > 0] / counts.sum()).tolist()
-    entropy = 0.0
-    for share in shares:
-        entropy -= share * log(share) / log(2)
-    return entropy
+        whole, n = self.whole, self.whole.size
+        sides = sum(side.n_classes * side.entropy for side in (self.left, self.right))
+        cost = log(3**whole.n_classes - 2, 2) - whole.n_classes * whole.entropy + sides
+        return n > 1 and whole.entropy - self.entropy > (log(n - 1, 2) + cost) / n
 
 
 class _SortedRows:
@@ -82,8 +83,7 @@ class _SortedRows:
         order = np.argsort(column)
         self.values, self._classes = column[order], classes.astype(np.int16)[order]
         self._n_classes = int(classes.max()) + 1
-        # MDL reads the total weight as the sample size. Weights only say which rows matter more.
-        self._weights = None if weights is None else weights[order] / weights.mean()
+        self._weights = None if weights is None else weights[order]
         self._is_step = self.values[1:] > self.values[:-1]
         if self._weights is None:
             self._table = xlogy(counts := np.arange(len(column) + 1.0), counts)
@@ -112,7 +112,11 @@ class _SortedRows:
         slack = _TIE * (1 + abs(xlogy(whole.sum(), whole.sum())))
         # Near ties are scored again term by term, so that the choice is that of Orange's MDL.
         middles = (start + 1 + np.flatnonzero(costs <= costs.min() + slack)[:8]).tolist()
-        splits = [_Split(m, self._counts(start, m), self._counts(m, stop)) for m in middles]
+        group = _Group(whole)
+        splits = [
+            _Split(m, group, _Group(self._counts(start, m)), _Group(self._counts(m, stop)))
+            for m in middles
+        ]
         best = min(splits, key=lambda split: split.entropy)
         return best.middle if best.pays() else None
 

@@ -9,6 +9,7 @@ from .classifier import LikelihoodCredal
 
 class LikelihoodFamily(CountFamily, CredalFamily[Counts]):
     uses_marks = False
+    counts_sparse = True
 
     def build(self, state: Counts, parameters: Parameters) -> LikelihoodCredal:
         return LikelihoodCredal(state, parameters["alpha"])

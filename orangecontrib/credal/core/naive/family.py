@@ -9,6 +9,8 @@ from .classifier import NaiveCredal
 
 
 class NaiveFamily(CountFamily, CredalFamily[Counts]):
+    counts_sparse = True
+
     def __init__(self, *, extremes_only: bool) -> None:
         self._extremes_only = extremes_only
 

@@ -101,7 +101,7 @@ class CurvePlot(PlotWidget):
         for index, (name, colour) in enumerate(zip(names, colours, strict=True)):
             own = shown[shown["learner"] == name]
             if by_determinacy and len(own) and name in banded:
-                self._add_band(own, colour)
+                self._add_band(own, colour, 0.18 / len(banded) ** 0.5)
             self._add_learner(curve, own, colour, _SYMBOLS[index % len(_SYMBOLS)])
         if chosen in shown.index:
             x, y = shown.loc[chosen, ["x", "y"]]
@@ -138,7 +138,7 @@ class CurvePlot(PlotWidget):
         self.plotItem.getAxis("bottom").setTicks([ticks])
         return shown.assign(x=[-step if np.isnan(v) else values.index(v) for v in shown["value"]])
 
-    def _add_band(self, own: pd.DataFrame, colour: QColor) -> None:
+    def _add_band(self, own: pd.DataFrame, colour: QColor, opacity: float) -> None:
         """Shade the points' 95% intervals. That of a lone point is a bar."""
         own = own.sort_values("x")
         x = own["x"].to_numpy()
@@ -147,7 +147,7 @@ class CurvePlot(PlotWidget):
         )
         outline = pg.arrayToQPath(np.r_[x, x[::-1]], np.r_[lower, upper[::-1]])
         band = QGraphicsPathItem(outline)
-        band.setBrush(painting.faded(colour, 0.16))
+        band.setBrush(painting.faded(colour, opacity))
         is_lone = x[0] == x[-1]
         band.setPen(pg.mkPen(painting.faded(colour, 0.5), width=5) if is_lone else pg.mkPen(None))
         band.setAcceptedMouseButtons(Qt.NoButton)

@@ -22,6 +22,7 @@ from .scores import (
 from .table_model import Column, number_column, text_column
 from .text import DASH, amount, number, percent, shortened
 
+_MOST_LETTERS = 36
 #: A guess on rows of one class says little that the other scores do not.
 _NOT_BY_CLASS = ("discounted_accuracy", "precise_accuracy_determinate")
 
@@ -54,7 +55,9 @@ def _errors_column(results: EvaluationResults) -> Column:
             frame = results.class_scores(name).sort_values("single_accuracy", kind="stable")
             wrong = frame[frame["wrong"] > 0]
             errors = [(c, wrong_text(row["wrong"], row["decided"])) for c, row in wrong.iterrows()]
-        shown = listed((f"{shortened(c, 14)}: {text}" for c, text in errors), 2)
+        parts = [f"{shortened(c, 12)}: {text}" for c, text in errors]
+        # A longer cell would be cut in the middle, which joins one class to another's count.
+        shown = listed(parts, 2 if len(listed(parts, 2)) <= _MOST_LETTERS else 1)
         cells.append(shown or (DASH if name in results.errors else "none"))
         tips.append("\n".join(f"{c}: {text} decided rows wrong" for c, text in errors[:20]))
     hint = (

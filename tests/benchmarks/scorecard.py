@@ -91,41 +91,44 @@ def accuracy(sets):
     )
 
 
-def with_selective_gaps(train, test):
+def with_selective_gaps(train, test, features):
     """Each feature loses half of one value's cells in training, and half of another's in test."""
-    lost = pick_values(train)
+    lost = pick_values(train, features)
     other = dict(lost)
     for seed in range(1, 20):
-        other |= {
-            n: v for n, v in pick_values(test, seed=seed).items() if other.get(n) == lost.get(n)
-        }
+        picked = pick_values(test, list(lost), seed)
+        other |= {name: value for name, value in picked.items() if other[name] == lost[name]}
     return remove_values(train, lost), remove_values(test, other)
 
 
+def gap_scores(data, step):
+    """Yield each case and its scores, with gaps in every `step`-th feature."""
+    order = np.random.default_rng(0).permutation(len(data))
+    features = data.domain.attributes[::step]
+    train, test = with_selective_gaps(data[order[::2]], data[order[1::2]], features)
+    credal = {"Scorecard": ScorecardLearner(), "NCC": NCCLearner(), "TANC": TANCLearner()}
+    cases = [(name, learner, train) for name, learner in credal.items()]
+    cases += [("Forest", DecisionLearner(forest(), Utility(0.65)), train)]
+    cases += [(f"{name}, marked", x, mark_non_mar(train, features)) for name, x in credal.items()]
+    for name, learner, rows in cases:
+        results = evaluate(rows, [learner], test_data=test)
+        scores, shares = results.scores().iloc[0], results.outcome_shares().iloc[0]
+        yield name, [scores["u65"], scores["determinacy"], shares["decided_wrong"]]
+
+
 def gaps(sets):
-    learners = {
-        "Scorecard": ScorecardLearner(),
-        "NCC": NCCLearner(),
-        "TANC": TANCLearner(),
-        "Forest": DecisionLearner(forest(), Utility(0.65)),
-    }
-    found = {}
-    for _, data, is_aside in sets:
-        if not is_aside:
-            continue
-        order = np.random.default_rng(0).permutation(len(data))
-        train, test = with_selective_gaps(data[order[::2]], data[order[1::2]])
-        cases = [(f"{name}, unmarked", x, train) for name, x in learners.items()]
-        cases += [(f"{name}, marked", x, mark_non_mar(train)) for name, x in learners.items()][:-1]
-        for name, learner, rows in cases:
-            results = evaluate(rows, [learner], test_data=test)
-            scores, shares = results.scores().iloc[0], results.outcome_shares().iloc[0]
-            missed = shares["decided_wrong"] + shares["undecided_without_truth"]
-            found.setdefault(name, []).append(
-                [scores["u65"], scores["determinacy"], shares["decided_wrong"], missed]
-            )
-    header = ["Selective gaps", "u65", "Decided", "Decided and wrong", "Set lacks the true class"]
-    return markdown_table(header, [[name, *np.mean(x, axis=0)] for name, x in found.items()])
+    found, aside = {}, [data for _, data, is_aside in sets if is_aside]
+    for step in (5, 1):
+        each = [dict(gap_scores(data, step)) for data in aside]
+        for name in each[0]:
+            means = np.mean([scores[name] for scores in each], axis=0)
+            found.setdefault(name, []).append(" / ".join(f"{mean:.3f}" for mean in means))
+    header = [
+        "u65 / decided / decided and wrong",
+        "Gaps in every fifth feature",
+        "In every feature",
+    ]
+    return markdown_table(header, [[name, *cells] for name, cells in found.items()])
 
 
 def numeric_rows(n_rows, n_features=20):

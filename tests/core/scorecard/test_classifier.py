@@ -75,6 +75,22 @@ def test_marks_and_caution_never_remove_a_class_or_narrow_a_margin():
     assert n_grown > 40
 
 
+def test_a_mark_keeps_a_class_that_every_value_of_a_pair_would_rule_out():
+    parent, child = (0, [0, 1]), (1, [0, 1])
+    problem = random_scorecard(0) | {
+        "cardinalities": [2, 2],
+        "n_classes": 2,
+        "X": [[0, 0], [0, 1], [1, 0], [1, 1]] * 2,
+        "y": [0] * 4 + [1] * 4,
+        "weights": [80.0, 20, 99, 1, 5, 95, 15, 85],
+        "tables": [(0, [parent]), (0, [child]), (1, [parent, child])],
+        "odds": 1,
+        "non_mar_test": [1],
+        "test": [[0, 0], [0, 1], [0, -1]],
+    }
+    assert sets_of(classifier_of(problem), problem)[0] == [{0}, {0}, {0, 1}]
+
+
 @pytest.mark.parametrize("seed", range(0, 30, 3))
 def test_assuming_mar_equals_counting_without_the_mark(seed):
     problem = random_scorecard(seed)

@@ -1,14 +1,15 @@
 """The papers' learners."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from Orange.data import Table
+from Orange.data import Domain, Table
 
-from .data.arcs import parents_from_names
+from .core.common.arrays import Progress
+from .data.arcs import Pair, constraints_of
 from .data.encoding import Encoder
 from .family.learner import CredalLearner, FamilyLearner
-from .models import LNCCModel, NCCEDMModel, NCCModel, TANCModel, TANModel
+from .models import LNCCModel, NCCEDMModel, NCCModel, TANCModel, TANModel, TreeAugmentedModel
 
 
 class NCCLearner(CredalLearner):
@@ -46,10 +47,23 @@ class NCCEDMLearner(NCCLearner):
 
 
 class _TreeLearner(FamilyLearner):
+    # For learners that were pickled before they had these.
+    required = forbidden = removed = None
+
+    def __init__(self, preprocessors: Any = None, **params: Any) -> None:
+        super().__init__(preprocessors, **params)
+        constraints_of(self.params)
+
+    def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> Any:
+        model: Any = super().fit_rows(rows, original, progress)
+        model.used_preprocessors = tuple(self.preprocessors)
+        return model
+
     def _coded(self, params: dict[str, Any], encoder: Encoder) -> dict[str, Any]:
+        constraints = constraints_of(params)
         if isinstance(params["structure"], str):
-            return params
-        return {**params, "structure": parents_from_names(params["structure"], encoder)}
+            return {**params, "constraints": constraints.coded(encoder)}
+        return {**params, "structure": constraints.imposed_on(params["structure"], encoder)}
 
 
 class TANCLearner(_TreeLearner, CredalLearner):
@@ -58,6 +72,15 @@ class TANCLearner(_TreeLearner, CredalLearner):
     `structure` is "cautious", "mdl", "chow-liu", "naive", a mapping from a feature's name to
     its parent's, or a table of arcs. `prior="local"` gives the older and more cautious TANC*.
     See `NCCLearner` for the other parameters.
+
+    Whatever the structure, it gets the `required` arcs, which map a child to its parent, and no arc
+    between a `forbidden` pair. The rest is learned around them. The arc between a `removed` pair
+    is taken out after learning, so no other takes its place.
+
+    >>> learner = TANCLearner(structure="mdl", required={"petal width": "sepal width"})
+    >>> structure = learner(Table("iris")).structure
+    >>> structure["petal width"], len(structure)
+    ('sepal width', 3)
     """
 
     name = "TANC"
@@ -73,6 +96,9 @@ class TANCLearner(_TreeLearner, CredalLearner):
         keep_empty_classes: bool = False,
         structure: str | Mapping[str, str | None] | Table = "cautious",
         prior: str = "edm",
+        required: Mapping[str, str] | Table | None = None,
+        forbidden: Iterable[Pair] | Table | None = None,
+        removed: Iterable[Pair] | Table | None = None,
     ) -> None:
         super().__init__(
             preprocessors,
@@ -81,11 +107,17 @@ class TANCLearner(_TreeLearner, CredalLearner):
             keep_empty_classes=keep_empty_classes,
             structure=structure,
             prior=prior,
+            required=required,
+            forbidden=forbidden,
+            removed=removed,
         )
 
 
 class TANLearner(_TreeLearner):
-    """Tree-augmented naive Bayes, TANC's precise counterpart, with an even prior of weight `s`."""
+    """Tree-augmented naive Bayes, TANC's precise counterpart, with an even prior of weight `s`.
+
+    See `TANCLearner` for the other parameters.
+    """
 
     name = "TAN"
     __returns__ = TANModel
@@ -97,8 +129,26 @@ class TANLearner(_TreeLearner):
         *,
         s: float = 1.0,
         structure: str | Mapping[str, str | None] | Table = "cautious",
+        required: Mapping[str, str] | Table | None = None,
+        forbidden: Iterable[Pair] | Table | None = None,
+        removed: Iterable[Pair] | Table | None = None,
     ) -> None:
-        super().__init__(preprocessors, s=s, structure=structure)
+        super().__init__(
+            preprocessors,
+            s=s,
+            structure=structure,
+            required=required,
+            forbidden=forbidden,
+            removed=removed,
+        )
+
+
+def learner_like(model: TreeAugmentedModel, **changes: Any) -> TANCLearner | TANLearner:
+    """Return a learner with a model's name, parameters and, if they are known, preprocessors."""
+    kind = TANCLearner if isinstance(model, TANCModel) else TANLearner
+    learner = kind(model.used_preprocessors or None, **model.params | changes)
+    learner.name = model.name
+    return learner
 
 
 class LNCCLearner(CredalLearner):

@@ -13,6 +13,7 @@ from .core.tan.family import CredalTreeFamily, TreeFamily
 from .family.model import CredalModel, FamilyModel
 from .inspection.structure import Structure
 from .interface import declarations as declared
+from .interface.parameters import checked_params
 
 
 class NCCModel(CredalModel):
@@ -41,6 +42,19 @@ class TreeAugmentedModel(FamilyModel):
     """A TAN or TANC model: each feature has the class and at most one feature as parents."""
 
     FAMILY: ClassVar[TreeFamily]
+    #: Those of its learner. They are not saved, so a loaded model has None: unknown.
+    used_preprocessors: Any = None
+
+    def _current_params(self) -> dict[str, Any]:
+        """Constraints that are not in use stay out of the parameters."""
+        if self.params != self._built_with:
+            unused = dict.fromkeys(parameter.name for parameter in declared.CONSTRAINTS)
+            self._built_with = unused | self._built_with
+            try:
+                super()._current_params()
+            finally:
+                self._built_with = checked_params(self.PARAMETERS, self._built_with)
+        return self._built_with
 
     @property
     def structure(self) -> Structure:
@@ -53,7 +67,7 @@ class TreeAugmentedModel(FamilyModel):
 
 class TANModel(TreeAugmentedModel):
     FAMILY = TreeFamily()
-    PARAMETERS = (declared.EVEN_PRIOR, declared.STRUCTURE)
+    PARAMETERS = (declared.EVEN_PRIOR, declared.STRUCTURE, *declared.CONSTRAINTS)
 
 
 class TANCModel(CredalModel, TreeAugmentedModel):
@@ -64,4 +78,5 @@ class TANCModel(CredalModel, TreeAugmentedModel):
         declared.STRUCTURE,
         declared.PRIOR_KIND,
         declared.KEEP_EMPTY,
+        *declared.CONSTRAINTS,
     )

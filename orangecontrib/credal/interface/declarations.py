@@ -1,14 +1,14 @@
 """The parameters of the papers' learners."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from Orange.data import Table
 
-from ..data.arcs import arcs_from_table, check_acyclic
-from ..data.notices import counted
-from .parameters import ChoiceParameter, NumberParameter
+from ..data.arcs import Pair, pairs_from_table, parent_of_each
+from ..data.notices import counted, listed
+from .parameters import ChoiceParameter, NumberParameter, Parameter
 
 # Saved workflows name a point of the caution curve by its value, so a sweep may only gain values.
 CAUTION = NumberParameter(
@@ -87,10 +87,9 @@ class _Structure(ChoiceParameter):
     def checked(self, value: Any) -> Any:
         if not isinstance(value, Mapping | Table):
             return super().checked(value)
-        value = arcs_from_table(value) if isinstance(value, Table) else value
-        arcs = {str(child): str(parent) for child, parent in value.items() if parent is not None}
-        check_acyclic(arcs)
-        return arcs
+        if isinstance(value, Table):
+            return parent_of_each(pairs_from_table(value))
+        return parent_of_each((str(p), str(child)) for child, p in value.items() if p is not None)
 
     def text(self, value: Any) -> str:
         return (
@@ -113,4 +112,62 @@ STRUCTURE = _Structure(
         "naive": "None",
     },
     needs_fit=True,
+)
+
+
+def _is_several(value: object) -> bool:
+    return isinstance(value, Collection) and not isinstance(value, str)
+
+
+class _Required(Parameter):
+    def checked(self, value: Any) -> dict[str, str] | None:
+        if value is None:
+            return None
+        if isinstance(value, Table):
+            return parent_of_each(pairs_from_table(value)) or None
+        if not isinstance(value, Mapping) or any(parent is None for parent in value.values()):
+            raise ValueError(
+                f"{self.name} must be a mapping like {{'child': 'parent'}}, or a table of arcs, "
+                f"not {value!r}."
+            )
+        pairs = (
+            (str(parent), str(child))
+            for child, parents in value.items()
+            for parent in (parents if _is_several(parents) else [parents])
+        )
+        return parent_of_each(pairs) or None
+
+    def text(self, value: dict[str, str]) -> str:
+        return listed((f"{parent} → {child}" for child, parent in value.items()), 20)
+
+
+class _Pairs(Parameter):
+    """Pairs of features, in which the order does not matter."""
+
+    def checked(self, value: Any) -> list[Pair] | None:
+        if value is None:
+            return None
+        given = pairs_from_table(value) if isinstance(value, Table) else value
+        given = given.items() if isinstance(given, Mapping) else given
+        pairs: dict[frozenset[str], Pair] = {}
+        for pair in given if isinstance(given, Iterable) else [given]:
+            if not _is_several(pair) or len(pair) != 2:
+                raise ValueError(
+                    f"{self.name} must be a list of pairs like [('a', 'b')], or a table of arcs, "
+                    f"not {value!r}."
+                )
+            first, second = map(str, pair)
+            if first == second:
+                raise ValueError(f"{self.name} pairs '{first}' with itself. Name two features.")
+            pairs.setdefault(frozenset((first, second)), (first, second))
+        return list(pairs.values()) or None
+
+    def text(self, value: list[Pair]) -> str:
+        return listed((f"{first} – {second}" for first, second in value), 20)
+
+
+CONSTRAINTS = (
+    _Required("required", "Required arcs", needs_fit=True, optional=True),
+    _Pairs("forbidden", "Forbidden arcs", needs_fit=True, optional=True),
+    _Pairs("removed", "Removed arcs", needs_fit=True, optional=True),
 )

@@ -11,7 +11,7 @@ from Orange.data import Domain, Instance, Table
 from ..core.common.arrays import Progress, no_progress, part_of
 from ..data.tables import as_table
 from ..data.targets import note_alike_classes, target_problem, training_rows
-from .parameters import NumberParameter, Parameter
+from .parameters import NumberParameter, Parameter, checked_params
 from .protocols import CautiousLearner
 
 
@@ -30,12 +30,13 @@ class DeclaredLearner(Learner):
 
     @property
     def params(self) -> dict[str, Any]:
-        return {p.name: p.checked(getattr(self, p.name)) for p in self.PARAMETERS}
+        values = {p.name: getattr(self, p.name) for p in self.PARAMETERS}
+        return checked_params(self.PARAMETERS, values)
 
     def describe_settings(self) -> list[tuple[str, str]]:
         """Return each parameter's label and value, as text."""
         params = self.params
-        return [(p.label, p.text(params[p.name])) for p in self.PARAMETERS]
+        return [(p.label, p.text(params[p.name])) for p in self.PARAMETERS if p.name in params]
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         return target_problem(domain)

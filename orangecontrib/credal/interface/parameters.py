@@ -1,6 +1,6 @@
 """How a learner declares a parameter. Checks, controls and the caution curve all read this."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from itertools import compress
 from math import inf, isfinite
@@ -19,6 +19,8 @@ class Parameter:
     _: KW_ONLY
     #: Whether only a new fit can change it. Otherwise a fitted model may take another value.
     needs_fit: bool = False
+    #: Whether it may be None, and is then left out of `params` and of reports.
+    optional: bool = False
 
     def checked(self, value: Any) -> Any:
         """Return the value as plain data, or refuse it with a `ValueError` that gives the range."""
@@ -27,6 +29,12 @@ class Parameter:
     def text(self, value: Any) -> str:
         """Return a checked value as a report shows it."""
         return str(value)
+
+
+def checked_params(parameters: Iterable[Parameter], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the checked values by name, without the optional ones that are not in use."""
+    checked = ((p, p.checked(values.get(p.name))) for p in parameters)
+    return {p.name: value for p, value in checked if value is not None or not p.optional}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -5,11 +5,11 @@ So arcs are judged by leave-one-out u65, which needs no refitting: a row's own c
 """
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from ..common.arrays import TOLERANCE, Floats, Ints, Progress, distinct_rows
 from ..common.scores import utility
 from ..counting.counts import Sample
+from .constraints import GrowingForest
 
 # The default prior, whatever the learner's: the structure must not change along a sweep of s.
 _SMOOTHING, _MASS = 0.05, 0.95
@@ -19,29 +19,33 @@ _ARC_ERRORS, _FOREST_ERRORS = 1.0, 2.0
 _MOST_SCORED = 10_000
 
 
-def helpful_arcs(sample: Sample, candidates: Ints, progress: Progress) -> Ints:
-    """Try the candidate arcs in order, and return those that are kept."""
+def helpful_arcs(sample: Sample, candidates: Ints, required: Ints, progress: Progress) -> Ints:
+    """Try the candidate arcs in order beside the `required` parents, and return those that help."""
     trial = _LeaveOneOut(sample)
     joints = trial.class_terms()
     for feature in range(len(sample.cardinalities)):
         progress(0)
         joints += trial.terms(feature, -1)
-    naive = current = trial.u65(joints)
-    trees, kept = DisjointSet(range(len(sample.cardinalities))), []
+    naive, forest, kept = trial.u65(joints), GrowingForest(required), []
+    for parent, child in forest.required.tolist():
+        progress(0)
+        joints += trial.change(child, parent)
+    start = current = trial.u65(joints)
     for done, (parent, child) in enumerate(candidates.tolist()):
         progress(done / len(candidates))
-        if trees.connected(parent, child):
+        if not forest.can_link(parent, child):
             continue
-        if trees.subset_size(parent) < trees.subset_size(child):
+        if forest.size(parent) < forest.size(child):
             parent, child = child, parent
         # An arc's effect on the joint hardly depends on its direction, which is chosen later.
         linked = joints + trial.change(child, parent)
         scores = trial.u65(linked)
         if trial.exceeds(scores - current, _ARC_ERRORS):
             joints, current = linked, scores
-            trees.merge(parent, child)
+            forest.link(parent, child)
             kept.append((parent, child))
-    worthwhile = trial.exceeds(current - naive, _FOREST_ERRORS)
+    # Requiring a forest's best arc must not cost it the others, so either baseline will do.
+    worthwhile = any(trial.exceeds(current - base, _FOREST_ERRORS) for base in (naive, start))
     return np.array(kept if worthwhile else [], dtype=int).reshape(-1, 2)
 
 

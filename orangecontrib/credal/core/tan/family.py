@@ -9,14 +9,14 @@ from .gap_rows import count_with_gap_rows, with_mar
 
 
 class TreeFamily(CountFamily):
-    """`structure` is the name of a rule, or each feature's parent."""
+    """`structure` is the name of a rule, or each feature's parent. A rule obeys `constraints`."""
 
     uses_marks = False
 
     def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Counts:
         parents = parameters["structure"]
         if isinstance(parents, str):
-            parents = learn_parents(sample, parents, progress)
+            parents = learn_parents(sample, parents, progress, parameters.get("constraints"))
         return count_with_gap_rows(sample, parents)
 
     def factor_bounds(self, state: Counts, parameters: Parameters) -> list[tuple[Floats, Floats]]:

@@ -128,3 +128,10 @@ def test_nodes_and_conditional_tables_show_the_counts():
     assert found.loc["a", "u", "x"].tolist() == pytest.approx([3, 3, 0.75, 1])
     assert found.loc["b", "v", "x"].tolist() == pytest.approx([0, 0, 0, 1])
     assert structure.to_table().metas.tolist() == [["p", "c"]]
+
+
+def test_the_thinnest_class_is_not_averaged_away():
+    columns = {"p": ["u", "v"], "c": ["x", "z"], "y": ["a", "b"]}
+    rows = [("u", "x", "a")] * 2 + [("v", "z", "a")] * 98 + [("u", None, "b")] * 120
+    structure = TANLearner(structure={"c": "p"})(table(columns, rows)).structure
+    assert structure.thinnest_classes().to_numpy().tolist() == [["a", 100], ["b", 0]]

@@ -78,6 +78,15 @@ class Structure(Mapping[str, str]):
             )
         return pd.DataFrame(rows, pd.Index(self.features, name="feature"), _NODE_COLUMNS)
 
+    def thinnest_classes(self) -> pd.DataFrame:
+        """Return a row per feature: the `class` with the fewest known values, and its
+        `rows_per_configuration`. A mean over all classes would hide one that has none.
+        """
+        per_class = (self._known(j).sum(axis=2).mean(axis=1) for j in range(len(self.features)))
+        rows = [(self._classes[rows.argmin()], rows.min()) for rows in per_class]
+        index = pd.Index(self.features, name="feature")
+        return pd.DataFrame(rows, index, ["class", "rows_per_configuration"])
+
     def conditional_table(self, feature: str) -> pd.DataFrame:
         """Return a row per class, parent's value and own value: counts and probability bounds."""
         if feature not in self.features:
@@ -109,3 +118,12 @@ class Structure(Mapping[str, str]):
         """Return classes × parent's values × own values."""
         part = self._slots.view(self._counts.table, feature)[:, VALUES]
         return (part[VALUES] if self._counts.parents[feature] >= 0 else part).transpose(2, 0, 1)
+
+
+def same_fit(first: Structure, second: Structure) -> bool:
+    """Tell whether two models have the same classes, values, marks, arcs and counts."""
+    names = [
+        (s._classes, [(v.name, v.values) for v in s._encoder.features], s._encoder.marks, dict(s))
+        for s in (first, second)
+    ]
+    return names[0] == names[1] and np.allclose(first._counts.table, second._counts.table, 1e-9, 0)

@@ -26,19 +26,23 @@ def thinness_colour(rows: float) -> QColor:
     return painting.RED if rows < VERY_THIN else painting.AMBER if rows < THIN else painting.BLUE
 
 
+def _rounded(rows: float) -> float:
+    return round(rows, 0 if rows >= 10 else 1)
+
+
 class _Node(QGraphicsRectItem):
     def __init__(self, name: str, rect: QRectF, colour: QColor, palette: QPalette) -> None:
         super().__init__(rect)
-        self.name, self._colour, self._palette = name, colour, palette
+        self.name, self.colour, self._palette = name, colour, palette
 
     def paint(self, painter: QPainter, *_args: Any) -> None:
         painter.setPen(Qt.NoPen)
         painter.setBrush(self._palette.brush(QPalette.Base))
         painter.drawRoundedRect(self.rect(), 5, 5)
         is_selected = self.isSelected()
-        outline = self._palette.color(QPalette.Text) if is_selected else self._colour
+        outline = self._palette.color(QPalette.Text) if is_selected else self.colour
         painter.setPen(QPen(outline, 3 if is_selected else 1.2))
-        painter.setBrush(painting.faded(self._colour, 0.4 if is_selected else 0.16))
+        painter.setBrush(painting.faded(self.colour, 0.4 if is_selected else 0.16))
         painter.drawRoundedRect(self.rect().adjusted(1, 1, -1, -1), 5, 5)
 
 
@@ -52,19 +56,28 @@ class ForestView(SceneView):
         self._class_name: str | None = None
         self._sideways = self._is_updating = self._is_zoomed = False
         self.nodes: dict[str, _Node] = {}
+        #: The line of each (parent, child), and the arcs to draw as kept.
+        self.arcs: dict[tuple[str, str], QPainterPath] = {}
+        self.kept: set[tuple[str, str]] = set()
         super().__init__()
         self.setDragMode(QGraphicsView.ScrollHandDrag)
         self.setTransformationAnchor(QGraphicsView.AnchorUnderMouse)
         self.scene().selectionChanged.connect(self._selection_changed)
 
     def set_forest(
-        self, nodes: pd.DataFrame | None, class_name: str | None, sideways: bool
+        self,
+        nodes: pd.DataFrame | None,
+        class_name: str | None,
+        sideways: bool,
+        *,
+        keeps_view: bool = False,
     ) -> None:
-        """Show `Structure.nodes()`, with the class and its arcs if it is named."""
+        """Show `Structure.nodes()` with its `thinnest_` columns, and the class if it is named."""
         self._frame, self._class_name, self._sideways = nodes, class_name, sideways
         self.redraw()
-        self._is_zoomed = False
-        self._first_view()
+        self._is_zoomed = self._is_zoomed and keeps_view
+        if not self._is_zoomed:
+            self._first_view()
 
     def selected_names(self) -> list[str]:
         return [name for name, node in self.nodes.items() if node.isSelected()]
@@ -97,7 +110,7 @@ class ForestView(SceneView):
 
     def redraw(self) -> None:
         names = self.selected_names()
-        self.nodes, self._is_updating = {}, True
+        self.nodes, self.arcs, self._is_updating = {}, {}, True
         super().redraw()
         self.select(names)
 
@@ -146,10 +159,12 @@ class ForestView(SceneView):
         metrics, line = self.fontMetrics(), self.fontMetrics().height()
         has_gaps = (frame["gap_share"] > 0).any() or (frame["non_mar"] != "none").any()
         longest = 1.15 * max(map(metrics.horizontalAdvance, frame.index))
-        width = min(max(longest, line * (9 if has_gaps else 7.5)), line * 11) + 14
-        box = QRectF(-width / 2, 0, width, line * (2 + has_gaps) + 10)
+        width = min(max(longest, line * (9 if has_gaps else 8)), line * 11) + 14
+        box = QRectF(-width / 2, 0, width, line * (3 + has_gaps) + 10)
         steps = (
-            (box.height() + 8, width * 1.5) if self._sideways else (width + 10, box.height() * 1.6)
+            (box.height() + 8, width * 1.5)
+            if self._sideways
+            else (width + 10, box.height() + 2.2 * line)
         )
         parents = frame.index.get_indexer(frame["parent"]).tolist()
         shape = steps[1] / steps[0] * (0.5 if self._sideways else 1.8)
@@ -160,11 +175,7 @@ class ForestView(SceneView):
             self.nodes[name].setPos(*(place * steps)[:: -1 if self._sideways else 1])
         strongest = max(frame["strength"].fillna(0).max(), 1e-12)
         for name, facts in frame[frame["parent"].notna()].iterrows():
-            strength = facts["strength"]
-            arc = self._add_arc(
-                self.nodes[facts["parent"]], self.nodes[name], 1 + 5 * strength / strongest
-            )
-            arc.setToolTip(tooltip(f"{facts['parent']} → {name}\nStrength: {strength:.3f} nats"))
+            self._add_arc(facts["parent"], name, facts["strength"], strongest)
         if self._class_name is not None:
             self._add_class(self._class_name, box)
 
@@ -179,19 +190,24 @@ class ForestView(SceneView):
         return node
 
     def _add_node(self, name: str, facts: Any, box: QRectF) -> _Node:
-        rows, mark = facts["rows_per_configuration"], _MARKS[facts["non_mar"]]
+        mean, rows = facts["rows_per_configuration"], facts["thinnest_rows_per_configuration"]
+        mark = _MARKS[facts["non_mar"]]
         gaps = f"{percent(facts['gap_share'], 0)} gaps" if facts["gap_share"] else ""
-        thinness = counted(round(rows, 0 if rows >= 10 else 1), "row") + " / group"
+        thinness = (
+            f"{counted(_rounded(mean), 'row')} / group",
+            f"thinnest class: {amount(_rounded(rows))}",
+        )
         node = self._add_box(
             name,
             box,
             thinness_colour(rows),
-            [name, thinness, ", ".join(filter(None, [gaps, mark]))],
+            [name, *thinness, ", ".join(filter(None, [gaps, mark]))],
         )
-        group = "class" if facts["parent"] is None else f"class and value of {facts['parent']}"
+        group = "class" if pd.isna(facts["parent"]) else f"class and value of {facts['parent']}"
         lines = [
             name,
-            f"Rows per {group}: {amount(rows)} on average, {amount(facts['fewest_rows'])} at least",
+            f"Rows per {group}: {amount(mean)} on average, {amount(facts['fewest_rows'])} at least",
+            f"Thinnest class: {facts['thinnest_class']}, with {amount(rows)} on average",
         ]
         node.setToolTip(tooltip("\n".join(filter(None, [*lines, gaps, mark]))))
         node.setFlag(QGraphicsItem.ItemIsSelectable)
@@ -204,18 +220,26 @@ class ForestView(SceneView):
             return QLineF(start.right(), start.center().y(), end.left(), end.center().y())
         return QLineF(start.center().x(), start.bottom(), end.center().x(), end.top())
 
-    def _add_arc(self, parent: _Node, child: _Node, width: float) -> QGraphicsItem:
-        ends, size = self._ends(parent, child), 4 + width
+    def _add_arc(self, parent: str, child: str, strength: float, strongest: float) -> None:
+        is_kept, width = (parent, child) in self.kept, 1 + 5 * strength / strongest
+        colour = self.palette().color(QPalette.Text) if is_kept else painting.GREY
+        ends, size = self._ends(self.nodes[parent], self.nodes[child]), 4 + width
         ahead = QPointF(1, 0) if self._sideways else QPointF(0, 1)
         aside, neck = QPointF(ahead.y(), ahead.x()) * size * 0.7, ends.p2() - ahead * size
         bend = ahead * QPointF.dotProduct(neck - ends.p1(), ahead) * 0.7
         path = QPainterPath(ends.p1())
         path.cubicTo(ends.p1() + bend, neck - bend, neck)
-        arc = self.scene().addPath(path, QPen(painting.GREY, width, Qt.SolidLine, Qt.FlatCap))
+        arc = self.scene().addPath(path, QPen(colour, width, Qt.SolidLine, Qt.FlatCap))
         head = QPolygonF([ends.p2(), neck + aside, neck - aside])
-        self.scene().addPolygon(head, QPen(Qt.NoPen), painting.GREY)
-        arc.setZValue(-1)
-        return arc
+        self.scene().addPolygon(head, QPen(Qt.NoPen), colour)
+        title = f"{parent} → {child}, kept" if is_kept else f"{parent} → {child}"
+        arc.setToolTip(tooltip(f"{title}\nStrength: {strength:.3f} nats"))
+        arc.setZValue(-0.5 if is_kept else -1)
+        if is_kept:
+            pin = QRectF(-5, -5, 10, 10).translated(path.pointAtPercent(0.55))
+            self.scene().addEllipse(pin, QPen(self.palette().color(QPalette.Base)), colour)
+        path.lineTo(ends.p2())
+        self.arcs[parent, child] = path
 
     def _add_class(self, name: str, box: QRectF) -> None:
         area, gap = self.scene().itemsBoundingRect(), 2 * box.height()

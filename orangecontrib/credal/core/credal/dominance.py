@@ -89,9 +89,19 @@ class CredalClassifier(ABC):
 
     def term_widths(self, codes: Ints, a: Ints, b: Ints) -> Floats:
         """Return upper - lower of `evidence` for many rows, as rows × (class term, features)."""
-        found = (self.evidence(*question) for question in zip(codes, a, b, strict=True))
-        widths = [(evidence.upper - evidence.lower)[: len(self.slots) + 1] for evidence in found]
-        return np.reshape(widths, (len(codes), len(self.slots) + 1))
+        widths = np.empty((len(codes), len(self.slots) + 1))
+        for block in blocks(len(codes), 16 * widths.shape[1] * self.n_classes):
+            lower, upper = self._term_ranges(codes[block], a[block], b[block])
+            widths[block] = upper - lower
+        return widths
+
+    def _term_ranges(self, codes: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+        """Return `evidence`'s lower and upper without its links. A family does this in a batch."""
+        found = [self.evidence(*question) for question in zip(codes, a, b, strict=True)]
+        ends = np.array(
+            [(own.lower[: len(self.slots) + 1], own.upper[: len(self.slots) + 1]) for own in found]
+        )
+        return ends[:, 0], ends[:, 1]
 
     def undominated(self, codes: Ints, progress: Progress = no_progress) -> tuple[Bools, Bools]:
         """Return the sets as rows × classes, and the rows whose set may hold an extra class."""

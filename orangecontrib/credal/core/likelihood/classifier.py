@@ -129,7 +129,7 @@ class LikelihoodCredal(CredalClassifier):
         In the credal set, threshold·F^λ ≤ likelihood·F^λ, whose terms have closed-form maxima.
         """
         gains, reached = corners
-        threshold = (reached + self._log_alpha - _TIE)[:, None]
+        threshold = (reached + self._log_alpha - _TIE)[..., None]
         others, apart = log_sum_of_others(gains), gains - gain(1)
 
         def bound(power: float) -> Floats:
@@ -151,19 +151,25 @@ class LikelihoodCredal(CredalClassifier):
         return np.maximum(lower, 1 - (upper.sum(axis=1, keepdims=True) - upper)), upper
 
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:
-        corners, slots = self._corners(row[None]), self.slots.of(row[None])[0]
-
-        def by_factor(w: float) -> Floats:
-            table, class_terms = self._gains.terms(w)
-            return np.vstack([class_terms, table[slots]])
-
-        lower, upper = self._log_range(corners, by_factor)
-        upper[1:] = np.minimum(upper[1:], 0)
-        is_gap = np.append(False, row < 0)
-        least, most = (
-            np.where(is_gap, 0, x[:, a] - y[:, b]) for x, y in ((lower, upper), (upper, lower))
-        )
-        low, high = (bound[0] for bound in self._joint_range(row[None], corners))
+        (least,), (most,) = self._term_ranges(row[None], np.array([a]), np.array([b]))
+        low, high = (bound[0] for bound in self._joint_range(row[None], self._corners(row[None])))
         return Evidence(
             least, most, np.full(len(least), np.nan), (low[a] - high[b], high[a] - low[b])
         )
+
+    def _term_ranges(self, codes: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+        (gains, reached), slots = self._corners(codes), self.slots.of(codes)
+
+        def by_factor(w: float) -> Floats:
+            """Return rows × terms × classes."""
+            table, class_terms = self._gains.terms(w)
+            return np.hstack([np.tile(class_terms, (len(codes), 1, 1)), table[slots]])
+
+        lower, upper = self._log_range((gains[:, None], reached[:, None]), by_factor)
+        upper[:, 1:] = np.minimum(upper[:, 1:], 0)
+        rows, is_gap = np.arange(len(codes)), np.insert(codes < 0, 0, False, axis=1)
+        least, most = (
+            np.where(is_gap, 0, x[rows, :, a] - y[rows, :, b])
+            for x, y in ((lower, upper), (upper, lower))
+        )
+        return least, most

@@ -1,6 +1,6 @@
 """The naive credal classifier, under the global IDM (NCC) or its extremes (NCC-EDM)."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -165,18 +165,24 @@ class NaiveCredal(PriorClassifier):
         return [self._lookup(mass) for mass in np.linspace(0, self.mass, _BOUND_STEPS + 1)]
 
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:
-        least, worst = self._least_terms(row, a, b)
-        least_against, worst_against = self._least_terms(row, b, a)
-        return Evidence(least, -least_against, worst, (worst.sum(), -worst_against.sum()))
+        least, worst = self._least_terms(np.array([row, row]), np.array([a, b]), np.array([b, a]))
+        return Evidence(least[0], -least[1], worst[0], (worst[0].sum(), -worst[1].sum()))
 
-    def _least_terms(self, row: Ints, a: int, b: int) -> tuple[Floats, Floats]:
+    def _term_ranges(self, codes: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+        return self._least_terms(codes, a, b)[0], -self._least_terms(codes, b, a)[0]
+
+    def _least_terms(self, codes: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
         """Return each term's own least value, and the terms under the worst prior of all."""
-        mass = np.array([self.mass])
-        item, filled = self._fill_gaps(row[None], np.array([a]), np.array([b]), mass)
-        duel = self._duel(filled, np.full_like(item, a), np.full_like(item, b), mass[item])
+        mass = np.full(len(codes), self.mass)
+        item, filled = self._fill_gaps(codes, a, b, mass)
+        duel = self._duel(filled, a[item], b[item], mass[item])
         margins, x = worst_prior(duel, self._extremes_only)
-        worst = np.column_stack(duel.terms(x))[margins.argmin()]
+        order = np.lexsort((margins, item))
+        starts = np.searchsorted(item[order], np.arange(len(codes)))
+        worst = np.column_stack(duel.terms(x))[order[starts]]
         # The ranges only draw bars, so a grid of priors is precise enough.
         grid = np.linspace(0, self.mass, 2 if self._extremes_only else 33)
-        terms = [np.column_stack(duel.terms(np.full(len(item), x))) for x in grid]
-        return np.vstack([*terms, worst]).min(axis=0), worst
+        least = reduce(
+            np.minimum, (np.column_stack(duel.terms(np.full(len(item), x))) for x in grid)
+        )
+        return np.minimum(np.minimum.reduceat(least[order], starts), worst), worst

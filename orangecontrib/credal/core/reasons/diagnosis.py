@@ -91,6 +91,7 @@ def _balanced_or_thin(
         even = even[sizes[even] > turn]
         if not len(even):
             break
+        progress(1)
         a, b = order[even, 0], order[even, turn]
         widths = np.where(is_term[even], unmarked.term_widths(codes[even], a, b), -1).round(9)
         lead = np.abs(rows.log_joint[even, a] - rows.log_joint[even, b])

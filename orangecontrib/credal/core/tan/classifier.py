@@ -175,15 +175,24 @@ class TreeCredal(PriorClassifier):
         return hidden_row_bounds(Joints(lower, upper, lower_plain, upper_plain))
 
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:
-        def terms(lookup: tuple[Floats, Floats]) -> list[Floats]:
-            return np.hsplit(np.vstack([lookup[1], lookup[0][self.slots.of(row[None])[0]]]), 2)
+        rows, first, second = np.array([row, row]), np.array([a, b]), np.array([b, a])
+        terms = self._least_terms(rows, first, second)
+        odds = self._cascade.pair_bound(rows, first, second, np.full(2, self.mass))
+        no_split = np.full(terms.shape[1], np.nan)
+        return Evidence(terms[0], -terms[1], no_split, (odds[0], -odds[1]))
 
-        lower, upper = terms(self._with_mass)
-        lower_plain, upper_plain = (lower, upper) if self._local else terms(self._without_mass)
-        first, second = np.array([a, b]), np.array([b, a])
-        ranges = np.minimum(
-            lower[:, first] - upper_plain[:, second], lower_plain[:, first] - upper[:, second]
+    def _term_ranges(self, codes: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+        return self._least_terms(codes, a, b), -self._least_terms(codes, b, a)
+
+    def _least_terms(self, codes: Ints, a: Ints, b: Ints) -> Floats:
+        """Return each term's least log ratio, with the hidden row in one class or the other."""
+        slots = self.slots.of(codes)
+
+        def terms(lookup: tuple[Floats, Floats], columns: Ints) -> Floats:
+            return np.column_stack([lookup[1][columns], lookup[0][slots, columns[:, None]]])
+
+        full, upper_b = self._with_mass, self.n_classes + b
+        plain = full if self._local else self._without_mass
+        return np.minimum(
+            terms(full, a) - terms(plain, upper_b), terms(plain, a) - terms(full, upper_b)
         )
-        odds = self._cascade.pair_bound(np.array([row, row]), first, second, np.full(2, self.mass))
-        no_split = np.full(len(ranges), np.nan)
-        return Evidence(ranges[:, 0], -ranges[:, 1], no_split, (odds[0], -odds[1]))

@@ -200,3 +200,13 @@ def test_undecided_rows_saved_for_excel_are_a_worklist(tmp_path):
         ("NCC set size", "2"),
     ]
     assert "f" not in {cell.data_type for cell in sheet[-1]}
+
+
+@pytest.mark.filterwarnings("ignore:Fewer rows than the rule")
+def test_a_rules_reasons_report_progress_and_can_be_cancelled():
+    model, shares = DecisionLearner(NCCLearner(), Utility(0.8))(ZOO[::2]), []
+    model.explain_all(GAPPY, shares.append)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    with pytest.raises(ZeroDivisionError):
+        model.explain_all(GAPPY, lambda share: 1 / (share < 0.5))

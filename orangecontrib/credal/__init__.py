@@ -4,6 +4,9 @@ The names below are the public API. Every submodule is private.
 """
 
 from .abstaining import AbstainingLearner, AbstainingModel
+from .advice.changes import single_changes
+from .advice.overview import Overview, why_undecided
+from .advice.what_if import WhatIf, what_if
 from .arff import ArffError
 from .data.marks import Mark, mark_non_mar, non_mar_marks
 from .data.matching import IncompatibleDataError
@@ -76,6 +79,7 @@ __all__ = [
     "NCCLearner",
     "NCCModel",
     "NumberParameter",
+    "Overview",
     "RankTest",
     "RepeatedCrossValidation",
     "ScorecardLearner",
@@ -91,6 +95,7 @@ __all__ = [
     "TANModel",
     "TreeAugmentedModel",
     "Utility",
+    "WhatIf",
     "assumption_cost",
     "caution_curve",
     "evaluate",
@@ -102,4 +107,7 @@ __all__ = [
     "pick_values",
     "predict_set",
     "remove_values",
+    "single_changes",
+    "what_if",
+    "why_undecided",
 ]

@@ -49,8 +49,8 @@ class WhatIfPane(QWidget):
         caveat.setText(f"{CAVEAT} Your data is not changed.")
         parts = (
             (column_of(self.story, self.reset_button), 5),
-            (column_of(self.hint, self.cells), 10),
-            (column_of(self.suggestions_title, self.suggestions), 7),
+            (column_of(self.hint, self.cells), 11),
+            (column_of(self.suggestions_title, self.suggestions), 6),
         )
         layout.addWidget(side_by_side(*parts), 1)
         layout.addWidget(caveat)

@@ -1,0 +1,224 @@
+"""Every claim is checked as a user would: by typing the value into a copy of the table."""
+
+import operator
+import pickle
+import re
+
+import numpy as np
+import pytest
+from Orange.classification import LogisticRegressionLearner, NaiveBayesLearner, TreeLearner
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, TimeVariable
+from Orange.preprocess import Impute, Normalize
+from Orange.projection import PCA
+
+from orangecontrib.credal import (
+    CredalWarning,
+    DecisionLearner,
+    LNCCLearner,
+    NCCLearner,
+    ScorecardLearner,
+    TANCLearner,
+    Utility,
+    mark_non_mar,
+    predict_set,
+    single_changes,
+    what_if,
+)
+from tests.tables import changed, table
+
+HEART = Table("heart_disease")
+TRAIN, TEST = HEART[::2], HEART[1::2]
+SIGNS = {"<": operator.lt, "≤": operator.le, ">": operator.gt, "≥": operator.ge, "=": operator.eq}
+WITH_CUTS = {
+    "NCC": NCCLearner(s=3),
+    "TANC": TANCLearner(),
+    "LNCC": LNCCLearner(),
+    "scorecard": ScorecardLearner(),
+    "normalised": NCCLearner(preprocessors=[Impute(), Normalize()], s=3),
+    "rule": DecisionLearner(NCCLearner(), Utility(0.65)),
+    "ordinary": NaiveBayesLearner(),
+}
+
+
+def typed(data, row, name, cells):
+    rows = data[[row] * len(cells)]
+    X = rows.X.copy()
+    X[:, data.domain.index(name)] = cells
+    return changed(rows, X=X)
+
+
+def covers(text, variable, cell):
+    """Read a change's text as a person would."""
+    before, after = text.split(variable.name, 1)
+    if np.isnan(cell) or after == " = (blank)":
+        return np.isnan(cell) and after == " = (blank)"
+    if variable.is_discrete:
+        return after == f" = {variable.values[int(cell)]}"
+    sign, end = after.split(maxsplit=1)
+    low = re.fullmatch(r"(.*) ([<≤]) ", before)
+    is_above = not low or SIGNS[low[2]](variable.to_val(low[1]), cell)
+    return is_above and SIGNS[sign](cell, variable.to_val(end))
+
+
+def close_calls(model, data, n):
+    margins = np.abs(model(data, model.Probs)[:, 0] - 0.5)
+    return np.argsort(margins)[: 4 * n : 4].tolist()
+
+
+def check_against_typing(model, data, row, cells_of):
+    found, (now,) = single_changes(model, data[row]), predict_set(model, data[row]).labels()
+    for variable in data.domain.attributes:
+        own = found[found["feature"] == variable.name]
+        cells = [np.nan, *cells_of(variable, own)]
+        answers = predict_set(model, typed(data, row, variable.name, cells)).labels()
+        for cell, classes in zip(cells, answers, strict=True):
+            helps = len(classes) == 1 if len(now) > 1 else now[0] not in classes
+            claims = [c.classes for c in own.itertuples() if covers(c.change, variable, cell)]
+            assert claims == ([classes] if helps else []), (variable.name, cell)
+        for change in own.itertuples():
+            cell = np.nan if change.value is None else variable.to_val(change.value)
+            assert covers(change.change, variable, cell), change
+    return found
+
+
+def all_over(variable, own):
+    if variable.is_discrete:
+        return range(len(variable.values))
+    column = HEART.get_column(variable)
+    ends = [x for x in (*own["low"], *own["high"]) if np.isfinite(x)]
+    near = [end + step for end in ends for step in (-1e-6, 0, 1e-6)]
+    return [*np.linspace(np.nanmin(column) - 5, np.nanmax(column) + 5, 41), *near, -1e9, 1e9]
+
+
+@pytest.mark.parametrize("name", WITH_CUTS)
+def test_the_list_holds_exactly_the_changes_that_work_when_typed(name):
+    model = WITH_CUTS[name](TRAIN)
+    lists = [
+        check_against_typing(model, TEST, row, all_over) for row in close_calls(model, TEST, 3)
+    ]
+    assert any((found["low"] < found["high"]).any() for found in lists)
+
+
+@pytest.mark.parametrize("cut", [(0.1, 0.2), (1.8, 1.9), (1e10, 2e10), (1 / 3, 0.5), (-1e-7, 0)])
+def test_a_cut_that_prints_otherwise_than_it_is_stored(cut):
+    domain = Domain([ContinuousVariable("x")], DiscreteVariable("y", ["a", "b"]))
+    data = Table.from_numpy(domain, np.array(cut * 15)[:, None], np.array([0.0, 1] * 15))
+    for row in (0, 1):
+
+        def at_ends(_, own):
+            return [*cut, *(x for x in (*own["low"], *own["high"]) if np.isfinite(x))]
+
+        assert len(check_against_typing(NCCLearner()(data), data, row, at_ends)) == 1
+
+
+def test_dates_are_listed_and_typed_as_dates():
+    domain = Domain([TimeVariable("day", have_date=1)], DiscreteVariable("y", ["a", "b"]))
+    days = 86400.0 * np.arange(18000, 18040)
+    data = Table.from_numpy(domain, days[:, None], (days >= days[20]) * 1.0)
+    model = NCCLearner()(data)
+    found = check_against_typing(model, data, 0, lambda *_: days)
+    assert found["change"].tolist() == ["day > 2019-05-03"]
+    assert what_if(model, data[0], {"day": "2019-05-04"}).after.classes == ("b",)
+    with pytest.raises(ValueError, match="needs a date"):
+        what_if(model, data[0], {"day": "soon"})
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        LogisticRegressionLearner(),
+        TreeLearner(),
+        NCCLearner(preprocessors=[lambda d: PCA(3)(d)(d)]),
+    ],
+    ids=["logistic", "tree", "PCA"],
+)
+def test_without_cuts_only_tried_numbers_are_named(learner):
+    data = Table("iris")
+    model = learner(data)
+    found = single_changes(model, data[70])
+    numbers = found[found["low"].notna()]
+    assert len(numbers)
+    for feature, text, classes, value, low, high in numbers.to_numpy():
+        assert low == value == high == float(text.split(" = ")[1])
+        assert predict_set(model, typed(data, 70, feature, [value])).labels() == [classes]
+        assert classes != predict_set(model, data[70]).labels()[0]
+
+
+def test_a_saved_model_says_when_it_knows_no_range():
+    data = Table("iris")
+    model = pickle.loads(pickle.dumps(LogisticRegressionLearner()(data)))
+    assert single_changes(model, data[70])["low"].notna().any()
+    with pytest.warns(CredalWarning, match="No other numbers were tried for 'sepal length'"):
+        single_changes(model, data[[70]])
+
+
+@pytest.mark.parametrize("name", ["NCC", "rule", "ordinary"])
+def test_before_and_after_are_the_answers_for_the_two_rows(name):
+    model, data = WITH_CUTS[name](TRAIN), mark_non_mar(TEST, ["thal"])
+    kept = data.X.copy()
+    found = what_if(model, data[5], {"thal": None, "max HR": "71", "chest pain": "asymptomatic"})
+    after = typed(typed(typed(data, 5, "thal", [np.nan]), 0, "max HR", [71]), 0, "chest pain", [0])
+    assert np.array_equal(found.row.X, after.X, equal_nan=True)
+    for when, row in (("before", data[[5]]), ("after", after)):
+        sets, why = predict_set(model, row, bounds=True), getattr(found, when)
+        assert set(why.classes) == set(sets.labels()[0])
+        shown = found.probabilities[[when, f"{when}_lower", f"{when}_upper"]].to_numpy().T
+        assert shown == pytest.approx(np.vstack([model(row, model.Probs), *sets.bounds]))
+        if name != "ordinary":
+            assert why.evidence.equals(model.explain(row, found.before.pair).evidence)
+    assert abs(found.probabilities["before"] - found.probabilities["after"]).max() > 0.05
+    assert np.array_equal(data.X, kept, equal_nan=True)
+    assert "not causes in the world" in str(found)
+
+
+@pytest.mark.filterwarnings("ignore::orangecontrib.credal.CredalWarning")
+@pytest.mark.parametrize(
+    "columns",
+    [{"g": ["u"]}, {"g": ["u"], "f": ["other"]}, {"g": ["u"], "f": None}],
+    ids=["absent", "other values", "typed as numbers"],
+)
+def test_values_that_the_file_lacks_can_be_tried(columns):
+    declared = {"f": ["p", "q"], "g": ["u", "v"], "y": ["a", "b"]}
+    model = NCCLearner()(table(declared, [("p", "u", "a"), ("q", "u", "b")] * 9))
+    domain = Domain(
+        [DiscreteVariable(n, v) if v else ContinuousVariable(n) for n, v in columns.items()]
+    )
+    row = Table.from_numpy(domain, np.array([[0, np.nan][: len(columns)]]))
+    found = single_changes(model, row)
+    assert found[["change", "classes"]].to_numpy().tolist() == [
+        ["f = p", ("a",)],
+        ["f = q", ("b",)],
+    ]
+    assert what_if(model, row, {"f": "q"}).after.classes == ("b",)
+
+
+def test_sparse_rows_give_what_dense_ones_do():
+    zoo = Table("zoo")
+    model = NCCLearner()(zoo[::2])
+    row = int(model.predict_set(zoo).sizes.tolist().index(2))
+    dense = single_changes(model, zoo[row])
+    assert len(dense)
+    assert single_changes(model, zoo.to_sparse()[[row]]).equals(dense)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"height": 1}, "'height' is not among the row's features"),
+        ({"thal": 1}, "'thal' has no value '1'. Use 'normal'"),
+        ({"age": "old"}, "'age' needs a number"),
+        ({"age": np.inf}, "'age' needs a number"),
+    ],
+)
+def test_bad_changes_are_refused(changes, message):
+    with pytest.raises(ValueError, match=message):
+        what_if(NCCLearner()(TRAIN), TEST[0], changes)
+
+
+def test_progress_and_cancelling():
+    model, shares = NCCLearner()(TRAIN), []
+    single_changes(model, TEST[0], shares.append)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    with pytest.raises(ZeroDivisionError):
+        single_changes(model, TEST[0], lambda share: 1 / (share < 0.1))

@@ -116,7 +116,8 @@ def test_the_mouse_adds_an_arc_and_its_menu_removes_it(viewer):
 )
 def test_keys_edit_the_clicked_arc_and_undo_it(viewer, key, arguments):
     widget, expected = viewer(), TANCLearner(structure="mdl", s=2, **arguments)(DATA)
-    QTest.mouseClick(widget.forest.viewport(), Qt.LeftButton, pos=on_arc(widget, PARENT, CHILD))
+    click = QTest.mouseDClick if key == Qt.Key_K else QTest.mouseClick
+    click(widget.forest.viewport(), Qt.LeftButton, pos=on_arc(widget, PARENT, CHILD))
     press(widget, key)
     assert (arcs(widget), output(widget, "model").params) == (expected.structure, expected.params)
     press(widget, Qt.Key_Z, Qt.ControlModifier)
@@ -157,6 +158,13 @@ def test_a_cycle_or_a_second_parent_is_refused(viewer):
     assert (arcs(widget), messages(widget.Warning)) == (LEARNED, "")
     press(widget, Qt.Key_Z, Qt.ControlModifier)
     assert arcs(widget) == before
+
+
+def test_a_new_parent_for_a_removed_one_moves_nothing_else(viewer):
+    widget = viewer()
+    command(widget, "Remove", PARENT, CHILD)
+    command(widget, "Add", OTHER, CHILD)
+    assert arcs(widget) == LEARNED | {CHILD: OTHER}
 
 
 def test_the_input_models_own_constraints_can_be_released(viewer):

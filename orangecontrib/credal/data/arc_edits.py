@@ -26,6 +26,11 @@ class Edit(NamedTuple):
         return f"{_WORDS[self.kind]} {self.parent} {sign} {self.child}"
 
 
+def saved_edits(saved: Iterable[tuple[str, ...]]) -> list[Edit]:
+    """Read a workflow's edits, without any kind that only a later release knows."""
+    return [Edit(*edit[:3]) for edit in saved if edit[0] in _WORDS]
+
+
 def settled(params: Mapping[str, Any], edits: Iterable[Edit]) -> dict[frozenset[str], Edit]:
     """Return the last word on each pair: the edits', or else that of a model's own parameters."""
     own = constraints_of(params)
@@ -49,6 +54,20 @@ def edited_arguments(params: Mapping[str, Any], edits: Iterable[Edit]) -> dict[s
     for kind, parent, child in settled(params, edits).values():
         pairs[kind].append((parent, child))
     return pairs | {"required": parent_of_each(pairs["required"])}
+
+
+def with_edit(params: Mapping[str, Any], edits: Iterable[Edit], new: Edit) -> list[Edit]:
+    """Return the edits with one more, which replaces any other on its pair."""
+    # A removed arc holds its place in the tree. Once a new parent takes that, it must let go.
+    others = [
+        edit._replace(kind="forbidden")
+        if (edit.kind, new.kind, edit.child) == ("removed", "required", new.child)
+        else edit
+        for edit in edits
+        if edit.pair != new.pair
+    ]
+    is_needed = new.kind != "released" or new.pair in settled(params, [])
+    return [*others, new] if is_needed else others
 
 
 def objection(others: Iterable[Edit], new: Edit) -> str | None:

@@ -9,7 +9,7 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
-from ..data.arc_edits import Edit
+from ..data.arc_edits import saved_edits
 from ..data.notices import counted, quoted
 from ..data.recipes import lineage
 from ..models import TANModel, TreeAugmentedModel
@@ -73,7 +73,7 @@ class OWTANViewer(SelectionGuard, BackgroundWidget):
         self._trials: Trials | None = None
         self.forest, self.table = EditableForestView(), TableView(selectable=False, fits=True)
         self.forest.selected.connect(self._selection_changed)
-        self.editor = ArcEditor(self.forest, [Edit(*edit) for edit in self.edits])
+        self.editor = ArcEditor(self.forest, saved_edits(self.edits))
         self.editor.edited.connect(self._edited)
         self.editor.refused.connect(lambda reason: show_messages(self.Warning.refused, [reason]))
         self._add_controls()

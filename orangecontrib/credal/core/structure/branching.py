@@ -1,7 +1,7 @@
 """The best directed forest, by the method of Chu, Liu and Edmonds.
 
 A spanning tree is not enough once arcs are required: it may give a feature a second parent.
-scipy has no directed version, and networkx's takes cubic time on a full graph. This is quadratic.
+scipy has no directed version, and networkx's is far slower on a full graph. This is quadratic.
 """
 
 import numpy as np

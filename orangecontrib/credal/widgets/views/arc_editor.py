@@ -8,7 +8,7 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtGui import QKeySequence
 from AnyQt.QtWidgets import QAction, QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
 
-from ...data.arc_edits import Edit, objection, settled
+from ...data.arc_edits import Edit, objection, settled, with_edit
 from ...data.notices import listed
 from .controls import name_box
 from .editable_forest import EditableForestView
@@ -185,10 +185,8 @@ class ArcEditor(QWidget):
             self.status.setText(f"Not done. {reason}")
             self.refused.emit(reason)
             return
-        others = [edit for edit in self.edits if edit.pair != new.pair]
-        is_needed = new.kind != "released" or new.pair in settled(self._params, [])
         self.choose(new.parent, new.child)
-        self.change([*others, new] if is_needed else others)
+        self.change(with_edit(self._params, self.edits, new))
 
     def change(self, edits: list[Edit]) -> None:
         """Replace the edits, as one step that can be undone."""

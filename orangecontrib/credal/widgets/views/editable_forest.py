@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from AnyQt.QtCore import QLineF, QPoint, QPointF, Qt, Signal
+from AnyQt.QtCore import QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPalette, QPen
 from AnyQt.QtWidgets import QApplication, QGraphicsView, QMenu
 
@@ -91,7 +91,9 @@ class EditableForestView(ForestView):
     def _line_at(self, place: QPoint) -> tuple[str, str] | None:
         """Return the nearest line within reach. Arcs from one parent run close together."""
         point, stroker = self.mapToScene(place), QPainterPathStroker()
-        near = list(self._lines)
+        most = _REACH / self.transform().m11()
+        area = QRectF(point.x() - most, point.y() - most, 2 * most, 2 * most)
+        near = [pair for pair, line in self._lines.items() if line.intersects(area)]
         for reach in range(_REACH, 0, -2):
             stroker.setWidth(2 * reach / self.transform().m11())
             nearer = [p for p in near if stroker.createStroke(self._lines[p]).contains(point)]
@@ -118,6 +120,9 @@ class EditableForestView(ForestView):
             super().mousePressEvent(event)
         elif node is not None and not self.nodes[node].isSelected():
             self._pick([node])
+
+    def mouseDoubleClickEvent(self, event: Any) -> None:
+        self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: Any) -> None:
         if self._press is None:

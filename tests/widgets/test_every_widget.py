@@ -145,7 +145,7 @@ def test_deletion_during_the_work(create, kind, gate):
     assert widget.signalManager.outputs == before
 
 
-@pytest.mark.parametrize("kind", [k for k in RUNNERS if not hasattr(k, "LEARNER")], ids=name_of)
+@pytest.mark.parametrize("kind", RUNNERS, ids=name_of)
 def test_stop_and_resume(create, kind, gate):
     widget = create(kind)
     assert not widget.stop_button.isEnabled()

@@ -1,7 +1,10 @@
+import threading
+
 import numpy as np
 import pytest
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication, QCheckBox, QLabel
 from Orange.data import Domain, StringVariable, Table
 from Orange.preprocess import Normalize
 from Orange.widgets.model.owloadmodel import OWLoadModel
@@ -15,7 +18,7 @@ from tests.contract.outside import NearBestLearner
 from .driving import BY_NAME, choose, messages, output, report, saved_settings, send, sent
 
 HEART, IRIS = Table("heart_disease"), Table("iris")
-NAMES = ["NCC", "NCC-EDM", "TANC", "TAN", "LNCC"]
+NAMES = ["Credal Scorecard", "NCC", "NCC-EDM", "TANC", "TAN", "LNCC"]
 
 
 class TestAsOrangeTestsItsOwn(WidgetTest, WidgetLearnerTestMixin):
@@ -51,14 +54,43 @@ def test_predictions_are_for_the_test_data_or_else_lazily_for_the_training_data(
     widget = create("NCC")
     send(widget, data=HEART[:200])
     assert not calls
-    assert "training data" in widget.summary.text()
+    assert "optimistic" not in widget.summary.text()
     assert (len(output(widget, "predictions")), len(calls)) == (200, 1)
+    assert "training data, so they are optimistic" in widget.summary.text()
     send(widget, data=HEART[:100])
     assert len(calls) == 2, "once wanted, they are made in the background"
     send(widget, test_data=HEART[200:])
     expected = NCCLearner()(HEART[:100]).predict_set(HEART[200:]).texts()
     assert np.array_equal(sent(widget, "predictions").get_column("NCC set"), expected)
     assert "Test Data" in widget.summary.text()
+
+
+@pytest.mark.parametrize("data", [HEART[list(range(303)) * 6], mark_non_mar(HEART, "thal")])
+def test_predictions_that_may_take_long_are_never_made_on_the_gui_thread(create, monkeypatch, data):
+    threads, real = [], learner._predictions
+    monkeypatch.setattr(
+        learner, "_predictions", lambda *a: threads.append(threading.current_thread()) or real(*a)
+    )
+    send(widget := create("NCC"), data=data)
+    model = sent(widget, "model")
+    assert sent(widget, "predictions").get_value() is None
+    QApplication.processEvents()
+    assert np.array_equal(
+        output(widget, "predictions").get_column("NCC set"), model.predict_set(data).texts()
+    )
+    assert threading.main_thread() not in threads
+    assert sent(widget, "model") is model
+
+
+def test_settings_that_differ_from_the_defaults_stand_out_and_can_be_restored(create):
+    widget = create("TANC", s=3.0, structure="mdl", keep_empty_classes=True)
+    named = widget.findChildren((QLabel, QCheckBox))
+    assert sorted(x.text()[:4] for x in named if x.font().bold()) == ["Arcs", "Caut", "Keep"]
+    widget.defaults_button.click()
+    assert output(widget, "learner").params == TANCLearner().params
+    assert (widget.controls.s.value(), widget.controls.structure.currentIndex()) == (1, 0)
+    assert not any(x.font().bold() for x in named)
+    assert not widget.defaults_button.isEnabled()
 
 
 def test_a_new_name_reaches_every_output(create):

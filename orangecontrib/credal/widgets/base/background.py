@@ -14,6 +14,7 @@ from ...core.common.arrays import Progress
 from ...data.notices import collect
 from .versioned import Versioned
 
+STOPPED = "Stopped before it finished. Press Resume, or change an input."
 _MOST_MESSAGES = 8
 
 
@@ -66,8 +67,9 @@ def _ignore(_result: object) -> None:
 
 
 class BackgroundMixin(ConcurrentWidgetMixin):
-    """Needs `Error.failed` and `Warning.notices`. Starting a job cancels the one before.
+    """Needs `Error.failed`, `Warning.notices`, `Warning.stopped` and `add_stop_button()`.
 
+    Starting a job cancels the one before.
     `when_done` may start the next job, so that work can be shown step by step.
     """
 
@@ -110,6 +112,37 @@ class BackgroundMixin(ConcurrentWidgetMixin):
         self._when_done, self._next_job = _ignore, None
         self.Error.failed.clear()
         self.Warning.notices.clear()
+        self.Warning.stopped.clear()
+        self.stop_button.setText("Stop")
+        self.stop_button.setEnabled(False)
+
+    def add_stop_button(self) -> None:
+        """Orange holds back other widgets while one is at work, so there must be a way out."""
+        self.stop_button = gui.button(
+            self.buttonsArea, self, "Stop", self._stop_or_resume, autoDefault=False
+        )
+        self.stop_button.setEnabled(False)
+        self.processingStateChanged.connect(self._offer_stop)
+
+    def _offer_stop(self, state: int) -> None:
+        self.stop_button.setEnabled(bool(state))
+
+    def resume(self) -> None:
+        """The user pressed Resume."""
+        self.handleNewSignals()
+
+    def job_stopped(self) -> None:
+        """The user pressed Stop."""
+
+    def _stop_or_resume(self) -> None:
+        if self.task is None:
+            self.resume()
+            return
+        self.stop_job()
+        self.Warning.stopped()
+        self.job_stopped()
+        self.stop_button.setText("Resume")
+        self.stop_button.setEnabled(True)
 
     def on_done(self, finished: Finished) -> None:
         self.job_notices = list(finished.notices)
@@ -136,43 +169,12 @@ class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  #
 
     class Warning(OWWidget.Warning):
         notices = Msg("{}")
-        stopped = Msg("Stopped before it finished. Press Resume, or change an input.")
+        stopped = Msg(STOPPED)
 
     def __init__(self) -> None:
         OWWidget.__init__(self)
         BackgroundMixin.__init__(self)
-        # Orange holds back other widgets while one is at work, so there must be a way out.
-        self.stop_button = gui.button(
-            self.buttonsArea, self, "Stop", self._stop_or_resume, autoDefault=False
-        )
-        self.stop_button.setEnabled(False)
-        self.processingStateChanged.connect(self._offer_stop)
-
-    def stop_job(self) -> None:
-        super().stop_job()
-        self.Warning.stopped.clear()
-        self.stop_button.setText("Stop")
-        self.stop_button.setEnabled(False)
-
-    def _offer_stop(self, state: int) -> None:
-        self.stop_button.setEnabled(bool(state))
-
-    def resume(self) -> None:
-        """The user pressed Resume."""
-        self.handleNewSignals()
-
-    def job_stopped(self) -> None:
-        """The user pressed Stop."""
-
-    def _stop_or_resume(self) -> None:
-        if self.task is None:
-            self.resume()
-            return
-        self.stop_job()
-        self.Warning.stopped()
-        self.job_stopped()
-        self.stop_button.setText("Resume")
-        self.stop_button.setEnabled(True)
+        self.add_stop_button()
 
     def onDeleteWidget(self) -> None:
         self.shutdown()

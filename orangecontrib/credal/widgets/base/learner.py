@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFormLayout, QLabel
+from AnyQt.QtCore import Qt, QTimer
+from AnyQt.QtWidgets import QFormLayout, QLabel, QWidget
 from Orange.data import Table
 from Orange.preprocess.preprocess import Preprocess
 from Orange.widgets import gui
@@ -14,15 +14,19 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
-from ...core.common.arrays import Progress, part_of
+from ...core.common.arrays import Progress, no_progress, part_of
+from ...data.marks import non_mar_marks
 from ...data.notices import collect, counted, quoted
 from ...interface.learner import DeclaredLearner
 from ...interface.parameters import ChoiceParameter, NumberParameter, Parameter
 from ...prediction import predict_set
 from ..views.controls import choice_box, number_box
 from ..views.text import describe_data, plain_label, report_items, tooltip
-from .background import BackgroundMixin, reason, show_messages
+from .background import STOPPED, BackgroundMixin, show_messages
 from .versioned import Versioned
+
+#: A table with up to this many cells, and no nonMAR mark, is predicted in a moment.
+_QUICK_CELLS = 20_000
 
 
 class _Fitted(NamedTuple):
@@ -47,11 +51,13 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
     """A subclass names its `LEARNER`, and gets a setting and a control for each parameter."""
 
     LEARNER: type[DeclaredLearner]
+    _DEFAULTS: dict[str, Any]
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "LEARNER" in vars(cls):
-            for name, default in cls.LEARNER().params.items():
+            cls._DEFAULTS = cls.LEARNER().params
+            for name, default in cls._DEFAULTS.items():
                 setattr(cls, name, Setting(default))
 
     #: Whether anything took the last predictions for the training data.
@@ -71,6 +77,7 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
 
     class Warning(OWBaseLearner.Warning):
         notices = Msg("{}")
+        stopped = Msg(STOPPED)
 
     class Information(OWBaseLearner.Information):
         empty_classes = Msg("Left out for having no training rows: the classes {}.")
@@ -78,6 +85,8 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
     def __init__(self) -> None:
         self.test_data: Table | None = None
         self.model: Any = None
+        #: By parameter: what names it on the form.
+        self._labels: dict[str, QWidget] = {}
         BackgroundMixin.__init__(self)
         OWBaseLearner.__init__(self)
 
@@ -86,6 +95,19 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
         gui.widgetBox(self.controlArea, "Parameters", orientation=form)
         for parameter in self.LEARNER.PARAMETERS:
             self._add_control(form, parameter)
+        hint = (
+            "Orange gives a new widget the last one's settings. Those in bold are not the defaults."
+        )
+        self.defaults_button = gui.button(
+            None,
+            self,
+            "Restore Defaults",
+            self._restore_defaults,
+            tooltip=tooltip(hint),
+            autoDefault=False,
+        )
+        form.addRow("", self.defaults_button)
+        self._mark_changed_settings()
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
         self.summary.setAlignment(Qt.AlignTop)
         self.summary.setMinimumSize(300, 4 * self.fontMetrics().lineSpacing())
@@ -105,6 +127,28 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
             form.addRow(label, control := choice_box(self, name, parameter.choices, changed))
         for part in (label, control):
             part.setToolTip(tooltip(parameter.help))
+        self._labels[name] = form.labelForField(control) or control
+
+    def add_bottom_buttons(self) -> None:
+        super().add_bottom_buttons()
+        self.add_stop_button()
+
+    def _mark_changed_settings(self) -> None:
+        is_changed = {name: getattr(self, name) != self._DEFAULTS[name] for name in self._labels}
+        for name, label in self._labels.items():
+            font = label.font()
+            font.setBold(is_changed[name])
+            label.setFont(font)
+        self.defaults_button.setEnabled(any(is_changed.values()))
+
+    def _restore_defaults(self) -> None:
+        for name in self._labels:
+            setattr(self, name, self._DEFAULTS[name])
+        self.settings_changed()
+
+    def settings_changed(self, *args: Any, **kwargs: Any) -> None:
+        self._mark_changed_settings()
+        super().settings_changed(*args, **kwargs)
 
     @Inputs.data
     def set_data(self, data: Table | None) -> None:
@@ -151,7 +195,6 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
         self.model = model = fitted.model
         empty = getattr(model, "empty_classes", ())
         self.Information.empty_classes(quoted(empty), shown=bool(empty))
-        self._describe()
         self._send_model()
         if model is None or self.test_data is not None:
             self.Outputs.predictions.send(fitted.predictions)
@@ -159,23 +202,44 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
             self.predictions_wanted = False
             getter = partial(self._training_predictions, model, self.data, fitted.predictions)
             self.Outputs.predictions.send(LazyValue[Table](getter, length=len(self.data)))
+        self._describe()
 
     def _training_predictions(self, model: Any, data: Table, ready: Table | None) -> Table | None:
-        """Run when a connected widget asks. From then on they are made in the background."""
+        """Run when a connected widget asks. From then on they are made along with the model."""
         self.predictions_wanted = True
-        try:
+        self._describe()
+        if ready is not None:
+            return ready
+        if len(data) * len(data.domain.attributes) <= _QUICK_CELLS and not non_mar_marks(data):
             with collect():  # fitting has shown the same notices
-                return _predictions(model, data, lambda _: None) if ready is None else ready
-        except MemoryError as error:
-            show_messages(self.Error.failed, [reason(error)])
-            return None
+                return _predictions(model, data, no_progress)
+        # That widget waits for them. Orange is delivering signals now, so the job starts after.
+        QTimer.singleShot(0, self._predict_training_rows)
+        return None
+
+    def _predict_training_rows(self) -> None:
+        if self.model is None or self.test_data is not None or self.task is not None:
+            return
+        notices = self.job_notices
+
+        def send(predictions: Table) -> None:
+            show_messages(self.Warning.notices, notices)
+            self.Outputs.predictions.send(predictions)
+
+        self.start_job(partial(_predictions, self.model, self.data), send)
+
+    def resume(self) -> None:
+        self.update_model()
+
+    def job_stopped(self) -> None:
+        self._describe()
 
     def describe_model(self) -> list[str]:
         """Return sentences about the fitted model."""
         unused = getattr(self.model, "unused_features", ())
         n_features = len(self.model.domain.attributes)
         if unused:
-            hint = f"No informative cut, or a single value: {quoted(unused, 20)}"
+            hint = f"Not used, for telling nothing about the class: {quoted(unused, 20)}"
             self.summary.setToolTip(tooltip(hint))
         return [f"Uses {n_features - len(unused):,} of {counted(n_features, 'feature')}."]
 
@@ -184,16 +248,18 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
         if self.model is None:
             self.summary.setText(self._why_no_model())
             return
-        target = (
-            "the training data, so they are optimistic" if self.test_data is None else "Test Data"
-        )
-        self.summary.setText(" ".join(self.describe_model()) + f"\nPredictions are for {target}.")
+        lines = [" ".join(self.describe_model())]
+        if self.test_data is not None:
+            lines.append("Predictions are for Test Data.")
+        elif self.predictions_wanted:
+            lines.append("Predictions are for the training data, so they are optimistic.")
+        self.summary.setText("\n".join(lines))
 
     def _why_no_model(self) -> str:
         if self.Error.active:
             return "No model. " + " ".join(" ".join(map(str, self.Error.active)).split())
         if self.data is not None:
-            return "Fitting…"
+            return "No model." if self.Warning.stopped.is_shown() else "Fitting…"
         return "No model. Connect Data to fit one, or use the Learner output as it is."
 
     def on_exception(self, error: Exception) -> None:

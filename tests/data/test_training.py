@@ -13,6 +13,7 @@ from orangecontrib.credal import (
     mark_non_mar,
 )
 from orangecontrib.credal.core.common import arrays
+from tests.benchmarks.timing import peak_megabytes
 from tests.contract.learners import answers
 from tests.tables import changed
 
@@ -49,6 +50,12 @@ def wide_table(n_rows, n_features):
     X = sparse.random(n_rows, n_features, 0.002, "csr", random_state=0, data_rvs=np.ones)
     features = [DiscreteVariable(f"w{j}", "01") for j in range(n_features)]
     return Table.from_numpy(Domain(features, DiscreteVariable("y", "ab")), X, np.arange(n_rows) % 2)
+
+
+@pytest.mark.parametrize("learner", [NCCLearner(), LNCCLearner()], ids=["NCC", "LNCC"])
+def test_a_sparse_table_is_counted_with_no_dense_copy(learner):
+    data = wide_table(20_000, 1000)
+    assert peak_megabytes(lambda: learner(data)) < 10  # a byte per cell would be 20
 
 
 def test_blocks_of_a_sparse_table_are_put_together_in_order(monkeypatch):

@@ -21,7 +21,12 @@ class FamilyLearner(DeclaredLearner):
         family, params = self.__returns__.FAMILY, self.params
         keep_empty = params.get("keep_empty_classes", False)
         encoder, sample, classes = encode_training(
-            rows, original, family.cuts, keep_empty, part_of(progress, 0, 0.4)
+            rows,
+            original,
+            family.cuts,
+            keep_empty,
+            part_of(progress, 0, 0.4),
+            keeps_sparse=family.counts_sparse,
         )
         if not family.uses_marks:
             sample = replace(sample, codes=without_marks(sample.codes, encoder, self.name))

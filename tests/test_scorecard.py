@@ -130,3 +130,10 @@ def test_the_caution_curve_runs_from_most_rows_to_none():
     assert decided.is_monotonic_decreasing
     assert decided.iloc[0] > 0.85
     assert decided.iloc[-1] < 0.1
+
+
+def test_a_lead_short_of_the_odds_asked_for_is_no_lack_of_cases():
+    X = np.repeat([[0.0], [1.0]], 4000, axis=0)
+    y = np.where(np.arange(8000) % 4 == 0, 1 - X[:, 0], X[:, 0])  # odds of 3 to 1
+    data = numbers(X, y)
+    assert ScorecardLearner(odds=5)(data).explain(data[0]).cause == "balanced"

@@ -10,6 +10,7 @@ from orangecontrib.credal import (
     LNCCLearner,
     NCCEDMLearner,
     NCCLearner,
+    ScorecardLearner,
     TANCLearner,
     TANLearner,
     Utility,
@@ -32,6 +33,7 @@ COUNTING = {
 #: The package's families. They take preprocessors, and make intervals of numbers.
 LEARNERS = {
     **COUNTING,
+    "Scorecard": ScorecardLearner,
 }
 #: Every learner that the whole contract binds.
 EVERY = {

@@ -26,7 +26,8 @@ from .learners import (
 )
 
 
-@for_each(EVERY)
+# The scorecard has bins of its own, which MDL's intervals do not determine.
+@for_each({name: make for name, make in EVERY.items() if name != "Scorecard"})
 def test_a_loaded_model_reads_a_table_with_several_mdl_cuts(make):
     cut = Discretize(EntropyMDL())(Table("iris"))
     for data in (cut, Table("iris")):

@@ -61,6 +61,9 @@ Judge: TypeAlias = Callable[[Pairs], tuple[Bools, Bools]]
 class CredalClassifier(ABC):
     """A cheap screen settles most rows; a judge compares the classes of the rest in pairs."""
 
+    #: The log odds by which a class must lead another, to dominate it.
+    lead = 0.0
+
     def __init__(self, counts: Counts) -> None:
         #: Explanations quote these. A family may keep more.
         self.counts = counts

@@ -95,7 +95,9 @@ def _balanced_or_thin(
         a, b = order[even, 0], order[even, turn]
         widths = np.where(is_term[even], unmarked.term_widths(codes[even], a, b), -1).round(9)
         lead = np.abs(rows.log_joint[even, a] - rows.log_joint[even, b])
-        is_thin = (lead > np.log(_EVEN_ODDS)) | (widths.max(axis=1) > np.log(_THIN_RANGE))
+        is_thin = (lead > max(np.log(_EVEN_ODDS), unmarked.lead)) | (
+            widths.max(axis=1) > np.log(_THIN_RANGE)
+        )
         thin = np.column_stack([even, widths.argmax(axis=1), a, b])[is_thin]
         for row, widest, leader, rival in thin.tolist():
             found[row] = Diagnosis("few cases", [widest - 1] if widest else [], (leader, rival))

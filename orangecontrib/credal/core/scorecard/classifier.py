@@ -23,7 +23,7 @@ class ScorecardCredal(CredalClassifier):
 
     def __init__(self, card: Scorecard, s: float, odds: float) -> None:
         super().__init__(card.counts)
-        self._card, self._lead = card, float(np.log(odds))
+        self._card, self.lead = card, float(np.log(odds))
         self._pool = pool = Pool(card)
         ends = pool.factors.lower(s), pool.factors.upper(s)
         #: Side by side, as one product over both costs little more than one over either.
@@ -53,14 +53,14 @@ class ScorecardCredal(CredalClassifier):
 
     def _screen(self, codes: Ints) -> Bools:
         lower, upper = self._scores(self._pool.cells(codes))
-        return not_below_best(lower - self._lead, upper) | (codes == NON_MAR).any(axis=1)
+        return not_below_best(lower - self.lead, upper) | (codes == NON_MAR).any(axis=1)
 
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
         parts = blocks(len(codes), self._cells_per_row, progress)
         margins = np.concatenate([self.margins(codes[block]) for block in parts])
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
-            proved = margins[pairs] > self._lead + TOLERANCE
+            proved = margins[pairs] > self.lead + TOLERANCE
             return proved, ~proved
 
         return margins.sum(axis=2), judge
@@ -109,7 +109,7 @@ class ScorecardCredal(CredalClassifier):
             leads = weights * np.log(own.lower(s[row_of]) / rival.upper(s[row_of]))
             if len(leads) > cells.size:
                 leads = np.minimum.reduceat(leads, starts)
-            return leads.reshape(cells.shape).sum(axis=1)[which] - self._lead - TOLERANCE
+            return leads.reshape(cells.shape).sum(axis=1)[which] - self.lead - TOLERANCE
 
         return spare
 

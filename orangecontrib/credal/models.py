@@ -13,7 +13,6 @@ from .core.tan.family import CredalTreeFamily, TreeFamily
 from .family.model import CredalModel, FamilyModel
 from .inspection.structure import Structure
 from .interface import declarations as declared
-from .interface.parameters import checked_params
 
 
 class NCCModel(CredalModel):
@@ -45,17 +44,6 @@ class TreeAugmentedModel(FamilyModel):
     #: Those of its learner. They are not saved, so a loaded model has None: unknown.
     used_preprocessors: Any = None
 
-    def _current_params(self) -> dict[str, Any]:
-        """Constraints that are not in use stay out of the parameters."""
-        if self.params != self._built_with:
-            unused = dict.fromkeys(parameter.name for parameter in declared.CONSTRAINTS)
-            self._built_with = unused | self._built_with
-            try:
-                super()._current_params()
-            finally:
-                self._built_with = checked_params(self.PARAMETERS, self._built_with)
-        return self._built_with
-
     @property
     def structure(self) -> Structure:
         return self._part("structure", self._named_structure)
@@ -79,4 +67,7 @@ class TANCModel(CredalModel, TreeAugmentedModel):
         declared.PRIOR_KIND,
         declared.KEEP_EMPTY,
         *declared.CONSTRAINTS,
+    )
+    _ROBUSTNESS_MEANING = (
+        f"{CredalModel._ROBUSTNESS_MEANING} With gaps the figure may be too low, never too high."
     )

@@ -41,7 +41,7 @@ _Values = Mapping[str, Sequence[float]]
 class CautionCurve:
     """A point picked on this curve was chosen on the rows that measured it, so it is optimistic.
 
-    On new rows it misses its aim about half the time. `ErrorLimit` allows for that.
+    On new rows it often misses its aim. `ErrorLimit` allows for that.
     """
 
     #: A row per `learner` and `value` of its `parameter`, boldest first, with its scores and

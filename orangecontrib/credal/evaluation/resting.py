@@ -105,8 +105,7 @@ def _recount(
     core = coded(model)
     if core is None or not isinstance(model, CredalModel) or not model.FAMILY.uses_marks:
         return counts
-    family, codes = model.FAMILY, core.encode(test)
-    state = family.from_arrays(model.__getstate__()["counts"])
+    family, state, codes = model.FAMILY, core.state, core.encode(test)
     # A feature with no informative cut is not in the model, and changes nothing.
     columns = {feature.name: column for column, feature in enumerate(core.features)}
     used = {place: columns[name] for place, name in enumerate(names) if name in columns}

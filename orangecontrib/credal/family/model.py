@@ -23,7 +23,7 @@ from ..inspection.explanation import Explanation, checked_pair, one_row, reasons
 from ..inspection.points import POINTS_CURE, EvidencePoints, named_terms
 from ..interface.memo import once
 from ..interface.model import Guesses, MatchedModel
-from ..interface.parameters import Parameter
+from ..interface.parameters import Parameter, checked_params
 from ..interface.saving import check_format
 from ..prediction import SetPrediction
 
@@ -88,9 +88,9 @@ class FamilyModel(MatchedModel):
         if self.params != self._built_with:
             if unknown := set(self.params) - {p.name for p in self.PARAMETERS}:
                 raise ValueError(f"{self.name} has no parameter {quoted(sorted(unknown))}.")
-            params = {p.name: p.checked(self.params.get(p.name)) for p in self.PARAMETERS}
+            params = checked_params(self.PARAMETERS, self.params)
             for name in (p.name for p in self.PARAMETERS if p.needs_fit):
-                if params[name] != self._built_with[name]:
+                if params.get(name) != self._built_with.get(name):
                     raise ValueError(f"{name} cannot change in a fitted model. Fit a new one.")
             self._parts, self._built_with = {}, params
         return self._built_with
@@ -192,7 +192,10 @@ class CredalModel(FamilyModel):
         return lower, upper
 
     def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
-        """Return how firm each answer is. A row is decided above `robustness_threshold`."""
+        """Return how firm each answer is. A row is decided above `robustness_threshold`.
+
+        With gaps, in the row or nonMAR ones in training, TANC's may be a lower bound.
+        """
         return by_blocks(self._classifier.robustness, self._codes(as_table(data)), callback)
 
     @property
@@ -270,6 +273,7 @@ class CodedModel(NamedTuple):
     precise: Precise
     #: None if the model always names one class.
     classifier: CredalClassifier | None
+    state: Any
 
 
 def coded(model: object) -> CodedModel | None:
@@ -277,4 +281,6 @@ def coded(model: object) -> CodedModel | None:
         return None
     classifier = model._classifier if isinstance(model, CredalModel) else None
     features = model._encoder.features
-    return CodedModel(model._encode, features, model._class_names, model._precise, classifier)
+    return CodedModel(
+        model._encode, features, model._class_names, model._precise, classifier, model._state
+    )

@@ -11,7 +11,7 @@ from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
 from ..data.arc_edits import saved_edits
 from ..data.notices import counted, quoted
-from ..data.recipes import lineage
+from ..data.recipes import source_features
 from ..models import TANModel, TreeAugmentedModel
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
@@ -298,9 +298,6 @@ def _source(model: TreeAugmentedModel | None) -> object:
 
 def _own_columns(model: TreeAugmentedModel, names: list[str]) -> AttributeList:
     """Select Columns needs the table's own columns, not the discretised ones."""
-    original = {variable.name: variable for variable in model.original_domain.attributes}
-    found = (
-        next((original[v.name] for v in lineage(variable) if v.name in original), variable)
-        for variable in (model.domain[name] for name in names)
+    return AttributeList(
+        source_features([model.domain[name] for name in names], model.original_domain)
     )
-    return AttributeList(dict.fromkeys(found))

@@ -15,7 +15,6 @@ from ..discretization.mdl import mdl_cuts
 from ..network.precise import PreciseClassifier
 from .dominance import CredalClassifier
 from .points import Points as Points
-from .points import table_points
 
 #: All that a fitted model keeps of its training data.
 State = TypeVar("State")
@@ -91,11 +90,6 @@ class CountFamily(Family[Counts]):
 
     def assuming_mar(self, state: Counts, features: Ints) -> Counts:
         return assume_mar(state, features)
-
-    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points] | None:
-        mass = adversary_mass(parameters)
-        splits = [(mass, mass)] if parameters.get("prior") == "local" else [(0, mass), (mass, 0)]
-        return table_points(state, parameters["s"] - mass, splits, [a, b])
 
     def to_arrays(self, state: Counts) -> dict[str, Any]:
         return {field.name: getattr(state, field.name) for field in fields(Counts)}

@@ -16,6 +16,3 @@ class LikelihoodFamily(CountFamily, CredalFamily[Counts]):
 
     def robustness_threshold(self, parameters: Parameters) -> float:
         return abs(log(parameters["alpha"]))
-
-    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> None:
-        """Which models are likely depends on the whole row, so a value has no points of its own."""

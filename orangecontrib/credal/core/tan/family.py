@@ -3,6 +3,7 @@
 from ..common.arrays import Floats, Ints, Progress
 from ..counting.counts import Counts, Sample
 from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
+from ..credal.points import Points, table_points
 from ..structure.rules import learn_parents
 from .classifier import TreeCredal
 from .gap_rows import count_with_gap_rows, with_mar
@@ -39,3 +40,8 @@ class CredalTreeFamily(TreeFamily, CredalFamily[Counts]):
 
     def robustness_threshold(self, parameters: Parameters) -> float:
         return adversary_mass(parameters)
+
+    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points] | None:
+        mass = adversary_mass(parameters)
+        splits = [(mass, mass)] if parameters["prior"] == "local" else [(0, mass), (mass, 0)]
+        return table_points(state, parameters["s"] - mass, splits, [a, b])

@@ -54,7 +54,7 @@ TASKS = {
     "demo": [PYTHON, "-m", "orangecontrib.credal.tutorials"],
     "test": [PYTHON, "-m", "pytest", "-q", "-n", "2"],
     "test-oldest": [str(OLDEST_VENV / SCRIPTS / "python"), "-m", "pytest", "-q", "-n", "2"],
-    "benchmark": [PYTHON, "-m", "tests.benchmarks.speed"],
+    "benchmark": [PYTHON, "-m", "tests.benchmarks"],
     "reproduce": [PYTHON, "-m", "tests.benchmarks.reproduce"],
     "screenshots": [PYTHON, "-m", "tests.screenshots"],
 }

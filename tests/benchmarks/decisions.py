@@ -20,14 +20,9 @@ from orangecontrib.credal.core.decisions.sets import top_class
 
 from .datasets import public_sets, synthetic, with_noise
 from .report import markdown_table
-from .speed import best_times
+from .timing import best_times
 
-BASES = {
-    "Scorecard": lambda: credal.ScorecardLearner(),
-    "NCC": credal.NCCLearner,
-    "TAN": credal.TANLearner,
-    "Forest": partial(RandomForestLearner, n_estimators=100, random_state=0),
-}
+BASES = {"Scorecard": credal.ScorecardLearner, "NCC": credal.NCCLearner, "TAN": credal.TANLearner}
 RULES = {"10%": ErrorLimit(0.1), "5%": ErrorLimit(0.05), "coverage": Coverage(0.95)}
 
 
@@ -124,8 +119,8 @@ def tables(found):
 def decisions(_folder):
     data, rows = with_noise(synthetic(20_000, link=0.3)), []
     rules = {"Utility": Utility(), "ErrorLimit": ErrorLimit(0.4), "Costs": Costs(undecided=0.4)}
-    for label in ("Scorecard", "NCC", "TAN", "Forest"):
-        base = RandomForestLearner(random_state=0) if label == "Forest" else BASES[label]()
+    for label, make in (BASES | {"Forest": partial(RandomForestLearner, random_state=0)}).items():
+        base = make()
         model = DecisionLearner(base)(data)
         models = {name: model.with_rule(rule) for name, rule in rules.items()}
         fits = best_times(

@@ -6,14 +6,13 @@ from orangecontrib.credal import LNCCLearner, NCCLearner, ScorecardLearner, TANC
 
 from .datasets import load
 from .report import markdown_table
+from .timing import best_times
 
 #: `explain` is timed on every so many rows.
 _STRIDE = 9
 
 
 def _line(learner, data, test):
-    from .speed import best_times  # that module lists this one among its parts
-
     model, some = learner(data[::2]), range(0, len(test), _STRIDE)
     jobs = {
         "one": lambda: [model.explain(test[row]) for row in some],

@@ -1,14 +1,12 @@
 """The figures of doc/scorecard.md: accuracy, calibration, selective gaps, time and memory."""
 
 import argparse
-import csv
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from Orange.classification import RandomForestLearner
-from Orange.data import ContinuousVariable, Domain, Table
 from Orange.evaluation import CrossValidation
 
 from orangecontrib.credal import (
@@ -22,12 +20,11 @@ from orangecontrib.credal import (
     pick_values,
     remove_values,
 )
+from orangecontrib.credal.core.decisions.calibration import calibration_error
 
-from .datasets import load, synthetic
+from .datasets import public_sets, synthetic, with_noise
 from .report import markdown_table
-from .speed import best_times, peak_megabytes
-
-MOST_ROWS = 2000
+from .timing import best_times, peak_megabytes
 
 
 def forest():
@@ -36,21 +33,8 @@ def forest():
 
 def data_sets(folder, results):
     """Yield each file's name, at most 2,000 of its rows, and whether it was kept from tuning."""
-    with results.open(newline="") as file:
-        first_rows = {row["file"]: row for row in reversed(list(csv.DictReader(file)))}
-    for place, path in enumerate(sorted(folder.glob("*.arff"))):
-        row = first_rows.get(path.name, {})
-        data = load(path, row.get("target", ""), row.get("ignore", "").split())
-        data = data[~np.isnan(data.Y)]
-        if len(data) > MOST_ROWS:
-            data = data[np.sort(np.random.default_rng(0).choice(len(data), MOST_ROWS, False))]
-        yield path.stem, data, place % 3 == 2
-
-
-def calibration_error(probabilities, truth):
-    """The mean distance between the top probability and the accuracy, over ten even bins."""
-    top, is_right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
-    return np.abs(np.bincount(np.minimum(top * 10, 9).astype(int), top - is_right)).sum() / len(top)
+    for place, (name, data) in enumerate(public_sets(folder, results)):
+        yield name, data, place % 3 == 2
 
 
 def measures(data, learner):
@@ -60,7 +44,9 @@ def measures(data, learner):
         "u65": results.scores()["u65"].item(),
         "Decided": results.scores()["determinacy"].item(),
         "Decided and wrong": results.outcome_shares()["decided_wrong"].item(),
-        "Calibration error": calibration_error(precise.probabilities[0], precise.actual),
+        "Calibration error": calibration_error(
+            precise.probabilities[0], precise.actual.astype(int), np.ones(len(precise.actual))
+        ),
     }
 
 
@@ -132,13 +118,7 @@ def gaps(sets):
 
 
 def numeric_rows(n_rows, n_features=20):
-    data = synthetic(n_rows, n_features, link=0.3)
-    domain = Domain(
-        [ContinuousVariable(v.name) for v in data.domain.attributes], data.domain.class_var
-    )
-    return Table.from_numpy(
-        domain, data.X + np.random.default_rng(0).normal(0, 0.5, data.X.shape), data.Y
-    )
+    return with_noise(synthetic(n_rows, n_features, link=0.3))
 
 
 def scorecard(_folder):

@@ -1,22 +1,18 @@
-"""Time and memory, as ratios to baselines from the same run. Prints Markdown tables."""
+"""The learners against naive Bayes, and how they grow with the table."""
 
-import argparse
-import gc
 import time
-import tracemalloc
-import warnings
-from pathlib import Path
 
-import numpy as np
 from Orange.classification import NaiveBayesLearner
-from Orange.data import ContinuousVariable, Domain, Table
 from Orange.preprocess import Discretize, EntropyMDL
 from sklearn.naive_bayes import CategoricalNB
 
 from orangecontrib.credal import (
+    DecisionLearner,
+    ErrorLimit,
     LNCCLearner,
     NCCEDMLearner,
     NCCLearner,
+    ScorecardLearner,
     TANCLearner,
     evaluate,
     mark_non_mar,
@@ -24,30 +20,7 @@ from orangecontrib.credal import (
 
 from .datasets import load, synthetic
 from .report import markdown_table
-
-
-def best_times(jobs, repeats=5):
-    """Each job's least time. The jobs take turns, so that a busy moment hits them all."""
-    times = dict.fromkeys(jobs, np.inf)
-    for _ in range(repeats):
-        for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            times[name] = min(times[name], time.perf_counter() - start)
-    return times
-
-
-def seconds(job, repeats=1):
-    return best_times({"": job}, repeats)[""]
-
-
-def peak_megabytes(job):
-    gc.collect()
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+from .timing import best_times, peak_megabytes, seconds
 
 
 def against_naive_bayes(data):
@@ -95,9 +68,11 @@ def scale(_folder):
         "TANC": TANCLearner(),
         'TANC "mdl"': TANCLearner(structure="mdl"),
         "LNCC": LNCCLearner(),
+        "Scorecard": ScorecardLearner(),
+        "Error limit on NCC": DecisionLearner(NCCLearner(), ErrorLimit(0.3)),
     }.items():
         jobs = [lambda d=data, x=learner: x(d).predict_set(d) for data in tables]
-        times = [seconds(job, 2) for job in jobs]
+        times = [seconds(job, 2 if job is jobs[0] else 1) for job in jobs]
         peaks = [peak_megabytes(job) for job in jobs]
         growth = [f"{times[i] / times[0]:.1f} / {peaks[i] / peaks[0]:.1f}" for i in (1, 2)]
         rows.append([name, f"{times[0]:.2f} s / {peaks[0]:.0f} MB", *growth, f"{peaks[1]:.0f} MB"])
@@ -109,31 +84,6 @@ def scale(_folder):
         "Peak at 1,000,000 × 20",
     ]
     return markdown_table(header, rows)
-
-
-def numeric(_folder):
-    data = synthetic(100_000)
-    X = data.X + np.random.default_rng(0).normal(0, 0.5, data.X.shape)
-    domain = Domain(
-        [ContinuousVariable(v.name) for v in data.domain.attributes], data.domain.class_var
-    )
-    raw = Table.from_numpy(domain, X, data.Y)
-    model = NCCLearner()(raw)
-    cut = model.data_to_model_domain(raw)
-    jobs = [
-        lambda: NCCLearner()(raw),
-        lambda: NCCLearner()(cut),
-        lambda: model.predict_set(raw),
-        lambda: model.predict_set(cut),
-    ]
-    header = [
-        "NCC, 100,000 × 20 numeric",
-        "Fit",
-        "Fit, already cut",
-        "Predict",
-        "Predict, already cut",
-    ]
-    return markdown_table(header, [["Seconds", *(f"{seconds(job, 2):.2f}" for job in jobs)]])
 
 
 def non_mar(_folder):
@@ -173,20 +123,3 @@ def soybean(folder):
     return markdown_table(
         ["Ten folds of soybean", *(x.name for x in learners)], [["Seconds", *times]]
     )
-
-
-PARTS = {part.__name__: part for part in (ratios, soybean, non_mar, scale, numeric)}
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="holds UCI ARFF files")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
-    for name in arguments.only:
-        print(PARTS[name](arguments.folder), flush=True)
-
-
-if __name__ == "__main__":
-    main()

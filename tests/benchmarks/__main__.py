@@ -1,0 +1,32 @@
+"""Time and memory, as ratios to baselines from the same run. Prints Markdown tables."""
+
+import argparse
+import warnings
+from pathlib import Path
+
+from . import arff, decisions, inference, reasons, scorecard, speed, tables
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        *(speed.ratios, speed.soybean, speed.non_mar, speed.scale),
+        *(tables.numeric, tables.many_classes, tables.sparse_tables, arff.arff),
+        *(inference.robustness, inference.robustness_with_gaps),
+        *(inference.training_rows_with_gaps, inference.silences),
+        *(scorecard.scorecard, decisions.decisions, reasons.reasons),
+    )
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(), help="holds UCI ARFF files")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in arguments.only:
+        print(PARTS[name](arguments.folder), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -8,15 +8,25 @@ from tests import factory_settings  # noqa: F401
 
 # isort: split
 
+import numpy as np
 from AnyQt.QtCore import QRectF
 from AnyQt.QtGui import QColor, QImage, QPainter
-from AnyQt.QtWidgets import QApplication
+from AnyQt.QtWidgets import QApplication, QTabWidget
 from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 from orangecanvas import styles
 from orangecanvas.canvas.scene import CanvasScene
 
-from orangecontrib.credal import LNCCLearner, NCCLearner, TANCLearner, mark_non_mar, remove_values
+from orangecontrib.credal import (
+    DecisionLearner,
+    ErrorLimit,
+    LNCCLearner,
+    NCCLearner,
+    ScorecardLearner,
+    TANCLearner,
+    mark_non_mar,
+    remove_values,
+)
 from orangecontrib.credal.tutorials.headless import DEMO, flush_deletions, registry, run_workflow
 from tests.shared import ROOT
 from tests.tables import crowded
@@ -31,19 +41,32 @@ def pause(seconds=0.15):
 
 def fill(widget, data):
     """Give a widget inputs and a selection that show what it does."""
-    learners = [NCCLearner(), TANCLearner(), NaiveBayesLearner()]
+    learners = [ScorecardLearner(), NCCLearner(), NaiveBayesLearner()]
     if widget.name == "TAN Viewer":
-        send(
-            widget,
-            model=TANCLearner(structure="mdl")(mark_non_mar(data, data.domain.attributes[-1:])),
-        )
+        marked = mark_non_mar(data, data.domain.attributes[-1:])
+        send(widget, model=TANCLearner(structure="mdl")(marked), data=marked)
+        if "gender" in data.domain:
+            widget.editor.choose("gender", "chest pain")
+            widget.editor.commands["Add"].trigger()
+            wait(widget)
         widget.forest.select([widget.model.structure.features[-1]])
         widget.forest.selected.emit()
+    elif widget.name == "Evidence Viewer":
+        widget.n_features = 5
+        send(widget, model=ScorecardLearner()(data))
+    elif widget.name == "Decision Rule":
+        widget.aims.aim = 1
+        send(widget, data=data)
     elif widget.name == "Credal Predictions":
-        widget.with_robustness = True
-        send(widget, data=data[1::3], models=[x(data[::3]) for x in learners[::2]])
-        undecided = (~widget.answers[0].sets.determinate).nonzero()[0]
-        widget.view.selectRow(int(undecided[0]) if len(undecided) else 0)
+        widget.with_reasons = True
+        is_new = np.arange(len(data)) % 4 == 0
+        model = DecisionLearner(rule=ErrorLimit(0.1))(data[~is_new])
+        model.name = "Rule"
+        new = remove_values(data[is_new], data.domain.attributes[2:3], 0.15, selective=False)
+        send(widget, data=new, models=[model])
+        undecided = np.flatnonzero(~widget.answers[0].sets.determinate)
+        with_gap = undecided[np.isnan(new.X[undecided, 2])]
+        widget.view.selectRow(int([*with_gap, *undecided, 0][0]))
         pause(1)
     elif widget.name == "Credal Test and Score":
         send(widget, data=data, learners=learners)
@@ -68,10 +91,13 @@ def shoot(kind, data, path, every_tab=False):
     wait(widget)
     pause()
     widget.grab().save(f"{path}.png")
-    for tab in (1, 2) if every_tab and hasattr(widget, "tabs") else ():
-        widget.tabs.setCurrentIndex(tab)
+    tabs = widget.findChild(QTabWidget) if every_tab else None
+    for tab in range(1, tabs.count() if tabs else 0):
+        tabs.setCurrentIndex(tab)
         pause()
-        widget.grab().save(f"{path}-{widget.tabs.tabText(tab).lower()}.png")
+        wait(widget)
+        pause()
+        widget.grab().save(f"{path}-{tabs.tabText(tab).lower().replace(' ', '-')}.png")
     widget.onDeleteWidget()
     widget.deleteLater()
     flush_deletions()

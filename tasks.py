@@ -21,6 +21,8 @@ OLDEST_VENV = ROOT / ".venv-oldest"
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 BIN = VENV / SCRIPTS
 PYTHON = str(BIN / "python")
+# Compiling every module in advance would take most of the time, and few are ever imported.
+PIP_INSTALL = ["-m", "pip", "--disable-pip-version-check", "install", "-q", "--no-compile"]
 
 #: What Orange's installers hold, beside our own dependencies. Qt 6.5 has no wheel for Arm Linux.
 INSTALLER_PINS = [
@@ -44,6 +46,10 @@ QT_PACKAGES = [
     *("fonts-dejavu-core", "libxkbcommon-x11-0", "libxcb-cursor0", "libxcb-icccm4"),
     *("libxcb-image0", "libxcb-keysyms1", "libxcb-render-util0", "libxcb-shape0"),
 ]
+WEB_ENGINE_PACKAGES = [
+    *("libnss3", "libasound2", "libgbm1", "libxcomposite1", "libxdamage1", "libxfixes3"),
+    *("libxrandr2", "libxtst6", "libxkbfile1", "libxcb-dri3-0"),
+]
 CHECKS = [
     [PYTHON, "-m", "ruff", "check", "."],
     [PYTHON, "-m", "ruff", "format", "--check", "."],
@@ -65,14 +71,14 @@ def run(command: list[str]) -> None:
         sys.exit(status)
 
 
-def install_qt_libraries() -> None:
+def install_qt_libraries(packages: list[str]) -> None:
     """On Windows and macOS the wheels bring everything. Debian and Ubuntu need these packages."""
     if not shutil.which("dpkg-query"):
         return
     query = ["dpkg-query", "-W", "-f", "${db:Status-Status} ${Package} ${Provides}\n"]
     lines = subprocess.run(query, capture_output=True, text=True, check=True).stdout.splitlines()
     present = {w.strip(",") for line in lines if line.startswith("installed") for w in line.split()}
-    if missing := [name for name in QT_PACKAGES if name not in present]:
+    if missing := [name for name in packages if name not in present]:
         install = ["apt-get", "install", "-y", "--no-install-recommends", *missing]
         if os.geteuid():
             sys.exit(
@@ -102,10 +108,31 @@ def install_package(venv: Path, extras: str, pins: list[str]) -> None:
     if not shutil.which("pip", path=venv / SCRIPTS):
         run([sys.executable, "-m", "venv", str(venv)])
     print(f"Installing into {venv.name}; the first time takes a few minutes.", flush=True)
-    # Compiling every module in advance would take most of the time, and few are ever imported.
-    pip = [str(venv / SCRIPTS / "python"), "-m", "pip", "--disable-pip-version-check"]
-    run([*pip, "install", "-q", "--no-compile", "PyQt6", *pins, "-e", f".{extras}"])
+    run([str(venv / SCRIPTS / "python"), *PIP_INSTALL, "PyQt6", *pins, "-e", f".{extras}"])
     stamp.write_text(digest)
+
+
+def can_show_reports() -> bool:
+    """Reports need a screen and Qt's WebEngine, whose Chromium does not start as root."""
+    if os.name == "nt":
+        return True
+    screen = sys.platform == "darwin" or os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")
+    return bool(screen) and os.geteuid() != 0
+
+
+def web_engine_pins(qt: str) -> list[str]:
+    """Ask for the WebEngine that loads beside this version of Qt, and leave Qt as it is."""
+    major, minor = map(int, qt.split(".")[:2])
+    if (major, minor) >= (6, 12):  # from here on, WebEngine is numbered after its Chromium
+        return [f"PyQt6-Qt6=={qt}", "PyQt6-WebEngine>=6.12"]
+    return [f"PyQt6-Qt6=={qt}", f"PyQt6-WebEngine=={major}.{minor}.*", f"PyQt6-WebEngine-Qt6=={qt}"]
+
+
+def install_web_engine() -> None:
+    query = [PYTHON, "-c", "from importlib.metadata import version; print(version('PyQt6-Qt6'))"]
+    qt = subprocess.check_output(query, text=True).strip()
+    if subprocess.call([PYTHON, *PIP_INSTALL, *web_engine_pins(qt)]):
+        print(f"WebEngine for Qt {qt} could not be installed, so Orange will show no reports.")
 
 
 def main() -> None:
@@ -114,7 +141,8 @@ def main() -> None:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036  (this script may be run by any Python)
         sys.exit("Orange3-Credal needs Python 3.11 or later.")
-    install_qt_libraries()
+    with_reports = task == "demo" and can_show_reports()
+    install_qt_libraries(QT_PACKAGES + WEB_ENGINE_PACKAGES if with_reports else QT_PACKAGES)
     if task == "test-oldest":
         if sys.version_info >= (3, 13):
             sys.exit("The oldest libraries need Python 3.11 or 3.12; run this task with one.")
@@ -124,6 +152,8 @@ def main() -> None:
             arguments += QUICK_TESTS
     else:
         install_package(VENV, "" if task == "demo" else "[dev]", [])
+    if with_reports:
+        install_web_engine()
     for check in CHECKS if task == "test" else []:
         run(check)
     run([*TASKS[task], *arguments])

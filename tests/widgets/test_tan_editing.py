@@ -310,3 +310,14 @@ def test_a_dragged_link_joins_the_expected_signals(source, sink, signals):
     links = scheme.propose_links(scheme.new_node(kinds[source]), scheme.new_node(kinds[sink]))
     best = [(out.name, into.name) for out, into, weight in links if weight == links[0][2]]
     assert best == [signals]
+
+
+def test_a_long_status_is_not_cut_off_in_a_small_window(viewer):
+    widget = viewer()
+    widget.resize(1, 1)
+    QApplication.processEvents()
+    status = widget.editor.status
+    widget.editor._say("New: one feature → another feature. " * 8)
+    QTest.qWait(50)
+    needed = status.fontMetrics().boundingRect(status.rect(), Qt.TextWordWrap, status.text())
+    assert status.height() >= needed.height() > 2 * status.fontMetrics().lineSpacing()

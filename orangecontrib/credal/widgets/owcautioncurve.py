@@ -30,6 +30,7 @@ _CAVEAT = (
     "A point read off this curve is optimistic: on new rows it misses its aim about half the "
     "time. To keep within an error limit, use the Decision Rule widget."
 )
+_INVITATION = f"Click a point, or set an aim.\n\n{_CAVEAT}"
 
 
 def _fitted(learner: Learner, data: Table, progress: Progress) -> Model | str:
@@ -208,7 +209,7 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
             )
             self.verdict.setText("No setting reaches the aim. Lower it, or add data.")
         else:
-            self.verdict.setText(f"Click a point, or set an aim.\n\n{_CAVEAT}")
+            self.verdict.setText(_INVITATION)
         self._plot()
         if is_new or point != self._sent:
             self._send(point)
@@ -240,7 +241,9 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
 
     def send_report(self) -> None:
         if self.curve is not None:
-            items = [("Folds", self.n_folds), ("Output", self.verdict.text())]
+            verdict = self.verdict.text()
+            last = ("Note", _CAVEAT) if verdict == _INVITATION else ("Output", verdict)
+            items = [("Folds", self.n_folds), last]
             if self.use_aim:
                 items.insert(1, ("Aim", f"at least {self.aim:g}% right when decided"))
             report_items(self, "", [*describe_data(self.data), *items])

@@ -270,7 +270,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         for title, text in self.details.reports():
             self.report_raw(title, text)
         shown = escape(self.details.overview.describe_group()) or _FILTERS[self.row_filter]
-        self.report_raw(shown, self.view.html(self._n_reported))
+        self.report_raw(shown, self.view.html(self._n_reported, numbered=True))
 
     def onDeleteWidget(self) -> None:
         self._explainer.shutdown()

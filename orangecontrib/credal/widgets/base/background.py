@@ -176,6 +176,12 @@ class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  #
         BackgroundMixin.__init__(self)
         self.add_stop_button()
 
+    def report_plot(self, *args: Any, **kwargs: Any) -> None:
+        """Shrink a wide picture to the page, which would otherwise cut it off."""
+        self.report_html += '<style>.credal img {max-width: 100%}</style><div class="credal">'
+        super().report_plot(*args, **kwargs)
+        self.report_html += "</div>"
+
     def onDeleteWidget(self) -> None:
         self.shutdown()
         super().onDeleteWidget()

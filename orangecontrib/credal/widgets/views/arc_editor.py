@@ -68,7 +68,7 @@ class ArcEditor(QWidget):
             top.addWidget(self._button(name, sequences, meaning, partial(self._run, name)))
             self.commands[name].setShortcutContext(Qt.WidgetShortcut)
         bottom.addWidget(self.status, 1)
-        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self._say("")
         for name, key, meaning, source, target in (
             ("Undo", QKeySequence.Undo, "Undo the last edit.", self._earlier, self._undone),
             ("Redo", QKeySequence.Redo, "Redo what was undone.", self._undone, self._earlier),
@@ -97,12 +97,12 @@ class ArcEditor(QWidget):
     ) -> None:
         """Take the input model's parameters, and what picks the edits that fit the data, if any."""
         self._params, self._usable, self._awaits_effect = params or {}, usable, False
-        self.status.setText("" if params is None else _HOW if usable else _NEEDS_DATA)
+        self._say("" if params is None else _HOW if usable else _NEEDS_DATA)
 
     def set_tree(self, features: Sequence[str], arcs: Mapping[str, str]) -> None:
         """Take the tree that is drawn, and say what the last edit did to it."""
         if self._awaits_effect and features:
-            self.status.setText(f"{_HOW}\n{_difference(self._arcs, arcs)}")
+            self._say(_difference(self._arcs, arcs))
         self._arcs, self._awaits_effect, pair = arcs, False, self._pair
         self._forest.is_editable = bool(features) and self._usable is not None
         for box in (self.parent_box, self.child_box):
@@ -172,7 +172,7 @@ class ArcEditor(QWidget):
         arc = self._link(parent, child)
         is_kept = Edit("required", parent, child) in self.standing.values()
         if command == "Add" and (not parent or child in ("", parent) or is_kept):
-            self.status.setText(f"{_HOW}\nOr choose a new parent and child above, and press Add.")
+            self._say(f"{_HOW}\nOr choose a new parent and child above, and press Add.")
             (self.child_box if parent and not child else self.parent_box).setFocus()
             return
         if arc and command != "Add":
@@ -182,7 +182,7 @@ class ArcEditor(QWidget):
 
     def _make(self, new: Edit) -> None:
         if reason := objection(self.standing.values(), new):
-            self.status.setText(f"Not done. {reason}")
+            self._say(f"Not done. {reason}")
             self.refused.emit(reason)
             return
         self.choose(new.parent, new.child)
@@ -193,6 +193,13 @@ class ArcEditor(QWidget):
         if set(edits) != set(self.edits):
             self._undone.clear()
             self._step([edits], self._earlier)
+
+    def _say(self, text: str) -> None:
+        """A short window squeezes a wrapping label, so claim the room that the text needs."""
+        self.status.setText(text)
+        self.status.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        if self.status.isVisible():
+            self.status.setMinimumHeight(self.status.heightForWidth(self.status.width()))
 
     def _step(self, source: list[list[Edit]], target: list[list[Edit]]) -> None:
         target.append(self.edits)

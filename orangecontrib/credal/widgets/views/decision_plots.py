@@ -1,5 +1,6 @@
 """The pictures of Decision Rule: what the aim buys and costs, and whether probabilities hold."""
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
         for plot in self._plots:
             plot.hideButtons()
             plot.setMouseEnabled(False, False)
+        self.ci.geometryChanged.connect(self._keep_wide_enough)  # axes widen when first painted
         self.show_model(None)
 
     def _add_keys(
@@ -77,6 +79,10 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
             self._draw_outcomes(shown.assessment)
             self._draw_tradeoff(shown)
             self._draw_reliability(shown.reliability)
+
+    def _keep_wide_enough(self) -> None:
+        """Titles do not shrink, so a narrower view would cut off the right side, in reports too."""
+        self.setMinimumWidth(ceil(self.ci.effectiveSizeHint(Qt.MinimumSize).width()))
 
     def _label(self, plot: pg.PlotItem, title: str, left: str = "", bottom: str = "") -> None:
         plot.setTitle(title, color=self._ink, bold=True, size=f"{self.font().pointSize()}pt")

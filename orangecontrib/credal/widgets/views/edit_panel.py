@@ -101,6 +101,8 @@ class ScoreGrid(QWidget):
                 cell.show()
 
     def report_items(self) -> list[tuple[str, str]]:
+        if all(line[2] == DASH for line in self.lines):
+            return [(line[0], line[1]) for line in self.lines]
         items = [(line[0], "{} unedited, {} edited".format(*line[1:])) for line in self.lines]
         return [*items, ("Note", OPTIMISTIC)]
 

@@ -175,12 +175,15 @@ class TableView(QTableView):
             mime.setData("text/plain", tabbed)
             QApplication.clipboard().setMimeData(mime)
 
-    def html(self, n_columns: int | None = None) -> str:
+    def html(self, n_columns: int | None = None, numbered: bool = False) -> str:
         """Return the first rows as they are shown, for a report."""
         columns = self.columns[:n_columns]
-        lines = ["".join(f"<th>{escape(column.title)}</th>" for column in columns)]
+        fields = [(column.title, column.text) for column in columns]
+        if numbered:
+            fields.insert(0, ("Row", lambda row: str(row + 1)))
+        lines = ["".join(f"<th>{escape(title)}</th>" for title, _ in fields)]
         for row in self.shown_rows[:_REPORT_ROWS].tolist():
-            lines.append("".join(f"<td>{escape(column.text(row))}</td>" for column in columns))
+            lines.append("".join(f"<td>{escape(text(row))}</td>" for _, text in fields))
         if (n_more := len(self.shown_rows) - _REPORT_ROWS) > 0:
             lines.append(f"<td>+ {n_more:,} more</td>")
         return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"

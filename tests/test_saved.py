@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from Orange.data import Table
 
-from orangecontrib.credal import Mark, NCCLearner, non_mar_marks, predict_set
+from orangecontrib.credal import Costs, Mark, NCCLearner, non_mar_marks, predict_set
 from orangecontrib.credal.tutorials.headless import run_workflow
 
 FOLDER = Path(__file__).parent / "saved" / "format-1"
 MODELS = ["ncc", "ncc_edm", "tanc", "tan", "lncc", "abstaining"]
+SECOND = FOLDER.with_name("format-2")
+SECOND_MODELS = ["scorecard", "utility", "error_limit", "coverage", "costs", "constrained"]
 MARKS = {
     "chest pain": Mark(True, True),
     "exerc ind ang": Mark(False, True),
@@ -30,11 +32,12 @@ def test_marks(name):
 
 
 @pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks")
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", MODELS + SECOND_MODELS)
 def test_models(name):
-    model = pickle.loads((FOLDER / f"{name}.pkcls").read_bytes())
+    folder = FOLDER if name in MODELS else SECOND
+    model = pickle.loads((folder / f"{name}.pkcls").read_bytes())
     sets, probabilities = answers(model, Table(str(FOLDER / "marked.tab"))[:25])
-    expected = json.loads((FOLDER / "answers.json").read_text())[name]
+    expected = json.loads((folder / "answers.json").read_text())[name]
     assert sets == expected[0]
     assert probabilities == pytest.approx(expected[1], abs=1e-7)
 
@@ -66,3 +69,26 @@ def test_a_workflow_with_every_widget():
         assert len(w["Credal Test and Score"].results.fold_scores()) == 2 * 3 * 2
         assert len(w["Credal Test and Score"].confusion_view.selectedIndexes()) == 1
         assert "NCC, s = 4" in w["Caution Curve"].verdict.text()
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.with_name("format-1-examples").glob("*.ows")), ids=lambda path: path.stem
+)
+def test_workflows_saved_from_the_first_examples(path):
+    with run_workflow(path) as workflow:
+        assert workflow.errors() == []
+        assert len(workflow.scheme.links) == path.read_text(encoding="utf-8").count("<link ")
+        assert [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active] == []
+
+
+def test_a_workflow_with_rules_costs_and_edits():
+    with run_workflow(SECOND / "new-widgets.ows") as workflow:
+        w = workflow.widgets
+        assert (len(w), len(workflow.scheme.links), workflow.errors()) == (9, 13, [])
+        rule = w["Decision Rule"].model
+        assert rule.base.params == {"s": 0.5, "odds": 2}
+        assert (rule.rule, rule.assessment.guaranteed) == (Costs({"1": {"0": 10}}, 0.5), True)
+        assert w["Credal Test and Score"].results.costs == rule.rule
+        assert (w["Evidence Viewer"].pair, w["Evidence Viewer"].n_features) == (("0", "1"), 3)
+        assert w["TANC"].model.params["required"] == {"thal": "gender"}
+        assert w["Credal Predictions"].with_reasons

@@ -1,4 +1,4 @@
-"""Reruns the papers with the public API, and writes the tables and plots of doc/reproduction.md."""
+"""Reruns the papers with the public API, and writes the tables and plots of two manual pages."""
 
 import argparse
 import re
@@ -18,6 +18,7 @@ from orangecontrib.credal import (
     LNCCLearner,
     NCCEDMLearner,
     NCCLearner,
+    ScorecardLearner,
     TANCLearner,
     TANLearner,
     caution_curve,
@@ -34,6 +35,7 @@ matplotlib.use("Agg")
 from matplotlib import pyplot
 
 DOC = ROOT / "doc"
+PAGES = DOC / "reproduction.md", DOC / "accuracy.md"
 #: Not among the paper's sets.
 OTHER_SETS = (
     "anneal",
@@ -114,6 +116,7 @@ def paper_protocol(data):
 def todays_defaults(data):
     warnings.simplefilter("ignore")
     learners = {
+        "Scorecard": ScorecardLearner(),
         "NCC": NCCLearner(),
         "TANC": TANCLearner(),
         "LNCC": LNCCLearner(),
@@ -285,7 +288,7 @@ def flagged(folder):
 
 def defaults(runs):
     learners, scores = (
-        ["NCC", "TANC", "LNCC", "Naive Bayes", "TAN"],
+        ["Scorecard", "NCC", "TANC", "LNCC", "Naive Bayes", "TAN"],
         ["determinacy", "single_accuracy", "discounted_accuracy", "u65", "u80"],
     )
     rows = [
@@ -422,17 +425,15 @@ def plots(runs, paper, today):
 
 def write(tables):
     """Replace what stands between <!-- name --> and <!-- end -->, keeping the prose around it."""
-    path = DOC / "reproduction.md"
-    text = path.read_text(encoding="utf-8")
+    pages = {path: path.read_text(encoding="utf-8") for path in PAGES}
     for name, table in tables.items():
-        text, n = re.subn(
-            rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)",
-            lambda m, t=table: f"{m[1]}\n{t}\n{m[2]}",
-            text,
-        )
-        if n != 1:
-            raise SystemExit(f"{path.name} needs one place for '{name}'.")
-    path.write_text(text, encoding="utf-8")
+        place = re.compile(rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)")
+        found = [path for path, text in pages.items() if place.search(text)]
+        if len(found) != 1:
+            raise SystemExit(f"The pages need one place for '{name}'.")
+        pages[found[0]] = place.sub(lambda m, t=table: f"{m[1]}\n{t}\n{m[2]}", pages[found[0]])
+    for path, text in pages.items():
+        path.write_text(text, encoding="utf-8")
 
 
 def run_all(job, tables):

@@ -37,7 +37,7 @@ def _print_demo() -> int:
         print(f"No screen, so '{workflow.scheme.title}' ran without the canvas.")
         print("\nheart_disease, 10-fold cross-validation:\n")
         print(scores.T.to_string(float_format="{:.3f}".format, na_rep="-"))
-        print("\nOn the training data,", workflow.widgets["Credal Predictions"].summary.text())
+        print("\nOn the patients held back,", workflow.widgets["Credal Predictions"].summary.text())
     return 0
 
 

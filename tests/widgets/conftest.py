@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ from . import driving
 def create(monkeypatch):
     """Makes widgets, and fails the test if one of them would show a traceback dialog."""
     registry()
+    gc.freeze()  # scanning all older objects at the end would take longer than most tests
     made, tracebacks = [], []
     monkeypatch.setattr(sys, "excepthook", lambda _kind, error, _trace: tracebacks.append(error))
 
@@ -26,5 +28,6 @@ def create(monkeypatch):
     while made:
         made.pop().deleteLater()
     flush_deletions()
+    gc.unfreeze()
     if tracebacks:
         raise tracebacks[0]

@@ -40,9 +40,9 @@ EVEN_PRIOR = replace(
 )
 LIKELIHOOD_CUT = NumberParameter(
     "alpha",
-    "Boldness (α)",
+    "Least likelihood (α)",
     "Every model at least this likely, compared with the best one, has a say. "
-    "Lower it for fewer, safer decisions.",
+    "Lower it for more caution: fewer, safer decisions.",
     least=0,
     excludes_least=True,
     most=1,

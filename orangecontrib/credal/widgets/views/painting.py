@@ -6,7 +6,6 @@ from math import ceil, floor
 from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QColor, QPainter
 from Orange.data import DiscreteVariable
-from Orange.widgets.utils.colorpalettes import LimitedDiscretePalette
 
 from ...core.common.arrays import Floats
 
@@ -29,10 +28,6 @@ def faded(colour: QColor, alpha: float) -> QColor:
 def text_colour_on(colour: QColor) -> QColor:
     brightness = 0.299 * colour.red() + 0.587 * colour.green() + 0.114 * colour.blue()
     return QColor(Qt.black if brightness > 130 else Qt.white)
-
-
-def distinct_colours(n: int) -> list[QColor]:
-    return [QColor(*rgb) for rgb in LimitedDiscretePalette(max(n, 1)).palette[:n].tolist()]
 
 
 def class_colours(class_var: DiscreteVariable) -> list[QColor]:

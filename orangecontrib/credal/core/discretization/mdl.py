@@ -37,16 +37,18 @@ def mdl_cuts(
         column, classes = np.clip(column[known], finite.min(), finite.max()), classes[known]
         weights = None if weights is None else weights[known]
     rows = _SortedRows(column, classes, weights)
-    cuts, intervals, n_settled = [], [(0, len(column))], 0
+    every = rows.counts(0, len(column))
+    # An interval comes with the class counts of its rows, and of all rows before it.
+    cuts, intervals, n_settled = [], [(0, len(column), every, np.zeros_like(every))], 0
     while intervals:
         progress(n_settled / len(column))
-        start, stop = intervals.pop()
-        middle = rows.best_cut(start, stop)
-        if middle is None:
+        start, stop, within, before = intervals.pop()
+        if (split := rows.best_split(start, stop, within, before)) is None:
             n_settled += stop - start
         else:
+            middle, left, right = split.middle, split.left.counts, split.right.counts
             cuts.append(float(rows.values[middle - 1] + rows.values[middle]) / 2)
-            intervals += [(start, middle), (middle, stop)]
+            intervals += [(start, middle, left, before), (middle, stop, right, before + left)]
     return sorted(set(cuts))
 
 
@@ -54,7 +56,7 @@ class _Group:
     """Some rows' total weight, number of classes, and class entropy in bits."""
 
     def __init__(self, counts: Floats) -> None:
-        present = counts[counts > 0].tolist()
+        self.counts, present = counts, counts[counts > 0].tolist()
         self.size, self.n_classes, self.entropy = float(counts.sum()), len(present), 0.0
         for share in (count / self.size for count in present):
             self.entropy -= share * log(share) / log(2)
@@ -91,39 +93,40 @@ class _SortedRows:
 
         # The weight of the earlier rows in each row's class, as a whole number if it is a count.
         by_class = np.argsort(self._classes, kind="stable")
-        sizes = self._counts(0, len(column))
+        sizes = self.counts(0, len(column))
         own = np.ones(len(column), int) if self._weights is None else self._weights[by_class]
         self._earlier: np.ndarray = np.empty_like(own)
         self._earlier[by_class] = (
             own.cumsum() - own - (sizes.cumsum() - sizes)[self._classes[by_class]]
         )
 
-    def _counts(self, start: int, stop: int) -> np.ndarray:
+    def counts(self, start: int, stop: int) -> np.ndarray:
         weights = None if self._weights is None else self._weights[start:stop]
         return np.bincount(self._classes[start:stop], weights, self._n_classes)
 
-    def best_cut(self, start: int, stop: int) -> int | None:
-        """Return where the interval's right part begins, or None if no cut pays."""
-        whole = self._counts(start, stop)
+    def best_split(
+        self, start: int, stop: int, whole: np.ndarray, passed: np.ndarray
+    ) -> _Split | None:
+        """Return the interval's best split, or None if it does not pay."""
         is_step = self._is_step[start : stop - 1]
         if np.count_nonzero(whole) < 2 or not is_step.any():
             return None
-        costs = np.where(is_step, self._costs(start, stop, whole), np.inf)
+        costs = np.where(is_step, self._costs(start, stop, whole, passed), np.inf)
         slack = _TIE * (1 + abs(xlogy(whole.sum(), whole.sum())))
         # Near ties are scored again term by term, so that the choice is that of Orange's MDL.
         middles = (start + 1 + np.flatnonzero(costs <= costs.min() + slack)[:8]).tolist()
         group = _Group(whole)
         splits = [
-            _Split(m, group, _Group(self._counts(start, m)), _Group(self._counts(m, stop)))
+            _Split(m, group, _Group(self.counts(start, m)), _Group(self.counts(m, stop)))
             for m in middles
         ]
         best = min(splits, key=lambda split: split.entropy)
-        return best.middle if best.pays() else None
+        return best if best.pays() else None
 
-    def _costs(self, start: int, stop: int, whole: np.ndarray) -> Floats:
+    def _costs(self, start: int, stop: int, whole: np.ndarray, passed: np.ndarray) -> Floats:
         """Return both sides' N·entropy, less a constant, for a cut after each row but the last."""
         classes = self._classes[start : stop - 1].astype(np.intp)
-        before = self._earlier[start : stop - 1] - self._counts(0, start)[classes]
+        before = self._earlier[start : stop - 1] - passed[classes]
         if self._weights is None:
             n, after = stop - start, (whole - 1)[classes] - before
             sides = self._table[1:n] + self._table[n - 1 : 0 : -1]

@@ -78,7 +78,12 @@ def percent(share: float, decimals: int = 1) -> str:
 
 
 def number(value: float, decimals: int = 2) -> str:
-    return DASH if isnan(value) else f"{value:,.{decimals}f}".replace("inf", "∞")
+    """Return a number as it is shown.
+
+    >>> number(1234.5), number(-0.001)
+    ('1,234.50', '0.00')
+    """
+    return DASH if isnan(value) else f"{value:z,.{decimals}f}".replace("inf", "∞")
 
 
 def amount(count: float) -> str:

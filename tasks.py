@@ -4,7 +4,7 @@ python3 tasks.py demo                         open the example workflow, or prin
 python3 tasks.py test [PYTEST ARGUMENTS]      lint, type-check and test
 python3 tasks.py test-oldest [--quick] [...]  test on the oldest libraries, in .venv-oldest
 python3 tasks.py benchmark [ARFF_FOLDER]      measure speed and memory
-python3 tasks.py reproduce ARFF_FOLDER [CSV]  rerun the papers into doc/reproduction.md
+python3 tasks.py reproduce ARFF_FOLDER [CSV]  remeasure accuracy, and rerun the papers
 python3 tasks.py screenshots                  remake the manual's pictures
 """
 

@@ -50,6 +50,7 @@ WEB_ENGINE_PACKAGES = [
     *("libnss3", "libasound2", "libgbm1", "libxcomposite1", "libxdamage1", "libxfixes3"),
     *("libxrandr2", "libxtst6", "libxkbfile1", "libxcb-dri3-0"),
 ]
+PYTEST = ["-m", "pytest", "-q", "-n", "2", "--dist", "worksteal"]
 CHECKS = [
     [PYTHON, "-m", "ruff", "check", "."],
     [PYTHON, "-m", "ruff", "format", "--check", "."],
@@ -58,8 +59,8 @@ CHECKS = [
 ]
 TASKS = {
     "demo": [PYTHON, "-m", "orangecontrib.credal.tutorials"],
-    "test": [PYTHON, "-m", "pytest", "-q", "-n", "2"],
-    "test-oldest": [str(OLDEST_VENV / SCRIPTS / "python"), "-m", "pytest", "-q", "-n", "2"],
+    "test": [PYTHON, *PYTEST],
+    "test-oldest": [str(OLDEST_VENV / SCRIPTS / "python"), *PYTEST],
     "benchmark": [PYTHON, "-m", "tests.benchmarks"],
     "reproduce": [PYTHON, "-m", "tests.benchmarks.reproduce"],
     "screenshots": [PYTHON, "-m", "tests.screenshots"],
@@ -154,6 +155,8 @@ def main() -> None:
         install_package(VENV, "" if task == "demo" else "[dev]", [])
     if with_reports:
         install_web_engine()
+    if task.startswith("test"):  # two workers fill two cores; more threads only slow them
+        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     for check in CHECKS if task == "test" else []:
         run(check)
     run([*TASKS[task], *arguments])

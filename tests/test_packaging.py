@@ -32,8 +32,9 @@ manager.set_registry(registry())
 for item in [registry().category("Credal"), *found]:
     assert site in Path(item.icon).parents
     assert not icon_loader.from_description(item).get(item.icon).pixmap(32).isNull()
+loop = get_event_loop()  # kept: Qt spins on a dropped loop's socket if a worker thread collects it
 for widget in found:
-    url = get_event_loop().run_until_complete(manager.search_async({"id": widget.qualified_name}))
+    url = loop.run_until_complete(manager.search_async({"id": widget.qualified_name}))
     page = Path(url.toLocalFile())
     text = page.read_text(encoding="utf-8")
     assert site in page.parents and f"<h1>{widget.name}</h1>" in text and "<img" in text
@@ -69,4 +70,5 @@ def test_an_installed_copy_is_complete(route, source, tmp_path):
     paths = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
     environment = os.environ | {"PYTHONPATH": paths, "XDG_DATA_HOME": str(tmp_path)}
     check = [sys.executable, "-S", "-c", CHECK, site]
-    assert "complete" in subprocess.check_output(check, cwd=tmp_path, env=environment, text=True)
+    said = subprocess.check_output(check, cwd=tmp_path, env=environment, text=True, timeout=180)
+    assert "complete" in said

@@ -9,7 +9,12 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Instance, RowInstance, Table, Variable
 
-from ..core.common.arrays import Progress, blocks, never_falling, no_progress, part_of
+from ..core.common.arrays import (
+    Progress,
+    never_falling,
+    no_progress,
+    reported_blocks,
+)
 from ..data.notices import collect, notify, quoted
 from ..inspection.explanation import condition, one_row
 from ..prediction import predict_set
@@ -95,8 +100,7 @@ def _answers(
 ) -> list[_Classes]:
     places = [place for place, own in enumerate(trials) for _ in own]
     cells, found = [stretch.tried for own in trials for stretch in own], []
-    for block in blocks(len(places), len(trials), progress):
-        report = part_of(progress, block.start / len(places), block.stop / len(places))
+    for block, report in reported_blocks(len(places), len(trials), progress):
         with collect():  # the row as it is has given the notices
             rows = editable.each_changed(places[block], cells[block])
             found += predict_set(model, rows, callback=report).labels()

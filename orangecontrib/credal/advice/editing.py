@@ -1,6 +1,6 @@
 """One row with cells that can be changed, in the columns and units of the user's table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import TypeAlias
 
@@ -14,7 +14,8 @@ from ..data.names import as_number, match_values
 from ..data.notices import quoted
 from ..data.plan.planner import Plan
 from ..data.plan.reader import Reader
-from ..data.plan.steps import Computed, Gaps, Opaque, Read, Step
+from ..data.plan.steps import Gaps, Opaque, Read, Step, leaves
+from ..data.precise import training_domain
 from ..data.tables import copied
 
 #: A category's name, a number, a date or number as text, or None for a blank.
@@ -22,20 +23,10 @@ Value: TypeAlias = str | float | None
 BLANK = "(blank)"
 
 
-def leaves(step: Step) -> Iterator[Read | Gaps | Opaque]:
-    """Yield what a model's column is made from, in the end."""
-    waiting, seen = [step], set()
-    while waiting:
-        if not isinstance(step := waiting.pop(), Computed):
-            yield step
-        elif id(step.sources) not in seen:
-            seen.add(id(step.sources))
-            waiting += step.sources[::-1]
-
-
-def plan_for(model: Model, domain: Domain) -> Plan:
-    original = getattr(model, "original_domain", None)
-    return Plan(domain, model.domain if original is None else original)
+def feature_steps(model: Model, plan: Plan) -> list[Step]:
+    """Return where the model's features come from. One stands for all of a projection's."""
+    steps = map(plan.step, model.domain.attributes)
+    return list({id(getattr(step, "sources", step)): step for step in steps}.values())
 
 
 class EditableRow:
@@ -48,10 +39,8 @@ class EditableRow:
     def __init__(self, model: Model, row: Table) -> None:
         cells, domain = Cells(row), row.domain
         found = {v.name: (v, float(cells.numbers(v)[0])) for v in domain.attributes}
-        reader = Reader(row, plan_for(model, domain))
-        # The columns of one projection share their sources.
-        steps = map(reader.plan.step, model.domain.attributes)
-        for step in {id(getattr(s, "sources", s)): s for s in steps}.values():
+        reader = Reader(row, Plan(domain, training_domain(model)))
+        for step in feature_steps(model, reader.plan):
             for leaf in leaves(step):
                 if not isinstance(leaf, Opaque) and (own := _editable(leaf, reader, cells)):
                     found[own[0].name] = own

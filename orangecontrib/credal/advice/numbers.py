@@ -12,9 +12,11 @@ from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.transformation import Identity, Normalizer
 
 from ..data.cells import Cells
+from ..data.plan.planner import Plan
 from ..data.plan.sources import is_imputed
-from ..data.plan.steps import Computed, Opaque, Read, Step
-from .editing import cell_of, leaves, plan_for, text_of
+from ..data.plan.steps import Computed, Opaque, Read, Step, leaves
+from ..data.precise import training_domain
+from .editing import cell_of, feature_steps, text_of
 
 #: A column that the model does not cut is tried at about this many values.
 _GRID = 100
@@ -31,11 +33,10 @@ class Stretch(NamedTuple):
 
 def cuts_by_column(model: Model, domain: Domain) -> dict[str, list[float] | None]:
     """Return the cuts in each column's own units; None where the model uses more than intervals."""
-    plan = plan_for(model, domain)
+    plan = Plan(domain, training_domain(model))
     cuts: dict[str, list[float]] = defaultdict(list)
     uncut: set[str] = set()
-    steps = map(plan.step, model.domain.attributes)
-    for step in {id(getattr(s, "sources", s)): s for s in steps}.values():
+    for step in feature_steps(model, plan):
         if found := _cuts_of(step):
             cuts[found[0]] += found[1]
             continue

@@ -28,11 +28,15 @@ def precise_prediction(model: Model, data: Table) -> tuple[DiscreteVariable, Int
     return class_var, places[predicted.astype(int)], probabilities
 
 
+def training_domain(model: Model) -> Domain:
+    """Return the columns that any model was trained on, before its preprocessors."""
+    original = getattr(model, "original_domain", None)
+    return model.domain if original is None else original
+
+
 def _as_model_expects(model: Model, data: Table) -> Table:
     """Return the rows with no target, so that no class is lost, and with columns matched."""
-    original = getattr(model, "original_domain", None)
-    original = model.domain if original is None else original
-    domain = data.domain
+    original, domain = training_domain(model), data.domain
     is_ready = list(map(id, domain.attributes)) == list(map(id, original.attributes))
     if is_ready or getattr(model, "matches_columns", False):
         unlabelled = Domain(domain.attributes, None, domain.metas)

@@ -25,6 +25,11 @@ def target_problem(domain: Domain) -> str | None:
     return None
 
 
+def class_names(data: Table | None) -> tuple[str, ...] | None:
+    """Return the declared classes, or None if there is no table that can be classified."""
+    return None if data is None or target_problem(data.domain) else data.domain.class_var.values
+
+
 def class_column(data: Table) -> Floats:
     return np.asarray(data.Y.toarray() if sparse.issparse(data.Y) else data.Y, float).ravel()
 
@@ -39,6 +44,11 @@ def row_weights(data: Table) -> Floats | None:
             f"{weights[bad[0]]}. Correct the weights, or remove such rows."
         )
     return weights
+
+
+def weights_or_ones(data: Table) -> Floats:
+    weights = row_weights(data)
+    return np.ones(len(data)) if weights is None else weights
 
 
 def labelled_rows(data: Table, purpose: str) -> Bools:

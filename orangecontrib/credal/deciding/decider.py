@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from Orange.base import Model
+from Orange.data import Table
 
-from ..core.common.arrays import Bools, Floats, Ints, Progress
+from ..core.common.arrays import Bools, Floats, Ints, Progress, part_of
 from ..core.decisions.calibration import Calibration
+from ..interface.memo import reading_once
 from .policies import Chances, Policy
+from .trial import BaseAnswers, base_answers, base_bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +21,18 @@ class Decider:
     classes: Ints
     calibration: Calibration
     policy: Policy
+
+    def answer(
+        self, base: Model, data: Table, progress: Progress
+    ) -> tuple[BaseAnswers, Chances, Bools]:
+        """Return the base's answers, their calibrated form, and the rule's sets."""
+        bounds = None
+        with reading_once():
+            answers = base_answers(base, data, part_of(progress, 0, 0.6))
+            if self.policy.needs_bounds:
+                bounds = base_bounds(base, data, part_of(progress, 0.6, 0.9))
+        chances = self.chances(answers.sets, answers.probabilities, bounds)
+        return answers, chances, self.sets(answers.sets, chances, part_of(progress, 0.9, 1))
 
     def chances(self, sets: Bools, raw: Floats, bounds: tuple[Floats, Floats] | None) -> Chances:
         """Return the base's answers as the policy takes them. No bounds means a precise base."""

@@ -24,7 +24,7 @@ from .decider import Decider
 from .policies import POLICIES, policy_kind
 from .reasons import RuleReasons
 from .rules import Rule, checked_rule
-from .trial import base_answers, base_bounds
+from .trial import base_bounds
 from .tuning import Tuner
 
 _FORMAT = 1
@@ -106,13 +106,8 @@ class DecisionModel(MatchedModel):
         self, data: Table | Instance, callback: Progress = no_progress
     ) -> SetPrediction:
         """Return the rule's set for each row, in the order of the table's own classes."""
-        data, decider, bounds = as_table(data), self._decider, None
-        with reading_once():
-            answers = base_answers(self.base, data, part_of(callback, 0, 0.6))
-            if decider.policy.needs_bounds:
-                bounds = base_bounds(self.base, data, part_of(callback, 0.6, 0.9))
-        chances = decider.chances(answers.sets, answers.probabilities, bounds)
-        sets = decider.sets(answers.sets, chances, part_of(callback, 0.9, 1))
+        data = as_table(data)
+        answers, _, sets = self._decider.answer(self.base, data, callback)
         own = self.domain.class_var
         class_var = shared_classes(own, data)
         is_flagged = answers.approximate & (sets.sum(axis=1) > 1)

@@ -26,7 +26,6 @@ from ..inspection.reasons import reasons_of
 from ..interface.protocols import offers
 from .decider import Decider
 from .policies import Chances
-from .trial import base_answers, base_bounds
 
 
 class RuleReasons:
@@ -36,11 +35,7 @@ class RuleReasons:
         self._base, self._decider, self._data = base, decider, data
         progress = never_falling(progress)
         self._policy, self._names = decider.policy, base.domain.class_var.values
-        self._answers = answers = base_answers(base, data, part_of(progress, 0, 0.5))
-        needs_bounds = decider.policy.needs_bounds
-        bounds = base_bounds(base, data, part_of(progress, 0.5, 0.9)) if needs_bounds else None
-        self._chances = decider.chances(answers.sets, answers.probabilities, bounds)
-        self._sets = decider.sets(answers.sets, self._chances, part_of(progress, 0.9, 1))
+        self._answers, self._chances, self._sets = decider.answer(base, data, progress)
         preference = np.full(self._sets.shape, -np.inf)
         preference[:, decider.classes] = self._policy.preference(self._chances.probabilities)
         self._order = ranked(self._sets, preference)

@@ -129,8 +129,7 @@ class Costs:
     def matrix(self, classes: Sequence[str]) -> Floats:
         """Return the costs as true classes × answers, refusing a class that is not among these."""
         place = {name: index for index, name in enumerate(classes)}
-        named = dict.fromkeys(n for true, answers in self.costs.items() for n in (true, *answers))
-        if unknown := [name for name in named if name not in place]:
+        if unknown := [name for name in classes_named(self.costs) if name not in place]:
             raise ValueError(
                 f"The costs name {quoted(unknown)}, but the classes are {quoted(classes)}. "
                 "Correct the names, or remove those costs."
@@ -150,6 +149,11 @@ class Costs:
         if self.undecided is not None:
             parts.append(f"an undecided row {self.undecided:g}")
         return f"the least cost, where {', '.join(parts)}"
+
+
+def classes_named(costs: Mapping[str, Mapping[str, float]]) -> list[str]:
+    """Return the classes that have a cost, as the true class or as an answer."""
+    return list(dict.fromkeys(name for true in costs for name in (true, *costs[true])))
 
 
 def _cost(name: str, cost: Any) -> float:

@@ -13,7 +13,7 @@ from ..core.common.arrays import Bools, Floats, Ints, Progress, no_progress, par
 from ..core.common.folds import deal_folds
 from ..data.classes import shared_classes, spread
 from ..data.notices import collect, counted, listed, notify, quoted
-from ..data.targets import class_column, row_weights
+from ..data.targets import class_column, weights_or_ones
 from ..interface.jobs import Job, run_jobs
 from ..interface.learner import fit
 from ..interface.memo import reading_once
@@ -111,19 +111,14 @@ def cross_trial(
     parts = zip(*(answers for answers, _ in found), strict=True)
     answers = BaseAnswers(*(np.concatenate(part)[order] for part in parts))
     models = [(model, test) for (_, model), test in zip(found, tested, strict=True) if model]
-    return Trial(truth, _weights(rows), answers, rows, models)
+    return Trial(truth, weights_or_ones(rows), answers, rows, models)
 
 
 def held_out_trial(model: Model, rows: Table, progress: Progress) -> Trial:
     with collect():
         answers = base_answers(model, rows, progress)
     models = [(model, np.arange(len(rows)))] if offers(model).probability_bounds else []
-    return Trial(class_column(rows).astype(np.intp), _weights(rows), answers, rows, models)
-
-
-def _weights(rows: Table) -> Floats:
-    weights = row_weights(rows)
-    return np.ones(len(rows)) if weights is None else weights
+    return Trial(class_column(rows).astype(np.intp), weights_or_ones(rows), answers, rows, models)
 
 
 def _run_fold(

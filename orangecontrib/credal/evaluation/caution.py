@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import partial, reduce
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 from Orange.base import Learner
 from Orange.data import DiscreteVariable, Table
@@ -18,7 +17,7 @@ from ..core.common.scores import COUNT_NAMES, Answers, Totals, decided_counts, s
 from ..data.classes import true_classes
 from ..data.notices import quoted
 from ..data.tables import frame_to_table
-from ..data.targets import row_weights
+from ..data.targets import weights_or_ones
 from ..interface import declarations
 from ..interface.learner import caution_of, fit
 from ..interface.parameters import NumberParameter
@@ -147,12 +146,10 @@ def _sweep_fold(
     with_caution = offers(model).with_caution or (
         lambda value: fit(learner.with_caution(value), train, no_progress)
     )
-    truth, weights, totals = true_classes(class_var, test), row_weights(test), {}
+    truth, weights, totals = true_classes(class_var, test), weights_or_ones(test), {}
     for done, value in enumerate(values):
         report = part_of(progress, *(0.2 + 0.8 * n / len(values) for n in (done, done + 1)))
         sets = predict_set(model if value is None else with_caution(value), test, callback=report)
         mask = mask_in(class_var, sets)
-        totals[value] = Answers(
-            mask, truth, np.ones(len(test)) if weights is None else weights
-        ).totals()
+        totals[value] = Answers(mask, truth, weights).totals()
     return _Sweep(is_ordinary, totals)

@@ -23,7 +23,7 @@ from ..data.cells import Cells
 from ..data.classes import shared_classes, true_classes
 from ..data.matching import IncompatibleDataError, check_overlap
 from ..data.notices import counted, notify, quoted
-from ..data.targets import class_column, labelled_rows, row_weights, target_problem
+from ..data.targets import class_column, labelled_rows, row_weights, target_problem, weights_or_ones
 
 #: The training rows, or None for all the labelled rows that are not tested; and the test rows.
 Split = tuple[Ints | None, Ints]
@@ -102,8 +102,7 @@ class Folds:
 
     @cached_property
     def weights(self) -> Floats:
-        weights = row_weights(self.test)
-        return np.ones(len(self.row_indices)) if weights is None else weights[self.row_indices]
+        return weights_or_ones(self.test)[self.row_indices]
 
 
 def repeats_of(tested: Ints) -> float:

@@ -12,12 +12,12 @@ from ..core.common.arrays import (
     Floats,
     Ints,
     Progress,
-    blocks,
     distinct_rows,
-    log_sum,
     never_falling,
     no_progress,
     part_of,
+    reported_blocks,
+    softmax,
 )
 from ..core.credal.dominance import CredalClassifier
 from ..core.credal.family import Precise
@@ -98,8 +98,9 @@ class Explainer:
         """Return the reasons of many rows. Equal rows share the work."""
         first, which = distinct_rows(codes)
         found, progress = [], never_falling(progress)
-        for block in blocks(len(first), codes.shape[1] + len(self._classes)):
-            report = part_of(progress, block.start / len(first), block.stop / len(first))
+        for block, report in reported_blocks(
+            len(first), codes.shape[1] + len(self._classes), progress
+        ):
             rows = codes[first[block]]
             sets, _ = self._classifier.undominated(rows, part_of(report, 0, 0.1))
             found += [reason for reason, _ in self._reasons(rows, sets, part_of(report, 0.1, 1))]
@@ -138,7 +139,7 @@ class Explainer:
         )
         trials = MarkTrials(self._classifier, self._assuming_mar)
         diagnoses = diagnose(trials, rows, prospects, part_of(progress, 0.5, 1))
-        chances = np.exp(rows.log_joint - log_sum(rows.log_joint)[:, None])
+        chances = softmax(rows.log_joint)
         leaders, found = ranked(rows.sets, rows.log_joint)[:, 0], []
         for r, diagnosis in enumerate(diagnoses):
             to_measure = measurements(prospects[r], self._features, self._classes)

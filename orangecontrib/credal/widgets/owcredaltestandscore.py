@@ -14,7 +14,7 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
 from ..data.notices import listed
-from ..data.targets import target_problem
+from ..data.targets import class_names
 from ..deciding.rules import Costs
 from ..evaluation import EvaluationResults
 from ..evaluation.folds import make_folds
@@ -179,11 +179,7 @@ class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
 
     def _costs(self) -> Costs | None:
         self.Information.borrowed_costs.clear()
-        data = self.data
-        classes = (
-            None if data is None or target_problem(data.domain) else data.domain.class_var.values
-        )
-        costs = self.costs_page.costs(classes, self.learners)
+        costs = self.costs_page.costs(class_names(self.data), self.learners)
         show_messages(self.Information.borrowed_costs, filter(None, [self.costs_page.borrowed]))
         return costs
 

@@ -13,7 +13,7 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from ..core.common.arrays import Progress, part_of
 from ..data.notices import collect, notify, quoted
-from ..data.targets import target_problem
+from ..data.targets import class_names
 from ..deciding.assessment import Assessment
 from ..deciding.learner import DecisionLearner
 from ..deciding.model import DecisionModel
@@ -161,10 +161,7 @@ class OWDecisionRule(BackgroundWidget):
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
         self.data, self._fit = data, _Fit()
-        classes = (
-            None if data is None or target_problem(data.domain) else data.domain.class_var.values
-        )
-        self.cost_editor.set_costs(classes, self.costs)
+        self.cost_editor.set_costs(class_names(data), self.costs)
 
     @Inputs.test_data
     @check_sql_input
@@ -224,8 +221,7 @@ class OWDecisionRule(BackgroundWidget):
             self.assessment.setText(str(found))
         else:
             self.headline.setText("")
-            why = " ".join(" ".join(map(str, self.Error.active)).split())
-            self.assessment.setText(why or (_NO_DATA if self.data is None else ""))
+            self.assessment.setText(self.error_text() or (_NO_DATA if self.data is None else ""))
         show_messages(self.Warning.short_of_aim, [] if found is None else _shortfall(found))
         self.summary.setText("\n".join(self._describe()))
         self.plots.show_model(result and result.pictured)

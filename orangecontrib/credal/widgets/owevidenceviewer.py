@@ -166,13 +166,16 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
         for box, name in zip(self.pair_boxes, pair, strict=True):
             set_names(box, classes, name)
         self.view.set_columns(_term_columns(self._terms), len(self._terms))
+        self._select_rows()
+        self.caption.setText(_READING if self.points else _NEEDS if self.model is None else "")
+        self.Outputs.points.send(table)
+        self._show_selection()
+
+    def _select_rows(self) -> None:
         self._filter()
         self.view.select_rows(
             [row for row, term in enumerate(self._terms) if term.name in self.selection]
         )
-        self.caption.setText(_READING if self.points else _NEEDS if self.model is None else "")
-        self.Outputs.points.send(table)
-        self._show_selection()
 
     def _filter(self, *_args: Any) -> None:
         text = self.search.text().casefold()
@@ -181,10 +184,7 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
 
     def _card_clicked(self, name: str, adds: bool) -> None:
         self.selection = sorted(set(self.selection) ^ {name}) if adds else [name]
-        self._filter()
-        self.view.select_rows(
-            [row for row, term in enumerate(self._terms) if term.name in self.selection]
-        )
+        self._select_rows()
         self._selection_changed()
 
     def _selection_changed(self) -> None:

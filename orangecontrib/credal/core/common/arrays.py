@@ -78,6 +78,14 @@ def blocks(
         yield slice(start, min(start + size, n_items))
 
 
+def reported_blocks(
+    n_items: int, cells_each: int, progress: Progress, most: int = 4096
+) -> Iterator[tuple[slice, Progress]]:
+    """Yield the slices of `blocks`, each with its own part of the progress."""
+    for block in blocks(n_items, cells_each, progress, most):
+        yield block, part_of(progress, block.start / n_items, block.stop / n_items)
+
+
 def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
     """Return one index per distinct row, and each row's place among the distinct ones."""
     if rows.shape[1] == 0:
@@ -99,6 +107,11 @@ def log_sum(logs: Floats) -> Floats:
     top = np.maximum(logs.max(axis=-1), np.finfo(float).min)
     with np.errstate(divide="ignore"):
         return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1))
+
+
+def softmax(logs: Floats) -> Floats:
+    """Return each row's exp(logs), scaled to add up to 1."""
+    return np.exp(logs - log_sum(logs)[:, None])
 
 
 def log_sum_of_others(logs: Floats) -> Floats:

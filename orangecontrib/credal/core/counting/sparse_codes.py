@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import Ints, Progress, blocks, part_of
+from ..common.arrays import Ints, Progress, reported_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,8 @@ def by_blocks(
     if not isinstance(codes, SparseCodes) or not len(codes):
         return work(np.asarray(codes), progress)
     parts = [
-        work(codes[block], part_of(progress, block.start / len(codes), block.stop / len(codes)))
-        for block in blocks(len(codes), len(codes.usual))
+        work(codes[block], report)
+        for block, report in reported_blocks(len(codes), len(codes.usual), progress)
     ]
     if isinstance(parts[0], tuple):
         return tuple(map(np.concatenate, zip(*parts, strict=True)))

@@ -17,6 +17,7 @@ from ..common.arrays import (
     never_falling,
     no_progress,
     part_of,
+    reported_blocks,
 )
 from ..counting.counts import Counts
 
@@ -162,20 +163,12 @@ class CredalClassifier(ABC):
         one sort of them all could not be cancelled.
         """
         cells = self.n_classes * (self.n_classes + len(self.slots))
-        for stretch, report in _parts(len(rows), len(self.slots) // 2, progress, 131_072):
+        for stretch, report in reported_blocks(len(rows), len(self.slots) // 2, progress, 131_072):
             first, inverse = distinct_rows(codes[rows[stretch]])
             distinct = rows[stretch][first]
             twin[rows[stretch]] = distinct[inverse]
-            for block, block_report in _parts(len(distinct), cells, report, most):
+            for block, block_report in reported_blocks(len(distinct), cells, report, most):
                 yield distinct[block], block_report
-
-
-def _parts(
-    n_items: int, cells_each: int, progress: Progress, most: int
-) -> Iterator[tuple[slice, Progress]]:
-    """Yield the slices of `blocks`, each with its own part of the progress."""
-    for block in blocks(n_items, cells_each, progress, most):
-        yield block, part_of(progress, block.start / n_items, block.stop / n_items)
 
 
 def not_below_best(lower: Floats, upper: Floats) -> Bools:

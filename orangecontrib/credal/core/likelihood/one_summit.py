@@ -8,7 +8,7 @@ enough, and each step closes most of the distance that is left.
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, Progress, log_sum, log_sum_of_others
+from ..common.arrays import Bools, Floats, Ints, Progress, log_sum_of_others, softmax
 from .gains import RowCounts
 from .steps import maximise, weighted
 
@@ -78,17 +78,13 @@ def _ascend(
 ) -> tuple[Floats, Floats]:
     """Run EM from the log joints `start`. Return the summit's log likelihood and log joints."""
     value, log_joint = np.empty(len(row)), start.copy()
-    going, shares = np.arange(len(row)), _shares(start)
+    going, shares = np.arange(len(row)), softmax(start)
     while len(going):
         progress(0)
         own_pair = pair and (pair[0][going], pair[1][going])
         value[going], log_joint[going] = maximise(rows, row[going], shares, own_pair)
-        before, shares = shares, _shares(log_joint[going])
+        before, shares = shares, softmax(log_joint[going])
         # The rise still to come is below u' · |the next step|².
         is_far = 2 * steepest[going] * ((shares - before) ** 2).sum(axis=1) > _CONVERGED
         going, shares = going[is_far], shares[is_far]
     return value, log_joint
-
-
-def _shares(log_joint: Floats) -> Floats:
-    return np.exp(log_joint - log_sum(log_joint)[:, None])

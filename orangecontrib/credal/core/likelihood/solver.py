@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum
+from ..common.arrays import Bools, Floats, Ints, Progress, blocks, softmax
 from .gains import RowCounts
 from .steps import maximise
 
@@ -70,7 +70,7 @@ def _climb_block(
         np.maximum.at(top.value, question, value)
         is_best = value == top.value[question]
         top.log_joint[question[is_best]] = log_joint[is_best]
-        return value, np.exp(log_joint - log_sum(log_joint)[:, None])
+        return value, softmax(log_joint)
 
     def is_wanted() -> Bools:
         return ~(climbs.stop_at_floor & (top.value[question] >= climbs.floor[question]))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from ..common.arrays import Floats, Ints, blocks, log_sum
+from ..common.arrays import Floats, Ints, blocks, log_sum, row_sums
 from ..common.roots import rising_root
 from .gains import RowCounts
 
@@ -39,7 +39,7 @@ def weighted(rows: RowCounts, row: Ints, c: Ints, w: Floats) -> tuple[Floats, Fl
         counts = counts_of.take(row[block] * rows.plain.shape[1] + c[block], axis=0)
         growth = np.log1p(w[block, None] / counts)
         growth *= rows.powers.take(row[block], axis=0)
-        log_joint[block] += np.einsum("ij->i", growth)
+        log_joint[block] += row_sums(growth)
         gains[block] = _dot(counts, growth)
     return gains + w * log_joint, log_joint
 

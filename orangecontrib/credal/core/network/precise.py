@@ -9,9 +9,9 @@ from ..common.arrays import (
     Progress,
     blocks,
     log_lower,
-    log_sum,
     no_progress,
     pulse,
+    softmax,
 )
 from ..counting.counts import Counts
 from .factors import LOWER, lookup_table, mar_factors
@@ -54,5 +54,5 @@ class PreciseClassifier:
     def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats:
         joint = self.log_joint(codes, progress)
         for block in blocks(len(joint), joint.shape[1]):
-            joint[block] = np.exp(joint[block] - log_sum(joint[block])[:, None])
+            joint[block] = softmax(joint[block])
         return joint

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..common.arrays import Bools, Ints, Progress, blocks, log_sum, part_of
+from ..common.arrays import Bools, Ints, Progress, log_sum, reported_blocks
 from ..credal.family import Precise
 
 #: Gives coded rows their sets, as rows × classes.
@@ -29,8 +29,7 @@ def outlooks(
     found: list[list[Outlook]] = [[] for _ in codes]
     rows, features = np.nonzero(codes < 0)
     cells = codes.shape[1] * int(cardinalities[features].max(initial=1))
-    for block in blocks(len(rows), cells):
-        report = part_of(progress, block.start / len(rows), block.stop / len(rows))
+    for block, report in reported_blocks(len(rows), cells, progress):
         sizes = cardinalities[features[block]]
         starts = np.append(0, sizes.cumsum())
         gap = np.repeat(np.arange(len(sizes)), sizes)

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import Floats, Ints, Progress, blocks, log_sum, no_progress
+from ..common.arrays import Floats, Ints, Progress, blocks, no_progress, softmax
 from ..counting.slots import FIRST_VALUE, NON_MAR_SLOT, VALUES
 from .factors import Factors, Tallies, class_factors
 from .state import NO_PARENT, Scorecard
@@ -106,7 +106,7 @@ class Pool:
     def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats:
         scores = self.log_joint(codes, progress)
         for block in blocks(len(scores), self.n_classes):
-            scores[block] = np.exp(scores[block] - log_sum(scores[block])[:, None])
+            scores[block] = softmax(scores[block])
         return scores
 
 

@@ -1,5 +1,6 @@
 """The four places that a model's column can come from. `found` is what the domains promise."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -49,6 +50,17 @@ class Gaps:
 
 
 Step: TypeAlias = Read | Computed | Opaque | Gaps
+
+
+def leaves(step: Step) -> Iterator[Read | Gaps | Opaque]:
+    """Yield what a model's column is made from, in the end."""
+    waiting, seen = [step], set()
+    while waiting:
+        if not isinstance(step := waiting.pop(), Computed):
+            yield step
+        elif id(step.sources) not in seen:
+            seen.add(id(step.sources))
+            waiting += step.sources[::-1]
 
 
 def only_read(step: Step) -> Read | None:

@@ -1,6 +1,6 @@
 """The target's part of the plan: where the true classes come from, and what training calls them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
@@ -14,7 +14,7 @@ from .planner import Plan
 from .reader import Reader
 from .remarks import Remark, Remarks
 from .sources import edits, is_imputed, is_relabelled, new_labels
-from .steps import Computed, Opaque, Read, Step, only_read
+from .steps import Computed, Opaque, Read, Step, leaves, only_read
 
 
 class Target:
@@ -123,9 +123,5 @@ def _stem(class_var: DiscreteVariable) -> DiscreteVariable:
     return class_var
 
 
-def _columns_read(step: Step) -> Iterator[Variable]:
-    if isinstance(step, Read):
-        yield step.own
-    elif isinstance(step, Computed):
-        for source in step.sources:
-            yield from _columns_read(source)
+def _columns_read(step: Step) -> list[Variable]:
+    return [leaf.own for leaf in leaves(step) if isinstance(leaf, Read)]

@@ -153,6 +153,10 @@ class BackgroundMixin(ConcurrentWidgetMixin):
         finally:
             self._is_ending = False
 
+    def error_text(self) -> str:
+        """Return the errors that are shown, as one line."""
+        return " ".join(" ".join(map(str, self.Error.active)).split())
+
     def on_exception(self, error: Exception) -> None:
         show_messages(self.Error.failed, [reason(error)])
 

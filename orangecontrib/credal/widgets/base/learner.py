@@ -164,9 +164,8 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
         self.test_data, self.model = data, None
 
     def learner_arguments(self) -> dict[str, Any]:
-        return {
-            parameter.name: getattr(self, parameter.name) for parameter in self.LEARNER.PARAMETERS
-        }
+        """An optional parameter has no setting."""
+        return {name: getattr(self, name) for name in self._DEFAULTS}
 
     def create_learner(self) -> Any:
         self.stop_job()
@@ -257,7 +256,7 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
 
     def _why_no_model(self) -> str:
         if self.Error.active:
-            return "No model. " + " ".join(" ".join(map(str, self.Error.active)).split())
+            return f"No model. {self.error_text()}"
         if self.data is not None:
             return "No model." if self.Warning.stopped.is_shown() else "Fitting…"
         return "No model. Connect Data to fit one, or use the Learner output as it is."

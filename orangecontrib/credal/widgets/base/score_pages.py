@@ -13,7 +13,7 @@ from Orange.widgets import gui
 from ...core.common.arrays import Ints
 from ...data.notices import quoted
 from ...deciding.learner import DecisionLearner
-from ...deciding.rules import Costs
+from ...deciding.rules import Costs, classes_named
 from ...evaluation import EvaluationResults, SetConfusion
 from ..views import score_tables, scores
 from ..views.controls import name_box, set_names
@@ -214,10 +214,10 @@ class CostsPage:
 
 def _with_costs(learners: Sequence[Learner], classes: Sequence[str]) -> list[tuple[str, Costs]]:
     """Return the names and rules of the learners that aim at costs among these classes."""
-    found = []
-    for learner in learners:
-        if isinstance(learner, DecisionLearner) and isinstance(rule := learner.rule, Costs):
-            named = {name for true, answers in rule.costs.items() for name in (true, *answers)}
-            if named <= set(classes):
-                found.append((learner.name, rule))
-    return found
+    return [
+        (learner.name, learner.rule)
+        for learner in learners
+        if isinstance(learner, DecisionLearner)
+        and isinstance(learner.rule, Costs)
+        and set(classes_named(learner.rule.costs)) <= set(classes)
+    ]

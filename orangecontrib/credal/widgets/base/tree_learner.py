@@ -51,7 +51,7 @@ class OWTreeLearner(OWLearner, openclass=True):
         self._enable_controls()
 
     def learner_arguments(self) -> dict[str, Any]:
-        own = {p.name: getattr(self, p.name) for p in self.LEARNER.PARAMETERS if not p.optional}
+        own = super().learner_arguments()
         return own if self.arcs is None else own | {self.arcs_argument: self.arcs}
 
     def describe_model(self) -> list[str]:

@@ -16,7 +16,7 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
-from ...deciding.rules import Costs
+from ...deciding.rules import Costs, classes_named
 from . import painting
 from .controls import NumberBox
 from .text import shortened, tooltip
@@ -132,7 +132,7 @@ class CostEditor(QWidget):
         model, undecided = self._model, saved.get("undecided")
         model.beginResetModel()
         model.costs = {true: dict(answers) for true, answers in saved.get("costs", {}).items()}
-        model.classes = list(self._named() if classes is None else classes)
+        model.classes = list(classes_named(model.costs) if classes is None else classes)
         model.endResetModel()
         self.has_undecided.setChecked(undecided is not None)
         with QSignalBlocker(self.undecided_box):
@@ -148,7 +148,9 @@ class CostEditor(QWidget):
     @property
     def unused_classes(self) -> list[str]:
         """The classes that have a cost, but that the data does not have."""
-        return [name for name in self._named() if name not in self._model.classes]
+        return [
+            name for name in classes_named(self._model.costs) if name not in self._model.classes
+        ]
 
     def rule(self) -> Costs:
         """Return the costs among the classes that are shown. A bad one raises `ValueError`."""
@@ -170,10 +172,6 @@ class CostEditor(QWidget):
             cells = "".join(f"<td>{self._model.cost(true, answer):g}</td>" for answer in classes)
             rows.append(f"<th>True class: {escape(true)}</th>{cells}")
         return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
-
-    def _named(self) -> list[str]:
-        costs = self._model.costs
-        return list(dict.fromkeys(name for true in costs for name in (true, *costs[true])))
 
     def _fit_view(self) -> None:
         view, n_classes, metrics = self.view, len(self._model.classes), self.fontMetrics()

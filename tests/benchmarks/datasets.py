@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from scipy import sparse
 
 import orangecontrib.credal  # noqa: F401  (registers the ARFF reader)
 
@@ -63,5 +64,18 @@ def synthetic(
     features = [
         DiscreteVariable(f"f{j}", [f"v{v}" for v in range(n_values)]) for j in range(n_features)
     ]
+    class_var = DiscreteVariable("class", [f"c{c}" for c in range(n_classes)])
+    return Table.from_numpy(Domain(features, class_var), X, y.astype(float))
+
+
+def word_counts(n_rows, n_words, per_row=40, n_classes=2, numeric=False):
+    """A sparse table of which words occur. Few are common, and each class shifts some of them."""
+    rng = np.random.default_rng(0)
+    y, rows = rng.integers(n_classes, size=n_rows), np.repeat(np.arange(n_rows), per_row)
+    words = (rng.zipf(1.1, len(rows)) + 7 * y[rows] * (rng.random(len(rows)) < 0.15)) % n_words
+    X = sparse.csr_matrix((np.ones(len(rows)), (rows, words)), (n_rows, n_words))
+    X.data[:] = 1
+    names = [f"w{j}" for j in range(n_words)]
+    features = [ContinuousVariable(n) if numeric else DiscreteVariable(n, "01") for n in names]
     class_var = DiscreteVariable("class", [f"c{c}" for c in range(n_classes)])
     return Table.from_numpy(Domain(features, class_var), X, y.astype(float))

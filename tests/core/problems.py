@@ -60,6 +60,12 @@ def from_reference(case, setting=None):
     }
 
 
+def with_mass(problem, mass):
+    """The same smoothing, and another mass for the adversary."""
+    smoothing = problem["s"] * problem["epsilon"]
+    return problem | {"s": smoothing + mass, "epsilon": smoothing / (smoothing + mass)}
+
+
 def coded(rows, non_mar):
     codes = np.array(rows, dtype=np.int32)
     codes[(codes == MAR) & np.isin(np.arange(codes.shape[1]), non_mar)] = NON_MAR

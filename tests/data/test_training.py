@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,13 +8,19 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from scipy import sparse
 
 from orangecontrib.credal import (
+    CredalWarning,
     LNCCLearner,
     NCCLearner,
     ScorecardLearner,
     TANCLearner,
+    TANLearner,
     mark_non_mar,
+    predict_set,
 )
 from orangecontrib.credal.core.common import arrays
+from orangecontrib.credal.core.counting.codes import SparseCodes
+from orangecontrib.credal.data import encoding
+from tests.benchmarks.datasets import word_counts
 from tests.benchmarks.timing import peak_megabytes
 from tests.contract.learners import answers
 from tests.tables import changed
@@ -40,29 +48,72 @@ def test_sparse_tables_give_what_dense_ones_give(make, seed):
     dense = Table.from_numpy(Domain(features, DiscreteVariable("y", "uvw")), X, y * 1.0, W=weights)
     dense = mark_non_mar(dense, ["b", "d"])
     thin = changed(dense, X=sparse.csr_matrix(X))
-    found, expected = make()(thin), make()(dense)
+    with patch.object(encoding, "_MOST_STORED", 1):  # or so full a table would be written out
+        found = make()(thin)
+        probabilities, sets = found(thin, 1), found.predict_set(thin)
+    expected = make()(dense)
     assert [v.values for v in found.domain] == [v.values for v in expected.domain]
-    assert found(thin, 1) == pytest.approx(expected(dense, 1), abs=1e-6)
-    assert np.array_equal(found.predict_set(thin).mask, expected.predict_set(dense).mask)
+    assert probabilities == pytest.approx(expected(dense, 1), abs=1e-6)
+    assert np.array_equal(sets.mask, expected.predict_set(dense).mask)
 
 
-def wide_table(n_rows, n_features):
-    X = sparse.random(n_rows, n_features, 0.002, "csr", random_state=0, data_rvs=np.ones)
-    features = [DiscreteVariable(f"w{j}", "01") for j in range(n_features)]
-    return Table.from_numpy(Domain(features, DiscreteVariable("y", "ab")), X, np.arange(n_rows) % 2)
+WIDE_LEARNERS = [NCCLearner(), LNCCLearner(), TANLearner(), TANCLearner(), ScorecardLearner()]
 
 
-@pytest.mark.parametrize("learner", [NCCLearner(), LNCCLearner()], ids=["NCC", "LNCC"])
-def test_a_sparse_table_is_counted_with_no_dense_copy(learner):
-    data = wide_table(20_000, 1000)
-    assert peak_megabytes(lambda: learner(data)) < 10  # a byte per cell would be 20
+@pytest.fixture
+def written_out(monkeypatch):
+    """The number of cells in each block of sparse codes that was made plain."""
+    sizes, plain = [], SparseCodes.__array__
+
+    def counted(codes, *arguments, **options):
+        sizes.append(np.prod(codes.shape))
+        return plain(codes)
+
+    monkeypatch.setattr(SparseCodes, "__array__", counted)
+    return sizes
+
+
+@pytest.mark.parametrize("learner", WIDE_LEARNERS, ids=lambda learner: learner.name)
+def test_a_sparse_table_is_never_written_out_whole(learner, written_out, monkeypatch):
+    data = word_counts(4000, 200, per_row=8)
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 20_000)
+    model = learner(data)
+    predict_set(model, data[:1000], bounds=True, reasons=learner.name == "NCC")
+    assert max(written_out, default=0) <= 2 * 20_000
+
+
+@pytest.mark.parametrize("make", [NCCLearner, ScorecardLearner])
+def test_look_ups_settle_nearly_all_sparse_rows(make, written_out):
+    data = word_counts(3000, 600, n_classes=3)
+    sets = predict_set(make()(data[:2000]), data[2000:], bounds=True)
+    assert 0.1 < sets.determinate.mean() < 0.9
+    assert sum(written_out) <= 20 * 600
+
+
+@pytest.mark.parametrize("learner", [NCCLearner(), TANCLearner(structure={"w1": "w0"})], ids=str)
+def test_fitting_a_sparse_table_takes_less_than_a_byte_per_cell(learner):
+    data = word_counts(20_000, 1000, per_row=2)
+    assert peak_megabytes(lambda: learner(data)) < 10
+
+
+def test_a_sparse_table_that_lacks_a_column_stays_sparse(written_out):
+    data = word_counts(300, 200, per_row=8)
+    model, fewer = (
+        NCCLearner()(data),
+        Table.from_numpy(Domain(data.domain.attributes[1:]), data.X[:, 1:]),
+    )
+    with pytest.warns(CredalWarning, match="Missing columns"):
+        found, expected = model(fewer, 1), model(fewer.to_dense(), 1)
+    assert found == pytest.approx(expected)
+    assert sparse.issparse(fewer.X)
+    assert not written_out
 
 
 def test_blocks_of_a_sparse_table_are_put_together_in_order(monkeypatch):
-    data = wide_table(50, 400)
+    data = word_counts(50, 400, per_row=4)
     model = NCCLearner()(data)
     expected = answers(model, data)
-    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 3000)
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 300)
     assert answers(model, data) == expected
 
 

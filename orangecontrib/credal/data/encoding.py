@@ -1,26 +1,26 @@
 """The one place where a Table becomes the core's integer codes."""
 
 from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from Orange.data import Domain, Table, Variable
 from Orange.preprocess.discretize import Discretizer
 from scipy import sparse
 
-from ..core.common.arrays import MAR, NON_MAR, Bools, Floats, Ints, blocks
-from ..core.counting.sparse_codes import SparseCodes
+from ..core.common.arrays import MAR, Floats, Ints, blocks
+from ..core.counting.codes import Codes, SparseCodes, features_with, from_columns, with_non_mar
 from .marks import Mark, mark_of
 from .notices import quoted
 from .plan.planner import Plan
-from .plan.reader import Reader
+from .plan.reader import Reader, mostly_sparse
 from .recipes import comparable_domain, lineage
 
-#: Sparse where the table is, and holds every feature or the number that it was cut from.
-Codes: TypeAlias = Ints | SparseCodes
 #: Up to this many rows, cutting all columns at once beats running each one's recipe.
 _FEW_ROWS = 100
+#: Sparse codes with a larger share of stored cells would save neither memory nor time.
+_MOST_STORED = 0.2
 
 
 class _Sources(NamedTuple):
@@ -51,12 +51,12 @@ class Encoder:
         non_mar = np.zeros(len(self.features), dtype=bool)
         for j in _may_have_gaps(codes).tolist():
             non_mar[j] = self.marks[j].test or _is_marked_for_test(self.features[j], reader.plan)
-        return _with_marks(codes, non_mar)
+        return with_non_mar(codes, non_mar)
 
     def encode_training(self, data: Table) -> Codes:
         """Code the rows that the features were made from."""
         non_mar = np.array([mark.training for mark in self.marks], dtype=bool)
-        return _with_marks(self._own_codes(data), non_mar)
+        return with_non_mar(self._own_codes(data), non_mar)
 
     def encode_array(self, X: Floats) -> Ints:
         """Code an array whose columns are those of `domain`, as Orange's models take it."""
@@ -91,24 +91,41 @@ class Encoder:
         return sources
 
     def _codes(self, reader: Reader) -> Codes:
-        """Return the codes with every gap as MAR."""
+        """Return the codes with every gap as MAR. They are sparse if the table's columns are."""
         X, sources = reader.table.X, self._sources(reader)
-        is_ready = sources.columns >= 0
+        is_ready, n_rows = sources.columns >= 0, X.shape[0]
+        if sparse.issparse(X) and len(is_ready) and is_ready.all():
+            codes = _code_stored(sparse.csr_array(X), sources)
+        elif n_rows > _FEW_ROWS and self.features and (sparse.issparse(X) or self._is_sparse):
+            codes = from_columns(partial(self._column, reader), n_rows, len(is_ready))
+        else:
+            return self._plain_codes(reader, sources)
+        self._check_range(codes.stored, codes.features)
+        self._check_range(codes.usual, np.arange(len(is_ready)))
+        is_thin = len(codes.features) <= _MOST_STORED * n_rows * len(is_ready)
+        return codes if is_thin else np.asarray(codes)
+
+    def _plain_codes(self, reader: Reader, sources: _Sources) -> Ints:
+        X, is_ready = reader.table.X, sources.columns >= 0
         if is_ready.any() and (sparse.issparse(X) or (len(X) <= _FEW_ROWS and len(sources.cuts))):
-            stored = _code_stored(sparse.csr_matrix(X), sources)
-            if sparse.issparse(X) and is_ready.all():
-                self._check_range(stored.stored.data, stored.stored.indices)
-                return stored
-            codes = np.asarray(stored)
+            codes = np.asarray(_code_stored(sparse.csr_array(X), sources))
         else:
             is_ready &= sources.n_cuts == 0
             codes = np.zeros((X.shape[0], len(is_ready)), dtype=np.int32)
             if is_ready.any():
                 _code_dense(X, np.maximum(sources.columns, 0), codes)
         for place in np.flatnonzero(~is_ready).tolist():
-            codes[:, place] = np.fmax(reader.column(self.features[place]), MAR)
+            codes[:, place] = self._column(reader, place)
         self._check_range(codes, np.arange(len(is_ready)))
         return codes
+
+    def _column(self, reader: Reader, place: int) -> Ints:
+        return np.fmax(reader.column(self.features[place]), MAR).astype(np.int32)
+
+    @cached_property
+    def _is_sparse(self) -> bool:
+        """Whether recipes make the features sparse, as a bag of words does."""
+        return mostly_sparse(self.features)
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -135,7 +152,7 @@ def _code_dense(X: Floats, ready: Ints, codes: Ints) -> None:
             codes[block] = np.fmax(X[block] if is_whole else X[block].take(ready, 1), MAR)
 
 
-def _code_stored(X: sparse.csr_matrix, sources: _Sources) -> SparseCodes:
+def _code_stored(X: sparse.csr_array, sources: _Sources) -> SparseCodes:
     """Code the stored cells, and 0 for the others. A column with no cuts holds codes already."""
     X, counts = X[:, np.maximum(sources.columns, 0)], sources.n_cuts
     X.sum_duplicates()
@@ -153,29 +170,17 @@ def _code_stored(X: sparse.csr_matrix, sources: _Sources) -> SparseCodes:
             return np.fmax(result, MAR).astype(np.int32)
 
     usual = intervals(np.zeros(len(counts)), np.arange(len(counts)))
-    return SparseCodes(usual, X).recoded(intervals(X.data, X.indices))
+    X.data = intervals(X.data, X.indices)
+    return SparseCodes.of(usual, X)
 
 
 def _may_have_gaps(codes: Codes) -> Ints:
     """Return the features whose marks are worth reading; in a long table, simply all."""
-    if isinstance(codes, SparseCodes):
-        return np.unique(codes.stored.indices[codes.stored.data == MAR])
-    n_rows, n_features = codes.shape
-    return (
-        np.arange(n_features) if n_rows > _FEW_ROWS else np.flatnonzero((codes == MAR).any(axis=0))
-    )
+    if len(codes) > _FEW_ROWS and not isinstance(codes, SparseCodes):
+        return np.arange(codes.shape[1])
+    return np.flatnonzero(features_with(codes, MAR))
 
 
 def _is_marked_for_test(feature: Variable, plan: Plan) -> bool:
     namesakes = (plan.namesake(step) for step in lineage(feature))
     return next((mark_of(own).test for own in namesakes if own is not None), False)
-
-
-def _with_marks(codes: Codes, non_mar: Bools) -> Codes:
-    """Recode the gaps of the nonMAR features, in place."""
-    if isinstance(codes, SparseCodes):
-        cells = codes.stored.data
-        cells[(cells == MAR) & non_mar[codes.stored.indices]] = NON_MAR
-    elif non_mar.any():
-        codes[(codes == MAR) & non_mar] = NON_MAR
-    return codes

@@ -1,15 +1,15 @@
 """Turns a training table into the core's sample, and says what in it is suspect."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ..core.common import limits
 from ..core.common.arrays import Floats, Ints, Progress, part_of
+from ..core.counting.codes import Codes, column_of
 from ..core.counting.counts import Sample
-from ..core.counting.sparse_codes import SparseCodes
 from .cells import Cells
 from .discretization import discretized
 from .encoding import Encoder
@@ -39,7 +39,6 @@ def encode_training(
     cuts: Cutter,
     keep_empty_classes: bool,
     progress: Progress,
-    keeps_sparse: bool = False,
 ) -> Training:
     """Discretise and code `data`, which the preprocessors made from a table of `original`."""
     targets, weights = class_column(data).astype(np.intp), row_weights(data)
@@ -48,11 +47,8 @@ def encode_training(
     limits.check_size(len(classes), len(data.domain.attributes))
     targets = np.searchsorted(classes, targets) if len(classes) < len(seen) else targets
 
-    columns, features, cut = (
-        _NumericColumns(data, targets, weights),
-        list(data.domain.attributes),
-        set(),
-    )
+    columns = _NumericColumns(data, targets, weights)
+    features, cut = list(data.domain.attributes), set()
     for done, variable in enumerate(data.domain.attributes):
         report = part_of(progress, done / len(features), (done + 1) / len(features))
         report(0)
@@ -61,9 +57,8 @@ def encode_training(
             cut.add(variable.name)
     marks = [mark_of(feature) for feature in features if len(feature.values) > 1]
     encoder = Encoder(original, Domain(features, data.domain.class_var), marks)
-    codes: Any = encoder.encode_training(data)
+    codes = encoder.encode_training(data)
     _note_identifiers(encoder.features, codes)
-    codes = codes if keeps_sparse else np.asarray(codes)
     _note_lost_marks(original, features)
     sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
     numeric = np.array([feature.name in cut for feature in encoder.features], dtype=bool)
@@ -101,13 +96,11 @@ class _NumericColumns:
         )
 
 
-def _note_identifiers(features: list[DiscreteVariable], codes: Ints | SparseCodes) -> None:
+def _note_identifiers(features: list[DiscreteVariable], codes: Codes) -> None:
     names = []
     for place, feature in enumerate(features):
         if len(feature.values) >= _IDENTIFIER_VALUES:
-            column = (
-                codes.stored[:, place].data if isinstance(codes, SparseCodes) else codes[:, place]
-            )
+            column = column_of(codes, place)
             n_single = (np.bincount(column[column >= 0]) == 1).sum()
             if len(feature.values) > limits.MAX_LINKED_VALUES or n_single > len(codes) / 2:
                 names.append(feature.name)

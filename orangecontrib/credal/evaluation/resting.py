@@ -9,7 +9,8 @@ import pandas as pd
 from Orange.base import Learner
 from Orange.data import Table
 
-from ..core.common.arrays import MAR, NON_MAR, Bools, Ints, Progress, no_progress, part_of
+from ..core.common.arrays import NON_MAR, Bools, Ints, Progress, no_progress, part_of
+from ..core.counting.codes import as_mar, column_of, with_non_mar
 from ..data.marks import feature_names, mark_from_word, mark_non_mar
 from ..data.notices import collect, counted, notify
 from ..deciding.learner import DecisionLearner
@@ -109,7 +110,7 @@ def _recount(
     # A feature with no informative cut is not in the model, and changes nothing.
     columns = {feature.name: column for column, feature in enumerate(core.features)}
     used = {place: columns[name] for place, name in enumerate(names) if name in columns}
-    marked, plain = np.array(list(used.values()), dtype=int), np.maximum(codes, MAR)
+    marked, plain = np.array(list(used.values()), dtype=int), as_mar(codes)
     trusting = family.build(family.assuming_mar(state, marked), model.params)
     assumed = trusting.undominated(plain, part_of(progress, 0.2, 0.25))[0]
     for done, (place, column) in enumerate(used.items()):
@@ -118,9 +119,12 @@ def _recount(
         wary = family.build(family.assuming_mar(state, marked[marked != column]), model.params)
         in_training = rests(assumed, wary.undominated(plain, part_of(report, 0, 0.5))[0])
         # A mark for test changes only the rows that have the gap.
-        has_gap = codes[:, column] == NON_MAR
-        rows, in_test, in_both = plain[has_gap], 0, 0
-        rows[:, column] = NON_MAR
+        has_gap = column_of(codes, column) == NON_MAR
+        rows, in_test, in_both = (
+            with_non_mar(plain[has_gap], np.arange(len(columns)) == column),
+            0,
+            0,
+        )
         if len(rows):
             in_test, in_both = (
                 rests(assumed[has_gap], x.undominated(rows, part_of(report, *span))[0]).sum()

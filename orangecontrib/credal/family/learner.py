@@ -20,14 +20,8 @@ class FamilyLearner(DeclaredLearner):
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> FamilyModel:
         family, params = self.__returns__.FAMILY, self.params
         keep_empty = params.get("keep_empty_classes", False)
-        encoder, sample, classes = encode_training(
-            rows,
-            original,
-            family.cuts,
-            keep_empty,
-            part_of(progress, 0, 0.4),
-            keeps_sparse=family.counts_sparse,
-        )
+        coding = part_of(progress, 0, 0.4)
+        encoder, sample, classes = encode_training(rows, original, family.cuts, keep_empty, coding)
         if not family.uses_marks:
             sample = replace(sample, codes=without_marks(sample.codes, encoder, self.name))
         state = family.fit(sample, self._coded(params, encoder), part_of(progress, 0.4, 1))

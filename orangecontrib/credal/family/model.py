@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from Orange.data import DiscreteVariable, Instance, Table
 
-from ..core.common.arrays import MAR, NON_MAR, Floats, Ints, Progress, no_progress
-from ..core.counting.sparse_codes import SparseCodes, by_blocks
+from ..core.common.arrays import NON_MAR, Floats, Ints, Progress, no_progress
+from ..core.counting.codes import Codes, as_mar, features_with
 from ..core.credal.dominance import CredalClassifier
-from ..core.credal.family import CredalFamily, Family, Precise
+from ..core.credal.family import CredalFamily, Family
+from ..core.network.precise import Precise
 from ..data.classes import shared_classes, spread, true_classes
-from ..data.encoding import Codes, Encoder
+from ..data.encoding import Encoder
 from ..data.marks import Mark
 from ..data.matching import aligned
 from ..data.notices import counted, notify, quoted
@@ -28,24 +29,17 @@ from ..interface.saving import check_format
 from ..prediction import SetPrediction
 
 _T = TypeVar("_T")
-_Codes = TypeVar("_Codes", bound=Codes)
 
 
-def without_marks(codes: _Codes, encoder: Encoder, name: str) -> _Codes:
+def without_marks(codes: Codes, encoder: Encoder, name: str) -> Codes:
     """Return the codes with all gaps as MAR, naming the features whose marks that ignores."""
-    cells = codes.stored.data if isinstance(codes, SparseCodes) else codes
-    if cells.size == 0 or cells.min() > NON_MAR:
+    if not len(marked := np.flatnonzero(features_with(codes, NON_MAR))):
         return codes
-    if isinstance(codes, SparseCodes):
-        marked = np.unique(codes.stored.indices[cells == NON_MAR])
-    else:
-        marked = np.flatnonzero((cells == NON_MAR).any(axis=0))
     notify(
         f"{name} takes all gaps as missing at random, and ignores the nonMAR marks of "
         f"{quoted(encoder.features[j].name for j in marked)}. NCC and TANC use them."
     )
-    plain: Any = np.maximum(cells, MAR)
-    return codes.recoded(plain) if isinstance(codes, SparseCodes) else plain
+    return as_mar(codes)
 
 
 class FamilyModel(MatchedModel):
@@ -106,15 +100,12 @@ class FamilyModel(MatchedModel):
     def _precise(self) -> Precise:
         return self._part("precise", self.FAMILY.precise)
 
-    def _encode(self, data: Table) -> Ints:
-        return np.asarray(self._codes(data))
-
     def _codes(self, data: Table) -> Codes:
         codes = once(self._encoder, data, self._encoder.encode)
         return codes if self.FAMILY.uses_marks else without_marks(codes, self._encoder, self.name)
 
     def _probabilities(self, codes: Codes) -> Floats:
-        own = by_blocks(self._precise.probabilities, codes, no_progress)
+        own = self._precise.probabilities(codes)
         return spread(own, self._class_names, self.domain.class_var)
 
     def _guesses(self, data: Table) -> Guesses:
@@ -171,7 +162,7 @@ class CredalModel(FamilyModel):
     ) -> SetPrediction:
         """Return each row's undominated classes, in the order of the table's own classes."""
         data = as_table(data)
-        mask, approximate = by_blocks(self._classifier.undominated, self._codes(data), callback)
+        mask, approximate = self._classifier.undominated(self._codes(data), callback)
         class_var = shared_classes(self.domain.class_var, data)
         return SetPrediction(
             spread(mask, self._class_names, class_var), class_var, approximate, self
@@ -186,7 +177,7 @@ class CredalModel(FamilyModel):
         never too narrow, perhaps too wide.
         """
         data = as_table(data)
-        bounds = by_blocks(self._classifier.probability_bounds, self._codes(data), callback)
+        bounds = self._classifier.probability_bounds(self._codes(data), callback)
         class_var = shared_classes(self.domain.class_var, data)
         lower, upper = (spread(bound, self._class_names, class_var) for bound in bounds)
         return lower, upper
@@ -196,7 +187,7 @@ class CredalModel(FamilyModel):
 
         With gaps, in the row or nonMAR ones in training, TANC's may be a lower bound.
         """
-        return by_blocks(self._classifier.robustness, self._codes(as_table(data)), callback)
+        return self._classifier.robustness(self._codes(as_table(data)), callback)
 
     @property
     def robustness_threshold(self) -> float:
@@ -214,7 +205,7 @@ class CredalModel(FamilyModel):
 
     def explain(self, row: Table | Instance, pair: tuple[str, str] | None = None) -> Explanation:
         """Say why one row gets its set, comparing `pair` or else the two leading classes."""
-        return self._explainer.explain(self._encode(one_row(row))[0], pair)
+        return self._explainer.explain(np.asarray(self._codes(one_row(row)))[0], pair)
 
     def explain_all(
         self, data: Table | Instance, callback: Progress = no_progress, *, details: bool = False
@@ -224,7 +215,7 @@ class CredalModel(FamilyModel):
         `details` adds `cause_features`, and the `rival` class that keeps the row open.
         """
         return reasons_frame(
-            self._explainer.reasons(self._encode(as_table(data)), callback), details
+            self._explainer.reasons(self._codes(as_table(data)), callback), details
         )
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
@@ -267,7 +258,7 @@ class CredalModel(FamilyModel):
 class CodedModel(NamedTuple):
     """A family's model as the core sees it, for trying out values that no table holds."""
 
-    encode: Callable[[Table], Ints]
+    encode: Callable[[Table], Codes]
     features: list[DiscreteVariable]
     class_names: list[str]
     precise: Precise
@@ -282,5 +273,5 @@ def coded(model: object) -> CodedModel | None:
     classifier = model._classifier if isinstance(model, CredalModel) else None
     features = model._encoder.features
     return CodedModel(
-        model._encode, features, model._class_names, model._precise, classifier, model._state
+        model._codes, features, model._class_names, model._precise, classifier, model._state
     )

@@ -8,19 +8,19 @@ import pandas as pd
 from Orange.data import DiscreteVariable
 
 from ..core.common.arrays import (
+    STAND_INS,
     Bools,
     Floats,
     Ints,
     Progress,
-    distinct_rows,
     never_falling,
     no_progress,
     part_of,
-    reported_blocks,
     softmax,
 )
+from ..core.counting.codes import Codes, distinct_blocks
 from ..core.credal.dominance import CredalClassifier
-from ..core.credal.family import Precise
+from ..core.network.precise import Precise
 from ..core.reasons.diagnosis import CountsBehind, Diagnosis, OpenRows, diagnose, ranked
 from ..core.reasons.marks import MarkTrials
 from ..core.reasons.outlook import Outlook, outlooks
@@ -36,9 +36,6 @@ from .explanation import (
     no_evidence,
     worth_measuring,
 )
-
-#: The core's stand-ins for log 0 are all past this.
-_INFINITE = 1e7
 
 
 def measurements(
@@ -94,18 +91,18 @@ class Explainer:
             rival=reason.rival,
         )
 
-    def reasons(self, codes: Ints, progress: Progress) -> list[Reason]:
+    def reasons(self, codes: Codes, progress: Progress) -> list[Reason]:
         """Return the reasons of many rows. Equal rows share the work."""
-        first, which = distinct_rows(codes)
-        found, progress = [], never_falling(progress)
-        for block, report in reported_blocks(
-            len(first), codes.shape[1] + len(self._classes), progress
-        ):
-            rows = codes[first[block]]
-            sets, _ = self._classifier.undominated(rows, part_of(report, 0, 0.1))
-            found += [reason for reason, _ in self._reasons(rows, sets, part_of(report, 0.1, 1))]
+        found: dict[int, Reason] = {}
+        every, twin = np.arange(len(codes)), np.arange(len(codes))
+        cells, progress = codes.shape[1] + len(self._classes), never_falling(progress)
+        for rows, report in distinct_blocks(codes, every, twin, cells, progress):
+            own = np.asarray(codes[rows])
+            sets, _ = self._classifier.undominated(own, part_of(report, 0, 0.1))
+            reasons = (reason for reason, _ in self._reasons(own, sets, part_of(report, 0.1, 1)))
+            found |= zip(rows.tolist(), reasons, strict=True)
         progress(1)
-        return [found[index] for index in which.tolist()]
+        return [found[row] for row in twin.tolist()]
 
     def _reasons(
         self, codes: Ints, sets: Bools, progress: Progress
@@ -218,4 +215,4 @@ class Explainer:
 
 
 def with_infinities(logs: Floats) -> Floats:
-    return np.where(np.abs(logs) > _INFINITE, np.copysign(np.inf, logs), logs)
+    return np.where(np.abs(logs) > STAND_INS, np.copysign(np.inf, logs), logs)

@@ -5,14 +5,8 @@ import pytest
 
 from orangecontrib.credal.core.tan import entangled
 from tests import oracles
-from tests.core.problems import lncc, ncc, queries, random_problem, sets_of, tanc
+from tests.core.problems import lncc, ncc, queries, random_problem, sets_of, tanc, with_mass
 from tests.oracles import naive, tree
-
-
-def with_mass(problem, mass):
-    """The same smoothing, and another mass for the adversary."""
-    smoothing = problem["s"] * problem["epsilon"]
-    return problem | {"s": smoothing + mass, "epsilon": smoothing / (smoothing + mass)}
 
 
 @pytest.mark.parametrize(
@@ -66,6 +60,16 @@ def test_tanc_on_complete_rows_changes_its_answer_where_the_oracle_does():
             for mass in (value * 0.9999, value * 1.0001) if value else (1e-6,):
                 found = oracles.undominated(tree.margins(with_mass(problem, mass), row))
                 assert (len(found) == 1) == (mass < value), seed
+
+
+def test_non_mar_gaps_in_leaves_count_against_the_leader_whichever_rival_is_nearest():
+    options = {"features": (3, 5), "gaps": 40, "rows": 60}
+    for seed in range(150):
+        problem = random_problem(seed, **options) | {"epsilon": 0.05, "non_mar_test": []}
+        problem["non_mar_training"] = list(range(len(problem["parents"])))
+        # With no arcs every feature is a leaf, and TANC is NCC-EDM.
+        expected = ncc(problem, extremes_only=True).robustness(queries(problem))
+        assert tanc(problem).robustness(queries(problem)) == pytest.approx(expected, 1e-4), seed
 
 
 def test_beyond_enumeration_tanc_gives_a_close_lower_bound_that_agrees_with_its_sets(monkeypatch):

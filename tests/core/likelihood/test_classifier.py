@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orangecontrib.credal.core.likelihood import solver
+from orangecontrib.credal.core.likelihood import gains, solver
 from tests.core.problems import from_reference, lncc, queries, random_problem, sets_of
 from tests.oracles.likelihood import Likelihood, relative_likelihoods
 from tests.shared import needs_shared, reference
@@ -46,6 +46,18 @@ def test_a_general_optimiser_agrees(seed):
     # The leader is the class that is hardest to upset.
     upsets = np.where(np.eye(problem["n_classes"]), 0, relative).max(axis=2).min(axis=1)
     assert np.exp(-lncc(problem).robustness(queries(problem))) == pytest.approx(upsets, abs=0.002)
+
+
+def test_merging_equal_counts_as_wide_tables_do_changes_no_answer(monkeypatch):
+    problems = [random_problem(seed, marks=False, features=(2, 30), gaps=30) for seed in range(30)]
+
+    def answers(problem):
+        return sets_of(lncc(problem), problem)[0], lncc(problem).robustness(queries(problem))
+
+    expected = list(map(answers, problems))
+    monkeypatch.setattr(gains, "_WIDE", 0)
+    for problem, (sets, robustness) in zip(problems, expected, strict=True):
+        assert answers(problem) == (sets, pytest.approx(robustness, abs=1e-5))
 
 
 @given(st.integers(0, 10**6))

@@ -96,11 +96,15 @@ def test_a_bounded_sample_keeps_the_share_of_a_common_row():
     rng = np.random.default_rng(0)
     X = rng.integers(5, size=(40_000, 12)) * (rng.random((40_000, 1)) < 0.4)
     rows = Sample(X, np.zeros(len(X), dtype=int), None, np.full(12, 5), 1)
-    drawn = DistinctRows(rows, list(range(12))).at_most(2000).sample
+    drawn = DistinctRows(rows, list(range(12)), no_progress).at_most(2000).sample
     assert len(drawn.codes) == 2000
     assert np.median(drawn.weights) == 1
     assert np.average(drawn.codes.any(axis=1), weights=drawn.weights) == pytest.approx(
         0.4, abs=0.02
     )
-    turned = DistinctRows(replace(rows, codes=X[::-1]), list(range(12))).at_most(2000).sample
+    turned = (
+        DistinctRows(replace(rows, codes=X[::-1]), list(range(12)), no_progress)
+        .at_most(2000)
+        .sample
+    )
     assert np.array_equal(turned.codes, drawn.codes)

@@ -25,6 +25,8 @@ TOLERANCE = 1e-9
 # any number of zeros in an upper bound: a class that may be impossible dominates nothing.
 _LOWER_ZERO = -1e14
 _UPPER_ZERO = -1e8
+#: Every stand-in for an infinite log is a whole number further from 0 than this.
+STAND_INS = 1e7
 
 #: How many numbers a temporary array may hold.
 _BLOCK_CELLS = 2_000_000

@@ -7,16 +7,15 @@ import numpy as np
 
 from ..common import limits
 from ..common.arrays import Bools, Floats, Ints, Progress, blocks, no_progress
+from .codes import Codes, SparseCodes
 from .slots import MAR_SLOT, NON_MAR_SLOT, Slots
-from .sparse_codes import SparseCodes
 
 
 @dataclass(frozen=True)
 class Sample:
     """Labelled rows. Every feature has at least two values; weights are positive."""
 
-    #: A family that `counts_sparse` may find `SparseCodes` here, which only `count` reads.
-    codes: Ints
+    codes: Codes
     classes: Ints
     weights: Floats | None
     cardinalities: Ints
@@ -28,7 +27,7 @@ class Sample:
     def row_weights(self) -> Floats:
         return np.ones(len(self.classes)) if self.weights is None else self.weights
 
-    def rows(self, chosen: Ints | Bools) -> Self:
+    def rows(self, chosen: Ints | Bools | slice) -> Self:
         weights = None if self.weights is None else self.weights[chosen]
         return replace(
             self, codes=self.codes[chosen], classes=self.classes[chosen], weights=weights
@@ -65,9 +64,8 @@ def count(sample: Sample, parents: Ints | None = None, progress: Progress = no_p
     n_cells = slots.size * sample.n_classes
     limits.check_count_cells(n_cells)
     per_class = np.bincount(sample.classes, sample.weights, sample.n_classes).astype(float)
-    codes: Ints | SparseCodes = sample.codes
-    if isinstance(codes, SparseCodes):
-        table = _count_stored(codes, sample, slots, per_class)
+    if isinstance(sample.codes, SparseCodes):
+        table = _count_sparse(sample.codes, sample, slots, progress)
         return Counts(slots.cardinalities, slots.parents, per_class, table)
     table = np.zeros(n_cells)
     # A block that is smaller than the table would spend its time on clearing the table.
@@ -80,25 +78,22 @@ def count(sample: Sample, parents: Ints | None = None, progress: Progress = no_p
     return Counts(slots.cardinalities, slots.parents, per_class, table.reshape(-1, len(per_class)))
 
 
-def _count_stored(codes: SparseCodes, sample: Sample, slots: Slots, per_class: Floats) -> Floats:
-    """Count the stored cells, with no arcs. The rest of each class has the feature's usual code."""
-    stored, n_classes = codes.stored, sample.n_classes
-    rows = np.repeat(np.arange(len(codes)), np.diff(stored.indptr))
-    classes, weights = sample.classes[rows], sample.row_weights[rows]
-
-    def summed(places: Ints, n_places: int, weights: Floats | None) -> Floats:
-        cells = places.astype(np.intp) * n_classes + classes
-        return np.bincount(cells, weights, n_places * n_classes).reshape(-1, n_classes) * 1.0
-
-    usual = slots.of(codes.usual[None])[0]
-    table = summed((usual - codes.usual)[stored.indices] + stored.data, slots.size, weights)
-    # Where every row is stored, subtracting weights might leave a crumb in place of 0.
-    has_rest = summed(stored.indices, len(slots), None) < np.bincount(
-        sample.classes, None, n_classes
-    )
-    table[usual] += has_rest * np.maximum(
-        per_class - summed(stored.indices, len(slots), weights), 0
-    )
+def _count_sparse(codes: SparseCodes, sample: Sample, slots: Slots, progress: Progress) -> Floats:
+    """Count the rows that move from a feature's usual slot. The rest of their class stays in it."""
+    n_classes, row_weights = sample.n_classes, sample.row_weights
+    table = np.zeros((slots.size, n_classes))
+    moved, n_moved = np.zeros((2, len(slots), n_classes))
+    for block in blocks(len(codes), slots.cells_per_row(codes), progress, most=65536):
+        moves = slots.moves(codes[block])
+        rows = block.start + np.repeat(np.arange(moves.shape[0]), np.diff(moves.left.indptr))
+        classes, weights = sample.classes[rows], row_weights[rows]
+        np.add.at(table, (moves.taken, classes), weights)
+        np.add.at(moved, (moves.left.indices, classes), weights)
+        np.add.at(n_moved, (moves.left.indices, classes), 1)
+    staying = np.maximum(np.bincount(sample.classes, row_weights, n_classes) - moved, 0)
+    # Where every row moves, subtracting weights might leave a crumb in place of 0.
+    staying[n_moved == np.bincount(sample.classes, minlength=n_classes)] = 0
+    table[slots.of(codes.usual[None])[0]] += staying
     return table
 
 

@@ -1,16 +1,16 @@
 """One flat table for all features, so that a row's sum over features is one sparse product."""
 
 import numpy as np
-from scipy import sparse
 
 from ..common.arrays import NON_MAR, Floats, Ints
+from .lookups import Lookup
 
 #: A feature's slots are its two kinds of gap, then its values.
 NON_MAR_SLOT, MAR_SLOT, FIRST_VALUE = 0, 1, 2
 VALUES = slice(FIRST_VALUE, None)
 
 
-class Slots:
+class Slots(Lookup):
     """Numbers every (feature, parent's code, own code). A parent of -1 means none."""
 
     def __init__(self, cardinalities: Ints, parents: Ints) -> None:
@@ -24,6 +24,7 @@ class Slots:
         self._strides = np.where(linked, self._widths, 0).astype(np.int32)
         self._origins = (self._bounds[:-1] - NON_MAR * (1 + self._strides)).astype(np.int32)
         self._has_arcs = bool(linked.any())
+        self.reads = np.array([np.arange(len(linked)), self.parents])
 
     def __len__(self) -> int:
         return len(self.cardinalities)
@@ -35,14 +36,10 @@ class Slots:
             slots += codes.take(self.parents, axis=1) * self._strides
         return slots
 
+    def _cells_at(self, tables: Ints, first: Ints, second: Ints) -> Ints:
+        return self._origins[tables] + first + second * self._strides[tables]
+
     def view(self, table: Floats, feature: int) -> Floats:
         """Return a feature's part of a table, as parent slots × own slots × columns."""
         part = table[self._bounds[feature] : self._bounds[feature + 1]]
         return part.reshape(-1, self._widths[feature], table.shape[1])
-
-    def one_hot(self, codes: Ints) -> sparse.csr_array:
-        """Return the matrix whose product with a table sums each row's slots."""
-        n_rows, n_features = codes.shape
-        starts = np.arange(n_rows + 1, dtype=np.int32) * n_features
-        entries = (np.ones(codes.size), self.of(codes).ravel(), starts)
-        return sparse.csr_array(entries, shape=(n_rows, self.size))

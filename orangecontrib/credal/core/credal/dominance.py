@@ -1,7 +1,7 @@
 """Maximality: from pairwise dominance to the set of undominated classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,12 +13,12 @@ from ..common.arrays import (
     Ints,
     Progress,
     blocks,
-    distinct_rows,
     never_falling,
     no_progress,
     part_of,
-    reported_blocks,
+    pulse,
 )
+from ..counting.codes import Codes, SparseCodes, distinct_blocks
 from ..counting.counts import Counts
 
 
@@ -70,19 +70,30 @@ class CredalClassifier(ABC):
         self.counts = counts
         self.slots = counts.slots
         self.n_classes = len(counts.per_class)
-        self._cells_per_row = len(self.slots) + 4 * self.n_classes
-        self._cells_per_bounded_row = 16 * self._cells_per_row
+        #: The numbers that comparing a row's classes in pairs may hold.
+        self._pair_cells = self.n_classes * (self.n_classes + len(self.slots))
+
+    def _cells_per_row(self, codes: Codes) -> int:
+        """Return how many numbers the screen holds for one of these rows."""
+        return self.slots.cells_per_row(codes) + 4 * self.n_classes
+
+    def _cells_per_bounded_row(self, codes: Codes) -> int:
+        return 16 * (self.slots.cells_per_row(codes) + 4 * self.n_classes)
 
     @abstractmethod
-    def _screen(self, codes: Ints) -> Bools:
+    def _screen(self, codes: Codes) -> Bools:
         """Return classes × rows: False where a class is surely dominated."""
 
     @abstractmethod
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
         """Return a score that puts each row's likely winner first, and a judge of these rows."""
 
+    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge] | None:
+        """As `_judge`, by look-ups alone. It spares most sparse rows from being written out."""
+        return None
+
     @abstractmethod
-    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]: ...
+    def _probability_bounds(self, codes: Codes, progress: Progress) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
     def _robustness(self, codes: Ints, progress: Progress) -> Floats: ...
@@ -107,19 +118,27 @@ class CredalClassifier(ABC):
         )
         return ends[:, 0], ends[:, 1]
 
-    def undominated(self, codes: Ints, progress: Progress = no_progress) -> tuple[Bools, Bools]:
+    def undominated(self, codes: Codes, progress: Progress = no_progress) -> tuple[Bools, Bools]:
         """Return the sets as rows × classes, and the rows whose set may hold an extra class."""
         progress = never_falling(progress)
         mask = np.empty((len(codes), self.n_classes), dtype=bool)
         is_open = np.empty(len(codes), dtype=bool)
-        for block in blocks(len(codes), self._cells_per_row, part_of(progress, 0, 0.2)):
+        for block in blocks(len(codes), self._cells_per_row(codes), part_of(progress, 0, 0.2)):
             kept = self._screen(codes[block])
             mask[block], is_open[block] = kept.T, kept.sum(axis=0, dtype=np.int16) > 1
-        open_rows = np.flatnonzero(is_open)
+        open_rows, judging = np.flatnonzero(is_open), part_of(progress, 0.2, 1)
+        if isinstance(codes, SparseCodes):
+            cells = self._cells_per_row(codes) + self.n_classes**2
+            for block in blocks(len(open_rows), cells, pulse(judging)):
+                rows = open_rows[block]
+                if quick := self._quick_judge(codes[rows]):
+                    mask[rows], is_open[rows] = _maximal(mask[rows], *quick)
+            open_rows = np.flatnonzero(is_open)
         approximate, twin = np.zeros(len(codes), dtype=bool), np.arange(len(codes))
-        judging = part_of(progress, 0.2, 1)
-        for rows, report in self._distinct_blocks(codes, open_rows, twin, judging, 16384):
-            score, judge = self._judge(codes[rows], report)
+        for rows, report in distinct_blocks(
+            codes, open_rows, twin, self._pair_cells, judging, 16384
+        ):
+            score, judge = self._judge(np.asarray(codes[rows]), report)
             mask[rows], approximate[rows] = _maximal(mask[rows], score, judge)
         mask[open_rows] = mask[twin[open_rows]]
         return mask, approximate[twin]
@@ -134,41 +153,26 @@ class CredalClassifier(ABC):
         return matrix
 
     def probability_bounds(
-        self, codes: Ints, progress: Progress = no_progress
+        self, codes: Codes, progress: Progress = no_progress
     ) -> tuple[Floats, Floats]:
         """Return bounds on each class's probability that hold for every model in the credal set."""
         lower, upper = np.ones((2, len(codes), self.n_classes))
         if self.n_classes > 1:
-            for block in blocks(len(codes), self._cells_per_bounded_row, progress):
-                lower[block], upper[block] = self._probability_bounds(codes[block])
+            for block in blocks(len(codes), self._cells_per_bounded_row(codes), progress):
+                still = pulse(progress, block.start / len(codes))
+                lower[block], upper[block] = self._probability_bounds(codes[block], still)
         return lower, upper
 
-    def robustness(self, codes: Ints, progress: Progress = no_progress) -> Floats:
+    def robustness(self, codes: Codes, progress: Progress = no_progress) -> Floats:
         """Return how much caution it takes to make each row indeterminate."""
         if self.n_classes == 1:
             return np.full(len(codes), np.inf)
         values, every, twin = np.empty(len(codes)), np.arange(len(codes)), np.arange(len(codes))
-        for rows, report in self._distinct_blocks(
-            codes, every, twin, never_falling(progress), 4096
+        for rows, report in distinct_blocks(
+            codes, every, twin, self._pair_cells, never_falling(progress)
         ):
-            values[rows] = self._robustness(codes[rows], report)
+            values[rows] = self._robustness(np.asarray(codes[rows]), report)
         return values[twin]
-
-    def _distinct_blocks(
-        self, codes: Ints, rows: Ints, twin: Ints, progress: Progress, most: int
-    ) -> Iterator[tuple[Ints, Progress]]:
-        """Yield the distinct `rows`, in blocks whose pairs of classes fit in memory.
-
-        `twin` is told which row stands for each. Equal rows are sought a stretch at a time, since
-        one sort of them all could not be cancelled.
-        """
-        cells = self.n_classes * (self.n_classes + len(self.slots))
-        for stretch, report in reported_blocks(len(rows), len(self.slots) // 2, progress, 131_072):
-            first, inverse = distinct_rows(codes[rows[stretch]])
-            distinct = rows[stretch][first]
-            twin[rows[stretch]] = distinct[inverse]
-            for block, block_report in reported_blocks(len(distinct), cells, report, most):
-                yield distinct[block], block_report
 
 
 def not_below_best(lower: Floats, upper: Floats) -> Bools:

@@ -7,34 +7,23 @@ and with features as indices.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
-from ..common.arrays import Floats, Ints, Progress, no_progress
+from ..common.arrays import Floats, Ints, Progress
 from ..counting.counts import Counts, Sample, assume_mar, count
 from ..discretization.mdl import mdl_cuts
-from ..network.precise import PreciseClassifier
+from ..network.precise import Precise, PreciseClassifier
 from .dominance import CredalClassifier
-from .points import Points as Points
+from .points import Points
 
 #: All that a fitted model keeps of its training data.
 State = TypeVar("State")
 Parameters: TypeAlias = Mapping[str, Any]
 
 
-class Precise(Protocol):
-    """A family's precise counterpart. It takes every gap as MAR."""
-
-    def log_joint(self, codes: Ints, progress: Progress = no_progress) -> Floats:
-        """Return each class's log score, as rows × classes."""
-
-    def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats: ...
-
-
 class Family(ABC, Generic[State]):
     #: Whether the method has a meaning for nonMAR gaps. If not, it never sees one.
     uses_marks = True
-    #: Whether `fit` only counts single features, so that a sparse table can stay sparse.
-    counts_sparse = False
 
     def cuts(
         self, column: Floats, classes: Ints, weights: Floats | None, progress: Progress

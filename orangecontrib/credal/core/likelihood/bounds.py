@@ -15,7 +15,8 @@ from functools import cache
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints
+from ..common.arrays import Bools, Floats
+from ..counting.codes import Codes
 from ..credal.dominance import Pairs
 from .gains import Gains
 
@@ -23,7 +24,7 @@ from .gains import Gains
 _MULTIPLIERS = (1.0, 0.5, 4.0, 16.0, 64.0)
 
 
-def screen(gains: Gains, codes: Ints, log_peaks: Floats, log_threshold: Floats) -> Bools:
+def screen(gains: Gains, codes: Codes, log_peaks: Floats, log_threshold: Floats) -> Bools:
     """Return rows × classes: False for each b that the row's top class a surely dominates.
 
     `log_peaks` is g(1), each term's maximum with no constraint. Terms are measured in units of
@@ -46,7 +47,7 @@ def screen(gains: Gains, codes: Ints, log_peaks: Floats, log_threshold: Floats) 
 
 
 def _against_top(
-    gains: Gains, codes: Ints, is_top: Bools, multiplier: float
+    gains: Gains, codes: Codes, is_top: Bools, multiplier: float
 ) -> tuple[Floats, Floats, Floats]:
     """Return the three bounds, the last without g_c(1), as rows × every class b."""
     one_hot = gains.slots.one_hot(codes)
@@ -69,7 +70,7 @@ def _capped(logs: Floats) -> Floats:
 class TermBounds:
     """The three bounds for any pairs in some rows, each with its best λ."""
 
-    def __init__(self, gains: Gains, codes: Ints) -> None:
+    def __init__(self, gains: Gains, codes: Codes) -> None:
         one_hot = gains.slots.one_hot(codes)
         self._g = cache(lambda w: gains.gain(one_hot, w))
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_sum_of_others, pulse
+from ..counting.codes import Codes
 from ..counting.counts import Counts
 from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs
 from ..credal.posterior import interval_bounds
@@ -32,11 +33,13 @@ class LikelihoodCredal(CredalClassifier):
         super().__init__(counts)
         self._log_alpha = float(np.log(alpha))
         self._gains = Gains(counts)
-        # The screen makes some twenty look-ups of every feature and class.
-        self._cells_per_row += len(self.slots) * self.n_classes // 4
         self._log_start_share = np.log(min(_START_SHARE, 1 / self.n_classes))
 
-    def _corners(self, codes: Ints) -> tuple[Floats, Floats]:
+    def _cells_per_row(self, codes: Codes) -> int:
+        """The screen makes some twenty look-ups of every feature and class."""
+        return super()._cells_per_row(codes) + self.slots.cells_per_row(codes) * self.n_classes // 4
+
+    def _corners(self, codes: Codes) -> tuple[Floats, Floats]:
         """Return log M, and the log likelihood of the model with the whole row in the top class."""
         one_hot = self.slots.one_hot(codes)
         gains, log_joint = self._gains.gain(one_hot, 1), self._gains.log_joint(one_hot, 0)
@@ -44,7 +47,7 @@ class LikelihoodCredal(CredalClassifier):
         log_joint[top] = self._gains.log_joint(one_hot, 1)[top]
         return gains, gains[top] - log_joint[top] + log_sum(log_joint)
 
-    def _screen(self, codes: Ints) -> Bools:
+    def _screen(self, codes: Codes) -> Bools:
         gains, reached = self._corners(codes)
         return screen(self._gains, codes, gains, reached + self._log_alpha - _TIE).T
 
@@ -138,11 +141,11 @@ class LikelihoodCredal(CredalClassifier):
         lower = np.max([bound(-power) for power in _POWERS], axis=0)
         return lower, np.min([bound(power) for power in _POWERS], axis=0)
 
-    def _joint_range(self, codes: Ints, corners: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    def _joint_range(self, codes: Codes, corners: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
         one_hot = self.slots.one_hot(codes)
         return self._log_range(corners, lambda w: self._gains.gain(one_hot, w))
 
-    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
+    def _probability_bounds(self, codes: Codes, progress: Progress) -> tuple[Floats, Floats]:
         gains, reached = corners = self._corners(codes)
         lower, upper = interval_bounds(*self._joint_range(codes, corners))
         # Likelihood × P(c | row) is class c's term, so it is at most M_c.

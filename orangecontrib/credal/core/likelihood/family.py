@@ -9,7 +9,6 @@ from .classifier import LikelihoodCredal
 
 class LikelihoodFamily(CountFamily, CredalFamily[Counts]):
     uses_marks = False
-    counts_sparse = True
 
     def build(self, state: Counts, parameters: Parameters) -> LikelihoodCredal:
         return LikelihoodCredal(state, parameters["alpha"])

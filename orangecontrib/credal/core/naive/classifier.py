@@ -19,15 +19,16 @@ from ..common.arrays import (
     log_upper,
     pulse,
 )
+from ..counting.codes import Codes, rows_with
 from ..counting.counts import Counts
 from ..counting.slots import MAR_SLOT, NON_MAR_SLOT, VALUES
 from ..credal.attack import NEUTRAL
 from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
 from ..credal.posterior import Joints, hidden_row_bounds
 from ..credal.prior import PriorClassifier
-from .margin import Duel, worst_prior, worst_values
+from .margin import RANGE_PRIORS, Duel, least_of_convex, worst_prior, worst_values
 
-#: NCC's probability bounds split the adversary's mass between a class and its rivals in steps.
+#: NCC's look-ups split the adversary's mass between a class and its rivals in this many steps.
 _BOUND_STEPS = 8
 
 
@@ -60,17 +61,17 @@ class NaiveCredal(PriorClassifier):
         return np.hstack([lower, upper]), class_terms
 
     def _has_closed_form(self, codes: Ints) -> Bools:
-        return np.asarray(~(codes == NON_MAR).any(axis=1))
+        return ~rows_with(codes, NON_MAR)
 
     def _upper_counts(self) -> tuple[Floats, Floats]:
         return self._most, self._totals
 
-    def _joints(self, codes: Ints) -> Joints:
+    def _joints(self, codes: Codes) -> Joints:
         one_hot = self.slots.one_hot(codes)
         sums = [one_hot @ table + terms for table, terms in (self._with_mass, self._without_mass)]
         return Joints(*np.hsplit(sums[0], 2), *np.hsplit(sums[1], 2))
 
-    def _screen(self, codes: Ints) -> Bools:
+    def _screen(self, codes: Codes) -> Bools:
         table, class_terms = self._with_mass
         sums = self.slots.one_hot(codes) @ table
         # The lower class term goes without the mass, so that it also holds for a row of gaps.
@@ -78,10 +79,11 @@ class NaiveCredal(PriorClassifier):
         sums += np.concatenate([self._without_mass[1][:k], class_terms[k:]])
         return not_below_best(sums[:, :k], sums[:, k:])
 
-    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+    def _by_ends(self, codes: Codes) -> tuple[Floats, Judge]:
+        """Settle what the two priors with all the mass on one class can."""
         joints = self._joints(codes)
         lowest = np.minimum(joints.lower, joints.lower_plain)
-        has_gap = (codes == NON_MAR).any(axis=1)
+        has_gap = rows_with(codes, NON_MAR)
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
             row, a, b = pairs
@@ -93,12 +95,36 @@ class NaiveCredal(PriorClassifier):
             proved = bound > TOLERANCE
             # A winner is ahead at both ends; with a nonMAR gap, at least in its worst filling.
             ahead = joints.lower_plain[row, a] > joints.lower_plain[row, b]
-            unsure = ~proved & np.where(has_gap[row], ahead, at_ends > TOLERANCE)
-            mass = np.full(len(codes), self.mass)
+            return proved, ~proved & ~np.where(has_gap[row], ahead, at_ends > TOLERANCE)
+
+        return joints.lower_plain, judge
+
+    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge]:
+        (score, by_ends), has_gap = self._by_ends(codes), rows_with(codes, NON_MAR)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            proved, refuted = by_ends(pairs)
+            if (unsure := ~proved & ~refuted & ~has_gap[pairs.row]).any():
+                row, a, b = pairs.take(unsure)
+                rows, row = np.unique(row, return_inverse=True)
+                lower, upper = np.swapaxes(self._stepped_joints(codes[rows]), 0, 1)
+                grid = lower[::-1, row, a] - upper[:, row, b]
+                proved[unsure] = least_of_convex(grid) > TOLERANCE
+                refuted[unsure] = grid.min(axis=0) <= TOLERANCE
+            return proved, refuted
+
+        return score, judge
+
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        (score, by_ends), mass = self._by_ends(codes), np.full(len(codes), self.mass)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            proved, refuted = by_ends(pairs)
+            unsure = ~proved & ~refuted
             proved[unsure] = self.margins(codes, pairs.take(unsure), mass, progress) > TOLERANCE
             return proved, ~proved
 
-        return joints.lower_plain, judge
+        return score, judge
 
     def margins(self, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress) -> Floats:
         margins = np.full(len(pairs.row), np.inf)
@@ -144,11 +170,10 @@ class NaiveCredal(PriorClassifier):
             mass,
         )
 
-    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
+    def _probability_bounds(self, codes: Codes, progress: Progress) -> tuple[Floats, Floats]:
         if self._extremes_only:
             return hidden_row_bounds(self._joints(codes))
-        one_hot = self.slots.one_hot(codes)
-        steps = [np.hsplit(one_hot @ table + terms, 2) for table, terms in self._stepped]
+        steps = self._stepped_joints(codes)
         # With a share of the mass on one class, no rival has more than the rest.
         least_plain = steps[0][0]
         rivals_most = [log_sum_of_others(upper) for _, upper in steps]
@@ -159,6 +184,11 @@ class NaiveCredal(PriorClassifier):
             lower = np.minimum(lower, np.minimum(before[0], after[0]) - rivals_most[rest])
             upper = np.maximum(upper, after[1] - rivals_least[rest])
         return expit(lower), expit(upper)
+
+    def _stepped_joints(self, codes: Codes) -> list[list[Floats]]:
+        """Return the least and the greatest log joints, for each step of mass on the class."""
+        one_hot = self.slots.one_hot(codes)
+        return [np.hsplit(one_hot @ table + terms, 2) for table, terms in self._stepped]
 
     @cached_property
     def _stepped(self) -> list[tuple[Floats, Floats]]:
@@ -180,8 +210,7 @@ class NaiveCredal(PriorClassifier):
         order = np.lexsort((margins, item))
         starts = np.searchsorted(item[order], np.arange(len(codes)))
         worst = np.column_stack(duel.terms(x))[order[starts]]
-        # The ranges only draw bars, so a grid of priors is precise enough.
-        grid = np.linspace(0, self.mass, 2 if self._extremes_only else 33)
+        grid = np.linspace(0, self.mass, 2 if self._extremes_only else RANGE_PRIORS)
         least = reduce(
             np.minimum, (np.column_stack(duel.terms(np.full(len(item), x))) for x in grid)
         )

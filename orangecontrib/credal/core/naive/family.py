@@ -6,11 +6,10 @@ from ..counting.counts import Counts
 from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
 from ..credal.points import Points, table_points
 from .classifier import NaiveCredal
+from .margin import RANGE_PRIORS
 
 
 class NaiveFamily(CountFamily, CredalFamily[Counts]):
-    counts_sparse = True
-
     def __init__(self, *, extremes_only: bool) -> None:
         self._extremes_only = extremes_only
 
@@ -24,7 +23,7 @@ class NaiveFamily(CountFamily, CredalFamily[Counts]):
     def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points]:
         """The worst split may lie between the ends, so NCC's ranges are taken over a grid."""
         mass = adversary_mass(parameters)
-        on_rival = np.linspace(0, mass, 2 if self._extremes_only else 33)
+        on_rival = np.linspace(0, mass, 2 if self._extremes_only else RANGE_PRIORS)
         return table_points(
             state, parameters["s"] - mass, [(mass - x, x) for x in on_rival], [a, b]
         )

@@ -13,6 +13,9 @@ from ..common.arrays import Bools, Floats, Ints, log_lower, log_upper, row_sums
 from ..common.roots import rising_root
 from ..credal.attack import NEUTRAL
 
+#: A term's own range only draws a bar, so a grid of this many priors is precise enough.
+RANGE_PRIORS = 33
+
 
 class Duel(NamedTuple):
     """The counts of class a against class b: n per item, k and d as items × features."""
@@ -85,6 +88,20 @@ def _worst_before_the_end(duel: Duel, at_all: Floats, ends_only: bool) -> tuple[
     x[inside] = part.mass * rising_root(slope, *ends, ends[1] / 2, 1e-10)
     margin[inside] = np.minimum(margin[inside], part.value(x[inside]))
     return margin, x
+
+
+def least_of_convex(grid: Floats) -> Floats:
+    """Bound the least f from below, given its values in even steps along the first axis.
+
+    Between two steps a convex f lies above both neighbouring chords, each carried on one step.
+
+    >>> float(least_of_convex(np.array([9.0, 1, 1, 9])))
+    -7.0
+    """
+    inner, unknown = grid[1:-1], np.full_like(grid[:1], -np.inf)
+    from_left = np.concatenate([unknown, np.minimum(inner, 2 * inner - grid[:-2])])
+    from_right = np.concatenate([np.minimum(inner, 2 * inner - grid[2:]), unknown])
+    return np.minimum(np.maximum(from_left, from_right).min(axis=0), grid.min(axis=0))
 
 
 def worst_values(k_a: Floats, k_b: Floats, mass: Floats) -> tuple[Ints, Ints]:

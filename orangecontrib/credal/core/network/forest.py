@@ -1,8 +1,12 @@
 """The arcs between features, and what they mean for a row's gaps."""
 
+from functools import cached_property
+
 import numpy as np
+from scipy import sparse
 
 from ..common.arrays import MAR, Bools, Ints
+from ..counting.codes import Codes, SparseCodes, rows_with
 
 
 class Forest:
@@ -15,9 +19,18 @@ class Forest:
         self.linked = np.flatnonzero(parents >= 0)
         self.has_children = np.zeros(len(parents), dtype=bool)
         self.has_children[parents[self.linked]] = True
+        #: The features with children, parents first.
+        self.inner = [node for node in self.order if self.has_children[node]]
 
     def __len__(self) -> int:
         return len(self.parents)
+
+    @cached_property
+    def leaves_by_parent(self) -> sparse.csr_array:
+        """The matrix that adds up each feature's leaves and, last, the leaves that are roots."""
+        leaves, n = np.flatnonzero(~self.has_children), len(self)
+        places = self.parents[leaves] % (n + 1), leaves
+        return sparse.csr_array((np.ones(len(leaves)), places), shape=(n + 1, n))
 
     def summed(self, codes: Ints) -> Bools:
         """Return the MAR gaps that must be summed over: those with something below them.
@@ -32,6 +45,12 @@ class Forest:
             if self.parents[node] >= 0:
                 matters[self.parents[node]] |= matters[node]
         return is_gap & matters.T
+
+    def may_sum(self, codes: Codes) -> Bools:
+        """Return the rows with a summed gap. Of sparse rows, a few more may be returned."""
+        if isinstance(codes, SparseCodes):
+            return rows_with(codes, MAR, self.has_children)
+        return np.asarray(self.summed(codes).any(axis=1))
 
     def parent_codes(self, codes: Ints) -> Ints:
         """Return each cell's parent's code. A root's parent has the single value 0."""

@@ -1,9 +1,10 @@
-"""The precise counterpart: naive Bayes or TAN with the Perks prior, all gaps taken as MAR."""
+"""A family's precise counterpart, which takes every gap as MAR."""
+
+from abc import ABC, abstractmethod
 
 import numpy as np
 
 from ..common.arrays import (
-    MAR,
     Floats,
     Ints,
     Progress,
@@ -13,14 +14,27 @@ from ..common.arrays import (
     pulse,
     softmax,
 )
+from ..counting.codes import Codes, as_mar
 from ..counting.counts import Counts
 from .factors import LOWER, lookup_table, mar_factors
 from .forest import Forest
 from .tree_pass import Side, least
 
 
-class PreciseClassifier:
-    """Relative frequencies, with a prior of mass `s` spread evenly over each table."""
+class Precise(ABC):
+    @abstractmethod
+    def log_joint(self, codes: Codes, progress: Progress = no_progress) -> Floats:
+        """Return log P(class, row) as rows × classes, up to a constant."""
+
+    def probabilities(self, codes: Codes, progress: Progress = no_progress) -> Floats:
+        joint = self.log_joint(codes, progress)
+        for block in blocks(len(joint), joint.shape[1]):
+            joint[block] = softmax(joint[block])
+        return joint
+
+
+class PreciseClassifier(Precise):
+    """Naive Bayes or TAN, with the Perks prior: a mass `s` spread evenly over each table."""
 
     def __init__(self, counts: Counts, s: float) -> None:
         self._slots = counts.slots
@@ -34,25 +48,20 @@ class PreciseClassifier:
         tables = zip(self._factors.hits, self._factors.totals, strict=True)
         return [(hits / totals, hits / totals) for hits, totals in tables]
 
-    def log_joint(self, codes: Ints, progress: Progress = no_progress) -> Floats:
-        """Return log P(class, row) as rows × classes, up to a constant."""
+    def log_joint(self, codes: Codes, progress: Progress = no_progress) -> Floats:
         class_terms = log_lower(self._factors.class_counts)
-        n_classes = len(class_terms)
-        joint = np.empty((len(codes), n_classes))
-        for block in blocks(len(codes), len(self._slots) + n_classes, progress):
-            rows, still = np.maximum(codes[block], MAR), pulse(progress, block.start / len(codes))
+        joint = np.empty((len(codes), len(class_terms)))
+        cells = self._slots.cells_per_row(codes) + len(class_terms)
+        for block in blocks(len(codes), cells, progress):
+            rows, still = as_mar(codes[block]), pulse(progress, block.start / len(codes))
             joint[block] = self._slots.one_hot(rows) @ self._table + class_terms
-            summed = np.flatnonzero(self._forest.summed(rows).any(axis=1))
-            if len(summed):
-                for c in range(n_classes):
-                    side = Side(self._factors, LOWER, np.full(len(summed), c))
-                    joint[block][summed, c] = least(
-                        self._forest, rows[summed], side, progress=still
-                    )
+            summed = np.flatnonzero(self._forest.may_sum(rows))
+            for part in blocks(len(summed), len(self._slots)):
+                joint[block][summed[part]] = self._passed(np.asarray(rows[summed[part]]), still)
         return joint
 
-    def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats:
-        joint = self.log_joint(codes, progress)
-        for block in blocks(len(joint), joint.shape[1]):
-            joint[block] = softmax(joint[block])
-        return joint
+    def _passed(self, codes: Ints, progress: Progress) -> Floats:
+        """A gap with something below it is summed over by a pass up the forest."""
+        classes = range(len(self._factors.class_counts))
+        sides = (Side(self._factors, LOWER, np.full(len(codes), c)) for c in classes)
+        return np.transpose([least(self._forest, codes, side, progress=progress) for side in sides])

@@ -20,9 +20,12 @@ from ..common.arrays import (
     log_sum,
     log_sum_of_others,
     no_progress,
+    pulse,
 )
 from .factors import LOWER, Factors, signed_log
 from .forest import Forest
+
+_NODES_PER_REPORT = 64
 
 
 class Side(NamedTuple):
@@ -67,7 +70,8 @@ def least(forest: Forest, codes: Ints, *sides: Side, progress: Progress = no_pro
     cells = 8 * int((widths * np.append(widths, 1)[forest.parents]).max(initial=1)) + widths.sum()
     result = np.empty(len(codes))
     for block in blocks(len(codes), int(cells), progress, most=16384):
-        result[block] = _Pass(forest, codes[block], [side.take(block) for side in sides]).run()
+        own = _Pass(forest, codes[block], [side.take(block) for side in sides])
+        result[block] = own.run(pulse(progress, block.start / len(codes)))
     return result
 
 
@@ -87,8 +91,10 @@ class _Pass:
         #: Per node in progress: its states, and each side's sum of messages as h × states.
         self.open = {-1: self._opened(_States(self.rows, np.zeros_like(self.rows), self.rows))}
 
-    def run(self) -> Floats:
-        for node in self.forest.order[::-1]:
+    def run(self, progress: Progress) -> Floats:
+        for done, node in enumerate(self.forest.order[::-1], start=1):
+            if done % _NODES_PER_REPORT == 0:
+                progress(done / len(self.forest))
             self._send_up(node)
         # The hidden row is in this class, which is the root's h = 1.
         sums = zip(self.sides, self.open[-1][1], strict=True)

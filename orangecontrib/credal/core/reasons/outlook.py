@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ..common.arrays import Bools, Ints, Progress, log_sum, reported_blocks
-from ..credal.family import Precise
+from ..counting.codes import Codes, gaps_of
+from ..network.precise import Precise
 
 #: Gives coded rows their sets, as rows × classes.
 Decide: TypeAlias = Callable[[Ints, Progress], Bools]
@@ -23,17 +24,17 @@ class Outlook(NamedTuple):
 
 
 def outlooks(
-    decide: Decide, precise: Precise, cardinalities: Ints, codes: Ints, progress: Progress
+    decide: Decide, precise: Precise, cardinalities: Ints, codes: Codes, progress: Progress
 ) -> list[list[Outlook]]:
     """Return, for each row, an outlook per gap: the one most likely to decide the row first."""
-    found: list[list[Outlook]] = [[] for _ in codes]
-    rows, features = np.nonzero(codes < 0)
+    found: list[list[Outlook]] = [[] for _ in range(len(codes))]
+    rows, features = gaps_of(codes)
     cells = codes.shape[1] * int(cardinalities[features].max(initial=1))
     for block, report in reported_blocks(len(rows), cells, progress):
         sizes = cardinalities[features[block]]
         starts = np.append(0, sizes.cumsum())
         gap = np.repeat(np.arange(len(sizes)), sizes)
-        filled = codes[rows[block][gap]]
+        filled = np.asarray(codes[rows[block][gap]])
         filled[np.arange(len(gap)), features[block][gap]] = np.arange(len(gap)) - starts[gap]
 
         # P(value | row) = P(filled row) / Σ over the values of the same gap.

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, blocks, log_sum
 from ..common.roots import last_positive
+from ..counting.codes import Codes, rows_with
 from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs, not_below_best
-from ..credal.family import Points
+from ..credal.points import Points
 from ..credal.posterior import interval_bounds
 from .factors import Factors
 from .lines import Lines
@@ -29,34 +30,48 @@ class ScorecardCredal(CredalClassifier):
         #: Side by side, as one product over both costs little more than one over either.
         self._ends = pool.weighted_logs(np.hstack(ends))
         self._lower, self._upper = np.hsplit(self._ends, 2)
-        self._cells_per_row = len(pool.shapes) + 4 * self.n_classes
-        self._cells_per_bounded_row = 2 * self._cells_per_row
 
-    def _scores(self, cells: Ints) -> tuple[Floats, Floats]:
+    def _cells_per_row(self, codes: Codes) -> int:
+        return self._pool.cells_per_row(codes) + 4 * self.n_classes
+
+    def _cells_per_bounded_row(self, codes: Codes) -> int:
+        return 2 * self._cells_per_row(codes)
+
+    def _scores(self, codes: Codes) -> tuple[Floats, Floats]:
         """Return each class's least and greatest score from the tables that meet no gap."""
-        lower, upper = np.hsplit(self._pool.one_hot(cells) @ self._ends, 2)
+        lower, upper = np.hsplit(self._pool.one_hot(codes) @ self._ends, 2)
         return lower, upper
 
     def margins(self, codes: Ints) -> Floats:
         """Return rows × a × b: the least that a's score can lead b's by."""
-        cells = self._pool.cells(codes)
-        lower, upper = self._scores(cells)
+        lower, upper = self._scores(codes)
         margins = lower[:, :, None] - upper[:, None, :]
         if (codes == NON_MAR).any():
+            cells = self._pool.of(codes)
             gaps = np.unique(cells[self._pool.n_options(cells) > 1])
-            rows, (options, starts) = self._pool.one_hot(cells)[:, gaps], self._pool.options(gaps)
+            rows, (options, starts) = self._pool.ones_at(cells)[:, gaps], self._pool.options(gaps)
             rivals = self._upper[options]
             for a in range(self.n_classes):
                 leads = self._lower[options, a, None] - rivals
                 margins[:, a] += rows @ np.minimum.reduceat(leads, starts)
         return margins
 
-    def _screen(self, codes: Ints) -> Bools:
-        lower, upper = self._scores(self._pool.cells(codes))
-        return not_below_best(lower - self.lead, upper) | (codes == NON_MAR).any(axis=1)
+    def _screen(self, codes: Codes) -> Bools:
+        lower, upper = self._scores(codes)
+        return not_below_best(lower - self.lead, upper) | rows_with(codes, NON_MAR)
+
+    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge]:
+        (lower, upper), has_gap = self._scores(codes), rows_with(codes, NON_MAR)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            row, a, b = pairs
+            leads = lower[row, a] - upper[row, b] > self.lead + TOLERANCE
+            return leads & ~has_gap[row], ~leads & ~has_gap[row]
+
+        return lower, judge
 
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
-        parts = blocks(len(codes), self._cells_per_row, progress)
+        parts = blocks(len(codes), self._cells_per_row(codes), progress)
         margins = np.concatenate([self.margins(codes[block]) for block in parts])
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
@@ -65,20 +80,21 @@ class ScorecardCredal(CredalClassifier):
 
         return margins.sum(axis=2), judge
 
-    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
-        lower, upper = interval_bounds(*self._scores(self._pool.cells(codes)))
-        with_gaps = np.flatnonzero((codes == NON_MAR).any(axis=1))
-        for block in blocks(len(with_gaps), self.n_classes**2):
+    def _probability_bounds(self, codes: Codes, progress: Progress) -> tuple[Floats, Floats]:
+        lower, upper = interval_bounds(*self._scores(codes))
+        with_gaps = np.flatnonzero(rows_with(codes, NON_MAR))
+        cells = self.n_classes**2 + len(self.slots) + len(self._pool.shapes)
+        for block in blocks(len(with_gaps), cells, progress):
             # P(a) = 1 / Σ_b exp(score_b - score_a), and each rival may meet its own worst values.
             rows = with_gaps[block]
-            margins = self.margins(codes[rows]) * (1 - np.eye(self.n_classes))
+            margins = self.margins(np.asarray(codes[rows])) * (1 - np.eye(self.n_classes))
             lower[rows] = np.exp(-log_sum(-margins))
             upper[rows] = np.exp(-log_sum(margins.swapaxes(1, 2)))
         return lower, upper
 
     def _robustness(self, codes: Ints, progress: Progress) -> Floats:
         """Return the s up to which each row is decided. Only the best guess can be the answer."""
-        cells = self._pool.cells(codes)
+        cells = self._pool.of(codes)
         ranking = np.argsort(-self._pool.log_joint(codes), axis=1)
         least, limits = np.log(_LEAST_S), np.full(len(codes), np.log(_MOST_S))
         most_options = int(self._pool.n_options(cells).sum(axis=1).max())
@@ -127,8 +143,8 @@ class ScorecardCredal(CredalClassifier):
         places = [place for place, line in enumerate(lines) if len(line) < 2]
         terms = [lines[place][0] + 1 if place else 0 for place in places]
         spans, widths = self._upper - self._lower, np.zeros((len(codes), len(self.slots) + 1))
-        for block in blocks(len(codes), self._cells_per_row):
-            cells = self._pool.cells(codes[block])[:, places]
+        for block in blocks(len(codes), self._cells_per_row(codes)):
+            cells = self._pool.of(codes[block])[:, places]
             both = spans[cells, a[block, None]] + spans[cells, b[block, None]]
             np.add.at(widths[block].T, terms, both.T)
         return widths

@@ -5,7 +5,8 @@ from typing import Any
 
 from ..common.arrays import Floats, Ints, Progress
 from ..counting.counts import Sample
-from ..credal.family import CredalFamily, Parameters, Points
+from ..credal.family import CredalFamily, Parameters
+from ..credal.points import Points
 from .bins import grid_cuts
 from .classifier import ScorecardCredal
 from .fitting import fit_scorecard

@@ -27,9 +27,9 @@ def fit_scorecard(
     sample: Sample, names: Sequence[str], cuts: Sequence[Floats], progress: Progress
 ) -> Scorecard:
     """`cuts` has each feature's cut points, if it is numeric. `names` only break ties."""
-    columns = _column_order(count(sample, progress=part_of(progress, 0, 0.05)), names)
-    distinct = DistinctRows(sample, columns)
-    counts = count(distinct.ordered, progress=part_of(progress, 0.05, 0.1))
+    columns = _column_order(count(sample, progress=part_of(progress, 0, 0.03)), names)
+    distinct = DistinctRows(sample, columns, part_of(progress, 0.03, 0.07))
+    counts = count(distinct.ordered, progress=part_of(progress, 0.07, 0.1))
     numeric = np.zeros(len(names), dtype=bool) if sample.numeric is None else sample.numeric
 
     binnings = _binnings(counts, columns, numeric, cuts)

@@ -7,7 +7,7 @@ import numpy as np
 from ..common.arrays import MAR, Floats, Ints
 from ..counting.slots import VALUES, Slots
 from ..credal.dominance import Evidence, Link
-from ..credal.family import Points
+from ..credal.points import Points
 from .pool import Pool
 from .state import NO_PARENT, Scorecard
 
@@ -47,7 +47,7 @@ class Lines:
 
     def of_row(self, row: Ints) -> Evidence:
         """Pairs come strongest first. Those that a MAR gap drops are left out."""
-        options, starts = self.pool.options(self.pool.cells(row[None])[0])
+        options, starts = self.pool.options(self.pool.of(row[None])[0])
         least = np.minimum.reduceat(self.lower[options], starts)
         most = np.maximum.reduceat(self.upper[options], starts)
         ranges = {line: (least[t].sum(), most[t].sum()) for line, t in self._tables().items()}

@@ -10,6 +10,7 @@ from scipy.special import xlogy
 
 from ..common import limits
 from ..common.arrays import Bools, Floats, Ints, Progress
+from ..counting.codes import column_of
 from ..counting.counts import Sample
 from .bins import Binning
 from .rows import N_FOLDS, Drawn
@@ -85,7 +86,7 @@ def _gains(drawn: Drawn, binnings: list[Binning], progress: Progress) -> Floats:
     by_binning = sparse.csr_array(owners == np.arange(len(sizes))[:, None], dtype=np.float32)
     in_bin = np.hstack(
         [
-            np.append(b.bins, -1)[sample.codes[:, b.feature], None] == np.arange(b.size)
+            np.append(b.bins, -1)[column_of(sample.codes, b.feature), None] == np.arange(b.size)
             for b in binnings
         ]
     )

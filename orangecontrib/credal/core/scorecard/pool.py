@@ -3,15 +3,17 @@
 from functools import cache
 
 import numpy as np
-from scipy import sparse
 
-from ..common.arrays import Floats, Ints, Progress, blocks, no_progress, softmax
+from ..common.arrays import Floats, Ints, Progress, blocks, no_progress
+from ..counting.codes import Codes
+from ..counting.lookups import Lookup
 from ..counting.slots import FIRST_VALUE, NON_MAR_SLOT, VALUES
+from ..network.precise import Precise
 from .factors import Factors, Tallies, class_factors
 from .state import NO_PARENT, Scorecard
 
 
-class Pool:
+class Pool(Lookup, Precise):
     """The class table, then each table whose weight is not 0. It is the precise counterpart too.
 
     A table has a cell for each slot of its binnings. The cells of gaps weigh nothing.
@@ -26,10 +28,10 @@ class Pool:
             for table in self.tables
         ]
         self.starts = np.cumsum([0, *(int(np.prod(shape)) for shape in self.shapes)])
-        self.n_classes, n_cells = len(card.counts.per_class), int(self.starts[-1])
+        self.n_classes, self.size = len(card.counts.per_class), int(self.starts[-1])
         #: Arrays of cells × classes, and each cell's weight.
-        self.factors = Factors(*np.ones((len(Factors._fields), n_cells, self.n_classes)))
-        self.weights = np.zeros(n_cells)
+        self.factors = Factors(*np.ones((len(Factors._fields), self.size, self.n_classes)))
+        self.weights = np.zeros(self.size)
         tallies = Tallies(card)
         self._fill(0, class_factors(card.counts.per_class), card.weights[0])
         for place, t in enumerate(used, start=1):
@@ -57,6 +59,7 @@ class Pool:
         self._map_starts = (np.cumsum([0, *map(len, maps)])[:-1] + FIRST_VALUE).astype(np.int32)
         places = np.array([(NO_PARENT, NO_PARENT), *self.tables])
         self._parents, self._children = places[:, 0], places[:, 1]
+        self.reads = np.append(self._features, -1)[places.T]
         self._widths = np.array([shape[-1] if shape else 0 for shape in self.shapes], np.int32)
 
     def _list_options(self) -> None:
@@ -70,8 +73,7 @@ class Pool:
     def weighted_logs(self, factors: Floats) -> Floats:
         return self.weights[:, None] * np.log(factors)
 
-    def cells(self, codes: Ints) -> Ints:
-        """Return rows × tables: the cell that each row falls in."""
+    def of(self, codes: Ints) -> Ints:
         # The last column is 0, for NO_PARENT.
         slots = np.zeros((len(codes), len(self._features) + 1), dtype=np.int32)
         slots[:, :-1] = self._slots.take(codes.take(self._features, axis=1) + self._map_starts)
@@ -81,11 +83,11 @@ class Pool:
         cells += self.starts[:-1].astype(np.int32)
         return cells
 
-    def one_hot(self, cells: Ints) -> sparse.csr_array:
-        """Return the matrix whose product with an array over cells sums each row's cells."""
-        starts = np.arange(len(cells) + 1, dtype=np.int32) * cells.shape[1]
-        entries = (np.ones(cells.size), cells.ravel(), starts)
-        return sparse.csr_array(entries, shape=(len(cells), len(self.weights)))
+    def _cells_at(self, tables: Ints, first: Ints, second: Ints) -> Ints:
+        parents, children = self._parents[tables], self._children[tables]
+        above = self._slots[np.where(parents == NO_PARENT, 0, self._map_starts[parents] + first)]
+        own = self._slots[self._map_starts[children] + second]
+        return self.starts[tables] + above * self._widths[tables] + own
 
     def n_options(self, cells: Ints) -> Ints:
         return self._n_options[cells]
@@ -97,16 +99,10 @@ class Pool:
         places = np.repeat(self._first_option[cells] - starts, lengths) + np.arange(lengths.sum())
         return self._options[places], starts
 
-    def log_joint(self, codes: Ints, progress: Progress = no_progress) -> Floats:
+    def log_joint(self, codes: Codes, progress: Progress = no_progress) -> Floats:
         scores = np.empty((len(codes), self.n_classes))
-        for block in blocks(len(codes), len(self.shapes) + self.n_classes, progress):
-            scores[block] = self.one_hot(self.cells(codes[block])) @ self._precise
-        return scores
-
-    def probabilities(self, codes: Ints, progress: Progress = no_progress) -> Floats:
-        scores = self.log_joint(codes, progress)
-        for block in blocks(len(scores), self.n_classes):
-            scores[block] = softmax(scores[block])
+        for block in blocks(len(codes), self.cells_per_row(codes) + self.n_classes, progress):
+            scores[block] = self.one_hot(codes[block]) @ self._precise
         return scores
 
 

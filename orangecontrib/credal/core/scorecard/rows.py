@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..common.arrays import MAR, Floats, Ints
+from ..common.arrays import MAR, Floats, Ints, Progress
+from ..counting.codes import as_mar, column_of
 from ..counting.counts import Sample
 
 N_FOLDS = 5
@@ -24,10 +25,13 @@ class Drawn(NamedTuple):
 class DistinctRows:
     """A sample's distinct rows, with all gaps as MAR. `columns` is the order to read them in."""
 
-    def __init__(self, sample: Sample, columns: list[int]) -> None:
+    def __init__(self, sample: Sample, columns: list[int], progress: Progress) -> None:
         keys = _mixed(sample.classes.astype(np.uint64))
-        for j in columns:
-            keys = _mixed(keys + (np.maximum(sample.codes[:, j], MAR) - MAR).astype(np.uint64))
+        for done, j in enumerate(columns):
+            progress(done / len(columns))
+            keys = _mixed(
+                keys + (np.maximum(column_of(sample.codes, j), MAR) - MAR).astype(np.uint64)
+            )
         order = np.lexsort((sample.row_weights, keys))
         #: All rows, in an order that makes sums of weights round the same way each time.
         self.ordered = sample if sample.weights is None else sample.rows(order)
@@ -60,7 +64,7 @@ class DistinctRows:
             # Scaled down, as the sample must not count for more rows than it has.
             weights = np.maximum(weights[chosen], left_out) / max(left_out, 1)
         rows = self._sample.rows(self._rows[chosen])
-        rows = replace(rows, codes=np.maximum(rows.codes, MAR), weights=weights)
+        rows = replace(rows, codes=as_mar(rows.codes), weights=weights)
         return Drawn(rows, self._folds[chosen], self._units[chosen])
 
 

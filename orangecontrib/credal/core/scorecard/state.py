@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..common.arrays import Floats, Ints, Progress
+from ..counting.codes import column_of
 from ..counting.counts import Counts, Sample, assume_mar
 from ..counting.slots import FIRST_VALUE, MAR_SLOT, NON_MAR_SLOT
 from .bins import Binning
@@ -83,7 +84,7 @@ def count_pairs(
     """Count every (slot of the first feature, slot of the second, class) of each pair."""
     widths, counts = sample.cardinalities + FIRST_VALUE, {}
     slots = {
-        j: (sample.codes[:, j] + FIRST_VALUE).astype(np.min_scalar_type(widths[j]))
+        j: (column_of(sample.codes, j) + FIRST_VALUE).astype(np.min_scalar_type(widths[j]))
         for j in set().union(*pairs)
     }
     for done, (first, second) in enumerate(pairs):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import Bounds, minimize
 
 from ..common.arrays import Bools, Floats, Ints, Progress, part_of
+from ..counting.codes import column_of
 from ..counting.counts import Sample
 from ..counting.slots import VALUES
 from .factors import PAIR_MASS, SINGLE_MASS, Tallies
@@ -44,7 +45,7 @@ def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress)
 
     def bins_of(b: int) -> Ints:
         binning = card.binnings[b]
-        return np.append(binning.bins, -1)[sample.codes[:, binning.feature]]
+        return np.append(binning.bins, -1)[column_of(sample.codes, binning.feature)]
 
     logs = np.empty((len(card.tables) + 1, *own.shape), dtype=np.float32)
     logs[0] = np.log(without_row(card.counts.per_class[None]) + 1 / sample.n_classes)

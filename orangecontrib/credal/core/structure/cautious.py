@@ -6,9 +6,11 @@ So arcs are judged by leave-one-out u65, which needs no refitting: a row's own c
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Floats, Ints, Progress, distinct_rows
+from ..common.arrays import TOLERANCE, Floats, Ints, Progress, blocks, pulse
 from ..common.scores import utility
+from ..counting.codes import Codes, SparseCodes, column_of
 from ..counting.counts import Sample
+from ..counting.slots import FIRST_VALUE
 from .constraints import GrowingForest
 
 # The default prior, whatever the learner's: the structure must not change along a sweep of s.
@@ -21,7 +23,7 @@ _MOST_SCORED = 10_000
 
 def helpful_arcs(sample: Sample, candidates: Ints, required: Ints, progress: Progress) -> Ints:
     """Try the candidate arcs in order beside the `required` parents, and return those that help."""
-    trial = _LeaveOneOut(sample)
+    trial = _LeaveOneOut(sample, pulse(progress))
     joints = trial.class_terms()
     for feature in range(len(sample.cardinalities)):
         progress(0)
@@ -61,9 +63,9 @@ class _LeaveOneOut:
     joints are logs, laid out as (lower, plain, upper) × classes × scored rows.
     """
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, progress: Progress) -> None:
         self._sizes, self._n_classes = sample.cardinalities, sample.n_classes
-        self._columns, self._classes, self._weights = _merged_rows(sample)
+        self._codes, self._classes, self._weights = _merged_rows(sample, progress)
         self._scored, self._worth = _scored_rows(self._weights)
         self._true_class = self._classes[self._scored]
         self._every = np.arange(len(self._scored))
@@ -92,8 +94,8 @@ class _LeaveOneOut:
 
     def _table(self, child: int, parent: int) -> tuple[Ints, Floats, Floats]:
         """Return every row's cell (parent's value, own value), and k and d as classes × cells."""
-        own, n_values = self._columns[child], self._sizes[child]
-        above = self._columns[parent] if parent >= 0 else np.zeros_like(own)
+        own, n_values = column_of(self._codes, child), self._sizes[child]
+        above = column_of(self._codes, parent) if parent >= 0 else np.zeros_like(own)
         n_cells = n_values * (self._sizes[parent] if parent >= 0 else 1)
         cells = np.where((own >= 0) & (above >= 0), above * np.int32(n_values) + own, n_cells)
         width = n_cells + 1
@@ -105,7 +107,7 @@ class _LeaveOneOut:
     def change(self, child: int, parent: int) -> Floats:
         """Return what an arc adds to the joints. Where the parent is missing it adds nothing."""
         change = self.terms(child, parent) - self.terms(child, -1)
-        change[..., self._columns[parent, self._scored] < 0] = 0
+        change[..., column_of(self._codes, parent)[self._scored] < 0] = 0
         return change
 
     def u65(self, joints: Floats) -> Floats:
@@ -123,16 +125,33 @@ class _LeaveOneOut:
         return bool(gains @ self._worth > n_errors * np.sqrt(gains**2 @ self._worth) + TOLERANCE)
 
 
-def _merged_rows(sample: Sample) -> tuple[Ints, Ints, Floats]:
-    """Return the distinct rows as features × rows, with their classes and their total weights.
+def _merged_rows(sample: Sample, progress: Progress) -> tuple[Codes, Ints, Floats]:
+    """Return the distinct rows, with their classes and their total weights.
 
-    They come sorted, which makes the result independent of row order and of repeats.
+    They come sorted, which makes the result independent of row order and of repeats. A row's key
+    has a digit per feature. Before the keys could overflow, their ranks take their place.
     """
-    # A byte per cell is enough, as linked features have few values.
-    class_bytes = np.column_stack(np.divmod(sample.classes, 256)).astype(np.uint8)
-    first, inverse = distinct_rows(np.hstack([sample.codes.astype(np.uint8), class_bytes]))
-    columns = np.ascontiguousarray(sample.codes.astype(np.int16)[first].T)
-    return columns, sample.classes[first], np.bincount(inverse, sample.weights).astype(float)
+    keys, n_keys = np.zeros(len(sample.classes), dtype=np.int64), 1
+    for feature, width in enumerate((sample.cardinalities + FIRST_VALUE).tolist()):
+        progress(0)
+        if n_keys * width * sample.n_classes >= 2**63:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            n_keys = len(distinct)
+        keys, n_keys = keys * width + column_of(sample.codes, feature) % width, n_keys * width
+    keys = keys * sample.n_classes + sample.classes
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    weights = np.bincount(inverse, sample.weights).astype(float)
+    return _for_columns(sample.codes, first, progress), sample.classes[first], weights
+
+
+def _for_columns(codes: Codes, rows: Ints, progress: Progress) -> Codes:
+    """Return these rows, laid out so that a column is quick to read."""
+    if isinstance(codes, SparseCodes):
+        return codes[rows]
+    columns = np.empty((len(rows), codes.shape[1]), dtype=np.int16, order="F")
+    for block in blocks(*columns.shape, progress):
+        columns[block] = codes[rows[block]]
+    return columns
 
 
 def _scored_rows(weights: Floats) -> tuple[Ints, Floats]:

@@ -5,6 +5,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from ..common.arrays import Floats, Ints, Progress, blocks, part_of
+from ..counting.codes import Codes
 from ..counting.counts import Sample
 
 #: Values per side of one tile of pair counts.
@@ -43,9 +44,9 @@ def _pair_counts(rows: Sample, first: slice, second: slice, progress: Progress) 
     return counts
 
 
-def _indicators(codes: Ints, sizes: Ints) -> Floats:
+def _indicators(codes: Codes, sizes: Ints) -> Floats:
     wanted = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    spread = np.repeat(codes.astype(np.int16), sizes, axis=1)
+    spread = np.repeat(np.asarray(codes).astype(np.int16), sizes, axis=1)
     return (spread == wanted.astype(np.int16)).astype(np.float32)
 
 

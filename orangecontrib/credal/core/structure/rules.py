@@ -8,6 +8,7 @@ from scipy.sparse import csgraph
 
 from ..common import limits
 from ..common.arrays import MAR, Bools, Floats, Ints, Progress, no_progress, part_of
+from ..counting.codes import recoded
 from ..counting.counts import Sample
 from .branching import best_branching
 from .cautious import helpful_arcs
@@ -51,11 +52,11 @@ def _part(sample: Sample, nodes: Ints, linkable: Bools) -> Sample:
     """Return these features. One that is there only for a required arc is left blank."""
     if linkable.all():
         return sample
-    codes = np.ascontiguousarray(sample.codes[:, nodes])
-    codes[:, ~linkable[nodes]] = MAR
-    return replace(
-        sample, codes=codes, cardinalities=np.where(linkable, sample.cardinalities, 2)[nodes]
+    codes = recoded(
+        sample.codes[:, nodes], lambda cells, j: np.where(linkable[nodes[j]], cells, MAR)
     )
+    cardinalities = np.where(linkable, sample.cardinalities, 2)[nodes]
+    return replace(sample, codes=codes, cardinalities=cardinalities)
 
 
 def _learn(sample: Sample, rule: str, required: Ints, allowed: Bools, progress: Progress) -> Ints:

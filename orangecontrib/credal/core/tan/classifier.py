@@ -16,16 +16,18 @@ from ..common.arrays import (
     log_upper,
     pulse,
 )
+from ..counting.codes import Codes, recoded, rows_with
 from ..counting.counts import Counts
 from ..counting.slots import MAR_SLOT
-from ..credal.attack import NEUTRAL
+from ..credal.attack import NEUTRAL, Attack
 from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
 from ..credal.posterior import Joints, hidden_row_bounds, interval_bounds
 from ..credal.prior import PriorClassifier
 from ..network.factors import LOWER, UPPER, Factors, lookup_table, signed_log
 from ..network.tree_pass import least
+from .bracket import Bracket
 from .cascade import Cascade
-from .complete_rows import exact_margins
+from .complete_rows import ClassCounts, exact_margins, least_change
 from .extremes import Extremes
 
 _ROUGH_PRECISION = 0.02
@@ -41,8 +43,10 @@ class TreeCredal(PriorClassifier):
         self._forest = self._extremes.forest
         self._cascade = Cascade(self._extremes, local=local)
         self._quick_cascade = Cascade(self._extremes, local=local, quick=True)
-        # Bounds take a pass up the forest for every class, with a state per value of a gap.
-        self._cells_per_bounded_row += 4 * self.n_classes * int(self.slots.cardinalities.sum())
+
+    def _cells_per_bounded_row(self, codes: Codes) -> int:
+        """Bounds take a pass up the forest, with the row written out for every class."""
+        return self.n_classes * (len(self.slots) + 64)
 
     @cached_property
     def _is_rough(self) -> bool:
@@ -78,49 +82,57 @@ class TreeCredal(PriorClassifier):
         }
         return np.hstack([lookup_table(self.counts, logs[s], s) for s in logs]), self._with_mass[1]
 
-    def _attained(self, codes: Ints) -> tuple[Floats, Floats]:
+    def _attained(self, codes: Codes) -> tuple[Floats, Floats]:
         """Return that model's joints, with the first value in each nonMAR gap; unknown in sums."""
-        lower, upper = self._looked_up(np.where(codes == NON_MAR, 0, codes), self._one_model)
-        summed = self._forest.summed(codes).any(axis=1)
+        filled = recoded(codes, lambda cells, _: np.where(cells == NON_MAR, 0, cells))
+        lower, upper = self._looked_up(filled, self._one_model)
+        summed = self._forest.may_sum(codes)
         lower[summed], upper[summed] = np.inf, -np.inf
         return lower, upper
 
-    def _looked_up(self, codes: Ints, lookup: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    def _looked_up(self, codes: Codes, lookup: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
         sums = self.slots.one_hot(codes) @ lookup[0]
         sums += lookup[1]
         lower, upper = sums[:, : self.n_classes], sums[:, self.n_classes :]
         if self.smoothing == 0:
             # An empty table does not sum to 1, which the look-up takes a summed gap to do.
-            summed = self._forest.summed(codes).any(axis=1)
+            summed = self._forest.may_sum(codes)
             lower[summed], upper[summed] = -np.inf, np.inf
         return lower, upper
 
-    def _screen(self, codes: Ints) -> Bools:
+    def _screen(self, codes: Codes) -> Bools:
         return not_below_best(*self._looked_up(codes, self._with_mass))
 
-    def _is_wide(self, codes: Ints) -> Bools:
-        return ((codes == NON_MAR) | self._forest.summed(codes)).any(axis=1)
+    def _is_wide(self, codes: Codes) -> Bools:
+        return rows_with(codes, NON_MAR) | self._forest.may_sum(codes)
 
-    def _has_closed_form(self, codes: Ints) -> Bools:
+    def _has_closed_form(self, codes: Codes) -> Bools:
         if self._local or self.smoothing == 0 or self._extremes.entangled.any():
             return np.zeros(len(codes), dtype=bool)
         return ~self._is_wide(codes)
 
     def _upper_counts(self) -> tuple[Floats, Floats]:
-        factors = self._extremes.factors[UPPER]
+        return self._counts_by_slot(UPPER)
+
+    @cached_property
+    def _least_counts(self) -> Attack:
+        """A nonMAR gap in a leaf counts for the row's value in an upper bound, and not here."""
+        return Attack(self._class_counts, *self._counts_by_slot(LOWER))
+
+    def _counts_by_slot(self, sign: int) -> tuple[Floats, Floats]:
+        factors = self._extremes.factors[sign]
         k, d = (lookup_table(self.counts, t, LOWER) for t in (factors.hits, factors.totals))
         for feature in range(len(self.slots)):
             for table in (k, d):
                 self.slots.view(table, feature)[:, MAR_SLOT] = NEUTRAL
         return k, d
 
-    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge]:
         lower, upper = self._looked_up(codes, self._with_mass)
         lower_plain, upper_plain = (
             (lower, upper) if self._local else self._looked_up(codes, self._without_mass)
         )
         is_wide, entangled = self._is_wide(codes), self._extremes.entangled
-        mass = np.full(len(codes), self.mass)
         attained_joints = self._attained(codes) if entangled.any() else None
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
@@ -130,48 +142,78 @@ class TreeCredal(PriorClassifier):
             refuted = (hidden_in_b <= TOLERANCE) & ~(is_wide[row] | entangled[a] | entangled[b])
             if attained_joints:
                 refuted |= attained_joints[0][row, a] - attained_joints[1][row, b] <= TOLERANCE
-            unsure = ~proved & ~refuted
-            if unsure.any():
-                bound, attained = self._cascade.margins(codes, pairs.take(unsure), mass, progress)
-                proved[unsure], refuted[unsure] = bound > TOLERANCE, attained <= TOLERANCE
             return proved, refuted
 
         return np.maximum(lower_plain, np.finfo(float).min), judge
 
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        (score, quick), mass = self._quick_judge(codes), np.full(len(codes), self.mass)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            proved, refuted = quick(pairs)
+            if (unsure := ~proved & ~refuted).any():
+                asked = pairs.take(unsure)
+                bound, attained = self._bracket(self._cascade, codes, asked, mass, progress)
+                proved[unsure], refuted[unsure] = bound > TOLERANCE, attained <= TOLERANCE
+            return proved, refuted
+
+        return score, judge
+
     def margins(self, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress) -> Floats:
-        margins, is_closed = np.empty(len(pairs.row)), self._has_closed_form(codes)[pairs.row]
+        cascade = self._quick_cascade if self._is_rough else self._cascade
+        bound, attained = self._bracket(cascade, codes, pairs, mass, progress)
+        return np.where(attained <= TOLERANCE, attained, bound)
+
+    def _bracket(
+        self, cascade: Cascade, codes: Ints, pairs: Pairs, mass: Floats, progress: Progress
+    ) -> Bracket:
+        """Bracket the margins: in closed form where a row has one, and else by the cascade."""
+        found, is_closed = Bracket.unknown(len(pairs.row)), self._has_closed_form(codes)[pairs.row]
         closed = np.flatnonzero(is_closed)
         for block in blocks(len(closed), 8 * len(self.slots), pulse(progress)):
             row, a, b = pairs.take(closed[block])
             slots = self.slots.of(codes[row])
-            margins[closed[block]] = exact_margins(
-                self._forest, self._attack, slots, a, b, mass[row]
+            of_a, of_b = (
+                ClassCounts.of(self._least_counts, slots, a),
+                ClassCounts.of(self._attack, slots, b),
             )
+            margins = exact_margins(self._forest, of_a, of_b, mass[row])
+            found.tighten(closed[block], Bracket(margins, margins))
         if not is_closed.all():
-            cascade = self._quick_cascade if self._is_rough else self._cascade
-            bound, attained = cascade.margins(codes, pairs.take(~is_closed), mass, progress)
-            margins[~is_closed] = np.where(attained <= TOLERANCE, attained, bound)
-        return margins
+            rest = cascade.margins(codes, pairs.take(~is_closed), mass, progress)
+            found.tighten(~is_closed, rest)
+        return found
 
-    def _passed(self, codes: Ints, sign: int, mass: float | None) -> Floats:
-        """Return a bound on every class's log joint by a pass up the forest."""
-        classes = np.tile(np.arange(self.n_classes), len(codes))
-        masses = None if mass is None else np.full(len(classes), mass)
-        repeated = np.repeat(codes, self.n_classes, axis=0)
-        values = least(self._forest, repeated, self._cascade.side(sign, classes, masses))
-        return sign * values.reshape(len(codes), self.n_classes)
+    def _probability_bounds(self, codes: Codes, progress: Progress) -> tuple[Floats, Floats]:
+        def per_class(rows: Ints) -> tuple[Ints, Ints]:
+            """Return each row once for every class, and those classes."""
+            repeated = np.repeat(np.asarray(codes[rows]), self.n_classes, axis=0)
+            return repeated, np.tile(np.arange(self.n_classes), len(rows))
 
-    def _probability_bounds(self, codes: Ints) -> tuple[Floats, Floats]:
+        def passed(rows: Ints, sign: int, mass: float | None) -> Floats:
+            """Return a bound on every class's log joint by a pass up the forest."""
+            repeated, classes = per_class(rows)
+            side = self._cascade.side(
+                sign, classes, None if mass is None else np.full(len(classes), mass)
+            )
+            values = least(self._forest, repeated, side, progress=progress)
+            return sign * values.reshape(len(rows), self.n_classes)
+
         lower, upper = self._looked_up(codes, self._with_mass)
         wide = np.flatnonzero(self._is_wide(codes))
-        upper[wide] = self._passed(codes[wide], UPPER, self.mass)
+        upper[wide] = passed(wide, UPPER, self.mass)
         if self._local:
-            lower[wide] = self._passed(codes[wide], LOWER, self.mass)
+            lower[wide] = passed(wide, LOWER, self.mass)
             return interval_bounds(lower, upper)
         lower_plain, upper_plain = self._looked_up(codes, self._without_mass)
-        lower_plain[wide] = self._passed(codes[wide], LOWER, None)
-        upper_plain[wide] = self._passed(codes[wide], UPPER, None)
-        lower = self._passed(codes, LOWER, self.mass)
+        lower_plain[wide], upper_plain[wide] = passed(wide, LOWER, None), passed(wide, UPPER, None)
+        is_closed = self._has_closed_form(codes)
+        lower[~is_closed] = passed(np.flatnonzero(~is_closed), LOWER, self.mass)
+        if is_closed.any():
+            repeated, classes = per_class(np.flatnonzero(is_closed))
+            counts = ClassCounts.of(self._least_counts, self.slots.of(repeated), classes)
+            changes = least_change(self._forest, counts, self.mass).reshape(-1, self.n_classes)
+            lower[is_closed] = lower_plain[is_closed] + changes
         return hidden_row_bounds(Joints(lower, upper, lower_plain, upper_plain))
 
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:

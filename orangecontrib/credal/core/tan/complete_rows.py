@@ -1,8 +1,10 @@
-"""TANC's exact margin where no gap needs a sum or a completion: `tree_pass`, cut to two states.
+"""TANC's exact joints where no gap needs a sum or a completion: `tree_pass`, cut to two states.
 
 With h_i = 1 if the hidden row matches the test row at node i, the factor of child i under parent j
 is (k + S·h_i·h_j) / (d + S·h_j). The class is a parent with h = 1.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,30 +13,37 @@ from ..credal.attack import Attack
 from ..network.forest import Forest
 
 
-def exact_margins(
-    forest: Forest, counts: Attack, slots: Ints, a: Ints, b: Ints, mass: Floats
-) -> Floats:
-    """Return min(L_a - U*_b, L*_a - U_b), a pair per row. Counts must be positive."""
+class ClassCounts(NamedTuple):
+    """One class per row: its n, and k and d as features × rows. All are positive."""
 
-    def of_class(c: Ints) -> tuple[Floats, Floats, Floats]:
-        cells = np.ascontiguousarray(slots.T) * len(counts.n) + c
-        return counts.n[c], counts.k.take(cells), counts.d.take(cells)
+    n: Floats
+    k: Floats
+    d: Floats
 
-    (n_a, k_a, d_a), (n_b, k_b, d_b) = of_class(a), of_class(b)
-    plain = np.log(n_a / n_b) + np.log(k_a / d_a * (d_b / k_b)).sum(axis=0)
-    b_gains = np.log1p(mass / n_b) + np.log((1 + mass / k_b) / (1 + mass / d_b)).sum(axis=0)
-    a_changes = np.log1p(mass / n_a) + _least_change(forest, mass / k_a, mass / d_a)
-    return plain + np.minimum(-b_gains, a_changes)
+    @classmethod
+    def of(cls, counts: Attack, slots: Ints, classes: Ints) -> "ClassCounts":
+        cells = np.ascontiguousarray(slots.T) * len(counts.n) + classes
+        return cls(counts.n[classes], counts.k.take(cells), counts.d.take(cells))
 
 
-def _least_change(forest: Forest, per_k: Floats, per_d: Floats) -> Floats:
-    """Return the least change in Σ log factor over hidden rows, from S / k and S / d."""
-    if_missing = -np.log1p(per_d)
-    if_matching = np.log1p(per_k) + if_missing
+def exact_margins(forest: Forest, a: ClassCounts, b: ClassCounts, mass: Floats) -> Floats:
+    """Return min(L_a - U*_b, L*_a - U_b), from a's least counts and b's greatest."""
+    plain = np.log(a.n / b.n) + np.log(a.k / a.d * (b.d / b.k)).sum(axis=0)
+    b_gains = np.log1p(mass / b.n) + np.log((1 + mass / b.k) / (1 + mass / b.d)).sum(axis=0)
+    return plain + np.minimum(-b_gains, least_change(forest, a, mass))
+
+
+def least_change(forest: Forest, counts: ClassCounts, mass: Floats | float) -> Floats:
+    """Return L* - L: the least that a hidden row in the class adds to its log joint."""
+    if_missing = -np.log1p(mass / counts.d)
     # By a node's h: the least change in the factors below it. The last node is the class.
-    below = np.zeros((len(forest) + 1, 2, per_k.shape[1]))
-    for node in forest.order[::-1]:
-        (missing, matching), above = below[node], below[forest.parents[node]]
+    below = np.zeros((2, len(forest) + 1, len(counts.n)))
+    # A leaf does worst where the hidden row misses it, so the leaves need no turns.
+    below[1] = forest.leaves_by_parent @ if_missing
+    for node in forest.inner[::-1]:
+        (missing, matching), above = below[:, node], below[:, forest.parents[node]]
         above[0] += np.minimum(missing, matching)
-        above[1] += np.minimum(missing + if_missing[node], matching + if_matching[node])
-    return np.asarray(below[-1, 1])
+        above[1] += if_missing[node] + np.minimum(
+            missing, matching + np.log1p(mass / counts.k[node])
+        )
+    return np.log1p(mass / counts.n) + below[1, -1]

@@ -1,6 +1,6 @@
 """TAN and TANC as families."""
 
-from ..common.arrays import Floats, Ints, Progress
+from ..common.arrays import Floats, Ints, Progress, part_of
 from ..counting.counts import Counts, Sample
 from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
 from ..credal.points import Points, table_points
@@ -17,8 +17,9 @@ class TreeFamily(CountFamily):
     def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Counts:
         parents = parameters["structure"]
         if isinstance(parents, str):
-            parents = learn_parents(sample, parents, progress, parameters.get("constraints"))
-        return count_with_gap_rows(sample, parents)
+            learning, progress = part_of(progress, 0, 0.9), part_of(progress, 0.9, 1)
+            parents = learn_parents(sample, parents, learning, parameters.get("constraints"))
+        return count_with_gap_rows(sample, parents, progress)
 
     def factor_bounds(self, state: Counts, parameters: Parameters) -> list[tuple[Floats, Floats]]:
         """Return each feature's lower and upper table, as classes × parent's values × values."""
@@ -41,7 +42,7 @@ class CredalTreeFamily(TreeFamily, CredalFamily[Counts]):
     def robustness_threshold(self, parameters: Parameters) -> float:
         return adversary_mass(parameters)
 
-    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points] | None:
+    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points]:
         mass = adversary_mass(parameters)
         splits = [(mass, mass)] if parameters["prior"] == "local" else [(0, mass), (mass, 0)]
         return table_points(state, parameters["s"] - mass, splits, [a, b])

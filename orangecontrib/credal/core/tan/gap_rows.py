@@ -13,25 +13,26 @@ from math import comb, prod
 
 import numpy as np
 
-from ..common.arrays import MAR, NON_MAR, Floats, Ints, distinct_rows
+from ..common.arrays import MAR, NON_MAR, Floats, Ints, Progress, distinct_rows, no_progress
+from ..counting.codes import rows_with
 from ..counting.counts import Counts, Sample, assume_mar, count
 from ..network.factors import Factors
 from ..network.forest import Forest
 from .links import GapLinks
 
 
-def count_with_gap_rows(sample: Sample, parents: Ints) -> Counts:
+def count_with_gap_rows(sample: Sample, parents: Ints, progress: Progress = no_progress) -> Counts:
     """Return the counts, with the patterns that nonMAR inference needs."""
-    counts = count(sample, parents)
+    counts = count(sample, parents, progress)
     forest = Forest(counts.parents, counts.cardinalities)
     if not any(counts.gap_weights(int(node))[1] for node in np.flatnonzero(forest.has_children)):
         return counts
-    sample = sample.rows(((sample.codes == NON_MAR) & forest.has_children).any(axis=1))
+    sample = sample.rows(rows_with(sample.codes, NON_MAR, forest.has_children))
     # A whole weight is that many rows, each completed on its own; any other weight is one row.
     weights = sample.row_weights
     is_whole = weights == np.round(weights)
     rows = {
-        "codes": sample.codes,
+        "codes": np.asarray(sample.codes),
         "classes": sample.classes,
         "weights": np.where(is_whole, 1.0, weights),
         "copies": np.where(is_whole, weights, 1.0),
@@ -78,9 +79,9 @@ class GapRows:
 
     @classmethod
     def by_class(cls, counts: Counts, forest: Forest) -> dict[int, "GapRows"]:
-        rows = counts.gap_rows
+        rows, fields = counts.gap_rows, ("codes", "weights", "copies")
         return {
-            int(c): cls(forest, *(rows[n][rows["classes"] == c] for n in _FIELDS))
+            int(c): cls(forest, *(rows[n][rows["classes"] == c] for n in fields))
             for c in (np.unique(rows["classes"]) if rows else ())
         }
 
@@ -147,6 +148,3 @@ class GapRows:
             hits.append(settled.hits[node][c] + added)
             totals.append(settled.totals[node][c] + added.sum(axis=2, keepdims=True))
         return Factors(np.full(n, settled.class_counts[c]), hits, totals)
-
-
-_FIELDS = ("codes", "weights", "copies")

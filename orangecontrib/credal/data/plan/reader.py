@@ -22,6 +22,11 @@ from .sources import is_columnwise, sharing_key
 from .steps import Computed, Gaps, Opaque, Read, Step, only_read
 
 
+def mostly_sparse(variables: Sequence[Variable]) -> bool:
+    """Tell whether Orange's own conversion would make a sparse table of these columns."""
+    return sum(variable.sparse for variable in variables) > 2 / 3 * len(variables)
+
+
 class Reader:
     """Gives the model's columns for the rows of `table`."""
 
@@ -42,7 +47,7 @@ class Reader:
 
     def matrix(self, variables: Sequence[Variable]) -> Any:
         """Return these columns side by side; sparse where Orange's own conversion would be."""
-        is_sparse = sum(variable.sparse for variable in variables) > 2 / 3 * len(variables)
+        is_sparse = mostly_sparse(variables)
         indices = [self.ready_index(variable) for variable in variables]
         if sparse.issparse(self.table.X) and is_sparse and None not in indices:
             return self.table.X.tocsr()[:, indices]

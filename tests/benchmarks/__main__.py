@@ -9,7 +9,7 @@ from . import arff, decisions, inference, reasons, scorecard, speed, tables
 PARTS = {
     part.__name__: part
     for part in (
-        *(speed.ratios, speed.soybean, speed.non_mar, speed.scale),
+        *(speed.ratios, speed.folds, speed.non_mar, speed.scale),
         *(tables.numeric, tables.many_classes, tables.sparse_tables, arff.arff),
         *(inference.robustness, inference.robustness_with_gaps),
         *(inference.training_rows_with_gaps, inference.silences),

@@ -1,9 +1,7 @@
 """Reading dense ARFF files, against pandas on the same rows."""
 
-import gc
 import tempfile
-import time
-import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +11,7 @@ from Orange.data import Table
 import orangecontrib.credal  # noqa: F401  (registers the ARFF reader)
 
 from .report import markdown_table
+from .timing import best_times, peak_megabytes
 
 NOMINAL = ("low", "medium", "high", "unknown")
 #: For each kind of column: its type, and how to draw its cells as text.
@@ -45,26 +44,15 @@ def write_files(folder, n_rows, kinds):
 
 
 def measure(arff_path, csv_path):
-    jobs = (
-        lambda: Table(str(arff_path)),
-        lambda: pd.read_csv(csv_path, header=None, na_values="?", quotechar="'"),
-    )
-    times = [np.inf, np.inf]
-    for index in (0, 1) * 3:
-        start = time.process_time()
-        jobs[index]()
-        times[index] = min(times[index], time.process_time() - start)
-    gc.collect()
-    tracemalloc.start()
-    table = jobs[0]()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    read = partial(Table, str(arff_path))
+    as_csv = partial(pd.read_csv, csv_path, header=None, na_values="?", quotechar="'")
+    times, table = best_times({"ARFF": read, "CSV": as_csv}, 3), read()
     return [
         f"{len(table):,} × {len(table.domain):,}",
         f"{arff_path.stat().st_size / 1e6:.0f}",
-        f"{times[0]:.1f}",
-        f"{times[0] / times[1]:.1f}",
-        f"{peak / (table.X.nbytes + table.Y.nbytes):.1f}",
+        f"{times['ARFF']:.1f}",
+        f"{times['ARFF'] / times['CSV']:.1f}",
+        f"{peak_megabytes(read) * 1e6 / (table.X.nbytes + table.Y.nbytes):.1f}",
     ]
 
 

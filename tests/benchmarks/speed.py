@@ -1,8 +1,11 @@
 """The learners against naive Bayes, and how they grow with the table."""
 
 import time
+from functools import partial
+from itertools import product
 
 from Orange.classification import NaiveBayesLearner
+from Orange.evaluation import CrossValidation
 from Orange.preprocess import Discretize, EntropyMDL
 from sklearn.naive_bayes import CategoricalNB
 
@@ -115,11 +118,18 @@ def non_mar(_folder):
     )
 
 
-def soybean(folder):
-    if not (path := folder / "soybean.arff").is_file():
-        return ""
-    data, learners = load(path), [NaiveBayesLearner(), NCCLearner(), TANCLearner(), LNCCLearner()]
-    times = [f"{seconds(lambda x=x: evaluate(data, [x])):.1f}" for x in learners]
-    return markdown_table(
-        ["Ten folds of soybean", *(x.name for x in learners)], [["Seconds", *times]]
-    )
+def folds(folder):
+    """`evaluate` against a bare loop that only fits each fold and predicts its sets."""
+    tables, rows = {"100,000 × 20": synthetic(100_000, link=0.3)}, []
+    if (path := folder / "soybean.arff").is_file():
+        tables["soybean"] = load(path)
+    for (name, data), learner in product(tables.items(), (NCCLearner(), TANCLearner())):
+        splits = CrossValidation(k=10).get_indices(data)
+
+        def bare(data=data, learner=learner, splits=splits):
+            return [learner(data[train]).predict_set(data[test]) for train, test in splits]
+
+        times = best_times({"bare": bare, "evaluate": partial(evaluate, data, [learner])}, 3)
+        ratio = times["evaluate"] / times["bare"]
+        rows.append([f"{learner.name} on {name}", f"{times['evaluate']:.1f}", f"{ratio:.2f}"])
+    return markdown_table(["`evaluate`, ten folds", "Seconds", "Over a bare loop"], rows)

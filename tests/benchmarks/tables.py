@@ -1,15 +1,16 @@
 """Tables as users have them: numeric, with many classes, or sparse."""
 
+from functools import partial
+
 import numpy as np
 from Orange.classification import NaiveBayesLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
-from scipy import sparse
 
-from orangecontrib.credal import NCCLearner
+from orangecontrib.credal import LNCCLearner, NCCLearner, ScorecardLearner, TANCLearner
 
-from .datasets import synthetic, with_noise
+from .datasets import synthetic, with_noise, word_counts
 from .report import markdown_table
-from .timing import best_times, peak_megabytes
+from .timing import best_times, peak_megabytes, seconds
 
 
 def numeric(_folder):
@@ -46,44 +47,36 @@ def many_classes(_folder):
     )
 
 
-def sparse_table(make_feature, n_rows=10_000, n_features=20_000, per_row=40):
-    rng = np.random.default_rng(0)
-    y, rows = rng.integers(2, size=n_rows), np.repeat(np.arange(n_rows), per_row)
-    columns = (2 * rng.zipf(1.1, len(rows)) + y[rows] * (rng.random(len(rows)) < 0.6)) % n_features
-    X = sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), (n_rows, n_features))
-    X.data[:] = 1
-    features = [make_feature(f"w{j}") for j in range(n_features)]
-    return Table.from_numpy(Domain(features, DiscreteVariable("y", "ab")), X, y * 1.0)
-
-
 def sparse_tables(_folder):
+    """The same number of entries, spread over 2,000 features and over 20,000."""
     rows = []
-    for name, make in (
-        ("Categories", lambda n: DiscreteVariable(n, "01")),
-        ("Numbers", ContinuousVariable),
+    for name, learner, is_numeric in (
+        ("NCC", NCCLearner(), False),
+        ("NCC, on numbers", NCCLearner(), True),
+        ('TANC "naive"', TANCLearner(structure="naive"), False),
+        ("TANC, on numbers", TANCLearner(), True),
+        ("LNCC", LNCCLearner(), False),
+        ("Scorecard", ScorecardLearner(), False),
     ):
-        data = sparse_table(make)
-        model, one, many = NCCLearner()(data), data[:1], data[:1000]
-        fit = {"": lambda d=data: NCCLearner()(d)}
-        times = best_times(
-            {n: lambda d=d, m=model: m.predict_set(d) for n, d in ((1, one), (1000, many))}, 3
-        )
-        peak = peak_megabytes(fit[""])
-        share = peak / (data.X.shape[0] * data.X.shape[1] * 8 / 1e6)
+        narrow, wide = (word_counts(20_000, n, numeric=is_numeric) for n in (2000, 20_000))
+        train, test = wide[:10_000], wide[10_000:]
+        model, one = learner(train), test[:1]
+        jobs = {
+            "one": partial(model.predict_set, one),
+            "wide": partial(model.predict_set, test),
+            "narrow": partial(learner(narrow[:10_000]).predict_set, narrow[10_000:]),
+        }
+        times, fit = best_times(jobs, 3), partial(learner, train)
+        peak = peak_megabytes(fit)
         rows.append(
             [
                 name,
-                f"{best_times(fit, 1)['']:.1f}",
-                f"{peak:.0f} MB, {share:.0%}",
-                f"{1000 * times[1]:.0f}",
-                f"{times[1000] / times[1]:.0f}",
+                f"{seconds(fit):.1f}",
+                f"{peak:.0f} MB, {peak / (np.prod(train.X.shape) * 8 / 1e6):.0%}",
+                f"{1000 * times['one']:.0f}",
+                f"{times['wide']:.2f}",
+                f"{times['wide'] / times['narrow']:.1f}",
             ]
         )
-    header = [
-        "NCC, 10,000 × 20,000 sparse",
-        "Fit (s)",
-        "Peak, of a dense copy",
-        "One row (ms)",
-        "1,000 rows, over one",
-    ]
-    return markdown_table(header, rows)
+    header = ["10,000 × 20,000 sparse", "Fit (s)", "Peak, of a dense copy", "One row (ms)"]
+    return markdown_table([*header, "10,000 rows (s)", "Over 2,000 features"], rows)

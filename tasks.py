@@ -62,7 +62,7 @@ TASKS = {
     "test": [PYTHON, *PYTEST],
     "test-oldest": [str(OLDEST_VENV / SCRIPTS / "python"), *PYTEST],
     "benchmark": [PYTHON, "-m", "tests.benchmarks"],
-    "reproduce": [PYTHON, "-m", "tests.benchmarks.reproduce"],
+    "reproduce": [PYTHON, "-m", "tests.studies.reproduce"],
     "screenshots": [PYTHON, "-m", "tests.screenshots"],
 }
 

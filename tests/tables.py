@@ -5,7 +5,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Tim
 from Orange.data.io import FileFormat
 from scipy import sparse
 
-from tests.benchmarks.datasets import synthetic
+from tests.synthetic import synthetic
 
 MARKUP = "<b>x</b> & y"
 

@@ -1,4 +1,4 @@
-"""What differs between the learners. What they share is in test_contract."""
+"""What differs between the learners. What they share is in tests/contract."""
 
 import numpy as np
 import pytest
@@ -16,9 +16,9 @@ from orangecontrib.credal import (
     mark_non_mar,
 )
 from tests import oracles
-from tests.benchmarks.datasets import synthetic
 from tests.core.problems import random_problem
 from tests.oracles import naive, tree
+from tests.synthetic import synthetic
 from tests.tables import table
 
 

@@ -19,7 +19,7 @@ from orangecontrib.credal import (
     predict_set,
     remove_values,
 )
-from orangecontrib.credal.prediction import set_text
+from orangecontrib.credal.data.words import set_text
 from tests.shared import ROOT
 from tests.tables import changed, odd_names, save, table
 

@@ -12,9 +12,15 @@ import numpy as np
 import pytest
 from Orange.data import Table
 
-from orangecontrib.credal import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, mark_non_mar
-from tests.benchmarks.datasets import load
-from tests.shared import SHARED, needs_shared
+from orangecontrib.credal import (
+    LNCCLearner,
+    NCCEDMLearner,
+    NCCLearner,
+    ScorecardLearner,
+    TANCLearner,
+    mark_non_mar,
+)
+from tests.shared import load, needs_shared, uci
 
 pytestmark = pytest.mark.filterwarnings("ignore::orangecontrib.credal.CredalWarning")
 
@@ -24,13 +30,12 @@ LEARNERS = {
     "TANC": partial(TANCLearner, structure="mdl"),
     "TANC*": partial(TANCLearner, structure="mdl", prior="local"),
     "LNCC": LNCCLearner,
+    "Scorecard": ScorecardLearner,
 }
 #: LNCC has no nonMAR gaps.
-SETTINGS = [(name, False) for name in LEARNERS] + [(name, True) for name in list(LEARNERS)[:-1]]
-
-
-def uci(name):
-    return load(SHARED / "data" / "uci" / f"{name}.arff")
+SETTINGS = [(name, False) for name in LEARNERS] + [
+    (name, True) for name in LEARNERS if name != "LNCC"
+]
 
 
 def with_gaps(data):
@@ -43,6 +48,8 @@ def at_threshold(learner, train, threshold):
     """The model that decides the rows whose robustness is above `threshold`."""
     if learner is LNCCLearner:
         return learner(alpha=np.exp(-threshold))(train)
+    if learner is ScorecardLearner:
+        return learner(s=threshold)(train)
     return learner(s=threshold + 0.05, epsilon=0.05 / (threshold + 0.05))(train)
 
 
@@ -62,11 +69,16 @@ def check_robustness(learner, train, test, model, sets):
         assert np.array_equal(other.mask[both], sets.mask[both])
 
 
+def odds_of(model):
+    """How many times as probable a class must be, to rule out another."""
+    return model.params.get("odds", 1)
+
+
 def check_bounds(test, model, sets):
     lower, upper = model.probability_bounds(test)
     assert np.all((lower >= 0) & (lower <= upper + 1e-9) & (upper <= 1))
     assert np.all((lower.sum(axis=1) <= 1 + 1e-9) & (upper.sum(axis=1) >= 1 - 1e-9))
-    outclassed = upper < lower.max(axis=1, keepdims=True) - 1e-6
+    outclassed = odds_of(model) * upper < lower.max(axis=1, keepdims=True) - 1e-6
     assert not (outclassed & sets.mask)[~sets.approximate].any()
     # The only class of a set is the most probable one under every model.
     decided = sets.sizes == 1
@@ -83,7 +95,8 @@ def check_explanations(train, test, model, sets, n_rows):
         assert why.approximate == sets.approximate[r]
         assert (why.cause == "decided") == (len(kept) == 1)
         assert {b for _, b in why.rules_out} == trained - kept
-        assert len(trained) == 1 or why.margin <= 1e-6 or why.pair in why.rules_out
+        lead = np.log(odds_of(model))
+        assert len(trained) == 1 or why.margin <= lead + 1e-6 or why.pair in why.rules_out
         assert (why.evidence.lower <= why.evidence.upper + 1e-9).all()
 
 

@@ -67,7 +67,7 @@ def test_a_workflow_with_every_widget():
         assert w["TAN Viewer"].forest.selected_names() == ["thal"]
         assert w["Credal Predictions"].view.selected_rows().tolist() == [1, 2]
         assert len(w["Credal Test and Score"].results.fold_scores()) == 2 * 3 * 2
-        assert len(w["Credal Test and Score"].confusion_view.selectedIndexes()) == 1
+        assert len(w["Credal Test and Score"].confusion.view.selectedIndexes()) == 1
         assert "NCC, s = 4" in w["Caution Curve"].verdict.text()
 
 

@@ -17,7 +17,7 @@ from orangecontrib.credal import (
     remove_values,
 )
 from orangecontrib.credal.core.scorecard import fitting
-from tests.benchmarks.datasets import synthetic
+from tests.synthetic import synthetic
 from tests.tables import changed
 
 HEART = Table("heart_disease")

@@ -9,8 +9,8 @@ from .advice.overview import Overview, why_undecided
 from .advice.what_if import WhatIf, what_if
 from .arff import ArffError
 from .data.marks import Mark, mark_non_mar, non_mar_marks
-from .data.matching import IncompatibleDataError
 from .data.notices import CredalWarning
+from .data.plan.remarks import IncompatibleDataError
 from .deciding.assessment import Assessment
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
@@ -27,8 +27,8 @@ from .evaluation import (
     caution_curve,
     evaluate,
 )
+from .family.credal import CredalModel
 from .family.learner import CredalLearner
-from .family.model import CredalModel
 from .inspection.explanation import Explanation, Measurement
 from .inspection.points import EvidencePoints
 from .inspection.structure import Structure

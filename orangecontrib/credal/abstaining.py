@@ -7,7 +7,7 @@ from Orange.base import Learner as AnyLearner
 from Orange.base import Model as AnyModel
 from Orange.data import Domain, Instance, Table
 
-from .core.common.arrays import Progress, no_progress
+from .core.common.progress import Progress, no_progress
 from .core.decisions.sets import top_classes
 from .data.classes import shared_classes
 from .data.tables import as_table

@@ -10,7 +10,8 @@ from .core.credal.family import CredalFamily
 from .core.likelihood.family import LikelihoodFamily
 from .core.naive.family import NaiveFamily
 from .core.tan.family import CredalTreeFamily, TreeFamily
-from .family.model import CredalModel, FamilyModel
+from .family.credal import CredalModel
+from .family.model import FamilyModel
 from .inspection.structure import Structure
 from .interface import declarations as declared
 
@@ -42,7 +43,7 @@ class TreeAugmentedModel(FamilyModel):
 
     FAMILY: ClassVar[TreeFamily]
     #: Those of its learner. They are not saved, so a loaded model has None: unknown.
-    used_preprocessors: Any = None
+    _preprocessors: Any = None
 
     @property
     def structure(self) -> Structure:

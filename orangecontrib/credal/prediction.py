@@ -1,6 +1,5 @@
 """Set-valued predictions, and the columns that they add to a table."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,11 +14,12 @@ from Orange.data import (
 )
 from Orange.data.util import SharedComputeValue, get_unique_names
 
-from .core.common.arrays import Bools, Floats, Ints, Progress, distinct_rows, no_progress, part_of
+from .core.common.arrays import Bools, Floats, Ints, distinct_rows
+from .core.common.progress import Progress, no_progress, part_of
 from .data.classes import shared_classes, spread, true_classes
-from .data.notices import cell_text
 from .data.tables import as_table, with_metas
-from .inspection.columns import NO_YES, Findings, column_cells, column_variable, wanted_columns
+from .data.words import cell_text, set_text
+from .inspection.columns import Findings, column_cells, column_variable, wanted_columns
 from .inspection.explanation import reasons_frame
 from .inspection.reasons import plain_reasons, reasons_of
 from .interface.memo import reading_once
@@ -27,22 +27,8 @@ from .interface.model import guesses
 from .interface.protocols import offers
 from .interface.saving import check_format
 
-__all__ = ["NO_YES", "SetPrediction", "precise_bounds", "predict_set", "set_text"]
-
 #: The version of the recipes that saved tables keep. Format 1 has no reasons.
 _FORMAT = 2
-
-
-def set_text(names: Iterable[str]) -> str:
-    """Return "a or b", as text that has one reading and that no spreadsheet takes for a formula.
-
-    >>> print(set_text(["few", "5 or more"]), "|", set_text(["=1+1", "2"]))
-    few or "5 or more" | "=1+1" or 2
-    """
-    return " or ".join(
-        f'"{name}"' if " or " in f" {name} " or name.startswith('"') else cell_text(name)
-        for name in names
-    )
 
 
 @dataclass(frozen=True, eq=False)

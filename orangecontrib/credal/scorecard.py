@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 import numpy as np
 from Orange.data import Domain, Table
 
-from .core.common.arrays import Progress
+from .core.common.progress import Progress
 from .core.scorecard.family import ScorecardFamily
 from .data.encoding import Encoder
 from .data.notices import notify
 from .data.targets import row_weights
+from .family.credal import CredalModel
 from .family.learner import CredalLearner
-from .family.model import CredalModel, FamilyModel
+from .family.model import FamilyModel
 from .interface.declarations import CAUTION
 from .interface.parameters import NumberParameter
 

@@ -12,8 +12,8 @@ from orangecontrib.credal import (
     remove_values,
     why_undecided,
 )
-from tests.benchmarks.datasets import load, synthetic
-from tests.shared import SHARED, needs_shared
+from tests.shared import needs_shared, uci
+from tests.synthetic import synthetic
 from tests.tables import changed
 
 ZOO = Table("zoo")
@@ -77,7 +77,7 @@ def test_models_that_explain_nothing():
 @needs_shared
 @pytest.mark.parametrize("learner", [NCCLearner(), TANCLearner()], ids=str)
 def test_soybean(learner):
-    data = load(SHARED / "data" / "uci" / "soybean.arff")
+    data = uci("soybean")
     found = why_undecided(learner(data[::2]), data[1::8])
     assert found.by_class.index[0] == "2-4-d-injury"
     assert "'2-4-d-injury' has no values for 28 of 35 features" in str(found)

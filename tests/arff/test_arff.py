@@ -15,8 +15,9 @@ from scipy import sparse
 
 from orangecontrib.credal import ArffError, CredalWarning
 from orangecontrib.credal.arff import ArffFormat
-from tests.arff.samples import CLEAN, content
-from tests.shared import SHARED, needs_shared, reference
+from tests.shared import SHARED, UCI, needs_shared, reference, uci
+
+from .samples import CLEAN, content
 
 
 def test_every_kind_of_attribute(read):
@@ -193,7 +194,7 @@ def test_a_broken_file_names_the_line_and_the_cause(read, old, new, message):
 
 @needs_shared
 def test_every_public_file_reads_whole():
-    paths = sorted((SHARED / "data" / "uci").glob("*.arff"))
+    paths = sorted(UCI.glob("*.arff"))
     assert len(paths) == 50
     for path in paths:
         lines = [line.strip().lower() for line in path.read_text("latin-1").splitlines()]
@@ -205,4 +206,4 @@ def test_every_public_file_reads_whole():
         assert (len(data), len(data.domain)) == (len(lines) - n_attributes - 2, n_attributes), (
             path.name
         )
-    assert not np.isnan(Table(str(SHARED / "data" / "uci" / "anneal.arff")).X).any()
+    assert not np.isnan(uci("anneal").X).any()

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from tests.arff.samples import CLEAN
 from tests.shared import ROOT
+
+from .samples import CLEAN
 
 RENAME_THE_CACHE = """
 from Orange.data.io import FileFormat

@@ -1,7 +1,6 @@
 """pandas's share of the rows must give exactly what reading word by word gives."""
 
 import random
-import tracemalloc
 import warnings
 
 import numpy as np
@@ -13,7 +12,9 @@ from orangecontrib.credal import ArffError, CredalWarning
 from orangecontrib.credal.arff import reading
 from orangecontrib.credal.arff.header import Header
 from orangecontrib.credal.arff.plain_rows import read_plain_rows
-from tests.arff.samples import content
+from tests.measuring import peak_megabytes
+
+from .samples import content
 
 PLAIN = {
     "real": ["1", "-0", "0.1", "2.5E-3", " 7 ", "?", "'3'", "0.30000000000000004", "1e23"],
@@ -109,8 +110,5 @@ def test_a_late_error_has_its_line_and_a_late_weight_its_row(read):
 def test_the_peak_is_within_three_tables(read):
     header = "".join(f"@attribute a{i} real\n" for i in range(20))
     raw = (header + "@data\n" + ("-1.234," * 19 + "1\n") * 60_000).encode()
-    tracemalloc.start()
     data = read(raw)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 3 * (data.X.nbytes + data.Y.nbytes)
+    assert 1e6 * peak_megabytes(lambda: read(raw)) < 3 * (data.X.nbytes + data.Y.nbytes)

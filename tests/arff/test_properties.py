@@ -14,8 +14,9 @@ from Orange.data import (
 from scipy import sparse
 
 from orangecontrib.credal import ArffError, CredalWarning
-from tests.arff.samples import CLEAN, content
 from tests.tables import changed
+
+from .samples import CLEAN, content
 
 TEXT = st.text(st.sampled_from("ab ?%,'\"\\{}\n\t@é色\x00\x1a\x85\b\f\xa07"), max_size=5)
 

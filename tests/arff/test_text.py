@@ -2,7 +2,8 @@ import chardet
 import pytest
 
 from orangecontrib.credal import ArffError, CredalWarning
-from tests.arff.samples import CLEAN, content
+
+from .samples import CLEAN, content
 
 needs_new_chardet = pytest.mark.skipif(
     int(chardet.__version__.split(".")[0]) < 7, reason="this chardet lacks Central European pages"

@@ -9,9 +9,8 @@ import pandas as pd
 from Orange.data import Table
 
 import orangecontrib.credal  # noqa: F401  (registers the ARFF reader)
-
-from .report import markdown_table
-from .timing import best_times, peak_megabytes
+from tests.markdown import markdown_table
+from tests.measuring import best_times, peak_megabytes
 
 NOMINAL = ("low", "medium", "high", "unknown")
 #: For each kind of column: its type, and how to draw its cells as text.

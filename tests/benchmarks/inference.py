@@ -16,10 +16,9 @@ from orangecontrib.credal import (
     TANCLearner,
     mark_non_mar,
 )
-
-from .datasets import synthetic, word_counts
-from .report import markdown_table
-from .timing import seconds
+from tests.markdown import markdown_table
+from tests.measuring import seconds
+from tests.synthetic import synthetic, word_counts
 
 MOST_SECONDS = 15
 LEARNERS = {

@@ -3,10 +3,9 @@
 from Orange.data import Table
 
 from orangecontrib.credal import LNCCLearner, NCCLearner, ScorecardLearner, TANCLearner
-
-from .datasets import load
-from .report import markdown_table
-from .timing import best_times
+from tests.markdown import markdown_table
+from tests.measuring import best_times
+from tests.shared import load
 
 #: `explain` is timed on every so many rows.
 _STRIDE = 9

@@ -20,10 +20,10 @@ from orangecontrib.credal import (
     evaluate,
     mark_non_mar,
 )
-
-from .datasets import load, synthetic
-from .report import markdown_table
-from .timing import best_times, peak_megabytes, seconds
+from tests.markdown import markdown_table
+from tests.measuring import best_times, peak_megabytes, seconds
+from tests.shared import load
+from tests.synthetic import synthetic
 
 
 def against_naive_bayes(data):

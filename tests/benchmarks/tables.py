@@ -7,10 +7,9 @@ from Orange.classification import NaiveBayesLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
 from orangecontrib.credal import LNCCLearner, NCCLearner, ScorecardLearner, TANCLearner
-
-from .datasets import synthetic, with_noise, word_counts
-from .report import markdown_table
-from .timing import best_times, peak_megabytes, seconds
+from tests.markdown import markdown_table
+from tests.measuring import best_times, peak_megabytes, seconds
+from tests.synthetic import synthetic, with_noise, word_counts
 
 
 def numeric(_folder):

@@ -12,8 +12,8 @@ from Orange.preprocess import Discretize, EntropyMDL
 from orangecontrib.credal import (
     TANCLearner,
 )
-from tests.benchmarks.datasets import synthetic
 from tests.shared import ROOT
+from tests.synthetic import synthetic
 
 from .learners import (
     COUNTING,

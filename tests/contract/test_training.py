@@ -17,7 +17,7 @@ from orangecontrib.credal import (
     mark_non_mar,
     predict_set,
 )
-from tests.benchmarks.datasets import synthetic
+from tests.synthetic import synthetic
 from tests.tables import awkward_training_tables, changed, table
 
 from .learners import (

@@ -1,6 +1,7 @@
 """Tiny seeded problems in the oracles' form, and the same as the core's arrays."""
 
 import numpy as np
+from hypothesis import strategies as st
 
 from orangecontrib.credal.core.common.arrays import MAR, NON_MAR
 from orangecontrib.credal.core.counting.counts import Sample
@@ -106,3 +107,6 @@ def lncc(problem, alpha=0.75):
 def sets_of(classifier, problem):
     mask, approximate = classifier.undominated(queries(problem))
     return [set(np.flatnonzero(row).tolist()) for row in mask], approximate
+
+
+seeds = st.integers(0, 10**6)

@@ -1,6 +1,4 @@
-"""Sparse tables, and the work that wide ones cause."""
-
-import tracemalloc
+"""From cells to codes, however the table is stored."""
 
 import numpy as np
 import pytest
@@ -10,8 +8,10 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess.discretize import Discretizer
 from scipy import sparse
 
+from orangecontrib.credal import NCCLearner, mark_non_mar
 from orangecontrib.credal.data.encoding import Encoder
 from orangecontrib.credal.data.marks import Mark
+from tests.measuring import peak_megabytes
 from tests.tables import changed
 
 CELLS = st.sampled_from([0, 0, 0, -np.inf, -2, -1, 0.5, 1, 3, np.inf, np.nan])
@@ -49,9 +49,14 @@ def test_a_sparse_table_is_coded_without_a_dense_copy():
     encoder = cutting([[0.5]] * 500)
     X = sparse.random(4000, 500, density=0.01, format="csr", random_state=0)
     data = Table.from_numpy(encoder.original, X)
-    tracemalloc.start()
-    codes = np.asarray(encoder.encode(data))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert np.array_equal(codes, X.toarray() >= 0.5)
-    assert peak < 1.5 * codes.nbytes
+    assert np.array_equal(encoder.encode(data), X.toarray() >= 0.5)
+    assert 1e6 * peak_megabytes(lambda: encoder.encode(data)) < np.prod(X.shape)
+
+
+def test_a_mark_that_is_set_in_place_counts_at_the_next_call():
+    data = mark_non_mar(Table("titanic"), [])
+    rows = changed(mark_non_mar(data[:1], test=False), X=np.array([[0, 0, np.nan]]))
+    model = NCCLearner()(data)
+    assert model.predict_set(rows).determinate.all()
+    rows.domain["sex"].attributes["nonMAR"] = "both"
+    assert not model.predict_set(rows).determinate.any()

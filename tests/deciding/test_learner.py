@@ -31,24 +31,15 @@ from orangecontrib.credal import (
     mark_non_mar,
     remove_values,
 )
-from tests.benchmarks.datasets import synthetic
+from tests.odd_learners import Spying
 from tests.oracles import decisions as oracle
+from tests.synthetic import synthetic
 from tests.tables import changed, table
 
 HEART, IRIS = Table("heart_disease"), Table("iris")
 MISS = Costs({"1": {"0": 10}}, undecided=0.5)
 RULES = [Utility(0.8), ErrorLimit(0.1), Coverage(0.95), Coverage(0.9, per_class=True), MISS]
 MODEL = DecisionLearner(NCCLearner(s=4))(HEART)
-
-
-class Spying(NCCLearner):
-    def __init__(self):
-        super().__init__()
-        self.seen = []
-
-    def fit_rows(self, rows, original, progress):
-        self.seen.append(set(rows.ids.tolist()))
-        return super().fit_rows(rows, original, progress)
 
 
 def test_the_assessment_gives_its_counts_in_a_sentence():

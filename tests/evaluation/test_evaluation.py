@@ -1,100 +1,27 @@
-import baycomp
 import numpy as np
 import pytest
 from joblib import parallel_config
 from Orange import evaluation as stock
-from Orange.classification import Learner, NaiveBayesLearner, RandomForestLearner
+from Orange.classification import NaiveBayesLearner, RandomForestLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import Discretize, EntropyMDL, SelectBestFeatures
 from Orange.preprocess.score import ANOVA
 from Orange.preprocess.transformation import Lookup
-from scipy.stats import chi2
 
 from orangecontrib.credal import (
     CredalWarning,
-    LNCCLearner,
     NCCLearner,
     RepeatedCrossValidation,
     TANCLearner,
     caution_curve,
     evaluate,
 )
-from orangecontrib.credal.core.common.scores import Answers, outcome_shares, rank_test, set_scores
 from orangecontrib.credal.data.encoding import Encoder
+from tests.odd_learners import Broken
 from tests.tables import changed, table
 
 HEART, IRIS = Table("heart_disease"), Table("iris")
 THREE = stock.CrossValidation(k=3)
-
-
-class Broken(Learner):
-    name = "broken"
-
-    def fit_storage(self, data):
-        raise RuntimeError("no luck")
-
-
-def answers(sizes, hits, precise=None, weights=None):
-    """Sets of the first classes, whose true class is the first one or else the last."""
-    truth = np.where(hits, 0, 4)
-    mask = np.arange(5) < np.array(sizes)[:, None]
-    weights = np.array(weights or [1.0] * len(sizes))
-    return Answers(mask, truth, weights, np.where(precise or hits, truth, 1))
-
-
-def test_scores_worked_out_on_paper():
-    rows = answers([1, 1, 1, 2, 3], [1, 1, 0, 1, 0], [1, 1, 0, 0, 1], [1, 2, 1, 3, 1]).totals()
-    assert set_scores(rows) == pytest.approx(
-        {
-            "determinacy": 4 / 8,
-            "single_accuracy": 3 / 4,
-            "set_accuracy": 3 / 4,
-            "indeterminate_size": 9 / 4,
-            "discounted_accuracy": (3 + 3 * 0.5) / 8,
-            "u65": (3 + 3 * 0.65) / 8,
-            "u80": (3 + 3 * 0.8) / 8,
-            "precise_accuracy_determinate": 3 / 4,
-            "precise_accuracy_indeterminate": 1 / 4,
-        }
-    )
-    assert list(outcome_shares(rows).values()) == [3 / 8, 1 / 8, 3 / 8, 1 / 8]
-    assert set_scores(answers([3], [1]).totals())["u65"] == pytest.approx(1.6 / 3 - 0.6 / 9)
-
-
-def test_evaluate_on_a_case_worked_out_on_paper():
-    columns = {"f": ["p", "q", "r"], "y": ["a", "b"]}
-    train = table(columns, [("p", "a"), ("q", "b")] * 9)
-    test = table(columns, [("p", "a"), ("q", "a"), ("r", "a"), ("r", "b")], [3, 1, 1, 3])
-    results = evaluate(train, [NCCLearner(), NaiveBayesLearner()], test_data=test)
-    ncc, bayes = (row.tolist() for _, row in results.scores().iterrows())
-    assert ncc == pytest.approx([0.5, 0.75, 1, 2, 5 / 8, 5.6 / 8, 6.2 / 8, 0.75, 0.25])
-    assert bayes == pytest.approx([1, 0.5, np.nan, np.nan, 0.5, 0.5, 0.5, 0.5, np.nan], nan_ok=True)
-    assert results.rank_test(0, 1)[:2] == (3, 1)
-    assert results.set_confusion().counts.to_dict("index") == {
-        "a": {"a": 3, "b": 1, "a or b": 1},
-        "b": {"a": 0, "b": 0, "a or b": 3},
-    }
-
-
-def test_the_rank_test_is_friedmans_with_ties():
-    first = answers([1] * 9 + [2] * 2 + [2] * 5, [1] * 11 + [0] * 5)
-    second = answers([2] * 9 + [1] * 2 + [1] * 5, [1] * 11 + [0] * 5)
-    ranks = np.array([[1, 2]] * 9 + [[2, 1]] * 2 + [[1.5, 1.5]] * 5)
-    statistic = ((ranks.sum(axis=0) - 16 * 1.5) ** 2).sum() / ((ranks - 1.5) ** 2).sum()
-    assert rank_test(first, second, np.ones(16)) == pytest.approx((9, 2, chi2.sf(statistic, 1)))
-    assert rank_test(first, first, np.ones(16)) == (0, 0, 1)
-
-
-def test_comparisons_over_repeated_folds():
-    pair = [TANCLearner(structure="mdl", s=8), NCCLearner()]
-    results = evaluate(HEART, pair, RepeatedCrossValidation(5, 3))
-    a, b = (results.fold_scores().loc[name, "u65"].to_numpy() for name in results.names)
-    expected = baycomp.two_on_single(a, b, rope=0.01, runs=3)
-    assert results.bayesian_comparison(0, 1, rope=0.01) == pytest.approx(expected, abs=1e-4)
-    assert results.score_spread().loc["NCC", "u65"] == pytest.approx(b.std(ddof=1))
-    ranks = results.rank_test(0, 1)
-    assert ranks.wins + ranks.losses < len(HEART) / 2, "repeats must not count as new rows"
-    assert (ranks.outcome, results.rank_test("NCC", "TANC").outcome) == ("loss", "win")
 
 
 @pytest.mark.parametrize(
@@ -156,20 +83,6 @@ def test_the_callbacks_exception_cancels_and_is_no_failure():
         evaluate(IRIS, [NCCLearner()], callback=cancel)
 
 
-def test_rare_sets_are_grouped_and_cells_give_their_rows():
-    zoo = Table("zoo")
-    results = evaluate(zoo, [NCCLearner(s=4)], THREE)
-    confusion, found = results.set_confusion(most_sets=2), results.to_table()
-    assert confusion.counts.shape == (7, 10)
-    assert confusion.counts.columns[-1].endswith("other sets")
-    assert confusion.counts.sum(axis=1).tolist() == np.bincount(zoo.Y.astype(int)).tolist()
-    for (c, column), n in np.ndenumerate(confusion.counts.to_numpy()[:, :-1]):
-        rows = found[confusion.rows(c, column)]
-        assert rows.Y.tolist() == [c] * int(n)
-        assert set(rows.get_column("NCC set")) <= {confusion.counts.columns[column]}
-    assert set(found.get_column("Fold")) == {0, 1, 2}
-
-
 @pytest.mark.parametrize(
     ("data", "options", "cause"),
     [
@@ -226,30 +139,6 @@ def test_parallel_and_dask_runs_give_the_same_results():
     ):
         assert evaluate(HEART, mixed, THREE, n_jobs=-1).fold_scores().equals(expected)
     assert tasks.data
-
-
-def test_each_point_of_the_curve_is_what_its_learner_scores():
-    curve = caution_curve(
-        HEART, [NCCLearner(), TANCLearner(), LNCCLearner(), NaiveBayesLearner()], THREE
-    )
-    columns = ["determinacy", "single_accuracy", "u65", "u80"]
-    for _, points in curve.points.groupby("learner"):
-        assert points["determinacy"].is_monotonic_decreasing
-        point = points.index[7]
-        scores = evaluate(HEART, [curve.learner_at(point)], THREE).scores()
-        assert scores[columns].iloc[0].tolist() == pytest.approx(
-            points.loc[point, columns].tolist()
-        )
-    assert len(curve.to_table()) == len(curve.points)
-
-
-def test_an_aim_picks_the_boldest_setting_that_reaches_it():
-    curve = caution_curve(HEART, [NCCLearner()], THREE, values={"s": [1, 8, 16, 24]})
-    accuracies = curve.points["single_accuracy"]
-    assert accuracies.is_monotonic_increasing
-    assert curve.point_for(accuracies[1] + 1e-6) == 2
-    assert curve.learner_at(2).s == 16
-    assert curve.point_for(1.0) is None
 
 
 @pytest.mark.parametrize("run", [evaluate, caution_curve])

@@ -15,20 +15,15 @@ from orangecontrib.credal import CredalWarning, TANCLearner, TANLearner, evaluat
 from orangecontrib.credal.core.common import limits
 from orangecontrib.credal.core.structure import rules
 from orangecontrib.credal.core.structure.branching import best_branching
-from tests.benchmarks.datasets import synthetic
-from tests.oracles.structure import best_merit, is_forest, merit, obeys
+from orangecontrib.credal.interface.declarations import STRUCTURE
+from tests.oracles.structure import arc_score, best_merit, is_forest, merit, obeys
+from tests.synthetic import synthetic
 from tests.tables import changed, table
 
-from .test_structure import arc_score, exclusive_or, undirected
+from .trees import exclusive_or, random_table, undirected
 
 HEART = Table("heart_disease")
 LINKED = synthetic(600, 7, 3, 3, link=0.6, gaps=0.03)
-
-
-def random_table(rng, n):
-    columns = {f"f{j}": list("abcd"[: 2 + j % 3]) for j in range(n)} | {"y": ["p", "q"]}
-    data = table(columns, [[rng.choice(values) for values in columns.values()] for _ in range(50)])
-    return changed(data, X=np.where(rng.random(data.X.shape) < 0.1, np.nan, data.X))
 
 
 def random_constraints(rng, n):
@@ -80,7 +75,7 @@ def test_the_best_branching_of_any_scores():
 
 @pytest.mark.filterwarnings("ignore:Left out for closing a cycle")
 @pytest.mark.parametrize(
-    "structure", [*rules.RULES, {f"f{j}": f"f{j - 1}" for j in range(1, 7)}], ids=str
+    "structure", [*STRUCTURE.choices, {f"f{j}": f"f{j - 1}" for j in range(1, 7)}], ids=str
 )
 def test_constraints_hold_under_every_rule(structure):
     for seed in range(12):

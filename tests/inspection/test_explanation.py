@@ -12,8 +12,8 @@ from orangecontrib.credal import (
     mark_non_mar,
     non_mar_marks,
 )
-from tests.benchmarks.datasets import synthetic
-from tests.shared import SHARED, needs_shared
+from tests.shared import needs_shared, uci
+from tests.synthetic import synthetic
 from tests.tables import table
 
 COLUMNS = {"f": ["p", "q", "rare"], "g": ["u", "v"], "y": ["a", "b"]}
@@ -136,7 +136,7 @@ def test_a_sentence_about_marks_is_true_when_tried(learner):
 
 @needs_shared
 def test_the_marks_named_on_vote_are_enough():
-    vote = mark_non_mar(Table(str(SHARED / "data" / "uci" / "vote.arff")))
+    vote = mark_non_mar(uci("vote"))
     assert check_sentences_about_marks(NCCLearner(), vote[::2], vote[1::2], [136, 137])
 
 

@@ -1,5 +1,4 @@
-from collections import Counter
-from itertools import combinations, product
+from itertools import combinations
 from math import log
 
 import numpy as np
@@ -14,45 +13,20 @@ from orangecontrib.credal import (
     evaluate,
     mark_non_mar,
 )
-from orangecontrib.credal.core.structure import cautious, mutual_information
-from tests.benchmarks.datasets import synthetic
+from orangecontrib.credal.core.common import arrays
+from orangecontrib.credal.core.structure import cautious, mutual_information, rules
+from tests.oracles.structure import arc_score, is_tree
+from tests.synthetic import synthetic
 from tests.tables import changed, table
 
-
-def arc_score(data, i, j, rule):
-    """From the definition, by counting rows."""
-    rows = [
-        (x[i], x[j], y) for x, y in zip(data.X, data.Y, strict=True) if not np.isnan(x[i] + x[j])
-    ]
-    first, second = Counter((a, y) for a, _, y in rows), Counter((b, y) for _, b, y in rows)
-    classes = Counter(y for _, _, y in rows)
-    gain = sum(
-        n * log(n * classes[y] / (first[a, y] * second[b, y]))
-        for (a, b, y), n in Counter(rows).items()
-    )
-    sizes = [len(data.domain[k].values) - 1 for k in (i, j)]
-    return gain - (rule == "mdl") * log(len(data)) / 2 * len(classes) * sizes[0] * sizes[1]
-
-
-def is_tree(arcs, n):
-    reached = {0}
-    for _ in range(n):
-        reached |= {node for arc in arcs if reached & set(arc) for node in arc}
-    return len(reached) == n
-
-
-def undirected(structure):
-    return {frozenset(arc) for arc in structure.items()}
+from .trees import exclusive_or, random_table, undirected
 
 
 @pytest.mark.parametrize("rule", ["chow-liu", "mdl"])
 @pytest.mark.parametrize("seed", range(6))
 def test_full_trees_are_the_best_of_all_trees(rule, seed, monkeypatch):
     monkeypatch.setattr(mutual_information, "_TILE", 7 if seed % 2 else 1024)
-    rng = np.random.default_rng(seed)
-    columns = {f"f{j}": list("abcd"[: 2 + j % 3]) for j in range(5)} | {"y": ["p", "q"]}
-    data = table(columns, [[rng.choice(values) for values in columns.values()] for _ in range(60)])
-    data = changed(data, X=np.where(rng.random(data.X.shape) < 0.1, np.nan, data.X))
+    data = random_table(np.random.default_rng(seed), 5, 60)
     scores = {arc: arc_score(data, *arc, rule) for arc in combinations(range(5), 2)}
     best = max(
         (t for t in combinations(scores, 4) if is_tree(t, 5)), key=lambda t: sum(map(scores.get, t))
@@ -60,13 +34,6 @@ def test_full_trees_are_the_best_of_all_trees(rule, seed, monkeypatch):
     assert undirected(TANLearner(structure=rule)(data).structure) == {
         frozenset((f"f{i}", f"f{j}")) for i, j in best
     }
-
-
-def exclusive_or(times):
-    columns = dict.fromkeys(["a", "b", "noise", "y"], ("0", "1"))
-    return table(
-        columns, [(a, b, n, str(int(a != b))) for a, b, n in product("01", repeat=3)] * times
-    )
 
 
 def test_the_cautious_rule_keeps_an_arc_that_pays_and_no_other():
@@ -135,3 +102,35 @@ def test_the_thinnest_class_is_not_averaged_away():
     rows = [("u", "x", "a")] * 2 + [("v", "z", "a")] * 98 + [("u", None, "b")] * 120
     structure = TANLearner(structure={"c": "p"})(table(columns, rows)).structure
     assert structure.thinnest_classes().to_numpy().tolist() == [["a", 100], ["b", 0]]
+
+
+@pytest.mark.parametrize("rule", ["cautious", "mdl", "chow-liu"])
+def test_pairs_are_ranked_a_few_at_a_time_with_the_same_result(rule, monkeypatch):
+    data = synthetic(1500, 15, 2, 2, link=0.6)
+    data = changed(data, X=data.X[:, np.arange(15) % 10])  # copies make ties
+    learner = TANLearner(structure=rule, required={"f3": "f8"})
+    ranked, sifted = [0], rules._sifted
+
+    def watched(scores, allowed, keep, progress):
+        def counted(pairs):
+            ranked[-1] += len(pairs)
+            return keep(pairs)
+
+        return sifted(scores, allowed, counted, progress)
+
+    monkeypatch.setattr(rules, "_sifted", watched)
+    monkeypatch.setattr(rules, "_TRIES_PER_FEATURE", 2)
+    expected, ranked[:] = dict(learner(data).structure), [0]
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 16 * 15)
+    assert dict(learner(data, lambda _: ranked.append(0)).structure) == expected
+    assert len(expected) > 1
+    assert 0 < max(ranked) <= 3 * 15, "of 105 pairs"
+
+
+def test_the_best_pairs_are_those_of_one_sort(monkeypatch):
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 16 * 30)
+    rng = np.random.default_rng(0)
+    scores, allowed = rng.integers(5, size=(12, 12)) * 1.0, rng.random((12, 12)) < 0.7
+    pairs = sorted((p for p in combinations(range(12), 2) if allowed[p]), key=lambda p: -scores[p])
+    found = rules._sifted(scores, allowed, lambda ranked: ranked[:20], lambda _: None)
+    assert list(map(tuple, found.tolist())) == pairs[:20]

@@ -1,7 +1,11 @@
 """The best forest under constraints, by listing every choice of parents."""
 
+from collections import Counter
 from functools import cache
 from itertools import product
+from math import log
+
+import numpy as np
 
 
 def is_forest(parents):
@@ -36,3 +40,26 @@ def forests(nodes):
 
 def best_merit(nodes, score, required, forbidden):
     return max(merit(p, score) for p in forests(tuple(nodes)) if obeys(p, required, forbidden))
+
+
+def arc_score(data, i, j, rule):
+    """From the definition, by counting rows."""
+    rows = [
+        (x[i], x[j], y) for x, y in zip(data.X, data.Y, strict=True) if not np.isnan(x[i] + x[j])
+    ]
+    first, second = Counter((a, y) for a, _, y in rows), Counter((b, y) for _, b, y in rows)
+    classes = Counter(y for _, _, y in rows)
+    gain = sum(
+        n * log(n * classes[y] / (first[a, y] * second[b, y]))
+        for (a, b, y), n in Counter(rows).items()
+    )
+    sizes = [len(data.domain[k].values) - 1 for k in (i, j)]
+    return gain - (rule == "mdl") * log(len(data)) / 2 * len(classes) * sizes[0] * sizes[1]
+
+
+def is_tree(arcs, n):
+    """Tell whether n - 1 arcs with no direction join all n nodes."""
+    reached = {0}
+    for _ in range(n):
+        reached |= {node for arc in arcs if reached & set(arc) for node in arc}
+    return len(reached) == n

@@ -12,7 +12,8 @@ from Orange.evaluation import Results
 from orangewidget.tests.base import DummySignalManager
 from orangewidget.utils.signals import LazyValue, notify_input_helper
 
-from orangecontrib.credal import widgets
+from orangecontrib.credal import NCCLearner, TANCLearner, widgets
+from orangecontrib.credal.data import notices
 
 
 def _widget_of(module):
@@ -81,7 +82,7 @@ def wait_until(condition):
 
 
 def wait(widget):
-    runners = [widget, getattr(widget, "_explainer", None)]
+    runners = [widget, widget.details.jobs] if widget.name == "Credal Predictions" else [widget]
     wait_until(lambda: all(getattr(runner, "task", None) is None for runner in runners))
 
 
@@ -127,3 +128,29 @@ def content(value):
     if isinstance(value, Model):
         return repr(value), value(value.original_data, Model.Probs).tolist()
     return repr(value)
+
+
+RUNNERS = [kind for kind in WIDGETS if hasattr(kind, "start_job")]
+
+
+def name_of(kind):
+    return kind.name
+
+
+def inputs_for(widget, data):
+    try:
+        with notices.collect():
+            model = TANCLearner(structure="mdl", s=4)(data)
+    except ValueError:
+        model = NCCLearner()(Table("iris")) if hasattr(widget.Inputs, "models") else None
+    offered = {"data": data, "model": model, "models": [model], "learners": [NCCLearner(s=4)]}
+    return {name: value for name, value in offered.items() if hasattr(widget.Inputs, name)}
+
+
+def select_something(widget):
+    if widget.name == "Credal Predictions" and len(widget.view.shown_rows):
+        widget.view.selectRow(0)
+    if widget.name == "TAN Viewer":
+        widget.forest.select(list(widget.forest.nodes)[:1])
+        widget.forest.selected.emit()
+    wait(widget)

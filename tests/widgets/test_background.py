@@ -10,8 +10,7 @@ from Orange.data import Table
 from orangecontrib.credal.tutorials.headless import flush_deletions
 from orangecontrib.credal.widgets.base import background
 
-from .driving import connect, send, wait, wait_until
-from .test_every_widget import RUNNERS, inputs_for, name_of, select_something
+from .driving import RUNNERS, connect, inputs_for, name_of, select_something, send, wait, wait_until
 
 
 class Witness:

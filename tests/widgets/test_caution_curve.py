@@ -1,13 +1,17 @@
 import threading
 
 import pytest
+from AnyQt.QtCore import QPointF, Qt
 from AnyQt.QtGui import QColor
+from AnyQt.QtTest import QTest
+from AnyQt.QtWidgets import QApplication
+from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 
 from orangecontrib.credal import DecisionLearner, NCCLearner
 from orangecontrib.credal.widgets.views.curve import line_colours
 
-from .driving import messages, output, saved_settings, send, sent
+from .driving import choose, messages, output, saved_settings, send, sent
 
 HEART = Table("heart_disease")
 
@@ -84,3 +88,33 @@ def test_lines_stand_out(background):
     for colour in line_colours(7, ground := QColor(background)):
         darker, lighter = sorted(map(luminance, (colour, ground)))
         assert lighter / darker >= 3
+
+
+def test_the_curve_outputs_a_learner_for_an_aim_or_a_click(create):
+    widget = create("Caution Curve", n_folds=3)
+    widget.show()
+    send(widget, data=HEART, learners=[NCCLearner(), NaiveBayesLearner()])
+    points = widget.curve.points
+    assert output(widget, "learner") is None
+    assert len(output(widget, "curve")) == len(points)
+    choose(widget.learner_box, "NCC")
+    widget.controls.aim.setValue(87)
+    assert (
+        output(widget, "learner").s == points.loc[widget.curve.point_for(0.87, "NCC"), "value"] > 1
+    )
+    assert "optimistic" in widget.verdict.text()
+    widget.controls.aim.setValue(100)
+    assert "No setting is right at least 100%" in messages(widget.Warning)
+    assert output(widget, "learner") is None
+
+    choose(widget.controls.plotted, "u65 against the setting")
+    QApplication.processEvents()
+    widget.grab()
+    spot = widget.plot.scatters[0].points()[7]
+    place = widget.plot.mapFromScene(widget.plot.plotItem.vb.mapViewToScene(QPointF(spot.pos())))
+    QTest.mouseClick(widget.plot.viewport(), Qt.LeftButton, pos=place)
+    QApplication.processEvents()
+    again = create("Caution Curve", **saved_settings(widget))
+    send(again, data=HEART, learners=[NCCLearner(), NaiveBayesLearner()])
+    assert output(widget, "learner").s == output(again, "learner").s == points.loc[7, "value"]
+    assert not widget.Warning.active

@@ -7,7 +7,7 @@ from Orange.classification import SVMLearner
 from Orange.data import Domain, Table
 
 from orangecontrib.credal import Costs, Coverage, DecisionLearner, ErrorLimit, NCCLearner, Utility
-from tests.deciding.test_learner import Spying
+from tests.odd_learners import Spying
 from tests.tables import changed
 
 from .driving import content, messages, output, report, saved_settings, send, sent, wait

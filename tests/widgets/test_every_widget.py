@@ -11,13 +11,25 @@ from Orange.data import Domain, Table
 from orangewidget.io import PngFormat, SvgFormat
 from orangewidget.utils import getdeepattr
 
-from orangecontrib.credal import NCCLearner, TANCLearner
-from orangecontrib.credal.data import notices
 from orangecontrib.credal.widgets.base import background
 from orangecontrib.credal.widgets.views.table import TableView
 from tests.tables import MARKUP, awkward_training_tables, changed, odd_names
 
-from .driving import NAMES, WIDGETS, connect, content, messages, output, report, send, sent, wait
+from .driving import (
+    NAMES,
+    RUNNERS,
+    WIDGETS,
+    connect,
+    content,
+    inputs_for,
+    messages,
+    name_of,
+    output,
+    report,
+    select_something,
+    send,
+    sent,
+)
 
 IRIS, ZOO = Table("iris"), Table("zoo")
 TABLES = awkward_training_tables() | {
@@ -28,36 +40,12 @@ TABLES = awkward_training_tables() | {
     "nothing but gaps": changed(IRIS, X=IRIS.X * float("nan")),
     "negative weights": changed(IRIS, W=-IRIS.X[:, 0]),
 }
-RUNNERS = [kind for kind in WIDGETS if hasattr(kind, "start_job")]
-
-
-def name_of(kind):
-    return kind.name
-
-
-def inputs_for(widget, data):
-    try:
-        with notices.collect():
-            model = TANCLearner(structure="mdl", s=4)(data)
-    except ValueError:
-        model = NCCLearner()(IRIS) if hasattr(widget.Inputs, "models") else None
-    offered = {"data": data, "model": model, "models": [model], "learners": [NCCLearner(s=4)]}
-    return {name: value for name, value in offered.items() if hasattr(widget.Inputs, name)}
 
 
 def data_outputs(widget):
     """A learner widget has a Learner even with no data."""
     names = [name for name in dir(widget.Outputs) if name[0] != "_"]
     return [name for name in names if name != "learner" or not hasattr(widget, "LEARNER")]
-
-
-def select_something(widget):
-    if hasattr(widget, "pane") and len(widget.view.shown_rows):
-        widget.view.selectRow(0)
-    if hasattr(widget, "forest"):
-        widget.forest.select(list(widget.forest.nodes)[:1])
-        widget.forest.selected.emit()
-    wait(widget)
 
 
 def test_all_are_here():

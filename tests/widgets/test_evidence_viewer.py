@@ -11,7 +11,7 @@ from orangecontrib.credal import (
     ScorecardLearner,
     TANCLearner,
 )
-from tests.benchmarks.datasets import synthetic
+from tests.synthetic import synthetic
 
 from .driving import choose, content, messages, output, saved_settings, send
 

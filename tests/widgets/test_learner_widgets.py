@@ -5,7 +5,7 @@ import pytest
 from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication, QCheckBox, QLabel
-from Orange.data import Domain, StringVariable, Table
+from Orange.data import Table
 from Orange.preprocess import Normalize
 from Orange.widgets.model.owloadmodel import OWLoadModel
 from Orange.widgets.model.owsavemodel import OWSaveModel
@@ -130,18 +130,6 @@ def test_messages(create):
     assert not widget.Error.active
 
 
-def test_arcs_can_come_from_a_table(create):
-    widget, structure = create("TANC"), TANCLearner(structure="mdl")(HEART).structure
-    send(widget, data=HEART, arcs=structure.to_table())
-    assert output(widget, "model").structure == structure
-    send(widget, arcs=IRIS)
-    assert "'parent' and 'child'" in messages(widget.Error)
-    assert output(widget, "learner") is output(widget, "model") is None
-    send(widget, arcs=None)
-    assert not widget.Error.active
-    assert output(widget, "model").params["structure"] == "cautious"
-
-
 def type_into(box, text):
     box.selectAll()
     QTest.keyClicks(box, text)
@@ -184,15 +172,3 @@ def test_a_learner_from_outside_needs_only_a_declared_widget(create):
     decided = scorer.results.scores()["determinacy"].item()
     assert "Near Best, nearness = 0.1" in curve.verdict.text()
     assert f"{decided:.1%}" in curve.verdict.text()
-
-
-def test_an_error_in_the_arcs_is_shown_whole(create):
-    widget = create("TANC")
-    arcs = Table.from_list(
-        Domain([], metas=[StringVariable("parent"), StringVariable("child")]),
-        [["age", "thal"], ["gender", "thal"]],
-    )
-    send(widget, data=HEART, arcs=arcs)
-    assert "Connect Data" not in widget.summary.text()
-    assert "'thal' has two parents" in widget.summary.text()
-    assert "'age' and 'gender'. Keep one" in widget.summary.text()

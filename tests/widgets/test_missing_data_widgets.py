@@ -85,7 +85,7 @@ def test_the_cost_is_that_of_a_script(create):
     widget, learner = create("Missingness"), TANCLearner(structure="mdl")
     send(widget, data=data, learner=learner)
     expected = assumption_cost(data, learner)
-    assert f"in {expected.rests_on_mar.sum()} of 303 rows" in widget.verdict.text()
+    assert f"in {expected.rests_on_mar.sum()} of 303 rows" in widget.panel.verdict.text()
     assert content(output(widget, "predictions")) == content(expected.to_table())
     assert widget.view.columns[-1].text(2) == "gaps go with the class"
     send(widget, data=Table("housing"))
@@ -119,7 +119,7 @@ def test_with_nothing_marked_the_features_are_ranked(create):
     assert not widget.isInvalidated()
     assert widget.stop_button.isEnabled() == (widget.task is not None)
     wait(widget)
-    assert widget.verdict.text().startswith("Nothing is marked")
+    assert widget.panel.verdict.text().startswith("Nothing is marked")
     assert "NCC, as no Learner" in widget.panel.learner_label.text()
     assert widget.ranking.equals(assumption_cost(data, by_feature=True).by_feature)
     name, both, _, in_test = (column.text(0) for column in widget.panel.ranking_view.columns)
@@ -128,19 +128,19 @@ def test_with_nothing_marked_the_features_are_ranked(create):
     for column, count in ((5, in_test), (4, both)):
         tick(widget.view, 2, column)
         wait(widget)
-        assert f"in {count} of 152 rows" in widget.verdict.text()
+        assert f"in {count} of 152 rows" in widget.panel.verdict.text()
     assert widget.panel.ranking_view.columns
     send(widget, learner=NaiveBayesLearner())
     assert not widget.panel.ranking_view.columns
-    assert "may ignore the marks" in widget.verdict.text()
+    assert "may ignore the marks" in widget.panel.verdict.text()
 
 
 def test_a_count_of_nothing_is_never_shown_for_comfort(create):
     widget = create("Missingness")
     send(widget, data=mark_non_mar(HEART[:100], "age"))
-    assert widget.verdict.text().startswith("No feature with gaps is marked")
+    assert widget.panel.verdict.text().startswith("No feature with gaps is marked")
     send(widget, data=Table("iris"))
-    assert "no gaps" in widget.verdict.text()
+    assert "no gaps" in widget.panel.verdict.text()
     assert not widget.legend.text()
 
 

@@ -4,7 +4,7 @@ from Orange.data import Domain, Table
 
 from orangecontrib.credal import NCCLearner, TANCLearner, mark_non_mar, remove_values
 from orangecontrib.credal.core.tan import entangled, extremes
-from tests.benchmarks.datasets import synthetic
+from tests.synthetic import synthetic
 from tests.tables import table
 
 from .driving import choose, messages, output, report, saved_settings, send, wait
@@ -91,15 +91,15 @@ def test_the_pane_explains_the_selected_row_for_any_pair(create):
     send(widget, data=gappy, models=[BAYES, NCC])
     widget.view.selectRow(row)
     wait(widget)
-    story = widget.pane.story.toPlainText()
+    story = widget.details.why.story.toPlainText()
     assert NCC.explain(gappy[row]).sentence in story
     assert "Measure next" in story
-    choose(widget.pane.pair_boxes[0], "fish")
+    choose(widget.details.why.pair_boxes[0], "fish")
     wait(widget)
-    choose(widget.pane.pair_boxes[1], "bird")
+    choose(widget.details.why.pair_boxes[1], "bird")
     wait(widget)
     lower = NCC.explain(gappy[row], ("fish", "bird")).evidence["lower"]
-    name, *_, bars = widget.pane.evidence.columns
+    name, *_, bars = widget.details.why.evidence.columns
     for line in range(len(lower)):
         assert bars.text(line).startswith(f"{lower[name.text(line)]:.2f} to")
     assert "Explanation" in report(widget)

@@ -143,8 +143,8 @@ def test_every_tab_with_every_kind_of_model(create, learner, has_evidence):
     model = learner(HEART[::3])
     widget, row = opened(create, PATIENTS, model, with_reasons=True)
     sentence = output(widget, "predictions").get_column(f"{model.name} reason")[row]
-    assert sentence in widget.pane.story.toPlainText()
-    assert widget.pane.evidence.isVisible() == has_evidence
+    assert sentence in widget.details.why.story.toPlainText()
+    assert widget.details.why.evidence.isVisible() == has_evidence
     assert str(getattr(model, "assessment", "decided")) in widget.summary.text()
 
     widget.details.setCurrentIndex(1)
@@ -185,13 +185,13 @@ def test_the_panes_work_off_the_gui_thread_and_keep_names_as_text(create, monkey
 
 def test_the_evidence_starts_with_the_reason_and_goes_by_strength(create):
     widget, row = opened(create, ANIMALS, OF_ZOO)
-    why, names = OF_ZOO.explain(ANIMALS[row]), column(widget.pane.evidence, 0)
+    why, names = OF_ZOO.explain(ANIMALS[row]), column(widget.details.why.evidence, 0)
     assert (names[0],) == why.cause_features
-    assert all(f"'{name}'" in why.sentence for name in widget.pane.pair)
-    ends = OF_ZOO.explain(ANIMALS[row], widget.pane.pair).evidence.loc[names[1:]]
+    assert all(f"'{name}'" in why.sentence for name in widget.details.why.pair)
+    ends = OF_ZOO.explain(ANIMALS[row], widget.details.why.pair).evidence.loc[names[1:]]
     certain = [max(low, -high, 0) for low, high in zip(ends["lower"], ends["upper"], strict=True)]
     assert certain == sorted(certain, reverse=True)
-    widget.pane.evidence.doubleClicked.emit(widget.pane.evidence.model().index(0, 0))
+    widget.details.why.evidence.doubleClicked.emit(widget.details.why.evidence.model().index(0, 0))
     wait(widget)
     cells = widget.details.currentWidget().cells
     assert column(cells, 0)[cells.currentIndex().row()] == names[0]

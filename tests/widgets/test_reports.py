@@ -9,16 +9,15 @@ from Orange.data import Table
 
 from orangecontrib.credal import NCCLearner, TANCLearner
 
-from .driving import WIDGETS, report, send
+from .driving import WIDGETS, inputs_for, name_of, report, send
 
 HEART = Table("heart_disease")[::3]
 
 
-@pytest.mark.parametrize("kind", [k for k in WIDGETS if k.graph_name], ids=lambda k: k.name)
+@pytest.mark.parametrize("kind", [k for k in WIDGETS if k.graph_name], ids=name_of)
 def test_pictures_shrink_to_the_page(create, kind):
     widget = create(kind)
-    offered = {"data": HEART, "model": TANCLearner()(HEART), "learners": [NCCLearner()]}
-    send(widget, **{name: x for name, x in offered.items() if hasattr(widget.Inputs, name)})
+    send(widget, **inputs_for(widget, HEART))
     before, _, after = report(widget).partition('<div class="credal">')
     assert ".credal img {max-width: 100%}" in before
     assert "<img" in after.partition("</div>")[0]

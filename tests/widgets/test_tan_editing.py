@@ -10,10 +10,8 @@ from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication, QMenu
 from Orange.data import Domain, Table
 from Orange.preprocess import Discretize
-from orangecanvas.scheme import Scheme
 
 from orangecontrib.credal import TANCLearner, TANLearner, evaluate, mark_non_mar
-from orangecontrib.credal.tutorials.headless import registry
 from orangecontrib.credal.widgets.base import tree_trials
 from orangecontrib.credal.widgets.views import painting
 from tests.tables import table
@@ -293,23 +291,6 @@ def test_a_feature_is_as_thin_as_its_thinnest_class(viewer):
     nodes = viewer(TANCLearner()(data), None).forest.nodes
     assert (nodes["full"].colour, nodes["temp"].colour) == (painting.BLUE, painting.RED)
     assert "Thinnest class: b" in nodes["temp"].toolTip()
-
-
-@pytest.mark.parametrize(
-    ("source", "sink", "signals"),
-    [
-        ("TANC", "TAN Viewer", ("Model", "Model")),
-        ("Load Model", "TAN Viewer", ("Model", "Model")),
-        ("File", "TAN Viewer", ("Data", "Data")),
-        ("TAN Viewer", "Select Columns", ("Features", "Features")),
-        ("TAN Viewer", "Credal Test and Score", ("Learner", "Learner")),
-    ],
-)
-def test_a_dragged_link_joins_the_expected_signals(source, sink, signals):
-    scheme, kinds = Scheme(), {kind.name: kind for kind in registry().widgets()}
-    links = scheme.propose_links(scheme.new_node(kinds[source]), scheme.new_node(kinds[sink]))
-    best = [(out.name, into.name) for out, into, weight in links if weight == links[0][2]]
-    assert best == [signals]
 
 
 def test_a_long_status_is_not_cut_off_in_a_small_window(viewer):

@@ -11,7 +11,7 @@ from Orange.data import Table
 
 from orangecontrib.credal import TANCLearner, TANLearner
 from orangecontrib.credal.widgets.views.forest_layout import ALONE_STEP, place_forest
-from tests.benchmarks.datasets import synthetic
+from tests.synthetic import synthetic
 
 from .driving import output, saved_settings, send
 

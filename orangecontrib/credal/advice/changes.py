@@ -9,13 +9,10 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Instance, RowInstance, Table, Variable
 
-from ..core.common.arrays import (
-    Progress,
-    never_falling,
-    no_progress,
-    reported_blocks,
-)
-from ..data.notices import collect, notify, quoted
+from ..core.common.arrays import reported_blocks
+from ..core.common.progress import Progress, never_falling, no_progress
+from ..data.notices import collect, notify
+from ..data.words import quoted
 from ..inspection.explanation import condition, one_row
 from ..prediction import predict_set
 from .editing import BLANK, EditableRow, Value, text_of

@@ -7,16 +7,15 @@ from typing import TypeAlias
 import numpy as np
 from Orange.base import Model
 from Orange.data import Domain, Table, Variable
-from scipy import sparse
 
 from ..data.cells import Cells
 from ..data.names import as_number, match_values
-from ..data.notices import quoted
 from ..data.plan.planner import Plan
 from ..data.plan.reader import Reader
 from ..data.plan.steps import Gaps, Opaque, Read, Step, leaves
 from ..data.precise import training_domain
-from ..data.tables import copied
+from ..data.tables import copied, dense
+from ..data.words import quoted
 
 #: A category's name, a number, a date or number as text, or None for a blank.
 Value: TypeAlias = str | float | None
@@ -56,7 +55,7 @@ class EditableRow:
         if list(map(id, self.variables)) != list(map(id, domain.attributes)):
             kept = [domain.class_vars[i] for i in targets], [domain.metas[i] for i in metas]
             domain = Domain(self.variables, *kept)
-        Y, M = (x.toarray() if sparse.issparse(x) else x for x in (row.Y, row.metas))
+        Y, M = dense(row.Y), dense(row.metas)
         Y = Y.reshape(1, -1)[:, targets[0] if len(targets) == 1 else targets]
         return copied(row, domain, X=self.cells[None].copy(), Y=Y, metas=M[:, metas])
 

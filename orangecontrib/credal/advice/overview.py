@@ -10,12 +10,14 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Table
 
-from ..core.common.arrays import Ints, Progress, no_progress, part_of
+from ..core.common.arrays import Ints
+from ..core.common.progress import Progress, no_progress, part_of
 from ..core.reasons.diagnosis import CountsBehind
-from ..data.notices import collect, counted, quoted
+from ..data.notices import collect
 from ..data.tables import as_table
+from ..data.words import counted, quoted
 from ..deciding.model import DecisionModel
-from ..family.model import coded
+from ..family.coded import coded
 from ..inspection.explanation import Reason
 from ..prediction import SetPrediction, predict_set
 

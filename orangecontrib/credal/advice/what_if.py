@@ -11,12 +11,13 @@ from Orange.data import Instance, Table
 
 from ..core.reasons.diagnosis import ranked
 from ..data.notices import collect
+from ..data.words import set_text
 from ..inspection.explanation import Explanation, no_evidence, one_row
 from ..inspection.reasons import plain_reasons
 from ..interface.memo import reading_once
 from ..interface.model import guesses
 from ..interface.protocols import offers
-from ..prediction import predict_set, set_text
+from ..prediction import predict_set
 from .editing import EditableRow, Value
 
 CAVEAT = "These describe the model, not causes in the world."

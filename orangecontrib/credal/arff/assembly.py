@@ -6,7 +6,9 @@ import numpy as np
 from Orange.data import Domain, Table, TimeVariable, Variable
 from scipy import sparse
 
-from ..data.notices import counted, notify
+from ..data.notices import notify
+from ..data.tables import dense
+from ..data.words import counted
 from .header import ROLES, Header, default_roles
 from .rows import Block
 
@@ -41,7 +43,7 @@ def _dense(blocks: list[Block], columns: list[int]) -> np.ndarray:
     whole, start = np.empty((sum(block.cells.shape[0] for block in blocks), len(columns))), 0
     for block in blocks:
         part = block.cells[:, columns]
-        whole[start : start + part.shape[0]] = part.toarray() if sparse.issparse(part) else part
+        whole[start : start + part.shape[0]] = dense(part)
         start += part.shape[0]
     return whole
 

@@ -15,7 +15,8 @@ from Orange.data import (
     Variable,
 )
 
-from ..data.notices import notify, quoted
+from ..data.notices import notify
+from ..data.words import quoted
 from .dates import ISO_PATTERN, DatePattern
 from .syntax import BLANKS, ArffError, Token, fields, joined, tokens, unquote
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..data.notices import counted
+from ..data.words import counted
 from .header import Attribute
 from .syntax import BLANKS, ArffError, Token, fields, joined, tokens
 

@@ -13,6 +13,7 @@ from scipy import sparse
 from ..core.common.arrays import blocks
 from ..data.cells import Cells
 from ..data.marks import portable_attributes
+from ..data.tables import dense
 from .dates import ISO_PATTERN
 from .header import NOTES_FORMAT, NOTES_PREFIX, default_roles
 from .syntax import quote
@@ -46,7 +47,7 @@ def _lines(data: Table) -> Iterator[str]:
         yield f"@attribute {quote(variable.name)} {kind}"
     yield "\n@data"
     for block in blocks(len(data), len(variables)):
-        parts = [_dense(part[block]) for part in (data.metas, data.X, data.Y)]
+        parts = [dense(part[block]) for part in (data.metas, data.X, data.Y)]
         for row, values in enumerate(np.column_stack(parts).tolist(), start=block.start):
             line = _row(values, [write for _, write in kinds], sparse.issparse(data.X))
             yield line if weights is None else f"{line},{{{_number(weights[row])}}}"
@@ -60,10 +61,6 @@ def _row(values: list[Any], writers: list[Callable[[Any], str]], is_sparse: bool
     if is_sparse:
         return "{" + ",".join(f"{i} {text(i)}" for i, v in enumerate(values) if v != 0) + "}"
     return ",".join(map(text, range(len(values))))
-
-
-def _dense(part: Any) -> np.ndarray:
-    return part.toarray() if sparse.issparse(part) else part
 
 
 def _number(value: float) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .arcs import constraints_of, find_cycle, parent_of_each
-from .notices import quoted
+from .words import quoted
 
 _WORDS = {"required": "Keep", "forbidden": "Forbid", "removed": "Remove", "released": "Release"}
 

@@ -10,7 +10,8 @@ from Orange.data import Table
 from ..core.common.arrays import Ints
 from ..core.structure.constraints import Constraints
 from .encoding import Encoder
-from .notices import listed, notify, quoted
+from .notices import notify
+from .words import listed, quoted
 
 Pair = tuple[str, str]
 

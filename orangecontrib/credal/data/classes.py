@@ -7,10 +7,11 @@ from Orange.data import DiscreteVariable, Table
 from Orange.preprocess.transformation import Lookup
 
 from ..core.common.arrays import Floats, Ints
-from .notices import counted, notify, quoted
+from .notices import notify
 from .plan.remarks import IncompatibleDataError
 from .plan.target import Target
 from .targets import class_column
+from .words import counted, quoted
 
 
 def shared_classes(class_var: DiscreteVariable, data: Table) -> DiscreteVariable:

@@ -12,10 +12,11 @@ from scipy import sparse
 from ..core.common.arrays import MAR, Floats, Ints, blocks
 from ..core.counting.codes import Codes, SparseCodes, features_with, from_columns, with_non_mar
 from .marks import Mark, mark_of
-from .notices import quoted
 from .plan.planner import Plan
 from .plan.reader import Reader, mostly_sparse
+from .plan.remarks import undeclared_codes
 from .recipes import comparable_domain, lineage
+from .tables import dense
 
 #: Up to this many rows, cutting all columns at once beats running each one's recipe.
 _FEW_ROWS = 100
@@ -60,7 +61,7 @@ class Encoder:
 
     def encode_array(self, X: Floats) -> Ints:
         """Code an array whose columns are those of `domain`, as Orange's models take it."""
-        X = X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=float)  # type: ignore[attr-defined]
+        X = np.asarray(dense(X), dtype=float)
         if X.ndim != 2 or X.shape[1] != len(self.domain.attributes) or (X % 1 > 0).any():
             raise ValueError(
                 "An array must hold value indices for the columns of model.domain, which are "
@@ -135,13 +136,8 @@ class Encoder:
         """A code past a feature's values would be read as a value of the next feature."""
         sizes = self._sizes[features]
         if codes.size and (codes.min() < MAR or (codes >= sizes).any()):
-            bad = np.unique(
-                np.broadcast_to(features, codes.shape)[(codes < MAR) | (codes >= sizes)]
-            )
-            raise ValueError(
-                f"Some cells of {quoted(self.features[j].name for j in bad)} are not among the "
-                "column's declared values. Categories must be coded 0, 1, 2 and so on."
-            )
+            bad = np.broadcast_to(features, codes.shape)[(codes < MAR) | (codes >= sizes)]
+            raise undeclared_codes(self.features[j].name for j in np.unique(bad))
 
 
 def _code_dense(X: Floats, ready: Ints, codes: Ints) -> None:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from Orange.data import Domain, Table, Variable
 
-from .notices import quoted
 from .recipes import comparable, lineage
 from .tables import copied
+from .words import quoted
 
 
 class Mark(NamedTuple):

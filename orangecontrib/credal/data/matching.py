@@ -6,10 +6,7 @@ from Orange.data import Domain, Table, Variable
 
 from .plan.planner import Plan
 from .plan.reader import Reader
-from .plan.remarks import IncompatibleDataError
 from .tables import with_only
-
-__all__ = ["IncompatibleDataError", "aligned", "check_overlap"]
 
 
 def aligned(data: Table, original: Domain, variables: Sequence[Variable]) -> Table:

@@ -1,6 +1,7 @@
 """Builds output tables, leaving the input as it was."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,11 @@ from Orange.data import (
 from scipy import sparse
 
 MetaColumns = Sequence[tuple[Variable, np.ndarray]]
+
+
+def dense(cells: Any) -> np.ndarray:
+    """Return a part of a table as an array, whether or not it is stored as a sparse matrix."""
+    return cells.toarray() if sparse.issparse(cells) else cells
 
 
 def copied(data: Table, domain: Domain, **arrays: object) -> Table:
@@ -56,7 +62,7 @@ def _side_by_side(n_rows: int, columns: MetaColumns) -> np.ndarray:
 
 def with_metas(data: Table, columns: MetaColumns) -> Table:
     added = _side_by_side(len(data), columns)
-    own = data.metas.toarray() if sparse.issparse(data.metas) else data.metas
+    own = dense(data.metas)
     metas = data.domain.metas + tuple(variable for variable, _ in columns)
     domain = Domain(data.domain.attributes, data.domain.class_vars, metas)
     return copied(data, domain, metas=np.hstack([own, added]))

@@ -4,11 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 from Orange.data import Domain, Table
-from scipy import sparse
 
 from ..core.common.arrays import Bools, Floats
 from .names import loosely
-from .notices import counted, listed, notify
+from .notices import notify
+from .tables import dense
+from .words import counted, listed
 
 
 def target_problem(domain: Domain) -> str | None:
@@ -31,7 +32,7 @@ def class_names(data: Table | None) -> tuple[str, ...] | None:
 
 
 def class_column(data: Table) -> Floats:
-    return np.asarray(data.Y.toarray() if sparse.issparse(data.Y) else data.Y, float).ravel()
+    return np.asarray(dense(data.Y), float).ravel()
 
 
 def row_weights(data: Table) -> Floats | None:

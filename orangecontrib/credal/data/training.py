@@ -7,16 +7,18 @@ import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ..core.common import limits
-from ..core.common.arrays import Floats, Ints, Progress, part_of
+from ..core.common.arrays import Floats, Ints
+from ..core.common.progress import Progress, nth_part
 from ..core.counting.codes import Codes, column_of
 from ..core.counting.counts import Sample
 from .cells import Cells
 from .discretization import discretized
 from .encoding import Encoder
 from .marks import mark_of
-from .notices import notify, quoted
+from .notices import notify
 from .recipes import lineage
 from .targets import class_column, row_weights
+from .words import quoted
 
 #: A column is taken for an identifier if it has this many values, most of them in a single row.
 _IDENTIFIER_VALUES = 50
@@ -50,7 +52,7 @@ def encode_training(
     columns = _NumericColumns(data, targets, weights)
     features, cut = list(data.domain.attributes), set()
     for done, variable in enumerate(data.domain.attributes):
-        report = part_of(progress, done / len(features), (done + 1) / len(features))
+        report = nth_part(progress, done, len(features))
         report(0)
         if variable.is_continuous:
             features[done] = discretized(variable, cuts(*columns.to_cut(variable), report))

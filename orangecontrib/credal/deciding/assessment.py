@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.common.arrays import TOLERANCE, Bools, Progress
+from ..core.common.arrays import TOLERANCE, Bools
 from ..core.common.binomial import effective_rows, upper_bound
+from ..core.common.progress import Progress
 from ..core.common.scores import Answers, share
 from ..core.decisions.costs import answer_costs
 from ..core.decisions.sets import top_class
-from ..data.notices import amount, counted, percent
+from ..data.words import amount, counted, percent
 from .policies import CostPolicy, Labelled, Policy, Shortfall
 from .rules import Coverage, ErrorLimit, Rule, as_percent
 

@@ -6,7 +6,8 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Table
 
-from ..core.common.arrays import Bools, Floats, Ints, Progress, part_of
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.progress import Progress, part_of
 from ..core.decisions.calibration import Calibration
 from ..interface.memo import reading_once
 from .policies import Chances, Policy

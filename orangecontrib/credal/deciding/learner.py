@@ -9,7 +9,7 @@ from Orange.data import Domain, Table
 from Orange.regression import Learner as RegressionLearner
 
 from ..core.common import limits
-from ..core.common.arrays import Progress, part_of
+from ..core.common.progress import Progress, part_of
 from ..data.targets import class_column
 from ..interface.learner import SetLearner, fit, settings_of
 from ..scorecard import ScorecardLearner

@@ -8,7 +8,8 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Instance, Table
 
-from ..core.common.arrays import Floats, Progress, no_progress, part_of
+from ..core.common.arrays import Floats
+from ..core.common.progress import Progress, no_progress, part_of
 from ..core.decisions.calibration import Calibration
 from ..data.classes import shared_classes, spread
 from ..data.notices import collect, notify

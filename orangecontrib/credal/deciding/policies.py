@@ -7,10 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..core.common.arrays import TOLERANCE, Bools, Floats, Ints, Progress
+from ..core.common.arrays import TOLERANCE, Bools, Floats, Ints
+from ..core.common.progress import Progress
 from ..core.decisions import costs, coverage, error_limit
 from ..core.decisions.sets import utility_sets
-from ..data.notices import amount, counted, percent, quoted
+from ..data.words import amount, counted, percent, quoted
 from .rules import Costs, Coverage, ErrorLimit, Rule, Utility, as_percent
 
 

@@ -6,13 +6,14 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Table
 
-from ..core.common.arrays import Bools, Ints, Progress, never_falling, no_progress, part_of
+from ..core.common.arrays import Bools, Ints
+from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.decisions.sets import top_class
 from ..core.reasons.diagnosis import ranked
 from ..core.reasons.outlook import outlooks
 from ..data.classes import spread
-from ..data.notices import percent, quoted
-from ..family.model import coded
+from ..data.words import percent, quoted
+from ..family.coded import coded
 from ..inspection.explainer import measurements
 from ..inspection.explanation import (
     Explanation,

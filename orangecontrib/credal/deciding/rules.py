@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..core.common.arrays import Floats
-from ..data.notices import listed, quoted
+from ..data.words import listed, quoted
 from ..interface.parameters import NumberParameter
 
 _OPEN: dict[str, Any] = {"least": 0, "most": 1, "excludes_least": True, "excludes_most": True}

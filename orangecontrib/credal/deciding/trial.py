@@ -9,11 +9,13 @@ import numpy as np
 from Orange.base import Learner, Model
 from Orange.data import Table
 
-from ..core.common.arrays import Bools, Floats, Ints, Progress, no_progress, part_of
+from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.folds import deal_folds
+from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..data.classes import shared_classes, spread
-from ..data.notices import collect, counted, listed, notify, quoted
+from ..data.notices import collect, notify
 from ..data.targets import class_column, weights_or_ones
+from ..data.words import counted, listed, quoted
 from ..interface.jobs import Job, run_jobs
 from ..interface.learner import fit
 from ..interface.memo import reading_once
@@ -68,7 +70,7 @@ class Trial:
         if self._models and self._bounds is None:
             bounds = np.empty((2, *self.answers.probabilities.shape))
             for done, (model, rows) in enumerate(self._models):
-                report = part_of(progress, *(n / len(self._models) for n in (done, done + 1)))
+                report = nth_part(progress, done, len(self._models))
                 with collect():
                     bounds[:, rows] = base_bounds(model, self._table[rows], report)
             self._bounds = bounds[0], bounds[1]

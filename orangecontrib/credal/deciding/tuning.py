@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..core.common.arrays import Floats, Progress, no_progress, part_of
+from ..core.common.arrays import Floats
+from ..core.common.progress import Progress, no_progress, part_of
 from ..core.decisions.calibration import calibrate, reliability
 from ..core.decisions.error_limit import thinned
 from .assessment import Assessment, Basis, assess

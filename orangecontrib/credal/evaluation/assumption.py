@@ -10,11 +10,12 @@ from Orange.data import DiscreteVariable, Table
 from Orange.data.util import get_unique_names
 from Orange.evaluation.testing import Validation
 
-from ..core.common.arrays import Bools, Progress, no_progress, part_of
+from ..core.common.arrays import Bools
+from ..core.common.progress import Progress, no_progress, part_of
 from ..data.marks import feature_names, mark_non_mar, non_mar_marks
 from ..data.tables import with_metas
+from ..inspection.columns import NO_YES
 from ..learners import NCCLearner
-from ..prediction import NO_YES
 from .folds import make_folds
 from .resting import resting_by_feature, rests
 from .results import EvaluationResults, joined

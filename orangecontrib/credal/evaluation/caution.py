@@ -12,12 +12,12 @@ from Orange.data import DiscreteVariable, Table
 from Orange.evaluation.testing import Validation
 
 from ..abstaining import AbstainingLearner, AbstainingModel
-from ..core.common.arrays import Progress, no_progress, part_of
+from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.common.scores import COUNT_NAMES, Answers, Totals, decided_counts, set_scores
 from ..data.classes import true_classes
-from ..data.notices import quoted
 from ..data.tables import frame_to_table
 from ..data.targets import weights_or_ones
+from ..data.words import quoted
 from ..interface import declarations
 from ..interface.learner import caution_of, fit
 from ..interface.parameters import NumberParameter
@@ -148,7 +148,7 @@ def _sweep_fold(
     )
     truth, weights, totals = true_classes(class_var, test), weights_or_ones(test), {}
     for done, value in enumerate(values):
-        report = part_of(progress, *(0.2 + 0.8 * n / len(values) for n in (done, done + 1)))
+        report = nth_part(part_of(progress, 0.2, 1), done, len(values))
         sets = predict_set(model if value is None else with_caution(value), test, callback=report)
         mask = mask_in(class_var, sets)
         totals[value] = Answers(mask, truth, weights).totals()

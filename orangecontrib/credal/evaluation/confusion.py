@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..core.common.arrays import Ints, distinct_rows
 from ..core.common.scores import Answers
-from ..prediction import set_text
+from ..data.words import set_text
 
 
 @dataclass(frozen=True, eq=False)

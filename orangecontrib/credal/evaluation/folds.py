@@ -21,9 +21,11 @@ from ..core.common.arrays import Floats, Ints
 from ..core.common.folds import deal_folds
 from ..data.cells import Cells
 from ..data.classes import shared_classes, true_classes
-from ..data.matching import IncompatibleDataError, check_overlap
-from ..data.notices import counted, notify, quoted
+from ..data.matching import check_overlap
+from ..data.notices import notify
+from ..data.plan.remarks import IncompatibleDataError
 from ..data.targets import class_column, labelled_rows, row_weights, target_problem, weights_or_ones
+from ..data.words import counted, quoted
 
 #: The training rows, or None for all the labelled rows that are not tested; and the test rows.
 Split = tuple[Ints | None, Ints]

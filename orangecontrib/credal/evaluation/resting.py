@@ -9,13 +9,16 @@ import pandas as pd
 from Orange.base import Learner
 from Orange.data import Table
 
-from ..core.common.arrays import NON_MAR, Bools, Ints, Progress, no_progress, part_of
+from ..core.common.arrays import NON_MAR, Bools, Ints
+from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.counting.codes import as_mar, column_of, with_non_mar
 from ..data.marks import feature_names, mark_from_word, mark_non_mar
-from ..data.notices import collect, counted, notify
+from ..data.notices import collect, notify
+from ..data.words import counted
 from ..deciding.learner import DecisionLearner
+from ..family.coded import coded
+from ..family.credal import CredalModel
 from ..family.learner import FamilyLearner
-from ..family.model import CredalModel, coded
 from ..interface.learner import fit
 from ..interface.protocols import offers
 from ..missing.gaps import gap_counts
@@ -114,17 +117,15 @@ def _recount(
     trusting = family.build(family.assuming_mar(state, marked), model.params)
     assumed = trusting.undominated(plain, part_of(progress, 0.2, 0.25))[0]
     for done, (place, column) in enumerate(used.items()):
-        report = part_of(progress, *(0.25 + 0.75 * n / len(used) for n in (done, done + 1)))
+        report = nth_part(part_of(progress, 0.25, 1), done, len(used))
         report(0)
         wary = family.build(family.assuming_mar(state, marked[marked != column]), model.params)
         in_training = rests(assumed, wary.undominated(plain, part_of(report, 0, 0.5))[0])
         # A mark for test changes only the rows that have the gap.
         has_gap = column_of(codes, column) == NON_MAR
-        rows, in_test, in_both = (
-            with_non_mar(plain[has_gap], np.arange(len(columns)) == column),
-            0,
-            0,
-        )
+        rows = with_non_mar(plain[has_gap], np.arange(len(columns)) == column)
+        in_test = 0
+        in_both = 0
         if len(rows):
             in_test, in_both = (
                 rests(assumed[has_gap], x.undominated(rows, part_of(report, *span))[0]).sum()

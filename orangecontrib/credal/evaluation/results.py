@@ -25,14 +25,14 @@ from ..core.common.scores import (
 )
 from ..core.decisions.costs import answer_costs
 from ..data.classes import true_classes
-from ..data.notices import quoted
 from ..data.tables import copied, frame_to_table, with_metas
+from ..data.words import quoted
 from ..deciding.rules import Costs
 from ..prediction import SetPrediction
 from .comparison import BayesianComparison, RankTest, correlated_t_test
 from .confusion import SetConfusion, set_confusion
 from .folds import Folds, repeats_of
-from .verdict import Evidence, verdict
+from .verdict import Matchup, verdict
 
 #: More folds than this are numbered, not listed as categories.
 _MOST_NAMED_FOLDS = 200
@@ -147,9 +147,9 @@ class EvaluationResults:
         For `cost` the lowest leads. The more learners, the more evidence a claim needs.
         """
 
-        def evidence(first: str, second: str) -> Evidence:
+        def evidence(first: str, second: str) -> Matchup:
             a, b = self._answers(first), self._answers(second)
-            return Evidence(
+            return Matchup(
                 self.bayesian_comparison(first, second, score, rope),
                 self.rank_test(first, second),
                 self._differences(first, second, score),

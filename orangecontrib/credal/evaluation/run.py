@@ -8,7 +8,8 @@ from Orange.base import Learner
 from Orange.data import DiscreteVariable, Table
 from Orange.evaluation.testing import Validation
 
-from ..core.common.arrays import Bools, Progress, no_progress, part_of
+from ..core.common.arrays import Bools
+from ..core.common.progress import Progress, no_progress, part_of
 from ..data.classes import spread
 from ..deciding.rules import Costs
 from ..interface.learner import fit

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from Orange.base import Learner
 from Orange.data import Table
 
-from ..core.common.arrays import Progress, part_of
+from ..core.common.progress import Progress, nth_part
 from ..data.notices import notify
 from ..interface.jobs import Job, run_jobs
 from ..interface.memo import reading_once
@@ -82,7 +82,7 @@ def _run_fold(
     train = preprocessor(train) if preprocessor and learners else train
     results = {}
     for done, (index, learner) in enumerate(learners.items()):
-        report = part_of(progress, done / len(learners), (done + 1) / len(learners))
+        report = nth_part(progress, done, len(learners))
         results[index] = _attempt(partial(work, learner, train, test), report)
     return results
 

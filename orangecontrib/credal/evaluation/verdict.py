@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import binomtest
 
 from ..core.common.arrays import Floats
-from ..data.notices import amount, listed, number, percent
+from ..data.words import amount, listed, number, percent
 from .comparison import BayesianComparison, RankTest
 
 #: The chance of any false claim of a difference, over all pairs of learners.
@@ -26,7 +26,7 @@ _PARTIAL = {
 _WORDS = {"discounted_accuracy": "discounted accuracy", "cost": "mean cost", **_PARTIAL}
 
 
-class Evidence(NamedTuple):
+class Matchup(NamedTuple):
     """What is known about one learner against another."""
 
     bayesian: BayesianComparison
@@ -40,7 +40,7 @@ class Evidence(NamedTuple):
 def verdict(
     score: str,
     values: Mapping[str, float],
-    evidence: Callable[[str, str], Evidence],
+    evidence: Callable[[str, str], Matchup],
     is_on_training: bool,
 ) -> str:
     """Name the learner that leads on the score, and say against whom the lead is shown."""
@@ -68,7 +68,7 @@ def verdict(
     return " ".join(sentences)
 
 
-def _by_folds(leader: str, found: Mapping[str, Evidence], level: float, lower: bool) -> list[str]:
+def _by_folds(leader: str, found: Mapping[str, Matchup], level: float, lower: bool) -> list[str]:
     groups: dict[str, list[str]] = {"beaten": [], "alike": [], "same": [], "open": []}
     for name, (chances, _, differences, _) in found.items():
         ahead = chances.lower if lower else chances.higher
@@ -99,7 +99,7 @@ def _by_folds(leader: str, found: Mapping[str, Evidence], level: float, lower: b
     return sentences
 
 
-def _by_rows(leader: str, found: Mapping[str, Evidence], level: float, score: str) -> list[str]:
+def _by_rows(leader: str, found: Mapping[str, Matchup], level: float, score: str) -> list[str]:
     sentences = []
     for name, own in found.items():
         wins, losses = int((own.leads > 0).sum()), int((own.leads < 0).sum())

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from Orange.data import Domain, Table
 
-from ..core.common.arrays import Progress, part_of
+from ..core.common.progress import Progress, part_of
 from ..data.encoding import Encoder
 from ..data.training import encode_training
 from ..interface.learner import DeclaredLearner, SetLearner

@@ -7,7 +7,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, StringVariable, Va
 
 from ..core.common.arrays import Floats
 from ..core.reasons.diagnosis import Cause
-from ..data.notices import cell_text
+from ..data.words import cell_text
 
 if TYPE_CHECKING:
     from ..prediction import SetPrediction

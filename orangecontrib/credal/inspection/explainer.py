@@ -7,24 +7,16 @@ import numpy as np
 import pandas as pd
 from Orange.data import DiscreteVariable
 
-from ..core.common.arrays import (
-    STAND_INS,
-    Bools,
-    Floats,
-    Ints,
-    Progress,
-    never_falling,
-    no_progress,
-    part_of,
-    softmax,
-)
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.logs import STAND_INS, softmax
+from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.counting.codes import Codes, distinct_blocks
 from ..core.credal.dominance import CredalClassifier
 from ..core.network.precise import Precise
 from ..core.reasons.diagnosis import CountsBehind, Diagnosis, OpenRows, diagnose, ranked
 from ..core.reasons.marks import MarkTrials
 from ..core.reasons.outlook import Outlook, outlooks
-from ..data.notices import amount, counted, percent, quoted
+from ..data.words import amount, counted, percent, quoted
 from .explanation import (
     CLASS_TERM,
     EVIDENCE_COLUMNS,

@@ -8,8 +8,8 @@ import pandas as pd
 from Orange.data import Instance, Table
 
 from ..core.reasons.diagnosis import Cause
-from ..data.notices import quoted
 from ..data.tables import as_table
+from ..data.words import quoted
 
 CLASS_TERM = "(class frequencies)"
 EVIDENCE_COLUMNS = ["value", "lower", "upper", "worst", "count_a", "total_a", "count_b", "total_b"]

@@ -11,8 +11,8 @@ from Orange.data import DiscreteVariable, Table
 
 from ..core.common.arrays import Bools, Floats
 from ..core.credal.points import Points
-from ..data.notices import cell_text
 from ..data.tables import frame_to_table
+from ..data.words import cell_text
 from ..interface.protocols import offers
 from .axes import Axis
 from .explainer import with_infinities
@@ -153,10 +153,8 @@ def _coarse(pair: Term, along: int) -> Term:
     starts, axes = np.flatnonzero(np.append(True, is_step)), list(pair.axes)
     axes[along] = axes[along].joined(np.asarray(is_step))
     lower, upper = (points.take(starts, along) for points in (pair.lower, pair.upper))
-    hits, totals = (
-        np.add.reduceat(pair.hits, starts, along + 1),
-        pair.totals.take(starts, along + 1),
-    )
+    hits = np.add.reduceat(pair.hits, starts, along + 1)
+    totals = pair.totals.take(starts, along + 1)
     return Term(pair.kind, tuple(axes), lower, upper, hits, totals)
 
 

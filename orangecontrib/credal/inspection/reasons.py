@@ -4,9 +4,10 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import DiscreteVariable, Table
 
-from ..core.common.arrays import Bools, Progress
+from ..core.common.arrays import Bools
+from ..core.common.progress import Progress
 from ..core.reasons.diagnosis import ranked
-from ..data.notices import percent
+from ..data.words import percent
 from ..interface.model import guesses
 from ..interface.protocols import offers
 from .explanation import Reason, worth_measuring

@@ -12,8 +12,8 @@ from ..core.counting.slots import VALUES
 from ..core.structure.mutual_information import gain_of_counts
 from ..data.encoding import Encoder
 from ..data.marks import WORDS
-from ..data.notices import quoted
 from ..data.tables import frame_to_table
+from ..data.words import quoted
 
 _NODE_COLUMNS = [
     "parent",

@@ -7,7 +7,7 @@ from typing import Any
 from Orange.data import Table
 
 from ..data.arcs import Pair, pairs_from_table, parent_of_each
-from ..data.notices import counted, listed
+from ..data.words import counted, listed
 from .parameters import ChoiceParameter, NumberParameter, Parameter
 
 # Saved workflows name a point of the caution curve by its value, so a sweep may only gain values.

@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
-from ..core.common.arrays import Progress, no_progress, part_of
+from ..core.common.progress import Progress, no_progress, nth_part
 from ..data.notices import collect
 
 _T = TypeVar("_T")
@@ -21,8 +21,7 @@ def run_jobs(
     """Yield each job's result and notices. Jobs are made only shortly before they run."""
     if effective_n_jobs(n_jobs) == 1:
         finished: Iterable[tuple[_T, list[str]]] = (
-            _with_notices(job, part_of(progress, done / count, (done + 1) / count))
-            for done, job in enumerate(jobs)
+            _with_notices(job, nth_part(progress, done, count)) for done, job in enumerate(jobs)
         )
     else:
         finished = _in_parallel(iter(jobs), n_jobs)

@@ -8,7 +8,7 @@ from Orange.base import Model
 from Orange.classification import Learner
 from Orange.data import Domain, Instance, Table
 
-from ..core.common.arrays import Progress, no_progress, part_of
+from ..core.common.progress import Progress, no_progress, part_of
 from ..data.tables import as_table
 from ..data.targets import note_alike_classes, target_problem, training_rows
 from .parameters import NumberParameter, Parameter, checked_params

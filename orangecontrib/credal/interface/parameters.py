@@ -7,7 +7,7 @@ from math import inf, isfinite
 from numbers import Real
 from typing import Any, Literal
 
-from ..data.notices import quoted
+from ..data.words import quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, runtime_check
 import pandas as pd
 from Orange.data import Table
 
-from ..core.common.arrays import Floats, Progress, no_progress
+from ..core.common.arrays import Floats
+from ..core.common.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from ..inspection.explanation import Explanation

@@ -10,8 +10,9 @@ from scipy import sparse
 from ..core.common.arrays import Bools, Floats
 from ..data.cells import Cells
 from ..data.marks import feature_names, mark_non_mar
-from ..data.notices import notify, quoted
+from ..data.notices import notify
 from ..data.targets import class_column, target_problem
+from ..data.words import quoted
 
 #: The two "values" of a numeric feature: at most its median, and above it.
 NUMERIC_HALVES = ("low", "high")

@@ -9,7 +9,8 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
-from ..core.common.arrays import Progress
+from ..core.common.progress import Progress
+from ..data.words import percent
 from ..evaluation import CautionCurve, caution_curve
 from ..interface.learner import fit
 from . import icon_path
@@ -19,7 +20,7 @@ from .base.selection import SelectionGuard
 from .views.controls import choice_box, name_box, set_names
 from .views.curve import CurvePlot, point_text
 from .views.note import Note
-from .views.text import describe_data, percent, report_items
+from .views.text import describe_data, report_items
 
 _PLOTS = {
     "single_accuracy": "Accuracy against rows decided",

@@ -14,7 +14,8 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
-from ..core.common.arrays import Bools, Ints, Progress, never_falling, part_of
+from ..core.common.arrays import Bools, Ints
+from ..core.common.progress import Progress, never_falling, nth_part
 from ..data.notices import collect, notify
 from ..inspection.overlap import count_training_rows
 from ..prediction import predict_set
@@ -22,7 +23,8 @@ from . import icon_path
 from .base.background import BackgroundWidget, reason, show_messages
 from .base.details import Details
 from .base.selection import SelectionGuard
-from .views.controls import choice_box, name_box, set_names, stacked
+from .views.controls import choice_box, name_box, set_names
+from .views.layouts import stacked
 from .views.predictions import ModelAnswers, all_columns
 from .views.table import TableView
 from .views.text import clipped, describe_data, plain_label, report_items
@@ -49,7 +51,7 @@ def _predict(
     answers, failures, table, progress = [], [], data, never_falling(progress)
     names = get_unique_names_duplicates([str(getattr(m, "name", "Model")) for m in models])
     for done, (name, model) in enumerate(zip(names, models, strict=True)):
-        report = part_of(progress, done / len(models), (done + 1) / len(models))
+        report = nth_part(progress, done, len(models))
         try:
             with collect() as notices:
                 sets = predict_set(
@@ -109,7 +111,6 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
 
     def _add_views(self) -> None:
         self.view, self.details = TableView(cuts_ends=True), Details()
-        self.pane, self._explainer = self.details.why, self.details.jobs
         self.view.verticalHeader().show()
         self.view.sorting = self.sorting and tuple(self.sorting)
         self.details.setCurrentIndex(self.tab)
@@ -273,5 +274,5 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self.report_raw(shown, self.view.html(self._n_reported, numbered=True))
 
     def onDeleteWidget(self) -> None:
-        self._explainer.shutdown()
+        self.details.jobs.shutdown()
         super().onDeleteWidget()

@@ -13,8 +13,8 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
-from ..data.notices import listed
 from ..data.targets import class_names
+from ..data.words import listed
 from ..deciding.rules import Costs
 from ..evaluation import EvaluationResults
 from ..evaluation.folds import make_folds
@@ -22,12 +22,15 @@ from ..evaluation.results import unique_names
 from . import icon_path
 from .base.background import show_messages
 from .base.bench import Bench
+from .base.comparison_page import ComparisonPage
+from .base.confusion_page import ConfusionPage
+from .base.costs_page import CostsPage
 from .base.multi_learner import MultiLearnerWidget
 from .base.sampling_controls import ON_TEST, SamplingControls
-from .base.score_pages import ComparisonPage, ConfusionPage, CostsPage
 from .base.selection import SelectionGuard
 from .views import score_tables, scores
-from .views.controls import choice_box, stacked
+from .views.controls import choice_box
+from .views.layouts import stacked
 from .views.learner_list import LearnerList
 from .views.outcomes import OutcomesView
 from .views.table import TableView
@@ -106,7 +109,6 @@ class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
         self.score_view, self.class_view = TableView(selectable=False), TableView(selectable=False)
         self.outcomes, self.comparison = OutcomesView(), ComparisonPage(self)
         self.confusion = ConfusionPage(self, self._cells_selected)
-        self.confusion_view = self.confusion.view
         self.costs_page = CostsPage(self, self.handleNewSignals)
         self.tabs = QTabWidget()
         # Saved workflows hold a tab's number: only append.

@@ -11,9 +11,10 @@ from Orange.widgets.settings import Setting, SettingProvider
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..core.common.arrays import Progress, part_of
-from ..data.notices import collect, notify, quoted
+from ..core.common.progress import Progress, part_of
+from ..data.notices import collect, notify
 from ..data.targets import class_names
+from ..data.words import percent, quoted
 from ..deciding.assessment import Assessment
 from ..deciding.learner import DecisionLearner
 from ..deciding.model import DecisionModel
@@ -25,7 +26,7 @@ from .base.aim_controls import COSTS, AimControls
 from .base.background import BackgroundWidget, show_messages
 from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
-from .views.text import describe_data, percent, plain_label, report_items, shortened
+from .views.text import describe_data, plain_label, report_items, shortened
 
 _NO_DATA = "Connect Data to see what the aim buys, or use the Learner output as it is."
 _CAPTION = (

@@ -4,25 +4,26 @@ from typing import Any
 import numpy as np
 from AnyQt.QtCore import QRectF, QSize, Qt
 from AnyQt.QtGui import QPainter
-from AnyQt.QtWidgets import QFormLayout, QLineEdit
+from AnyQt.QtWidgets import QFormLayout
 from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import AttributeList, Input, Output
 
-from ..core.common.arrays import Progress
+from ..core.common.progress import Progress
 from ..data.recipes import source_features
+from ..data.words import percent
 from ..inspection.points import EvidencePoints, Term, points_of
 from . import icon_path
 from .base.background import BackgroundWidget
 from .base.selection import SelectionGuard
 from .views import painting
-from .views.controls import name_box, set_names
+from .views.columns import Column, text_column
+from .views.controls import filter_box, name_box, set_names
 from .views.points import PointsView
 from .views.table import TableView
-from .views.table_model import Column, text_column
-from .views.text import percent, plain_label, report_items, tooltip
+from .views.text import plain_label, report_items, tooltip
 
 _READING = (
     "A row's points add up to its log odds: 0.7 doubles the odds, and 2.3 multiplies them by ten."
@@ -118,8 +119,7 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
         for setting, label in (("n_features", "Features:"), ("n_pairs", "Pairs:")):
             options = {"alignment": Qt.AlignRight, "keyboardTracking": False}
             gui.spin(line, self, setting, 0, 100, label=label, callback=self._draw, **options)
-        self.search = QLineEdit(placeholderText="Filter features…", clearButtonEnabled=True)
-        self.search.textChanged.connect(self._filter)
+        self.search = filter_box(self._filter)
         self.view = TableView(fits=True)
         self.view.setMinimumWidth(330)
         self.view.setToolTip(tooltip("Select features to draw them, and to output them."))
@@ -160,9 +160,8 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
     def _show(self, result: tuple[EvidencePoints, Table] | None) -> None:
         self.points, table = result or (None, None)
         self._terms = self.points.terms[1:] if self.points else []
-        classes, pair = (
-            (self.points.all_classes, self.points.pair) if self.points else ((), ("", ""))
-        )
+        classes = self.points.all_classes if self.points else ()
+        pair = self.points.pair if self.points else ("", "")
         for box, name in zip(self.pair_boxes, pair, strict=True):
             set_names(box, classes, name)
         self.view.set_columns(_term_columns(self._terms), len(self._terms))
@@ -188,10 +187,8 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
         self._selection_changed()
 
     def _selection_changed(self) -> None:
-        before, self.selection = (
-            self.selection,
-            [self._terms[row].name for row in self.view.selected_rows()],
-        )
+        before = self.selection
+        self.selection = [self._terms[row].name for row in self.view.selected_rows()]
         self.remember_selection(self._columns)
         self._show_selection()
         if new := [

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from AnyQt.QtCore import QSize, Qt
-from AnyQt.QtWidgets import QGridLayout, QLabel, QLineEdit
+from AnyQt.QtWidgets import QGridLayout, QLabel
 from Orange.base import Learner
 from Orange.data import Table
 from Orange.evaluation import CrossValidation
@@ -14,9 +14,10 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
-from ..core.common.arrays import Progress
+from ..core.common.progress import Progress
 from ..data.marks import WORDS, Mark, mark_from_word, mark_of, with_marks
-from ..data.notices import collect, counted
+from ..data.notices import collect
+from ..data.words import counted
 from ..evaluation import AssumptionCost, assumption_cost
 from ..evaluation.folds import make_folds
 from ..evaluation.resting import resting_by_feature
@@ -24,10 +25,11 @@ from ..learners import NCCLearner
 from ..missing.gaps import gap_map, gap_summary
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
-from .views.controls import stacked
+from .views.controls import filter_box
 from .views.gap_cost import GapCostPanel
 from .views.gap_map import GapMapView
 from .views.gap_table import gap_columns, legend_html
+from .views.layouts import stacked
 from .views.table import TableView
 from .views.text import describe_data, plain_label, report_items
 
@@ -99,8 +101,7 @@ class OWMissingness(BackgroundWidget):
         self._add_cost_controls()
         upper = gui.vBox(None)
         line = gui.hBox(upper)
-        self.search = QLineEdit(placeholderText="Filter features…", clearButtonEnabled=True)
-        self.search.textChanged.connect(self._filter)
+        self.search = filter_box(self._filter)
         line.layout().addWidget(self.search)
         gui.checkBox(line, self, "only_with_gaps", "Only with gaps", callback=self._filter)
         self.view, self.map = TableView(fits=True), GapMapView()
@@ -136,7 +137,6 @@ class OWMissingness(BackgroundWidget):
             box, self, "measure_cost", "Measure by cross-validation", callback=self.handleNewSignals
         )
         self.panel = GapCostPanel()
-        self.cost_view, self.verdict = self.panel.cost_view, self.panel.verdict
         box.layout().addWidget(self.panel, 1)
 
     def sizeHint(self) -> QSize:

@@ -8,16 +8,16 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
-from ..data.notices import counted
-from ..data.targets import target_problem
+from ..data.targets import class_names
+from ..data.words import amount, counted
 from ..missing.gaps import gap_counts
 from ..missing.selective import pick_values, removable_values, remove_values
 from . import icon_path
 from .base.background import BackgroundWidget
+from .views.columns import Column
 from .views.controls import choice_box, name_box, set_names
 from .views.table import TableView
-from .views.table_model import Column
-from .views.text import amount, describe_data, plain_label, report_items
+from .views.text import describe_data, plain_label, report_items
 
 _PROCESSES = {"selective": "Cells that hold one value", "random": "Any cells, at random"}
 
@@ -90,11 +90,7 @@ class OWSelectiveMissing(BackgroundWidget):
         self.data, self._picked = data, {}
         self._names = [] if data is None else [v.name for v in data.domain.attributes]
         self._removed = np.zeros(len(self._names))
-        classes = (
-            []
-            if data is None or target_problem(data.domain)
-            else list(data.domain.class_var.values)
-        )
+        classes = class_names(data) or ()
         self._classes = [None, *classes]
         set_names(self.class_box, ["in all classes", *(f"in class {name}" for name in classes)])
         self.class_box.setCurrentIndex(
@@ -175,10 +171,8 @@ class OWSelectiveMissing(BackgroundWidget):
 
     def _show(self, result: tuple[Table | None, dict[str, str], np.ndarray]) -> None:
         table, self._picked, self._removed = result
-        cells, features = (
-            counted(self._removed.sum(), "cell"),
-            counted((self._removed > 0).sum(), "feature"),
-        )
+        cells = counted(self._removed.sum(), "cell")
+        features = counted((self._removed > 0).sum(), "feature")
         done = "" if table is None else f"Removed {cells} from {features}."
         self.summary.setText("Connect Data." if self.data is None else done)
         self.view.viewport().update()

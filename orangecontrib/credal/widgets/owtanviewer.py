@@ -10,8 +10,8 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
 from ..data.arc_edits import saved_edits
-from ..data.notices import counted, quoted
 from ..data.recipes import source_features
+from ..data.words import DASH, counted, quoted
 from ..models import TANModel, TreeAugmentedModel
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
@@ -19,12 +19,12 @@ from .base.selection import SelectionGuard
 from .base.tree_trials import Tree, Trials, check_data, tree_of
 from .views.arc_editor import ArcEditor
 from .views.conditional_table import conditional_columns
-from .views.controls import stacked
 from .views.edit_panel import OPTIMISTIC, EditList, ScoreGrid
 from .views.editable_forest import EditableForestView
 from .views.forest_controls import legend, view_box
+from .views.layouts import stacked
 from .views.table import TableView
-from .views.text import DASH, plain_label, report_items, shortened, tooltip
+from .views.text import plain_label, report_items, shortened, tooltip
 
 
 class OWTANViewer(SelectionGuard, BackgroundWidget):

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 
-from orangecontrib.credal.core.common.arrays import MAR, NON_MAR, no_progress
+from orangecontrib.credal.core.common.arrays import MAR, NON_MAR
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting import codes as coding
 from orangecontrib.credal.core.network.precise import PreciseClassifier
 from orangecontrib.credal.core.scorecard.fitting import fit_scorecard
@@ -17,11 +17,19 @@ from orangecontrib.credal.core.scorecard.pool import Pool
 from orangecontrib.credal.core.structure.rules import learn_parents
 from orangecontrib.credal.core.tan.gap_rows import count_with_gap_rows
 from tests import oracles
-from tests.core.problems import counts, lncc, ncc, queries, random_problem, sample, tanc, with_mass
+from tests.core.problems import (
+    counts,
+    lncc,
+    ncc,
+    queries,
+    random_problem,
+    sample,
+    seeds,
+    tanc,
+    with_mass,
+)
 from tests.core.scorecard.problems import card_of, classifier_of, random_scorecard
 from tests.oracles import naive, tree
-
-seeds = st.integers(0, 10**6)
 
 
 def thinned(codes, seed=0):

@@ -16,7 +16,7 @@ from orangecontrib.credal.core.naive.classifier import NaiveCredal
 from orangecontrib.credal.core.network.forest import Forest
 from orangecontrib.credal.core.tan.classifier import TreeCredal
 from orangecontrib.credal.core.tan.gap_rows import count_with_gap_rows
-from tests.benchmarks.datasets import synthetic
+from tests.synthetic import synthetic
 
 N_FEATURES = 6
 #: Blocks are made this small, so that small tables show what large ones would.

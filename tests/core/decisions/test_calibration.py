@@ -5,11 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orangecontrib.credal.core.decisions.calibration import (
-    Calibration,
-    calibrate,
-    calibration_error,
-)
+from orangecontrib.credal.core.decisions.calibration import Calibration, calibrate
+from tests.studies.calibration import calibration_error
 
 
 def by_definition(p, temperature, floor, shares):

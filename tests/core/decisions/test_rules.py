@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from orangecontrib.credal.core.decisions import costs, coverage, error_limit
 from orangecontrib.credal.core.decisions.sets import top_class, top_classes, utility_sets
+from tests.core.problems import seeds
 from tests.oracles import decisions as oracle
-
-seeds = st.integers(0, 10**6)
 
 
 def chances(rng, n_rows, n_classes=None):

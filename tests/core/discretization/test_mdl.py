@@ -6,7 +6,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import EntropyMDL
 
 from orangecontrib.credal.core.discretization.mdl import mdl_cuts
-from tests.shared import SHARED, needs_shared
+from tests.shared import needs_shared, uci
 
 
 def oranges_cuts(column, classes, weights=None):
@@ -32,7 +32,7 @@ def test_the_cuts_are_oranges(seed, is_weighted):
 @pytest.mark.filterwarnings("ignore:The file is not UTF-8")
 @pytest.mark.parametrize("name", ["autos", "glass", "pasture", "squash.stored", "vehicle", "vowel"])
 def test_the_cuts_of_real_columns_are_oranges(name):
-    data = Table(str(SHARED / "data" / "uci" / f"{name}.arff"))
+    data = uci(name)
     for rows in (data, data[::2], data[1::3]):
         for variable in filter(lambda v: v.is_continuous, data.domain.attributes):
             column, classes = rows.get_column(variable), rows.Y.astype(int)

@@ -3,15 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orangecontrib.credal.core.common.arrays import no_progress
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.credal.dominance import Pairs
 from orangecontrib.credal.core.network.precise import PreciseClassifier
 from tests import oracles
-from tests.core.problems import counts, from_reference, ncc, queries, random_problem, sets_of
+from tests.core.problems import counts, from_reference, ncc, queries, random_problem, seeds, sets_of
 from tests.oracles import naive, tree
 from tests.shared import SHARED, needs_shared, reference
-
-seeds = st.integers(0, 10**6)
 
 
 @needs_shared

@@ -4,11 +4,12 @@ from itertools import combinations
 
 import numpy as np
 
-from orangecontrib.credal.core.common.arrays import no_progress
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting.counts import count
 from orangecontrib.credal.core.scorecard.bins import Binning
 from orangecontrib.credal.core.scorecard.classifier import ScorecardCredal
-from orangecontrib.credal.core.scorecard.state import NO_PARENT, Scorecard, Table, count_pairs
+from orangecontrib.credal.core.scorecard.pairing import count_pairs
+from orangecontrib.credal.core.scorecard.state import NO_PARENT, CountTable, Scorecard
 from tests.core.problems import random_problem, sample
 
 
@@ -39,7 +40,7 @@ def card_of(problem):
         count(rows),
         count_pairs(rows, sorted(pairs), no_progress),
         [Binning(j, np.array(bins)) for j, bins in binnings],
-        [Table(*[NO_PARENT, *map(binnings.index, table)][-2:]) for table in tables],
+        [CountTable(*[NO_PARENT, *map(binnings.index, table)][-2:]) for table in tables],
         np.array([problem["class_weight"], *(weight for weight, _ in problem["tables"])]),
     )
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import log_softmax
 from scipy.stats import chi2_contingency
 
-from orangecontrib.credal.core.common.arrays import no_progress
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting.counts import Sample
 from orangecontrib.credal.core.scorecard.bins import Binning, coarse_binnings, grid_cuts
 from orangecontrib.credal.core.scorecard.pairing import choose_pairs

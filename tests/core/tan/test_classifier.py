@@ -1,20 +1,27 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
-from orangecontrib.credal.core.common.arrays import MAR, NON_MAR, no_progress
+from orangecontrib.credal.core.common.arrays import MAR, NON_MAR
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.network.factors import LOWER, UPPER
 from orangecontrib.credal.core.network.precise import PreciseClassifier
 from orangecontrib.credal.core.network.tree_pass import Side
 from orangecontrib.credal.core.tan import cascade, entangled, extremes
 from orangecontrib.credal.core.tan.gap_rows import with_mar
 from tests import oracles
-from tests.core.problems import counts, from_reference, ncc, queries, random_problem, sets_of, tanc
+from tests.core.problems import (
+    counts,
+    from_reference,
+    ncc,
+    queries,
+    random_problem,
+    seeds,
+    sets_of,
+    tanc,
+)
 from tests.oracles import tree
 from tests.shared import needs_shared, reference
-
-seeds = st.integers(0, 10**6)
 
 
 def compare(problems, local=False):

@@ -1,17 +1,18 @@
 """The array types and conventions that the whole core shares."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+
+from .progress import Progress, no_progress, part_of
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
-#: Told the share of the work that is done. It cancels the work by raising.
-Progress: TypeAlias = Callable[[float], object]
 
 #: The code of a gap that is missing at random. Values are coded from 0 up.
 MAR = -1
@@ -21,53 +22,9 @@ NON_MAR = -2
 #: A log margin must exceed this to count, so that a tie is never dominance.
 TOLERANCE = 1e-9
 
-# Finite stand-ins for log 0 keep NaN out of every difference. A zero in a lower bound outweighs
-# any number of zeros in an upper bound: a class that may be impossible dominates nothing.
-_LOWER_ZERO = -1e14
-_UPPER_ZERO = -1e8
-#: Every stand-in for an infinite log is a whole number further from 0 than this.
-STAND_INS = 1e7
 
 #: How many numbers a temporary array may hold.
 _BLOCK_CELLS = 2_000_000
-
-
-def no_progress(_share: float) -> None:
-    """Ignore a progress report."""
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """Report a step that spans `start` to `end` of the whole job."""
-    return lambda share: progress(start + share * (end - start))
-
-
-def pulse(progress: Progress, share: float = 0.0) -> Progress:
-    """Report a step of unknown length: always the same share, so that it can be cancelled."""
-    return lambda _: progress(share)
-
-
-def never_falling(progress: Progress) -> Progress:
-    """Report the furthest share so far. A step may then report 0 just to allow cancelling."""
-    furthest = 0.0
-
-    def report(share: float) -> object:
-        nonlocal furthest
-        furthest = max(furthest, share)
-        return progress(furthest)
-
-    return report
-
-
-def log_lower(count: Floats, total: Floats | float = 1.0) -> Floats:
-    """Return log(count / total) for a lower bound, where 0 / 0 is 0."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.fmax(np.log(count / total), _LOWER_ZERO)
-
-
-def log_upper(count: Floats, total: Floats | float = 1.0) -> Floats:
-    """Return log(count / total) for an upper bound, where 0 / 0 is 1."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.maximum(np.log(np.fmin(count / total, np.where(total, np.inf, 1))), _UPPER_ZERO)
 
 
 def blocks(
@@ -104,23 +61,8 @@ def row_sums(terms: Floats) -> Floats:
     return np.asarray(np.einsum("ij->i", terms))
 
 
-def log_sum(logs: Floats) -> Floats:
-    """Return log Σ exp over the last axis; scipy's logsumexp costs several times more."""
-    top = np.maximum(logs.max(axis=-1), np.finfo(float).min)
-    with np.errstate(divide="ignore"):
-        return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1))
-
-
-def softmax(logs: Floats) -> Floats:
-    """Return each row's exp(logs), scaled to add up to 1."""
-    return np.exp(logs - log_sum(logs)[:, None])
-
-
-def log_sum_of_others(logs: Floats) -> Floats:
-    """Return, for each entry, log Σ exp of the other entries on the last axis."""
-    # Subtracting each entry from the total would lose the rest when one entry dwarfs it.
-    others = np.full(logs.shape, -np.inf)
-    others[..., 1:] = np.logaddexp.accumulate(logs[..., :-1], axis=-1)
-    after = np.logaddexp.accumulate(logs[..., :0:-1], axis=-1)[..., ::-1]
-    others[..., :-1] = np.logaddexp(others[..., :-1], after)
-    return others
+def summing(groups: Ints, n_groups: int, weights: Floats | None = None) -> sparse.csr_array:
+    """Return the matrix that adds up items by group, as groups × items."""
+    weights = np.ones(len(groups)) if weights is None else weights
+    places = groups, np.arange(len(groups))
+    return sparse.csr_array((weights, places), shape=(n_groups, len(groups)))

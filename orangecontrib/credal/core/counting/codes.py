@@ -11,7 +11,8 @@ from typing import Any, Self, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import MAR, NON_MAR, Bools, Ints, Progress, distinct_rows, reported_blocks
+from ..common.arrays import MAR, NON_MAR, Bools, Ints, distinct_rows, reported_blocks
+from ..common.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from ..common import limits
-from ..common.arrays import Bools, Floats, Ints, Progress, blocks, no_progress
+from ..common.arrays import Bools, Floats, Ints, blocks
+from ..common.progress import Progress, no_progress
 from .codes import Codes, SparseCodes
 from .slots import MAR_SLOT, NON_MAR_SLOT, Slots
 

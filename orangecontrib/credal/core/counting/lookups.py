@@ -13,7 +13,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import STAND_INS, Floats, Ints
+from ..common.arrays import Floats, Ints
+from ..common.logs import STAND_INS
 from .codes import Codes, SparseCodes
 
 

@@ -38,11 +38,9 @@ class Attack(NamedTuple):
 
         def overtaking(log_mass: Floats, which: Ints) -> tuple[Floats, Floats]:
             mass = np.exp(log_mass)
-            classes, hits, totals = (
-                n[which] + mass,
-                k[which] + mass[:, None],
-                d[which] + mass[:, None],
-            )
+            classes = n[which] + mass
+            hits = k[which] + mass[:, None]
+            totals = d[which] + mass[:, None]
             upper = np.log(classes) + row_sums(np.log(hits / totals))
             slope = 1 / classes + row_sums(1 / hits - 1 / totals)
             return upper - lead[which] + TOLERANCE, slope * mass

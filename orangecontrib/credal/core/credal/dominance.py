@@ -6,20 +6,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..common.arrays import (
-    TOLERANCE,
-    Bools,
-    Floats,
-    Ints,
-    Progress,
-    blocks,
-    never_falling,
-    no_progress,
-    part_of,
-    pulse,
-)
+from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
+from ..common.progress import Progress, never_falling, no_progress, part_of, pulse
 from ..counting.codes import Codes, SparseCodes, distinct_blocks
 from ..counting.counts import Counts
+from .evidence import Evidence
 
 
 class Pairs(NamedTuple):
@@ -31,28 +22,6 @@ class Pairs(NamedTuple):
 
     def take(self, chosen: Ints | Bools | slice) -> "Pairs":
         return Pairs(self.row[chosen], self.a[chosen], self.b[chosen])
-
-
-class Link(NamedTuple):
-    """A line of evidence for what two features say together, beyond their own lines."""
-
-    first: int
-    second: int
-    #: The training rows with both of the row's values, and their totals, in the two classes.
-    hits: tuple[float, float]
-    totals: tuple[float, float]
-
-
-class Evidence(NamedTuple):
-    """Log evidence for one class against another: class frequencies, features, then links."""
-
-    lower: Floats
-    upper: Floats
-    #: The terms under the least favourable prior. NaN where the model has no such split.
-    worst: Floats
-    #: The least and the greatest log odds of the whole row.
-    odds: tuple[float, float]
-    links: tuple[Link, ...] = ()
 
 
 #: Answers pairs with two masks: dominance is proved, and dominance is refuted.

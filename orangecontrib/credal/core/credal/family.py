@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from ..common.arrays import Floats, Ints, Progress
+from ..common.arrays import Floats, Ints
+from ..common.progress import Progress
 from ..counting.counts import Counts, Sample, assume_mar, count
 from ..discretization.mdl import mdl_cuts
 from ..network.precise import Precise, PreciseClassifier

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Floats, log_lower, log_upper
+from ..common.arrays import Floats
+from ..common.logs import log_lower, log_upper
 from ..counting.counts import Counts
 from ..network.factors import LOWER, UPPER, extreme_factors, mar_factors
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from ..common.arrays import Floats, log_sum_of_others
+from ..common.arrays import Floats
+from ..common.logs import log_sum_of_others
 
 
 class Joints(NamedTuple):

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Bools, Floats, Ints, Progress, pulse, row_sums
+from ..common.arrays import TOLERANCE, Bools, Floats, Ints, row_sums
+from ..common.progress import Progress, pulse
 from ..common.roots import last_positive
 from ..counting.counts import Counts
 from ..network.precise import PreciseClassifier
@@ -104,10 +105,8 @@ class PriorClassifier(CredalClassifier):
             broken = margins.min(axis=1) <= TOLERANCE
             rows = rows[broken]
             # Each round lowers the limit of the rows that go on, so the loop ends.
-            limit[rows], pairs = (
-                below[broken],
-                Pairs(rows, nearest.a[rows], margins[broken].argmin(axis=1)),
-            )
+            limit[rows] = below[broken]
+            pairs = Pairs(rows, nearest.a[rows], margins[broken].argmin(axis=1))
         return limit
 
     def _leads(self, codes: Ints, a: Ints) -> Floats:

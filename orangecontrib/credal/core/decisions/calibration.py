@@ -6,8 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from ..common.arrays import Floats, Ints, log_sum, log_sum_of_others
+from ..common.arrays import Floats, Ints
 from ..common.binomial import effective_rows
+from ..common.logs import log_sum, log_sum_of_others
 
 #: The pull toward τ = 1 adds this times (log τ)² to the summed log loss: about one row's worth.
 _PULL = 1.0
@@ -92,9 +93,3 @@ def reliability(probabilities: Floats, truth: Ints, weights: Floats, n_bins: int
     rows, said, right = (np.bincount(bins, weights * x, n_bins) for x in (1, top, is_right))
     used = rows > 0
     return np.column_stack([rows[used], said[used] / rows[used], right[used] / rows[used]])
-
-
-def calibration_error(probabilities: Floats, truth: Ints, weights: Floats) -> float:
-    """Return the mean distance between the top probability and the share right, over ten bins."""
-    rows, said, right = reliability(probabilities, truth, weights).T
-    return float(rows @ np.abs(said - right) / rows.sum())

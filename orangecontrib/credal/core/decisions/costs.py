@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Bools, Floats, Ints, Progress, blocks, no_progress
+from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
+from ..common.progress import Progress, no_progress
 
 
 def least_expectation(values: Floats, lower: Floats, upper: Floats) -> Floats:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from ..common.arrays import Floats, Ints, Progress, no_progress
+from ..common.arrays import Floats, Ints
+from ..common.progress import Progress, no_progress
 
 #: Costs this close, as a share of L(N), may differ by rounding alone.
 _TIE = 1e-11

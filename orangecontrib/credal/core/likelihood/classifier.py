@@ -8,10 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, Progress, blocks, log_sum, log_sum_of_others, pulse
+from ..common.arrays import Bools, Floats, Ints, blocks
+from ..common.logs import log_sum, log_sum_of_others
+from ..common.progress import Progress, pulse
 from ..counting.codes import Codes
 from ..counting.counts import Counts
-from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs
+from ..credal.dominance import CredalClassifier, Judge, Pairs
+from ..credal.evidence import Evidence
 from ..credal.posterior import interval_bounds
 from .bounds import TermBounds, screen
 from .gains import Gains, RowCounts

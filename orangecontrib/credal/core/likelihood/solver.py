@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, Progress, blocks, softmax
+from ..common.arrays import Bools, Floats, Ints, blocks
+from ..common.logs import softmax
+from ..common.progress import Progress
 from .gains import RowCounts
 from .steps import maximise
 

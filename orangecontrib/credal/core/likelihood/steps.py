@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from ..common.arrays import Floats, Ints, blocks, log_sum, row_sums
+from ..common.arrays import Floats, Ints, blocks, row_sums
+from ..common.logs import log_sum
 from ..common.roots import rising_root
 from .gains import RowCounts
 
@@ -50,10 +51,8 @@ def _level(
     """Move weight from a to b until u_a = u_b, and return the two new weights."""
     (a, b), depth = pair, rows.depth[row, pair[0]]
     room = shares[0] + depth
-    floor_a, start_b = (
-        rows.counts[row, a] - depth[:, None],
-        rows.counts[row, b] + shares[1][:, None],
-    )
+    floor_a = rows.counts[row, a] - depth[:, None]
+    start_b = rows.counts[row, b] + shares[1][:, None]
     start_a, powers = floor_a + room[:, None], rows.powers[row]
 
     # Both ends have logarithmic poles, which are straight lines in the logit.

@@ -6,24 +6,15 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit
 
-from ..common.arrays import (
-    NON_MAR,
-    TOLERANCE,
-    Bools,
-    Floats,
-    Ints,
-    Progress,
-    blocks,
-    log_lower,
-    log_sum_of_others,
-    log_upper,
-    pulse,
-)
+from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, blocks
+from ..common.logs import log_lower, log_sum_of_others, log_upper
+from ..common.progress import Progress, pulse
 from ..counting.codes import Codes, rows_with
 from ..counting.counts import Counts
 from ..counting.slots import MAR_SLOT, NON_MAR_SLOT, VALUES
 from ..credal.attack import NEUTRAL
-from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
+from ..credal.dominance import Judge, Pairs, not_below_best
+from ..credal.evidence import Evidence
 from ..credal.posterior import Joints, hidden_row_bounds
 from ..credal.prior import PriorClassifier
 from .margin import RANGE_PRIORS, Duel, least_of_convex, worst_prior, worst_values

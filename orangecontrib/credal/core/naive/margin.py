@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, log_lower, log_upper, row_sums
+from ..common.arrays import Bools, Floats, Ints, row_sums
+from ..common.logs import log_lower, log_upper
 from ..common.roots import rising_root
 from ..credal.attack import NEUTRAL
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Floats, log_lower, log_upper
+from ..common.arrays import Floats
+from ..common.logs import log_lower, log_upper
 from ..counting.counts import Counts
 from ..counting.slots import MAR_SLOT, NON_MAR_SLOT, VALUES
 

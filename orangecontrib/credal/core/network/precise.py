@@ -4,16 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from ..common.arrays import (
-    Floats,
-    Ints,
-    Progress,
-    blocks,
-    log_lower,
-    no_progress,
-    pulse,
-    softmax,
-)
+from ..common.arrays import Floats, Ints, blocks
+from ..common.logs import log_lower, softmax
+from ..common.progress import Progress, no_progress, pulse
 from ..counting.codes import Codes, as_mar
 from ..counting.counts import Counts
 from .factors import LOWER, lookup_table, mar_factors

@@ -9,19 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import (
-    MAR,
-    NON_MAR,
-    Bools,
-    Floats,
-    Ints,
-    Progress,
-    blocks,
-    log_sum,
-    log_sum_of_others,
-    no_progress,
-    pulse,
-)
+from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, blocks
+from ..common.logs import log_sum, log_sum_of_others
+from ..common.progress import Progress, no_progress, pulse
 from .factors import LOWER, Factors, signed_log
 from .forest import Forest
 

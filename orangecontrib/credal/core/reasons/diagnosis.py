@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..common.arrays import MAR, Bools, Floats, Ints, Progress, part_of
+from ..common.arrays import MAR, Bools, Floats, Ints
+from ..common.progress import Progress, part_of
 from ..counting.counts import Counts
 from ..counting.slots import FIRST_VALUE, VALUES
 from ..credal.dominance import CredalClassifier

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import MAR, NON_MAR, Bools, Ints, Progress, distinct_rows, part_of
+from ..common.arrays import MAR, NON_MAR, Bools, Ints, distinct_rows
+from ..common.progress import Progress, nth_part, part_of, pulse
 from ..credal.dominance import CredalClassifier
 
 #: After the search for enough marks, this many of them are tried for being unneeded.
@@ -65,7 +66,7 @@ class MarkTrials:
         needed = suspects & (rank <= enough[:, None])
         n_turns = min(int(enough.max(initial=0)) - 1, _MOST_SPARED)
         for turn in range(1, n_turns + 1):
-            rows, report = np.flatnonzero(enough > turn), part_of(progress, *[turn / n_turns] * 2)
+            rows, report = np.flatnonzero(enough > turn), pulse(progress, turn / n_turns)
             tried = needed[rows] & (rank[rows] != turn)
             decides = self._decides(codes[rows], tried, marks, report)
             needed[rows[decides]] = tried[decides]
@@ -79,7 +80,7 @@ class MarkTrials:
         first, group = distinct_rows(np.packbits(in_training, axis=1))
         decides = np.empty(len(codes), dtype=bool)
         for done, row in enumerate(first):
-            report = part_of(progress, done / len(first), (done + 1) / len(first))
+            report = nth_part(progress, done, len(first))
             sets, _ = self._classifier(in_training[row]).undominated(codes[group == done], report)
             decides[group == done] = sets.sum(axis=1) == 1
         return decides

@@ -6,7 +6,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..common.arrays import Bools, Ints, Progress, log_sum, reported_blocks
+from ..common.arrays import Bools, Ints, reported_blocks
+from ..common.logs import log_sum
+from ..common.progress import Progress
 from ..counting.codes import Codes, gaps_of
 from ..network.precise import Precise
 

@@ -4,13 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, Progress, blocks, log_sum
+from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, blocks
+from ..common.logs import log_sum
+from ..common.progress import Progress
 from ..common.roots import last_positive
 from ..counting.codes import Codes, rows_with
-from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs, not_below_best
+from ..credal.dominance import CredalClassifier, Judge, Pairs, not_below_best
+from ..credal.evidence import Evidence
 from ..credal.points import Points
 from ..credal.posterior import interval_bounds
-from .factors import Factors
+from .factors import FactorRanges
 from .lines import Lines
 from .pool import Pool
 from .state import Scorecard
@@ -115,8 +118,8 @@ class ScorecardCredal(CredalClassifier):
         options, starts = pool.options(cells.ravel())
         row_of = np.repeat(np.arange(len(cells)), pool.n_options(cells).sum(axis=1))
         first, second = (options * self.n_classes + c[row_of] for c in (a, b))
-        own = Factors(*(part.take(first) for part in pool.factors))
-        rival = Factors(*(part.take(second) for part in pool.factors))
+        own = FactorRanges(*(part.take(first) for part in pool.factors))
+        rival = FactorRanges(*(part.take(second) for part in pool.factors))
         weights = pool.weights[options]
 
         def spare(log_s: Floats, which: Ints) -> Floats:

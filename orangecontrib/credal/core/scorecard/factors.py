@@ -6,13 +6,13 @@ import numpy as np
 
 from ..common.arrays import Floats
 from ..counting.slots import NON_MAR_SLOT, VALUES
-from .state import NO_PARENT, Scorecard, Table
+from .state import NO_PARENT, CountTable, Scorecard
 
 #: The prior mass m of a table over one feature, and over two.
 SINGLE_MASS, PAIR_MASS = 2.0, 10.0
 
 
-class Factors(NamedTuple):
+class FactorRanges(NamedTuple):
     """A factor lies from low / (low_total + s) to (high + s) / (high_total + s), times `scale`.
 
     Its precise value is low / total, times `scale`. The last axis is the classes.
@@ -45,7 +45,7 @@ class Tallies:
             b.merged(slots.view(card.counts.table, b.feature)[0]) for b in card.binnings
         ]
 
-    def pair(self, table: Table) -> Floats:
+    def pair(self, table: CountTable) -> Floats:
         """Return the parent's slots × the child's × classes."""
         parent, child = (self._card.binnings[b] for b in table)
         if parent.feature < child.feature:
@@ -54,27 +54,27 @@ class Tallies:
             counts = self._card.pair_counts[child.feature, parent.feature].swapaxes(0, 1)
         return child.merged(parent.merged(counts), axis=1)
 
-    def factors(self, table: Table) -> Factors:
+    def factors(self, table: CountTable) -> FactorRanges:
         """Return arrays that broadcast to the parent's bins (if any) × the child's × classes."""
         own = _single_factors(self.singles[table.child])
         return own if table.parent == NO_PARENT else _pair_factors(self.pair(table), own.precise())
 
 
-def class_factors(per_class: Floats) -> Factors:
+def class_factors(per_class: Floats) -> FactorRanges:
     """The prior mass is 1, spread evenly."""
     hits, total = per_class + 1 / len(per_class), per_class.sum(keepdims=True) + 1
-    return Factors(hits, total, hits, total, total, np.ones(1))
+    return FactorRanges(hits, total, hits, total, total, np.ones(1))
 
 
-def _single_factors(counts: Floats) -> Factors:
+def _single_factors(counts: Floats) -> FactorRanges:
     """The prior mean β is the bin's share over all classes. A gap may be a hit or a miss."""
     hits, gaps = counts[VALUES], counts[NON_MAR_SLOT]
     shares = (hits.sum(axis=1, keepdims=True) + 1 / len(hits)) / (hits.sum() + 1)
     low, total = hits + SINGLE_MASS * shares, hits.sum(axis=0) + SINGLE_MASS
-    return Factors(low, total + gaps, low + gaps, total + gaps, total, np.ones(1))
+    return FactorRanges(low, total + gaps, low + gaps, total + gaps, total, np.ones(1))
 
 
-def _pair_factors(counts: Floats, own: Floats) -> Factors:
+def _pair_factors(counts: Floats, own: Floats) -> FactorRanges:
     """The prior mean β is the child's `own` factor, and the factor is divided by it.
 
     A row whose parent is a gap joins the group only when that moves the factor the wanted way.
@@ -85,4 +85,4 @@ def _pair_factors(counts: Floats, own: Floats) -> Factors:
     may_hit = child_gaps + parent_gaps
     may_miss = child_gaps + (parent_gaps.sum(axis=0) - parent_gaps)
     low, total = hits + PAIR_MASS * own, hits.sum(axis=1, keepdims=True) + PAIR_MASS
-    return Factors(low, total + may_miss, low + may_hit, total + may_hit, total, 1 / own)
+    return FactorRanges(low, total + may_miss, low + may_hit, total + may_hit, total, 1 / own)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..common.arrays import Floats, Ints, Progress
+from ..common.arrays import Floats, Ints
+from ..common.progress import Progress
 from ..counting.counts import Sample
 from ..credal.family import CredalFamily, Parameters
 from ..credal.points import Points

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Progress, part_of
+from ..common.arrays import Bools, Floats
+from ..common.progress import Progress, part_of
 from ..counting.counts import Counts, Sample, count
 from ..counting.slots import VALUES
 from .bins import Binning, coarse_binnings
 from .factors import Tallies
-from .pairing import choose_pairs, screened
+from .pairing import choose_pairs, count_pairs, screened
 from .rows import N_FOLDS, DistinctRows
-from .state import NO_PARENT, Scorecard, Table, count_pairs
+from .state import NO_PARENT, CountTable, Scorecard
 from .weights import Kind, fit_weights, left_out_logs
 
 #: The counts take in every row, but the pairs and the weights only this many distinct ones.
@@ -33,7 +34,7 @@ def fit_scorecard(
     numeric = np.zeros(len(names), dtype=bool) if sample.numeric is None else sample.numeric
 
     binnings = _binnings(counts, columns, numeric, cuts)
-    singles = [Table(NO_PARENT, b) for b in range(len(binnings))]
+    singles = [CountTable(NO_PARENT, b) for b in range(len(binnings))]
     card = Scorecard(counts, {}, binnings, singles, np.zeros(0))
     candidates = [
         b for b, x in enumerate(binnings) if not numeric[x.feature] or x.size <= _MOST_PAIRED_BINS

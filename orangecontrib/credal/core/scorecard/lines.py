@@ -6,7 +6,7 @@ import numpy as np
 
 from ..common.arrays import MAR, Floats, Ints
 from ..counting.slots import VALUES, Slots
-from ..credal.dominance import Evidence, Link
+from ..credal.evidence import Evidence, Link
 from ..credal.points import Points
 from .pool import Pool
 from .state import NO_PARENT, Scorecard

@@ -6,15 +6,17 @@ its counts. So a row meets only the pairs that were chosen without its fold.
 
 import numpy as np
 from scipy import sparse
-from scipy.special import xlogy
 
 from ..common import limits
-from ..common.arrays import Bools, Floats, Ints, Progress
+from ..common.arrays import Bools, Floats, Ints
+from ..common.progress import Progress
 from ..counting.codes import column_of
 from ..counting.counts import Sample
+from ..counting.slots import FIRST_VALUE
+from ..structure.mutual_information import gain_of_counts
 from .bins import Binning
 from .rows import N_FOLDS, Drawn
-from .state import Table
+from .state import CountTable
 
 _PAIRS_PER_BINNING, _MOST_PAIRS = 5, 800
 #: What a pair's gain in log likelihood is charged for each degree of freedom.
@@ -40,15 +42,13 @@ def screened(binnings: list[Binning], hits: list[Floats], candidates: list[int])
 
 
 def _own_gain(hits: Floats) -> float:
-    cells, bins, classes, total = (
-        xlogy(part, part).sum() for part in (hits, hits.sum(axis=1), hits.sum(axis=0), hits.sum())
-    )
-    return float(cells - bins - classes + total - (len(hits) - 1) * (hits.shape[1] - 1) / 2)
+    """Return what a binning tells of the class, less what it would gain by chance."""
+    return gain_of_counts(hits[None]) - (len(hits) - 1) * (hits.shape[1] - 1) / 2
 
 
 def choose_pairs(
     drawn: Drawn, binnings: list[Binning], candidates: list[int], progress: Progress
-) -> tuple[list[Table], Bools]:
+) -> tuple[list[CountTable], Bools]:
     """Return the pair tables, and as tables × folds whether each was chosen without that fold."""
     features = np.array([binnings[b].feature for b in candidates], dtype=np.intp)
     first, second = np.nonzero(np.triu(features[:, None] != features))
@@ -64,7 +64,7 @@ def choose_pairs(
     kept = kept[_within_limit(drawn.sample, features[first[kept]], features[second[kept]])]
     # The binning with fewer bins is the parent, which keeps the groups large.
     tables = [
-        Table(*sorted((candidates[i], candidates[j]), key=lambda b: binnings[b].size))
+        CountTable(*sorted((candidates[i], candidates[j]), key=lambda b: binnings[b].size))
         for i, j in zip(first[kept], second[kept], strict=True)
     ]
     return tables, chosen[:, kept].T
@@ -122,3 +122,21 @@ def _dependence(together: Floats, by_binning: sparse.csr_array) -> tuple[Floats,
 
 def _n_log_n(counts: Floats) -> Floats:
     return counts * np.log(np.maximum(counts, np.float32(1e-30)))
+
+
+def count_pairs(
+    sample: Sample, pairs: list[tuple[int, int]], progress: Progress
+) -> dict[tuple[int, int], Floats]:
+    """Count every (slot of the first feature, slot of the second, class) of each pair."""
+    widths, counts = sample.cardinalities + FIRST_VALUE, {}
+    slots = {
+        j: (column_of(sample.codes, j) + FIRST_VALUE).astype(np.min_scalar_type(widths[j]))
+        for j in set().union(*pairs)
+    }
+    for done, (first, second) in enumerate(pairs):
+        progress(done / len(pairs))
+        shape = (int(widths[first]), int(widths[second]), sample.n_classes)
+        cells = (slots[first].astype(np.intp) * shape[1] + slots[second]) * shape[2]
+        found = np.bincount(cells + sample.classes, sample.weights, int(np.prod(shape)))
+        counts[first, second] = found.astype(float).reshape(shape)
+    return counts

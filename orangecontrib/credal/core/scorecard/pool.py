@@ -4,12 +4,13 @@ from functools import cache
 
 import numpy as np
 
-from ..common.arrays import Floats, Ints, Progress, blocks, no_progress
+from ..common.arrays import Floats, Ints, blocks
+from ..common.progress import Progress, no_progress
 from ..counting.codes import Codes
 from ..counting.lookups import Lookup
 from ..counting.slots import FIRST_VALUE, NON_MAR_SLOT, VALUES
 from ..network.precise import Precise
-from .factors import Factors, Tallies, class_factors
+from .factors import FactorRanges, Tallies, class_factors
 from .state import NO_PARENT, Scorecard
 
 
@@ -30,7 +31,9 @@ class Pool(Lookup, Precise):
         self.starts = np.cumsum([0, *(int(np.prod(shape)) for shape in self.shapes)])
         self.n_classes, self.size = len(card.counts.per_class), int(self.starts[-1])
         #: Arrays of cells × classes, and each cell's weight.
-        self.factors = Factors(*np.ones((len(Factors._fields), self.size, self.n_classes)))
+        self.factors = FactorRanges(
+            *np.ones((len(FactorRanges._fields), self.size, self.n_classes))
+        )
         self.weights = np.zeros(self.size)
         tallies = Tallies(card)
         self._fill(0, class_factors(card.counts.per_class), card.weights[0])
@@ -47,7 +50,7 @@ class Pool(Lookup, Precise):
         values: tuple[slice, ...] = (VALUES,) * len(shape)
         return part[values] if shape else part
 
-    def _fill(self, place: int, factors: Factors, weight: float) -> None:
+    def _fill(self, place: int, factors: FactorRanges, weight: float) -> None:
         self.view(self.weights, place)[...] = weight
         for whole, part in zip(self.factors, factors, strict=True):
             self.view(whole, place)[...] = part

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..common.arrays import MAR, Floats, Ints, Progress
+from ..common.arrays import MAR, Floats, Ints
+from ..common.progress import Progress
 from ..counting.codes import as_mar, column_of
 from ..counting.counts import Sample
 
@@ -45,10 +46,8 @@ class DistinctRows:
             np.uint64
         )
         self._rows, self._weights = order[starts][whole], (weights / n_parts)[whole]
-        self._folds, self._units = (
-            (keys % np.uint64(N_FOLDS)).astype(np.intp),
-            np.minimum(weights, 1)[whole],
-        )
+        self._folds = (keys % np.uint64(N_FOLDS)).astype(np.intp)
+        self._units = np.minimum(weights, 1)[whole]
         self._priorities = self._weights / ((_mixed(keys).astype(float) + 1) / 2.0**64)
 
     def at_most(self, n_rows: int) -> Drawn:

@@ -6,17 +6,16 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ..common.arrays import Floats, Ints, Progress
-from ..counting.codes import column_of
-from ..counting.counts import Counts, Sample, assume_mar
-from ..counting.slots import FIRST_VALUE, MAR_SLOT, NON_MAR_SLOT
+from ..common.arrays import Floats, Ints
+from ..counting.counts import Counts, assume_mar
+from ..counting.slots import MAR_SLOT, NON_MAR_SLOT
 from .bins import Binning
 
 #: The parent of a table over one feature.
 NO_PARENT = -1
 
 
-class Table(NamedTuple):
+class CountTable(NamedTuple):
     """A table's binnings, by their places among the scorecard's."""
 
     parent: int
@@ -30,11 +29,11 @@ class Scorecard:
     #: By two features, the lower first: the slots of one × those of the other × classes.
     pair_counts: dict[tuple[int, int], Floats]
     binnings: list[Binning]
-    tables: list[Table]
+    tables: list[CountTable]
     #: The weight of the class table, then that of each of `tables`.
     weights: Floats
 
-    def features_of(self, table: Table) -> tuple[int, ...]:
+    def features_of(self, table: CountTable) -> tuple[int, ...]:
         """Return the table's one or two features, in rising order."""
         return tuple(sorted(self.binnings[b].feature for b in table if b != NO_PARENT))
 
@@ -73,24 +72,6 @@ class Scorecard:
             Counts(sizes, np.full(len(sizes), -1), arrays["per_class"], arrays["table"]),
             dict(zip(pairs, arrays["pair_counts"], strict=True)),
             list(map(Binning, arrays["binned_features"].tolist(), arrays["bins"])),
-            [Table(*table) for table in arrays["tables"].tolist()],
+            [CountTable(*table) for table in arrays["tables"].tolist()],
             arrays["weights"],
         )
-
-
-def count_pairs(
-    sample: Sample, pairs: list[tuple[int, int]], progress: Progress
-) -> dict[tuple[int, int], Floats]:
-    """Count every (slot of the first feature, slot of the second, class) of each pair."""
-    widths, counts = sample.cardinalities + FIRST_VALUE, {}
-    slots = {
-        j: (column_of(sample.codes, j) + FIRST_VALUE).astype(np.min_scalar_type(widths[j]))
-        for j in set().union(*pairs)
-    }
-    for done, (first, second) in enumerate(pairs):
-        progress(done / len(pairs))
-        shape = (int(widths[first]), int(widths[second]), sample.n_classes)
-        cells = (slots[first].astype(np.intp) * shape[1] + slots[second]) * shape[2]
-        found = np.bincount(cells + sample.classes, sample.weights, int(np.prod(shape)))
-        counts[first, second] = found.astype(float).reshape(shape)
-    return counts

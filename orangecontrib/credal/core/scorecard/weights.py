@@ -5,7 +5,8 @@ from enum import IntEnum
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
-from ..common.arrays import Bools, Floats, Ints, Progress, part_of
+from ..common.arrays import Bools, Floats, Ints
+from ..common.progress import Progress, part_of
 from ..counting.codes import column_of
 from ..counting.counts import Sample
 from ..counting.slots import VALUES

@@ -6,7 +6,8 @@ scipy has no directed version, and networkx's is far slower on a full graph. Thi
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, Progress
+from ..common.arrays import Bools, Floats, Ints
+from ..common.progress import Progress
 
 
 def best_branching(scores: Floats, can_be_root: Bools, progress: Progress) -> Ints:

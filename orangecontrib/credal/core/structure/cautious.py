@@ -6,7 +6,8 @@ So arcs are judged by leave-one-out u65, which needs no refitting: a row's own c
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Floats, Ints, Progress, blocks, pulse
+from ..common.arrays import TOLERANCE, Floats, Ints, blocks
+from ..common.progress import Progress, pulse
 from ..common.scores import utility
 from ..counting.codes import Codes, SparseCodes, column_of
 from ..counting.counts import Sample

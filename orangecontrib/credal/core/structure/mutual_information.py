@@ -4,7 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from ..common.arrays import Floats, Ints, Progress, blocks, part_of
+from ..common.arrays import Floats, Ints, blocks, summing
+from ..common.progress import Progress, nth_part
 from ..counting.codes import Codes
 from ..counting.counts import Sample
 
@@ -20,17 +21,20 @@ def arc_gains(sample: Sample, progress: Progress) -> Floats:
     groups = np.split(np.arange(n_features), np.flatnonzero(np.diff(ends // _TILE)) + 1)
     spans = [slice(group[0], group[-1] + 1) for group in groups if len(group)]
     tiles = [(first, second) for i, first in enumerate(spans) for second in spans[i:]]
-    classes = np.unique(sample.classes)
-    for done, c in enumerate(classes):
-        rows = sample.rows(sample.classes == c)
-        report = part_of(progress, done / len(classes), (done + 1) / len(classes))
-        for index, tile in enumerate(tiles):
-            counts = _pair_counts(
-                rows, *tile, part_of(report, index / len(tiles), (index + 1) / len(tiles))
-            )
-            gain[tile] += _information(counts, *(sample.cardinalities[s] for s in tile))
-    gain = np.triu(gain.clip(0), 1)
-    return gain + gain.T
+    by_class = []
+    for c in np.unique(sample.classes):
+        progress(0)
+        by_class.append(sample.rows(sample.classes == c))
+    for done, (first, second) in enumerate(tiles):
+        report, sizes = nth_part(progress, done, len(tiles)), sample.cardinalities
+        for index, rows in enumerate(by_class):
+            counts = _pair_counts(rows, first, second, nth_part(report, index, len(by_class)))
+            gain[first, second] += _information(counts, sizes[first], sizes[second])
+        tile = gain[first, second].clip(0)
+        if first == second:
+            tile = np.triu(tile, 1) + np.triu(tile, 1).T
+        gain[first, second], gain[second, first] = tile, tile.T
+    return gain
 
 
 def _pair_counts(rows: Sample, first: slice, second: slice, progress: Progress) -> Floats:
@@ -52,7 +56,7 @@ def _indicators(codes: Codes, sizes: Ints) -> Floats:
 
 def _information(counts: Floats, row_sizes: Ints, column_sizes: Ints) -> Floats:
     """Return Σ n·log n over cells, less the same over both margins, plus that of the total."""
-    by_row, by_column = (_summing(sizes) for sizes in (row_sizes, column_sizes))
+    by_row, by_column = (_by_feature(sizes) for sizes in (row_sizes, column_sizes))
     left, right = counts @ by_column.T, by_row @ counts
     total = by_row @ left
     cells = by_row @ xlogy(counts, counts) @ by_column.T
@@ -60,11 +64,9 @@ def _information(counts: Floats, row_sizes: Ints, column_sizes: Ints) -> Floats:
     return cells - margins + xlogy(total, total)
 
 
-def _summing(sizes: Ints) -> sparse.csr_array:
+def _by_feature(sizes: Ints) -> sparse.csr_array:
     """Return the matrix that adds up each feature's values."""
-    return sparse.csr_array(
-        (np.ones(sizes.sum()), np.arange(sizes.sum()), np.r_[0, np.cumsum(sizes)])
-    )
+    return summing(np.repeat(np.arange(len(sizes)), sizes), len(sizes))
 
 
 def gain_of_counts(counts: Floats) -> float:

@@ -1,5 +1,6 @@
 """Structure rules: weigh the arcs, choose a forest, direct it. Ties go to the earlier column."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from ..common import limits
-from ..common.arrays import MAR, Bools, Floats, Ints, Progress, no_progress, part_of
+from ..common.arrays import MAR, Bools, Floats, Ints, blocks
+from ..common.progress import Progress, no_progress, part_of, pulse
 from ..counting.codes import recoded
 from ..counting.counts import Sample
 from .branching import best_branching
@@ -15,7 +17,6 @@ from .cautious import helpful_arcs
 from .constraints import Constraints, GrowingForest, arcs_of
 from .mutual_information import arc_gains
 
-RULES = ("cautious", "mdl", "chow-liu", "naive")
 #: The cautious rule tries this many of the strongest arcs per feature.
 _TRIES_PER_FEATURE = 5
 
@@ -60,24 +61,38 @@ def _part(sample: Sample, nodes: Ints, linkable: Bools) -> Sample:
 
 
 def _learn(sample: Sample, rule: str, required: Ints, allowed: Bools, progress: Progress) -> Ints:
-    gain = arc_gains(sample, part_of(progress, 0, 0.5))
-    cost = sample.n_classes * np.outer(sample.cardinalities - 1, sample.cardinalities - 1)
+    scores, choosing = arc_gains(sample, part_of(progress, 0, 0.5)), part_of(progress, 0.5, 1)
+    # Each parameter that an arc adds has a price. Half a nat is what independent features gain by
+    # chance. MDL's N is all rows: an arc's own would make a column of gaps the cheapest parent.
+    log_n, free = np.log(max(sample.row_weights.sum(), 1)), sample.cardinalities - 1
+    price = {"cautious": 0.5, "mdl": log_n / 2, "chow-liu": 0}[rule]
+    for block in blocks(len(free), len(free), pulse(choosing)):
+        scores[block] -= price * (sample.n_classes * np.outer(free[block], free))
     if rule == "cautious":
-        # Half the cost is what independent features gain by chance.
-        candidates = _ranked(gain - cost / 2, allowed)[: _TRIES_PER_FEATURE * len(required)]
-        links = helpful_arcs(sample, candidates, required, part_of(progress, 0.5, 1))
+        most = _TRIES_PER_FEATURE * len(required)
+        candidates = _sifted(scores, allowed, lambda pairs: pairs[:most], pulse(choosing))
+        links = helpful_arcs(sample, candidates, required, choosing)
     else:
-        # N is all rows. An arc's own rows would make a column of gaps everyone's cheapest parent.
-        penalty = np.log(max(sample.row_weights.sum(), 1)) / 2 * cost if rule == "mdl" else 0
-        links = _best_links(gain - penalty, required, allowed, part_of(progress, 0.5, 1))
+        links = _best_links(scores, required, allowed, choosing)
     return _directed(links, required)
 
 
-def _ranked(scores: Floats, allowed: Bools) -> Ints:
-    """Return the allowed pairs, best first. Rounding makes equal scores tie on any machine."""
-    first, second = np.nonzero(np.triu(allowed, 1))
-    order = np.argsort(-scores[first, second].round(6), kind="stable")
-    return np.column_stack([first[order], second[order]])
+def _sifted(
+    scores: Floats, allowed: Bools, keep: Callable[[Ints], Ints], progress: Progress
+) -> Ints:
+    """Return what `keep` leaves of the allowed pairs, which it gets best first.
+
+    Sorting millions of pairs at once could not be cancelled. So they join a block at a time,
+    and `keep` must drop only pairs that it would drop among more.
+    """
+    kept = np.zeros((0, 2), dtype=np.intp)
+    for block in blocks(len(scores), 16 * len(scores), progress):
+        joining = np.argwhere(np.triu(allowed[block], block.start + 1))
+        joining[:, 0] += block.start
+        pairs = np.vstack([kept, joining])
+        # Rounding makes equal scores tie on any machine.
+        kept = keep(pairs[np.argsort(-scores[tuple(pairs.T)].round(6), kind="stable")])
+    return kept
 
 
 def _best_links(scores: Floats, required: Ints, allowed: Bools, progress: Progress) -> Ints:
@@ -85,8 +100,12 @@ def _best_links(scores: Floats, required: Ints, allowed: Bools, progress: Progre
     given, has_parent = arcs_of(required), required >= 0
     allowed = allowed & ~np.outer(has_parent, has_parent)
     allowed[tuple(given.T)] = allowed[tuple(given.T[::-1])] = False
-    tree = _spanning_tree(np.vstack([given, _ranked(scores, allowed)]), len(required))
-    links = tree[allowed[tuple(tree.T)]]
+
+    def completing(ranked: Ints) -> Ints:
+        tree = _spanning_tree(np.vstack([given, ranked]), len(required))
+        return tree[allowed[tuple(tree.T)]]
+
+    links = _sifted(scores, allowed, completing, pulse(progress))
     if _grown(links, required) is not None:  # the best undirected forest can be directed
         return links
     directed = np.where(allowed & ~has_parent, (scores * 1e6).round(), -np.inf)
@@ -95,10 +114,11 @@ def _best_links(scores: Floats, required: Ints, allowed: Bools, progress: Progre
 
 
 def _spanning_tree(ranked: Ints, n_features: int) -> Ints:
+    """Return, in their order, the pairs that close no cycle with earlier ones."""
     # Ranks as weights are distinct, so the tree is unique, and never 0, which would mean no arc.
     ranks = np.arange(1.0, len(ranked) + 1)
     graph = sparse.csr_matrix((ranks, tuple(ranked.T)), shape=(n_features, n_features))
-    return np.column_stack(csgraph.minimum_spanning_tree(graph).nonzero())
+    return ranked[np.sort(csgraph.minimum_spanning_tree(graph).data).astype(int) - 1]
 
 
 def _grown(links: Ints, required: Ints) -> GrowingForest | None:

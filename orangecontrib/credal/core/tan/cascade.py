@@ -11,17 +11,8 @@ nonMAR gaps, the margin is the least over their values, which both classes share
 
 import numpy as np
 
-from ..common.arrays import (
-    NON_MAR,
-    TOLERANCE,
-    Floats,
-    Ints,
-    Progress,
-    blocks,
-    distinct_rows,
-    no_progress,
-    pulse,
-)
+from ..common.arrays import NON_MAR, TOLERANCE, Floats, Ints, blocks, distinct_rows
+from ..common.progress import Progress, no_progress, pulse
 from ..credal.dominance import Pairs
 from ..network.factors import LOWER, UPPER
 from ..network.tree_pass import Side, least

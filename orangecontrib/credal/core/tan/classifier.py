@@ -4,23 +4,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..common.arrays import (
-    NON_MAR,
-    TOLERANCE,
-    Bools,
-    Floats,
-    Ints,
-    Progress,
-    blocks,
-    log_lower,
-    log_upper,
-    pulse,
-)
+from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, blocks
+from ..common.logs import log_lower, log_upper
+from ..common.progress import Progress, pulse
 from ..counting.codes import Codes, recoded, rows_with
 from ..counting.counts import Counts
 from ..counting.slots import MAR_SLOT
 from ..credal.attack import NEUTRAL, Attack
-from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
+from ..credal.dominance import Judge, Pairs, not_below_best
+from ..credal.evidence import Evidence
 from ..credal.posterior import Joints, hidden_row_bounds, interval_bounds
 from ..credal.prior import PriorClassifier
 from ..network.factors import LOWER, UPPER, Factors, lookup_table, signed_log
@@ -173,10 +165,8 @@ class TreeCredal(PriorClassifier):
         for block in blocks(len(closed), 8 * len(self.slots), pulse(progress)):
             row, a, b = pairs.take(closed[block])
             slots = self.slots.of(codes[row])
-            of_a, of_b = (
-                ClassCounts.of(self._least_counts, slots, a),
-                ClassCounts.of(self._attack, slots, b),
-            )
+            of_a = ClassCounts.of(self._least_counts, slots, a)
+            of_b = ClassCounts.of(self._attack, slots, b)
             margins = exact_margins(self._forest, of_a, of_b, mass[row])
             found.tighten(closed[block], Bracket(margins, margins))
         if not is_closed.all():

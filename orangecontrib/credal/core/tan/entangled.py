@@ -15,7 +15,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, Progress, blocks
+from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, blocks
+from ..common.progress import Progress
 from ..network.factors import Factors
 from ..network.tree_pass import Side, least
 from .bracket import Bracket

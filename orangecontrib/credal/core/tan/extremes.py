@@ -22,7 +22,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..common.arrays import MAR, Ints, Progress, blocks
+from ..common.arrays import MAR, Ints, blocks
+from ..common.progress import Progress
 from ..counting.counts import Counts
 from ..network.factors import LOWER, UPPER, Factors, extreme_factors, settled_factors
 from ..network.forest import Forest

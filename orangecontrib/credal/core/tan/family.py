@@ -1,6 +1,7 @@
 """TAN and TANC as families."""
 
-from ..common.arrays import Floats, Ints, Progress, part_of
+from ..common.arrays import Floats, Ints
+from ..common.progress import Progress, part_of
 from ..counting.counts import Counts, Sample
 from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
 from ..credal.points import Points, table_points

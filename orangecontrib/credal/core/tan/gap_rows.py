@@ -13,7 +13,8 @@ from math import comb, prod
 
 import numpy as np
 
-from ..common.arrays import MAR, NON_MAR, Floats, Ints, Progress, distinct_rows, no_progress
+from ..common.arrays import MAR, NON_MAR, Floats, Ints, distinct_rows
+from ..common.progress import Progress, no_progress
 from ..counting.codes import rows_with
 from ..counting.counts import Counts, Sample, assume_mar, count
 from ..network.factors import Factors

@@ -11,7 +11,8 @@ those values, or searches for them.
 
 import numpy as np
 
-from ..common.arrays import MAR, Bools, Floats, Ints, Progress
+from ..common.arrays import MAR, Bools, Floats, Ints
+from ..common.progress import Progress
 from ..network.factors import UPPER
 from ..network.forest import Forest
 from ..network.tree_pass import Side, least

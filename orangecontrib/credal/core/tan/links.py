@@ -1,9 +1,8 @@
 """Where one class's nonMAR training gaps enter the counts N and D, as index arrays."""
 
 import numpy as np
-from scipy import sparse
 
-from ..common.arrays import NON_MAR, Floats, Ints
+from ..common.arrays import NON_MAR, Floats, Ints, summing
 from ..network.forest import Forest
 
 
@@ -28,17 +27,11 @@ class GapLinks:
         self.chained_by_node = [
             (n, self.chained[node[self.chained] == n]) for n in forest.order if n in chained_nodes
         ]
-        self.sum_by_node = _summing(node, weights[row], len(forest))
+        self.sum_by_node = summing(node, len(forest), weights[row])
 
         row, node = np.nonzero((above == NON_MAR) & (codes >= 0))
         #: Per cell under a gap: its node, its code, and the gap's number.
         self.under_node, self.under_code = node, codes[row, node]
         self.under_gap = number[row, forest.parents[node]]
-        self.sum_under_by_node = _summing(node, weights[row], len(forest))
-        self.sum_under_by_gap = _summing(self.under_gap, np.ones(len(row)), len(self.node))
-
-
-def _summing(groups: Ints, weights: Floats, n_groups: int) -> sparse.csr_array:
-    """Return the matrix that adds up weighted items by group."""
-    places = groups, np.arange(len(groups))
-    return sparse.csr_array((weights, places), shape=(n_groups, len(groups)))
+        self.sum_under_by_node = summing(node, len(forest), weights[row])
+        self.sum_under_by_gap = summing(self.under_gap, len(self.node))

@@ -6,8 +6,8 @@ from Orange.data import Variable
 
 from ...core.common.arrays import Bools, Ints
 from ..names import as_number, is_respelled, match_values
-from ..notices import counted, quoted
-from .remarks import Remark, Remarks
+from ..words import counted, quoted
+from .remarks import Remark, Remarks, undeclared_codes
 
 
 def gaps(variable: Variable, n_rows: int) -> np.ndarray:
@@ -51,10 +51,7 @@ def _named(own: Variable, column: np.ndarray) -> tuple[list[str], Ints]:
     if own.is_discrete:
         codes = np.nan_to_num(column, nan=-1).astype(int)
         if len(codes) and not -1 <= codes.min() <= codes.max() < len(own.values):
-            raise ValueError(
-                f"Some cells of '{own.name}' are not among the column's declared values. "
-                "Categories must be coded 0, 1, 2 and so on."
-            )
+            raise undeclared_codes([own.name])
         return list(own.values), codes
     codes, values = pd.factorize(np.where(is_known(own, column), column, np.nan))
     if own.is_string:

@@ -12,8 +12,9 @@ from scipy import sparse
 from ...core.common.arrays import Bools
 from ..cells import Cells
 from ..names import loosely
-from ..notices import counted, notify, quoted
+from ..notices import notify
 from ..tables import with_only
+from ..words import counted, quoted
 from .conversion import converted, gaps, is_known
 from .planner import Plan
 from .remarks import IncompatibleDataError, Remark, Remarks

@@ -1,11 +1,13 @@
 """What the user is told about a table that differs from the training data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
 from Orange.data.table import DomainTransformationError
 
-from ..notices import listed, notify, quoted
+from ..notices import notify
+from ..words import listed, quoted
 
 
 class IncompatibleDataError(DomainTransformationError, ValueError):
@@ -101,3 +103,11 @@ class Remarks:
         if remark is Remark.FAILED:
             items += f" ({self.error})"
         return f"{remark.subject}{verb}: {items}. {remark.cure}".rstrip()
+
+
+def undeclared_codes(columns: Iterable[str]) -> ValueError:
+    """Return the error for categorical cells that stand for no value."""
+    return ValueError(
+        f"Some cells of {quoted(columns)} are not among the column's declared values. "
+        "Categories must be coded 0, 1, 2 and so on."
+    )

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 from Orange.data import Table, Variable
 from Orange.data.util import SharedComputeValue
-from scipy import sparse
 
 from ...core.common.arrays import Floats
-from ..tables import copied
+from ..tables import copied, dense
 from .conversion import gaps
 
 #: Fewer rows than this say nothing about a column's scale.
@@ -45,7 +44,7 @@ class Run:
 
 def as_column(variable: Variable, values: Any, n_rows: int) -> np.ndarray:
     """Return what a recipe gave as one dense column."""
-    values = values.toarray() if sparse.issparse(values) else values
+    values = dense(values)
     column = np.asarray(values, dtype=object if variable.is_string else float)
     return column.reshape(n_rows) if column.ndim else np.full(n_rows, column)
 

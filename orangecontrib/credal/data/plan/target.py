@@ -8,7 +8,8 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 from ...core.common.arrays import Ints
 from ..cells import Cells
 from ..names import is_respelled, match_values
-from ..notices import listed, notify, quoted
+from ..notices import notify
+from ..words import listed, quoted
 from .conversion import is_known
 from .planner import Plan
 from .reader import Reader

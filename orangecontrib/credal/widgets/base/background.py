@@ -10,7 +10,7 @@ from Orange.widgets import gui
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
 from Orange.widgets.widget import Msg, OWWidget
 
-from ...core.common.arrays import Progress
+from ...core.common.progress import Progress
 from ...data.notices import collect
 from .versioned import Versioned
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from Orange.base import Learner
 from Orange.preprocess.preprocess import Preprocess
 
-from ...core.common.arrays import Progress, part_of
+from ...core.common.progress import Progress, nth_part
 from ...data.notices import collect, notify
 from ...deciding.rules import Costs
 from ...evaluation import EvaluationResults
@@ -38,7 +38,7 @@ class Bench:
                 self._folds = self._make_folds(), notices
         if waiting := self.waiting(learners):
             done = len(learners) - len(waiting)
-            report = part_of(progress, done / len(learners), (done + 1) / len(learners))
+            report = nth_part(progress, done, len(learners))
             with collect() as notices:
                 results = evaluate_folds(
                     self._folds[0], waiting[:1], self._preprocessor, callback=report

@@ -14,10 +14,11 @@ from ...advice.changes import single_changes
 from ...advice.editing import EditableRow, Value
 from ...advice.overview import overview_of
 from ...advice.what_if import Answer, answer, compared
-from ...core.common.arrays import Progress
+from ...core.common.progress import Progress
 from ...interface.protocols import offers
 from ..views.controls import name_box, set_names
-from ..views.explanation import ExplanationPane, column_of
+from ..views.explanation import ExplanationPane
+from ..views.layouts import in_column
 from ..views.overview import OverviewPane
 from ..views.predictions import ModelAnswers
 from ..views.what_if import WhatIfPane
@@ -96,7 +97,7 @@ class Details(QTabWidget):
         self.model_box = name_box(self._model_changed)
         self.model_box.setMinimumContentsLength(22)
         bar = QProgressBar(textVisible=False, maximumWidth=100, visible=False)
-        self.setCornerWidget(column_of([bar, QLabel("Model:"), self.model_box]))
+        self.setCornerWidget(in_column([bar, QLabel("Model:"), self.model_box]))
         self.jobs = SideJobs(bar)
         self._answers: dict[str, ModelAnswers] = {}
         self._data: Table | None = None

@@ -14,9 +14,10 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
-from ...core.common.arrays import Progress, no_progress, part_of
+from ...core.common.progress import Progress, no_progress, part_of
 from ...data.marks import non_mar_marks
-from ...data.notices import collect, counted, quoted
+from ...data.notices import collect
+from ...data.words import counted, quoted
 from ...interface.learner import DeclaredLearner
 from ...interface.parameters import ChoiceParameter, NumberParameter, Parameter
 from ...prediction import predict_set

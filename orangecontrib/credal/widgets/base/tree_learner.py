@@ -7,7 +7,7 @@ from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input
 
-from ...data.notices import counted
+from ...data.words import counted
 from ...interface.parameters import Parameter
 from ..views.controls import choice_box
 from ..views.text import tooltip

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from Orange.data import Table
 
-from ...core.common.arrays import Progress, part_of
+from ...core.common.progress import Progress, part_of
 from ...data.arc_edits import Edit, edited_arguments
 from ...data.notices import collect
 from ...data.targets import target_problem, training_rows
@@ -78,9 +78,9 @@ class Trials:
             return None
         cause = (
             "other data, or with a preprocessor, which a saved model does not record"
-            if model.used_preprocessors is None
+            if model._preprocessors is None
             else "other data, or with a preprocessor that draws at random"
-            if model.used_preprocessors
+            if model._preprocessors
             else "other data"
         )
         return (

@@ -9,10 +9,10 @@ from AnyQt.QtGui import QKeySequence
 from AnyQt.QtWidgets import QAction, QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
 
 from ...data.arc_edits import Edit, objection, settled, with_edit
-from ...data.notices import listed
+from ...data.words import listed
 from .controls import name_box
 from .editable_forest import EditableForestView
-from .text import shortened, tooltip
+from .text import plain_label, shortened, tooltip
 
 #: Each command's keys, which work in the picture, and its meaning.
 _COMMANDS = {
@@ -44,7 +44,7 @@ class ArcEditor(QWidget):
         self._awaits_effect = False
         self.commands: dict[str, QAction] = {}
         self.parent_box, self.child_box = name_box(self._update), name_box(self._update)
-        self.status = QLabel(textFormat=Qt.PlainText, wordWrap=True)
+        self.status = plain_label()
         self._lay_out()
         forest.selected.connect(self.follow_selection)
         forest.pair_picked.connect(self.choose)

@@ -1,16 +1,14 @@
 """The columns of one feature's table in a TAN or TANC model."""
 
+from ...data.words import amount
 from ...models import TreeAugmentedModel
 from . import painting
-from .table_model import Column, number_column, text_column
-from .text import amount
+from .columns import Column, number_column, text_column
 
 
 def conditional_columns(model: TreeAugmentedModel, feature: str) -> tuple[list[Column], int]:
-    frame, class_var = (
-        model.structure.conditional_table(feature).reset_index(),
-        model.domain.class_var,
-    )
+    frame = model.structure.conditional_table(feature).reset_index()
+    class_var = model.domain.class_var
     colours = dict(zip(class_var.values, painting.class_colours(class_var), strict=True))
     classes, lower, upper = (frame[name].to_numpy() for name in ("class", "lower", "upper"))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QValidator
-from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QSplitter, QWidget
+from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit
 
 
 def choice_box(
@@ -47,13 +47,10 @@ def set_names(box: QComboBox, names: Iterable[str], current: str | None = None) 
     box.setEnabled(len(names) > 1)
 
 
-def stacked(parent: QWidget, top: QWidget, bottom: QWidget, heights: tuple[int, int]) -> None:
-    """Put two views in the parent, with a handle between them."""
-    splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
-    splitter.addWidget(top)
-    splitter.addWidget(bottom)
-    splitter.setSizes([1000 * height for height in heights])
-    parent.layout().addWidget(splitter, 1)
+def filter_box(callback: Callable[[], object]) -> QLineEdit:
+    box = QLineEdit(placeholderText="Filter features…", clearButtonEnabled=True)
+    box.textChanged.connect(lambda _: callback())
+    return box
 
 
 class NumberBox(QDoubleSpinBox):

@@ -9,7 +9,6 @@ from AnyQt.QtCore import QAbstractTableModel, QModelIndex, QSignalBlocker, Qt, S
 from AnyQt.QtWidgets import (
     QCheckBox,
     QHBoxLayout,
-    QLabel,
     QPushButton,
     QTableView,
     QVBoxLayout,
@@ -19,7 +18,7 @@ from AnyQt.QtWidgets import (
 from ...deciding.rules import Costs, classes_named
 from . import painting
 from .controls import NumberBox
-from .text import shortened, tooltip
+from .text import plain_label, shortened, tooltip
 
 #: What a workflow saves: {"costs": {true class: {answer: cost}}, "undecided": a cost or None}.
 SavedCosts = Mapping[str, Any]
@@ -103,7 +102,7 @@ class CostEditor(QWidget):
         super().__init__()
         self._model = _CostModel(self)
         self._model.edited.connect(self._changed)
-        self.note = QLabel(textFormat=Qt.PlainText, wordWrap=True)
+        self.note = plain_label()
         self._model.refused.connect(self.note.setText)
         self.view = QTableView(editTriggers=QTableView.AnyKeyPressed | QTableView.EditKeyPressed)
         self.view.setModel(self._model)

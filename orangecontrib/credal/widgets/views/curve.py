@@ -12,10 +12,11 @@ from AnyQt.QtWidgets import QGraphicsPathItem
 from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 from ...abstaining import AbstainingLearner
+from ...data.words import amount, percent
 from ...evaluation import CautionCurve
 from . import painting
 from .scores import interval_text
-from .text import amount, percent, shortened, tooltip
+from .text import shortened, tooltip
 
 # Seven colours and six symbols tell 42 learners apart.
 _SYMBOLS = ("o", "s", "t", "d", "p", "h")
@@ -126,10 +127,8 @@ class CurvePlot(PlotWidget):
         if score == "single_accuracy":
             return shown
         # The swept values span many magnitudes, so they stand evenly, boldest first.
-        shown, swept = (
-            shown[shown["parameter"].isin([parameter, ""])],
-            curve.parameters.get(parameter),
-        )
+        shown = shown[shown["parameter"].isin([parameter, ""])]
+        swept = curve.parameters.get(parameter)
         values = swept.boldest_first(shown["value"].dropna()) if swept else []
         step = len(values) // _MOST_TICKS + 1
         ticks = [(x, f"{value:g}") for x, value in enumerate(values)][::step]

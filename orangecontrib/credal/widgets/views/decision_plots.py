@@ -9,9 +9,10 @@ import pyqtgraph as pg
 from AnyQt.QtCore import QEvent, Qt
 from AnyQt.QtGui import QColor, QPalette
 
+from ...data.words import amount, percent
 from ...deciding.assessment import Assessment
 from . import painting
-from .text import amount, percent, tooltip
+from .text import tooltip
 
 _UNDECIDED = QColor("#b8c0c6")
 

@@ -14,9 +14,10 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
+from ...data.words import DASH, percent
 from .arc_editor import ArcEditor
 from .scores import SCORES, score_title
-from .text import DASH, percent, tooltip
+from .text import tooltip
 
 OPTIMISTIC = (
     "Editing toward this figure makes it optimistic. Test the final tree on rows kept aside."

@@ -9,10 +9,10 @@ from AnyQt.QtGui import QColor, QPainter
 from Orange.data import DiscreteVariable
 
 from ...core.common.arrays import Floats
+from ...data.words import number
 from ...inspection.explanation import CLASS_TERM, Explanation
 from . import painting
-from .table_model import Column
-from .text import number
+from .columns import Column
 
 #: Log odds past this fill the bar.
 _MOST_REACH = 12
@@ -50,13 +50,9 @@ def bars_column(
 
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
         middle = rect.center().x()
-        ends = np.nan_to_num(np.clip([lower[row], upper[row]], -reach, reach))
-        ends *= rect.width() / 2 / reach
-        for side, colour in zip((ends.clip(0), ends.clip(None, 0)), colours, strict=True):
-            sure, possible = sorted(side, key=abs)
-            for end, alpha in ((possible, 0.4), (sure, 1)):
-                bar = QRectF(middle, rect.top() + 2, end, rect.height() - 4).normalized()
-                painter.fillRect(bar, painting.faded(colour, alpha))
+        for share, colour in painting.range_bars(lower[row], upper[row], reach, colours):
+            bar = QRectF(middle, rect.top() + 2, share * rect.width() / 2, rect.height() - 4)
+            painter.fillRect(bar.normalized(), colour)
         painter.setPen(painting.GREY)
         painter.drawLine(QLineF(middle, rect.top() - 3, middle, rect.bottom() + 3))
 

@@ -5,47 +5,22 @@ from html import escape
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtCore import Signal
 from AnyQt.QtGui import QColor
-from AnyQt.QtWidgets import QHBoxLayout, QLabel, QSplitter, QTextBrowser, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QLabel, QTextBrowser, QVBoxLayout, QWidget
 from Orange.data import DiscreteVariable
 
-from ...data.notices import listed
+from ...data.words import DASH, amount, listed, percent, set_text
 from ...inspection.explanation import Explanation, condition
-from ...prediction import set_text
 from . import painting
+from .columns import Column, text_column
 from .controls import name_box, set_names
 from .evidence_bars import bars_column, by_strength, named_in_reason, pair_colours, reach_of
+from .layouts import in_column, side_by_side
 from .table import TableView
-from .table_model import Column, text_column
-from .text import DASH, amount, clipped, percent
+from .text import clipped
 
 _MOST_LINES = 5
-
-
-def column_of(*parts: QWidget | list[QWidget]) -> QWidget:
-    """Stack widgets. Those in a list share a line, where labels take no spare room."""
-    box = QWidget()
-    layout = QVBoxLayout(box)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(4)
-    for part in parts:
-        if isinstance(part, list):
-            layout.addLayout(line := QHBoxLayout())
-            for control in part:
-                line.addWidget(control, 0 if isinstance(control, QLabel) else 1)
-        else:
-            layout.addWidget(part)
-    return box
-
-
-def side_by_side(*parts: tuple[QWidget, int]) -> QSplitter:
-    """Take widgets with their shares of the width."""
-    splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
-    for widget, _ in parts:
-        splitter.addWidget(widget)
-    splitter.setSizes([1000 * share for _, share in parts])
-    return splitter
 
 
 def answer_text(classes: tuple[str, ...]) -> str:
@@ -64,7 +39,7 @@ class ExplanationPane(QWidget):
         self.evidence = TableView(selectable=False, fits=True, cuts_ends=True)
         self.evidence.doubleClicked.connect(self._double_clicked)
         header = [QLabel("Evidence for"), self.pair_boxes[0], QLabel("against"), self.pair_boxes[1]]
-        self._evidence_box = column_of(header, self.evidence)
+        self._evidence_box = in_column(header, self.evidence)
         QVBoxLayout(self).addWidget(side_by_side((self.story, 1), (self._evidence_box, 2)))
 
     @property

@@ -9,11 +9,11 @@ from AnyQt.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QColor, QPainter, QPainterPath, QPalette, QPen, QPolygonF, QTransform
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsView
 
-from ...data.notices import counted
+from ...data.words import amount, counted, percent
 from . import painting
 from .forest_layout import place_forest
 from .scene import SceneView
-from .text import amount, percent, tooltip
+from .text import tooltip
 
 #: Rows per configuration below which a node is drawn as very thin, or thin.
 VERY_THIN, THIN = 5, 20

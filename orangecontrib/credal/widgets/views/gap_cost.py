@@ -7,13 +7,13 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 from Orange.base import Learner
 
-from ...data.notices import counted
+from ...data.words import counted
 from ...evaluation import AssumptionCost
 from ...evaluation.resting import is_known_to_use_marks
+from .columns import text_column
 from .gap_table import ranking_columns
 from .scores import approximate_text, score_column, settings_text
 from .table import TableView
-from .table_model import text_column
 from .text import plain_label, report_items, shortened, tooltip
 
 _WIDTH = 320

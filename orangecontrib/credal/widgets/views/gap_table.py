@@ -10,11 +10,11 @@ from Orange.data import Table
 
 from ...core.common.arrays import Floats
 from ...data.marks import Mark
-from ...data.notices import listed
+from ...data.words import amount, listed, percent
 from ...missing.gaps import gaps_by_class
 from . import painting
-from .table_model import Column, number_column, text_column
-from .text import amount, percent, shortened
+from .columns import Column, number_column, text_column
+from .text import shortened
 
 _MOST_KEYS = 12
 _PHASES = {

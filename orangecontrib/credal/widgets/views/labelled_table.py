@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from AnyQt.QtGui import QStandardItem, QStandardItemModel
 
+from .columns import Column
 from .table import TableView
-from .table_model import Column
 from .text import shortened, tooltip
 
 

@@ -7,10 +7,11 @@ from typing import Any
 from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QColor, QPen
 
+from ...data.words import percent
 from ...evaluation import EvaluationResults
 from . import painting
 from .scene import SceneView
-from .text import percent, shortened, tooltip
+from .text import shortened, tooltip
 
 _OUTCOMES = {
     "decided_right": ("decided, right", painting.BLUE),

@@ -4,17 +4,17 @@ from functools import partial
 from html import escape
 
 import pandas as pd
-from AnyQt.QtCore import QRectF, Qt, Signal
+from AnyQt.QtCore import QRectF, Signal
 from AnyQt.QtGui import QPainter
-from AnyQt.QtWidgets import QLabel, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QVBoxLayout, QWidget
 
 from ...advice.overview import Overview
-from ...data.notices import counted
+from ...data.words import amount, counted, percent
 from . import painting
-from .explanation import side_by_side
+from .columns import Column, number_column, text_column
+from .layouts import side_by_side
 from .table import TableView
-from .table_model import Column, number_column, text_column
-from .text import amount, percent
+from .text import plain_label
 
 #: For each way of grouping: its title, its tooltip, and what is said of a group's rows.
 _GROUPINGS = {
@@ -38,7 +38,7 @@ class OverviewPane(QWidget):
         self.overview: Overview | None = None
         #: The way of grouping, and the chosen group's name.
         self.group: tuple[str, str] | None = None
-        self.headline, self.remedy = (QLabel(textFormat=Qt.PlainText, wordWrap=True) for _ in "ab")
+        self.headline, self.remedy = plain_label(), plain_label()
         self.tables = {by: TableView(fits=True, cuts_ends=True) for by in _GROUPINGS}
         for by, view in self.tables.items():
             view.setSelectionMode(TableView.SingleSelection)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import ceil, floor
 
+import numpy as np
 from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QColor, QPainter
 from Orange.data import DiscreteVariable
@@ -113,3 +114,17 @@ def probability_range(lower: float, upper: float) -> str:
     if least == 0 or most == 100:
         return f"≤{ceil(100 * upper)}%" if least == 0 else f"≥{floor(100 * lower)}%"
     return f"{least}%" if least == most else f"{least}–{most}%"
+
+
+def range_bars(
+    lower: float, upper: float, reach: float, colours: Sequence[QColor]
+) -> list[tuple[float, QColor]]:
+    """Return bars from 0, as signed shares of `reach`: pale if possible, solid if sure.
+
+    The first colour is for the side above 0. A range with NaN ends has bars of no length.
+    """
+    ends, bars = np.nan_to_num(np.clip([lower, upper], -reach, reach)) / reach, []
+    for side, colour in zip((ends.clip(0), ends.clip(None, 0)), colours, strict=True):
+        sure, possible = sorted(side, key=abs)
+        bars += [(possible, faded(colour, 0.4)), (sure, colour)]
+    return bars

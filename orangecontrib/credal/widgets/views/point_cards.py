@@ -9,12 +9,13 @@ from AnyQt.QtGui import QBrush, QColor, QPen
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
 from ...core.common.arrays import Floats
+from ...data.words import amount, number
 from ...inspection.axes import Axis
 from ...inspection.explanation import condition
 from ...inspection.points import Term
 from . import painting
 from .scene import SceneView
-from .text import amount, number, tooltip
+from .text import tooltip
 
 #: For the class, and for the rival.
 COLOURS = painting.RED, painting.BLUE
@@ -81,13 +82,8 @@ class Card(QGraphicsRectItem):
         self._fill(rect, QBrush(Qt.NoBrush)).setToolTip(tooltip("\n".join(lines)))
 
     def _spans(self, cell: tuple[int, ...]) -> list[tuple[float, QColor]]:
-        """Return bars from 0, as signed shares of the reach: pale if possible, solid if sure."""
-        ends = np.clip([self.term.lower[cell], self.term.upper[cell]], -self._reach, self._reach)
-        spans = []
-        for side, colour in zip((ends.clip(0), ends.clip(None, 0)), COLOURS, strict=True):
-            sure, possible = sorted(side / self._reach, key=abs)
-            spans += [(possible, painting.faded(colour, 0.35)), (sure, colour)]
-        return spans
+        lower, upper = self.term.lower[cell], self.term.upper[cell]
+        return painting.range_bars(lower, upper, self._reach, COLOURS)
 
     def _bars(self, top: float) -> float:
         term, line, width = self.term, self._line, self._width

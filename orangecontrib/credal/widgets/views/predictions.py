@@ -12,12 +12,12 @@ from Orange.data import Table, Variable
 
 from ...core.common.arrays import Bools, Floats, distinct_rows
 from ...data.cells import Cells
-from ...data.notices import counted
+from ...data.words import counted, number, percent, set_text
 from ...interface.protocols import offers
-from ...prediction import SetPrediction, set_text
+from ...prediction import SetPrediction
 from . import painting
-from .table_model import Column, number_column, text_column
-from .text import clipped, number, percent
+from .columns import Column, number_column, text_column
+from .text import clipped
 
 _MARKS = {"✗": "The true class is not in this set.", "≈": "This set may hold an extra class."}
 _MARK_WIDTH = 16

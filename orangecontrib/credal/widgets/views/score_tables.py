@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from AnyQt.QtGui import QColor
 
-from ...data.notices import listed
+from ...data.words import DASH, amount, listed, number, percent
 from ...evaluation import EvaluationResults, SetConfusion
 from ...evaluation.verdict import LOWER_IS_BETTER
 from . import painting
+from .columns import Column, number_column, text_column
 from .scores import (
     count_columns,
     score_column,
@@ -19,8 +20,7 @@ from .scores import (
     telling_scores,
     wrong_text,
 )
-from .table_model import Column, number_column, text_column
-from .text import DASH, amount, number, percent, shortened
+from .text import shortened
 
 _MOST_LETTERS = 36
 #: A guess on rows of one class says little that the other scores do not.

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from Orange.base import Learner
 
+from ...data.words import DASH, amount, number, percent
 from ...evaluation import EvaluationResults
 from ...interface.learner import settings_of
-from .table_model import Column
-from .text import DASH, amount, number, percent
+from .columns import Column
 
 #: Each score's title and meaning.
 SCORES = {

@@ -17,7 +17,8 @@ from AnyQt.QtWidgets import QApplication, QTableView
 from Orange.widgets.utils.tableview import lines_to_csv_string
 
 from ...core.common.arrays import Bools, Ints
-from .table_model import Column, ColumnsDelegate, ColumnsModel
+from .columns import Column
+from .table_model import ColumnsDelegate, ColumnsModel
 
 _REPORT_ROWS = 100
 _MEASURED_ROWS, _MEASURED_COLUMNS, _WIDEST = 40, 60, 260

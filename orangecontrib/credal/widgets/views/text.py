@@ -8,9 +8,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QWidget
 from Orange.data import Table
 
-from ...data.notices import DASH, amount, counted, number, percent
-
-__all__ = ["DASH", "amount", "number", "percent"]
+from ...data.words import counted
 
 
 def tooltip(text: str) -> str:
@@ -18,10 +16,11 @@ def tooltip(text: str) -> str:
     return "<qt>" + escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
-def plain_label(parent: QWidget, text: str = "") -> QLabel:
-    """Add a wrapping label to the parent's layout."""
+def plain_label(parent: QWidget | None = None, text: str = "") -> QLabel:
+    """Return a wrapping label that takes no text for markup, in the parent's layout if given."""
     label = QLabel(text, textFormat=Qt.PlainText, wordWrap=True)
-    parent.layout().addWidget(label)
+    if parent is not None:
+        parent.layout().addWidget(label)
     return label
 
 

@@ -14,10 +14,11 @@ from ...advice.editing import BLANK, EditableRow, Value, cell_of, text_of
 from ...advice.what_if import CAVEAT, WhatIf
 from ...inspection.explanation import condition
 from . import painting
+from .columns import Column, text_column
 from .evidence_bars import bars_column, by_strength, pair_colours, reach_of
-from .explanation import answer_text, column_of, side_by_side
+from .explanation import answer_text
+from .layouts import in_column, side_by_side
 from .table import TableView
-from .table_model import Column, text_column
 from .text import clipped
 
 _MOST_CLASSES = 5
@@ -48,9 +49,9 @@ class WhatIfPane(QWidget):
         caveat, layout = _label(), QVBoxLayout(self)
         caveat.setText(f"{CAVEAT} Your data is not changed.")
         parts = (
-            (column_of(self.story, self.reset_button), 5),
-            (column_of(self.hint, self.cells), 11),
-            (column_of(self.suggestions_title, self.suggestions), 6),
+            (in_column(self.story, self.reset_button), 5),
+            (in_column(self.hint, self.cells), 11),
+            (in_column(self.suggestions_title, self.suggestions), 6),
         )
         layout.addWidget(side_by_side(*parts), 1)
         layout.addWidget(caveat)

@@ -20,9 +20,9 @@ from orangecontrib.credal import (
 from orangecontrib.credal.core.common import arrays
 from orangecontrib.credal.core.counting.codes import SparseCodes
 from orangecontrib.credal.data import encoding
-from tests.benchmarks.datasets import word_counts
-from tests.benchmarks.timing import peak_megabytes
 from tests.contract.learners import answers
+from tests.measuring import peak_megabytes
+from tests.synthetic import word_counts
 from tests.tables import changed
 
 
@@ -115,12 +115,3 @@ def test_blocks_of_a_sparse_table_are_put_together_in_order(monkeypatch):
     expected = answers(model, data)
     monkeypatch.setattr(arrays, "_BLOCK_CELLS", 300)
     assert answers(model, data) == expected
-
-
-def test_a_mark_that_is_set_in_place_counts_at_the_next_call():
-    data = mark_non_mar(Table("titanic"), [])
-    rows = changed(mark_non_mar(data[:1], test=False), X=np.array([[0, 0, np.nan]]))
-    model = NCCLearner()(data)
-    assert model.predict_set(rows).determinate.all()
-    rows.domain["sex"].attributes["nonMAR"] = "both"
-    assert not model.predict_set(rows).determinate.any()

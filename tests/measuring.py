@@ -1,4 +1,4 @@
-"""How the benchmarks measure."""
+"""Time and memory of a call."""
 
 import gc
 import time

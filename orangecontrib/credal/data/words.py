@@ -1,0 +1,64 @@
+"""How names, counts and numbers are written in messages and cells."""
+
+from collections.abc import Iterable
+from math import isnan
+
+DASH = "–"
+
+
+def listed(items: Iterable[str], most: int = 6) -> str:
+    """Join items for a message, cutting a long list short."""
+    items = list(items)
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def quoted(names: Iterable[str], most: int = 6) -> str:
+    return listed((f"'{name}'" for name in names), most)
+
+
+def counted(number: float, noun: str, plural: str = "") -> str:
+    """Return "1 row", "2 rows" or, for weighted counts, "2.5 rows"."""
+    text = f"{number:,.0f}" if number == round(number) else f"{number:,.1f}"
+    return f"{text} {noun if number == 1 else plural or noun + 's'}"
+
+
+def cell_text(name: str) -> str:
+    """Return a name for a cell of ours, in quotes if an Excel file would take it for a formula."""
+    return f'"{name}"' if name.startswith(("=", "{=")) else name
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    """Never rounds to 0% or 100% what is not: "100% right" must mean no mistakes."""
+    if isnan(share):
+        return DASH
+    step = 10.0 ** -(decimals + 2)
+    if 0 < share < step / 2 or 1 - step / 2 <= share < 1 - 1e-12:
+        return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
+    return f"{share:.{decimals}%}"
+
+
+def number(value: float, decimals: int = 2) -> str:
+    """Return a number as it is shown.
+
+    >>> number(1234.5), number(-0.001)
+    ('1,234.50', '0.00')
+    """
+    return DASH if isnan(value) else f"{value:z,.{decimals}f}".replace("inf", "∞")
+
+
+def amount(count: float) -> str:
+    """Return a count of rows, which weights may have made fractional."""
+    return number(count, 0 if count % 1 == 0 else 1)
+
+
+def set_text(names: Iterable[str]) -> str:
+    """Return "a or b", as text that has one reading and that no spreadsheet takes for a formula.
+
+    >>> print(set_text(["few", "5 or more"]), "|", set_text(["=1+1", "2"]))
+    few or "5 or more" | "=1+1" or 2
+    """
+    return " or ".join(
+        f'"{name}"' if " or " in f" {name} " or name.startswith('"') else cell_text(name)
+        for name in names
+    )

@@ -1,0 +1,38 @@
+"""Ways to put widgets together."""
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QHBoxLayout, QLabel, QSplitter, QVBoxLayout, QWidget
+
+
+def in_column(*parts: QWidget | list[QWidget]) -> QWidget:
+    """Stack widgets. Those in a list share a line, where labels take no spare room."""
+    box = QWidget()
+    layout = QVBoxLayout(box)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for part in parts:
+        if isinstance(part, list):
+            layout.addLayout(line := QHBoxLayout())
+            for control in part:
+                line.addWidget(control, 0 if isinstance(control, QLabel) else 1)
+        else:
+            layout.addWidget(part)
+    return box
+
+
+def side_by_side(*parts: tuple[QWidget, int]) -> QSplitter:
+    """Take widgets with their shares of the width."""
+    splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
+    for widget, _ in parts:
+        splitter.addWidget(widget)
+    splitter.setSizes([1000 * share for _, share in parts])
+    return splitter
+
+
+def stacked(parent: QWidget, top: QWidget, bottom: QWidget, heights: tuple[int, int]) -> None:
+    """Put two views in the parent, with a handle between them."""
+    splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
+    splitter.addWidget(top)
+    splitter.addWidget(bottom)
+    splitter.setSizes([1000 * height for height in heights])
+    parent.layout().addWidget(splitter, 1)

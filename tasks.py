@@ -35,6 +35,7 @@ QUICK_TESTS = [
     "orangecontrib",
     "tests/arff/test_arff.py",
     "tests/arff/test_plain_rows.py",
+    "tests/core/counting",
     "tests/test_learners.py",
     "tests/test_prediction.py",
     "tests/test_saved.py",

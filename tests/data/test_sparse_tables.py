@@ -19,6 +19,7 @@ from orangecontrib.credal import (
 )
 from orangecontrib.credal.core.common import arrays
 from orangecontrib.credal.core.counting.codes import SparseCodes
+from orangecontrib.credal.core.counting.slots import Slots
 from orangecontrib.credal.data import encoding
 from tests.contract.learners import answers
 from tests.measuring import peak_megabytes
@@ -115,3 +116,18 @@ def test_blocks_of_a_sparse_table_are_put_together_in_order(monkeypatch):
     expected = answers(model, data)
     monkeypatch.setattr(arrays, "_BLOCK_CELLS", 300)
     assert answers(model, data) == expected
+
+
+@pytest.mark.parametrize("learner", [NCCLearner(), TANCLearner(structure={"w1": "w0"})], ids=str)
+def test_a_sparse_fit_reports_progress_while_it_counts(learner, monkeypatch):
+    data, rows_between, real = word_counts(4000, 200, per_row=8), [0], Slots.moves
+
+    def counted(slots, codes):
+        rows_between[-1] += len(codes)
+        return real(slots, codes)
+
+    monkeypatch.setattr(Slots, "moves", counted)
+    monkeypatch.setattr(arrays, "_BLOCK_CELLS", 5000)
+    learner(data, lambda _: rows_between.append(0))
+    assert sum(rows_between) == len(data)
+    assert max(rows_between) <= len(data) / 10

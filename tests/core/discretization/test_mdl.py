@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import EntropyMDL
 
+from orangecontrib.credal import NCCLearner
 from orangecontrib.credal.core.discretization.mdl import mdl_cuts
+from tests.measuring import peak_megabytes
 from tests.shared import needs_shared, uci
 
 
@@ -44,3 +46,15 @@ def test_a_column_reports_progress_between_its_intervals():
     assert len(mdl_cuts(np.arange(4000.0), classes, None, shares.append)) == 39
     assert shares == sorted(shares)
     assert len(set(shares)) == 40
+
+
+def test_the_memory_for_cutting_a_column_does_not_grow_with_the_classes():
+    def peak(n_classes):
+        rng = np.random.default_rng(0)
+        y = rng.integers(n_classes, size=10_000)
+        classes = DiscreteVariable("y", list(map(str, range(n_classes))))
+        X = (y + rng.normal(0, 2, len(y)))[:, None]
+        data = Table.from_numpy(Domain([ContinuousVariable("x")], classes), X, y * 1.0)
+        return peak_megabytes(lambda: NCCLearner()(data))
+
+    assert peak(200) < 2 * peak(5)

@@ -35,8 +35,8 @@ def many_classes(_folder):
             [ContinuousVariable("x")], DiscreteVariable("y", list(map(str, range(n_classes))))
         )
         data = Table.from_numpy(domain, (y + rng.normal(0, 2, len(y)))[:, None], y * 1.0)
-        job = {"": lambda d=data: NCCLearner()(d)}
-        found[n_classes] = best_times(job, 2)[""], peak_megabytes(job[""])
+        fit = partial(NCCLearner(), data)
+        found[n_classes] = seconds(fit, 2), peak_megabytes(fit)
     rows = [
         [f"{n} classes", f"{t:.2f}", f"{mb:.0f}", f"{mb / found[5][1]:.1f}"]
         for n, (t, mb) in found.items()

@@ -124,8 +124,7 @@ def _recount(
         # A mark for test changes only the rows that have the gap.
         has_gap = column_of(codes, column) == NON_MAR
         rows = with_non_mar(plain[has_gap], np.arange(len(columns)) == column)
-        in_test = 0
-        in_both = 0
+        in_test = in_both = 0
         if len(rows):
             in_test, in_both = (
                 rests(assumed[has_gap], x.undominated(rows, part_of(report, *span))[0]).sum()

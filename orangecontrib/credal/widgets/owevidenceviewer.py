@@ -1,5 +1,4 @@
 from functools import partial
-from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import QRectF, QSize, Qt
@@ -176,7 +175,7 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
             [row for row, term in enumerate(self._terms) if term.name in self.selection]
         )
 
-    def _filter(self, *_args: Any) -> None:
+    def _filter(self) -> None:
         text = self.search.text().casefold()
         is_shown = [text in t.name.casefold() or t.name in self.selection for t in self._terms]
         self.view.set_visible_rows(np.array(is_shown, dtype=bool))

@@ -1,6 +1,5 @@
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -189,7 +188,7 @@ class OWMissingness(BackgroundWidget):
         self.choices = {}
         self.handleNewSignals()
 
-    def _filter(self, *_args: Any) -> None:
+    def _filter(self) -> None:
         text = self.search.text().casefold()
         matches = np.array([text in name.casefold() for name in self._names], dtype=bool)
         self.view.set_visible_rows(matches & (self._has_gaps | (not self.only_with_gaps)))

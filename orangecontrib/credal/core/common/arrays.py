@@ -61,6 +61,11 @@ def row_sums(terms: Floats) -> Floats:
     return np.asarray(np.einsum("ij->i", terms))
 
 
+def stored_rows(matrix: sparse.csr_array) -> Ints:
+    """Return the row of each stored entry, as `matrix.indices` gives its column."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
 def summing(groups: Ints, n_groups: int, weights: Floats | None = None) -> sparse.csr_array:
     """Return the matrix that adds up items by group, as groups × items."""
     weights = np.ones(len(groups)) if weights is None else weights

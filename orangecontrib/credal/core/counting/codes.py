@@ -11,7 +11,7 @@ from typing import Any, Self, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import MAR, NON_MAR, Bools, Ints, distinct_rows, reported_blocks
+from ..common.arrays import MAR, NON_MAR, Bools, Ints, distinct_rows, reported_blocks, stored_rows
 from ..common.progress import Progress
 
 
@@ -58,7 +58,7 @@ class SparseCodes:
     @property
     def rows(self) -> Ints:
         """The row of each stored cell. `features` and `stored` give its feature and its code."""
-        return np.repeat(np.arange(len(self)), np.diff(self.offsets.indptr))
+        return stored_rows(self.offsets)
 
     @property
     def features(self) -> Ints:

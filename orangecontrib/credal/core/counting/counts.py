@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..common import limits
-from ..common.arrays import Bools, Floats, Ints, blocks
+from ..common.arrays import Bools, Floats, Ints, blocks, stored_rows
 from ..common.progress import Progress, no_progress
 from .codes import Codes, SparseCodes
 from .slots import MAR_SLOT, NON_MAR_SLOT, Slots
@@ -86,7 +86,7 @@ def _count_sparse(codes: SparseCodes, sample: Sample, slots: Slots, progress: Pr
     moved, n_moved = np.zeros((2, len(slots), n_classes))
     for block in blocks(len(codes), slots.cells_per_row(codes), progress, most=65536):
         moves = slots.moves(codes[block])
-        rows = block.start + np.repeat(np.arange(moves.shape[0]), np.diff(moves.left.indptr))
+        rows = block.start + stored_rows(moves.left)
         classes, weights = sample.classes[rows], row_weights[rows]
         np.add.at(table, (moves.taken, classes), weights)
         np.add.at(moved, (moves.left.indices, classes), weights)

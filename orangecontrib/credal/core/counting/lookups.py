@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import Floats, Ints
+from ..common.arrays import Floats, Ints, stored_rows
 from ..common.logs import STAND_INS
 from .codes import Codes, SparseCodes
 
@@ -88,7 +88,7 @@ class Lookup(ABC):
     def moves(self, codes: SparseCodes) -> Moves:
         left = abs(codes.offsets[:, : self._readers.shape[0]]) @ self._readers
         left.data[:] = 1
-        rows, tables = np.repeat(np.arange(len(codes)), np.diff(left.indptr)), left.indices
+        rows, tables = stored_rows(left), left.indices
         first, second = (codes.at(rows, features) for features in self.reads[:, tables].clip(0))
         usual = self.of(codes.usual[None])[0]
         return Moves(left, self._cells_at(tables, first, second), usual, self.size)

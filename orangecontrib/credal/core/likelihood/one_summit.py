@@ -57,8 +57,8 @@ def _rival_bounds(rows: RowCounts, slopes: Floats, leader: Ints) -> tuple[Floats
     a = leader[row]
     lead = np.maximum(rows.plain[row, a] - rows.plain[row, b], 0)
     multiplier = np.minimum(lead / (slopes[row, a] + slopes[row, b]), 0.9 * rows.depth[row, a])
-    (gain_a, u_a) = weighted(rows, row, a, -multiplier)
-    (gain_b, u_b) = weighted(rows, row, b, multiplier)
+    gain_a, u_a = weighted(rows, row, a, -multiplier)
+    gain_b, u_b = weighted(rows, row, b, multiplier)
 
     peaks = rows.plain + slopes  # u is concave, so u(w + 1) ≤ u(w) + u'(0).
     peaks[np.arange(len(leader)), leader] = -np.inf

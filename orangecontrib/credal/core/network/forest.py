@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import MAR, Bools, Ints
+from ..common.arrays import MAR, Bools, Ints, summing
 from ..counting.codes import Codes, SparseCodes, rows_with
 
 
@@ -28,9 +28,8 @@ class Forest:
     @cached_property
     def leaves_by_parent(self) -> sparse.csr_array:
         """The matrix that adds up each feature's leaves and, last, the leaves that are roots."""
-        leaves, n = np.flatnonzero(~self.has_children), len(self)
-        places = self.parents[leaves] % (n + 1), leaves
-        return sparse.csr_array((np.ones(len(leaves)), places), shape=(n + 1, n))
+        n_groups = len(self) + 1
+        return summing(self.parents % n_groups, n_groups, 1.0 * ~self.has_children)
 
     def summed(self, codes: Ints) -> Bools:
         """Return the MAR gaps that must be summed over: those with something below them.

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.arrays import Floats, Ints
+from ..counting.codes import Codes, column_of
 from ..counting.slots import FIRST_VALUE
 
 _GRID = 12
@@ -32,6 +33,10 @@ class Binning(NamedTuple):
     def slots(self) -> Ints:
         """The binning's slot for each of the feature's. The two kinds of gap keep theirs."""
         return np.concatenate([np.arange(FIRST_VALUE), self.bins + FIRST_VALUE])
+
+    def of(self, codes: Codes) -> Ints:
+        """Return each row's bin, or -1 for a gap. Every gap must be MAR."""
+        return np.append(self.bins, -1)[column_of(codes, self.feature)]
 
     def merged(self, counts: Floats, axis: int = 0) -> Floats:
         """Add up counts whose `axis` runs over the feature's slots."""

@@ -9,6 +9,7 @@ from ..common.logs import log_sum
 from ..common.progress import Progress
 from ..common.roots import last_positive
 from ..counting.codes import Codes, rows_with
+from ..counting.lookups import OneHot
 from ..credal.dominance import CredalClassifier, Judge, Pairs, not_below_best
 from ..credal.evidence import Evidence
 from ..credal.points import Points
@@ -40,19 +41,20 @@ class ScorecardCredal(CredalClassifier):
     def _cells_per_bounded_row(self, codes: Codes) -> int:
         return 2 * self._cells_per_row(codes)
 
-    def _scores(self, codes: Codes) -> tuple[Floats, Floats]:
+    def _scores(self, one_hot: OneHot) -> tuple[Floats, Floats]:
         """Return each class's least and greatest score from the tables that meet no gap."""
-        lower, upper = np.hsplit(self._pool.one_hot(codes) @ self._ends, 2)
+        lower, upper = np.hsplit(one_hot @ self._ends, 2)
         return lower, upper
 
     def margins(self, codes: Ints) -> Floats:
         """Return rows × a × b: the least that a's score can lead b's by."""
-        lower, upper = self._scores(codes)
+        cells = self._pool.of(codes)
+        one_hot = self._pool.ones_at(cells)
+        lower, upper = self._scores(one_hot)
         margins = lower[:, :, None] - upper[:, None, :]
         if (codes == NON_MAR).any():
-            cells = self._pool.of(codes)
             gaps = np.unique(cells[self._pool.n_options(cells) > 1])
-            rows, (options, starts) = self._pool.ones_at(cells)[:, gaps], self._pool.options(gaps)
+            rows, (options, starts) = one_hot[:, gaps], self._pool.options(gaps)
             rivals = self._upper[options]
             for a in range(self.n_classes):
                 leads = self._lower[options, a, None] - rivals
@@ -60,11 +62,12 @@ class ScorecardCredal(CredalClassifier):
         return margins
 
     def _screen(self, codes: Codes) -> Bools:
-        lower, upper = self._scores(codes)
+        lower, upper = self._scores(self._pool.one_hot(codes))
         return not_below_best(lower - self.lead, upper) | rows_with(codes, NON_MAR)
 
     def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge]:
-        (lower, upper), has_gap = self._scores(codes), rows_with(codes, NON_MAR)
+        lower, upper = self._scores(self._pool.one_hot(codes))
+        has_gap = rows_with(codes, NON_MAR)
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
             row, a, b = pairs
@@ -84,7 +87,7 @@ class ScorecardCredal(CredalClassifier):
         return margins.sum(axis=2), judge
 
     def _probability_bounds(self, codes: Codes, progress: Progress) -> tuple[Floats, Floats]:
-        lower, upper = interval_bounds(*self._scores(codes))
+        lower, upper = interval_bounds(*self._scores(self._pool.one_hot(codes)))
         with_gaps = np.flatnonzero(rows_with(codes, NON_MAR))
         cells = self.n_classes**2 + len(self.slots) + len(self._pool.shapes)
         for block in blocks(len(with_gaps), cells, progress):

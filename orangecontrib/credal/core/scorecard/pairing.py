@@ -84,12 +84,7 @@ def _gains(drawn: Drawn, binnings: list[Binning], progress: Progress) -> Floats:
     sample, sizes = drawn.sample, [binning.size for binning in binnings]
     owners = np.repeat(np.arange(len(sizes)), sizes)
     by_binning = sparse.csr_array(owners == np.arange(len(sizes))[:, None], dtype=np.float32)
-    in_bin = np.hstack(
-        [
-            np.append(b.bins, -1)[column_of(sample.codes, b.feature), None] == np.arange(b.size)
-            for b in binnings
-        ]
-    )
+    in_bin = np.hstack([b.of(sample.codes)[:, None] == np.arange(b.size) for b in binnings])
     # Large weights would cost float32 its range, and only scale the gain.
     unit = max(float(sample.row_weights.mean()), 1)
     roots = np.sqrt(sample.row_weights / unit).astype(np.float32)

@@ -7,7 +7,6 @@ from scipy.optimize import Bounds, minimize
 
 from ..common.arrays import Bools, Floats, Ints
 from ..common.progress import Progress, part_of
-from ..counting.codes import column_of
 from ..counting.counts import Sample
 from ..counting.slots import VALUES
 from .factors import PAIR_MASS, SINGLE_MASS, Tallies
@@ -45,8 +44,7 @@ def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress)
         return np.maximum(counts.T - own, 0)
 
     def bins_of(b: int) -> Ints:
-        binning = card.binnings[b]
-        return np.append(binning.bins, -1)[column_of(sample.codes, binning.feature)]
+        return card.binnings[b].of(sample.codes)
 
     logs = np.empty((len(card.tables) + 1, *own.shape), dtype=np.float32)
     logs[0] = np.log(without_row(card.counts.per_class[None]) + 1 / sample.n_classes)

@@ -22,17 +22,18 @@ def in_column(*parts: QWidget | list[QWidget]) -> QWidget:
 
 def side_by_side(*parts: tuple[QWidget, int]) -> QSplitter:
     """Take widgets with their shares of the width."""
-    splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
-    for widget, _ in parts:
-        splitter.addWidget(widget)
-    splitter.setSizes([1000 * share for _, share in parts])
-    return splitter
+    return _splitter(Qt.Horizontal, parts)
 
 
 def stacked(parent: QWidget, top: QWidget, bottom: QWidget, heights: tuple[int, int]) -> None:
     """Put two views in the parent, with a handle between them."""
-    splitter = QSplitter(Qt.Vertical, childrenCollapsible=False)
-    splitter.addWidget(top)
-    splitter.addWidget(bottom)
-    splitter.setSizes([1000 * height for height in heights])
-    parent.layout().addWidget(splitter, 1)
+    parts = (top, heights[0]), (bottom, heights[1])
+    parent.layout().addWidget(_splitter(Qt.Vertical, parts), 1)
+
+
+def _splitter(orientation: Qt.Orientation, parts: tuple[tuple[QWidget, int], ...]) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False)
+    for widget, _ in parts:
+        splitter.addWidget(widget)
+    splitter.setSizes([1000 * share for _, share in parts])
+    return splitter

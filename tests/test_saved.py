@@ -2,7 +2,9 @@
 
 import json
 import pickle
+from ast import literal_eval
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -92,3 +94,50 @@ def test_a_workflow_with_rules_costs_and_edits():
         assert (w["Evidence Viewer"].pair, w["Evidence Viewer"].n_features) == (("0", "1"), 3)
         assert w["TANC"].model.params["required"] == {"thal": "gender"}
         assert w["Credal Predictions"].with_reasons
+
+
+EVERY_KIND = FOLDER.with_name("format-2-every-kind")
+
+
+@pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks", "ignore:Missing columns")
+@pytest.mark.parametrize("path", sorted(EVERY_KIND.glob("*.pkcls")), ids=lambda path: path.stem)
+def test_a_model_of_every_kind_gives_all_its_answers_again(path):
+    model, data = pickle.loads(path.read_bytes()), Table(str(FOLDER / "marked.tab"))
+    expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    for found in (model, pickle.loads(pickle.dumps(model))):
+        sets = predict_set(found, data, bounds=True, robustness=True)
+        assert sets.texts().tolist() == expected["sets"]
+        assert str(getattr(found, "assessment", "")) == expected.get("assessment", "")
+        numbers = {
+            "probabilities": found(data, found.Probs)[:, 1],
+            "lower": sets.bounds[0][:, 1],
+            "upper": sets.bounds[1][:, 1],
+            "robustness": sets.robustness,
+            "points": found.points().to_frame()["lower"] if "points" in expected else None,
+        }
+        for name in numbers.keys() & expected.keys():
+            assert list(numbers[name]) == pytest.approx(expected[name], abs=1e-6), name
+
+
+def test_pickled_learners_still_fit():
+    data = Table("heart_disease")
+    models = [learner(data) for learner in pickle.loads((EVERY_KIND / "learners.pkl").read_bytes())]
+    assert models[3].rule == Costs({"1": {"0": 3}}, 0.5)
+    assert [model.assessment.rows for model in models[:4]] == [121] * 4
+    assert models[4].params == {"s": 0.2, "odds": 1.5}
+
+
+@pytest.mark.parametrize("path", sorted(EVERY_KIND.glob("*.ows")), ids=lambda path: path.stem)
+def test_every_widget_keeps_every_saved_setting(path):
+    saved = ElementTree.parse(path).findall(".//properties[@format='literal']")
+    with run_workflow(path) as workflow:
+        assert workflow.errors() == []
+        for properties in saved:
+            node = workflow.scheme.nodes[int(properties.get("node_id"))]
+            widget = workflow.scheme.widget_for_node(node)
+            kept, then = widget.settingsHandler.pack_data(widget), literal_eval(properties.text)
+            for name in then.keys() - {"__version__"}:
+                if name in ("aims", "sampler"):  # a part of the widget, which may gain settings
+                    assert kept[name].items() >= then[name].items()
+                else:
+                    assert kept[name] == then[name], (node.title, name)

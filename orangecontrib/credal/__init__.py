@@ -4,13 +4,16 @@ The names below are the public API. Every submodule is private.
 """
 
 from .abstaining import AbstainingLearner, AbstainingModel
-from .advice.changes import single_changes
-from .advice.overview import Overview, why_undecided
-from .advice.what_if import WhatIf, what_if
 from .arff import ArffError
+from .base.explanation import Explanation, Measurement
+from .base.family import CredalLearner
+from .base.learner import SetLearner
+from .base.parameters import ChoiceParameter, NumberParameter
+from .base.points import EvidencePoints
+from .base.structure import Structure
 from .data.marks import Mark, mark_non_mar, non_mar_marks
+from .data.matching.remarks import IncompatibleDataError
 from .data.notices import CredalWarning
-from .data.plan.remarks import IncompatibleDataError
 from .deciding.assessment import Assessment
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
@@ -27,18 +30,14 @@ from .evaluation import (
     caution_curve,
     evaluate,
 )
-from .family.credal import CredalModel
-from .family.learner import CredalLearner
-from .inspection.explanation import Explanation, Measurement
-from .inspection.points import EvidencePoints
-from .inspection.structure import Structure
-from .interface.learner import SetLearner
-from .interface.parameters import ChoiceParameter, NumberParameter
-from .interface.protocols import SetModel
+from .explain.changes import single_changes
+from .explain.overview import Overview, why_undecided
+from .explain.what_if import WhatIf, what_if
 from .learners import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
 from .models import (
+    CredalModel,
     LNCCModel,
     NCCEDMModel,
     NCCModel,
@@ -46,7 +45,7 @@ from .models import (
     TANModel,
     TreeAugmentedModel,
 )
-from .prediction import SetPrediction, predict_set
+from .prediction import SetModel, SetPrediction, predict_set
 from .scorecard import ScorecardLearner, ScorecardModel
 
 __all__ = [

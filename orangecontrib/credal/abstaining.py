@@ -7,20 +7,37 @@ from Orange.base import Learner as AnyLearner
 from Orange.base import Model as AnyModel
 from Orange.data import Domain, Instance, Table
 
-from .core.common.progress import Progress, no_progress
+from .base.declarations import THRESHOLD
+from .base.learner import SetLearner, fit, settings_of
+from .base.model import MatchedModel, check_format, read
+from .base.reading import Guesses, Reading
+from .core.common.arrays import Bools, Floats
+from .core.common.progress import Progress
 from .core.decisions.sets import top_classes
-from .data.classes import shared_classes
-from .data.tables import as_table
-from .interface.declarations import THRESHOLD
-from .interface.learner import SetLearner, fit, settings_of
-from .interface.model import Guesses, MatchedModel, guesses
-from .interface.saving import check_format
-from .prediction import SetPrediction, precise_bounds
+from .prediction import CautiousModel
 
 _FORMAT = 1
 
 
-class AbstainingModel(MatchedModel):
+class _AbstainingReading(Reading):
+    def __init__(self, model: AnyModel, table: Table, guesses: Guesses) -> None:
+        super().__init__(model, table)
+        self.guesses = guesses
+
+    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+        progress(1)
+        mask = top_classes(self.guesses.probabilities, THRESHOLD.checked(self.model.threshold))
+        return mask, np.zeros(len(mask), dtype=bool)
+
+    def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
+        progress(1)
+        return self.guesses.probabilities, self.guesses.probabilities
+
+    def with_caution(self, value: float) -> Reading:
+        return _AbstainingReading(self.model.with_caution(value), self.table, self.guesses)
+
+
+class AbstainingModel(CautiousModel):
     """Names one class when its probability reaches the threshold, and otherwise several."""
 
     def __init__(self, model: AnyModel, threshold: float) -> None:
@@ -36,25 +53,8 @@ class AbstainingModel(MatchedModel):
         is_named = isinstance(data, Table | Instance)
         return super().__call__(data, ret) if is_named else self.model(data, ret)
 
-    def _guesses(self, data: Table) -> Guesses:
-        return guesses(self.model, data)
-
-    def predict_set(
-        self, data: Table | Instance, callback: Progress = no_progress
-    ) -> SetPrediction:
-        data, own = as_table(data), self.domain.class_var
-        class_var = shared_classes(own, data)
-        probabilities = self._guesses(data).in_classes(own, class_var).probabilities
-        callback(1)
-        mask = top_classes(probabilities, THRESHOLD.checked(self.threshold))
-        return SetPrediction(mask, class_var, np.zeros(len(data), dtype=bool), self)
-
-    def probability_bounds(
-        self, data: Table | Instance, callback: Progress = no_progress
-    ) -> tuple[np.ndarray, np.ndarray]:
-        bounds = precise_bounds(self, as_table(data))
-        callback(1)
-        return bounds
+    def _read(self, table: Table) -> Reading:
+        return _AbstainingReading(self, table, read(self.model, table).guesses)
 
     def with_caution(self, value: float) -> Self:
         """Return this model with another threshold."""

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 from Orange.data import Domain, Table
 
+from .base.family import CredalLearner, FamilyLearner
 from .core.common.progress import Progress
 from .data.arcs import Pair, constraints_of
 from .data.encoding import Encoder
-from .family.learner import CredalLearner, FamilyLearner
 from .models import LNCCModel, NCCEDMModel, NCCModel, TANCModel, TANModel, TreeAugmentedModel
 
 
@@ -56,7 +56,7 @@ class _TreeLearner(FamilyLearner):
 
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> Any:
         model: Any = super().fit_rows(rows, original, progress)
-        model._preprocessors = tuple(self.preprocessors)
+        model.preprocessors = tuple(self.preprocessors)
         return model
 
     def _coded(self, params: dict[str, Any], encoder: Encoder) -> dict[str, Any]:
@@ -146,7 +146,7 @@ class TANLearner(_TreeLearner):
 def learner_like(model: TreeAugmentedModel, **changes: Any) -> TANCLearner | TANLearner:
     """Return a learner with a model's name, parameters and, if they are known, preprocessors."""
     kind = TANCLearner if isinstance(model, TANCModel) else TANLearner
-    learner = kind(model._preprocessors or None, **model.params | changes)
+    learner = kind(model.preprocessors or None, **model.params | changes)
     learner.name = model.name
     return learner
 

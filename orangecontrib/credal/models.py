@@ -1,19 +1,110 @@
-"""The papers' fitted models. Saved files name these classes, so they stay in this module."""
+"""`CredalModel`, and the papers' models. Saved files name these classes in this module."""
 
+from dataclasses import replace
 from functools import cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from Orange.data import Instance, Table
 
-from .core.counting.counts import Counts
+from .base import declarations as declared
+from .base.explanation import Explanation, Reason, checked_pair
+from .base.family import CodedModel, FamilyModel, FamilyReading
+from .base.points import POINTS_CURE, EvidencePoints, named_terms
+from .base.structure import Structure
+from .core.common.arrays import Bools, Floats
+from .core.common.progress import Progress, no_progress
 from .core.credal.family import CredalFamily
 from .core.likelihood.family import LikelihoodFamily
 from .core.naive.family import NaiveFamily
 from .core.tan.family import CredalTreeFamily, TreeFamily
-from .family.credal import CredalModel
-from .family.model import FamilyModel
-from .inspection.structure import Structure
-from .interface import declarations as declared
+from .data.tables import as_table
+from .data.words import counted
+from .explain.reasons import Explainer, ExplainingModel
+
+
+class CredalReading(FamilyReading):
+    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+        mask, approximate = self.coded.classifier.undominated(self.codes, progress)
+        return self.coded.declared(mask), approximate
+
+    def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
+        lower, upper = self.coded.classifier.probability_bounds(self.codes, progress)
+        return self.coded.declared(lower), self.coded.declared(upper)
+
+    def robustness(self, progress: Progress) -> Floats:
+        return self.coded.classifier.robustness(self.codes, progress)
+
+    def reasons(self, progress: Progress) -> list[Reason]:
+        return self._explainer.reasons(self.codes, progress)
+
+    def explanation(self, pair: tuple[str, str] | None) -> Explanation:
+        return self._explainer.explain(np.asarray(self.codes)[0], pair)
+
+    @property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.coded, self.model._describe_firmness)
+
+    def with_caution(self, value: float) -> "CredalReading":
+        model = self.model.with_caution(value)
+        coded = replace(self.coded, params=model.params)
+        return CredalReading(model, self.table, coded, self.codes)
+
+
+class CredalModel(FamilyModel, ExplainingModel):
+    """A model that answers with the set of classes that the data cannot rule out."""
+
+    FAMILY: ClassVar[CredalFamily[Any]]
+    #: The parameter that `with_caution` sets.
+    caution_parameter: ClassVar[str] = "s"
+
+    def _read(self, table: Table) -> CredalReading:
+        return CredalReading(self, table, self._coded, self._coded.encode(table, self.name))
+
+    def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
+        """Return how firm each answer is. A row is decided above `robustness_threshold`.
+
+        With gaps, in the row or nonMAR ones in training, TANC's may be a lower bound.
+        """
+        return self._read(as_table(data)).robustness(callback)
+
+    @property
+    def robustness_threshold(self) -> float:
+        return self.FAMILY.robustness_threshold(self._coded.params)
+
+    @property
+    def robustness_help(self) -> str:
+        return f"{self._ROBUSTNESS_MEANING} A row is decided above {self.robustness_threshold:.3g}."
+
+    _ROBUSTNESS_MEANING = "About how many contrary cases it would take to unsettle the answer."
+
+    def _describe_firmness(self, robustness: float) -> str:
+        cases = counted(round(robustness, 0 if robustness >= 3 else 1), "contrary case")
+        return f"it would take about {cases} to unsettle this answer"
+
+    def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
+        """Return every value's points for one class against a rival; by default the two largest.
+
+        >>> from orangecontrib.credal import NCCLearner
+        >>> NCCLearner()(Table("zoo")).points(("bird", "fish")).to_frame()["feature"][1]
+        'legs'
+        """
+        names, params = self._coded.classes, self._coded.params
+        if len(names) < 2:
+            raise ValueError(f"Training had no class but '{names[0]}', so nothing has points.")
+        largest = np.argsort(-self._coded.classifier.counts.per_class, kind="stable")[:2]
+        a, b = sorted(largest.tolist(), reverse=True) if pair is None else checked_pair(pair, names)
+        if (found := self.FAMILY.points(self._state, params, a, b)) is None:
+            raise ValueError(f"{self.name}'s evidence is not a sum of points. {POINTS_CURE}")
+        terms = named_terms(found, self._encoder.features)
+        return EvidencePoints((names[a], names[b]), tuple(names), terms)
+
+    def with_caution(self, value: float) -> Self:
+        """Return this model with another s, or alpha for LNCC, without counting again."""
+        name = self.caution_parameter
+        value = next(p for p in self.PARAMETERS if p.name == name).checked(value)
+        params = {**self._coded.params, name: value}
+        return type(self)(self._encoder, self._state, self.used_vals[0], params, self.name)
 
 
 class NCCModel(CredalModel):
@@ -43,15 +134,17 @@ class TreeAugmentedModel(FamilyModel):
 
     FAMILY: ClassVar[TreeFamily]
     #: Those of its learner. They are not saved, so a loaded model has None: unknown.
-    _preprocessors: Any = None
+    preprocessors: tuple[Any, ...] | None = None
+
+    _structure: tuple[CodedModel, Structure] | None = None
 
     @property
     def structure(self) -> Structure:
-        return self._part("structure", self._named_structure)
-
-    def _named_structure(self, counts: Counts, params: dict[str, Any]) -> Structure:
-        bounds = cache(partial(self.FAMILY.factor_bounds, counts, params))
-        return Structure(self._encoder, counts, self._class_names, bounds)
+        coded = self._coded
+        if self._structure is None or self._structure[0] is not coded:
+            bounds = cache(partial(self.FAMILY.factor_bounds, coded.state, coded.params))
+            self._structure = coded, Structure(coded.encoder, coded.state, coded.classes, bounds)
+        return self._structure[1]
 
 
 class TANModel(TreeAugmentedModel):

@@ -2,33 +2,42 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Protocol, get_args, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from Orange.base import Model
 from Orange.data import (
+    ContinuousVariable,
     DiscreteVariable,
     Instance,
+    StringVariable,
     Table,
+    Variable,
 )
 from Orange.data.util import SharedComputeValue, get_unique_names
 
+from .base.explanation import reasons_frame
+from .base.model import MatchedModel, check_format, read
+from .base.reading import Reading
 from .core.common.arrays import Bools, Floats, Ints, distinct_rows
 from .core.common.progress import Progress, no_progress, part_of
-from .data.classes import shared_classes, spread, true_classes
-from .data.tables import as_table, with_metas
+from .core.reasons.diagnosis import Cause
+from .data.classes import spread, true_classes
+from .data.tables import NO_YES, as_table, with_metas
 from .data.words import cell_text, set_text
-from .inspection.columns import Findings, column_cells, column_variable, wanted_columns
-from .inspection.explanation import reasons_frame
-from .inspection.reasons import plain_reasons, reasons_of
-from .interface.memo import reading_once
-from .interface.model import guesses
-from .interface.protocols import offers
-from .interface.saving import check_format
 
 #: The version of the recipes that saved tables keep. Format 1 has no reasons.
 _FORMAT = 2
+#: "wrong" is any set that misses the true class, and "in the set" an undecided one that holds it.
+_OUTCOMES = ("right", "wrong", "in the set")
+#: Each kind of reason column, and where `explain_all` has it.
+_REASONS = {
+    "best guess": "best_guess",
+    "cause": "cause",
+    "reason": "sentence",
+    "measure next": "measure_next",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +100,10 @@ class SetPrediction:
         """
         self._check_rows(data)
         sets = self._having(data, bounds, robustness, reasons)
-        found = Findings(sets, sets.holds_true_class(data) if reasons else None)
+        found = _Findings(sets, sets.holds_true_class(data) if reasons else None)
         name = name or getattr(self.model, "name", None) or "Prediction"
         robustness = robustness and sets.robustness is not None
-        wanted = wanted_columns(found, bounds, robustness)
+        wanted = _wanted_columns(found, bounds, robustness)
         shared = self.model and _Predictor(self.model, self.class_var, bounds, robustness, reasons)
         names = get_unique_names(
             data.domain, [f"{cell_text(name)} {title}" for title, _, _ in wanted]
@@ -102,8 +111,8 @@ class SetPrediction:
         columns = []
         for unique, (_, kind, c) in zip(names, wanted, strict=True):
             recipe = shared and _Column(shared, kind, c)
-            variable = column_variable(unique, kind, self.class_var, recipe)
-            columns.append((variable, column_cells(found, kind, c)))
+            variable = _column_variable(unique, kind, self.class_var, recipe)
+            columns.append((variable, _column_cells(found, kind, c)))
         return with_metas(data, columns)
 
     def _having(
@@ -150,51 +159,61 @@ def predict_set(
     >>> predict_set(NaiveBayesLearner()(iris), iris[0]).labels()
     [('Iris-setosa',)]
     """
-    data, offered = as_table(data), offers(model)
-    report = part_of(callback, 0, 0.3) if reasons else callback
-    with reading_once():
-        if offered.predict_set:
-            sets = _checked_sets(offered.predict_set(data, part_of(report, 0, 0.3)), model, data)
-        else:
-            sets = _single_classes(model, data)
-        if bounds and offered.probability_bounds:
-            found = offered.probability_bounds(data, part_of(report, 0.3, 0.5))
-            sets = replace(sets, bounds=found)
-        elif bounds:
-            sets = replace(sets, bounds=precise_bounds(model, data, sets.class_var))
-        if robustness and offered.robustness:
-            sets = replace(sets, robustness=offered.robustness(data, part_of(report, 0.5, 1)))
-        if reasons:
-            why = reasons_of(model, data, part_of(callback, 0.3, 1))
-            why = plain_reasons(model, data, sets.mask, sets.class_var) if why is None else why
-            sets = replace(sets, reasons=reasons_frame(why, details=True))
-    return sets
+    return prediction_of(read(model, data), bounds, robustness, reasons, callback)
 
 
-def _checked_sets(sets: SetPrediction, model: Model, data: Table) -> SetPrediction:
-    """A model from elsewhere must keep the promises that scores and columns rest on."""
-    if sets.mask.shape != (len(data), len(sets.class_var.values)) or not sets.sizes.all():
-        raise ValueError(
-            f"{type(model).__name__}.predict_set must give every row at least one class, "
-            "in a mask of rows × classes."
-        )
-    return sets if sets.model is model else replace(sets, model=model)
+def prediction_of(
+    reading: Reading, bounds: bool, robustness: bool, reasons: bool, progress: Progress
+) -> SetPrediction:
+    report = part_of(progress, 0, 0.3) if reasons else progress
+    mask, approximate = reading.sets(part_of(report, 0, 0.3))
+    return SetPrediction(
+        reading.for_user(mask),
+        reading.class_var,
+        approximate,
+        reading.model,
+        bounds_of(reading, part_of(report, 0.3, 0.5)) if bounds else None,
+        reading.robustness(part_of(report, 0.5, 1)) if robustness else None,
+        reasons_frame(reading.reasons(part_of(progress, 0.3, 1)), True) if reasons else None,
+    )
 
 
-def _single_classes(model: Model, data: Table) -> SetPrediction:
-    found, own = guesses(model, data), model.domain.class_var
-    class_var = shared_classes(own, data)
-    mask = found.in_classes(own, class_var).best[:, None] == np.arange(len(class_var.values))
-    return SetPrediction(mask, class_var, np.zeros(len(data), dtype=bool), model)
+def bounds_of(reading: Reading, progress: Progress) -> tuple[Floats, Floats]:
+    """A precise model's probabilities are both of its bounds."""
+    lower, upper = reading.bounds(progress) or (reading.guesses.probabilities,) * 2
+    return reading.for_user(lower), reading.for_user(upper)
 
 
-def precise_bounds(
-    model: Model, data: Table, class_var: DiscreteVariable | None = None
-) -> tuple[Floats, Floats]:
-    """Return a model's probabilities as both of their bounds."""
-    found, own = guesses(model, data), model.domain.class_var
-    probabilities = found.in_classes(own, class_var or shared_classes(own, data)).probabilities
-    return probabilities, probabilities
+@runtime_checkable
+class SetModel(Protocol):
+    """An Orange classifier that also answers with sets. It need not inherit from this."""
+
+    def predict_set(self, data: Table, callback: Progress = no_progress) -> SetPrediction: ...
+
+
+class CautiousModel(MatchedModel):
+    """The base of our own models with sets.
+
+    `callback` is told the share of the work done, and cancels it by raising.
+    """
+
+    def predict_set(
+        self, data: Table | Instance, callback: Progress = no_progress
+    ) -> SetPrediction:
+        """Return each row's set, with the classes in the order of the table's own."""
+        reading = self._read(as_table(data))
+        mask, approximate = reading.sets(callback)
+        return SetPrediction(reading.for_user(mask), reading.class_var, approximate, self)
+
+    def probability_bounds(
+        self, data: Table | Instance, callback: Progress = no_progress
+    ) -> tuple[Floats, Floats]:
+        """Return lower and upper probabilities, with columns as in `predict_set`.
+
+        They are exact for NCC-EDM and TANC on complete data. Elsewhere they may be an outer bound:
+        never too narrow, perhaps too wide. Under a decision rule they are calibrated.
+        """
+        return bounds_of(self._read(as_table(data)), callback)
 
 
 def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPrediction:
@@ -203,6 +222,74 @@ def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPredicti
 
     bounds = sets.bounds and (moved(sets.bounds[0]), moved(sets.bounds[1]))
     return replace(sets, mask=moved(sets.mask), class_var=class_var, bounds=bounds)
+
+
+class _Findings(NamedTuple):
+    sets: SetPrediction
+    #: What `holds_true_class` gives, if the outcome is among the columns.
+    holds_truth: Floats | None = None
+
+
+def _wanted_columns(found: _Findings, bounds: bool, robustness: bool) -> list[tuple[str, str, int]]:
+    """Return each column's title, kind and class. What a worklist needs comes first."""
+    kinds = ["set"]
+    if found.holds_truth is not None:
+        kinds += _REASONS
+        if not np.isnan(found.holds_truth).all():
+            kinds.append("outcome")
+    kinds += ["set size", "decided", "class", "approximate"]
+    if robustness:
+        kinds.append("robustness")
+    per_class = ["includes", "lower", "upper"] if bounds else ["includes"]
+    return [(kind, kind, 0) for kind in kinds] + [
+        (f"{kind} ({value})", kind, c)
+        for kind in per_class
+        for c, value in enumerate(found.sets.class_var.values)
+    ]
+
+
+def _column_variable(name: str, kind: str, class_var: DiscreteVariable, recipe: Any) -> Variable:
+    if kind in ("set", "reason", "measure next"):
+        return StringVariable(name, compute_value=recipe)
+    categories = {
+        **dict.fromkeys(("decided", "approximate", "includes"), NO_YES),
+        **dict.fromkeys(("class", "best guess"), class_var.values),
+        "cause": get_args(Cause),
+        "outcome": _OUTCOMES,
+    }
+    if kind in categories:
+        return DiscreteVariable(name, tuple(map(cell_text, categories[kind])), compute_value=recipe)
+    return ContinuousVariable(name, 0 if kind == "set size" else None, compute_value=recipe)
+
+
+def _column_cells(found: _Findings, kind: str, c: int) -> np.ndarray:
+    sets, holds = found
+    if kind == "set":
+        return sets.texts()
+    if kind == "class":
+        return np.where(sets.determinate, sets.mask.argmax(axis=1), np.nan)
+    if sets.bounds is not None and kind in ("lower", "upper"):
+        return sets.bounds[kind == "upper"][:, c]
+    if holds is not None and kind == "outcome":
+        return np.select([holds == 0, holds == 1], [1, np.where(sets.determinate, 0, 2)], np.nan)
+    if sets.reasons is not None and kind in _REASONS:
+        return _reason_cells(sets.reasons[_REASONS[kind]].tolist(), kind, sets.class_var)
+    values = {
+        "set size": sets.sizes,
+        "decided": sets.determinate,
+        "approximate": sets.approximate,
+        "robustness": sets.robustness,
+        "includes": sets.mask[:, c],
+    }
+    return np.asarray(values[kind], dtype=float)
+
+
+def _reason_cells(texts: list[str], kind: str, class_var: DiscreteVariable) -> np.ndarray:
+    if kind in ("reason", "measure next"):
+        return np.array([cell_text(text) for text in texts], dtype=object)
+    values = get_args(Cause) if kind == "cause" else class_var.values
+    codes = {value: float(code) for code, value in enumerate(values)}
+    return np.array([codes.get(text, np.nan) for text in texts])
 
 
 # Saved tables refer to the next two classes by name and field: keep both as they are.
@@ -221,10 +308,10 @@ class _Predictor:
         check_format(state, _FORMAT, "table of predictions")
         vars(self).update({"reasons": False, **state})
 
-    def __call__(self, data: Table) -> Findings:
+    def __call__(self, data: Table) -> _Findings:
         sets = predict_set(self.model, data, self.bounds, self.robustness, reasons=self.reasons)
         holds_truth = sets.holds_true_class(data) if self.reasons else None
-        return Findings(_in_classes(sets, self.class_var), holds_truth)
+        return _Findings(_in_classes(sets, self.class_var), holds_truth)
 
 
 class _Column(SharedComputeValue):
@@ -232,8 +319,8 @@ class _Column(SharedComputeValue):
         super().__init__(predictor)
         self.kind, self.c = kind, c
 
-    def compute(self, _data: Table, found: Findings) -> np.ndarray:
-        return column_cells(found, self.kind, self.c)
+    def compute(self, _data: Table, found: _Findings) -> np.ndarray:
+        return _column_cells(found, self.kind, self.c)
 
     def __eq__(self, other: Any) -> bool:
         return bool(super().__eq__(other)) and (self.kind, self.c) == (other.kind, other.c)

@@ -6,16 +6,15 @@ from typing import Any, ClassVar
 import numpy as np
 from Orange.data import Domain, Table
 
+from .base.declarations import CAUTION
+from .base.family import CredalLearner, FamilyModel
+from .base.parameters import NumberParameter
 from .core.common.progress import Progress
 from .core.scorecard.family import ScorecardFamily
 from .data.encoding import Encoder
 from .data.notices import notify
 from .data.targets import row_weights
-from .family.credal import CredalModel
-from .family.learner import CredalLearner
-from .family.model import FamilyModel
-from .interface.declarations import CAUTION
-from .interface.parameters import NumberParameter
+from .models import CredalModel
 
 _CAUTION = replace(
     CAUTION,

@@ -4,7 +4,7 @@ import pytest
 from Orange.data import ContinuousVariable
 
 from orangecontrib.credal import NCCLearner
-from orangecontrib.credal.data.discretization import discretized
+from orangecontrib.credal.data.recipes import discretized
 from tests.tables import table
 
 

@@ -11,9 +11,10 @@ from Orange.evaluation import CrossValidation
 
 import orangecontrib.credal as credal
 from orangecontrib.credal import Costs, Coverage, DecisionLearner, ErrorLimit, predict_set
-from orangecontrib.credal.core.decisions.costs import answer_costs, cost_sets
-from orangecontrib.credal.core.decisions.error_limit import error_limit_sets
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.decisions.sets import top_class
+from orangecontrib.credal.deciding.rules.costs import answer_costs, cost_sets
+from orangecontrib.credal.deciding.rules.rule import Forecast
 from tests.markdown import markdown_table
 
 from .calibration import calibration_error
@@ -30,9 +31,8 @@ def fold_answers(base, train, test, costs):
     found = {name: model.with_rule(rule).predict_set(test).mask for name, rule in RULES.items()}
     curve = model.tradeoff().query("error <= 0.1")["threshold"]
     of_base = predict_set(model.base, test).mask
-    found["curve"] = error_limit_sets(
-        calibrated, of_base, curve.min() if len(curve) else np.inf, 0.1
-    )
+    rows = Forecast(test.domain.class_var.values, of_base, calibrated, calibrated, calibrated)
+    found["curve"] = RULES["10%"].sets(rows, [curve.min() if len(curve) else np.inf], no_progress)
     if costs:
         found["costs"] = model.with_rule(costs).predict_set(test).mask
     return found | {"truth": test.Y.astype(int), "raw": raw, "calibrated": calibrated}

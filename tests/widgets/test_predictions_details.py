@@ -21,8 +21,8 @@ from orangecontrib.credal import (
     what_if,
     why_undecided,
 )
-from orangecontrib.credal.inspection.overlap import count_training_rows
-from orangecontrib.credal.widgets.base import details
+from orangecontrib.credal.explain.overlap import count_training_rows
+from orangecontrib.credal.widgets import prediction_details as details
 from orangecontrib.credal.widgets.views.painting import probability_range
 from tests.tables import MARKUP, changed, odd_names
 

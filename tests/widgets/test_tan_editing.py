@@ -12,7 +12,7 @@ from Orange.data import Domain, Table
 from Orange.preprocess import Discretize
 
 from orangecontrib.credal import TANCLearner, TANLearner, evaluate, mark_non_mar
-from orangecontrib.credal.widgets.base import tree_trials
+from orangecontrib.credal.evaluation import tree_trials
 from orangecontrib.credal.widgets.views import painting
 from tests.tables import table
 

@@ -7,9 +7,9 @@ from Orange.data import DiscreteVariable, Table
 from Orange.preprocess.transformation import Lookup
 
 from ..core.common.arrays import Floats, Ints
+from .matching.remarks import IncompatibleDataError
+from .matching.target import Target
 from .notices import notify
-from .plan.remarks import IncompatibleDataError
-from .plan.target import Target
 from .targets import class_column
 from .words import counted, quoted
 

@@ -12,9 +12,9 @@ from scipy import sparse
 from ..core.common.arrays import MAR, Floats, Ints, blocks
 from ..core.counting.codes import Codes, SparseCodes, features_with, from_columns, with_non_mar
 from .marks import Mark, mark_of
-from .plan.planner import Plan
-from .plan.reader import Reader, mostly_sparse
-from .plan.remarks import undeclared_codes
+from .matching.planner import Plan
+from .matching.reader import Reader, mostly_sparse
+from .matching.remarks import undeclared_codes
 from .recipes import comparable_domain, lineage
 from .tables import dense
 

@@ -1,11 +1,12 @@
-"""A derived variable's recipe is its `compute_value`. These helpers follow and mend recipes."""
+"""A derived variable's recipe is its `compute_value`. These follow, mend and make recipes."""
 
 from collections.abc import Iterable, Iterator
 from copy import copy
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from Orange.data import Domain, Variable
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Variable
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.transformation import Transformation
 
@@ -61,3 +62,22 @@ def source_features(features: Iterable[Variable], original: Domain) -> list[Vari
     own = {variable.name: variable for variable in original.attributes}
     found = (next((own[v.name] for v in lineage(f) if v.name in own), f) for f in features)
     return list({variable.name: variable for variable in found}.values())
+
+
+def discretized(variable: ContinuousVariable, cuts: list[float]) -> DiscreteVariable:
+    """Return the variable's intervals, labelled as Orange does. No cut gives a single value.
+
+    >>> discretized(ContinuousVariable("x"), [1.5e10]).values
+    ('< 1.5e+10', '≥ 1.5e+10')
+    """
+    intervals = Discretizer.create_discretized_var(variable, cuts)
+    texts = [variable.str_val(cut) for cut in intervals.compute_value.points]
+    if variable.is_time or not any("e" in text for text in texts):
+        return intervals
+    if len(set(texts)) < len(texts):  # Orange then writes all digits, and no exponent
+        return intervals
+    # Orange strips a label's last zeros, even those of an exponent.
+    inner = [f"{low} - {high}" for low, high in pairwise(texts)]
+    return intervals.copy(
+        intervals.compute_value, values=[f"< {texts[0]}", *inner, f"≥ {texts[-1]}"]
+    )

@@ -16,6 +16,7 @@ from Orange.data import (
 )
 from scipy import sparse
 
+NO_YES = ("no", "yes")
 MetaColumns = Sequence[tuple[Variable, np.ndarray]]
 
 
@@ -92,3 +93,10 @@ def as_table(rows: Table | Instance) -> Table:
     # Table.from_numpy would turn infinities into gaps.
     X, Y, metas = (np.array(part).reshape(1, -1) for part in (rows.x, rows.y, rows.metas))
     return copied(Table.from_domain(rows.domain, 1), rows.domain, X=X, Y=Y, metas=metas)
+
+
+def one_row(row: Table | Instance) -> Table:
+    table = as_table(row)
+    if len(table) != 1:
+        raise ValueError(f"This takes one row, like data[3], not {len(table):,}.")
+    return table

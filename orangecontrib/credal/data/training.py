@@ -12,11 +12,10 @@ from ..core.common.progress import Progress, nth_part
 from ..core.counting.codes import Codes, column_of
 from ..core.counting.counts import Sample
 from .cells import Cells
-from .discretization import discretized
 from .encoding import Encoder
 from .marks import mark_of
 from .notices import notify
-from .recipes import lineage
+from .recipes import discretized, lineage
 from .targets import class_column, row_weights
 from .words import quoted
 

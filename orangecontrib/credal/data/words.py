@@ -62,3 +62,19 @@ def set_text(names: Iterable[str]) -> str:
         f'"{name}"' if " or " in f" {name} " or name.startswith('"') else cell_text(name)
         for name in names
     )
+
+
+def condition(feature: str, value: str) -> str:
+    """Return "colour = red", or "age < 40" for an interval that has its own sign."""
+    return f"{feature} {value}" if value.startswith(("< ", "≥ ")) else f"{feature} = {value}"
+
+
+def as_percent(share: float) -> str:
+    """Return an aim as the user gave it: 5%, 2.5%."""
+    return f"{100 * share:.6g}%"
+
+
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    """Return two shares with as many decimals as it takes to show that they differ."""
+    places = next((n for n in range(4) if percent(first, n) != percent(second, n)), 4)
+    return percent(first, places), percent(second, places)

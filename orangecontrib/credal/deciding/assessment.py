@@ -3,23 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
-from ..core.common.arrays import TOLERANCE, Bools
+from ..core.common.arrays import Bools
 from ..core.common.binomial import effective_rows, upper_bound
-from ..core.common.progress import Progress
 from ..core.common.scores import Answers, share
-from ..core.decisions.costs import answer_costs
-from ..core.decisions.sets import top_class
-from ..data.words import amount, counted, percent
-from .policies import CostPolicy, Labelled, Policy, Shortfall
-from .rules import Coverage, ErrorLimit, Rule, as_percent
+from ..data.words import amount, as_percent, counted, percent
+from .rules.rule import Forecast, Rule, Settled
 
-_CONFIDENCE = 0.9
-_COSTS_MORE = (
-    "The rule costs more than always answering. Many rows are left undecided, "
-    "so try a bolder classifier, or check the cost of an undecided row."
-)
 _ASSUMES = (
     "It assumes that new rows are drawn like these: independently, with no drift over time, "
     "and with gaps that arise in the same way."
@@ -63,55 +52,33 @@ class Basis(NamedTuple):
     has_equal_weights: bool
 
 
-def assess(
-    policy: Policy,
-    rows: Labelled,
-    basis: Basis,
-    shortfall: Shortfall | None,
-    progress: Progress,
-) -> Assessment:
-    rule, (chances, truth, weights) = policy.rule, rows
-    sets, forced = policy.sets(chances, progress), top_class(chances.probabilities)
-    totals = Answers(sets, truth, weights).totals()
-    wrong = float(weights[(sets.sum(axis=1) == 1) & ~sets[np.arange(len(truth)), truth]].sum())
-    confidence = rule.confidence if isinstance(rule, ErrorLimit) else _CONFIDENCE
+def assess(rule: Rule, setting: Settled, tested: Forecast, sets: Bools, basis: Basis) -> Assessment:
+    truth, weights, review = tested.truth, tested.weights, rule.review(tested, sets)
+    answers = Answers(sets, truth, weights)
+    totals, wrong = answers.totals(), float(weights[(answers.sizes == 1) & ~answers.hits].sum())
     n_decided = effective_rows(totals.decided, totals.decided_squares)
-    met = not (shortfall and shortfall.decides_nothing)
-
-    def mean_cost(answers: Bools) -> float | None:
-        if not isinstance(policy, CostPolicy):
-            return None
-        return float(
-            np.average(answer_costs(policy.loss, rule.undecided, answers, truth), None, weights)
-        )
-
     found = Assessment(
         rows=_count(totals.rows),
         decided=_count(totals.decided),
         wrong=_count(wrong),
-        error_upper=float(upper_bound(share(wrong, totals.decided), n_decided, confidence)),
-        confidence=confidence,
-        guaranteed=all(basis) and met and totals.decided > 0,
-        met=met,
+        error_upper=float(upper_bound(share(wrong, totals.decided), n_decided, rule.confidence)),
+        confidence=rule.confidence,
+        guaranteed=all(basis) and setting.met and totals.decided > 0,
+        met=setting.met,
         covered=_count(totals.decided_right + totals.undecided_right),
-        wrong_if_forced=_count(weights[~forced[np.arange(len(truth)), truth]].sum()),
-        cost=mean_cost(sets),
-        cost_if_forced=mean_cost(forced),
-        advice=shortfall.advice if shortfall else "",
+        wrong_if_forced=_count(weights[tested.probabilities.argmax(axis=1) != truth].sum()),
+        cost=review.cost,
+        cost_if_forced=review.cost_if_forced,
+        advice=review.advice or setting.advice,
     )
-    is_dear = (found.cost or 0) > 1.1 * (found.cost_if_forced or 0) + TOLERANCE
-    if is_dear and found.decided < 0.8 * found.rows:
-        found = replace(found, advice=_COSTS_MORE)
-    if not met:
-        return replace(
-            found, sentence=f"The aim cannot be met, so nothing is decided. {found.advice}"
-        )
-    parts = [
-        _counts(found, rule, basis.is_held_out),
-        _standing(found, rule, basis),
-        found.advice,
-    ]
-    return replace(found, sentence=" ".join(filter(None, parts)))
+    parts = ["The aim cannot be met, so nothing is decided."]
+    if setting.met:
+        counts = _counts(found, rule, basis.is_held_out)
+        parts = [
+            "; ".join(filter(None, [counts, review.clause])) + ".",
+            _standing(found, rule, basis),
+        ]
+    return replace(found, sentence=" ".join(filter(None, [*parts, found.advice])))
 
 
 def _count(total: float) -> float:
@@ -126,19 +93,10 @@ def _counts(found: Assessment, rule: Rule, is_held_out: bool) -> str:
     if found.decided:
         error = percent(found.wrong / found.decided)
         # Where held-out rows chose the threshold, only the aim is proved, and not this bound.
-        if not (is_held_out and isinstance(rule, ErrorLimit | Coverage)):
+        if not (is_held_out and rule.promise()):
             error += f"; at most {_bound(found)}"
         text += f" and {amount(found.wrong)} of them {_were(found.wrong)} wrong ({error})"
-    if isinstance(rule, Coverage):
-        text += (
-            f"; the set held the true class in {percent(found.covered / found.rows)} of the rows"
-        )
-    if found.cost is not None:
-        text += (
-            f"; a row cost {found.cost:.3g} on average, against {found.cost_if_forced:.3g} for "
-            "always naming the most probable class"
-        )
-    return text + "."
+    return text
 
 
 def _were(count: float) -> str:
@@ -153,8 +111,6 @@ def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
     if not found.guaranteed:
         has_weights = basis.is_held_out and not basis.has_equal_weights
         return f"This is an estimate{', since the rows differ in weight' if has_weights else ''}."
-    if isinstance(rule, ErrorLimit):
-        return f"This gives a guarantee of {rule}. {_ASSUMES}"
-    if isinstance(rule, Coverage):
-        return f"This gives a guarantee, on average, of {rule}. {_ASSUMES}"
+    if rule.promise():
+        return f"This gives {rule.promise()}. {_ASSUMES}"
     return f"The bound on the error is a guarantee. {_ASSUMES}"

@@ -8,15 +8,19 @@ from Orange.base import Learner
 from Orange.data import Domain, Table
 from Orange.regression import Learner as RegressionLearner
 
+from ..base.learner import SetLearner, fit, settings_of
+from ..base.parameters import NumberParameter
 from ..core.common import limits
 from ..core.common.progress import Progress, part_of
 from ..data.targets import class_column
-from ..interface.learner import SetLearner, fit, settings_of
+from ..data.words import as_percent
 from ..scorecard import ScorecardLearner
 from .model import DecisionModel, default_name, note_unmet
-from .rules import HOLDOUT, Costs, Rule, Utility, as_percent, checked_rule
-from .trial import cross_trial, held_out_trial, split_off
-from .tuning import Tuner
+from .rules import Utility
+from .rules.rule import OPEN, Rule, checked_rule
+from .trial import Trial, cross_tested, held_out_tested, split_off
+
+HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
 
 
 class DecisionLearner(SetLearner):
@@ -86,21 +90,19 @@ class DecisionLearner(SetLearner):
         return super().incompatibility_reason(domain) or self.base.incompatibility_reason(domain)
 
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> DecisionModel:
-        declared = rows.domain.class_var.values
         limits.check_size(len(np.unique(class_column(rows))), 0)
-        if isinstance(self.rule, Costs):
-            self.rule.matrix(declared)  # an unknown class is refused before the long work
+        self.rule.check_classes(rows.domain.class_var.values)  # before the long work
         random, held = np.random.RandomState(self.random_state), None
         if self.holdout is not None:
             rows, held = split_off(rows, self.holdout, random)
-        inner = cross_trial(
+        inner = cross_tested(
             self.base, rows, self.folds, random, self.n_jobs, part_of(progress, 0, 0.75)
         )
         base = fit(self.base, rows, part_of(progress, 0.75, 0.9))
         held_out = (
-            None if held is None else held_out_trial(base, held, part_of(progress, 0.9, 0.95))
+            None if held is None else held_out_tested(base, held, part_of(progress, 0.9, 0.95))
         )
-        tuner = Tuner(declared, inner, held_out)
-        decider, assessment = tuner.tuned(self.rule, part_of(progress, 0.95, 1))
+        trial = Trial(inner, held_out)
+        fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, self.rule)
-        return DecisionModel(base, decider, assessment, tuner)
+        return DecisionModel(base, fitted, assessment, trial)

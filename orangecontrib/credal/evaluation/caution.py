@@ -12,20 +12,20 @@ from Orange.data import DiscreteVariable, Table
 from Orange.evaluation.testing import Validation
 
 from ..abstaining import AbstainingLearner, AbstainingModel
+from ..base import declarations
+from ..base.learner import caution_of, fit
+from ..base.model import read
+from ..base.parameters import NumberParameter
+from ..base.reading import Reading, offers
 from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.common.scores import COUNT_NAMES, Answers, Totals, decided_counts, set_scores
 from ..data.classes import true_classes
 from ..data.tables import frame_to_table
 from ..data.targets import weights_or_ones
 from ..data.words import quoted
-from ..interface import declarations
-from ..interface.learner import caution_of, fit
-from ..interface.parameters import NumberParameter
-from ..interface.protocols import offers
-from ..prediction import predict_set
 from .folds import make_folds
 from .results import unique_names
-from .run import mask_in
+from .run import sets_in
 from .runner import learner_list, run_folds
 
 _SCORES = ["determinacy", "single_accuracy", "set_accuracy", "discounted_accuracy", "u65", "u80"]
@@ -136,20 +136,23 @@ def _sweep_fold(
     progress: Progress,
 ) -> _Sweep:
     model = fit(learner, train, part_of(progress, 0, 0.2))
-    if is_ordinary := offers(model).predict_set is None:
+    if is_ordinary := not offers(model, "predict_set"):
         learner = AbstainingLearner(learner)
         model = AbstainingModel(model, learner.threshold)
     values: Sequence[float | None] = [None]
     if caution := caution_of(learner):
         usual = (*caution.sweep, getattr(learner, caution.name))
         values = caution.boldest_first(given.get(caution.name) or usual)
-    with_caution = offers(model).with_caution or (
-        lambda value: fit(learner.with_caution(value), train, no_progress)
-    )
+    reading = read(model, test)
+
+    def with_caution(value: float) -> Reading:
+        if offers(model, "with_caution"):
+            return reading.with_caution(value)
+        return read(fit(learner.with_caution(value), train, no_progress), test)
+
     truth, weights, totals = true_classes(class_var, test), weights_or_ones(test), {}
     for done, value in enumerate(values):
         report = nth_part(part_of(progress, 0.2, 1), done, len(values))
-        sets = predict_set(model if value is None else with_caution(value), test, callback=report)
-        mask = mask_in(class_var, sets)
+        mask, _ = sets_in(class_var, reading if value is None else with_caution(value), report)
         totals[value] = Answers(mask, truth, weights).totals()
     return _Sweep(is_ordinary, totals)

@@ -22,8 +22,8 @@ from ..core.common.folds import deal_folds
 from ..data.cells import Cells
 from ..data.classes import shared_classes, true_classes
 from ..data.matching import check_overlap
+from ..data.matching.remarks import IncompatibleDataError
 from ..data.notices import notify
-from ..data.plan.remarks import IncompatibleDataError
 from ..data.targets import class_column, labelled_rows, row_weights, target_problem, weights_or_ones
 from ..data.words import counted, quoted
 

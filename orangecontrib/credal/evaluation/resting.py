@@ -9,6 +9,10 @@ import pandas as pd
 from Orange.base import Learner
 from Orange.data import Table
 
+from ..base.family import FamilyLearner
+from ..base.learner import fit
+from ..base.model import read
+from ..base.reading import offers
 from ..core.common.arrays import NON_MAR, Bools, Ints
 from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.counting.codes import as_mar, column_of, with_non_mar
@@ -16,12 +20,8 @@ from ..data.marks import feature_names, mark_from_word, mark_non_mar
 from ..data.notices import collect, notify
 from ..data.words import counted
 from ..deciding.learner import DecisionLearner
-from ..family.coded import coded
-from ..family.credal import CredalModel
-from ..family.learner import FamilyLearner
-from ..interface.learner import fit
-from ..interface.protocols import offers
 from ..missing.gaps import gap_counts
+from ..models import CredalReading
 from ..prediction import predict_set
 from .folds import Folds
 from .runner import run_folds
@@ -88,7 +88,7 @@ def _refit(
     counts = np.zeros((len(names), len(_MARKS)), dtype=int)
     step = 1 / (counts.size + 1)
     model = fit(learner, train, part_of(progress, 0, step / 2))
-    if offers(model).predict_set is None:  # it always names one class, whatever the marks
+    if not offers(model, "predict_set"):  # it always names one class, whatever the marks
         return counts
     assumed = predict_set(model, test, callback=part_of(progress, step / 2, step)).mask
     for done, (place, way) in enumerate(np.ndindex(counts.shape), start=1):
@@ -106,20 +106,20 @@ def _recount(
     """Fit with all the features marked, then take back all the marks but one, in turn."""
     counts = np.zeros((len(names), len(_MARKS)), dtype=int)
     model = fit(learner, train, part_of(progress, 0, 0.2))
-    core = coded(model)
-    if core is None or not isinstance(model, CredalModel) or not model.FAMILY.uses_marks:
+    reading = read(model, test)
+    if not isinstance(reading, CredalReading) or not model.FAMILY.uses_marks:
         return counts
-    family, state, codes = model.FAMILY, core.state, core.encode(test)
+    core, codes = reading.coded, reading.codes
     # A feature with no informative cut is not in the model, and changes nothing.
-    columns = {feature.name: column for column, feature in enumerate(core.features)}
+    columns = {feature.name: column for column, feature in enumerate(core.encoder.features)}
     used = {place: columns[name] for place, name in enumerate(names) if name in columns}
     marked, plain = np.array(list(used.values()), dtype=int), as_mar(codes)
-    trusting = family.build(family.assuming_mar(state, marked), model.params)
+    trusting = core.assuming_mar(marked)
     assumed = trusting.undominated(plain, part_of(progress, 0.2, 0.25))[0]
     for done, (place, column) in enumerate(used.items()):
         report = nth_part(part_of(progress, 0.25, 1), done, len(used))
         report(0)
-        wary = family.build(family.assuming_mar(state, marked[marked != column]), model.params)
+        wary = core.assuming_mar(marked[marked != column])
         in_training = rests(assumed, wary.undominated(plain, part_of(report, 0, 0.5))[0])
         # A mark for test changes only the rows that have the gap.
         has_gap = column_of(codes, column) == NON_MAR

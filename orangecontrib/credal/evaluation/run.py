@@ -8,13 +8,13 @@ from Orange.base import Learner
 from Orange.data import DiscreteVariable, Table
 from Orange.evaluation.testing import Validation
 
+from ..base.learner import fit
+from ..base.model import read
+from ..base.reading import Reading
 from ..core.common.arrays import Bools
 from ..core.common.progress import Progress, no_progress, part_of
 from ..data.classes import spread
 from ..deciding.rules import Costs
-from ..interface.learner import fit
-from ..interface.model import guesses
-from ..prediction import SetPrediction, predict_set
 from .folds import Folds, make_folds
 from .results import EvaluationResults, Outcome, joined
 from .runner import learner_list, run_folds
@@ -66,14 +66,19 @@ def _test_fold(
     class_var: DiscreteVariable, learner: Learner, train: Table, test: Table, progress: Progress
 ) -> Outcome:
     model = fit(learner, train, part_of(progress, 0, 0.5))
-    sets = predict_set(model, test, callback=part_of(progress, 0.5, 1))
-    best, probabilities = guesses(model, test).in_classes(model.domain.class_var, class_var)
-    return Outcome(mask_in(class_var, sets), sets.approximate, best, probabilities)
+    reading = read(model, test)
+    mask, approximate = sets_in(class_var, reading, part_of(progress, 0.5, 1))
+    return Outcome(
+        mask, approximate, *reading.guesses.in_classes(model.domain.class_var, class_var)
+    )
 
 
-def mask_in(class_var: DiscreteVariable, sets: SetPrediction) -> Bools:
-    """Return the sets with a column per class of the evaluation."""
-    mask = spread(sets.mask, list(sets.class_var.values), class_var)
-    if mask.sum() < sets.mask.sum():
+def sets_in(
+    class_var: DiscreteVariable, reading: Reading, progress: Progress
+) -> tuple[Bools, Bools]:
+    """Return the sets with a column per class of the evaluation, and the approximate rows."""
+    own, approximate = reading.sets(progress)
+    mask = spread(reading.for_user(own), list(reading.class_var.values), class_var)
+    if mask.sum() < own.sum():
         raise ValueError("It predicts classes that the data does not have. Check the preprocessor.")
-    return mask
+    return mask, approximate

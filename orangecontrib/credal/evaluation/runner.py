@@ -8,10 +8,9 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from Orange.base import Learner
 from Orange.data import Table
 
+from ..base.jobs import Job, run_jobs
 from ..core.common.progress import Progress, nth_part
 from ..data.notices import notify
-from ..interface.jobs import Job, run_jobs
-from ..interface.memo import reading_once
 from .folds import Folds
 
 _T = TypeVar("_T")
@@ -99,8 +98,7 @@ def _attempt(job: Job[_T], progress: Progress) -> _T | _Failure:
 
     try:
         report(0)
-        with reading_once():
-            return job(report)
+        return job(report)
     except Exception as error:
         if is_cancelled:
             raise

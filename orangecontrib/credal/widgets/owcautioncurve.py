@@ -9,10 +9,10 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Msg, Output
 
+from ..base.learner import fit
 from ..core.common.progress import Progress
 from ..data.words import percent
 from ..evaluation import CautionCurve, caution_curve
-from ..interface.learner import fit
 from . import icon_path
 from .base.background import reason, show_messages
 from .base.multi_learner import MultiLearnerWidget

@@ -14,15 +14,16 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
+from ..base.model import read
 from ..core.common.arrays import Bools, Ints
 from ..core.common.progress import Progress, never_falling, nth_part
 from ..data.notices import collect, notify
-from ..inspection.overlap import count_training_rows
-from ..prediction import predict_set
+from ..explain.overlap import count_training_rows
+from ..prediction import prediction_of
 from . import icon_path
 from .base.background import BackgroundWidget, reason, show_messages
-from .base.details import Details
 from .base.selection import SelectionGuard
+from .prediction_details import Details
 from .views.controls import choice_box, name_box, set_names
 from .views.layouts import stacked
 from .views.predictions import ModelAnswers, all_columns
@@ -54,16 +55,15 @@ def _predict(
         report = nth_part(progress, done, len(models))
         try:
             with collect() as notices:
-                sets = predict_set(
-                    model, data, True, extras.robustness, report, reasons=extras.reasons
-                )
+                reading = read(model, data)
+                sets = prediction_of(reading, True, extras.robustness, extras.reasons, report)
         except Exception as error:  # any model may be connected, and the others must go on
             failures.append(f"{name}: {reason(error)}")
             continue
         for notice in notices:
             notify(notice)
         right, n_trained_on = sets.holds_true_class(data), count_training_rows(model, data)
-        answers.append(ModelAnswers(name, sets, right, n_trained_on))
+        answers.append(ModelAnswers(name, reading, sets, right, n_trained_on))
         own = extras._replace(robustness=sets.robustness is not None)
         table = sets.to_table(table, name=name, **own._asdict())
     return answers, failures, table

@@ -17,22 +17,20 @@ from ..data.targets import class_names
 from ..data.words import listed
 from ..deciding.rules import Costs
 from ..evaluation import EvaluationResults
+from ..evaluation.bench import Bench
 from ..evaluation.folds import make_folds
 from ..evaluation.results import unique_names
 from . import icon_path
 from .base.background import show_messages
-from .base.bench import Bench
-from .base.comparison_page import ComparisonPage
-from .base.confusion_page import ConfusionPage
-from .base.costs_page import CostsPage
 from .base.multi_learner import MultiLearnerWidget
-from .base.sampling_controls import ON_TEST, SamplingControls
 from .base.selection import SelectionGuard
 from .views import score_tables, scores
 from .views.controls import choice_box
+from .views.evaluation_pages import ComparisonPage, ConfusionPage, CostsPage
 from .views.layouts import stacked
 from .views.learner_list import LearnerList
 from .views.outcomes import OutcomesView
+from .views.sampling_controls import ON_TEST, SamplingControls
 from .views.table import TableView
 from .views.text import describe_data, report_items
 

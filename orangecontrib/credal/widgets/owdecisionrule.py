@@ -11,6 +11,7 @@ from Orange.widgets.settings import Setting, SettingProvider
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
+from ..base.learner import settings_of
 from ..core.common.progress import Progress, part_of
 from ..data.notices import collect, notify
 from ..data.targets import class_names
@@ -19,11 +20,10 @@ from ..deciding.assessment import Assessment
 from ..deciding.learner import DecisionLearner
 from ..deciding.model import DecisionModel
 from ..deciding.rules import ErrorLimit, Utility
-from ..interface.learner import settings_of
 from ..prediction import predict_set
 from . import icon_path
-from .base.aim_controls import COSTS, AimControls
 from .base.background import BackgroundWidget, show_messages
+from .views.aim_controls import COSTS, AimControls
 from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
 from .views.text import describe_data, plain_label, report_items, shortened

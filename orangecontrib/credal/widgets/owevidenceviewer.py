@@ -10,10 +10,10 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import AttributeList, Input, Output
 
+from ..base.points import EvidencePoints, Term, points_of
 from ..core.common.progress import Progress
 from ..data.recipes import source_features
 from ..data.words import percent
-from ..inspection.points import EvidencePoints, Term, points_of
 from . import icon_path
 from .base.background import BackgroundWidget
 from .base.selection import SelectionGuard

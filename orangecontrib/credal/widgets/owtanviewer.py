@@ -12,11 +12,11 @@ from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 from ..data.arc_edits import saved_edits
 from ..data.recipes import source_features
 from ..data.words import DASH, counted, quoted
+from ..evaluation.tree_trials import Tree, Trials, check_data, tree_of
 from ..models import TANModel, TreeAugmentedModel
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
 from .base.selection import SelectionGuard
-from .base.tree_trials import Tree, Trials, check_data, tree_of
 from .views.arc_editor import ArcEditor
 from .views.conditional_table import conditional_columns
 from .views.edit_panel import OPTIMISTIC, EditList, ScoreGrid

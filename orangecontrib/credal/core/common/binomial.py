@@ -1,10 +1,12 @@
 """Exact confidence bounds on a share, from weighted counts."""
 
+from math import ceil, log
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from .arrays import Floats
+from .arrays import TOLERANCE, Floats
 
 
 def upper_bound(share: ArrayLike, n_rows: ArrayLike, confidence: float) -> Floats:
@@ -26,3 +28,12 @@ def effective_rows(total: ArrayLike, squares: ArrayLike) -> Floats:
     That is (Σw)² / Σw², so that large weights buy no confidence; and never more than Σw.
     """
     return np.asarray(np.minimum(total, np.square(total) / np.maximum(squares, 1e-300)))
+
+
+def fewest_rows(error: float, confidence: float) -> int:
+    """Return how many rows it takes to show a share below `error`, even with none seen.
+
+    >>> fewest_rows(0.1, 0.9), fewest_rows(0.05, 0.9)
+    (22, 45)
+    """
+    return ceil(log(1 - confidence) / log(1 - error) - TOLERANCE)

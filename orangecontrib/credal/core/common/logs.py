@@ -44,3 +44,7 @@ def log_sum_of_others(logs: Floats) -> Floats:
     after = np.logaddexp.accumulate(logs[..., :0:-1], axis=-1)[..., ::-1]
     others[..., :-1] = np.logaddexp(others[..., :-1], after)
     return others
+
+
+def with_infinities(logs: Floats) -> Floats:
+    return np.where(np.abs(logs) > STAND_INS, np.copysign(np.inf, logs), logs)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..common.arrays import TOLERANCE, Bools, Floats, Ints
-from ..common.scores import utility
+from ..common.arrays import Bools, Floats, Ints
 
 
 def top_classes(probabilities: Floats, share: float, at_least: int = 1) -> Bools:
@@ -19,25 +18,6 @@ def top_classes(probabilities: Floats, share: float, at_least: int = 1) -> Bools
     is_short = np.cumsum(ranked, axis=1)[:, :-1] < aim
     sizes = 1 + (is_short & (ranked[:, 1:] > 0)).sum(axis=1)
     return first_classes(order, np.maximum(sizes, at_least))
-
-
-def utility_sets(probabilities: Floats, value_of_half: float) -> Bools:
-    """Return the k most probable classes that maximise g(k)·(q_1 + … + q_k).
-
-    g(k) is the utility of a right set of k classes. A tie goes to the smaller set.
-
-    >>> utility_sets(np.array([[0.65, 0.35], [0.36, 0.64]]), 0.65).astype(int).tolist()
-    [[1, 0], [1, 1]]
-    """
-    gains = utility(1 / np.arange(1.0, probabilities.shape[1] + 1), value_of_half)
-    # No set of several classes can earn more than g(2), so most rows need no sorting.
-    sets = probabilities > gains[1:].max(initial=0.5) + TOLERANCE
-    rows = np.flatnonzero(~sets.any(axis=1))
-    order = np.argsort(-probabilities[rows], axis=1, kind="stable")
-    worth = gains * np.take_along_axis(probabilities[rows], order, axis=1).cumsum(axis=1)
-    is_best = worth >= worth.max(axis=1, keepdims=True) - TOLERANCE
-    sets[rows] = first_classes(order, 1 + is_best.argmax(axis=1))
-    return sets
 
 
 def top_class(probabilities: Floats) -> Bools:

@@ -14,12 +14,12 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 from orangewidget.utils.signals import LazyValue
 
+from ...base.learner import DeclaredLearner
+from ...base.parameters import ChoiceParameter, NumberParameter, Parameter
 from ...core.common.progress import Progress, no_progress, part_of
 from ...data.marks import non_mar_marks
 from ...data.notices import collect
 from ...data.words import counted, quoted
-from ...interface.learner import DeclaredLearner
-from ...interface.parameters import ChoiceParameter, NumberParameter, Parameter
 from ...prediction import predict_set
 from ..views.controls import choice_box, number_box
 from ..views.text import describe_data, plain_label, report_items, tooltip

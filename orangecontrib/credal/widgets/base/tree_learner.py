@@ -7,8 +7,8 @@ from Orange.data import Table
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input
 
+from ...base.parameters import Parameter
 from ...data.words import counted
-from ...interface.parameters import Parameter
 from ..views.controls import choice_box
 from ..views.text import tooltip
 from .learner import OWLearner

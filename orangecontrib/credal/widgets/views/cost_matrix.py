@@ -15,7 +15,8 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
-from ...deciding.rules import Costs, classes_named
+from ...deciding.rules import Costs
+from ...deciding.rules.costs import classes_named
 from . import painting
 from .controls import NumberBox
 from .text import plain_label, shortened, tooltip

@@ -8,9 +8,9 @@ from AnyQt.QtCore import QLineF, QRectF
 from AnyQt.QtGui import QColor, QPainter
 from Orange.data import DiscreteVariable
 
+from ...base.explanation import CLASS_TERM, Explanation
 from ...core.common.arrays import Floats
 from ...data.words import number
-from ...inspection.explanation import CLASS_TERM, Explanation
 from . import painting
 from .columns import Column
 

@@ -10,8 +10,8 @@ from AnyQt.QtGui import QColor
 from AnyQt.QtWidgets import QLabel, QTextBrowser, QVBoxLayout, QWidget
 from Orange.data import DiscreteVariable
 
-from ...data.words import DASH, amount, listed, percent, set_text
-from ...inspection.explanation import Explanation, condition
+from ...base.explanation import Explanation
+from ...data.words import DASH, amount, condition, listed, percent, set_text
 from . import painting
 from .columns import Column, text_column
 from .controls import name_box, set_names

@@ -8,8 +8,8 @@ from AnyQt.QtCore import QRectF, Signal
 from AnyQt.QtGui import QPainter
 from AnyQt.QtWidgets import QVBoxLayout, QWidget
 
-from ...advice.overview import Overview
 from ...data.words import amount, counted, percent
+from ...explain.overview import Overview
 from . import painting
 from .columns import Column, number_column, text_column
 from .layouts import side_by_side

@@ -8,11 +8,9 @@ from AnyQt.QtCore import QLineF, QRectF, Qt
 from AnyQt.QtGui import QBrush, QColor, QPen
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem
 
+from ...base.points import Axis, Term
 from ...core.common.arrays import Floats
-from ...data.words import amount, number
-from ...inspection.axes import Axis
-from ...inspection.explanation import condition
-from ...inspection.points import Term
+from ...data.words import amount, condition, number
 from . import painting
 from .scene import SceneView
 from .text import tooltip

@@ -7,7 +7,7 @@ import numpy as np
 from AnyQt.QtCore import QRectF, Qt, Signal
 from AnyQt.QtGui import QBrush, QPalette, QPen
 
-from ...inspection.points import Term
+from ...base.points import Term
 from . import painting
 from .point_cards import COLOURS, THIN, Card
 from .scene import SceneView

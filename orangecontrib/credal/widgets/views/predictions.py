@@ -10,10 +10,10 @@ from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QColor, QFontMetrics, QPainter
 from Orange.data import Table, Variable
 
+from ...base.reading import Reading
 from ...core.common.arrays import Bools, Floats, distinct_rows
 from ...data.cells import Cells
 from ...data.words import counted, number, percent, set_text
-from ...interface.protocols import offers
 from ...prediction import SetPrediction
 from . import painting
 from .columns import Column, number_column, text_column
@@ -29,6 +29,7 @@ _MOST_LEADING = 3
 @dataclass(frozen=True, eq=False)
 class ModelAnswers:
     name: str
+    reading: Reading
     sets: SetPrediction
     #: 1 where the set holds the true class, 0 where it does not, NaN where that is unknown.
     right: Floats
@@ -88,7 +89,7 @@ def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: boo
     if show_bounds and sets.bounds is not None:
         columns.append(_bounds_column(answers, *sets.bounds, colours))
     if sets.robustness is not None:
-        hint = offers(sets.model).robustness_help
+        hint = getattr(sets.model, "robustness_help", "How firm the answer is.")
         title = f"{answers.name}\nrobustness"
         columns.append(number_column(title, sets.robustness, number, help=hint))
     if sets.reasons is not None:

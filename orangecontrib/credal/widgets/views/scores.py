@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from Orange.base import Learner
 
+from ...base.learner import settings_of
 from ...data.words import DASH, amount, number, percent
 from ...evaluation import EvaluationResults
-from ...interface.learner import settings_of
 from .columns import Column
 
 #: Each score's title and meaning.

@@ -10,9 +10,9 @@ from AnyQt.QtGui import QColor
 from AnyQt.QtWidgets import QLabel, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 from Orange.data import DiscreteVariable
 
-from ...advice.editing import BLANK, EditableRow, Value, cell_of, text_of
-from ...advice.what_if import CAVEAT, WhatIf
-from ...inspection.explanation import condition
+from ...data.words import condition
+from ...explain.editing import BLANK, EditableRow, Value, cell_of, text_of
+from ...explain.what_if import CAVEAT, WhatIf
 from . import painting
 from .columns import Column, text_column
 from .evidence_bars import bars_column, by_strength, pair_colours, reach_of

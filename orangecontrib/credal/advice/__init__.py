@@ -1,1 +1,0 @@
-"""From answers to action: why rows are undecided, and what would change an answer."""

@@ -1,0 +1,1 @@
+"""What every learner and model shares, and the types of their results."""

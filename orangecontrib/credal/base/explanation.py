@@ -1,0 +1,123 @@
+"""One row's answer in plain words: which class rules out which, on what evidence, and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..core.common.arrays import Bools, Floats
+from ..core.reasons.diagnosis import Cause, ranked
+from ..data.words import percent, quoted
+
+CLASS_TERM = "(class frequencies)"
+EVIDENCE_COLUMNS = ["value", "lower", "upper", "worst", "count_a", "total_a", "count_b", "total_b"]
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """What measuring one missing feature would give."""
+
+    feature: str
+    #: The set that each value would give.
+    sets: dict[str, tuple[str, ...]]
+    #: The chance, by the precise counterpart, that the row is decided afterwards.
+    chance_decided: float
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    #: The row's set, most probable class first.
+    classes: tuple[str, ...]
+    approximate: bool
+    #: Every (a, b) where a is more probable than b under all models of the credal set.
+    rules_out: list[tuple[str, str]]
+    #: "decided", "balanced", "few cases", "training gaps", "row gaps" or a decision "rule"
+    cause: Cause
+    cause_features: tuple[str, ...]
+    sentence: str
+    #: The classes that `evidence` compares; None if the model has only one.
+    pair: tuple[str, str] | None
+    #: A row per term: its `value`; the `lower` and `upper` log evidence for the pair's first class;
+    #: the term under the `worst` prior; and `count_a`, `total_a`, `count_b`, `total_b`.
+    evidence: pd.DataFrame
+    #: A lower bound on the pair's log odds. Where `worst` is given it is exact, and their sum.
+    margin: float
+    #: For an undecided row, one per gap, the most useful first.
+    measure_next: list[Measurement]
+    #: The classes that `pair` may name.
+    all_classes: tuple[str, ...] = ()
+    #: For an undecided row, the class that `sentence` says the best guess cannot rule out.
+    rival: str = ""
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+class Reason(NamedTuple):
+    """The short form of an explanation, which `explain_all` gives for every row."""
+
+    cause: Cause
+    sentence: str
+    #: The leading class of the set.
+    best_guess: str
+    #: The missing feature that is most worth measuring, or "" if none would change the set.
+    measure_next: str = ""
+    cause_features: tuple[str, ...] = ()
+    #: For an undecided row, the class that the best guess cannot rule out.
+    rival: str = ""
+
+
+def reasons_frame(reasons: Sequence[Reason], details: bool) -> pd.DataFrame:
+    frame = pd.DataFrame(list(reasons), columns=list(Reason._fields))
+    return frame if details else frame[["cause", "sentence", "best_guess", "measure_next"]]
+
+
+def worth_measuring(classes: Sequence[str], measurements: Sequence[Measurement]) -> str:
+    """Return the first feature with a value that would make the set of `classes` smaller."""
+    helpful = (m for m in measurements if min(map(len, m.sets.values())) < len(classes))
+    return next((m.feature for m in helpful), "")
+
+
+def reasons_in(frame: pd.DataFrame) -> list[Reason]:
+    return [Reason(*row) for row in frame[list(Reason._fields)].to_numpy().tolist()]
+
+
+def reason_of(why: Explanation) -> Reason:
+    best, rival, *_ = *why.classes, ""
+    to_measure = worth_measuring(why.classes, why.measure_next)
+    return Reason(why.cause, why.sentence, best, to_measure, why.cause_features, rival)
+
+
+def plain_reasons(sets: Bools, probabilities: Floats, names: Sequence[str]) -> list[Reason]:
+    """Return what its probabilities alone say, for a model that explains nothing."""
+    # A probability of exactly 1 may be rounding, so none is shown as certain.
+    chances = probabilities.clip(1e-9, 1 - 1e-9)
+
+    def reason(row: int, kept: list[int]) -> Reason:
+        odds = " against ".join(f"{percent(chances[row, c], 0)} for '{names[c]}'" for c in kept)
+        if len(kept) == 1:
+            return Reason("decided", f"Decided: the model gives {odds}.", names[kept[0]])
+        sentence = f"Undecided because the model's own rule keeps several classes: {odds}."
+        return Reason("rule", sentence, names[kept[0]], rival=names[kept[1]])
+
+    leaders, sizes = ranked(sets, probabilities)[:, :2].tolist(), sets.sum(axis=1).tolist()
+    return [reason(row, leaders[row][:size]) for row, size in enumerate(sizes)]
+
+
+def without_evidence(why: Reason, classes: Sequence[str], approximate: bool) -> Explanation:
+    reason = why.cause, why.cause_features, why.sentence
+    return Explanation(
+        tuple(classes), approximate, [], *reason, None, no_evidence(), np.nan, [], rival=why.rival
+    )
+
+
+def no_evidence() -> pd.DataFrame:
+    return pd.DataFrame(columns=EVIDENCE_COLUMNS)
+
+
+def checked_pair(pair: Sequence[str], classes: Sequence[str]) -> list[int]:
+    if len(pair) != 2 or pair[0] == pair[1] or not set(pair) <= set(classes):
+        raise ValueError(f"pair must be two different classes among {quoted(classes)}.")
+    return [classes.index(name) for name in pair]

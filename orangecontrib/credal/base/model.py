@@ -1,0 +1,56 @@
+"""The base of models that read a table by name."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from Orange.base import Model as AnyModel
+from Orange.classification import Model
+from Orange.data import Instance, Table
+
+from ..data.classes import as_table_declares
+from ..data.tables import as_table
+from .reading import OPTIONAL_METHODS, Reading, offers
+
+_PACKAGE = "orangecontrib.credal"
+
+
+class MatchedModel(Model):
+    """Calling it gives single answers as Orange's widgets expect, with columns matched by name."""
+
+    matches_columns = True
+
+    def _read(self, table: Table) -> Reading:
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the training rows, which Orange's learner widgets hang on a model."""
+        return {name: x for name, x in super().__getstate__().items() if name != "instances"}
+
+    def __call__(self, data: Any, ret: int = Model.Value) -> Any:
+        if not isinstance(data, Table | Instance) or ret not in range(3):
+            return super().__call__(data, ret)
+        table, class_var = as_table(data), self.domain.class_var
+        best, own = self._read(table).guesses
+        probabilities = preference = as_table_declares(own, class_var, table)
+        if (best != own.argmax(axis=1)).any():  # the guess leads wherever the table declares it
+            is_best = best[:, None] == np.arange(own.shape[1])
+            preference = as_table_declares(own + 2 * is_best, class_var, table)
+        rows = slice(None) if data is table else 0
+        values, probabilities = preference.argmax(axis=1)[rows], probabilities[rows]
+        return (values, probabilities, (values, probabilities))[ret]
+
+
+def read(model: AnyModel, data: Table | Instance) -> Reading:
+    """Return any classifier's reading. A subclass that replaces a method is asked through it."""
+    methods = (getattr(model, name) for name in OPTIONAL_METHODS if offers(model, name))
+    is_ours = all(getattr(method, "__module__", "").startswith(_PACKAGE) for method in methods)
+    if isinstance(model, MatchedModel) and is_ours:
+        return model._read(as_table(data))
+    return Reading(model, as_table(data))
+
+
+def check_format(state: Mapping[str, Any], latest: int, kind: str = "model") -> None:
+    """Everything that is pickled carries a format number, and checks it when it is loaded."""
+    if state.get("format", 1) > latest:
+        raise ValueError(f"A later release of Orange3-Credal saved this {kind}. Update the add-on.")

@@ -1,0 +1,191 @@
+"""A whole model's evidence for one class against a rival, in the user's names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from Orange.data import DiscreteVariable, Table
+
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.logs import with_infinities
+from ..core.credal.points import Points
+from ..data.recipes import discretized
+from ..data.tables import frame_to_table
+from ..data.words import cell_text
+from .explanation import CLASS_TERM
+from .reading import offers
+
+
+class Axis(NamedTuple):
+    feature: DiscreteVariable
+    values: tuple[str, ...]
+    #: The place among `values` of each of the feature's own values.
+    places: Ints
+    #: For a number: where one interval ends and the next begins.
+    cuts: Floats
+
+    @classmethod
+    def of(cls, feature: DiscreteVariable) -> "Axis":
+        cuts = np.array(getattr(feature.compute_value, "points", ()), dtype=float)
+        return cls(feature, feature.values, np.arange(len(feature.values)), cuts)
+
+    def joined(self, is_step: np.ndarray) -> "Axis":
+        """Keep only the cuts at which `is_step`."""
+        cuts = self.cuts[is_step]
+        intervals = discretized(self.feature.compute_value.variable, cuts.tolist())
+        values = intervals.values if len(cuts) else ("any",)
+        return Axis(self.feature, values, np.append(0, is_step.cumsum()), cuts)
+
+    def cut_texts(self) -> list[str]:
+        source = self.feature.compute_value.variable
+        return [source.str_val(cut) if source.is_time else f"{cut:.6g}" for cut in self.cuts]
+
+
+POINTS_CURE = "Use a Credal Scorecard, NCC, NCC-EDM or TANC model."
+#: A value is thin if the two classes together have fewer rows with it than this,
+_FEW_ROWS = 5
+#: or if its points may go either way, over more than this factor in the odds.
+_WIDE_RANGE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """The points of the class frequencies, a feature, a feature given its parent, or a pair."""
+
+    #: "classes", "feature", "given" or "pair". With "given", the parent comes first.
+    kind: str
+    axes: tuple[Axis, ...]
+    #: Log odds for the class against the rival, with an axis per feature.
+    lower: Floats
+    upper: Floats
+    #: The training rows with each value and their totals, for the class and for the rival.
+    hits: Floats
+    totals: Floats
+
+    @property
+    def features(self) -> tuple[DiscreteVariable, ...]:
+        return tuple(axis.feature for axis in self.axes)
+
+    @property
+    def name(self) -> str:
+        names = [feature.name for feature in self.features]
+        if self.kind == "given":
+            return f"{names[1]}, given {names[0]}"
+        return " & ".join(names) or CLASS_TERM
+
+    @cached_property
+    def sure(self) -> Floats:
+        """The end of the range that is nearest to 0, or 0 if the range holds it."""
+        return np.maximum(self.lower, 0) + np.minimum(self.upper, 0)
+
+    @cached_property
+    def is_thin(self) -> Bools:
+        is_wide = (self.sure == 0) & (self.upper > self.lower + np.log(_WIDE_RANGE))
+        return np.asarray((self.hits.sum(axis=0) < _FEW_ROWS) | is_wide)
+
+    @cached_property
+    def importance(self) -> float:
+        """The mean size of a training row's sure points, with both classes counting alike."""
+        return float(self._shares.ravel() @ np.abs(self.sure).ravel())
+
+    @cached_property
+    def thin_share(self) -> float:
+        """The share of the two classes' rows whose value is thin; 1 if a class has no value."""
+        if not self.hits.reshape(2, -1).any(axis=1).all():
+            return 1.0
+        return float(self._shares[self.is_thin].sum())
+
+    @cached_property
+    def _shares(self) -> Floats:
+        by_class = self.hits.reshape(2, -1)
+        shares = by_class / np.maximum(by_class.sum(axis=1, keepdims=True), 1e-300)
+        return np.asarray(shares.mean(axis=0)).reshape(self.lower.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class EvidencePoints:
+    """A row's evidence for `pair[0]` against `pair[1]` is the sum of its values' points."""
+
+    pair: tuple[str, str]
+    #: The classes that `pair` may name.
+    all_classes: tuple[str, ...]
+    #: The class frequencies, then the features by importance, then the pairs by importance.
+    terms: list[Term]
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row per term and value, in the order of `terms`.
+
+        Two features' rows give the parent, or the pair's first, as `other_feature`.
+        """
+        parts = [_columns(term) for term in self.terms]
+        return pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
+
+    def to_table(self) -> Table:
+        frame = self.to_frame().astype({"thin": float})
+        for column in ("feature", "value", "other_feature", "other_value"):
+            frame[column] = frame[column].map(cell_text)
+        # Orange takes no infinities. No finite range comes near this.
+        frame[["lower", "upper"]] = frame[["lower", "upper"]].clip(-1000, 1000)
+        return frame_to_table(frame, f"Points for {self.pair[0]} against {self.pair[1]}")
+
+
+def _columns(term: Term) -> dict[str, np.ndarray]:
+    shape, size = term.lower.shape, term.lower.size
+    texts = {
+        "kind": term.kind,
+        "feature": CLASS_TERM,
+        "value": "",
+        "other_feature": "",
+        "other_value": "",
+    }
+    columns = {name: np.full(size, text, dtype=object) for name, text in texts.items()}
+    codes = np.indices(shape).reshape(len(shape), size)
+    for prefix, axis, own in zip(("", "other_"), term.axes[::-1], codes[::-1], strict=False):
+        columns[f"{prefix}feature"][:] = axis.feature.name
+        columns[f"{prefix}value"] = np.array(axis.values, dtype=object)[own]
+    numbers = {
+        "lower": term.lower,
+        "upper": term.upper,
+        "count_a": term.hits[0],
+        "total_a": term.totals[0],
+        "count_b": term.hits[1],
+        "total_b": term.totals[1],
+        "thin": term.is_thin,
+        "importance": np.full(size, term.importance),
+    }
+    return columns | {name: np.ravel(values) for name, values in numbers.items()}
+
+
+def named_terms(found: Sequence[Points], features: Sequence[DiscreteVariable]) -> list[Term]:
+    """Two features' points are extra where the second also has points by itself."""
+    known, terms = {points.features for points in found}, []
+    for points in found:
+        kinds = ("classes", "feature", "pair" if points.features[1:] in known else "given")
+        lower, upper = (with_infinities(np.asarray(x)) for x in (points.lower, points.upper))
+        axes = tuple(Axis.of(features[j]) for j in points.features)
+        term = Term(kinds[len(axes)], axes, lower, upper, points.hits, points.totals)
+        terms.append(_coarse(_coarse(term, 0), 1) if term.kind == "pair" else term)
+    return sorted(terms, key=lambda t: (t.kind != "classes", t.kind == "pair", -t.importance))
+
+
+def _coarse(pair: Term, along: int) -> Term:
+    """Join a number's neighbouring intervals that have the same points, as a pair's bins do."""
+    if not len(pair.axes[along].cuts):
+        return pair
+    is_step = (np.diff([pair.lower, pair.upper], axis=along + 1) != 0).any(axis=(0, 2 - along))
+    starts, axes = np.flatnonzero(np.append(True, is_step)), list(pair.axes)
+    axes[along] = axes[along].joined(np.asarray(is_step))
+    lower, upper = (points.take(starts, along) for points in (pair.lower, pair.upper))
+    hits = np.add.reduceat(pair.hits, starts, along + 1)
+    totals = pair.totals.take(starts, along + 1)
+    return Term(pair.kind, tuple(axes), lower, upper, hits, totals)
+
+
+def points_of(model: Any, pair: tuple[str, str] | None) -> EvidencePoints:
+    """Return any model's points, or say why it has none."""
+    if not offers(model, "points"):
+        raise ValueError(f"{getattr(model, 'name', 'This model')} gives no points. {POINTS_CURE}")
+    return model.points(pair)

@@ -1,0 +1,194 @@
+"""A table as one model reads it. It is matched and encoded once, and its notices given once.
+
+Whatever needs several answers about the same rows takes a `Reading`, not the table.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from Orange.base import Model
+from Orange.data import DiscreteVariable, Domain, Table
+
+from ..core.common.arrays import Bools, Floats, Ints, blocks
+from ..core.common.progress import Progress, no_progress, part_of
+from ..core.reasons.diagnosis import ranked
+from ..data.classes import shared_classes, spread
+from ..data.matching import aligned
+from ..data.matching.planner import Plan
+from ..data.matching.reader import Reader
+from ..data.tables import copied
+from .explanation import Explanation, Reason, plain_reasons, reason_of, reasons_in, without_evidence
+
+#: What a model may offer beside Orange's single answers. doc/scripting.md describes each.
+OPTIONAL_METHODS = (
+    *("predict_set", "probability_bounds", "robustness", "with_caution"),
+    *("explain", "explain_all", "points"),
+)
+
+
+class Guesses(NamedTuple):
+    """Each row's single best class, and its probabilities."""
+
+    best: Ints
+    probabilities: Floats
+
+    def in_classes(self, own: DiscreteVariable, other: DiscreteVariable) -> "Guesses":
+        """Move from the classes `own` to `other`. A best class that `other` lacks becomes -1."""
+        place = {value: index for index, value in enumerate(other.values)}
+        places = np.array([place.get(value, -1) for value in own.values], dtype=int)
+        return Guesses(places[self.best], spread(self.probabilities, list(own.values), other))
+
+
+class Reading:
+    """Answers have a column per class of the model's own domain. None means that it has none.
+
+    This class asks any classifier through its public methods. Our own models have subclasses.
+    """
+
+    def __init__(self, model: Model, table: Table) -> None:
+        self.model, self.table = model, table
+        self._known_sets: tuple[Bools, Bools] | None = None
+
+    @cached_property
+    def class_var(self) -> DiscreteVariable:
+        """The classes that the user sees: the table's, then any that only the model has."""
+        return shared_classes(self.model.domain.class_var, self.table)
+
+    @property
+    def innermost(self) -> "Reading":
+        """The reading of the model that sees the columns, where one model wraps another."""
+        return self
+
+    def for_user(self, values: np.ndarray) -> np.ndarray:
+        """Move an answer's columns to their places in `class_var`."""
+        return spread(values, list(self.model.domain.class_var.values), self.class_var)
+
+    def _for_model(self, values: np.ndarray) -> np.ndarray:
+        return spread(values, list(self.class_var.values), self.model.domain.class_var)
+
+    @cached_property
+    def guesses(self) -> Guesses:
+        own = self.model.domain.class_var
+        if own is None or not own.is_discrete:
+            raise ValueError(
+                "This model does not predict one categorical target. Use a classifier."
+            )
+        if not len(self.table):
+            return Guesses(np.zeros(0, dtype=int), np.zeros((0, len(own.values))))
+        best, probabilities = self.model(_as_expected(self.model, self.table), Model.ValueProbs)
+        if np.isnan(best).any():
+            raise ValueError("The model gave no class for some rows. Check its training data.")
+        return Guesses(best.astype(int), probabilities)
+
+    def sets(self, progress: Progress = no_progress) -> tuple[Bools, Bools]:
+        """Return rows × classes, and the rows whose set may hold an extra class. Made once."""
+        if self._known_sets is None:
+            self._known_sets = self._sets(progress)
+        return self._known_sets
+
+    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+        if not offers(self.model, "predict_set"):
+            best, probabilities = self.guesses
+            return best[:, None] == np.arange(probabilities.shape[1]), np.zeros(len(best), bool)
+        sets = self.model.predict_set(self.table, progress)
+        self.class_var = sets.class_var  # its bounds have the same columns
+        # A model from elsewhere must keep the promises that scores and columns rest on.
+        if sets.mask.shape == (len(self.table), len(sets.class_var.values)) and sets.sizes.all():
+            mask = self._for_model(sets.mask)
+            if mask.sum() == sets.mask.sum():
+                return mask, sets.approximate
+        raise ValueError(
+            f"{type(self.model).__name__}.predict_set must give every row at least one class, "
+            "in a mask of rows × classes, and only classes of the model's domain."
+        )
+
+    def bounds(self, progress: Progress) -> tuple[Floats, Floats] | None:
+        if not offers(self.model, "probability_bounds"):
+            return None
+        self.sets(part_of(progress, 0, 0))
+        lower, upper = self.model.probability_bounds(self.table, progress)
+        return self._for_model(lower), self._for_model(upper)
+
+    def robustness(self, progress: Progress) -> Floats | None:
+        is_offered = offers(self.model, "robustness")
+        return self.model.robustness(self.table, progress) if is_offered else None
+
+    def reasons(self, progress: Progress) -> list[Reason]:
+        """Return a reason per row, in batches if the model can."""
+        if offers(self.model, "explain_all"):
+            return reasons_in(self.model.explain_all(self.table, progress, details=True))
+        if not offers(self.model, "explain"):
+            return self._plain_reasons()
+        rows = blocks(len(self.table), 1, progress, most=1)
+        return [reason_of(self.model.explain(self.table[row], None)) for row in rows]
+
+    def explanation(self, pair: tuple[str, str] | None) -> Explanation:
+        """Explain the table's one row. A model that explains nothing has no evidence."""
+        if offers(self.model, "explain"):
+            return self.model.explain(self.table, pair)
+        (sets,), (approximate,) = self.sets()
+        (why,), names = self._plain_reasons(), self.model.domain.class_var.values
+        order = ranked(sets[None], self.guesses.probabilities)[0, : sets.sum()]
+        return without_evidence(why, [names[c] for c in order], bool(approximate))
+
+    def _plain_reasons(self) -> list[Reason]:
+        names = self.model.domain.class_var.values
+        return plain_reasons(self.sets()[0], self.guesses.probabilities, names)
+
+    def take(self, rows: Ints) -> "Reading":
+        """Return the reading of some rows, keeping what is known of them."""
+        part = self._of_rows(rows)
+        if "guesses" in vars(self):
+            part.guesses = Guesses(self.guesses.best[rows], self.guesses.probabilities[rows])
+        if self._known_sets is not None:
+            part._known_sets = self._known_sets[0][rows], self._known_sets[1][rows]
+        return part
+
+    def _of_rows(self, rows: Ints) -> "Reading":
+        return Reading(self.model, self.table[rows])
+
+    def with_caution(self, value: float) -> "Reading":
+        """Return the reading of `model.with_caution(value)`."""
+        return Reading(self.model.with_caution(value), self.table)
+
+
+def offers(model: object, method: str) -> bool:
+    """Tell whether any model has one of `OPTIONAL_METHODS`. Nothing needs to know its type."""
+    assert method in OPTIONAL_METHODS, method
+    return callable(getattr(model, method, None))
+
+
+def training_domain(model: Model) -> Domain:
+    """Return the columns that any model was trained on, before its preprocessors."""
+    original = getattr(model, "original_domain", None)
+    return model.domain if original is None else original
+
+
+def _as_expected(model: Model, data: Table) -> Table:
+    """Return the rows with no target, so that no class is lost, and with columns matched."""
+    original, domain = training_domain(model), data.domain
+    is_ready = list(map(id, domain.attributes)) == list(map(id, original.attributes))
+    if is_ready or getattr(model, "matches_columns", False):
+        unlabelled = Domain(domain.attributes, None, domain.metas)
+        return copied(data, unlabelled, Y=np.empty((len(data), 0)))
+    plan = Plan(domain, original)
+    features = model.domain.attributes
+    if (
+        features
+        and not all(map(plan.holds, original.attributes))
+        and all(map(plan.holds, features))
+    ):
+        return _preprocessed(model, Reader(data, plan))
+    return aligned(data, original, original.attributes)
+
+
+def _preprocessed(model: Model, reader: Reader) -> Table:
+    """Return rows that have the model's own features under its very domain.
+
+    Under any other, Orange would go back to the original columns and impute those that are gone.
+    """
+    domain, n_rows = model.domain, len(reader.table)
+    metas = np.tile(np.array([v.Unknown for v in domain.metas], dtype=object), (n_rows, 1))
+    X, Y = reader.matrix(domain.attributes), np.full(n_rows, np.nan)
+    return copied(reader.table, domain, X=X, Y=Y, metas=metas)

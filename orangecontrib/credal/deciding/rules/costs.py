@@ -1,0 +1,193 @@
+"""Sets by expected cost. `loss[a, y]` is the cost of answering a when y is true."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...base.parameters import NumberParameter
+from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
+from ...core.common.progress import Progress, no_progress
+from ...core.decisions.sets import top_class
+from ...data.words import listed
+from .rule import Forecast, Review, Rule, check_named
+
+_COSTS_MORE = (
+    "The rule costs more than always answering. Many rows are left undecided, "
+    "so try a bolder classifier, or check the cost of an undecided row."
+)
+
+
+@dataclass(frozen=True)
+class Costs(Rule):
+    """Answer at the least expected cost. `costs` maps a true class, then an answer, to its cost.
+
+    Other errors cost 1, and right answers 0. `undecided` is the cost of giving no single answer.
+
+    >>> Costs({"ill": {"well": 10}}, undecided=0.5).matrix(["ill", "well"]).tolist()
+    [[0.0, 10.0], [1.0, 0.0]]
+    """
+
+    costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict, hash=False)
+    undecided: float | None = None
+
+    TITLE = "costs"
+    NEEDS_BOUNDS = True
+
+    def __post_init__(self) -> None:
+        given = self.costs
+        if not isinstance(given, Mapping) or not all(
+            isinstance(x, Mapping) for x in given.values()
+        ):
+            raise ValueError(
+                "costs must map each true class to its answers' costs, like {'ill': {'well': 10}}."
+            )
+        costs = {
+            str(true): {
+                str(answer): _cost(f"The cost of answering '{answer}' when '{true}' is true", cost)
+                for answer, cost in answers.items()
+            }
+            for true, answers in given.items()
+        }
+        object.__setattr__(self, "costs", costs)
+        if self.undecided is not None:
+            object.__setattr__(
+                self, "undecided", _cost("The cost of an undecided row", self.undecided)
+            )
+
+    def matrix(self, classes: Sequence[str]) -> Floats:
+        """Return the costs as true classes × answers, refusing a class that is not among these."""
+        self.check_classes(classes)
+        return self._loss(classes).T
+
+    def __str__(self) -> str:
+        parts = [
+            f"'{true}' taken for '{answer}' costs {cost:g}"
+            for true, answers in self.costs.items()
+            for answer, cost in answers.items()
+        ]
+        parts = [listed(parts), "any other error 1"] if parts else ["every error costs 1"]
+        if self.undecided is not None:
+            parts.append(f"an undecided row {self.undecided:g}")
+        return f"the least cost, where {', '.join(parts)}"
+
+    def check_classes(self, declared: Sequence[str]) -> None:
+        check_named("The costs name", classes_named(self.costs), declared)
+
+    def _loss(self, classes: Sequence[str], answers: Iterable[int] | None = None) -> Floats:
+        """Return the costs as answers × true classes."""
+        names = classes if answers is None else [classes[a] for a in answers]
+        rows = [[self.costs.get(y, {}).get(a, a != y) for y in classes] for a in names]
+        return np.array(rows, dtype=float).reshape(len(names), len(classes))
+
+    def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
+        loss, bounds = self._loss(rows.classes), (rows.lower, rows.upper)
+        return cost_sets(loss, self.undecided, rows.probabilities, bounds, progress)
+
+    def preference(self, classes: Sequence[str], probabilities: Floats) -> Floats:
+        return -probabilities @ self._loss(classes).T
+
+    def review(self, tested: Forecast, sets: Bools) -> Review:
+        loss, weights = self._loss(tested.classes), tested.weights
+        cost, forced = (
+            float(np.average(answer_costs(loss, self.undecided, own, tested.truth), None, weights))
+            for own in (sets, top_class(tested.probabilities))
+        )
+        clause = (
+            f"a row cost {cost:.3g} on average, against {forced:.3g} for "
+            "always naming the most probable class"
+        )
+        decided = np.average(sets.sum(axis=1) == 1, None, weights)
+        is_dear = cost > 1.1 * forced + TOLERANCE and decided < 0.8
+        return Review(clause, _COSTS_MORE if is_dear else "", cost, forced)
+
+    def why_decided(self, row: Forecast, thresholds: Floats, answer: int) -> str:
+        top = int(row.probabilities.argmax())
+        of_answer, of_top = self._loss(row.classes, (answer, top)) @ row.probabilities
+        own = f"answering '{row.classes[answer]}' is expected to cost {of_answer:.3g}"
+        if row.probabilities[top] <= row.probabilities[answer] + TOLERANCE:
+            return f"Decided: {row.chance(answer)}, and {own}."
+        return (
+            f"Decided by the costs, though {row.chance(top)}: {own}, "
+            f"and '{row.classes[top]}' {of_top:.3g}."
+        )
+
+    def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
+        (most,) = _upper_cost(self._loss(row.classes, kept[:1]), row.lower[None], row.upper[None])
+        first, second = (row.classes[c] for c in kept[:2])
+        if self.undecided is not None and most > self.undecided:
+            up_to = "" if np.allclose(row.lower, row.upper) else "up to "
+            return (
+                f"of the costs: answering '{first}' is expected to cost {up_to}{most:.3g}, "
+                f"and leaving the row undecided {self.undecided:g}"
+            )
+        return f"of the costs: either '{first}' or '{second}' may be the cheaper answer"
+
+
+def classes_named(costs: Mapping[str, Mapping[str, float]]) -> list[str]:
+    """Return the classes that have a cost, as the true class or as an answer."""
+    return list(dict.fromkeys(name for true in costs for name in (true, *costs[true])))
+
+
+def _cost(name: str, cost: Any) -> float:
+    return NumberParameter(name, "", least=0, most=1e15).checked(cost)
+
+
+def least_expectation(values: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Return, row by row, the least Σ values·q over the distributions q within the bounds.
+
+    Every class starts at its lower bound, and the rest goes to the smallest values first.
+    """
+    order = np.argsort(values, axis=1)
+    room = np.take_along_axis(np.maximum(upper - lower, 0), order, axis=1)
+    rest = np.maximum(1 - lower.sum(axis=1, keepdims=True), 0)
+    added = np.clip(rest - (room.cumsum(axis=1) - room), 0, room)
+    return np.asarray(
+        (values * lower + np.take_along_axis(values, order, axis=1) * added).sum(axis=1)
+    )
+
+
+def _upper_cost(costs: Floats, lower: Floats, upper: Floats) -> Floats:
+    return -least_expectation(-costs, lower, upper)
+
+
+def cost_sets(
+    loss: Floats,
+    undecided: float | None,
+    probabilities: Floats,
+    bounds: tuple[Floats, Floats],
+    progress: Progress = no_progress,
+) -> Bools:
+    """Return the unbeaten classes, and the next cheapest where the only one costs too much."""
+    sets, tolerance = np.empty(probabilities.shape, dtype=bool), TOLERANCE * loss.max()
+    for block in blocks(len(sets), loss.size, progress):
+        sets[block] = _unbeaten(loss, bounds[0][block], bounds[1][block], tolerance)
+    if undecided is not None:
+        rows = np.flatnonzero(sets.sum(axis=1) == 1)
+        most = _upper_cost(loss[sets[rows].argmax(axis=1)], bounds[0][rows], bounds[1][rows])
+        rows = rows[most > undecided + tolerance]
+        sets[rows, np.where(sets[rows], np.inf, probabilities[rows] @ loss.T).argmin(axis=1)] = True
+    return sets
+
+
+def _unbeaten(loss: Floats, lower: Floats, upper: Floats, tolerance: float) -> Bools:
+    """a beats b if Σ_y (L[b, y] - L[a, y])·q_y > 0 for every q within the bounds."""
+    # A screen first: whatever the bounds leave open goes to an answer's best or worst class.
+    sure, rest = lower @ loss.T, np.maximum(1 - lower.sum(axis=1, keepdims=True), 0)
+    least, most = sure + rest * loss.min(axis=1), sure + rest * loss.max(axis=1)
+    kept = least <= most.min(axis=1, keepdims=True) + tolerance
+    # Beating is transitive, so a class that is out needs no turn.
+    row, a, b = np.nonzero(kept[:, :, None] & kept[:, None, :] & ~np.eye(len(loss), dtype=bool))
+    for block in blocks(len(row), 4 * len(loss), most=65536):
+        r, saving = row[block], loss[b[block]] - loss[a[block]]
+        is_beaten = least_expectation(saving, lower[r], upper[r]) > tolerance
+        kept[r[is_beaten], b[block][is_beaten]] = False
+    return kept
+
+
+def answer_costs(loss: Floats, undecided: float | None, sets: Bools, truth: Ints) -> Floats:
+    """Return each answer's cost. With no cost for "undecided", a set costs its classes' mean."""
+    sizes = sets.sum(axis=1)
+    mean = (sets * loss.T[truth]).sum(axis=1) / sizes
+    return mean if undecided is None else np.where(sizes == 1, mean, undecided)

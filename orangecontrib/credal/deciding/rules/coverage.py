@@ -1,0 +1,91 @@
+"""Sets that hold the true class a stated share of the time (conformal prediction)."""
+
+from dataclasses import dataclass
+from itertools import compress
+from math import ceil, floor
+
+import numpy as np
+
+from ...base.parameters import NumberParameter
+from ...core.common.arrays import TOLERANCE, Bools, Floats
+from ...core.common.binomial import effective_rows
+from ...core.common.progress import Progress
+from ...core.decisions.sets import top_class
+from ...data.words import as_percent, counted, percent, quoted
+from .rule import OPEN, Forecast, Review, Rule, Settled
+
+SHARE = NumberParameter("share", "Coverage", **OPEN)
+
+
+@dataclass(frozen=True)
+class Coverage(Rule):
+    """Keep the true class in the set `share` of the time, over all rows or in each class.
+
+    >>> print(Coverage(0.95, per_class=True))
+    the true class in the set 95% of the time, for each class
+    """
+
+    share: float = 0.95
+    per_class: bool = False
+
+    TITLE = "coverage"
+
+    def __post_init__(self) -> None:
+        self._check_shares(SHARE)
+        if self.per_class not in (False, True):
+            raise ValueError(f"per_class must be True or False, not {self.per_class!r}.")
+
+    def __str__(self) -> str:
+        scope = ", for each class" if self.per_class else ""
+        return f"the true class in the set {as_percent(self.share)} of the time{scope}"
+
+    def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
+        """Each class gets the probability that keeps it in a set. -∞ keeps it always."""
+        truth, weights, classes = tested.truth, tested.weights, range(len(tested.classes))
+        of_truth = tested.probabilities[np.arange(len(truth)), truth]
+        parts = [truth == c for c in classes] if self.per_class else [truth >= 0]
+        found = [_threshold(of_truth[rows], weights[rows], self.share) for rows in parts]
+        thresholds = np.resize(found, len(classes))
+        if not (always := list(compress(tested.classes, np.isinf(thresholds)))):
+            return Settled(thresholds)
+        fewest = ceil(1 / (1 - self.share) - 1 - TOLERANCE)
+        needed = counted(fewest, "held-out row" if inner else "row")
+        if not self.per_class:
+            advice = f"Leaving out any class takes {needed}. Add rows, or aim lower."
+            return Settled(thresholds, advice, met=False)
+        advice = (
+            f"Every set holds {quoted(always)}, as a class needs {needed} to be left out. "
+            "Add rows, aim lower, or aim over all classes together."
+        )
+        return Settled(thresholds, advice, met=len(always) == 1)
+
+    def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
+        reached = rows.probabilities >= thresholds - TOLERANCE
+        return reached | top_class(rows.probabilities) | rows.base_sets
+
+    def review(self, tested: Forecast, sets: Bools) -> Review:
+        held = np.average(sets[np.arange(len(sets)), tested.truth], weights=tested.weights)
+        return Review(f"the set held the true class in {percent(held)} of the rows")
+
+    def promise(self) -> str:
+        return f"a guarantee, on average, of {self}"
+
+    def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
+        aim = f"a coverage of {as_percent(self.share)}"
+        c = next(c for c in kept[1:] if row.probabilities[c] >= thresholds[c] - TOLERANCE)
+        name, least = row.classes[c], thresholds[c]
+        if np.isinf(least):
+            return f"{aim} keeps '{name}' in every set: too few rows were tested to rule it out"
+        has = percent(row.probabilities[c])
+        return f"{aim} keeps '{name}' from a probability of {percent(least)}, and it has {has}"
+
+
+def _threshold(of_truth: Floats, weights: Floats, share: float) -> float:
+    """Return the ⌊(1 - share)(n + 1)⌋-th smallest value. Weights are scaled to add up to n."""
+    n = float(effective_rows(weights.sum(), weights @ weights))
+    rank = floor((1 - share) * (n + 1) + TOLERANCE)
+    if rank == 0:
+        return -np.inf
+    order = np.argsort(of_truth)
+    ranks = weights[order].cumsum() * (n / weights.sum())
+    return float(of_truth[order[np.searchsorted(ranks[:-1], rank - 1e-6)]])

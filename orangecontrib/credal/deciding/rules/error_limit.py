@@ -1,0 +1,199 @@
+"""Chooses how probable a class must be, so that the error among decided rows keeps to a limit."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from ...base.parameters import NumberParameter
+from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints
+from ...core.common.binomial import effective_rows, fewest_rows, upper_bound
+from ...core.common.progress import Progress
+from ...core.decisions.sets import top_class, top_classes
+from ...data.words import amount, as_percent, told_apart
+from .rule import CONFIDENCE, OPEN, Forecast, Rule, Settled
+
+ERROR = NumberParameter("error", "Error limit", **OPEN)
+#: Thresholds tried on held-out rows. Each further one is another chance to stop by bad luck.
+_HOLDOUT_STEPS = 20
+#: Bounds computed at a time.
+_BATCH = 2048
+
+
+@dataclass(frozen=True)
+class ErrorLimit(Rule):
+    """Decide as many rows as possible while at most `error` of them are wrong.
+
+    >>> print(ErrorLimit(0.05))
+    at most 5% wrong among decided rows, at 90% confidence
+    """
+
+    error: float = 0.05
+    confidence: float = 0.9
+
+    TITLE = "error limit"
+
+    def __post_init__(self) -> None:
+        self._check_shares(ERROR, CONFIDENCE)
+
+    def __str__(self) -> str:
+        limit, confidence = as_percent(self.error), as_percent(self.confidence)
+        return f"at most {limit} wrong among decided rows, at {confidence} confidence"
+
+    def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
+        aim, n_rows = (self.error, self.confidence), len(tested.truth)
+        if inner is None:
+            threshold = boldest_threshold(counts := tally(tested), *aim)
+        else:
+            planned = planned_thresholds(tally(inner), n_rows / len(inner.truth), self.confidence)
+            threshold = tested_threshold(counts := tally(tested, planned), *aim)
+            counts = counts.take(slice(1))  # had this one passed, some rows would be decided
+            n_rows += len(inner.truth)
+        is_met = bool(np.isfinite(threshold))
+        return Settled(
+            np.array([threshold]), "" if is_met else self._advice(counts, n_rows), is_met
+        )
+
+    def _advice(self, counts: "Tally", n_rows: int) -> str:
+        error, confidence = self.error, self.confidence
+        if not counts.decided.any():
+            return "The classifier decides no tested row. Make it bolder, or add rows."
+        bounds, needed = counts.error_upper(confidence), fewest_rows(error, confidence)
+        best = bounds.argmin()
+        why = (
+            f"Of the {amount(counts.decided[best])} surest rows, {amount(counts.wrong[best])} "
+            f"{'was' if counts.wrong[best] == 1 else 'were'} wrong."
+        )
+        if counts.effective[best] < needed:
+            why += f" Even with none wrong, this limit needs {needed} decided rows."
+        cures = (
+            [f"A limit of {ceil(1000 * bounds[best]) / 10:g}% can be met"]
+            if bounds[best] < 0.999
+            else []
+        )
+        if growth := growth_needed(counts, error, confidence):
+            cures.append(
+                f"this one may be with about {float(f'{growth * n_rows:.2g}'):,.0f} rows in all"
+            )
+        else:
+            cures.append("this one needs more rows, better features or a better classifier")
+        text = "; ".join(cures)
+        return f"{why} {text[0].upper()}{text[1:]}."
+
+    def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
+        """An undecided row gets the fewest classes that hold 1 - error, and at least two."""
+        sets, is_open = top_class(rows.probabilities), _sureness(rows) < thresholds[0] - TOLERANCE
+        sets[is_open] = top_classes(rows.probabilities[is_open], 1 - self.error, at_least=2)
+        return sets | rows.base_sets
+
+    def promise(self) -> str:
+        return f"a guarantee of {self}"
+
+    def why_decided(self, row: Forecast, thresholds: Floats, answer: int) -> str:
+        limit = as_percent(self.error)
+        return f"Decided: {row.chance(answer)}, which is enough for the error limit of {limit}."
+
+    def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
+        limit = f"the error limit of {as_percent(self.error)}"
+        if np.isinf(thresholds[0]):
+            return f"{limit} could not be met, so no row is decided"
+        has, needs = told_apart(row.probabilities[kept[0]], thresholds[0])
+        return f"{limit} asks for {needs}, and '{row.classes[kept[0]]}' is {has} probable"
+
+
+def _sureness(rows: Forecast) -> Floats:
+    """Return each row's top probability, or -1 where the base does not decide for that class."""
+    best = np.arange(len(rows.probabilities)), rows.probabilities.argmax(axis=1)
+    is_decided = rows.base_sets[best] & (rows.base_sets.sum(axis=1) == 1)
+    return np.where(is_decided, rows.probabilities[best], -1.0)
+
+
+class Tally(NamedTuple):
+    """For each threshold: the weight of the decided rows and of the wrong ones."""
+
+    thresholds: Floats
+    decided: Floats
+    wrong: Floats
+    #: The decided rows as plain rows, for the confidence bound.
+    effective: Floats
+
+    @property
+    def error(self) -> Floats:
+        return self.wrong / np.maximum(self.decided, 1e-300)
+
+    def error_upper(self, confidence: float) -> Floats:
+        return upper_bound(self.error, self.effective, confidence)
+
+    def take(self, chosen: Ints | Bools | slice) -> "Tally":
+        return Tally(*(part[chosen] for part in self))
+
+
+def tally(rows: Forecast, thresholds: Floats | None = None) -> Tally:
+    """Count at the given thresholds, or else at every row's top probability, from high to low."""
+    confidence, weights = _sureness(rows), rows.weights
+    is_wrong = rows.probabilities.argmax(axis=1) != rows.truth
+    if thresholds is None:
+        thresholds = np.unique(confidence[confidence >= 0])[::-1]
+    order = np.argsort(-confidence, kind="stable")
+    n_decided = np.searchsorted(-confidence[order], TOLERANCE - thresholds, side="right")
+    decided, wrong, squares = (
+        np.append(0, x[order].cumsum())[n_decided]
+        for x in (weights, weights * is_wrong, weights**2)
+    )
+    return Tally(thresholds, decided, wrong, effective_rows(decided, squares))
+
+
+def boldest_threshold(counts: Tally, error: float, confidence: float) -> float:
+    """Return the lowest threshold whose bound keeps to the limit, or infinity."""
+    # The bound exceeds the share itself, so only these can pass; the boldest are tried first.
+    hopeful = np.flatnonzero(counts.error < error)
+    for stop in range(len(hopeful), 0, -_BATCH):
+        some = counts.take(hopeful[max(stop - _BATCH, 0) : stop])
+        if (passes := some.error_upper(confidence) <= error + TOLERANCE).any():
+            return float(some.thresholds[passes][-1])
+    return np.inf
+
+
+def planned_thresholds(counts: Tally, held_out_ratio: float, confidence: float) -> Floats:
+    """Order the thresholds to test on held-out rows, from the training rows' `counts` alone.
+
+    The first is the one with the lowest bound to be expected there, for `held_out_ratio` times as
+    many rows. The others decide more and more rows, in even steps.
+    """
+    if not len(counts.thresholds):
+        return np.zeros(1)
+    counts = thinned(counts, 200)
+    # Half a wrong row more keeps a lucky run of a few rows from looking best.
+    error = (counts.error * counts.effective + 0.5) / (counts.effective + 1)
+    start = upper_bound(error, counts.effective * held_out_ratio, confidence).argmin()
+    steps = ceil(_HOLDOUT_STEPS * (1 - counts.decided[start] / counts.decided[-1])) + 1
+    return np.append(thinned(counts.take(slice(start, None)), steps).thresholds, 0)
+
+
+def tested_threshold(held_out: Tally, error: float, confidence: float) -> float:
+    """Test the thresholds in their order, and return the last before the first failure.
+
+    A bound within the limit is the exact binomial test. As the order was fixed beforehand, the
+    chance of returning a threshold whose true error is over the limit is at most 1 - confidence.
+    """
+    fails = np.append(held_out.error_upper(confidence) > error + TOLERANCE, True)
+    return float(held_out.thresholds[fails.argmax() - 1]) if not fails[0] else np.inf
+
+
+def thinned(counts: Tally, most: int) -> Tally:
+    """Keep at most this many thresholds, from first to last in even steps of decided rows."""
+    if len(counts.decided) <= most:
+        return counts
+    marks = np.linspace(counts.decided[0], counts.decided[-1], most)
+    return counts.take(np.unique(np.searchsorted(counts.decided, marks)))
+
+
+def growth_needed(counts: Tally, error: float, confidence: float) -> float | None:
+    """Return how many times more rows would meet the limit at the same error rates, if any."""
+    # A few rows say too little about their rate.
+    counts = thinned(counts.take((counts.error < error) & (counts.effective >= 10)), 200)
+    for growth in 1.1 ** np.arange(1, 49):
+        if (upper_bound(counts.error, counts.effective * growth, confidence) <= error).any():
+            return float(growth)
+    return None

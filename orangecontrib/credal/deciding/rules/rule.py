@@ -1,0 +1,143 @@
+"""What a decision rule is, and what it works on."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ...base.parameters import NumberParameter
+from ...core.common.arrays import Bools, Floats, Ints
+from ...core.common.progress import Progress
+from ...data.words import percent, quoted
+
+#: The range of a share that can be neither 0 nor 1, for a `NumberParameter`.
+OPEN: dict[str, Any] = {"least": 0, "most": 1, "excludes_least": True, "excludes_most": True}
+CONFIDENCE = NumberParameter("confidence", "Confidence", least=0.5, most=1, excludes_most=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """What a base says of some rows, with a column per name in `classes`."""
+
+    classes: Sequence[str]
+    base_sets: Bools
+    probabilities: Floats
+    #: The probabilities again, unless the rule needs bounds and the base has them.
+    lower: Floats
+    upper: Floats
+    #: For rows that test a rule: their classes and weights.
+    truth: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
+    weights: Floats = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def answers(self) -> tuple[Any, Any, Any, Any]:
+        return self.base_sets, self.probabilities, self.lower, self.upper
+
+    def take(self, rows: int | Ints | None) -> "Forecast":
+        """Index the answers as arrays: a number gives one row, and None makes a table of that."""
+        return Forecast(self.classes, *(part[rows] for part in self.answers))
+
+    def of_classes(self, columns: Ints) -> "Forecast":
+        if len(columns) == len(self.classes):
+            return self
+        part = Forecast([self.classes[c] for c in columns], *(x[:, columns] for x in self.answers))
+        return replace(part, truth=np.searchsorted(columns, self.truth), weights=self.weights)
+
+    def chance(self, c: int) -> str:
+        return f"'{self.classes[c]}' is {percent(self.probabilities[c], 0)} probable"
+
+
+class Settled(NamedTuple):
+    """All that a rule learns from the rows that test it."""
+
+    thresholds: Floats = np.zeros(0)
+    #: What keeps the rule from deciding, and what would help.
+    advice: str = ""
+    #: False if it decides nothing.
+    met: bool = True
+
+
+class Review(NamedTuple):
+    """What a rule adds to its assessment."""
+
+    clause: str = ""
+    advice: str = ""
+    cost: float | None = None
+    cost_if_forced: float | None = None
+
+
+class Rule(ABC):
+    """A rule is a frozen dataclass of the user's numbers, which are all that is saved of it.
+
+    The methods are for `DecisionLearner` and its model, and are no part of the public API.
+    """
+
+    #: For a model's name.
+    TITLE: ClassVar[str]
+    NEEDS_BOUNDS: ClassVar[bool] = False
+    #: That of the assessment's bound on the error.
+    confidence = 0.9
+
+    def check_classes(self, declared: Sequence[str]) -> None:  # noqa: B027
+        """Refuse a rule that names a class which is not among these."""
+
+    def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
+        """Set the thresholds. If the tested rows are held out, `inner` has the inner folds'."""
+        return Settled()
+
+    @abstractmethod
+    def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools: ...
+
+    def preference(self, classes: Sequence[str], probabilities: Floats) -> Floats:
+        """Return a score that is highest for the single best answer."""
+        return probabilities
+
+    def review(self, tested: Forecast, sets: Bools) -> Review:
+        return Review()
+
+    def promise(self) -> str:
+        """Say what held-out rows prove, if they set a threshold. Otherwise they prove a bound."""
+        return ""
+
+    def why_decided(self, row: Forecast, thresholds: Floats, answer: int) -> str:
+        return f"Decided: {row.chance(answer)}."
+
+    @abstractmethod
+    def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
+        """Return the rule's own reason, as a clause. `kept` is the set, best answer first."""
+
+    def _check_shares(self, *parameters: NumberParameter) -> None:
+        for parameter in parameters:
+            value = checked_share(parameter, getattr(self, parameter.name))
+            object.__setattr__(self, parameter.name, value)
+
+
+def checked_share(parameter: NumberParameter, share: object) -> float:
+    try:
+        return parameter.checked(share)
+    except ValueError as error:
+        raise ValueError(f"{error} Write a share as a fraction: 0.9 for 90%.") from None
+
+
+def rule_kinds() -> dict[str, type[Rule]]:
+    """Return the rules by the names that saved models know them by."""
+    return {kind.__name__: kind for kind in Rule.__subclasses__()}
+
+
+def checked_rule(rule: object) -> Rule:
+    if not isinstance(rule, Rule):
+        raise ValueError(
+            f"The rule must be one of {', '.join(sorted(rule_kinds()))}, like ErrorLimit(0.05), "
+            f"not {rule!r}."
+        )
+    return rule
+
+
+def check_named(subject: str, named: Iterable[str], declared: Sequence[str]) -> None:
+    if unknown := [name for name in named if name not in declared]:
+        raise ValueError(
+            f"{subject} {quoted(unknown)}, but the classes are {quoted(declared)}. "
+            "Correct those names, or remove them."
+        )

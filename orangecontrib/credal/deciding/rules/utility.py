@@ -1,0 +1,61 @@
+"""Doubts close calls."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...base.parameters import NumberParameter
+from ...core.common.arrays import TOLERANCE, Bools, Floats
+from ...core.common.progress import Progress
+from ...core.common.scores import utility
+from ...core.decisions.sets import first_classes
+from ...data.words import as_percent
+from .rule import Forecast, Rule
+
+UTILITY = NumberParameter("u", "Worth of a right pair", least=0.5, most=1, excludes_most=True)
+
+
+@dataclass(frozen=True)
+class Utility(Rule):
+    """Doubt close calls. `u` is what a right set of two classes is worth, beside 1 for one class.
+
+    With two classes a row is undecided below a probability of `u`.
+
+    >>> print(Utility(0.65))
+    doubt close calls (below about 65%)
+    """
+
+    u: float = 0.65
+
+    TITLE = "close calls"
+
+    def __post_init__(self) -> None:
+        self._check_shares(UTILITY)
+
+    def __str__(self) -> str:
+        return f"doubt close calls (below about {as_percent(self.u)})"
+
+    def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
+        return utility_sets(rows.probabilities, self.u) | rows.base_sets
+
+    def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
+        return f"it is a close call: {row.chance(kept[0])} and {row.chance(kept[1])}"
+
+
+def utility_sets(probabilities: Floats, value_of_half: float) -> Bools:
+    """Return the k most probable classes that maximise g(k)·(q_1 + … + q_k).
+
+    g(k) is the utility of a right set of k classes. A tie goes to the smaller set.
+
+    >>> utility_sets(np.array([[0.65, 0.35], [0.36, 0.64]]), 0.65).astype(int).tolist()
+    [[1, 0], [1, 1]]
+    """
+    gains = utility(1 / np.arange(1.0, probabilities.shape[1] + 1), value_of_half)
+    # No set of several classes can earn more than g(2), so most rows need no sorting.
+    sets = probabilities > gains[1:].max(initial=0.5) + TOLERANCE
+    rows = np.flatnonzero(~sets.any(axis=1))
+    order = np.argsort(-probabilities[rows], axis=1, kind="stable")
+    worth = gains * np.take_along_axis(probabilities[rows], order, axis=1).cumsum(axis=1)
+    is_best = worth >= worth.max(axis=1, keepdims=True) - TOLERANCE
+    sets[rows] = first_classes(order, 1 + is_best.argmax(axis=1))
+    return sets

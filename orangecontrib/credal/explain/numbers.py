@@ -1,0 +1,130 @@
+"""Where along a numeric column a model's answer can change."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+import numpy as np
+from Orange.base import Model
+from Orange.data import Domain, Table, Variable
+from Orange.preprocess.discretize import Discretizer
+from Orange.preprocess.transformation import Identity, Normalizer
+
+from ..base.reading import training_domain
+from ..data.cells import Cells
+from ..data.matching.planner import Plan
+from ..data.matching.sources import is_imputed
+from ..data.matching.steps import Computed, Opaque, Read, Step, leaves
+from .editing import cell_of, feature_steps, text_of
+
+#: A column that the model does not cut is tried at about this many values.
+_GRID = 100
+_DAY = 86400
+
+
+class Stretch(NamedTuple):
+    """An open interval, or one number if its ends are equal, and a value to try for it."""
+
+    low: float
+    high: float
+    tried: float
+
+
+def cuts_by_column(model: Model, domain: Domain) -> dict[str, list[float] | None]:
+    """Return the cuts in each column's own units; None where the model uses more than intervals."""
+    plan = Plan(domain, training_domain(model))
+    cuts: dict[str, list[float]] = defaultdict(list)
+    uncut: set[str] = set()
+    for step in feature_steps(model, plan):
+        if found := _cuts_of(step):
+            cuts[found[0]] += found[1]
+            continue
+        for leaf in leaves(step):
+            if isinstance(leaf, Opaque):
+                return dict.fromkeys(v.name for v in domain.attributes)
+            if leaf.own is not None:
+                uncut.add(leaf.own.name)
+    return {**cuts, **dict.fromkeys(uncut)}
+
+
+def _cuts_of(step: Step) -> tuple[str, list[float]] | None:
+    """Follow a discretised column back through the recipes that only fill, rename or scale."""
+    if not isinstance(step, Computed) or type(step.wanted.compute_value) is not Discretizer:
+        return None
+    points, step = np.array(step.wanted.compute_value.points, dtype=float), step.sources[0]
+    while isinstance(step, Computed):
+        recipe = step.wanted.compute_value
+        if type(recipe) is Normalizer and recipe.factor:
+            points = points / recipe.factor + recipe.offset
+        elif len(step.sources) > 1 or not (type(recipe) is Identity or is_imputed(step.wanted)):
+            return None
+        step = step.sources[0]
+    return (step.own.name, points.tolist()) if isinstance(step, Read) else None
+
+
+def stretches(variable: Variable, cuts: Iterable[float]) -> list[Stretch]:
+    """Return the intervals and, between them, each cut as it is printed.
+
+    Printing rounds a cut, so only trying the printed value tells on which side it falls.
+    """
+    cuts = sorted(set(cuts))
+    shown = [cell_of(variable, text_of(variable, cut)) for cut in cuts]
+    found, ends = [], [-np.inf, *shown, np.inf]
+    for place, cut in enumerate(cuts):
+        below = (cuts[place - 1] + cut) / 2 if place else cut - abs(cut) - 1
+        found += [Stretch(ends[place], shown[place], below), Stretch(*[shown[place]] * 3)]
+    return [*found, Stretch(ends[-2], np.inf, cuts[-1] + abs(cuts[-1]) + 1)] if cuts else []
+
+
+def grid(variable: Variable, tables: Iterable[Table]) -> list[Stretch]:
+    """Return round values across the range that the column has in these tables."""
+    columns = [
+        Cells(table).numbers(variable)
+        for table in tables
+        if variable.name in table.domain and table.domain[variable.name] == variable
+    ]
+    values = np.concatenate([[], *columns])
+    values = values[np.isfinite(values)]
+    if not len(values) or not (spread := np.ptp(values)):
+        return []
+    unit = max(_unit(variable), 10.0 ** floor(log10(spread / _GRID) + 0.5))
+    steps = np.unique(np.round(np.linspace(values.min(), values.max(), _GRID + 1) / unit))
+    return [
+        Stretch(*[cell_of(variable, text_of(variable, x))] * 3) for x in (steps * unit).tolist()
+    ]
+
+
+def _unit(variable: Variable) -> float:
+    """Return the smallest difference that the column shows."""
+    if variable.is_time:
+        return 1 if variable.have_time or not variable.have_date else _DAY
+    return 10.0 ** -min(variable.number_of_decimals, 12)
+
+
+def round_value(variable: Variable, first: Stretch, last: Stretch, now: float) -> float:
+    """Return a value from `first` to `last`: a round one at the end nearest to `now`, if any."""
+    unit, low, high = _unit(variable), first.low, last.high
+    is_below = np.isfinite(high) and (now >= high or np.isinf(low))
+    if not is_below and np.isinf(low):
+        return first.tried
+    nearest, away = (floor(high / unit), -1) if is_below else (ceil(low / unit), 1)
+    for step in (nearest, nearest + away):
+        value = cell_of(variable, text_of(variable, step * unit))
+        if low < value < high or (value, value) in (first[:2], last[:2]):
+            return value
+    return last.tried if is_below else first.tried
+
+
+def interval_text(variable: Variable, first: Stretch, last: Stretch) -> str:
+    """Return "age < 40", "40 ≤ age < 55" or the like, for all from `first` to `last`."""
+    name = variable.name
+    low, high = (text_of(variable, x) if np.isfinite(x) else "" for x in (first.low, last.high))
+    has_low, under = first.low == first.high, "≤" if last.low == last.high else "<"
+    if first.low == last.high:
+        return f"{name} = {low}"
+    if np.isinf(first.low):
+        return f"{name} = any value" if np.isinf(last.high) else f"{name} {under} {high}"
+    if np.isinf(last.high):
+        return f"{name} {'≥' if has_low else '>'} {low}"
+    return f"{low} {'≤' if has_low else '<'} {name} {under} {high}"

@@ -1,0 +1,181 @@
+"""Why a table's rows are undecided, in groups, each with what would help."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+from Orange.base import Model
+from Orange.data import Table
+
+from ..base.family import FamilyReading
+from ..base.model import read
+from ..base.reading import Reading, offers
+from ..core.common.arrays import Ints
+from ..core.common.progress import Progress, no_progress, part_of
+from ..core.reasons.diagnosis import CountsBehind
+from ..data.words import counted, quoted
+from ..prediction import prediction_of
+
+_REMEDIES = {
+    "few cases": "Add training rows like these, merge rare values, or lower the caution.",
+    "balanced": "Add a feature that tells these classes apart; more rows will change little.",
+    "row gaps": "Measure the values that these rows lack.",
+    "training gaps": "Recover the training gaps, or clear their nonMAR marks if they are random.",
+    "rule": "Relax the decision rule, or give it a better model.",
+}
+_FEATURE_REMEDIES = {
+    "few cases": "Add training rows with its rare values, merge those values, or leave it out.",
+    "row gaps": "Measure it in these rows.",
+    "training gaps": "Recover its training gaps, or clear its nonMAR mark if they are random.",
+}
+#: A class with fewer training rows is called rare.
+_RARE_ROWS = 10
+#: The sentence blames one class if it is the only rival in this share of the undecided rows.
+_TO_BLAME = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """Each frame has the largest group first, with its `rows`, `share` of the undecided, and
+    `remedy`. A row has one cause, but may count under several classes and features.
+    """
+
+    n_rows: int
+    n_undecided: int
+    by_cause: pd.DataFrame
+    #: The classes that stay in a set beside its best guess. In `only_rival` rows no other does.
+    by_class: pd.DataFrame
+    #: The features that a reason names, or that are worth measuring next.
+    by_feature: pd.DataFrame
+    sentence: str
+    _members: dict[tuple[str, str], Ints] = field(repr=False)
+
+    def rows(self, by: str, name: str) -> Ints:
+        """Return the row numbers of one group, like `rows("cause", "balanced")`."""
+        if by not in ("cause", "class", "feature"):
+            raise ValueError(f"by must be 'cause', 'class' or 'feature', not {by!r}.")
+        if (by, name) not in self._members:
+            known = quoted(own for kind, own in self._members if kind == by) or "none"
+            raise ValueError(f"No undecided row has the {by} '{name}'. They have {known}.")
+        return self._members[by, name].copy()
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def why_undecided(model: Model, data: Table, callback: Progress = no_progress) -> Overview:
+    """Group any classifier's undecided rows by cause, by class and by feature.
+
+    >>> from orangecontrib.credal import NCCLearner
+    >>> zoo = Table("zoo")
+    >>> why_undecided(NCCLearner()(zoo[::2]), zoo[1::2]).by_cause["rows"].to_dict()
+    {'few cases': 15}
+    """
+    return overview_of(read(model, data), callback)
+
+
+def overview_of(reading: Reading, progress: Progress) -> Overview:
+    sets = prediction_of(reading, False, False, False, part_of(progress, 0, 0.1))
+    rows, names = np.flatnonzero(~sets.determinate), sets.class_var.values
+    reasons = reading.take(rows).reasons(part_of(progress, 0.1, 1)) if len(rows) else []
+    # By kind and name of a group: its rows, each with the cause that puts it there.
+    groups: dict[str, dict[str, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
+    for row, reason in zip(rows.tolist(), reasons, strict=True):
+        groups["cause"][reason.cause][row] = reason.cause
+        for c in np.flatnonzero(sets.mask[row]).tolist():
+            if names[c] != reason.best_guess:
+                groups["class"][names[c]][row] = reason.cause
+        if reason.measure_next:
+            groups["feature"][reason.measure_next][row] = "row gaps"
+        for name in reason.cause_features:
+            groups["feature"][name][row] = reason.cause
+    members = {(by, name): np.array(list(own)) for by in groups for name, own in groups[by].items()}
+    faults, feature_faults = _faults(reading.innermost)
+    by_cause = _frame("cause", groups["cause"], len(rows), _REMEDIES, {})
+    by_class = _frame("class", groups["class"], len(rows), _REMEDIES, faults)
+    alone = [int((sets.sizes[members["class", name]] == 2).sum()) for name in by_class.index]
+    by_class.insert(2, "only_rival", np.array(alone, dtype=int))
+    by_feature = _frame("feature", groups["feature"], len(rows), _FEATURE_REMEDIES, feature_faults)
+    sentence = _sentence(len(sets), by_cause, by_class, faults)
+    return Overview(len(sets), len(rows), by_cause, by_class, by_feature, sentence, members)
+
+
+def _commonest(causes: Iterable[str]) -> str:
+    return Counter(causes).most_common(1)[0][0]
+
+
+def _frame(
+    by: str,
+    groups: dict[str, dict[int, str]],
+    n_undecided: int,
+    remedies: dict[str, str],
+    if_few_cases: dict[str, str],
+) -> pd.DataFrame:
+    """A group's remedy is that of its commonest cause."""
+
+    def remedy(name: str) -> str:
+        cause = _commonest(groups[name].values())
+        own = if_few_cases.get(name) if cause == "few cases" else None
+        return own or remedies.get(cause) or _REMEDIES.get(cause, "")
+
+    names = sorted(groups, key=lambda name: -len(groups[name]))
+    sizes = np.array([len(groups[name]) for name in names], dtype=int)
+    columns = {"rows": sizes, "share": sizes / n_undecided, "remedy": list(map(remedy, names))}
+    return pd.DataFrame(columns, pd.Index(names, name=by))
+
+
+def _faults(reading: Reading) -> tuple[dict[str, str], dict[str, str]]:
+    """Say what training lacks: by class, and by feature. Those that lack nothing are left out."""
+    if not isinstance(reading, FamilyReading) or not offers(reading.model, "predict_set"):
+        return {}, {}
+    core = reading.coded
+    counts, features = core.classifier.counts, [feature.name for feature in core.encoder.features]
+    recorded = list(map(CountsBehind(counts).recorded, range(len(features))))
+    is_unknown = np.reshape(recorded, (len(features), len(counts.per_class))) == 0
+    by_class = {
+        name: _class_fault(name, n_rows, list(compress(features, unknown)), len(features))
+        for name, n_rows, unknown in zip(core.classes, counts.per_class, is_unknown.T, strict=True)
+    }
+    by_feature = {
+        name: f"Training has no value of it for {quoted(compress(core.classes, unknown), 3)}. "
+        "Record it there, or leave the feature out."
+        for name, unknown in zip(features, is_unknown & (counts.per_class > 0), strict=True)
+        if unknown.any()
+    }
+    return {name: fault for name, fault in by_class.items() if fault}, by_feature
+
+
+def _class_fault(name: str, n_rows: float, unknown: Sequence[str], n_features: int) -> str:
+    if not n_rows:
+        return f"Training has no rows of '{name}'. Add some, or do not keep empty classes."
+    if unknown:
+        return (
+            f"In training '{name}' has no values for {len(unknown):,} of "
+            f"{counted(n_features, 'feature')} ({quoted(unknown, 3)}), which therefore say nothing "
+            "against it. Record them for this class, or leave its rows out of training."
+        )
+    if n_rows < _RARE_ROWS:
+        return (
+            f"Training has only {counted(n_rows, 'row')} of '{name}'. "
+            "Add more, or merge it with a similar class."
+        )
+    return ""
+
+
+def _sentence(
+    n_rows: int, by_cause: pd.DataFrame, by_class: pd.DataFrame, faults: dict[str, str]
+) -> str:
+    if not (n_open := by_cause["rows"].sum()):
+        return "No row is undecided."
+    text = f"{n_open:,} of {counted(n_rows, 'row')} {'is' if n_open == 1 else 'are'} undecided."
+    name, top = by_class.index[0], by_class.iloc[0]
+    if top["only_rival"] >= _TO_BLAME * n_open and top["remedy"] == faults.get(name):
+        return (
+            f"{text} '{name}' cannot be ruled out in {top['rows']:,} of them, and is the only "
+            f"rival in {top['only_rival']:,}. {top['remedy']}"
+        )
+    cause, top = by_cause.index[0], by_cause.iloc[0]
+    return f"{text} The commonest cause is '{cause}', in {top['rows']:,}. {top['remedy']}"

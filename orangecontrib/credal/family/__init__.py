@@ -1,1 +1,0 @@
-"""Makes an Orange learner and model of a family from the core."""

@@ -1,1 +1,0 @@
-"""Explanations and structures, in the user's names."""

@@ -1,1 +1,0 @@
-"""What a learner declares and a model offers, whatever their family."""

@@ -1,0 +1,129 @@
+"""The choice of aim in Decision Rule, in plain words."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from Orange.widgets import gui
+from orangewidget.gui import OWComponent
+from orangewidget.settings import Setting
+
+from ...base.parameters import NumberParameter
+from ...deciding.learner import HOLDOUT
+from ...deciding.rules.costs import Costs
+from ...deciding.rules.coverage import SHARE, Coverage
+from ...deciding.rules.error_limit import ERROR, ErrorLimit
+from ...deciding.rules.rule import CONFIDENCE, Rule
+from ...deciding.rules.utility import UTILITY, Utility
+from .controls import number_box
+from .text import tooltip
+
+# Saved workflows hold these numbers: only append.
+CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS = range(4)
+_AIMS = {
+    CLOSE_CALLS: ("Doubt close calls", "Answer unless the best class is barely ahead of the next."),
+    ERROR_LIMIT: (
+        "Limit the wrong answers",
+        "Decide as many rows as possible while few enough of them are wrong.",
+    ),
+    COVERAGE: (
+        "Keep the true class in the set",
+        "Give short lists of classes that rarely miss the true one.",
+    ),
+    COSTS: ("Keep the costs low", "Say what each mistake costs, and get the cheapest answers."),
+}
+_HOLDOUT_HELP = (
+    "These rows are not learned from, and only test the rule. That turns the estimate into a "
+    "guarantee for rows drawn like yours. It needs some hundreds of rows."
+)
+
+
+class AimControls(OWComponent):
+    """Shares are kept in percent, as they are typed."""
+
+    aim = Setting(CLOSE_CALLS)
+    least_probability = Setting(65.0)
+    error = Setting(10.0)
+    confidence = Setting(90.0)
+    coverage = Setting(95.0)
+    per_class = Setting(False)
+    holds_out = Setting(False)
+    held_out = Setting(30.0)
+
+    def __init__(self, widget: Any, changed: Callable[[], None]) -> None:
+        super().__init__(widget)
+        self._changed = changed
+        radio = gui.radioButtons(widget.controlArea, self, "aim", box="Aim", callback=changed)
+        boxes = {}
+        for aim, (label, hint) in _AIMS.items():
+            gui.appendRadioButton(radio, label).setToolTip(tooltip(hint))
+            boxes[aim] = gui.indentedBox(radio)
+        for aim, setting, label, steps in (
+            (CLOSE_CALLS, "least_probability", "Below a probability of", range(50, 100, 5)),
+            (
+                ERROR_LIMIT,
+                "error",
+                "Wrong when decided, at most",
+                (0.5, 1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30),
+            ),
+            (ERROR_LIMIT, "confidence", "With a confidence of", (50, 80, 90, 95, 99)),
+            (COVERAGE, "coverage", "Share of the time", (50, 70, 80, 85, 90, 95, 98, 99)),
+        ):
+            self._add_percent(boxes[aim], setting, label, steps, partial(self._use, "aim", aim))
+        gui.checkBox(
+            boxes[COVERAGE],
+            self,
+            "per_class",
+            "For each class",
+            tooltip=tooltip("So that a rare class is not missed more often than a common one."),
+            callback=partial(self._use, "aim", COVERAGE),
+        )
+        box = gui.vBox(widget.controlArea, "Guarantee")
+        box.setToolTip(tooltip(_HOLDOUT_HELP))
+        gui.checkBox(box, self, "holds_out", "Hold out rows to prove it", callback=changed)
+        use = partial(self._use, "holds_out", True)
+        self._add_percent(
+            gui.indentedBox(box), "held_out", "Share of the rows", range(10, 100, 10), use
+        )
+
+    def _add_percent(
+        self, box: Any, setting: str, label: str, steps: Any, callback: Callable[[], None]
+    ) -> None:
+        line = gui.hBox(box)
+        gui.widgetLabel(line, label)
+        gui.rubber(line)
+        control = number_box(self, setting, steps, callback)
+        control.setFixedWidth(62)
+        line.layout().addWidget(control)
+        gui.widgetLabel(line, "%")
+
+    def _use(self, setting: str, value: object) -> None:
+        setattr(self, setting, value)
+        self._changed()
+
+    def rule(self, costs: Callable[[], Costs]) -> Rule:
+        """Return the chosen rule. A number out of range raises `ValueError`."""
+        if self.aim == CLOSE_CALLS:
+            return Utility(_share(UTILITY, "The probability", self.least_probability))
+        if self.aim == ERROR_LIMIT:
+            return ErrorLimit(
+                _share(ERROR, "The error limit", self.error),
+                _share(CONFIDENCE, "The confidence", self.confidence),
+            )
+        if self.aim == COVERAGE:
+            return Coverage(_share(SHARE, "The share", self.coverage), self.per_class)
+        return costs()
+
+    def holdout(self) -> float | None:
+        return _share(HOLDOUT, "The held-out share", self.held_out) if self.holds_out else None
+
+
+def _share(parameter: NumberParameter, name: str, percent: float) -> float:
+    """Return a percentage as a share, or say in percent what the rule's range is."""
+    try:
+        return parameter.checked(round(percent / 100, 14))
+    except ValueError:
+        least = f"{'above' if parameter.excludes_least else 'at least'} {parameter.least:.0%}"
+        raise ValueError(
+            f"{name} must be {least} and below {parameter.most:.0%}, not {percent:g}%."
+        ) from None

@@ -1,0 +1,120 @@
+"""The sampling choices of Credal Test and Score, as in Orange's own Test and Score."""
+
+from collections.abc import Callable
+from typing import Any
+
+from AnyQt.QtCore import Qt
+from Orange.data import Table
+from Orange.evaluation import (
+    CrossValidationFeature,
+    LeaveOneOut,
+    ShuffleSplit,
+    TestOnTestData,
+    TestOnTrainingData,
+)
+from Orange.widgets import gui
+from orangewidget.gui import OWComponent
+from orangewidget.settings import Setting
+
+from ...evaluation import RepeatedCrossValidation
+from .controls import name_box, set_names
+
+# Saved workflows hold these numbers: only append.
+FOLDS, BY_FEATURE, RANDOM, LEAVE_ONE_OUT, ON_TRAINING, ON_TEST = range(6)
+_LABELS = (
+    "Cross-validation",
+    "Cross-validation by feature",
+    "Random sampling",
+    "Leave one out",
+    "Test on training data",
+    "Test on test data",
+)
+
+
+class SamplingControls(OWComponent):
+    method = Setting(FOLDS)
+    n_folds = Setting(10)
+    n_repeats = Setting(1)
+    stratified_folds = Setting(True)
+    fold_feature = Setting("", schema_only=True)
+    n_samples = Setting(10)
+    training_percent = Setting(66)
+    stratified_samples = Setting(True)
+
+    def __init__(self, widget: Any, changed: Callable[[], None]) -> None:
+        super().__init__(widget)
+        self._changed = changed
+        radio = gui.radioButtons(
+            widget.controlArea, self, "method", box="Sampling", callback=changed
+        )
+        for method, label in enumerate(_LABELS):
+            gui.appendRadioButton(radio, label)
+            if method == FOLDS:
+                spins = ("n_folds", "Folds:", 2, 100), ("n_repeats", "Repeats:", 1, 100)
+                self._add_options(radio, method, spins, "stratified_folds")
+            elif method == RANDOM:
+                spins = (
+                    ("n_samples", "Repeats:", 1, 1000),
+                    ("training_percent", "Training %:", 5, 95),
+                )
+                self._add_options(radio, method, spins, "stratified_samples")
+            elif method == BY_FEATURE:
+                self.feature_box = name_box(self._feature_chosen)
+                self.feature_box.setToolTip("Each value of this column is one fold.")
+                gui.indentedBox(radio).layout().addWidget(self.feature_box)
+        self.set_data(None)
+
+    def _add_options(self, radio: Any, method: int, spins: Any, stratified: str) -> None:
+        box = gui.indentedBox(radio)
+        options = {"callback": lambda: self._use(method), "keyboardTracking": False}
+        for setting, label, least, most in spins:
+            gui.spin(
+                box, self, setting, least, most, label=label, alignment=Qt.AlignRight, **options
+            )
+        hint = "Keep the classes' shares the same in every part."
+        gui.checkBox(
+            box, self, stratified, "Stratified", tooltip=hint, callback=options["callback"]
+        )
+
+    def _use(self, method: int) -> None:
+        self.method = method
+        self._changed()
+
+    def _feature_chosen(self) -> None:
+        self.fold_feature = self.feature_box.currentText()
+        self._use(BY_FEATURE)
+
+    def set_data(self, data: Table | None) -> None:
+        columns = () if data is None else data.domain.metas + data.domain.attributes
+        set_names(self.feature_box, [v.name for v in columns if v.is_discrete], self.fold_feature)
+
+    def sampling(self) -> Any:
+        if self.method == FOLDS:
+            return RepeatedCrossValidation(self.n_folds, self.n_repeats, self.stratified_folds)
+        if self.method == BY_FEATURE:
+            return CrossValidationFeature(feature=self.feature_box.currentText())
+        if self.method == RANDOM:
+            return ShuffleSplit(
+                n_resamples=self.n_samples,
+                train_size=self.training_percent / 100,
+                test_size=None,
+                stratified=self.stratified_samples,
+            )
+        kinds = {
+            LEAVE_ONE_OUT: LeaveOneOut,
+            ON_TRAINING: TestOnTrainingData,
+            ON_TEST: TestOnTestData,
+        }
+        return kinds[self.method]()
+
+    def description(self) -> str:
+        details = []
+        if self.method == FOLDS:
+            details = [f"{self.n_folds} folds", f"repeated {self.n_repeats}×"]
+        elif self.method == RANDOM:
+            details = [f"{self.n_samples} samples", f"{self.training_percent}% for training"]
+        elif self.method == BY_FEATURE:
+            details = [self.feature_box.currentText()]
+        if {FOLDS: self.stratified_folds, RANDOM: self.stratified_samples}.get(self.method):
+            details.append("stratified")
+        return ": ".join(filter(None, [_LABELS[self.method], ", ".join(details)]))

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 from Orange.classification import KNNLearner, NaiveBayesLearner, RandomForestLearner
-from Orange.data import Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.preprocess.impute import AsValue
+from scipy import sparse
 
 from orangecontrib.credal import (
     AbstainingLearner,
@@ -11,15 +13,17 @@ from orangecontrib.credal import (
     LNCCLearner,
     NCCEDMLearner,
     NCCLearner,
+    ScorecardLearner,
     TANCLearner,
     TANLearner,
     mark_non_mar,
 )
+from orangecontrib.credal.data.notices import collect
 from tests import oracles
 from tests.core.problems import random_problem
 from tests.oracles import naive, tree
 from tests.synthetic import synthetic
-from tests.tables import table
+from tests.tables import changed, table
 
 
 def as_tables(problem):
@@ -121,3 +125,35 @@ def test_a_probability_that_just_reaches_the_threshold_decides():
         sets = AbstainingLearner(KNNLearner(10), tenths / 10)(zoo[::2]).predict_set(zoo[1::2])
         votes = np.sort((chances * 10).round(), axis=1)[:, ::-1].cumsum(axis=1)
         assert np.array_equal(sets.sizes, 1 + (votes < tenths).sum(axis=1))
+
+
+def with_gaps_in_x(n_rows, risk_if_blank, seed=0, risk=0.15):
+    rng = np.random.default_rng(seed)
+    X, is_blank = rng.normal(size=(n_rows, 2)), rng.random(n_rows) < 0.2
+    X[is_blank, 0] = np.nan
+    domain = Domain([*map(ContinuousVariable, "xz")], DiscreteVariable("y", ["well", "ill"]))
+    return Table.from_numpy(
+        domain, X, 1.0 * (rng.random(n_rows) < np.where(is_blank, risk_if_blank, risk))
+    )
+
+
+@pytest.mark.parametrize(
+    "kind", [ScorecardLearner, NCCLearner, TANCLearner, LNCCLearner], ids=lambda kind: kind.name
+)
+def test_telling_gaps_get_a_warning_whose_cure_works(kind):
+    data, test = with_gaps_in_x(1000, 0.85), with_gaps_in_x(300, 0.85, seed=1)
+    for rows in (data, changed(data, X=sparse.csr_matrix(data.X))):
+        with pytest.warns(CredalWarning, match="A gap in 'x' says much.*'As a distinct value'"):
+            kind()(rows)
+    x, z = data.domain.attributes
+    cured = kind()(data.transform(Domain([*AsValue()(data, x), z], data.domain.class_var)))
+    assert set(cured.predict_set(test).texts()[np.isnan(test.X[:, 0])]) == {"ill"}
+
+
+def test_gaps_that_say_little_or_are_marked_get_no_warning():
+    with collect() as notices:
+        for seed in range(30):
+            NCCLearner()(with_gaps_in_x(40, 0.5, seed, risk=0.5))
+        NCCLearner()(with_gaps_in_x(20_000, 0.2))
+        NCCLearner()(mark_non_mar(with_gaps_in_x(1000, 0.85), "x"))
+    assert notices == []

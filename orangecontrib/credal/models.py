@@ -8,8 +8,8 @@ import numpy as np
 from Orange.data import Instance, Table
 
 from .base import declarations as declared
-from .base.explanation import Explanation, Reason, checked_pair
-from .base.family import CodedModel, FamilyModel, FamilyReading
+from .base.explanation import MORE_CASES, Explanation, Reason, checked_pair
+from .base.family import CodedModel, FamilyModel
 from .base.points import POINTS_CURE, EvidencePoints, named_terms
 from .base.structure import Structure
 from .core.common.arrays import Bools, Floats
@@ -20,10 +20,11 @@ from .core.naive.family import NaiveFamily
 from .core.tan.family import CredalTreeFamily, TreeFamily
 from .data.tables import as_table
 from .data.words import counted
+from .explain.gaps import GapReading
 from .explain.reasons import Explainer, ExplainingModel
 
 
-class CredalReading(FamilyReading):
+class CredalReading(GapReading):
     def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
         mask, approximate = self.coded.classifier.undominated(self.codes, progress)
         return self.coded.declared(mask), approximate
@@ -36,14 +37,21 @@ class CredalReading(FamilyReading):
         return self.coded.classifier.robustness(self.codes, progress)
 
     def reasons(self, progress: Progress) -> list[Reason]:
-        return self._explainer.reasons(self.codes, progress)
+        return self._explainer().reasons(self.codes, progress)
 
     def explanation(self, pair: tuple[str, str] | None) -> Explanation:
-        return self._explainer.explain(np.asarray(self.codes)[0], pair)
+        return self._explainer().explain(np.asarray(self.codes)[0], pair)
 
-    @property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.coded, self.model._describe_firmness)
+    def evidence_reasons(self, progress: Progress) -> list[Reason]:
+        return self._explainer(measures=False).reasons(self.codes, progress)
+
+    def remedies(self) -> dict[str, str]:
+        if not self.coded.classifier.lead:
+            return {}
+        return {"few cases": f"{MORE_CASES}, or lower both the caution and the least odds."}
+
+    def _explainer(self, measures: bool = True) -> Explainer:
+        return Explainer(self.coded, self.model._describe_firmness, measures)
 
     def with_caution(self, value: float) -> "CredalReading":
         model = self.model.with_caution(value)
@@ -150,6 +158,9 @@ class TreeAugmentedModel(FamilyModel):
 class TANModel(TreeAugmentedModel):
     FAMILY = TreeFamily()
     PARAMETERS = (declared.EVEN_PRIOR, declared.STRUCTURE, *declared.CONSTRAINTS)
+
+    def _read(self, table: Table) -> GapReading:
+        return GapReading(self, table, self._coded, self._coded.encode(table, self.name))
 
 
 class TANCModel(CredalModel, TreeAugmentedModel):

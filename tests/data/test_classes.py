@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from Orange.classification import TreeLearner
-from Orange.data import DiscreteVariable, Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import EqualFreq, Remove, impute
+from Orange.preprocess.transformation import Transformation
 from Orange.widgets.data.owcreateclass import ValueFromDiscreteSubstring, ValueFromStringSubstring
 from Orange.widgets.data.oweditdomain import AsCategorical, Rename
 
@@ -150,3 +151,16 @@ def test_a_numeric_target_is_matched_by_its_numbers(fit):
     with collect() as notices:
         assert predict_set(model, numeric).holds_true_class(numeric).tolist() == [1, 0]
     assert "another type" in notices[0]
+
+
+def test_a_formula_gives_no_class_to_a_row_of_gaps():
+    days = ContinuousVariable("days")
+    late = DiscreteVariable("late", ["no", "yes"], compute_value=IsOver(days))
+    data = Table.from_numpy(Domain([days]), np.array([[10], [90], [np.nan]]))
+    assert data.transform(Domain([], late)).Y.tolist() == [0, 1, 0]
+    assert true_classes(late, data).tolist() == [0, 1, -1]
+
+
+class IsOver(Transformation):
+    def transform(self, column):
+        return 1.0 * (column > 30)

@@ -6,7 +6,8 @@ from Orange.data import ContinuousVariable, Domain, StringVariable, Table
 from Orange.preprocess import Normalize
 from Orange.widgets.data.oweditdomain import AsCategorical, AsContinuous, Rename
 
-from orangecontrib.credal import IncompatibleDataError, evaluate, predict_set
+from orangecontrib.credal import CredalWarning, IncompatibleDataError, evaluate, predict_set
+from orangecontrib.credal.data.matching import aligned
 from tests.tables import table
 
 from .editing import (
@@ -143,3 +144,17 @@ def test_an_empty_column_of_another_type_is_a_source_of_gaps(fit):
     test = with_features(without(HEART, "thal"), ["age", ContinuousVariable("thal")])
     zeros = HEART[HEART.get_column("thal") == HEART.domain["thal"].values.index("fixed defect")]
     assert answers(model, test[:3]) == answers(model, zeros[:3])
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [(["dose"], ["Dose", "DOSE"]), (["dose", "DOSE"], ["Dose"])],
+    ids=["two in the table", "two in training"],
+)
+def test_a_name_that_fits_two_columns_is_matched_with_neither(trained, given):
+    def domain(names):
+        return Domain([ContinuousVariable(name) for name in ["age", *names]])
+
+    data, original = Table.from_numpy(domain(given), np.ones((2, len(given) + 1))), domain(trained)
+    with pytest.warns(CredalWarning, match="Missing columns count as gaps: 'dose'"):
+        assert np.isnan(aligned(data, original, original.attributes).X[:, 1:]).all()

@@ -7,6 +7,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from scipy.stats import binom
 
 from orangecontrib.credal import Coverage, DecisionLearner, ErrorLimit, Utility
+from tests.odd_learners import Spying
 
 pytestmark = pytest.mark.filterwarnings("ignore:The aim")
 DOMAIN = Domain([ContinuousVariable("x")], DiscreteVariable("y", ["a", "b"]))
@@ -87,3 +88,16 @@ def test_on_pure_noise_a_forest_decides_nothing(seed):
     model = DecisionLearner(RandomForestLearner(20, random_state=0), ErrorLimit(0.1))(noise)
     assert not model.predict_set(noise).determinate.any()
     assert (model.assessment.decided, model.assessment.met) == (0, False)
+
+
+def test_the_thresholds_are_planned_without_the_held_out_rows():
+    """Where learning went well the held-out rows are wrong, and the other way round."""
+    x = np.linspace(0.4, 0.001, 800)[:, None]
+    DecisionLearner(spy := Spying(), holdout=0.5)(
+        probe := Table.from_numpy(DOMAIN, x, np.arange(800) % 2)
+    )
+    is_held = ~np.isin(probe.ids, list(spy.seen[-1]))
+    y = np.where(is_held, x[:, 0] < 0.016, (x[:, 0] > 0.1) & (np.arange(800) % 2 == 0))
+    learner = DecisionLearner(MemorisingLearner(), ErrorLimit(0.1), 0.5)
+    assert y[is_held].mean() < 0.06, "deciding every row would pass"
+    assert not learner(Table.from_numpy(DOMAIN, x, 1.0 * y)).assessment.met

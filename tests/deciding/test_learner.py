@@ -9,8 +9,9 @@ from Orange.classification import (
     NaiveBayesLearner,
     SVMLearner,
     TreeLearner,
+    XGBClassifier,
 )
-from Orange.data import Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.evaluation import CrossValidation
 from Orange.modelling import KNNLearner
 from Orange.regression import LinearRegressionLearner
@@ -24,6 +25,7 @@ from orangecontrib.credal import (
     ErrorLimit,
     LNCCLearner,
     NCCLearner,
+    TANCLearner,
     TANLearner,
     Utility,
     caution_curve,
@@ -249,3 +251,71 @@ def test_evaluation_by_class_and_by_cost_worked_out_on_paper():
     expected = [10, 9, 2, beta.ppf(0.025, 7, 3), beta.ppf(0.975, 8, 2)]
     assert results.decided_counts().iloc[0].tolist() == pytest.approx(expected)
     assert "cost" not in evaluate(train, [NCCLearner()], test_data=train).scores()
+
+
+def with_rare_class(n_rows, share, seed=0):
+    """The rare class lies two standard deviations higher."""
+    rng = np.random.default_rng(seed)
+    y = 1.0 * (rng.random(n_rows) < share)
+    domain = Domain([ContinuousVariable("x")], DiscreteVariable("y", ["well", "ill"]))
+    return Table.from_numpy(domain, (rng.normal(size=n_rows) + 2 * y)[:, None], y)
+
+
+def test_a_base_that_balanced_its_classes_is_calibrated_back():
+    data, test = with_rare_class(4000, 0.05), with_rare_class(4000, 0.05, seed=1)
+    model = DecisionLearner(LogisticRegressionLearner(class_weight="balanced"))(data)
+    risk = 1 / (1 + 19 * np.exp(2 - 2 * test.X[:, 0]))
+    shown, is_near_half = model(test, model.Probs)[:, 1], np.abs(risk - 0.5) < 0.1
+    assert shown[is_near_half].mean() == pytest.approx(risk[is_near_half].mean(), abs=0.06)
+    # The base's own guess is "ill" from a risk of 5%, and must not leave those rows open.
+    assert set(model.predict_set(test).texts()[risk < 0.25]) == {"well"}
+
+
+def test_costs_never_doubt_where_doubt_is_dearer():
+    model = MODEL.with_rule(Costs({}, undecided=10))
+    assert not model.base.predict_set(HEART).determinate.all()
+    assert model.predict_set(HEART).determinate.all()
+    assert model.assessment.cost == pytest.approx(model.assessment.cost_if_forced, abs=0.01)
+
+
+@pytest.mark.parametrize("weight", [0.02, 50])
+def test_equal_weights_of_any_size_give_coverage_the_same_sets(weight):
+    learner = DecisionLearner(Unweighted(), Coverage(0.8), holdout=0.5)
+    plain, weighted = learner(HEART), learner(changed(HEART, W=np.full(303, weight)))
+    assert weighted.assessment.guaranteed
+    assert weighted.assessment.covered / weighted.assessment.rows >= 0.8
+    assert np.array_equal(weighted.predict_set(HEART).mask, plain.predict_set(HEART).mask)
+
+
+class Unweighted(NaiveBayesLearner):
+    def __call__(self, data):
+        return super().__call__(changed(data, W=np.empty((len(data), 0))))
+
+
+@pytest.mark.filterwarnings("ignore:Fewer rows than", "ignore::UserWarning:xgboost")
+@pytest.mark.parametrize("first", [49, 50], ids=["a class of one row", "an empty class"])
+def test_xgboost_takes_folds_that_lack_a_class(first):
+    data, base = IRIS[first:], XGBClassifier(n_estimators=5, n_jobs=1)
+    model = pickle.loads(pickle.dumps(DecisionLearner(base)(data)))
+    assert model.domain.class_var.values == IRIS.domain.class_var.values
+    for answers in (model(IRIS[50:]), model(IRIS.X[50:])):
+        assert np.mean(answers == IRIS.Y[50:]) > 0.9
+    assert evaluate(data, [base], CrossValidation(k=3)).scores()["u65"].item() > 0.85
+
+
+def test_the_held_out_rows_are_drawn_at_random():
+    held_out = []
+    for seed in (0, 1):
+        DecisionLearner(spy := Spying(), holdout=0.3, random_state=seed)(HEART)
+        held_out.append(np.flatnonzero(~np.isin(HEART.ids, list(spy.seen[-1]))))
+    assert not np.array_equal(*held_out)
+    assert all(abs(rows.mean() - 151) < 30 for rows in held_out)
+
+
+def test_a_rule_flags_the_open_rows_that_its_base_flags():
+    data = mark_non_mar(synthetic(300, 8, 3, 3, gaps=0.25, link=0.6), test=False)
+    model = DecisionLearner(TANCLearner(structure="mdl"), folds=2)(data[:200])
+    flagged = model.base.predict_set(data[200:]).approximate
+    assert flagged.any()
+    assert np.array_equal(model.predict_set(data[200:]).approximate, flagged)
+    assert model.explain(data[200 + int(flagged.argmax())]).approximate

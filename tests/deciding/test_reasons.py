@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from Orange.classification import NaiveBayesLearner
@@ -9,10 +11,12 @@ from orangecontrib.credal import (
     DecisionLearner,
     ErrorLimit,
     NCCLearner,
+    ScorecardLearner,
     TANLearner,
     Utility,
     mark_non_mar,
     remove_values,
+    why_undecided,
 )
 from tests.tables import changed
 
@@ -27,14 +31,72 @@ RULES = [
 OVER_NCC = DecisionLearner(NCCLearner(s=3))(HEART)
 
 
+BLANKED = ["thal", "chest pain", "major vessels colored"]
+TRAIN, TEST = HEART[::2], HEART[1::2]
+BLANK = remove_values(TEST, BLANKED, 1, selective=False, mark=False)
+MILD_COSTS = Costs({"1": {"0": 3}}, 0.4)
+
+
+@pytest.mark.parametrize("base", [ScorecardLearner(), NCCLearner(), TANLearner()], ids=str)
+def test_measuring_decides_most_rows_that_are_told_to_and_few_others(base):
+    fitted, told, others = DecisionLearner(base)(TRAIN), [], []
+    for rule in (ErrorLimit(0.15), MILD_COSTS):
+        model = fitted.with_rule(rule)
+        reasons, once_measured = model.explain_all(BLANK, details=True), model.predict_set(TEST)
+        told += once_measured.determinate[reasons["cause"] == "row gaps"].tolist()
+        others += once_measured.determinate[reasons["cause"] == "rule"].tolist()
+        assert set().union(*reasons.query("cause == 'row gaps'")["cause_features"]) == set(BLANKED)
+    assert min(len(told), len(others)) > 20
+    assert np.mean(others) < 0.4 < 0.5 < np.mean(told)
+
+
 @pytest.mark.parametrize("rule", RULES, ids=repr)
-def test_the_cause_is_the_rule_only_where_the_evidence_would_decide(rule):
+def test_the_other_remedies_decide_their_rows(rule):
     model = OVER_NCC.with_rule(rule)
-    is_open, found = ~model.predict_set(GAPPY).determinate, model.explain_all(GAPPY)
-    of_base = model.base.explain_all(GAPPY)["cause"].replace("decided", "rule")
-    assert found["cause"].tolist() == np.where(is_open, of_base, "decided").tolist()
-    assert {"decided", "rule", "row gaps"} <= set(found["cause"])
-    assert not found["sentence"].str.contains("would be decided|should decide").any()
+    reasons = model.explain_all(GAPPY, details=True)
+    assert (reasons["cause"] == "decided").tolist() == model.predict_set(GAPPY).determinate.tolist()
+    relaxed = Costs(rule.costs, undecided=10) if isinstance(rule, Costs) else Utility(0.5)
+    to_relax = (reasons["cause"] == "rule") & ~reasons["sentence"].str.contains("NCC itself")
+    assert to_relax.any()
+    assert model.with_rule(relaxed).predict_set(GAPPY).determinate[to_relax].all()
+    to_clear = model.explain_all(mark_non_mar(GAPPY))["sentence"].str.contains("missing at random")
+    cleared = mark_non_mar(GAPPY, training=False, test=False)
+    assert to_clear.any()
+    assert model.predict_set(cleared).determinate[to_clear].all()
+
+
+def test_under_costs_no_row_is_balanced_and_thin_rows_need_less_caution():
+    model = OVER_NCC.with_rule(MILD_COSTS)
+    reasons, bold = model.explain_all(HEART), pickle.loads(pickle.dumps(model))
+    assert (
+        {"rule", "few cases"}
+        <= set(reasons["cause"])
+        <= {"rule", "few cases", "decided", "row gaps"}
+    )
+    bold.base.params["epsilon"] = 1  # the same probabilities, with no range around them
+    assert bold.predict_set(HEART).determinate[reasons["cause"] == "few cases"].all()
+    assert not bold.predict_set(HEART).determinate[reasons["cause"] == "rule"].any()
+
+
+@pytest.mark.filterwarnings("ignore:The aim")
+def test_while_the_aim_is_unmet_nothing_is_to_be_measured():
+    model = OVER_NCC.with_rule(ErrorLimit(0.01))
+    reasons, overview = model.explain_all(BLANK), why_undecided(model, BLANK)
+    assert (set(reasons["cause"]), set(reasons["measure_next"])) == ({"rule"}, {""})
+    assert model.explain(BLANK[0]).measure_next == []
+    assert model.assessment.advice in str(overview)
+    assert not len(overview.by_feature)
+
+
+def test_an_error_limit_is_not_said_to_hold_for_one_row():
+    model = DecisionLearner(NaiveBayesLearner(), ErrorLimit(0.2))(HEART)
+    top = np.where(model.predict_set(HEART).determinate, model(HEART, model.Probs).max(axis=1), 1)
+    sentence = model.explain(HEART[int(top.argmin())]).sentence
+    assert top.min() < 0.7
+    assert (
+        f"average over all decided rows; this one has a chance of about {1 - top.min():.0%}"
+        in sentence
+    )
 
 
 @pytest.mark.parametrize("base", [NCCLearner(s=3), NaiveBayesLearner()], ids=str)

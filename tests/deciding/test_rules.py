@@ -94,3 +94,12 @@ def test_the_cost_of_each_kind_of_answer():
     sets, truth = np.array([[1, 0, 0], [1, 0, 0], [1, 1, 0]], dtype=bool), np.array([0, 1, 2])
     assert costs.answer_costs(loss, None, sets, truth).tolist() == [0, 10, 3]
     assert costs.answer_costs(loss, 0.5, sets, truth).tolist() == [0, 10, 0.5]
+
+
+def test_held_out_rows_cannot_choose_the_thresholds_that_they_test():
+    """The inner rows put the strictest test first, and the held-out rows fail just that one."""
+    top = np.linspace(0.99, 0.6, 400)
+    q, rank = np.column_stack([top, 1 - top]), np.arange(400)
+    inner, held_out = forecast(q, 1 * (rank >= 100)), forecast(q, 1 * (rank < 15))
+    assert ErrorLimit(0.1).settle(held_out, held_out).met
+    assert not ErrorLimit(0.1).settle(held_out, inner).met

@@ -6,7 +6,6 @@ import pytest
 from Orange import evaluation as stock
 from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
-from scipy.stats import chi2
 
 from orangecontrib.credal import NCCLearner, RepeatedCrossValidation, TANCLearner, evaluate
 from orangecontrib.credal.core.common.scores import Answers, outcome_shares, rank_test, set_scores
@@ -57,13 +56,13 @@ def test_evaluate_on_a_case_worked_out_on_paper():
     }
 
 
-def test_the_rank_test_is_friedmans_with_ties():
+def test_the_rank_test_is_the_exact_sign_test():
     first = answers([1] * 9 + [2] * 2 + [2] * 5, [1] * 11 + [0] * 5)
     second = answers([2] * 9 + [1] * 2 + [1] * 5, [1] * 11 + [0] * 5)
-    ranks = np.array([[1, 2]] * 9 + [[2, 1]] * 2 + [[1.5, 1.5]] * 5)
-    statistic = ((ranks.sum(axis=0) - 16 * 1.5) ** 2).sum() / ((ranks - 1.5) ** 2).sum()
-    assert rank_test(first, second, np.ones(16)) == pytest.approx((9, 2, chi2.sf(statistic, 1)))
-    assert rank_test(first, first, np.ones(16)) == (0, 0, 1)
+    p_value, rows = 2 * (1 + 11 + 55) / 2**11, np.arange(16)
+    assert rank_test(first, second, np.ones(16), rows) == pytest.approx((9, 2, p_value))
+    assert rank_test(first, second, np.full(16, 50.0), rows) == pytest.approx((450, 100, p_value))
+    assert rank_test(first, first, np.ones(16), rows) == (0, 0, 1)
 
 
 def test_comparisons_over_repeated_folds():

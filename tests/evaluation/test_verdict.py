@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from Orange.classification import MajorityLearner
@@ -58,6 +60,23 @@ def test_equal_learners_are_rarely_told_apart(has_folds):
     assert claims <= 3
 
 
+@pytest.mark.parametrize("has_folds", [True, False])
+def test_the_table_of_pairs_agrees_with_the_sentence(has_folds):
+    folds, seen = FOLDS if has_folds else make_folds(table(4), None, table(400)), set()
+    for seed in range(12):
+        shares = {"a": 0.9, "b": 0.84, "c": 0.8, "d": 0.7}
+        results = results_of(folds, **{x: right(p, [seed, ord(x)]) for x, p in shares.items()})
+        text, pairs = results.verdict(), results.comparisons().query("first == 'a'")
+        named = " ".join(
+            re.findall(r"(?:clearly ahead of|more often than) (.*?)\. ?(?:[A-Z]|$)", text)
+        )
+        if text.startswith("a has"):
+            for name, verdict in pairs[["second", "verdict"]].to_numpy():
+                assert (verdict == "ahead") == (f"{name} (" in named), text
+                seen.add(verdict)
+    assert seen == {"ahead", "unclear"}
+
+
 def test_the_lowest_cost_leads():
     is_ill = FOLDS.actual == 0
     rights = {"bold": ~is_ill | right(0.6, 0), "wary": is_ill | right(0.3, 1)}
@@ -66,7 +85,8 @@ def test_the_lowest_cost_leads():
     text = results.verdict("cost")
     assert f"wary has the lowest mean cost here, {(~rights['wary']).mean():.3f}" in text
     assert "wary is clearly ahead" in text
-    assert "rank test favours bold" in text
+    assert "bold" not in text.replace("clearly ahead of bold", ""), "there is one verdict"
+    assert results.comparisons("cost")["verdict"].tolist() == ["behind"]
 
 
 def test_folds_that_agree_exactly_prove_nothing():
@@ -82,7 +102,8 @@ def test_one_test_set_has_only_the_rank_test():
     assert "good gave the better answer clearly more often than poor" in text
     # The chi-square p of 4 to 0 is 0.046, and the exact one 0.125.
     few = results_of(folds, a=np.ones(400, bool), b=np.arange(400) >= 4)
-    assert few.rank_test("a", "b").outcome == "win"
+    assert few.rank_test("a", "b") == pytest.approx((4, 0, 0.125))
+    assert few.rank_test("a", "b").outcome == "tie"
     assert "no clear difference" in few.verdict()
 
 

@@ -60,6 +60,7 @@ def test_too_few_cases(learner):
 
 
 @pytest.mark.parametrize("learner", WITH_MARKS)
+@pytest.mark.filterwarnings("ignore:A gap in")
 def test_non_mar_gaps_in_training(learner):
     train = CLEAR + [(None, "u", "b")] * 80 + [("q", "v", "a")] * 60 + [("p", None, "a")]
     assert explain(learner, train, ("p", "u")).cause == "decided"

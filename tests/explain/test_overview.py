@@ -1,12 +1,15 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from Orange.classification import NaiveBayesLearner
-from Orange.data import Table
+from Orange.data import DiscreteVariable, Domain, Table
 
 from orangecontrib.credal import (
     AbstainingLearner,
     DecisionLearner,
     NCCLearner,
+    ScorecardLearner,
     TANCLearner,
     Utility,
     remove_values,
@@ -54,6 +57,7 @@ def test_groups_hold_the_rows_whose_own_explanation_says_so(learner):
         found.rows("class", "yeti")
 
 
+@pytest.mark.filterwarnings("ignore:A gap in")
 def test_a_class_without_values_is_named_with_the_features():
     data = synthetic(500, 8, 3, 4, evenness=0.6)
     X = data.X.copy()
@@ -76,8 +80,27 @@ def test_models_that_explain_nothing():
 
 @needs_shared
 @pytest.mark.parametrize("learner", [NCCLearner(), TANCLearner()], ids=str)
+@pytest.mark.filterwarnings("ignore:A gap in")
 def test_soybean(learner):
     data = uci("soybean")
     found = why_undecided(learner(data[::2]), data[1::8])
     assert found.by_class.index[0] == "2-4-d-injury"
     assert "'2-4-d-injury' has no values for 28 of 35 features" in str(found)
+
+
+def test_a_close_call_on_few_rows_is_put_down_to_the_rows():
+    """MONK's first problem: the class is a1 = a2 or a5 = 1."""
+    X = np.array(list(product(*map(range, (3, 3, 2, 3, 4, 2)))), dtype=float)
+    X = np.random.default_rng(0).permutation(X)
+    features = [
+        DiscreteVariable(f"a{j}", "1234"[: int(n) + 1]) for j, n in enumerate(X.max(axis=0))
+    ]
+    domain = Domain(features, DiscreteVariable("y", ["no", "yes"]))
+    data = Table.from_numpy(domain, X, 1.0 * ((X[:, 0] == X[:, 1]) | (X[:, 4] == 0)))
+    found = why_undecided(ScorecardLearner()(data[:30]), data[-60:])
+    assert found.by_cause.index.tolist() == ["few cases"]
+    assert "Add training rows like these" in str(found)
+    assert "lower both the caution and the least odds" in str(found)
+    rows = data[-60:][found.rows("cause", "few cases")]
+    for remedied in (ScorecardLearner()(data[:-60]), ScorecardLearner(s=1e-6, odds=1)(data[:30])):
+        assert remedied.predict_set(rows).determinate.mean() > 0.9

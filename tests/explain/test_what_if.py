@@ -5,10 +5,11 @@ import pickle
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from Orange.classification import LogisticRegressionLearner, NaiveBayesLearner, TreeLearner
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, TimeVariable
-from Orange.preprocess import Impute, Normalize
+from Orange.preprocess import Continuize, Impute, Normalize, PreprocessorList
 from Orange.projection import PCA
 
 from orangecontrib.credal import (
@@ -24,7 +25,7 @@ from orangecontrib.credal import (
     single_changes,
     what_if,
 )
-from tests.tables import changed, table
+from tests.tables import changed, save, table
 
 HEART = Table("heart_disease")
 TRAIN, TEST = HEART[::2], HEART[1::2]
@@ -222,3 +223,86 @@ def test_progress_and_cancelling():
     assert shares[-1] == 1
     with pytest.raises(ZeroDivisionError):
         single_changes(model, TEST[0], lambda share: 1 / (share < 0.1))
+
+
+def families(n_rows=400):
+    rng = np.random.default_rng(0)
+    children, income = rng.poisson(1.5, n_rows), 500 * rng.integers(1, 9, n_rows)
+    y = 1.0 * (children - income / 1500 + rng.normal(0, 0.5, n_rows) > 0)
+    features = [ContinuousVariable("children"), ContinuousVariable("income")]
+    domain = Domain(features, DiscreteVariable("y", ["granted", "refused"]))
+    return Table.from_numpy(domain, np.column_stack([children, income]).astype(float), y)
+
+
+@pytest.mark.parametrize(
+    "learner", [NCCLearner(), ScorecardLearner(), NaiveBayesLearner(), TreeLearner()], ids=str
+)
+def test_only_values_that_a_row_can_have_are_offered(learner):
+    data = families()
+    model, n_offered = learner(data), 0
+    for row in range(12):
+        for feature, value in (
+            single_changes(model, data[row]).dropna()[["feature", "value"]].values
+        ):
+            assert value in data.get_column(feature)
+            n_offered += 1
+    assert n_offered > 10
+
+
+def test_a_saved_model_offers_whole_numbers_for_a_lone_row():
+    data = families()
+    model = pickle.loads(pickle.dumps(NCCLearner()(data)))
+    found = pd.concat(single_changes(model, data[[row]]).dropna() for row in range(12))
+    values = found.query("feature == 'children'")["value"]
+    assert len(values)
+    assert all(value >= 0 and value % 1 == 0 for value in values)
+
+
+@pytest.mark.parametrize("how", ["all", "first as base", "normalised", "saved"])
+def test_one_hot_columns_change_together(how, tmp_path):
+    treatment = Continuize.FirstAsBase if how == "first as base" else Continuize.Indicators
+    raw = Impute()(HEART)
+    prepare = [Continuize(multinomial_treatment=treatment), *[Normalize()] * (how == "normalised")]
+    data = PreprocessorList(prepare)(raw)
+    data = Table(save(data, tmp_path / "data.tab")) if how == "saved" else data
+    model, n_switched = LogisticRegressionLearner()(data), 0
+    pain = [j for j, v in enumerate(data.domain.attributes) if v.name.startswith("chest pain=")]
+    for row in close_calls(model, data, 4):
+        found = single_changes(model, data[row])
+        for change in found[found["change"].str.startswith("chest pain =")].itertuples():
+            tried = what_if(model, data[row], {change.feature: change.value})
+            assert tried.after.classes == change.classes
+            if change.value is None:
+                assert np.isnan(tried.row.X[0, pain]).all()
+            else:
+                alike = raw.get_column("chest pain") == raw.domain["chest pain"].to_val(
+                    change.change[13:]
+                )
+                assert tried.row.X[0, pain] == pytest.approx(data.X[alike][0, pain])
+                n_switched += 1
+        left = single_changes(model, data[row], fixed="chest pain")
+        assert not left["change"].str.contains("chest pain").any()
+    assert n_switched
+
+
+def test_fixed_features_are_left_alone():
+    model = ScorecardLearner()(TRAIN)
+    row = TEST[close_calls(model, TEST, 1)[0]]
+    every = single_changes(model, row)
+    fixed = every["feature"].unique()[:2].tolist()
+    expected = every[~every["feature"].isin(fixed)].reset_index(drop=True)
+    assert 0 < len(expected) < len(every)
+    assert single_changes(model, row, fixed=fixed).equals(expected)
+    with pytest.raises(ValueError, match="'height' is not among the row's features"):
+        single_changes(model, row, fixed=["height"])
+
+
+def test_a_model_with_no_imputer_gets_the_changes_without_blanks():
+    data = Table("iris")
+    found = single_changes(
+        model := LogisticRegressionLearner(preprocessors=[Normalize()])(data), data[70]
+    )
+    assert len(found)
+    assert found["value"].notna().all()
+    with pytest.raises(ValueError, match=r"cannot answer a row with a gap\. Fill the gaps in"):
+        what_if(model, data[70], {"petal width": None})

@@ -37,10 +37,13 @@ def cost_set(loss, undecided, q, lower, upper):
         for b in classes
         if not any(all(expected(b, v) - expected(a, v) > 1e-7 for v in corners) for a in classes)
     }
-    if len(kept) == 1 and undecided is not None:
-        (only,) = kept
-        if max(expected(only, v) for v in corners) > undecided + 1e-7:
-            kept.add(min((c for c in classes if c != only), key=lambda c: expected(c, q)))
+    if undecided is None:
+        return kept
+    most = [max(expected(a, v) for v in corners) for a in classes]
+    if min(most) <= undecided + 1e-7:
+        return {next(a for a in classes if most[a] <= min(most) + 1e-7)}
+    if len(kept) == 1:
+        kept.add(min((c for c in classes if c not in kept), key=lambda c: expected(c, q)))
     return kept
 
 

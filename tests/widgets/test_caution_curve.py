@@ -33,7 +33,7 @@ def test_the_model_is_fitted_in_the_background_without_a_new_sweep(create):
     point = widget.curve.points.loc[widget.curve.point_for(0.87)]
     assert f"{point['decided']:.0f} of 303 rows decided" in widget.verdict.text()
     assert f"{point['wrong']:.0f} of them wrong" in widget.verdict.text()
-    assert "about half the time" in widget.verdict.text()
+    assert "often misses its aim" in widget.verdict.text()
     assert "Decision Rule" in widget.verdict.text()
 
     widget._point_clicked(6)

@@ -11,6 +11,7 @@ from ..core.common.arrays import Bools, Floats
 from ..core.reasons.diagnosis import Cause, ranked
 from ..data.words import percent, quoted
 
+MORE_CASES = "Add training rows like these, merge rare values"
 CLASS_TERM = "(class frequencies)"
 EVIDENCE_COLUMNS = ["value", "lower", "upper", "worst", "count_a", "total_a", "count_b", "total_b"]
 
@@ -67,6 +68,14 @@ class Reason(NamedTuple):
     cause_features: tuple[str, ...] = ()
     #: For an undecided row, the class that the best guess cannot rule out.
     rival: str = ""
+
+
+class GapTrial(NamedTuple):
+    """What measuring an undecided row's gaps, or clearing marks, would give."""
+
+    #: If that decides the row: the cause, sentence and features, with no classes yet.
+    blame: Reason | None
+    measurements: list[Measurement]
 
 
 def reasons_frame(reasons: Sequence[Reason], details: bool) -> pd.DataFrame:

@@ -12,8 +12,9 @@ from Orange.data import Domain, Table
 from ..core.common.arrays import NON_MAR, Floats, Ints
 from ..core.common.progress import Progress, no_progress, part_of
 from ..core.counting.codes import Codes, as_mar, features_with
+from ..core.counting.counts import Counts
 from ..core.credal.dominance import CredalClassifier
-from ..core.credal.family import Family
+from ..core.credal.family import CredalFamily, Family
 from ..core.network.precise import Precise
 from ..data.classes import spread, true_classes
 from ..data.encoding import Encoder
@@ -61,6 +62,14 @@ class CodedModel:
     @cached_property
     def classifier(self) -> CredalClassifier:
         return self.family.build(self.state, self.params)
+
+    @property
+    def is_credal(self) -> bool:
+        return isinstance(self.family, CredalFamily)
+
+    @property
+    def counts(self) -> Counts:
+        return self.classifier.counts if self.is_credal else self.state
 
     def assuming_mar(self, features: Ints) -> CredalClassifier:
         """Return the classifier without these features' training marks."""
@@ -137,9 +146,6 @@ class FamilyModel(MatchedModel):
                     raise ValueError(f"{name} cannot change in a fitted model. Fit a new one.")
             self._built = replace(self._built, params=params)
         return self._built
-
-    def _read(self, table: Table) -> FamilyReading:
-        return FamilyReading(self, table, self._coded, self._coded.encode(table, self.name))
 
     def predict(self, X: Floats) -> Floats:
         return self._coded.probabilities(self._encoder.encode_array(X))

@@ -10,7 +10,13 @@ from Orange.data import Domain, Instance, Table
 
 from ..core.common.progress import Progress, no_progress, part_of
 from ..data.tables import as_table
-from ..data.targets import note_alike_classes, target_problem, training_rows
+from ..data.targets import (
+    note_alike_classes,
+    target_problem,
+    training_rows,
+    with_used_classes_first,
+)
+from .model import ReorderedModel
 from .parameters import NumberParameter, Parameter, checked_params
 from .reading import offers
 
@@ -102,7 +108,14 @@ def fit(learner: AnyLearner, data: Table, progress: Progress) -> Model:
     """Fit any learner. Those from elsewhere may take no callback, so they report only their end."""
     if isinstance(learner, DeclaredLearner):
         return learner(data, progress)
-    model = learner(data)
+    try:
+        model = learner(data)
+    except ValueError:
+        if (reordered := with_used_classes_first(data)) is data:
+            raise
+        # XGBoost wants the classes that have rows to be 0, 1, 2…, and a fold may lack one.
+        model = ReorderedModel(inner := learner(reordered), data)
+        inner.original_data = None
     progress(1)
     return model
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from Orange.base import Model as AnyModel
 from Orange.classification import Model
-from Orange.data import Instance, Table
+from Orange.data import Domain, Instance, Table
 
-from ..data.classes import as_table_declares
+from ..core.common.arrays import Floats
+from ..data.classes import as_table_declares, spread
 from ..data.tables import as_table
 from .reading import OPTIONAL_METHODS, Reading, offers
 
@@ -54,3 +55,20 @@ def check_format(state: Mapping[str, Any], latest: int, kind: str = "model") -> 
     """Everything that is pickled carries a format number, and checks it when it is loaded."""
     if state.get("format", 1) > latest:
         raise ValueError(f"A later release of Orange3-Credal saved this {kind}. Update the add-on.")
+
+
+class ReorderedModel(MatchedModel):
+    """A model that was fitted with its classes in another order. Saved files name this class."""
+
+    def __init__(self, model: AnyModel, data: Table) -> None:
+        super().__init__(Domain(model.domain.attributes, data.domain.class_var), data.domain)
+        self.model, self.name, self.original_data = model, model.name, data
+
+    def _read(self, table: Table) -> Reading:
+        reading, own = Reading(self, table), self.model.domain.class_var
+        reading.guesses = read(self.model, table).guesses.in_classes(own, self.domain.class_var)
+        return reading
+
+    def predict(self, X: Floats) -> Floats:
+        names = list(self.model.domain.class_var.values)
+        return spread(self.model(X, Model.Probs), names, self.domain.class_var)

@@ -3,8 +3,9 @@
 Whatever needs several answers about the same rows takes a `Reading`, not the table.
 """
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from Orange.base import Model
@@ -18,13 +19,27 @@ from ..data.matching import aligned
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.tables import copied
-from .explanation import Explanation, Reason, plain_reasons, reason_of, reasons_in, without_evidence
+from .explanation import (
+    Explanation,
+    GapTrial,
+    Reason,
+    plain_reasons,
+    reason_of,
+    reasons_in,
+    without_evidence,
+)
 
 #: What a model may offer beside Orange's single answers. doc/scripting.md describes each.
 OPTIONAL_METHODS = (
     *("predict_set", "probability_bounds", "robustness", "with_caution"),
     *("explain", "explain_all", "points"),
 )
+#: Turns a model's sets and probabilities into final sets. The callable gives its bounds.
+Decide: TypeAlias = Callable[[Bools, Floats, Callable[[], tuple[Floats, Floats]]], Bools]
+
+
+class NoGapsError(ValueError):
+    """The model has no imputer, and was given a gap."""
 
 
 class Guesses(NamedTuple):
@@ -76,7 +91,15 @@ class Reading:
             )
         if not len(self.table):
             return Guesses(np.zeros(0, dtype=int), np.zeros((0, len(own.values))))
-        best, probabilities = self.model(_as_expected(self.model, self.table), Model.ValueProbs)
+        try:
+            best, probabilities = self.model(_as_expected(self.model, self.table), Model.ValueProbs)
+        except ValueError as error:
+            if "contains NaN" not in str(error):  # scikit-learn's words
+                raise
+            raise NoGapsError(
+                f"{self.model.name} cannot answer a row with a gap. Fill the gaps in, or add "
+                "Impute to its preprocessors."
+            ) from error
         if np.isnan(best).any():
             raise ValueError("The model gave no class for some rows. Check its training data.")
         return Guesses(best.astype(int), probabilities)
@@ -131,6 +154,21 @@ class Reading:
         (why,), names = self._plain_reasons(), self.model.domain.class_var.values
         order = ranked(sets[None], self.guesses.probabilities)[0, : sets.sum()]
         return without_evidence(why, [names[c] for c in order], bool(approximate))
+
+    def evidence_reasons(self, progress: Progress) -> list[Reason]:
+        """Return `reasons` without the advice to measure, which may not hold under a rule."""
+        return self.reasons(progress)
+
+    def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
+        """Fill each row's gaps in, clear its marks, and say what `decide` then answers.
+
+        A model from elsewhere imputes its gaps, and does not tell which values it knows.
+        """
+        return [GapTrial(None, [])] * len(self.table)
+
+    def remedies(self) -> dict[str, str]:
+        """Return, by cause, what would decide more rows where the usual advice does not."""
+        return {}
 
     def _plain_reasons(self) -> list[Reason]:
         names = self.model.domain.class_var.values

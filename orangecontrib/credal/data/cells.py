@@ -11,7 +11,7 @@ class Cells:
     """The columns of one table, by name. A sparse part is turned column-wise once."""
 
     def __init__(self, table: Table) -> None:
-        domain = table.domain
+        self._domain = domain = table.domain
         self._parts = {"X": table.X, "Y": table.Y, "metas": table.metas}
         self._by_column: dict[str, sparse.csc_matrix] = {}
         roles = zip(self._parts, (domain.attributes, domain.class_vars, domain.metas), strict=True)
@@ -20,6 +20,9 @@ class Cells:
             for part, variables in roles
             for index, variable in enumerate(variables)
         }
+
+    def has(self, variable: Variable) -> bool:
+        return variable.name in self._places and self._domain[variable.name] == variable
 
     def raw(self, variable: Variable) -> np.ndarray:
         """Return the column as the table holds it: text for a string, else numbers."""

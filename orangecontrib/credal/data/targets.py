@@ -3,12 +3,12 @@
 from collections import defaultdict
 
 import numpy as np
-from Orange.data import Domain, Table
+from Orange.data import DiscreteVariable, Domain, Table
 
 from ..core.common.arrays import Bools, Floats
 from .names import loosely
 from .notices import notify
-from .tables import dense
+from .tables import copied, dense
 from .words import counted, listed
 
 
@@ -89,3 +89,17 @@ def note_alike_classes(data: Table) -> None:
             f"Classes that differ only in letter case or blanks count as different: "
             f"{listed(groups)}. If they are the same, merge them in Edit Domain."
         )
+
+
+def with_used_classes_first(data: Table) -> Table:
+    """Return the table with its empty classes declared last; the very table if they are."""
+    if target_problem(data.domain):
+        return data
+    classes, domain = class_column(data), data.domain
+    is_used = np.isin(np.arange(len(domain.class_var.values)), classes)
+    order = np.argsort(~is_used, kind="stable")
+    if (order == np.arange(len(order))).all():
+        return data
+    target = DiscreteVariable(domain.class_var.name, [domain.class_var.values[c] for c in order])
+    places = np.append(np.argsort(order), np.nan)[np.fmax(classes, -1).astype(int)]
+    return copied(data, Domain(domain.attributes, target, domain.metas), Y=places)

@@ -1,26 +1,31 @@
 """Turns a training table into the core's sample, and says what in it is suspect."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
+from scipy import sparse
+from scipy.special import chdtrc
 
 from ..core.common import limits
 from ..core.common.arrays import Floats, Ints
 from ..core.common.progress import Progress, nth_part
 from ..core.counting.codes import Codes, column_of
 from ..core.counting.counts import Sample
+from ..core.structure.mutual_information import gain_of_counts
 from .cells import Cells
 from .encoding import Encoder
 from .marks import mark_of
 from .notices import notify
 from .recipes import discretized, lineage
-from .targets import class_column, row_weights
+from .targets import class_column, row_weights, weights_or_ones
 from .words import quoted
 
 #: A column is taken for an identifier if it has this many values, most of them in a single row.
 _IDENTIFIER_VALUES = 50
+#: Gaps are telling if they move this share of the rows to other classes, at this level of a test.
+_TELLING_SHIFT, _TELLING_LEVEL = 0.3, 0.001
 
 
 class Training(NamedTuple):
@@ -61,6 +66,7 @@ def encode_training(
     codes = encoder.encode_training(data)
     _note_identifiers(encoder.features, codes)
     _note_lost_marks(original, features)
+    _note_telling_gaps(data, targets, len(classes))
     sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
     numeric = np.array([feature.name in cut for feature in encoder.features], dtype=bool)
     return Training(encoder, Sample(codes, targets, weights, sizes, len(classes), numeric), classes)
@@ -123,3 +129,36 @@ def _note_lost_marks(original: Domain, features: list[Variable]) -> None:
                 f"The preprocessor mixes columns, so the nonMAR marks of {quoted(lost)} have no "
                 "effect. Remove it to use them."
             )
+
+
+def _note_telling_gaps(data: Table, classes: Ints, n_classes: int) -> None:
+    """Counts leave a MAR gap out, so what it says about the class is lost."""
+    cells, weights, names = Cells(data), weights_or_ones(data), []
+    every = np.array([np.bincount(classes, own, n_classes) for own in (None, weights)])
+    tried = [data.domain.attributes[j] for j in _columns_with_gaps(data.X)]
+    for feature in tried:
+        rows, values = cells.stored(feature) or (np.arange(len(data)), cells.numbers(feature))
+        if len(rows := rows[np.isnan(values)]) == len(data) or any(mark_of(feature)):
+            continue
+        gaps = np.array([np.bincount(classes[rows], x, n_classes) for x in (None, weights[rows])])
+        counts, weighed = np.stack([gaps, every - gaps], axis=1)
+        shares = weighed / weighed.sum(axis=1, keepdims=True)
+        # The G-test of independence between the class and having a gap.
+        chance = chdtrc(max(n_classes - 1, 1), 2 * gain_of_counts(counts[None]))
+        is_large = np.abs(shares[0] - shares[1]).sum() / 2 >= _TELLING_SHIFT
+        if is_large and chance < _TELLING_LEVEL / len(tried):
+            names.append(feature.name)
+    if names:
+        notify(
+            f"A gap in {quoted(names)} says much about the class, but gaps are ignored here, so "
+            "such rows may be decided wrongly. To use the gaps, add an Impute widget set to "
+            "'As a distinct value' (in a script, impute.AsValue). If new rows will have their gaps "
+            "for other reasons, mark the features in Missingness."
+        )
+
+
+def _columns_with_gaps(X: Any) -> Ints:
+    if not sparse.issparse(X):
+        return np.flatnonzero(np.isnan(X.min(axis=0)))
+    X = sparse.csr_array(X)
+    return np.unique(X.indices[np.isnan(X.data)])

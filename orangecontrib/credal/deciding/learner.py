@@ -10,6 +10,7 @@ from Orange.regression import Learner as RegressionLearner
 
 from ..base.learner import SetLearner, fit, settings_of
 from ..base.parameters import NumberParameter
+from ..base.reading import offers
 from ..core.common import limits
 from ..core.common.progress import Progress, part_of
 from ..data.targets import class_column
@@ -102,7 +103,7 @@ class DecisionLearner(SetLearner):
         held_out = (
             None if held is None else held_out_tested(base, held, part_of(progress, 0.9, 0.95))
         )
-        trial = Trial(inner, held_out)
+        trial = Trial(inner, held_out, joins_base=offers(base, "predict_set"))
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, self.rule)
         return DecisionModel(base, fitted, assessment, trial)

@@ -16,11 +16,13 @@ from ..core.decisions.calibration import Calibration
 from ..data.notices import notify
 from ..explain.reasons import ExplainingModel
 from .assessment import Assessment
-from .reading import FittedRule, RuleReading
+from .fitted import FittedRule
+from .reading import RuleReading
 from .rules.rule import Rule, checked_rule, rule_kinds
 from .trial import Trial
 
-_FORMAT = 1
+#: Format 1 has no offsets in its calibration, and always joins the base's sets.
+_FORMAT = 2
 
 
 def default_name(base_name: str, rule: Rule) -> str:
@@ -107,6 +109,7 @@ class DecisionModel(ExplainingModel):
             ),
             "classes": self._fitted.classes,
             "calibration": self._fitted.calibration._asdict(),
+            "joins_base": self._fitted.joins_base,
             "thresholds": self._fitted.thresholds,
             "assessment": asdict(self.assessment),
         }
@@ -115,7 +118,8 @@ class DecisionModel(ExplainingModel):
         check_format(saved, _FORMAT)
         (kind, numbers), calibration = saved["rule"], Calibration(**saved["calibration"])
         rule, thresholds = rule_kinds()[kind](**numbers), np.asarray(saved["thresholds"])
-        fitted = FittedRule(rule, thresholds, saved["classes"], calibration)
+        joins_base = saved.get("joins_base", True)
+        fitted = FittedRule(rule, thresholds, saved["classes"], calibration, joins_base)
         DecisionModel.__init__(self, saved["base"], fitted, Assessment(**saved["assessment"]), None)
         self.name = saved["name"]
 

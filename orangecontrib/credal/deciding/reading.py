@@ -1,72 +1,28 @@
-"""From a base's reading of a table to a rule's: the calibration, the sets, and their reasons."""
+"""A rule's answers for the rows of a table, and their reasons."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from Orange.base import Model
 
-from ..base.explanation import Explanation, Measurement, Reason, checked_pair, worth_measuring
-from ..base.family import FamilyReading
+from ..base.explanation import (
+    MORE_CASES,
+    Explanation,
+    Measurement,
+    Reason,
+    checked_pair,
+    worth_measuring,
+)
 from ..base.reading import Guesses, Reading, offers
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
-from ..core.decisions.calibration import Calibration
 from ..core.decisions.sets import top_class
 from ..core.reasons.diagnosis import ranked
-from ..core.reasons.outlook import outlooks
-from ..data.words import percent, quoted
-from ..explain.reasons import measurements
-from .rules.rule import Forecast, Rule
-
-
-class FittedRule(NamedTuple):
-    """All that a rule's answers depend on, beside the base's."""
-
-    rule: Rule
-    thresholds: Floats
-    #: The declared classes that the rule weighs: those with rows, and any that the base keeps.
-    classes: Ints
-    calibration: Calibration
-
-    def calibrated(self, raw: Forecast) -> Forecast:
-        """Return the base's answers as the rule takes them."""
-        rows = raw.of_classes(self.classes)
-        lower = upper = probabilities = self.calibration.probabilities(rows.probabilities)
-        if self.rule.NEEDS_BOUNDS and not np.array_equal(raw.lower, raw.upper):
-            lower, upper = self.calibration.bounds(rows.lower, rows.upper)
-        return replace(rows, probabilities=probabilities, lower=lower, upper=upper)
-
-    def sets(self, raw: Forecast, progress: Progress) -> Bools:
-        """A class that the rule does not weigh stays wherever the base keeps it."""
-        sets = raw.base_sets.copy()
-        sets[:, self.classes] = self.rule.sets(self.calibrated(raw), self.thresholds, progress)
-        return sets
-
-    def guesses(self, declared: Sequence[str], raw: Floats) -> Guesses:
-        probabilities = self.calibration.probabilities(raw[:, self.classes])
-        preference = self.rule.preference([declared[c] for c in self.classes], probabilities)
-        return Guesses(self.classes[preference.argmax(axis=1)], self.widened(probabilities, raw))
-
-    def widened(self, values: Floats, like: Floats, fill: float = 0.0) -> Floats:
-        if len(self.classes) == like.shape[1]:
-            return values
-        wide = np.full(like.shape, fill)
-        wide[:, self.classes] = values
-        return wide
-
-
-def raw_forecast(base: Reading, with_bounds: bool, progress: Progress) -> Forecast:
-    sets, probabilities = base.sets(part_of(progress, 0, 0.6))[0], base.guesses.probabilities
-    if not np.isfinite(probabilities).all():
-        raise ValueError(
-            f"{base.model.name} gives probabilities that are not numbers. Use another base."
-        )
-    bounds = base.bounds(part_of(progress, 0.6, 1)) if with_bounds else None
-    lower, upper = bounds or (probabilities, probabilities)
-    return Forecast(base.model.domain.class_var.values, sets, probabilities, lower, upper)
+from ..data.words import percent, quoted, told_apart
+from .fitted import FittedRule, raw_forecast
+from .rules.rule import Forecast
 
 
 class RuleReading(Reading):
@@ -141,74 +97,100 @@ class RuleReading(Reading):
 
     def _reasons(self, progress: Progress) -> list[tuple[Reason, list[Measurement]]]:
         sizes, raw = self.sets(part_of(progress, 0, 0.2))[0].sum(axis=1), self._forecast()
-        doubted, of_base = np.flatnonzero((sizes > 1) & (raw.base_sets.sum(axis=1) > 1)), {}
-        if offers(self._base.model, "explain") or offers(self._base.model, "explain_all"):
-            found = self._base.take(doubted).reasons(part_of(progress, 0.2, 0.6))
-            of_base = dict(zip(doubted.tolist(), found, strict=True))
-        to_measure = self._measurements(np.flatnonzero(sizes > 1), part_of(progress, 0.6, 0.9))
-        reasons, rows = [], self._fitted.calibrated(raw)
-        for row, kept in enumerate(sizes.tolist()):
-            if not row % 4096:
-                progress(0.9 + 0.1 * row / len(sizes))
-            own, names = to_measure.get(row, []), [self._names[c] for c in self._order[row, :kept]]
-            reason = self._reason(rows.take(row), names, of_base.get(row))
-            reasons.append((reason._replace(measure_next=worth_measuring(names, own)), own))
+        (rule, thresholds, *_), rows = self._fitted, self._fitted.calibrated(raw)
+        # While the aim is unmet, nothing about a row can change its answer.
+        tried = np.flatnonzero((sizes > 1) & self.model.assessment.met)
+        found = self._base.take(tried).gap_trials(self._decide, part_of(progress, 0.2, 0.6))
+        trials = dict(zip(tried.tolist(), found, strict=True))
+        rest = np.array([row for row, trial in trials.items() if trial.blame is None], dtype=int)
+        doubts = self._base_doubts(rows, rest, part_of(progress, 0.6, 0.9))
+        is_open_alone = self._is_open_alone(rows, np.flatnonzero(sizes > 1))
+        reasons = []
+        for index, size in enumerate(sizes.tolist()):
+            if not index % 4096:
+                progress(0.9 + 0.1 * index / len(sizes))
+            row, names = rows.take(index), [self._names[c] for c in self._order[index, :size]]
+            kept = [row.classes.index(name) for name in names if name in row.classes]
+            reason, to_measure = trials.get(index, (None, []))
+            if size == 1:
+                reason = Reason("decided", rule.why_decided(row, thresholds, kept[0]), "")
+            elif reason is None:
+                reason = self._why_open(row, kept, is_open_alone[index], doubts.get(index))
+            rival = next((c for c in (reason.rival, *names[1:]) if c and c != names[0]), "")
+            worth = worth_measuring(names, to_measure)
+            reason = reason._replace(best_guess=names[0], measure_next=worth, rival=rival)
+            reasons.append((reason, to_measure))
         progress(1)
         return reasons
 
-    def _reason(self, row: Forecast, names: list[str], of_base: Reason | None) -> Reason:
-        (rule, thresholds, *_), best = self._fitted, names[0]
-        kept = [row.classes.index(name) for name in names if name in row.classes]
-        if len(names) == 1:
-            return Reason("decided", rule.why_decided(row, thresholds, kept[0]), best)
-        if of_base is not None:
-            sentence = self._evidence_sentence(of_base, row, kept)
-            rival = of_base.best_guess if of_base.rival == best else of_base.rival
-            return Reason(of_base.cause, sentence, best, "", of_base.cause_features, rival)
-        if len(kept) < len(names) or not self._rule_doubts(row):
-            why = f"{self._base.model.name} itself does not rule out '{names[1]}'"
-        else:
-            why = rule.why_open(row, thresholds, kept)
-        return Reason("rule", f"Undecided because {why}.", best, rival=names[1])
+    def _decide(
+        self, sets: Bools, probabilities: Floats, bounds: Callable[[], tuple[Floats, Floats]]
+    ) -> Bools:
+        ends = bounds() if self._fitted.rule.NEEDS_BOUNDS else (probabilities, probabilities)
+        return self._fitted.sets(Forecast(self._names, sets, probabilities, *ends), no_progress)
 
-    def _rule_doubts(self, row: Forecast) -> bool:
-        """Tell whether the rule would leave the row open even if the base had no doubt."""
-        top = top_class(row.probabilities[None])
-        if (row.base_sets == top).all():
-            return True
-        alone = replace(row.take(None), base_sets=top)
-        return bool(self._fitted.rule.sets(alone, self._fitted.thresholds, no_progress).sum() > 1)
-
-    def _evidence_sentence(self, of_base: Reason, row: Forecast, kept: list[int]) -> str:
-        """The base's sentences promise a decision, or quote its raw probabilities; these do not."""
-        names = quoted(of_base.cause_features)
-        if of_base.cause == "row gaps":
-            return f"Undecided because of gaps in this row: the evidence is open without {names}."
-        if of_base.cause == "training gaps":
-            where = "nonMAR gaps in the training data"
-            return f"Undecided because of {where}: those in {names} leave the evidence open."
-        if of_base.cause == "balanced":
-            both = (f"{percent(row.probabilities[c], 0)} for '{row.classes[c]}'" for c in kept[:2])
-            return f"Undecided because the evidence is balanced: about {' against '.join(both)}."
-        return of_base.sentence
-
-    def _measurements(self, rows: Ints, progress: Progress) -> dict[int, list[Measurement]]:
-        """Try each value of each gap under the rule. Bases from elsewhere fill gaps in."""
-        if not isinstance(self._base, FamilyReading) or not len(rows):
+    def _base_doubts(self, rows: Forecast, chosen: Ints, progress: Progress) -> dict[int, Reason]:
+        """Return the base's own reasons, for the rows that it leaves open under any such rule."""
+        if self._fitted.rule.NEEDS_BOUNDS:
             return {}
-        base, is_credal = self._base.coded, offers(self._base.model, "predict_set")
+        chosen = chosen[rows.base_sets[chosen].sum(axis=1) > 1]
+        reasons = self._base.take(chosen).evidence_reasons(progress) if len(chosen) else []
+        return dict(zip(chosen.tolist(), reasons, strict=True))
 
-        def decide(codes: Ints, report: Progress) -> Bools:
-            lower = upper = raw = base.probabilities(codes)
-            sets = top_class(raw)
-            if is_credal:
-                sets = base.declared(base.classifier.undominated(codes, report)[0])
-            if is_credal and self._fitted.rule.NEEDS_BOUNDS:
-                lower, upper = map(base.declared, base.classifier.probability_bounds(codes))
-            return self._fitted.sets(Forecast(self._names, sets, raw, lower, upper), no_progress)
+    def _is_open_alone(self, rows: Forecast, chosen: Ints) -> dict[int, bool]:
+        """Tell whether the rule would leave each row open even if the base had no doubt."""
+        precise = rows.probabilities[chosen]
+        sure = Forecast(rows.classes, top_class(precise), precise, precise, precise)
+        sizes = self._fitted.rule.sets(sure, self._fitted.thresholds, no_progress).sum(axis=1)
+        return dict(zip(chosen.tolist(), (sizes > 1).tolist(), strict=True))
 
-        features = base.encoder.features
-        sizes = np.array([len(feature.values) for feature in features], dtype=int)
-        found = outlooks(decide, base.precise, sizes, self._base.codes[rows], progress)
-        named = (measurements(own, features, self._names) for own in found)
-        return dict(zip(rows.tolist(), named, strict=True))
+    def _why_open(
+        self, row: Forecast, kept: list[int], is_open_alone: bool, of_base: Reason | None
+    ) -> Reason:
+        """Give the cause whose remedy works. Relaxing the rule cannot end the base's own doubt."""
+        (rule, thresholds, *_), base = self._fitted, self._base.model.name
+        if (
+            len(kept) < 2
+        ):  # the other classes of the set had no rows, so the rule does not weigh them
+            return Reason("rule", f"Undecided because {base} keeps a class with no rows.", "")
+        if rule.NEEDS_BOUNDS and not is_open_alone:
+            c = max(kept, key=lambda c: row.upper[c] - row.lower[c])
+            span = " to ".join(told_apart(row.lower[c], row.upper[c]))
+            why = f"'{row.classes[c]}' may be {span} probable"
+            why += f", so {rule.why_open(row, thresholds, kept)}"
+            return Reason("few cases", f"Undecided because the evidence is thin: {why}.", "")
+        clauses = [rule.why_open(row, thresholds, kept)] if is_open_alone else []
+        if of_base is not None and of_base.cause in ("few cases", "balanced"):
+            sentence = (
+                of_base.sentence if of_base.cause == "few cases" else _balanced(row, kept, base)
+            )
+            besides = "".join(f" Besides, {clause}." for clause in clauses)
+            return of_base._replace(sentence=sentence + besides)
+        if of_base is not None or not clauses:
+            rival = row.classes[next((c for c in kept[1:] if row.base_sets[c]), kept[1])]
+            gaps = of_base.cause_features if of_base else ()
+            because = f", for the gaps in {quoted(gaps)}" if gaps else ""
+            clauses.append(f"{base} itself does not rule out '{rival}'{because}")
+        return Reason("rule", f"Undecided because {', and because '.join(clauses)}.", "")
+
+    def remedies(self) -> dict[str, str]:
+        if not (assessment := self.model.assessment).met:
+            return {"rule": f"The aim cannot be met. {assessment.advice}"}
+        own = self._base.remedies()
+        if self._fitted.rule.NEEDS_BOUNDS:
+            return own
+        few = own.get("few cases", f"{MORE_CASES}, or lower the caution.")
+        return {
+            "few cases": f"{few} Where the rule doubts a row too, it must be relaxed as well.",
+            "rule": "Relax the decision rule, or give it a better model. "
+            "A row whose reason also names the model needs more than a relaxed rule.",
+        }
+
+
+def _balanced(row: Forecast, kept: list[int], base: str) -> str:
+    """The base's own sentence would quote its probabilities from before calibration."""
+    first, second = row.probabilities[kept[:2]]
+    if first > 2 * second:
+        return f"Undecided because {base} finds it a close call, though {row.chance(kept[0])}."
+    both = (f"{percent(row.probabilities[c], 0)} for '{row.classes[c]}'" for c in kept[:2])
+    return f"Undecided because the evidence is balanced: about {' against '.join(both)}."

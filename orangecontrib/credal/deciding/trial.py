@@ -21,7 +21,7 @@ from ..data.notices import notify
 from ..data.targets import class_column, weights_or_ones
 from ..data.words import counted, listed, quoted
 from .assessment import Assessment, Basis, assess
-from .reading import FittedRule, raw_forecast
+from .fitted import FittedRule, raw_forecast
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule
 from .rules.utility import Utility
@@ -47,14 +47,14 @@ class _Tested:
 class Trial:
     """Holds a few numbers for every training row, so it is never saved."""
 
-    def __init__(self, inner: _Tested, held_out: _Tested | None) -> None:
+    def __init__(self, inner: _Tested, held_out: _Tested | None, joins_base: bool) -> None:
         self._inner, self._held_out, self._tested = inner, held_out, held_out or inner
         is_weighed = np.asarray(inner.raw.base_sets.any(axis=0))
         is_weighed[np.append(inner.raw.truth, self._tested.raw.truth)] = True
         classes = np.flatnonzero(is_weighed)
         rows = inner.raw.of_classes(classes)
-        calibration = calibrate(rows.probabilities, rows.truth, rows.weights)
-        self._unset = FittedRule(Utility(), np.zeros(0), classes, calibration)
+        calibration = calibrate(rows.probabilities, rows.truth, rows.weights, rows.n_independent())
+        self._unset = FittedRule(Utility(), np.zeros(0), classes, calibration, joins_base)
 
     def settled(self, rule: Rule, progress: Progress) -> tuple[FittedRule, Assessment]:
         fitted, raw = self._unset._replace(rule=rule), self._tested.raw

@@ -1,7 +1,8 @@
 """What an evaluation found: scores, comparisons and tables."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -127,7 +128,9 @@ class EvaluationResults:
         """Compare row by row. A row tested in several repeats counts once in all."""
         times = np.bincount(self.row_indices)[self.row_indices]
         weights = self._folds.weights / times
-        return RankTest(*rank_test(self._answers(first), self._answers(second), weights))
+        return RankTest(
+            *rank_test(self._answers(first), self._answers(second), weights, self.row_indices)
+        )
 
     def bayesian_comparison(
         self, first: int | str, second: int | str, score: str = "u65", rope: float = 0.0
@@ -146,18 +149,32 @@ class EvaluationResults:
 
         For `cost` the lowest leads. The more learners, the more evidence a claim needs.
         """
-
-        def evidence(first: str, second: str) -> Matchup:
-            a, b = self._answers(first), self._answers(second)
-            return Matchup(
-                self.bayesian_comparison(first, second, score, rope),
-                self.rank_test(first, second),
-                self._differences(first, second, score),
-                a.hits / a.sizes - b.hits / b.sizes,
-            )
-
         values = self.scores()[self._checked(score)].to_dict()
+        evidence = partial(self._matchup, score=score, rope=rope)
         return verdict(score, values, evidence, self._folds.is_on_training)
+
+    def comparisons(self, score: str = "u65", rope: float = 0.0) -> pd.DataFrame:
+        """Return a row per pair of learners, with the fields of both tests and one `verdict`.
+
+        It is that of `verdict()`: the `first` is "ahead" of the `second`, "behind", "alike", the
+        "same" in every fold, or it is "unclear".
+        """
+        defined = self.scores()[self._checked(score)].dropna().index
+        rows = []
+        for first, second in combinations(self.succeeded, 2):
+            own, standing = self._matchup(first, second, score, rope), "unclear"
+            if first in defined and second in defined and not self._folds.is_on_training:
+                standing = own.standing(score, len(defined))
+            rows.append((first, second, standing, *own.rank, *own.bayesian))
+        names = ["first", "second", "verdict", *RankTest._fields, *BayesianComparison._fields]
+        return pd.DataFrame(rows, columns=names)
+
+    def _matchup(self, first: str, second: str, score: str, rope: float) -> Matchup:
+        return Matchup(
+            self.bayesian_comparison(first, second, score, rope),
+            self.rank_test(first, second),
+            self._differences(first, second, score),
+        )
 
     def _checked(self, score: str) -> str:
         if score not in self._score_names:

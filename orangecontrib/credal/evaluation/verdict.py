@@ -1,11 +1,11 @@
 """Puts a comparison in plain words, claiming no more than its tests show."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from math import isnan
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.stats import binomtest
 
 from ..core.common.arrays import Floats
 from ..data.words import amount, listed, number, percent
@@ -24,6 +24,7 @@ _PARTIAL = {
     "precise_accuracy_indeterminate": "accuracy of a guess on undecided rows",
 }
 _WORDS = {"discounted_accuracy": "discounted accuracy", "cost": "mean cost", **_PARTIAL}
+Standing: TypeAlias = Literal["ahead", "behind", "alike", "same", "unclear"]
 
 
 class Matchup(NamedTuple):
@@ -33,8 +34,34 @@ class Matchup(NamedTuple):
     rank: RankTest
     #: The difference in the score, fold by fold.
     differences: Floats
-    #: Per tested row: positive where the first gave the better answer, negative where the second.
-    leads: Floats
+
+    def ahead(self, score: str) -> float:
+        """The probability that the first is better."""
+        return self.bayesian.lower if score in LOWER_IS_BETTER else self.bayesian.higher
+
+    def standing(self, score: str, n_learners: int) -> Standing:
+        """The folds decide if there are several, and otherwise the rows."""
+        level, differences = _level(n_learners), self.differences[~np.isnan(self.differences)]
+        if len(self.differences) < 2:
+            if self.rank.p_value >= 2 * level:
+                return "unclear"
+            return "ahead" if self.rank.wins > self.rank.losses else "behind"
+        if len(differences) < 2:
+            return "unclear"
+        if np.ptp(differences) < 1e-12:  # no spread to judge by, which is not certainty
+            return "same" if abs(differences[0]) < 1e-12 else "unclear"
+        ahead, alike = self.ahead(score), self.bayesian.negligible
+        chances: dict[Standing, float] = {
+            "ahead": ahead,
+            "alike": alike,
+            "behind": 1 - ahead - alike,
+        }
+        return next((word for word in chances if chances[word] >= 1 - level), "unclear")
+
+
+def _level(n_learners: int) -> float:
+    """The leader is picked after the fact, so every ordered pair shares the level (Bonferroni)."""
+    return _LEVEL / (n_learners * (n_learners - 1))
 
 
 def verdict(
@@ -51,8 +78,6 @@ def verdict(
     if is_on_training:
         return "No verdict: scores on the training data favour whichever learner memorises it."
     leader, *others = sorted(values, key=values.__getitem__, reverse=not is_lower)
-    # The leader is picked after the fact, so every ordered pair shares the level (Bonferroni).
-    level = _LEVEL / (len(values) * (len(values) - 1))
     found = {name: evidence(leader, name) for name in others}
     shown = number(values[leader], 3) if is_lower else percent(values[leader])
     tied = [name for name in values if abs(values[name] - values[leader]) < 1e-12]
@@ -60,54 +85,42 @@ def verdict(
     sentences = [f"{who} the {'lowest' if is_lower else 'highest'} {word} here, {shown}."]
     if len(found[others[0]].differences) < 2:
         sentences.append("One test set cannot show whether that is more than chance.")
-        sentences += _by_rows(leader, found, level, score)
+        sentences += _by_rows(leader, found, score)
     else:
-        sentences += _by_folds(leader, found, level, is_lower)
+        sentences += _by_folds(leader, found, score)
     if score in _PARTIAL:
         sentences.append("This score alone does not make a learner better; u65 or a cost can.")
     return " ".join(sentences)
 
 
-def _by_folds(leader: str, found: Mapping[str, Matchup], level: float, lower: bool) -> list[str]:
-    groups: dict[str, list[str]] = {"beaten": [], "alike": [], "same": [], "open": []}
-    for name, (chances, _, differences, _) in found.items():
-        ahead = chances.lower if lower else chances.higher
-        differences = differences[~np.isnan(differences)]
-        if len(differences) < 2:
-            groups["open"].append(name)
-        elif np.ptp(differences) < 1e-12:  # no spread to judge by, which is not certainty
-            groups["same" if abs(differences[0]) < 1e-12 else "open"].append(name)
-        elif chances.negligible >= 1 - level:
-            groups["alike"].append(f"{name} ({percent(chances.negligible)} probable)")
-        else:
-            kind = "beaten" if ahead >= 1 - level else "open"
-            groups[kind].append(f"{name} ({percent(ahead)} probable)")
-    wording = {
-        "beaten": "{leader} is clearly ahead of {names}.",
+def _by_folds(leader: str, found: Mapping[str, Matchup], score: str) -> list[str]:
+    n_learners, groups = len(found) + 1, defaultdict(list)
+    for name, own in found.items():
+        standing = own.standing(score, n_learners)
+        chance = own.bayesian.negligible if standing == "alike" else own.ahead(score)
+        has_chance = standing in ("ahead", "alike")
+        groups[standing].append(f"{name} ({percent(chance)} probable)" if has_chance else name)
+    wording: dict[Standing, str] = {
+        "ahead": "{leader} is clearly ahead of {names}.",
         "alike": "{leader} differs only negligibly from {names}.",
         "same": "{leader} scored the same as {names} in every fold.",
-        "open": "The folds do not show that {leader} is ahead of {names}; that takes {bar}.",
+        "behind": "Fold by fold, however, {leader} is clearly behind {names}.",
+        "unclear": "The folds do not show that {leader} is ahead of {names}. "
+        "Among {n} learners one may lead by luck, so that takes a probability of {bar}.",
     }
-    bar = f"a probability of {percent(1 - level)}"
-    sentences = [
-        wording[kind].format(leader=leader, names=listed(names), bar=bar)
-        for kind, names in groups.items()
-        if names
+    bar = percent(1 - _level(n_learners))
+    return [
+        text.format(leader=leader, names=listed(groups[standing]), n=n_learners, bar=bar)
+        for standing, text in wording.items()
+        if groups[standing]
     ]
-    if against := [name for name, own in found.items() if own.rank.outcome == "loss"]:
-        sentences.append(f"Row by row, however, the rank test favours {listed(against)}.")
-    return sentences
 
 
-def _by_rows(leader: str, found: Mapping[str, Matchup], level: float, score: str) -> list[str]:
+def _by_rows(leader: str, found: Mapping[str, Matchup], score: str) -> list[str]:
     sentences = []
     for name, own in found.items():
-        wins, losses = int((own.leads > 0).sum()), int((own.leads < 0).sum())
-        # The rank test is approximate and takes weights for rows, so the exact test must agree.
-        exact = binomtest(wins, wins + losses).pvalue if wins + losses else 1.0
-        agree = (wins > losses) == (own.rank.wins > own.rank.losses)
-        if agree and max(exact, own.rank.p_value) < 2 * level:
-            better, worse = (leader, name) if wins > losses else (name, leader)
+        if (standing := own.standing(score, len(found) + 1)) != "unclear":
+            better, worse = (leader, name) if standing == "ahead" else (name, leader)
             most, least = sorted(own.rank[:2], reverse=True)
             sentences.append(
                 f"Row by row, {better} gave the better answer clearly more often than {worse} "

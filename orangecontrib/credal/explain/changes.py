@@ -1,25 +1,34 @@
 """The single changes that would decide a row or turn its answer, found by trying them all."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, RowInstance, Table, Variable
+from Orange.data import Instance, Table, Variable
 
-from ..core.common.arrays import reported_blocks
-from ..core.common.progress import Progress, never_falling, no_progress
+from ..base.reading import NoGapsError
+from ..core.common.arrays import Floats, reported_blocks
+from ..core.common.progress import Progress, never_falling, no_progress, part_of
+from ..data.cells import Cells
 from ..data.notices import collect, notify
 from ..data.tables import one_row
 from ..data.words import condition, quoted
 from ..prediction import predict_set
-from .editing import BLANK, EditableRow, Value, text_of
-from .numbers import Stretch, cuts_by_column, grid, interval_text, round_value, stretches
+from .editing import BLANK, EditableRow, OneHotColumns, Value, text_of
+from .numbers import (
+    Stretch,
+    cuts_by_column,
+    grid,
+    interval_text,
+    seen_values,
+    stretches,
+    value_within,
+)
 
 _Classes: TypeAlias = tuple[str, ...]
-_BLANK = Stretch(np.nan, np.nan, np.nan)
 
 
 class Change(NamedTuple):
@@ -35,35 +44,39 @@ class Change(NamedTuple):
 
 
 def single_changes(
-    model: Model, row: Table | Instance, callback: Progress = no_progress
+    model: Model,
+    row: Table | Instance,
+    callback: Progress = no_progress,
+    *,
+    fixed: Iterable[str] | str = (),
 ) -> pd.DataFrame:
     """List the changes of one value that decide an undecided row, or rule out a decided answer.
 
     The columns are `feature`, `change`, the new `classes`, a `value` to try and, for a number,
-    `low` and `high`. They describe the model, not causes in the world.
+    `low` and `high`. They describe the model, not causes in the world. The features named in
+    `fixed`, such as an age, are left as they are.
 
     >>> from orangecontrib.credal import NCCLearner
     >>> iris = Table("iris")
-    >>> single_changes(NCCLearner()(iris), iris[52])["change"].tolist()
-    ['sepal length < 6.15', '2.45 ≤ petal length < 4.75', 'petal length = (blank)']
+    >>> single_changes(NCCLearner()(iris), iris[52], fixed="sepal length")["change"].tolist()
+    ['2.45 ≤ petal length < 4.75', 'petal length = (blank)']
     """
     training = getattr(model, "original_data", None)
-    tables = [t for t in (row.table if isinstance(row, RowInstance) else None, training) if t]
-    (now,) = predict_set(model, table := one_row(row)).labels()
-    editable = EditableRow(model, table)
+    tables = [Cells(t) for t in (getattr(row, "table", None), training, one_row(row)) if t]
+    (now,) = predict_set(model, one_row(row)).labels()
+    editable = EditableRow(model, one_row(row))
     cuts = cuts_by_column(model, editable.table.domain)
-    trials = [_trials(variable, cuts, tables) for variable in editable.variables]
+    columns = [_column(editable, place, cuts, tables) for place in _free_places(editable, fixed)]
     if training is None:
-        _note_untried(editable.variables, trials, cuts)
-    answers = iter(_answers(model, editable, trials, never_falling(callback)))
-    found = []
-    for variable, cell, own in zip(editable.variables, editable.cells, trials, strict=True):
-        tried = [(stretch, next(answers)) for stretch in own]
-        found += [
-            change
-            for change in _changes(variable, cell, tried, bool(cuts.get(variable.name)))
-            if (len(change.classes) == 1 if len(now) > 1 else now[0] not in change.classes)
-        ]
+        _note_untried(columns)
+    answers = _answers(model, editable, columns, never_falling(callback))
+    found = [
+        change
+        for column, own in zip(columns, answers, strict=True)
+        for change in _changes(editable, column, own)
+        if change.classes
+        and (len(change.classes) == 1 if now[1:] else now[0] not in change.classes)
+    ]
     # What is yet to be measured comes first, and forgetting a value last.
     is_gap = dict(zip(editable.places, np.isnan(editable.cells), strict=True))
     found.sort(key=lambda change: (change.value is None, not is_gap[change.feature]))
@@ -71,21 +84,60 @@ def single_changes(
     return frame.astype({"low": float, "high": float})
 
 
-def _trials(
-    variable: Variable, cuts: dict[str, list[float] | None], tables: Sequence[Table]
-) -> list[Stretch]:
-    """Return a blank, and then the values in their order."""
+def _free_places(editable: EditableRow, fixed: Iterable[str] | str) -> list[int]:
+    """One-hot columns are fixed together, by the name of any of them or of their feature."""
+    one_hots, taken = {own.feature: own for own in editable.one_hots.values()}, set()
+    for name in [fixed] if isinstance(fixed, str) else map(str, fixed):
+        own = one_hots.get(name) or editable.one_hots.get(editable.place(name))
+        taken |= set(own.places.tolist()) if own else {editable.place(name)}
+    return [place for place in range(len(editable.variables)) if place not in taken]
+
+
+class _Column(NamedTuple):
+    place: int
+    variable: Variable
+    #: The values to try, in their order.
+    trials: list[Stretch]
+    #: For a number: the values that rows have, and whether the model reads only its intervals.
+    seen: Floats = np.zeros(0)
+    is_cut: bool = True
+
+
+def _column(
+    editable: EditableRow, place: int, cuts: dict[str, list[float] | None], tables: Sequence[Cells]
+) -> _Column:
+    variable = editable.variables[place]
     if variable.is_discrete:
-        return [_BLANK, *(Stretch(code, code, code) for code in range(len(variable.values)))]
-    points = cuts.get(variable.name, [])
-    return [_BLANK, *(grid(variable, tables) if points is None else stretches(variable, points))]
+        return _Column(place, variable, [Stretch(c, c, c) for c in range(len(variable.values))])
+    if own := editable.one_hots.get(place):
+        return _Column(
+            place, variable, [Stretch(x, x, x) for x in _switches(editable, own, place, tables)]
+        )
+    seen, points = seen_values(variable, tables), cuts.get(variable.name, [])
+    if points is None:
+        return _Column(place, variable, grid(variable, seen), seen, is_cut=False)
+    return _Column(place, variable, stretches(variable, points), seen)
 
 
-def _note_untried(
-    variables: Sequence[Variable], trials: list[list[Stretch]], cuts: dict[str, list[float] | None]
-) -> None:
-    alone = (v.name for v, own in zip(variables, trials, strict=True) if len(own) == 1)
-    if untried := [name for name in alone if cuts.get(name, []) is None]:
+def _switches(
+    editable: EditableRow, own: OneHotColumns, place: int, tables: Sequence[Cells]
+) -> list[float]:
+    """A column can be turned on; and off, if it is the one that is on and a row may have none."""
+    (index,) = np.flatnonzero(own.places == place)
+    if not np.isclose(editable.cells[place], own.on[index]):
+        return [own.on[index]]
+    variables = [editable.variables[p] for p in own.places]
+    rows = (
+        np.transpose([t.numbers(v) for v in variables])
+        for t in tables
+        if all(map(t.has, variables))
+    )
+    may_have_none = own.omitted or any(np.isclose(x, own.off).all(axis=1).any() for x in rows)
+    return [own.off[index]] if may_have_none else []
+
+
+def _note_untried(columns: Sequence[_Column]) -> None:
+    if untried := [own.variable.name for own in columns if not own.trials and not own.is_cut]:
         notify(
             f"No other numbers were tried for {quoted(untried)}, as a saved model does not know "
             "their range. Take the row from a table in which they vary, like data[3]."
@@ -93,34 +145,54 @@ def _note_untried(
 
 
 def _answers(
-    model: Model, editable: EditableRow, trials: list[list[Stretch]], progress: Progress
-) -> list[_Classes]:
-    places = [place for place, own in enumerate(trials) for _ in own]
-    cells, found = [stretch.tried for own in trials for stretch in own], []
-    for block, report in reported_blocks(len(places), len(trials), progress):
-        with collect():  # the row as it is has given the notices
-            rows = editable.each_changed(places[block], cells[block])
-            found += predict_set(model, rows, callback=report).labels()
+    model: Model, editable: EditableRow, columns: Sequence[_Column], progress: Progress
+) -> list[list[_Classes]]:
+    """Return each column's answers: for its trials, then for a blank."""
+
+    def answered(places: list[int], cells: list[float], progress: Progress) -> list[_Classes]:
+        found = []
+        for block, report in reported_blocks(len(places), len(editable.cells), progress):
+            with collect():  # they would speak of rows that the user never gave
+                rows = editable.each_changed(places[block], cells[block])
+                found += predict_set(model, rows, callback=report).labels()
+        return found
+
+    places = [own.place for own in columns for _ in own.trials]
+    cells = [stretch.tried for own in columns for stretch in own.trials]
+    if_tried = iter(answered(places, cells, part_of(progress, 0, 0.8)))
+    try:
+        places = [own.place for own in columns]
+        if_blank = answered(places, [np.nan] * len(places), part_of(progress, 0.8, 1))
+    except NoGapsError:
+        if_blank = [()] * len(columns)
     progress(1)
-    return found
+    pairs = zip(columns, if_blank, strict=True)
+    return [[*islice(if_tried, len(own.trials)), blank] for own, blank in pairs]
 
 
-def _changes(
-    variable: Variable, now: float, tried: list[tuple[Stretch, _Classes]], is_cut: bool
-) -> Iterator[Change]:
-    name, ((_, if_blank), *tried) = variable.name, tried
+def _changes(editable: EditableRow, column: _Column, answers: list[_Classes]) -> Iterator[Change]:
+    variable, now = column.variable, editable.cells[column.place]
+    name, tried = variable.name, list(zip(column.trials, answers, strict=False))
+    if own := editable.one_hots.get(column.place):
+        index = own.places.tolist().index(column.place)
+        for (_, _, cell), classes in tried:
+            value = own.values[index] if cell == own.on[index] else own.omitted or "another value"
+            yield Change(name, condition(own.feature, value), classes, float(cell))
+        if not index:
+            yield Change(name, f"{own.feature} = {BLANK}", answers[-1], None)
+        return
     if variable.is_discrete:
-        for value, (_, classes) in zip(variable.values, tried, strict=True):
+        for value, classes in zip(variable.values, answers, strict=False):
             yield Change(name, condition(name, value), classes, value)
-    elif is_cut:
+    elif column.is_cut:
         for classes, run in groupby(tried, key=lambda trial: trial[1]):
             first, *_, last = [stretch for stretch, _ in run] * 2
-            number = round_value(variable, first, last, now)
-            text = interval_text(variable, first, last)
-            yield Change(name, text, classes, number, first.low, last.high)
+            if (number := value_within(variable, first, last, now, column.seen)) is not None:
+                text = interval_text(variable, first, last)
+                yield Change(name, text, classes, number, first.low, last.high)
     else:
         yield from _nearest(variable, now, tried)
-    yield Change(name, f"{name} = {BLANK}", if_blank, None)
+    yield Change(name, f"{name} = {BLANK}", answers[-1], None)
 
 
 def _nearest(

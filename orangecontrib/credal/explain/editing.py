@@ -1,19 +1,23 @@
 """One row with cells that can be changed, in the columns and units of the user's table."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Real
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from Orange.base import Model
 from Orange.data import Domain, Table, Variable
+from Orange.preprocess.transformation import Indicator, Normalizer
 
 from ..base.reading import training_domain
+from ..core.common.arrays import Floats, Ints
 from ..data.cells import Cells
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.matching.steps import Gaps, Opaque, Read, Step, leaves
 from ..data.names import as_number, match_values
+from ..data.recipes import lineage
 from ..data.tables import copied, dense
 from ..data.words import quoted
 
@@ -47,6 +51,8 @@ class EditableRow:
         self.cells = np.array([value for _, value in found.values()])
         self.places = {name: place for place, name in enumerate(found)}
         self.table = self._as_table(row)
+        #: By place: the one-hot columns that a column belongs with.
+        self.one_hots = {place: own for own in _one_hots(self) for place in own.places.tolist()}
 
     def _as_table(self, row: Table) -> Table:
         domain = row.domain
@@ -59,27 +65,77 @@ class EditableRow:
         Y = Y.reshape(1, -1)[:, targets[0] if len(targets) == 1 else targets]
         return copied(row, domain, X=self.cells[None].copy(), Y=Y, metas=M[:, metas])
 
-    def _place(self, name: str) -> int:
+    def place(self, name: str) -> int:
         if name not in self.places:
             raise ValueError(f"'{name}' is not among the row's features: {quoted(self.places)}.")
         return self.places[name]
 
     def text(self, name: str) -> str:
-        place = self._place(name)
+        place = self.place(name)
         return text_of(self.variables[place], self.cells[place])
 
     def changed(self, changes: Mapping[str, Value]) -> Table:
         X = self.cells[None].copy()
-        for name, value in changes.items():
-            place = self._place(name)
-            X[0, place] = cell_of(self.variables[place], value)
+        places = [self.place(name) for name in changes]
+        cells = [
+            cell_of(self.variables[p], x) for p, x in zip(places, changes.values(), strict=True)
+        ]
+        for place, cell in zip(places, cells, strict=True):
+            self._set(X[0], place, cell)
+        X[0, places] = cells
         return copied(self.table, self.table.domain, X=X)
 
     def each_changed(self, places: Sequence[int], cells: Sequence[float]) -> Table:
         """Return a copy of the row per change."""
         X = np.tile(self.cells, (len(places), 1))
-        X[np.arange(len(places)), places] = cells
+        for row, place, cell in zip(X, places, cells, strict=True):
+            self._set(row, place, cell)
         return copied(self.table[np.zeros(len(places), dtype=int)], self.table.domain, X=X)
+
+    def _set(self, row: Floats, place: int, cell: float) -> None:
+        """A one-hot column takes the others of its feature along: off, or blank."""
+        if own := self.one_hots.get(place):
+            if np.isnan(cell):
+                row[own.places] = np.nan
+            elif np.isclose(cell, own.on[own.places == place]) or np.isnan(row[own.places]).any():
+                row[own.places] = own.off
+        row[place] = cell
+
+
+class OneHotColumns(NamedTuple):
+    """The columns that Continuize made of one feature, and their cells for yes and for no."""
+
+    feature: str
+    #: What each column stands for; and the value with no column, if the recipes tell it.
+    values: list[str]
+    omitted: str | None
+    places: Ints
+    on: Floats
+    off: Floats
+
+
+def _one_hots(row: EditableRow) -> Iterator[OneHotColumns]:
+    found, declared = defaultdict(list), {}
+    for place, variable in enumerate(row.variables):
+        feature, _, value = variable.name.partition("=")  # all that a saved table keeps
+        ends = np.array([1.0, 0.0])
+        for step in lineage(variable):
+            if isinstance(recipe := step.compute_value, Normalizer):
+                ends = recipe.transform(ends)
+            elif isinstance(recipe, Indicator):
+                feature, value = recipe.variable.name, recipe.variable.values[int(recipe.value)]
+                declared[feature] = recipe.variable.values
+                break
+        cell = row.cells[place]
+        if value and variable.is_continuous and (np.isnan(cell) or np.isclose(cell, ends).any()):
+            found[feature].append((value, place, *ends))
+    for feature, columns in found.items():
+        values, *numbers = map(list, zip(*columns, strict=True))
+        omitted = [value for value in declared.get(feature, ()) if value not in values]
+        if len(values) > 1 or feature in declared:
+            yield OneHotColumns(
+                feature, values, " or ".join(omitted) or None, *map(np.array, numbers)
+            )
 
 
 def _editable(leaf: Read | Gaps, reader: Reader, cells: Cells) -> tuple[Variable, float] | None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 from Orange.base import Model
-from Orange.data import Domain, Table, Variable
+from Orange.data import Domain, Variable
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.transformation import Identity, Normalizer
 
 from ..base.reading import training_domain
+from ..core.common.arrays import Floats
 from ..data.cells import Cells
 from ..data.matching.planner import Plan
 from ..data.matching.sources import is_imputed
@@ -77,43 +78,54 @@ def stretches(variable: Variable, cuts: Iterable[float]) -> list[Stretch]:
     return [*found, Stretch(ends[-2], np.inf, cuts[-1] + abs(cuts[-1]) + 1)] if cuts else []
 
 
-def grid(variable: Variable, tables: Iterable[Table]) -> list[Stretch]:
-    """Return round values across the range that the column has in these tables."""
-    columns = [
-        Cells(table).numbers(variable)
-        for table in tables
-        if variable.name in table.domain and table.domain[variable.name] == variable
-    ]
+def seen_values(variable: Variable, tables: Iterable[Cells]) -> Floats:
+    """Return the distinct numbers that the column has in these tables."""
+    columns = [table.numbers(variable) for table in tables if table.has(variable)]
     values = np.concatenate([[], *columns])
-    values = values[np.isfinite(values)]
-    if not len(values) or not (spread := np.ptp(values)):
-        return []
-    unit = max(_unit(variable), 10.0 ** floor(log10(spread / _GRID) + 0.5))
-    steps = np.unique(np.round(np.linspace(values.min(), values.max(), _GRID + 1) / unit))
-    return [
-        Stretch(*[cell_of(variable, text_of(variable, x))] * 3) for x in (steps * unit).tolist()
-    ]
+    return np.unique(values[np.isfinite(values)])
 
 
-def _unit(variable: Variable) -> float:
-    """Return the smallest difference that the column shows."""
+def grid(variable: Variable, seen: Floats) -> list[Stretch]:
+    """Return the values that were seen or, if they are many, round ones across their range."""
+    if len(seen) > _GRID:
+        unit = max(_unit(variable, seen), 10.0 ** floor(log10(np.ptp(seen) / _GRID) + 0.5))
+        steps = np.linspace(ceil(seen[0] / unit), floor(seen[-1] / unit), _GRID + 1)
+        seen = np.unique(np.round(steps)) * unit
+    shown = [cell_of(variable, text_of(variable, x)) for x in seen.tolist()]
+    return [Stretch(x, x, x) for x in shown] if len(shown) > 1 else []
+
+
+def _unit(variable: Variable, seen: Floats) -> float:
+    """Return the smallest difference that the column shows. Orange gives a count decimals too."""
     if variable.is_time:
         return 1 if variable.have_time or not variable.have_date else _DAY
-    return 10.0 ** -min(variable.number_of_decimals, 12)
+    most = min(variable.number_of_decimals, 12)
+    return 10.0 ** -next((n for n in range(most) if (seen.round(n) == seen).all()), most)
 
 
-def round_value(variable: Variable, first: Stretch, last: Stretch, now: float) -> float:
-    """Return a value from `first` to `last`: a round one at the end nearest to `now`, if any."""
-    unit, low, high = _unit(variable), first.low, last.high
+def value_within(
+    variable: Variable, first: Stretch, last: Stretch, now: float, seen: Floats
+) -> float | None:
+    """Return a value from `first` to `last` that a row can have, at the end nearest to `now`.
+
+    That is one that was seen, or else a round one. None if no round one lies there.
+    """
+    low, high = first.low, last.high
     is_below = np.isfinite(high) and (now >= high or np.isinf(low))
+    is_end = np.isin(seen, [x.low for x in (first, last) if x.low == x.high])
+    if len(inside := seen[((low < seen) & (seen < high)) | is_end]):
+        return float(inside[-1 if is_below else 0])
     if not is_below and np.isinf(low):
         return first.tried
+    # A cut lies midway between two values, so twice the cuts show the column's unit too.
+    ends = np.array([2 * x for x in (low, high) if np.isfinite(x)])
+    unit = _unit(variable, np.append(seen, ends if len(seen) < 2 else []))
     nearest, away = (floor(high / unit), -1) if is_below else (ceil(low / unit), 1)
     for step in (nearest, nearest + away):
         value = cell_of(variable, text_of(variable, step * unit))
         if low < value < high or (value, value) in (first[:2], last[:2]):
             return value
-    return last.tried if is_below else first.tried
+    return None
 
 
 def interval_text(variable: Variable, first: Stretch, last: Stretch) -> str:

@@ -10,9 +10,10 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Table
 
+from ..base.explanation import MORE_CASES
 from ..base.family import FamilyReading
 from ..base.model import read
-from ..base.reading import Reading, offers
+from ..base.reading import Reading
 from ..core.common.arrays import Ints
 from ..core.common.progress import Progress, no_progress, part_of
 from ..core.reasons.diagnosis import CountsBehind
@@ -20,8 +21,8 @@ from ..data.words import counted, quoted
 from ..prediction import prediction_of
 
 _REMEDIES = {
-    "few cases": "Add training rows like these, merge rare values, or lower the caution.",
-    "balanced": "Add a feature that tells these classes apart; more rows will change little.",
+    "few cases": f"{MORE_CASES}, or lower the caution.",
+    "balanced": "Add a feature that tells these classes apart. More rows may help too.",
     "row gaps": "Measure the values that these rows lack.",
     "training gaps": "Recover the training gaps, or clear their nonMAR marks if they are random.",
     "rule": "Relax the decision rule, or give it a better model.",
@@ -94,11 +95,13 @@ def overview_of(reading: Reading, progress: Progress) -> Overview:
             groups["feature"][name][row] = reason.cause
     members = {(by, name): np.array(list(own)) for by in groups for name, own in groups[by].items()}
     faults, feature_faults = _faults(reading.innermost)
-    by_cause = _frame("cause", groups["cause"], len(rows), _REMEDIES, {})
-    by_class = _frame("class", groups["class"], len(rows), _REMEDIES, faults)
+    remedies = _REMEDIES | reading.remedies()
+    by_cause = _frame("cause", groups["cause"], len(rows), remedies, {})
+    by_class = _frame("class", groups["class"], len(rows), remedies, faults)
     alone = [int((sets.sizes[members["class", name]] == 2).sum()) for name in by_class.index]
     by_class.insert(2, "only_rival", np.array(alone, dtype=int))
-    by_feature = _frame("feature", groups["feature"], len(rows), _FEATURE_REMEDIES, feature_faults)
+    remedies |= _FEATURE_REMEDIES
+    by_feature = _frame("feature", groups["feature"], len(rows), remedies, feature_faults)
     sentence = _sentence(len(sets), by_cause, by_class, faults)
     return Overview(len(sets), len(rows), by_cause, by_class, by_feature, sentence, members)
 
@@ -119,7 +122,7 @@ def _frame(
     def remedy(name: str) -> str:
         cause = _commonest(groups[name].values())
         own = if_few_cases.get(name) if cause == "few cases" else None
-        return own or remedies.get(cause) or _REMEDIES.get(cause, "")
+        return own or remedies.get(cause, "")
 
     names = sorted(groups, key=lambda name: -len(groups[name]))
     sizes = np.array([len(groups[name]) for name in names], dtype=int)
@@ -129,7 +132,7 @@ def _frame(
 
 def _faults(reading: Reading) -> tuple[dict[str, str], dict[str, str]]:
     """Say what training lacks: by class, and by feature. Those that lack nothing are left out."""
-    if not isinstance(reading, FamilyReading) or not offers(reading.model, "predict_set"):
+    if not isinstance(reading, FamilyReading) or not reading.coded.is_credal:
         return {}, {}
     core = reading.coded
     counts, features = core.classifier.counts, [feature.name for feature in core.encoder.features]

@@ -1,16 +1,18 @@
 """Puts the core's findings about coded rows into the names of a model's features and classes."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 import pandas as pd
-from Orange.data import DiscreteVariable, Instance, Table
+from Orange.data import Instance, Table
 
 from ..base.explanation import (
     CLASS_TERM,
     EVIDENCE_COLUMNS,
     Explanation,
+    GapTrial,
     Measurement,
     Reason,
     checked_pair,
@@ -23,24 +25,12 @@ from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.logs import softmax, with_infinities
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.counting.codes import Codes, distinct_blocks
-from ..core.reasons.diagnosis import CountsBehind, Diagnosis, OpenRows, diagnose, ranked
-from ..core.reasons.marks import MarkTrials
-from ..core.reasons.outlook import Outlook, outlooks
+from ..core.credal.dominance import CredalClassifier
+from ..core.reasons.diagnosis import CountsBehind, Diagnosis, balanced_or_thin, ranked
 from ..data.tables import as_table, one_row
 from ..data.words import amount, condition, counted, percent, quoted
 from ..prediction import CautiousModel
-
-
-def measurements(
-    prospects: Sequence[Outlook], features: Sequence[DiscreteVariable], classes: Sequence[str]
-) -> list[Measurement]:
-    found = []
-    for outlook in prospects:
-        variable = features[outlook.feature]
-        sets = (tuple(compress(classes, kept)) for kept in outlook.sets.tolist())
-        by_value = dict(zip(variable.values, sets, strict=True))
-        found.append(Measurement(variable.name, by_value, outlook.chance_decided))
-    return found
+from .gaps import blame_marks, own_sets, try_gaps
 
 
 class ExplainingModel(CautiousModel):
@@ -62,13 +52,18 @@ class ExplainingModel(CautiousModel):
 
 
 class Explainer:
-    """`describe_firmness` says what a robustness means for a decided row."""
+    """`describe_firmness` says what a robustness means for a decided row.
 
-    def __init__(self, coded: CodedModel, describe_firmness: Callable[[float], str]) -> None:
-        self._classifier, self._precise = coded.classifier, coded.precise
+    Unless it `measures`, the explainer does not try what measuring a gap would give.
+    """
+
+    def __init__(
+        self, coded: CodedModel, describe_firmness: Callable[[float], str], measures: bool = True
+    ) -> None:
+        self._coded, self._classifier, self._precise = coded, coded.classifier, coded.precise
         self._features, self._classes = coded.encoder.features, coded.classes
-        self._assuming_mar, self._describe_firmness = coded.assuming_mar, describe_firmness
-        self._counts = CountsBehind(coded.classifier.counts)
+        self._describe_firmness, self._measures = describe_firmness, measures
+        self._counts = CountsBehind(coded.counts)
 
     def explain(self, row: Ints, pair: Sequence[str] | None) -> Explanation:
         codes = row[None]
@@ -113,10 +108,8 @@ class Explainer:
         is_decided = sets.sum(axis=1) == 1
         firmness = self._classifier.robustness(codes[is_decided], part_of(progress, 0, 0.4))
         decided = map(self._decided, sets[is_decided].argmax(axis=1).tolist(), firmness.tolist())
-        rows = OpenRows(
-            codes[~is_decided], sets[~is_decided], self._precise.log_joint(codes[~is_decided])
-        )
-        undecided = iter(self._undecided(rows, part_of(progress, 0.4, 1)))
+        report = part_of(progress, 0.4, 1)
+        undecided = iter(self._undecided(codes[~is_decided], sets[~is_decided], report))
         return [(next(decided), []) if own else next(undecided) for own in is_decided.tolist()]
 
     def _decided(self, c: int, robustness: float) -> Reason:
@@ -126,50 +119,48 @@ class Explainer:
         return Reason("decided", f"Decided: {why}.", self._classes[c])
 
     def _undecided(
-        self, rows: OpenRows, progress: Progress
+        self, codes: Ints, sets: Bools, progress: Progress
     ) -> list[tuple[Reason, list[Measurement]]]:
-        if not len(rows.codes):
+        """Give each row the first cause that holds: marks, gaps worth measuring, or its counts."""
+        if not len(codes):
             return []
-        prospects = outlooks(
-            lambda codes, report: self._classifier.undominated(codes, report)[0],
-            self._precise,
-            self._classifier.counts.cardinalities,
-            rows.codes,
-            part_of(progress, 0, 0.5),
-        )
-        trials = MarkTrials(self._classifier, self._assuming_mar)
-        diagnoses = diagnose(trials, rows, prospects, part_of(progress, 0.5, 1))
-        chances = softmax(rows.log_joint)
-        leaders, found = ranked(rows.sets, rows.log_joint)[:, 0], []
-        for r, diagnosis in enumerate(diagnoses):
-            to_measure = measurements(prospects[r], self._features, self._classes)
-            reason = Reason(
-                diagnosis.cause,
-                f"Undecided because {self._why(diagnosis, rows.codes[r], chances[r])}.",
-                self._classes[leaders[r]],
-                worth_measuring(list(compress(self._classes, rows.sets[r])), to_measure),
-                tuple(self._features[j].name for j in diagnosis.features),
-                next(self._classes[c] for c in diagnosis.pair[::-1] if c != leaders[r]),
+        report, log_joint = part_of(progress, 0, 0.9), self._precise.log_joint(codes)
+        if self._measures:
+            trials = try_gaps(self._coded, codes, own_sets, report)
+        else:
+            blames = blame_marks(self._coded, codes, own_sets, report)
+            trials = [GapTrial(blames.get(row), []) for row in range(len(codes))]
+        rest = [row for row, trial in enumerate(trials) if trial.blame is None]
+        given = codes[rest], sets[rest], log_joint[rest], part_of(progress, 0.9, 1)
+        diagnoses = dict(zip(rest, balanced_or_thin(self._unmarked, *given), strict=True))
+        found, chances = [], softmax(log_joint)
+        for row, pair in enumerate(ranked(sets, log_joint)[:, :2].tolist()):
+            (reason, to_measure), leader = trials[row], pair[0]
+            if reason is None:
+                reason = self._by_counts(diagnoses[row], codes[row], chances[row])
+                pair = diagnoses[row].pair
+            reason = reason._replace(
+                best_guess=self._classes[leader],
+                measure_next=worth_measuring(list(compress(self._classes, sets[row])), to_measure),
+                rival=next(self._classes[c] for c in pair[::-1] if c != leader),
             )
             found.append((reason, to_measure))
         return found
 
-    def _why(self, diagnosis: Diagnosis, row: Ints, chances: Floats) -> str:
-        # All are named, as clearing only some of their marks would not do.
-        names = quoted((self._features[j].name for j in diagnosis.features), len(row))
-        if any(diagnosis.marks):
-            places = " and in ".join(compress(("the training data", "this row"), diagnosis.marks))
-            return (
-                f"of nonMAR gaps in {places}: if those in {names} were missing at random, "
-                "the row would be decided"
-            )
-        if diagnosis.cause == "row gaps":
-            which = names if len(diagnosis.features) == 1 else f"any one of {names}"
-            return f"of gaps in this row: measuring {which} should decide it"
+    @cached_property
+    def _unmarked(self) -> CredalClassifier:
+        counts = self._coded.counts
+        marked = [j for j in range(len(self._features)) if counts.gap_weights(j)[1]]
+        return self._coded.assuming_mar(np.array(marked)) if marked else self._classifier
+
+    def _by_counts(self, diagnosis: Diagnosis, row: Ints, chances: Floats) -> Reason:
         if diagnosis.cause == "balanced":
             both = (f"{percent(chances[c], 0)} for '{self._classes[c]}'" for c in diagnosis.pair)
-            return f"the evidence is balanced: about {' against '.join(both)}"
-        return f"training has too few cases like this one: {self._thin(diagnosis, row)}"
+            why = f"the evidence is balanced: about {' against '.join(both)}"
+        else:
+            why = f"training has too few cases like this one: {self._thin(diagnosis, row)}"
+        names = tuple(self._features[j].name for j in diagnosis.features)
+        return Reason(diagnosis.cause, f"Undecided because {why}.", "", "", names)
 
     def _thin(self, diagnosis: Diagnosis, row: Ints) -> str:
         feature = diagnosis.features[0] if diagnosis.features else None

@@ -12,7 +12,6 @@ from ..base.explanation import Explanation
 from ..base.model import read
 from ..base.reading import Reading
 from ..core.common.progress import no_progress
-from ..data.notices import collect
 from ..data.tables import one_row
 from ..data.words import set_text
 from ..prediction import bounds_of
@@ -63,8 +62,7 @@ def what_if(
 
 
 def compared(model: Model, before: Answer, changed: Table) -> WhatIf:
-    with collect():  # the row as it was has given the notices
-        after = answer(read(model, changed), before.explanation.pair)
+    after = answer(read(model, changed), before.explanation.pair)
     columns = {
         when + suffix: own.probabilities[kind].reindex(before.probabilities.index, fill_value=0.0)
         for when, own in (("before", before), ("after", after))

@@ -28,8 +28,8 @@ _PLOTS = {
     "u80": "u80 against the setting",
 }
 _CAVEAT = (
-    "A point read off this curve is optimistic: on new rows it misses its aim about half the "
-    "time. To keep within an error limit, use the Decision Rule widget."
+    "A point read off this curve is optimistic: on new rows it often misses its aim. "
+    "To keep within an error limit, use the Decision Rule widget."
 )
 _INVITATION = f"Click a point, or set an aim.\n\n{_CAVEAT}"
 

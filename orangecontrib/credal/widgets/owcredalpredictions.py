@@ -26,7 +26,7 @@ from .base.selection import SelectionGuard
 from .prediction_details import Details
 from .views.controls import choice_box, name_box, set_names
 from .views.layouts import stacked
-from .views.predictions import ModelAnswers, all_columns
+from .views.predictions import ModelAnswers, all_columns, shown_bounds
 from .views.table import TableView
 from .views.text import clipped, describe_data, plain_label, report_items
 
@@ -57,13 +57,14 @@ def _predict(
             with collect() as notices:
                 reading = read(model, data)
                 sets = prediction_of(reading, True, extras.robustness, extras.reasons, report)
+                shown = shown_bounds(reading, sets)
         except Exception as error:  # any model may be connected, and the others must go on
             failures.append(f"{name}: {reason(error)}")
             continue
         for notice in notices:
             notify(notice)
         right, n_trained_on = sets.holds_true_class(data), count_training_rows(model, data)
-        answers.append(ModelAnswers(name, reading, sets, right, n_trained_on))
+        answers.append(ModelAnswers(name, reading, sets, shown, right, n_trained_on))
         own = extras._replace(robustness=sets.robustness is not None)
         table = sets.to_table(table, name=name, **own._asdict())
     return answers, failures, table
@@ -96,6 +97,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     output_bounds = Setting(False)
     tab = Setting(0, schema_only=True)
     explained_model = Setting("", schema_only=True)
+    fixed_features = Setting([], schema_only=True)
     sorting = Setting(None, schema_only=True)
     selection = Setting([], schema_only=True)
 
@@ -114,6 +116,8 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self.view.verticalHeader().show()
         self.view.sorting = self.sorting and tuple(self.sorting)
         self.details.setCurrentIndex(self.tab)
+        self.details.what_if.fixed = list(self.fixed_features)
+        self.details.what_if.fixed_changed.connect(self._remember_view)
         self.view.selected.connect(self._selection_changed)
         self.view.sorting_changed.connect(self._remember_view)
         self.details.currentChanged.connect(self._remember_view)
@@ -241,6 +245,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
 
     def _remember_view(self) -> None:
         self.sorting, self.tab = self.view.sorting, self.details.currentIndex()
+        self.fixed_features = list(self.details.what_if.fixed)
 
     def _explained_model_changed(self) -> None:
         self.explained_model = self.details.model_box.currentText()

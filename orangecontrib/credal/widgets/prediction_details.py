@@ -110,6 +110,7 @@ class Details(QTabWidget):
         self.why.pair_chosen.connect(self._pair_changed)
         self.why.feature_chosen.connect(self._try_feature)
         self.what_if.edited.connect(self._work)
+        self.what_if.fixed_changed.connect(self._suggest_again)
         self.overview.group_chosen.connect(self.group_chosen)
 
     def set_answers(self, answers: Sequence[ModelAnswers], data: Table | None, name: str) -> None:
@@ -163,6 +164,11 @@ class Details(QTabWidget):
             self._case.pair, self._case.before = self.why.pair, None
             self._work()
 
+    def _suggest_again(self) -> None:
+        if self._case:
+            self._case.has_suggestions = False
+            self._work()
+
     def _try_feature(self, name: str) -> None:
         self._sought = name
         self.setCurrentWidget(self.what_if)
@@ -179,7 +185,7 @@ class Details(QTabWidget):
             if self._chosen and self.overview.overview is None:
                 self.jobs.run(partial(self._group, self._chosen))
         elif case and pane is self.what_if:
-            self.jobs.run(partial(self._try, case, dict(self.what_if.changes)))
+            self.jobs.run(partial(self._try, case, dict(self.what_if.changes), self.what_if.fixed))
         elif case and case.before is None:
             self.jobs.run(partial(self._explain, case))
 
@@ -191,18 +197,21 @@ class Details(QTabWidget):
     def _explain(self, case: _Case, _progress: Progress) -> Steps:
         yield partial(self._explained, case, _answer(case))
 
-    def _try(self, case: _Case, changes: dict[str, Value], progress: Progress) -> Steps:
+    def _try(
+        self, case: _Case, changes: dict[str, Value], fixed: list[str], progress: Progress
+    ) -> Steps:
         sets = case.answers.sets
         if (before := case.before) is None:
             yield partial(self._explained, case, before := _answer(case))
         editable = case.editable or EditableRow(sets.model, case.data[[case.row]])
         yield partial(setattr, case, "editable", editable)
         found = compared(sets.model, before, editable.changed(changes))
-        yield partial(self.what_if.show_what_if, case.row, editable, found, sets.class_var)
+        yield partial(self.what_if.show_what_if, case.row, editable, found, case.answers)
         yield self._go_to_sought
         if not case.has_suggestions:
             yield partial(self.what_if.suggestions_title.setText, "Trying single changes…")
-            listed = single_changes(sets.model, case.data[case.row], progress)
+            fixed = [name for name in fixed if name in editable.places]
+            listed = single_changes(sets.model, case.data[case.row], progress, fixed=fixed)
             yield partial(self.what_if.show_suggestions, listed, sets.determinate[case.row])
             yield partial(setattr, case, "has_suggestions", True)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from .arrays import TOLERANCE, Floats
+from .arrays import TOLERANCE, Floats, Ints
 
 
 def upper_bound(share: ArrayLike, n_rows: ArrayLike, confidence: float) -> Floats:
@@ -37,3 +37,9 @@ def fewest_rows(error: float, confidence: float) -> int:
     (22, 45)
     """
     return ceil(log(1 - confidence) / log(1 - error) - TOLERANCE)
+
+
+def squares_by_group(weights: Floats, groups: Ints | None) -> float:
+    """Return the Σw² for `effective_rows`. A group is one heavy row, so it counts once at most."""
+    totals = weights if groups is None else np.bincount(groups, weights)
+    return float(totals @ totals)

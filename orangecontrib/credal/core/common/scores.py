@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.special import betainc
 
 from .arrays import Bools, Floats, Ints
-from .binomial import effective_rows, upper_bound
+from .binomial import effective_rows, squares_by_group, upper_bound
 
 
 class Totals(NamedTuple):
@@ -119,17 +119,23 @@ def decided_counts(t: Totals, repeats: float = 1.0) -> dict[str, float]:
     }
 
 
-def rank_test(first: Answers, second: Answers, weights: Floats) -> tuple[float, float, float]:
+def rank_test(
+    first: Answers, second: Answers, weights: Floats, units: Ints
+) -> tuple[float, float, float]:
     """Return the weight of the rows that each classifier wins, and the p-value of the difference.
 
     A right set beats a wrong one, and a smaller right set a larger. For two classifiers,
-    Friedman's statistic with the tie correction is (wins - losses)² / (wins + losses).
+    Friedman's test is a sign test on the rows that are not tied, and this is its exact form.
+    Rows with one number in `units` are not independent.
     """
     lead = first.hits / first.sizes - second.hits / second.sizes
     wins, losses = float(weights[lead > 0].sum()), float(weights[lead < 0].sum())
     if not wins + losses:
         return wins, losses, 1.0
-    return wins, losses, float(chi2.sf((wins - losses) ** 2 / (wins + losses), df=1))
+    n = effective_rows(wins + losses, squares_by_group(weights * (lead != 0), units))
+    fewer = n * min(wins, losses) / (wins + losses)
+    # P(Binomial(n, 1/2) ≤ fewer), on both sides.
+    return wins, losses, min(2 * float(betainc(n - fewer, fewer + 1, 0.5)), 1.0)
 
 
 SCORE_NAMES = tuple(set_scores(Totals()))

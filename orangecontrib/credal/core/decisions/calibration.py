@@ -1,4 +1,4 @@
-"""Makes probabilities mean what they say: q = (1 - e)·softmax(τ·log p) + e·π."""
+"""Makes probabilities mean what they say: q = (1 - e)·softmax(τ·log p + b) + e·π."""
 
 from typing import NamedTuple
 
@@ -7,15 +7,16 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from ..common.arrays import Floats, Ints
-from ..common.binomial import effective_rows
-from ..common.logs import log_sum, log_sum_of_others
+from ..common.logs import log_sum_of_others, softmax
 
 #: The pull toward τ = 1 adds this times (log τ)² to the summed log loss: about one row's worth.
 _PULL = 1.0
+#: The pull toward b = 0 adds this times Σb².
+_OFFSET_PULL = 2.0
 #: A floor above 0 keeps certainty out of reach, and one below 1 keeps the rows' order.
 _FLOORS = (1e-4, 0.999)
 _TEMPERATURES = (1e-3, 20.0)
-#: Two numbers need no more rows than this.
+#: A few numbers need no more rows than about this.
 _MOST_ROWS = 10_000
 #: Stands for log 0, at any temperature.
 _NEVER = -1e6
@@ -26,17 +27,20 @@ class Calibration(NamedTuple):
     floor: float
     #: π, the training rows' class shares.
     shares: Floats
+    #: b, which undoes a base's lean toward some classes, as after balancing them.
+    offsets: Floats | float = 0.0
 
     def probabilities(self, raw: Floats) -> Floats:
         # Each p is taken over the row's largest, so that no power underflows for all classes.
         powers = np.ascontiguousarray(raw.T)
         powers = (powers / np.maximum(powers.max(axis=0), 1e-300)) ** self.temperature
         powers[:, ~powers.any(axis=0)] = 1
+        powers *= np.exp(np.reshape(self.offsets, (-1, 1)))
         return self._with_floor((powers / powers.sum(axis=0)).T)
 
     def bounds(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
         """Each q rises with its own p and falls with the others, so the ends of p bound it."""
-        least, most = (self.temperature * _log(bound) for bound in (lower, upper))
+        least, most = (self.temperature * _log(bound) + self.offsets for bound in (lower, upper))
         return (
             self._with_floor(expit(least - log_sum_of_others(most))),
             self._with_floor(expit(most - log_sum_of_others(least))),
@@ -51,36 +55,50 @@ def _log(probabilities: Floats) -> Floats:
         return np.maximum(np.log(np.maximum(probabilities, 0)), _NEVER)
 
 
-def calibrate(raw: Floats, truth: Ints, weights: Floats) -> Calibration:
-    """Return the calibration with the least log loss on these out-of-fold probabilities."""
+def calibrate(raw: Floats, truth: Ints, weights: Floats, n_rows: float) -> Calibration:
+    """Return the calibration with the least log loss on these out-of-fold probabilities.
+
+    `n_rows` is how many independent rows they are worth.
+    """
     shares = np.bincount(truth, weights, raw.shape[1]) / weights.sum()
-    if len(truth) > _MOST_ROWS:
-        rows = np.random.default_rng(0).choice(len(truth), _MOST_ROWS, replace=False)
-        raw, truth, weights = raw[rows], truth[rows], weights[rows]
-    weights = weights / weights.sum() * effective_rows(weights.sum(), weights @ weights)
-    logs, true_shares = _log(raw), shares[truth]
+    rows, weights = _sample(truth, weights / weights.sum() * n_rows)
+    logs, truth = _log(raw[rows]), truth[rows]
     true_logs = logs[np.arange(len(truth)), truth]
+    # Per row, so that the search's first step has a sensible size in any table.
+    unit = max(n_rows, 1)
 
     def loss(point: Floats) -> tuple[float, Floats]:
-        """The point is (log τ, logit e). With m = softmax(τ·log p), q = (1 - e)·m + e·π."""
-        temperature, floor = np.exp(point[0]), expit(point[1])
-        total = log_sum(temperature * logs)
-        mean_log = np.einsum("ij,ij->i", np.exp(temperature * logs - total[:, None]), logs)
-        m = np.exp(temperature * true_logs - total)
-        q = (1 - floor) * m + floor * true_shares
-        by_temperature = (1 - floor) * m * (true_logs - mean_log) * temperature
-        by_floor = (true_shares - m) * floor * (1 - floor)
-        gradient = -np.array([by_temperature, by_floor]) @ (weights / q)
-        return -weights @ np.log(q) + _PULL * point[0] ** 2, gradient + np.array(
-            [2 * _PULL * point[0], 0]
-        )
+        """The point is (log τ, logit e, b). With m = softmax(τ·log p + b), q = (1 - e)·m + e·π."""
+        temperature, floor, offsets = np.exp(point[0]), expit(point[1]), point[2:]
+        m = softmax(temperature * logs + offsets)
+        of_truth = m[np.arange(len(truth)), truth]
+        q = (1 - floor) * of_truth + floor * shares[truth]
+        # The gradient of log q is this share of that of log m.
+        pulls = weights * (1 - floor) * of_truth / q
+        by_temperature = pulls @ (np.einsum("ij,ij->i", m, logs) - true_logs) * temperature
+        by_floor = (weights / q) @ (of_truth - shares[truth]) * floor * (1 - floor)
+        by_offsets = pulls @ m - np.bincount(truth, pulls, len(offsets))
+        penalty = _PULL * point[0] ** 2 + _OFFSET_PULL * offsets @ offsets
+        gradient = [by_temperature + 2 * _PULL * point[0], by_floor]
+        gradient += list(by_offsets + 2 * _OFFSET_PULL * offsets)
+        return (penalty - weights @ np.log(q)) / unit, np.array(gradient) / unit
 
     # Wrong confident rows can be mended by either number, so the loss may have two valleys.
-    ranges = [tuple(np.log(_TEMPERATURES)), tuple(logit(_FLOORS))]
-    starts = [(0.0, -1.0), (-1.0, -4.0)]
-    found = [minimize(loss, start, jac=True, method="L-BFGS-B", bounds=ranges) for start in starts]
-    best = min(found, key=lambda result: result.fun).x
-    return Calibration(float(np.exp(best[0])), float(expit(best[1])), shares)
+    ranges = [tuple(np.log(_TEMPERATURES)), tuple(logit(_FLOORS)), *[(-30, 30)] * len(shares)]
+    starts = [np.append(start, np.zeros(len(shares))) for start in ((0.0, -1.0), (-1.0, -4.0))]
+    options = {"jac": True, "method": "L-BFGS-B", "bounds": ranges, "options": {"gtol": 1e-7}}
+    best = min((minimize(loss, start, **options) for start in starts), key=lambda x: x.fun).x
+    return Calibration(float(np.exp(best[0])), float(expit(best[1])), shares, best[2:])
+
+
+def _sample(truth: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Thin out the large classes, and weigh up what is left. A rare class keeps all its rows."""
+    sizes = np.bincount(truth)
+    if len(truth) <= _MOST_ROWS:
+        return np.arange(len(truth)), weights
+    chances = np.minimum(_MOST_ROWS / np.count_nonzero(sizes) / sizes[truth], 1)
+    rows = np.flatnonzero(np.random.default_rng(0).random(len(truth)) < chances)
+    return rows, weights[rows] / chances[rows]
 
 
 def reliability(probabilities: Floats, truth: Ints, weights: Floats, n_bins: int = 10) -> Floats:

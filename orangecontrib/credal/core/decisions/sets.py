@@ -20,7 +20,7 @@ def top_classes(probabilities: Floats, share: float, at_least: int = 1) -> Bools
     return first_classes(order, np.maximum(sizes, at_least))
 
 
-def top_class(probabilities: Floats) -> Bools:
+def top_class(probabilities: Floats | Bools) -> Bools:
     return np.asarray(probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1]))
 
 

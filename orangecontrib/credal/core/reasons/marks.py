@@ -22,12 +22,17 @@ class Marks(NamedTuple):
 
 
 class MarkTrials:
-    """`assuming_mar` gives the classifier without some features' training marks."""
+    """`assuming_mar` gives the classifier without some features' training marks, and `decide`
+    the sets that follow from a classifier: its own, or those of a rule.
+    """
 
     def __init__(
-        self, classifier: CredalClassifier, assuming_mar: Callable[[Ints], CredalClassifier]
+        self,
+        classifier: CredalClassifier,
+        assuming_mar: Callable[[Ints], CredalClassifier],
+        decide: Callable[[CredalClassifier, Ints, Progress], Bools],
     ) -> None:
-        counts = classifier.counts
+        counts, self._decide = classifier.counts, decide
         weights = np.array([counts.gap_weights(j)[1] for j in range(len(counts.cardinalities))])
         self._in_training = weights > 0
         #: Features with more training gaps are suspected first.
@@ -36,14 +41,21 @@ class MarkTrials:
             lambda features: assuming_mar(np.array(features)) if features else classifier
         )
 
-    @property
-    def unmarked(self) -> CredalClassifier:
-        return self._classifier(self._in_training)
-
     def _classifier(self, cleared: Bools) -> CredalClassifier:
         return self._without(tuple(np.flatnonzero(cleared).tolist()))
 
-    def needed(self, codes: Ints, marks: Marks, progress: Progress) -> Bools:
+    def blamed(self, codes: Ints, progress: Progress) -> dict[int, tuple[Marks, list[int]]]:
+        """Return, by row, the first kind of marks that is enough, and the features."""
+        found: dict[int, tuple[Marks, list[int]]] = {}
+        kinds = Marks(test=True), Marks(training=True), Marks(training=True, test=True)
+        for done, marks in enumerate(kinds):
+            rows = np.setdiff1d(np.arange(len(codes)), list(found)).astype(int)
+            needed = self._needed(codes[rows], marks, nth_part(progress, done, len(kinds)))
+            for row in np.flatnonzero(needed.any(axis=1)):
+                found[int(rows[row])] = marks, np.flatnonzero(needed[row]).tolist()
+        return found
+
+    def _needed(self, codes: Ints, marks: Marks, progress: Progress) -> Bools:
         """Return rows × features: a few whose `marks`, once cleared, decide the row; or none."""
         suspects = ((codes == NON_MAR) & marks.test) | (self._in_training & marks.training)
         rows = np.flatnonzero(suspects.any(axis=1))
@@ -81,6 +93,6 @@ class MarkTrials:
         decides = np.empty(len(codes), dtype=bool)
         for done, row in enumerate(first):
             report = nth_part(progress, done, len(first))
-            sets, _ = self._classifier(in_training[row]).undominated(codes[group == done], report)
+            sets = self._decide(self._classifier(in_training[row]), codes[group == done], report)
             decides[group == done] = sets.sum(axis=1) == 1
         return decides

@@ -1,4 +1,4 @@
-"""What measuring a missing feature would give."""
+"""What measuring a missing feature, or all of them, would give."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -6,14 +6,18 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..common.arrays import Bools, Ints, reported_blocks
+from ..common.arrays import Bools, Floats, Ints, reported_blocks
 from ..common.logs import log_sum
 from ..common.progress import Progress
 from ..counting.codes import Codes, gaps_of
+from ..counting.counts import Counts
+from ..counting.slots import VALUES
 from ..network.precise import Precise
 
 #: Gives coded rows their sets, as rows × classes.
-Decide: TypeAlias = Callable[[Ints, Progress], Bools]
+SetsOf: TypeAlias = Callable[[Ints, Progress], Bools]
+#: How many ways to fill all of a row's gaps are tried.
+_DRAWS = 48
 
 
 class Outlook(NamedTuple):
@@ -26,7 +30,7 @@ class Outlook(NamedTuple):
 
 
 def outlooks(
-    decide: Decide, precise: Precise, cardinalities: Ints, codes: Codes, progress: Progress
+    decide: SetsOf, precise: Precise, cardinalities: Ints, codes: Codes, progress: Progress
 ) -> list[list[Outlook]]:
     """Return, for each row, an outlook per gap: the one most likely to decide the row first."""
     found: list[list[Outlook]] = [[] for _ in range(len(codes))]
@@ -54,3 +58,26 @@ def outlooks(
         sorted(own, key=lambda o: (-round(o.chance_decided, 9), round(o.expected_size, 9)))
         for own in found
     ]
+
+
+def chance_if_all_measured(
+    decide: SetsOf, precise: Precise, counts: Counts, codes: Ints, progress: Progress
+) -> Floats:
+    """Estimate each row's chance of being decided once it has no gap.
+
+    A draw takes a class by the row's probabilities, then each value by its share in that class.
+    All rows use the same random numbers, so a row's result does not depend on the others.
+    """
+    steps, found, slots = (np.arange(_DRAWS) + 0.5) / _DRAWS, np.empty(len(codes)), counts.slots
+    for block, report in reported_blocks(len(codes), _DRAWS * codes.shape[1], progress, 128):
+        below = precise.probabilities(codes[block]).cumsum(axis=1)[:, None, :-1]
+        classes = (steps[:, None] > below).sum(axis=2).ravel()
+        filled = codes[block].repeat(_DRAWS, axis=0)
+        for j in np.flatnonzero((codes[block] < 0).any(axis=0)).tolist():
+            seen = slots.view(counts.table, j)[:, VALUES].sum(axis=0).T
+            seen = (seen + 1 / seen.shape[1]).cumsum(axis=1)
+            rows = np.flatnonzero(filled[:, j] < 0)
+            picks = np.random.default_rng(j).permutation(steps)[rows % _DRAWS]
+            filled[rows, j] = (picks[:, None] > (seen / seen[:, -1:])[classes[rows]]).sum(axis=1)
+        found[block] = (decide(filled, report).sum(axis=1) == 1).reshape(-1, _DRAWS).mean(axis=1)
+    return found

@@ -11,7 +11,7 @@ from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
 from ...core.common.progress import Progress, no_progress
 from ...core.decisions.sets import top_class
 from ...data.words import listed
-from .rule import Forecast, Review, Rule, check_named
+from .rule import Forecast, Review, Rule, Settled, check_named
 
 _COSTS_MORE = (
     "The rule costs more than always answering. Many rows are left undecided, "
@@ -33,6 +33,7 @@ class Costs(Rule):
     undecided: float | None = None
 
     TITLE = "costs"
+    LEADER = "cheapest answer"
     NEEDS_BOUNDS = True
 
     def __post_init__(self) -> None:
@@ -81,9 +82,15 @@ class Costs(Rule):
         rows = [[self.costs.get(y, {}).get(a, a != y) for y in classes] for a in names]
         return np.array(rows, dtype=float).reshape(len(names), len(classes))
 
+    def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
+        """The threshold is the cost up to which a row is always decided."""
+        return Settled(np.array([] if self.undecided is None else [self.undecided]))
+
     def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
+        # A model of format 1 has no threshold, and keeps the sets that it was assessed on.
         loss, bounds = self._loss(rows.classes), (rows.lower, rows.upper)
-        return cost_sets(loss, self.undecided, rows.probabilities, bounds, progress)
+        given = loss, self.undecided, rows.probabilities, bounds
+        return cost_sets(*given, progress, decides_within=bool(len(thresholds)))
 
     def preference(self, classes: Sequence[str], probabilities: Floats) -> Floats:
         return -probabilities @ self._loss(classes).T
@@ -106,6 +113,8 @@ class Costs(Rule):
         top = int(row.probabilities.argmax())
         of_answer, of_top = self._loss(row.classes, (answer, top)) @ row.probabilities
         own = f"answering '{row.classes[answer]}' is expected to cost {of_answer:.3g}"
+        if of_top < of_answer - TOLERANCE:
+            return f"Decided by the costs: {own}, and has the lowest cost at worst."
         if row.probabilities[top] <= row.probabilities[answer] + TOLERANCE:
             return f"Decided: {row.chance(answer)}, and {own}."
         return (
@@ -114,15 +123,15 @@ class Costs(Rule):
         )
 
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
-        (most,) = _upper_cost(self._loss(row.classes, kept[:1]), row.lower[None], row.upper[None])
-        first, second = (row.classes[c] for c in kept[:2])
-        if self.undecided is not None and most > self.undecided:
+        most = _upper_cost(self._loss(row.classes, kept), row.lower[None], row.upper[None])
+        if self.undecided is not None and most.min() > self.undecided:
             up_to = "" if np.allclose(row.lower, row.upper) else "up to "
             return (
-                f"of the costs: answering '{first}' is expected to cost {up_to}{most:.3g}, "
-                f"and leaving the row undecided {self.undecided:g}"
+                f"answering '{row.classes[kept[most.argmin()]]}' is expected to cost "
+                f"{up_to}{most.min():.3g}, and leaving the row undecided {self.undecided:g}"
             )
-        return f"of the costs: either '{first}' or '{second}' may be the cheaper answer"
+        first, second = (row.classes[c] for c in kept[:2])
+        return f"either '{first}' or '{second}' may be the cheaper answer"
 
 
 def classes_named(costs: Mapping[str, Mapping[str, float]]) -> list[str]:
@@ -139,6 +148,7 @@ def least_expectation(values: Floats, lower: Floats, upper: Floats) -> Floats:
 
     Every class starts at its lower bound, and the rest goes to the smallest values first.
     """
+    lower, upper = (np.broadcast_to(end, values.shape) for end in (lower, upper))
     order = np.argsort(values, axis=1)
     room = np.take_along_axis(np.maximum(upper - lower, 0), order, axis=1)
     rest = np.maximum(1 - lower.sum(axis=1, keepdims=True), 0)
@@ -158,16 +168,28 @@ def cost_sets(
     probabilities: Floats,
     bounds: tuple[Floats, Floats],
     progress: Progress = no_progress,
+    decides_within: bool = True,
 ) -> Bools:
-    """Return the unbeaten classes, and the next cheapest where the only one costs too much."""
+    """Decide a row for the answer of least upper cost, if that is within the cost of `undecided`.
+
+    Any other row gets its unbeaten classes, and the next cheapest where only one is unbeaten.
+    """
     sets, tolerance = np.empty(probabilities.shape, dtype=bool), TOLERANCE * loss.max()
     for block in blocks(len(sets), loss.size, progress):
-        sets[block] = _unbeaten(loss, bounds[0][block], bounds[1][block], tolerance)
-    if undecided is not None:
-        rows = np.flatnonzero(sets.sum(axis=1) == 1)
-        most = _upper_cost(loss[sets[rows].argmax(axis=1)], bounds[0][rows], bounds[1][rows])
-        rows = rows[most > undecided + tolerance]
-        sets[rows, np.where(sets[rows], np.inf, probabilities[rows] @ loss.T).argmin(axis=1)] = True
+        lower, upper, own = bounds[0][block], bounds[1][block], sets[block]
+        own[:] = _unbeaten(loss, lower, upper, tolerance)
+        if undecided is None:
+            continue
+        # An answer that is beaten has a greater upper cost than the one that beats it.
+        most, (row, answer) = np.full(own.shape, np.inf), np.nonzero(own)
+        most[row, answer] = _upper_cost(loss[answer], lower[row], upper[row])
+        is_within, is_single = most.min(axis=1) <= undecided + tolerance, own.sum(axis=1) == 1
+        rows = np.flatnonzero(is_single & ~is_within)
+        expected = probabilities[block][rows] @ loss.T
+        own[rows, np.where(own[rows], np.inf, expected).argmin(axis=1)] = True
+        if decides_within:
+            is_least = most <= most.min(axis=1, keepdims=True) + tolerance
+            own[is_within] = top_class(is_least[is_within])
     return sets
 
 

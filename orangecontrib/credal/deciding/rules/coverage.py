@@ -8,11 +8,10 @@ import numpy as np
 
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats
-from ...core.common.binomial import effective_rows
 from ...core.common.progress import Progress
 from ...core.decisions.sets import top_class
 from ...data.words import as_percent, counted, percent, quoted
-from .rule import OPEN, Forecast, Review, Rule, Settled
+from .rule import OPEN, Forecast, Review, Rule, Settled, kth_value
 
 SHARE = NumberParameter("share", "Coverage", **OPEN)
 
@@ -41,10 +40,9 @@ class Coverage(Rule):
 
     def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
         """Each class gets the probability that keeps it in a set. -∞ keeps it always."""
-        truth, weights, classes = tested.truth, tested.weights, range(len(tested.classes))
-        of_truth = tested.probabilities[np.arange(len(truth)), truth]
+        truth, classes = tested.truth, range(len(tested.classes))
         parts = [truth == c for c in classes] if self.per_class else [truth >= 0]
-        found = [_threshold(of_truth[rows], weights[rows], self.share) for rows in parts]
+        found = [_threshold(*tested.in_order(rows), self.share) for rows in parts]
         thresholds = np.resize(found, len(classes))
         if not (always := list(compress(tested.classes, np.isinf(thresholds)))):
             return Settled(thresholds)
@@ -80,12 +78,6 @@ class Coverage(Rule):
         return f"{aim} keeps '{name}' from a probability of {percent(least)}, and it has {has}"
 
 
-def _threshold(of_truth: Floats, weights: Floats, share: float) -> float:
-    """Return the ⌊(1 - share)(n + 1)⌋-th smallest value. Weights are scaled to add up to n."""
-    n = float(effective_rows(weights.sum(), weights @ weights))
-    rank = floor((1 - share) * (n + 1) + TOLERANCE)
-    if rank == 0:
-        return -np.inf
-    order = np.argsort(of_truth)
-    ranks = weights[order].cumsum() * (n / weights.sum())
-    return float(of_truth[order[np.searchsorted(ranks[:-1], rank - 1e-6)]])
+def _threshold(values: Floats, ranks: Floats, share: float) -> float:
+    """Return the ⌊(1 - share)(n + 1)⌋-th smallest of n values."""
+    return kth_value(values, ranks, floor((1 - share) * (ranks.max(initial=0) + 1) + TOLERANCE))

@@ -11,7 +11,7 @@ from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints
 from ...core.common.binomial import effective_rows, fewest_rows, upper_bound
 from ...core.common.progress import Progress
 from ...core.decisions.sets import top_class, top_classes
-from ...data.words import amount, as_percent, told_apart
+from ...data.words import amount, as_percent, percent, told_apart
 from .rule import CONFIDENCE, OPEN, Forecast, Rule, Settled
 
 ERROR = NumberParameter("error", "Error limit", **OPEN)
@@ -91,8 +91,13 @@ class ErrorLimit(Rule):
         return f"a guarantee of {self}"
 
     def why_decided(self, row: Forecast, thresholds: Floats, answer: int) -> str:
-        limit = as_percent(self.error)
-        return f"Decided: {row.chance(answer)}, which is enough for the error limit of {limit}."
+        text, risk = f"Decided: {row.chance(answer)}.", 1 - row.probabilities[answer]
+        if risk <= self.error + 0.005:
+            return text
+        return (
+            f"{text} The limit of {as_percent(self.error)} is an average over all decided rows; "
+            f"this one has a chance of about {percent(risk, 0)} of being wrong."
+        )
 
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
         limit = f"the error limit of {as_percent(self.error)}"

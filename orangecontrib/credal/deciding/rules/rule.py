@@ -15,6 +15,7 @@ from ...data.words import percent, quoted
 #: The range of a share that can be neither 0 nor 1, for a `NumberParameter`.
 OPEN: dict[str, Any] = {"least": 0, "most": 1, "excludes_least": True, "excludes_most": True}
 CONFIDENCE = NumberParameter("confidence", "Confidence", least=0.5, most=1, excludes_most=True)
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,21 @@ class Forecast:
             return self
         part = Forecast([self.classes[c] for c in columns], *(x[:, columns] for x in self.answers))
         return replace(part, truth=np.searchsorted(columns, self.truth), weights=self.weights)
+
+    def n_independent(self, rows: Bools | slice = _ALL) -> float:
+        """Return how many independent rows of equal weight say as much as these."""
+        weights = self.weights[rows]
+        return float(weights.sum() ** 2 / (weights @ weights))
+
+    def in_order(self, rows: Bools) -> tuple[Floats, Floats]:
+        """Return these rows' probabilities of their true classes, rising, and their ranks.
+
+        The rows share out `n_independent` ranks by weight, so equal weights give 1, 2, 3…
+        """
+        values = self.probabilities[np.flatnonzero(rows), self.truth[rows]]
+        order, weights = np.argsort(values), self.weights[rows]
+        per_weight = self.n_independent(rows) / weights.sum() if len(values) else 0
+        return values[order], (weights[order].cumsum() * per_weight).round(6)
 
     def chance(self, c: int) -> str:
         return f"'{self.classes[c]}' is {percent(self.probabilities[c], 0)} probable"
@@ -76,6 +92,9 @@ class Rule(ABC):
 
     #: For a model's name.
     TITLE: ClassVar[str]
+    #: What the first class of a set is called on screen.
+    LEADER: ClassVar[str] = "best guess"
+    #: Whether the base's doubt comes in through its bounds. Otherwise its sets are joined in.
     NEEDS_BOUNDS: ClassVar[bool] = False
     #: That of the assessment's bound on the error.
     confidence = 0.9
@@ -112,6 +131,11 @@ class Rule(ABC):
         for parameter in parameters:
             value = checked_share(parameter, getattr(self, parameter.name))
             object.__setattr__(self, parameter.name, value)
+
+
+def kth_value(values: Floats, ranks: Floats, k: int) -> float:
+    """Return the first of `in_order`'s values whose rank passes k - 1, or -∞ for k = 0."""
+    return float(values[np.searchsorted(ranks[:-1], k - 1 + 1e-6)]) if k else -np.inf
 
 
 def checked_share(parameter: NumberParameter, share: object) -> float:

@@ -20,6 +20,7 @@ from .columns import Column, number_column, text_column
 from .text import clipped
 
 _MARKS = {"✗": "The true class is not in this set.", "≈": "This set may hold an extra class."}
+RANGE_HELP = "A range shows what the caution and nonMAR gaps allow. It is no confidence interval."
 _MARK_WIDTH = 16
 _MOST_LISTED = 12
 _NAMES_ROW = re.compile(r"(?i:(^|[\W_])(id|name)$)|[a-z](ID|Id|Name)$")
@@ -31,6 +32,7 @@ class ModelAnswers:
     name: str
     reading: Reading
     sets: SetPrediction
+    shown_bounds: tuple[Floats, Floats]
     #: 1 where the set holds the true class, 0 where it does not, NaN where that is unknown.
     right: Floats
     #: How many of the rows the model was trained on.
@@ -86,23 +88,38 @@ def all_columns(
 def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: bool) -> list[Column]:
     sets, colours = answers.sets, painting.class_colours(answers.sets.class_var)
     columns = [_set_column(answers, colours, metrics)]
-    if show_bounds and sets.bounds is not None:
-        columns.append(_bounds_column(answers, *sets.bounds, colours))
+    if show_bounds:
+        columns.append(_bounds_column(answers, *answers.shown_bounds, colours))
     if sets.robustness is not None:
         hint = getattr(sets.model, "robustness_help", "How firm the answer is.")
         title = f"{answers.name}\nrobustness"
         columns.append(number_column(title, sets.robustness, number, help=hint))
     if sets.reasons is not None:
+        leader = getattr(getattr(sets.model, "rule", None), "LEADER", "best guess")
         columns += [
             text_column(f"{answers.name}\n{title}", sets.reasons[key].tolist(), help=hint)
             for key, title, hint in (
-                ("best_guess", "best guess", "The leading class of the set."),
+                ("best_guess", leader, "The class of the set that comes first."),
                 ("cause", "cause", "Why the row is undecided, in a word or two."),
                 ("measure_next", "measure next", "The gap that is most worth filling."),
                 ("sentence", "reason", "Point at a cell for the whole sentence."),
             )
         ]
     return [replace(column, short=column.short or _heading(column.title)) for column in columns]
+
+
+def narrowest_range(reading: Reading) -> float:
+    """A range that is narrow whatever the evidence would pass for a confidence interval."""
+    return getattr(reading.innermost.model, "NARROWEST_RANGE", 0)
+
+
+def shown_bounds(reading: Reading, sets: SetPrediction) -> tuple[Floats, Floats]:
+    assert sets.bounds is not None
+    lower, upper = sets.bounds
+    if not (is_narrow := upper - lower < narrowest_range(reading)).any():
+        return lower, upper
+    precise = reading.for_user(reading.guesses.probabilities)
+    return np.where(is_narrow, precise, lower), np.where(is_narrow, precise, upper)
 
 
 def _heading(title: str) -> str:
@@ -177,7 +194,7 @@ def _bounds_column(
         lambda row: "; ".join(ranges(row)),
         lambda: lower.max(axis=1),
         "Each class's probability: solid up to its lowest value, pale up to its highest. "
-        "Sorts by the leading class's lowest.",
+        f"{RANGE_HELP} Sorts by the leading class's lowest.",
         lambda row: "\n".join(ranges(row)),
         lambda painter, rect, row: painting.draw_probabilities(
             painter, rect, lower[row], upper[row], colours

@@ -1,7 +1,6 @@
 """The tables of Credal Test and Score."""
 
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,13 @@ from .scores import (
 from .text import shortened
 
 _MOST_LETTERS = 36
+_VERDICTS = {
+    "ahead": "A is ahead",
+    "behind": "B is ahead",
+    "alike": "alike",
+    "same": "the same",
+    "unclear": "no clear lead",
+}
 #: A guess on rows of one class says little that the other scores do not.
 _NOT_BY_CLASS = ("discounted_accuracy", "precise_accuracy_determinate")
 
@@ -88,37 +94,32 @@ def class_columns(results: EvaluationResults) -> tuple[list[Column], int]:
 def comparison_columns(
     results: EvaluationResults, score: str, rope: float
 ) -> tuple[list[Column], int]:
-    """Return a row per pair of learners."""
-    pairs = list(combinations(results.succeeded, 2))
-    ranks = [results.rank_test(*pair) for pair in pairs]
-    chances = np.array([results.bayesian_comparison(*p, score, rope) for p in pairs]).reshape(-1, 3)
-    title = score_title(score)
+    """Return a row per pair of learners, with only the test that the verdict rests on."""
+    pairs, title = results.comparisons(score, rope), score_title(score)
     rank_help = (
         "Row by row, a right set beats a wrong one, and a smaller right set beats a larger. "
-        "It is a win or a loss for A when p is below 0.05. It ignores costs."
+        "It ignores costs."
     )
-    way = "lower" if score in LOWER_IS_BETTER else "higher"
-    chances = chances[:, ::-1] if score in LOWER_IS_BETTER else chances
-    meanings = {
-        f"A {way}": f"The probability that A's {title} is {way}, and not negligibly.",
-        "Alike": f"The probability that the difference in {title} is negligible.",
-        f"B {way}": f"The probability that B's {title} is {way}, and not negligibly.",
-    }
+    counts = [f"{amount(won)} : {amount(lost)}" for won, lost in pairs[["wins", "losses"]].values]
+    verdict_help = "The more learners there are, the more evidence a clear lead needs."
     columns = [
-        text_column("A", [pair[0] for pair in pairs]),
-        text_column("B", [pair[1] for pair in pairs]),
-        text_column("Rank test, for A", [rank.outcome for rank in ranks], help=rank_help),
-        text_column(
-            "Rows won : lost",
-            [f"{amount(r.wins)} : {amount(r.losses)}" for r in ranks],
-            help=rank_help,
-        ),
-        number_column("p", [rank.p_value for rank in ranks], _p_value, help=rank_help),
+        text_column("A", pairs["first"].tolist()),
+        text_column("B", pairs["second"].tolist()),
+        text_column("Verdict", pairs["verdict"].map(_VERDICTS).tolist(), help=verdict_help),
+        text_column("Rows won : lost", counts, help=rank_help),
     ]
-    for values, (heading, meaning) in zip(chances.T, meanings.items(), strict=True):
-        columns.append(
-            number_column(heading, values, percent, help=meaning + " It needs several folds.")
+    if len(results.fold_scores()) == len(results.names):
+        return [*columns, number_column("p", pairs["p_value"], _p_value, help=rank_help)], len(
+            pairs
         )
+    way, other = ("lower", "higher") if score in LOWER_IS_BETTER else ("higher", "lower")
+    for key, heading, meaning in (
+        (way, f"A {way}", f"A's {title} is {way}, and not negligibly"),
+        ("negligible", "Alike", f"the difference in {title} is negligible"),
+        (other, f"B {way}", f"B's {title} is {way}, and not negligibly"),
+    ):
+        hint = f"The probability that {meaning}."
+        columns.append(number_column(heading, pairs[key], percent, help=hint))
     return columns, len(pairs)
 
 

@@ -18,6 +18,7 @@ from .columns import Column, text_column
 from .evidence_bars import bars_column, by_strength, pair_colours, reach_of
 from .explanation import answer_text
 from .layouts import in_column, side_by_side
+from .predictions import ModelAnswers, narrowest_range
 from .table import TableView
 from .text import clipped
 
@@ -31,10 +32,13 @@ def _label() -> QLabel:
 class WhatIfPane(QWidget):
     #: `changes` is no longer what is shown.
     edited = Signal()
+    fixed_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.changes: dict[str, Value] = {}
+        #: The features that no suggestion may change. They outlast the row.
+        self.fixed: list[str] = []
         self.story, self.story_html = QTextBrowser(), ""
         self.cells = TableView(sortable=False, selectable=False, fits=True, cuts_ends=True)
         self.suggestions = TableView(fits=True, cuts_ends=True)
@@ -65,18 +69,19 @@ class WhatIfPane(QWidget):
             part.clear()
 
     def show_what_if(
-        self, row: int, editable: EditableRow, found: WhatIf, class_var: DiscreteVariable
+        self, row: int, editable: EditableRow, found: WhatIf, answers: ModelAnswers
     ) -> None:
         is_same_row, self._editable = editable is self._editable, editable
         tried = [
             f"{condition(name, self._tried_text(name))} (was {editable.text(name)})"
             for name in self.changes
         ]
-        self.story_html = _story(row, tried, found)
+        self.story_html = _story(row, tried, found, narrowest_range(answers.reading))
         self.story.setHtml(self.story_html)
         # The order is that of the row as it is, so that no line moves while it is edited.
         names = list(dict.fromkeys([*by_strength(found.before).index, *editable.places]))
-        columns = self._value_columns(editable, names) + _bar_columns(found, names, class_var)
+        columns = self._value_columns(editable, names)
+        columns += _bar_columns(found, names, answers.sets.class_var)
         if is_same_row and names == self._names:
             self.cells.update_columns(columns)
         else:
@@ -148,7 +153,20 @@ class WhatIfPane(QWidget):
             typed=lambda row, text: self._change(editable, names[row], text.replace(BLANK, "")),
             editable=lambda row: names[row] in variables,
         )
-        return [text_column("Feature", names, background=tint), tried]
+        fixed = Column(
+            "Fixed",
+            lambda row: "",
+            help="Tick what cannot change, such as an age. No single change is listed for it.",
+            checked=lambda row: names[row] in self.fixed,
+            edit=lambda row, is_fixed: self._fix(names[row], bool(is_fixed)),
+            editable=lambda row: names[row] in variables,
+            width=44,
+        )
+        return [text_column("Feature", names, background=tint), tried, fixed]
+
+    def _fix(self, name: str, is_fixed: bool) -> None:
+        self.fixed = [own for own in self.fixed if own != name] + [name] * is_fixed
+        self.fixed_changed.emit()
 
     def _change(self, editable: EditableRow, name: str, value: Value) -> None:
         if editable is not self._editable:  # an editor was still open when the row changed
@@ -192,7 +210,7 @@ def _bar_columns(found: WhatIf, names: list[str], class_var: DiscreteVariable) -
     return columns
 
 
-def _story(row: int, tried: list[str], found: WhatIf) -> str:
+def _story(row: int, tried: list[str], found: WhatIf, narrowest: float) -> str:
     times = {"before": found.before, "after": found.after} if tried else {"before": found.before}
     lines = [
         f"<b>{when.title() if tried else 'Answer'}: {escape(answer_text(own.classes))}</b>"
@@ -205,7 +223,9 @@ def _story(row: int, tried: list[str], found: WhatIf) -> str:
     table = "".join(f"<th align=right>{when if tried else ''}</th>" for when in times)
     table = f"<tr><th></th>{table}</tr>" if tried else ""
     for name, own in frame[frame.index.isin(leading)].iterrows():
-        ranges = (painting.probability_range(own[f"{w}_lower"], own[f"{w}_upper"]) for w in times)
+        ends = [(own[f"{when}_lower"], own[f"{when}_upper"], own[when]) for when in times]
+        ends = [(x, x, x) if high - low < narrowest else (low, high, x) for low, high, x in ends]
+        ranges = (painting.probability_range(low, high) for low, high, _ in ends)
         cells = "".join(f"<td align=right><nobr>{escape(text)}</nobr></td>" for text in ranges)
         table += f"<tr><td>{escape(str(name))}</td>{cells}</tr>"
     title = f"Row {row + 1}" + (f", if {' and '.join(tried)}" if tried else "")

@@ -55,7 +55,7 @@ def fill(widget, data):
         widget.n_features = 5
         send(widget, model=ScorecardLearner()(data))
     elif widget.name == "Decision Rule":
-        widget.aims.aim = 1
+        widget.aims.aim = 4
         send(widget, data=data)
     elif widget.name == "Credal Predictions":
         widget.with_reasons = True

@@ -17,7 +17,7 @@ from .data.notices import CredalWarning
 from .deciding.assessment import Assessment
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
-from .deciding.rules import Costs, Coverage, ErrorLimit, Utility
+from .deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
 from .evaluation import (
     AssumptionCost,
     BayesianComparison,
@@ -73,6 +73,7 @@ __all__ = [
     "LNCCModel",
     "Mark",
     "Measurement",
+    "MissLimit",
     "NCCEDMLearner",
     "NCCEDMModel",
     "NCCLearner",

@@ -97,6 +97,7 @@ def test_nodes_and_conditional_tables_show_the_counts():
     assert structure.to_table().metas.tolist() == [["p", "c"]]
 
 
+@pytest.mark.filterwarnings("ignore:A gap in")
 def test_the_thinnest_class_is_not_averaged_away():
     columns = {"p": ["u", "v"], "c": ["x", "z"], "y": ["a", "b"]}
     rows = [("u", "x", "a")] * 2 + [("v", "z", "a")] * 98 + [("u", None, "b")] * 120

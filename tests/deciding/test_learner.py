@@ -24,7 +24,9 @@ from orangecontrib.credal import (
     DecisionLearner,
     ErrorLimit,
     LNCCLearner,
+    MissLimit,
     NCCLearner,
+    ScorecardLearner,
     TANCLearner,
     TANLearner,
     Utility,
@@ -41,6 +43,7 @@ from tests.tables import changed, table
 HEART, IRIS = Table("heart_disease"), Table("iris")
 MISS = Costs({"1": {"0": 10}}, undecided=0.5)
 RULES = [Utility(0.8), ErrorLimit(0.1), Coverage(0.95), Coverage(0.9, per_class=True), MISS]
+BY_CLASS = MissLimit({"1": 0.1}, others=0.2)
 MODEL = DecisionLearner(NCCLearner(s=4))(HEART)
 
 
@@ -52,12 +55,11 @@ def test_the_assessment_gives_its_counts_in_a_sentence():
     assert found.error_upper <= 0.1
     assert str(found) == (
         f"In cross-validation {found.decided} of 303 rows were decided and {found.wrong} of them "
-        f"were wrong ({found.wrong / found.decided:.1%}; at most {found.error_upper:.1%} at 90% "
-        "confidence). This is an estimate."
+        f"were wrong ({found.wrong / found.decided:.1%}). This is an estimate."
     )
 
 
-@pytest.mark.parametrize("rule", [*RULES[::2], ErrorLimit(0.2)], ids=repr)
+@pytest.mark.parametrize("rule", [*RULES[::2], ErrorLimit(0.2), BY_CLASS], ids=repr)
 def test_only_held_out_rows_of_equal_weight_give_a_guarantee(rule):
     weighted = changed(HEART, W=1.0 + np.arange(303) % 2)
     for data, holdout, expected in (
@@ -73,6 +75,7 @@ def test_only_held_out_rows_of_equal_weight_give_a_guarantee(rule):
             == expected
         )
         assert ("estimate" in str(found)) != expected
+        assert ("confidence" in str(found)) == (expected and not isinstance(rule, Coverage))
 
 
 def test_folds_are_stratified_and_held_out_rows_are_never_fitted():
@@ -85,7 +88,7 @@ def test_folds_are_stratified_and_held_out_rows_are_never_fitted():
     assert max(ill) - min(ill) <= 1
 
 
-@pytest.mark.parametrize("rule", RULES, ids=repr)
+@pytest.mark.parametrize("rule", [*RULES, BY_CLASS], ids=repr)
 def test_another_rule_needs_no_new_fit_and_survives_saving(rule):
     first = DecisionLearner(spy := Spying())(HEART)
     model, expected = first.with_rule(rule), DecisionLearner(NCCLearner(), rule, n_jobs=1)(HEART)
@@ -216,6 +219,10 @@ def test_the_curve_shows_a_rule_as_one_point():
         (lambda: ErrorLimit(5), r"error must be a number in \(0, 1\), not 5. Write a share"),
         (lambda: ErrorLimit(0), "error must be"),
         (lambda: ErrorLimit(0.1, confidence=1), "confidence must be"),
+        (lambda: MissLimit(5), "limit must be a number in .* Write a share"),
+        (lambda: MissLimit({"1": 0}), "The limit of '1' must be"),
+        (lambda: MissLimit(0.1, others=0.2), "others goes with limits by name"),
+        (lambda: DecisionLearner(None, MissLimit({"ill": 0.1}))(HEART), "limits name 'ill', but"),
         (lambda: Coverage(1), "share must be"),
         (lambda: Utility(0.3), "u must be"),
         (lambda: DecisionLearner(NCCLearner(), 0.05), "The rule must be"),
@@ -319,3 +326,71 @@ def test_a_rule_flags_the_open_rows_that_its_base_flags():
     assert flagged.any()
     assert np.array_equal(model.predict_set(data[200:]).approximate, flagged)
     assert model.explain(data[200 + int(flagged.argmax())]).approximate
+
+
+@pytest.mark.parametrize(
+    "rule", [Coverage(0.9, True), Costs(undecided=0.3), MissLimit(0.2)], ids=repr
+)
+def test_a_class_with_no_rows_is_named(rule):
+    found = DecisionLearner(NCCLearner(), rule, holdout=0.5)(IRIS[50:]).assessment
+    assert "No row has the class 'Iris-setosa', so none of this holds for it" in str(found)
+
+
+@pytest.mark.parametrize("rule", [Utility(0.9), Coverage(0.99), MissLimit(0.2)], ids=repr)
+def test_each_true_class_is_counted(rule):
+    data = synthetic(600, 3, 2, 4, evenness=0.9)
+    data = changed(data, W=1.0 + np.arange(600) % 2)
+    model = DecisionLearner(spy := Spying(), rule, holdout=0.5)(data)
+    held = data[~np.isin(data.ids, list(spy.seen[-1]))]
+    expected = {
+        name: dict.fromkeys(model.assessment.by_class, 0) for name in data.domain.class_var.values
+    }
+    for row, kept in zip(held, model.predict_set(held).labels(), strict=True):
+        truth = str(row.get_class())
+        outcome = "missed" if truth not in kept else "right" if len(kept) == 1 else "undecided"
+        expected[truth]["rows"] += row.weight
+        expected[truth][outcome] += row.weight
+    assert list(model.assessment.by_class) == ["rows", "right", "undecided", "missed"]
+    assert model.assessment.by_class.to_dict("index") == expected
+
+
+def test_an_error_limit_that_sends_the_sick_home_says_so_and_a_miss_limit_cures_it():
+    data, test = with_rare_class(4000, 0.02), with_rare_class(20_000, 0.02, seed=1)
+    model = DecisionLearner(LogisticRegressionLearner(), ErrorLimit(0.05))(data)
+    rows, _, _, missed = model.assessment.by_class.loc["ill"]
+    assert model.assessment.neglected == ("ill",)
+    assert f"missed {missed} of {rows} rows of 'ill'" in str(model.assessment)
+    assert "A miss limit" in str(model.assessment)
+    cured = model.with_rule(MissLimit(0.1))
+    held = [m.predict_set(test).holds_true_class(test)[test.Y == 1].mean() for m in (model, cured)]
+    assert held[0] < 0.3 < 0.9 < held[1]
+    assert cured.assessment.neglected == ()
+    flagged = np.flatnonzero((cured.predict_set(test).texts() == "ill") & (cured(test) == 0))
+    assert "Decided by the miss limit, though 'well'" in str(cured.explain(test[int(flagged[0])]))
+
+
+def test_a_class_that_is_never_answered_is_named():
+    data = with_rare_class(300, 0.2)
+    model = DecisionLearner(NCCLearner(), Costs({"well": {"ill": 100}}))(data)
+    assert "The rule never answers 'ill'" in model.assessment.advice
+    assert "never" not in str(model.with_rule(Costs({"ill": {"well": 3}})).assessment)
+
+
+def test_a_miss_limit_says_how_many_rows_a_class_needs_and_that_many_are_enough():
+    data = with_rare_class(2000, 0.1)
+    well, ill = (np.flatnonzero(c == data.Y) for c in (0, 1))
+    learner = DecisionLearner(LogisticRegressionLearner(), MissLimit({"ill": 0.05}))
+    model = learner(data[np.append(well, ill[:44])])
+    assert "'ill' needs 45 rows for 5% and has 44" in model.assessment.advice
+    assert model.predict_set(data).mask[:, 1].all()
+    assert not learner(data[np.append(well, ill[:45])]).predict_set(data).mask[:, 1].all()
+
+
+@pytest.mark.parametrize("base", [NCCLearner(s=4), LNCCLearner(), ScorecardLearner()], ids=str)
+@pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks")
+def test_under_a_miss_limit_marks_only_add_classes(base):
+    model = DecisionLearner(base, MissLimit(0.1))(HEART)
+    gappy = remove_values(HEART, ["chest pain", "thal"], 1, selective=False)
+    plain, marked = (model.predict_set(x).mask for x in (gappy, mark_non_mar(gappy)))
+    assert (marked >= plain).all()
+    assert (marked > plain).any() == (base.name != "LNCC")

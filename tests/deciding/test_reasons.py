@@ -10,6 +10,7 @@ from orangecontrib.credal import (
     Coverage,
     DecisionLearner,
     ErrorLimit,
+    MissLimit,
     NCCLearner,
     ScorecardLearner,
     TANLearner,
@@ -27,6 +28,7 @@ RULES = [
     ErrorLimit(0.1),
     Coverage(0.95, per_class=True),
     Costs({"1": {"0": 10}}, 0.5),
+    MissLimit(0.1),
 ]
 OVER_NCC = DecisionLearner(NCCLearner(s=3))(HEART)
 
@@ -56,13 +58,13 @@ def test_the_other_remedies_decide_their_rows(rule):
     reasons = model.explain_all(GAPPY, details=True)
     assert (reasons["cause"] == "decided").tolist() == model.predict_set(GAPPY).determinate.tolist()
     relaxed = Costs(rule.costs, undecided=10) if isinstance(rule, Costs) else Utility(0.5)
+    relaxed = MissLimit(0.4) if isinstance(rule, MissLimit) else relaxed
     to_relax = (reasons["cause"] == "rule") & ~reasons["sentence"].str.contains("NCC itself")
     assert to_relax.any()
     assert model.with_rule(relaxed).predict_set(GAPPY).determinate[to_relax].all()
-    to_clear = model.explain_all(mark_non_mar(GAPPY))["sentence"].str.contains("missing at random")
-    cleared = mark_non_mar(GAPPY, training=False, test=False)
+    to_clear = model.explain_all(mark_non_mar(BLANK))["sentence"].str.contains("missing at random")
     assert to_clear.any()
-    assert model.predict_set(cleared).determinate[to_clear].all()
+    assert model.predict_set(BLANK).determinate[to_clear].all()
 
 
 def test_under_costs_no_row_is_balanced_and_thin_rows_need_less_caution():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orangecontrib.credal import Coverage, ErrorLimit
+from orangecontrib.credal import Coverage, ErrorLimit, MissLimit
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.decisions.sets import top_class, top_classes
 from orangecontrib.credal.deciding.rules import costs
@@ -22,7 +22,15 @@ def chances(rng, n_rows, n_classes=None):
 def forecast(q, truth=(), base=None, bounds=None):
     base = top_class(q) if base is None else base
     names = list(map(str, range(q.shape[1])))
-    return Forecast(names, base, q, *(bounds or (q, q)), np.array(truth), np.ones(len(truth)))
+    return Forecast(
+        names,
+        base,
+        q,
+        *(bounds or (q, q)),
+        np.array(truth),
+        np.ones(len(truth)),
+        np.arange(len(truth)),
+    )
 
 
 def sets_of(rule, tested, rows):
@@ -87,6 +95,20 @@ def test_coverage_sets_are_those_of_the_definition(seed, percent, per_class):
     sets = sets_of(Coverage(percent / 100, per_class), forecast(rows, truth), forecast(new))
     expected = [oracle.coverage_set(row, rows, truth, percent, per_class) for row in new]
     assert members(sets) == expected
+
+
+@given(seeds, st.sampled_from([0.7, 0.9]))
+def test_miss_limit_sets_are_those_of_the_definition(seed, confidence):
+    rng = np.random.default_rng(seed)
+    q = chances(rng, 130, rng.integers(2, 5))
+    rows, new, limits = q[:120], q[120:], rng.choice([0.05, 0.2, 0.6], q.shape[1])
+    truth = np.array([rng.choice(len(row), p=row) for row in rows])
+    upper = (new + rng.choice([0, 0.2]) * rng.random(new.shape)).clip(0, 1)
+    rule = MissLimit(dict(enumerate(limits[1:], 1)), others=limits[0], confidence=confidence)
+    sets = sets_of(rule, forecast(rows, truth), forecast(new, bounds=(new, upper)))
+    assert members(sets) == [
+        oracle.miss_limit_set(x, rows, truth, limits, confidence) for x in upper
+    ]
 
 
 def test_the_cost_of_each_kind_of_answer():

@@ -1,7 +1,7 @@
 """The decision rules: all subsets, all vertices, all thresholds, and binomial sums."""
 
 from itertools import combinations, permutations
-from math import comb, floor
+from math import comb, floor, prod
 
 
 def utility_worth(q, subset, u):
@@ -74,3 +74,38 @@ def coverage_set(q, rows, truth, percent, per_class):
         if rank == 0 or q[c] >= own[rank - 1]:
             kept.add(c)
     return kept
+
+
+def miss_limit_set(upper, rows, truth, limits, confidence):
+    """`rows` are the tested rows' probabilities, and `upper` the new row's upper ones."""
+    thresholds = []
+    for c, limit in enumerate(limits):
+        own = sorted(row[c] for row, y in zip(rows, truth, strict=True) if y == c)
+        fitting = [k for k in range(1, len(own) + 1) if passes(k - 1, len(own), limit, confidence)]
+        thresholds.append(own[max(fitting) - 1] if fitting else 0)
+    kept = {c for c, least in enumerate(thresholds) if upper[c] >= least}
+    return kept or {max(range(len(upper)), key=lambda c: upper[c] / thresholds[c])}
+
+
+def copy_groups(rows, ids):
+    """Return each row's group, numbered by first rows. A row holds its features and its class."""
+    rows = [tuple("gap" if cell != cell else cell for cell in row) for row in rows]
+
+    def expected(row):
+        return len(rows) * prod(
+            sum(x[j] == cell for x in rows) / len(rows) for j, cell in enumerate(row)
+        )
+
+    def columns_with_near_twins(row):
+        differing = ([j for j, cell in enumerate(row) if x[j] != cell] for x in rows)
+        return {columns[0] for columns in differing if len(columns) == 1}
+
+    def is_copy(row):
+        return expected(row) < 0.001 and len(columns_with_near_twins(row)) < 2
+
+    groups = list(range(len(rows)))
+    for a, b in combinations(range(len(rows)), 2):
+        if ids[a] == ids[b] or (rows[a] == rows[b] and is_copy(rows[a])):
+            old, new = groups[b], groups[a]
+            groups = [new if group == old else group for group in groups]
+    return [list(dict.fromkeys(groups)).index(group) for group in groups]

@@ -6,7 +6,15 @@ from AnyQt.QtWidgets import QApplication
 from Orange.classification import SVMLearner
 from Orange.data import Domain, Table
 
-from orangecontrib.credal import Costs, Coverage, DecisionLearner, ErrorLimit, NCCLearner, Utility
+from orangecontrib.credal import (
+    Costs,
+    Coverage,
+    DecisionLearner,
+    ErrorLimit,
+    MissLimit,
+    NCCLearner,
+    Utility,
+)
 from tests.odd_learners import Spying
 from tests.tables import changed
 
@@ -37,6 +45,7 @@ def type_cost(widget, true, answer, text):
             0.3,
         ),
         ({"aim": 3}, Costs({"1": {"0": 4}}, 0.4), None),
+        ({"aim": 4, "missed": 15, "miss_confidence": 80}, MissLimit(0.15, confidence=0.8), None),
     ],
 )
 def test_each_aim_gives_what_a_script_gives_and_is_saved(create, aims, rule, holdout):
@@ -50,6 +59,8 @@ def test_each_aim_gives_what_a_script_gives_and_is_saved(create, aims, rule, hol
     table = expected.predict_set(test).to_table(test, bounds=True)
     assert content(output(widget, "predictions")) == content(table)
     assert "What you can rely on" in report(widget)
+    rows, _, _, missed = expected.assessment.by_class.loc["1"]
+    assert f"{missed} ({missed / rows:.0%})" in report(widget).partition("By true class")[2]
 
 
 def test_a_new_aim_or_new_test_data_needs_no_new_fit(create):
@@ -113,3 +124,34 @@ def test_errors_clear_the_outputs_and_name_the_cause(create):
     wait(widget)
     assert "no class: 15 rows" in messages(widget.Warning), "the fit's notices outlast a new aim"
     assert not widget.Error.active
+
+
+def test_a_class_gets_a_limit_of_its_own_by_name(create):
+    widget = create(NAME, aims={"aim": 4})
+    send(widget, learner=NCCLearner(), data=IRIS)
+    type_limit = widget.class_table.columns[1].typed
+    type_limit(2, "5,5 %")
+    expected = MissLimit({"Iris-virginica": 5.5 / 100}, others=0.1)
+    assert output(widget, "model").rule == expected
+    type_limit(0, "100")
+    assert "'100' was not taken" in messages(widget.Warning)
+
+    again = create(NAME, **saved_settings(widget))
+    assert output(again, "learner").rule == expected
+    send(again, learner=NCCLearner(), data=HEART)
+    assert "The limits of 'Iris-virginica' are not used" in messages(again.Warning)
+    send(again, data=IRIS[:130])
+    assert "'Iris-virginica' needs 41 rows for 5.5% and has 30" in messages(again.Warning)
+    again.class_table.columns[1].typed(2, "")
+    assert (output(again, "model").rule, messages(again.Warning)) == (MissLimit(0.1), "")
+
+
+def test_a_cost_in_the_wrong_cell_is_spelled_out_and_leads_the_headline(create):
+    widget = create(NAME, aims={"aim": 3})
+    widget.show()
+    send(widget, learner=NCCLearner(), data=HEART)
+    type_cost(widget, 0, 1, "1000")
+    words = widget.cost_editor.words.text()
+    assert words == "A row that is really '0', and is answered '1', costs 1000."
+    assert widget.headline.text().startswith("Misses 139 of 139 rows of '1' (100%).")
+    assert "never answers '1'" in messages(widget.Warning)

@@ -12,6 +12,7 @@ from Orange.classification import NaiveBayesLearner, TreeLearner
 from Orange.data import Table
 
 from orangecontrib.credal import (
+    Costs,
     DecisionLearner,
     NCCLearner,
     ScorecardLearner,
@@ -167,7 +168,11 @@ def test_the_panes_work_off_the_gui_thread_and_keep_names_as_text(create, monkey
     threads = {}
 
     def noting(name, real):
-        return lambda *args: threads.setdefault(name, threading.current_thread()) and real(*args)
+        def call(*args, **options):
+            threads.setdefault(name, threading.current_thread())
+            return real(*args, **options)
+
+        return call
 
     for name in ("answer", "compared", "single_changes", "overview_of"):
         monkeypatch.setattr(details, name, noting(name, getattr(details, name)))
@@ -236,3 +241,40 @@ def test_no_probability_is_shown_as_certain():
     ends = [0, 1e-9, 0.004, 0.005, 0.009, 0.01, 0.5, 0.99, 0.991, 0.995, 0.996, 1 - 1e-9, 1]
     shown = {probability_range(a, b) for a in ends for b in ends if a <= b}
     assert not {n for text in shown for n in re.findall(r"\d+", text)} & {"0", "100"}
+
+
+def test_a_fixed_feature_gets_no_suggestions_and_is_saved(create):
+    widget, _ = opened(create, ANIMALS, OF_ZOO, tab=1)
+    pane = widget.details.what_if
+    name = column(pane.suggestions, 0)[0].split(" = ")[0]
+    pane.cells.columns[-1].edit(column(pane.cells, 0).index(name), True)
+    wait(widget)
+    again, _ = opened(
+        create, ANIMALS, OF_ZOO, tab=1, fixed_features=saved_settings(widget)["fixed_features"]
+    )
+    for own in (pane, again.details.what_if):
+        assert own.fixed == [name]
+        assert not any(text.startswith(f"{name} =") for text in column(own.suggestions, 0))
+
+
+def test_under_costs_the_leading_class_is_called_the_cheapest_answer(create):
+    heart = Table("heart_disease")
+    model = DecisionLearner(NCCLearner(), Costs({"1": {"0": 10}}))(heart)
+    send(widget := create("Credal Predictions", with_reasons=True), data=heart[:9], models=[model])
+    titles = " ".join(own.title for own in widget.view.columns)
+    assert "cheapest answer" in titles
+    assert "best guess" not in titles
+
+
+def test_a_scorecards_narrow_range_is_shown_as_one_number(create):
+    heart = Table("heart_disease")
+    models = [ScorecardLearner()(heart), DecisionLearner()(heart), NCCLearner()(heart)]
+    send(widget := create("Credal Predictions", tab=1), data=heart[:30], models=models)
+    shown = [own for own in widget.view.columns if own.title.endswith("probability")]
+    has_ranges = [any("–" in own.text(row) for row in range(30)) for own in shown]
+    assert has_ranges == [False, False, True]
+    assert "no confidence interval" in shown[2].help
+    widget.view.selectRow(0)
+    wait(widget)
+    assert re.search(r"\d%", text := widget.details.what_if.story.toPlainText())
+    assert not re.search(r"\d–\d", text)

@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from Orange.classification import NaiveBayesLearner
+from Orange.classification import MajorityLearner, NaiveBayesLearner
 from Orange.data import Table
 from Orange.evaluation import CrossValidation
 
@@ -176,3 +176,15 @@ def test_cells_are_restored_only_for_the_same_data(make):
     assert "made on other data" in messages(other.Warning)
     send(widget, data=HEART[150:300])
     assert output(widget, "selected_data") is None
+
+
+def test_the_comparison_gives_one_verdict(create):
+    widget, data = create("Credal Test and Score"), Table("heart_disease")
+    send(widget, data=data, learners=[NCCLearner(), NCCLearner(s=3), MajorityLearner()])
+    shown = {
+        own.title: [own.text(row) for row in range(3)] for own in widget.comparison.view.columns
+    }
+    assert shown["Verdict"][1:] == ["A is ahead"] * 2
+    assert shown["Verdict"][0] != "A is ahead"
+    assert "p" not in shown
+    assert "clearly ahead of majority" in widget.comparison.verdict.text()

@@ -16,6 +16,8 @@ class _Cuts(list[float]):
 
     __array_ufunc__ = None  # makes `array == cuts` ask this class
     __hash__ = None
+    #: Whether they were that array.
+    is_from_mdl = False
 
     def __eq__(self, other: object) -> bool:
         return np.array_equal(self, other)  # type: ignore[arg-type]
@@ -46,8 +48,17 @@ def comparable(variable: Variable) -> Variable:
     recipe = copy(recipe)
     Transformation.__init__(recipe, source)
     if has_raw_cuts:
-        recipe.points = _Cuts(map(float, recipe.points))
+        is_from_mdl, recipe.points = has_mdl_cuts(recipe), _Cuts(map(float, recipe.points))
+        recipe.points.is_from_mdl = is_from_mdl
     return variable.copy(compute_value=recipe)
+
+
+def has_mdl_cuts(recipe: object) -> bool:
+    """Of Orange's ways to discretise, only the supervised one leaves an array of floats."""
+    points = recipe.points if isinstance(recipe, Discretizer) else None
+    if isinstance(points, np.ndarray):
+        return points.dtype.kind == "f" and len(points) > 0
+    return isinstance(points, _Cuts) and points.is_from_mdl
 
 
 def comparable_domain(domain: Domain) -> Domain:

@@ -1,32 +1,50 @@
-"""What may be relied on: a rule's counts on rows that its base did not see, in a sentence."""
+"""What may be relied on: a rule's counts on rows that its base did not see, in plain words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
 
 from ..core.common.arrays import Bools
 from ..core.common.binomial import effective_rows, upper_bound
 from ..core.common.scores import Answers, share
-from ..data.words import amount, as_percent, counted, percent
+from ..data.grouping import Grouping
+from ..data.words import amount, as_percent, counted, listed, percent, quoted
 from .rules.rule import Forecast, Rule, Settled
 
 _ASSUMES = (
-    "It assumes that new rows are drawn like these: independently, with no drift over time, "
-    "and with gaps that arise in the same way."
+    "It assumes that new {rows} are drawn like these: independently, with no drift over time, and "
+    "with gaps that arise in the same way. It also assumes that no feature was chosen or tuned on "
+    "these rows: such steps belong in the learner's Preprocessor input, not before the data."
 )
+#: A class fares much worse if it is missed twice as often as the rest, and by this much more.
+_MUCH_WORSE = 0.1
+#: The latest rows went worse if this many more of them were wrong, at this level of a test.
+_DRIFT, _DRIFT_LEVEL = 0.05, 0.01
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """Counts are over the inner folds' rows, or the held-out ones, and are weighted."""
+    """Counts are over the inner folds' rows, or the held-out ones, and are weighted.
+
+    >>> from Orange.data import Table
+    >>> from orangecontrib.credal import DecisionLearner, NCCLearner
+    >>> DecisionLearner(NCCLearner())(Table("iris")).assessment.by_class["rows"].tolist()
+    [50, 50, 50]
+    """
 
     rows: float
     decided: float
     wrong: float
-    #: The one-sided Clopper–Pearson bound on the share of decided rows that are wrong.
+    #: The one-sided Clopper–Pearson bound on the share of decided rows that are wrong. It has its
+    #: `confidence` only if the rows chose no threshold.
     error_upper: float
     confidence: float
-    #: Whether the sentence's promise is proved. For `ErrorLimit` and `Coverage` that promise is
-    #: the aim itself, and otherwise it is `error_upper`.
+    #: Whether the sentence's promise is proved. For a rule with a limit or a coverage that promise
+    #: is the aim itself, and otherwise it is `error_upper`.
     guaranteed: bool
     #: False if the aim cannot be met, so that nothing is decided.
     met: bool
@@ -38,63 +56,145 @@ class Assessment:
     cost: float | None = None
     cost_if_forced: float | None = None
     sentence: str = ""
-    #: What keeps the rule from deciding, and what would help. It is also in the sentence.
+    #: What keeps the rule from doing its job, and what would help. It is also in the sentence.
     advice: str = ""
+    #: The classes that are missed much more often than the rest, the worst first.
+    neglected: tuple[str, ...] = ()
+    #: How many rows repeat another, and were kept with it.
+    copies: int = 0
+    #: The lines of `by_class`, as plain data.
+    class_counts: tuple[tuple[str, float, float, float, float], ...] = ()
+
+    @property
+    def by_class(self) -> pd.DataFrame:
+        """A row per true class: its `rows`, and how many were decided `right`, were `undecided`
+        with the class in their set, or were `missed`. It is empty for a model of release 0.2.
+        """
+        columns = ["class", "rows", "right", "undecided", "missed"]
+        return pd.DataFrame(list(self.class_counts), columns=columns).set_index("class")
 
     def __str__(self) -> str:
         return self.sentence
 
 
 class Basis(NamedTuple):
-    """What kind of rows a rule was tested on. A guarantee needs both."""
+    """How the rows that test a rule were chosen, and what is known against them."""
 
     is_held_out: bool
+    grouping: Grouping
     has_equal_weights: bool
+    #: The features that were made with the classes in view.
+    supervised: Sequence[str]
+    #: The declared classes that have no rows.
+    empty: Sequence[str]
+    #: Says so if the latest rows went worse than earlier ones.
+    drift: str = ""
 
 
-def assess(rule: Rule, setting: Settled, tested: Forecast, sets: Bools, basis: Basis) -> Assessment:
+def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: Basis) -> Assessment:
     truth, weights, review = tested.truth, tested.weights, rule.review(tested, sets)
-    answers = Answers(sets, truth, weights)
+    answers = Answers(sets, truth, weights, groups=tested.groups)
     totals, wrong = answers.totals(), float(weights[(answers.sizes == 1) & ~answers.hits].sum())
     n_decided = effective_rows(totals.decided, totals.decided_squares)
+    is_proof = basis.is_held_out and not _against_proof(basis)
     found = Assessment(
         rows=_count(totals.rows),
         decided=_count(totals.decided),
         wrong=_count(wrong),
         error_upper=float(upper_bound(share(wrong, totals.decided), n_decided, rule.confidence)),
         confidence=rule.confidence,
-        guaranteed=all(basis) and setting.met and totals.decided > 0,
-        met=setting.met,
+        guaranteed=is_proof and settled.met and totals.decided > 0,
+        met=settled.met,
         covered=_count(totals.decided_right + totals.undecided_right),
         wrong_if_forced=_count(weights[tested.probabilities.argmax(axis=1) != truth].sum()),
         cost=review.cost,
         cost_if_forced=review.cost_if_forced,
-        advice=review.advice or setting.advice,
+        copies=int(basis.grouping.is_copy.sum()),
+        class_counts=_class_counts(answers, tested.classes),
     )
+    advice = review.advice or settled.advice
+    if settled.advice and basis.grouping.group:
+        advice += f" The rows of one '{basis.grouping.group}' are worth as little as one row here."
+    never_named = "" if settled.advice else _never_named(tested, sets)
+    advice = " ".join(filter(None, [basis.drift, never_named, advice]))
+    found = replace(found, advice=advice, neglected=_neglected(found, rule))
     parts = ["The aim cannot be met, so nothing is decided."]
-    if setting.met:
-        counts = _counts(found, rule, basis.is_held_out)
-        parts = [
-            "; ".join(filter(None, [counts, review.clause])) + ".",
-            _standing(found, rule, basis),
-        ]
-    return replace(found, sentence=" ".join(filter(None, [*parts, found.advice])))
+    if found.met:
+        counts = "; ".join(filter(None, [_counts(found, rule, basis), review.clause]))
+        parts = [f"{counts}.", _on_neglected(found, rule), _standing(found, rule, basis)]
+    parts += [advice, *_on_the_data(found, basis)]
+    return replace(found, sentence=" ".join(filter(None, parts)))
 
 
 def _count(total: float) -> float:
     return int(total) if total % 1 == 0 else float(total)
 
 
-def _counts(found: Assessment, rule: Rule, is_held_out: bool) -> str:
-    rows = counted(found.rows, "held-out row" if is_held_out else "row")
+def _class_counts(answers: Answers, names: Sequence[str]) -> tuple[Any, ...]:
+    hits, is_decided = answers.hits, answers.sizes == 1
+    kinds = 1, hits & is_decided, hits & ~is_decided, ~hits
+    counts = np.transpose(
+        [np.bincount(answers.truth, answers.weights * x, len(names)) for x in kinds]
+    )
+    return tuple(
+        (name, *map(_count, own)) for name, own in zip(names, counts, strict=True) if own[0]
+    )
+
+
+def _neglected(found: Assessment, rule: Rule) -> tuple[str, ...]:
+    rates = {}
+    for name, rows, _, _, missed in found.class_counts:
+        rest = share(found.rows - found.covered - missed, found.rows - rows)
+        if missed / rows >= max(2 * rest, rest + _MUCH_WORSE, rule.limit_of(name) + _MUCH_WORSE):
+            rates[name] = missed / rows
+    return tuple(sorted(rates, key=rates.__getitem__, reverse=True))
+
+
+def missed_text(found: Assessment) -> str:
+    """Return "30 of 32 rows of 'DIE' (94%)", for the neglected classes."""
+    lines = found.by_class.loc[list(found.neglected), ["rows", "missed"]].itertuples()
+    return listed(
+        (
+            f"{amount(m)} of {counted(n, 'row')} of '{name}' ({percent(m / n, 0)})"
+            for name, n, m in lines
+        ),
+        3,
+    )
+
+
+def _on_neglected(found: Assessment, rule: Rule) -> str:
+    if not found.neglected:
+        return ""
+    return (
+        f"The total hides that it missed {missed_text(found)}, against "
+        f"{percent(1 - found.covered / found.rows, 0)} of all rows. "
+        "A miss limit protects each class by itself."
+    )
+
+
+def _never_named(tested: Forecast, sets: Bools) -> str:
+    is_named = sets[sets.sum(axis=1) == 1].any(axis=0)
+    never = [tested.classes[c] for c in np.unique(tested.truth) if not is_named[c]]
+    if not never or not is_named.any():
+        return ""
+    return f"The rule never answers {quoted(never)} for a tested row. Check that you meant this."
+
+
+def _counts(found: Assessment, rule: Rule, basis: Basis) -> str:
+    group, time = basis.grouping.group, basis.grouping.time
+    rows = counted(found.rows, "held-out row" if basis.is_held_out else "row")
+    if basis.is_held_out and group and not time:
+        rows += f", one of each '{group}',"
     text = f"{amount(found.decided)} of {rows} {_were(found.decided)} decided"
-    if not is_held_out:
-        text = f"In cross-validation {text}"
+    if not basis.is_held_out:
+        by = " and ".join(f"'{name}'" for name in (group, time) if name)
+        text = f"In cross-validation{f' by {by}' if by else ''} {text}"
     if found.decided:
         error = percent(found.wrong / found.decided)
-        # Where held-out rows chose the threshold, only the aim is proved, and not this bound.
-        if not (is_held_out and rule.promise()):
-            error += f"; at most {_bound(found)}"
+        # Where the rows chose a threshold, only the aim is proved, and not this bound.
+        if found.guaranteed and not rule.promise():
+            error += f"; at most {percent(found.error_upper)}"
+            error += f" at {as_percent(found.confidence)} confidence"
         text += f" and {amount(found.wrong)} of them {_were(found.wrong)} wrong ({error})"
     return text
 
@@ -103,14 +203,62 @@ def _were(count: float) -> str:
     return "was" if count == 1 else "were"
 
 
-def _bound(found: Assessment) -> str:
-    return f"{percent(found.error_upper)} at {as_percent(found.confidence)} confidence"
+def _against_proof(basis: Basis) -> str:
+    """Say why held-out rows prove nothing here, if they do not."""
+    if basis.supervised:
+        return (
+            f"{quoted(basis.supervised, 3)} had seen the classes of the tested rows. Give the "
+            "learner the data as it was, and that step in its Preprocessor input"
+        )
+    if basis.grouping.suggested:
+        return f"rows with the same '{basis.grouping.suggested}' may be on both sides of the test"
+    if basis.grouping.time:
+        return "later rows may differ again"
+    return "" if basis.has_equal_weights or not basis.is_held_out else "the rows differ in weight"
 
 
 def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
-    if not found.guaranteed:
-        has_weights = basis.is_held_out and not basis.has_equal_weights
-        return f"This is an estimate{', since the rows differ in weight' if has_weights else ''}."
-    if rule.promise():
-        return f"This gives {rule.promise()}. {_ASSUMES}"
-    return f"The bound on the error is a guarantee. {_ASSUMES}"
+    group, time = basis.grouping.group, basis.grouping.time
+    if found.guaranteed:
+        text = (
+            f"This gives {rule.promise()}."
+            if rule.promise()
+            else "The bound on the error is a guarantee."
+        )
+        if group:
+            text += f" It speaks of a row drawn at random from a new '{group}'."
+        return f"{text} {_ASSUMES.format(rows='groups' if group else 'rows')}"
+    since = _against_proof(basis)
+    text = f"This is an estimate{f', since {since}' if since else ''}."
+    if time and basis.is_held_out:
+        return (
+            f"{'The aim' if rule.promise() else 'That'} held on the latest rows by '{time}'. {text}"
+        )
+    return text
+
+
+def _on_the_data(found: Assessment, basis: Basis) -> list[str]:
+    notes = [basis.grouping.suggestion()] if basis.grouping.suggested else []
+    if basis.empty:
+        notes.append(f"No row has the class {quoted(basis.empty)}, so none of this holds for it.")
+    if found.copies:
+        copies = "row is a copy of another" if found.copies == 1 else "rows are copies of others"
+        notes.append(f"{found.copies:,} {copies}; a row and its copies were kept together.")
+    return notes
+
+
+def drift_between(earlier: Forecast, latest: Forecast) -> str:
+    """Say so if the best guess is wrong more often on the latest rows, beyond chance."""
+    (before, n_before), (now, n_now) = (
+        (np.average(x.probabilities.argmax(axis=1) != x.truth, None, x.weights), x.n_independent())
+        for x in (earlier, latest)
+    )
+    pooled = (before * n_before + now * n_now) / (n_before + n_now)
+    spread = np.sqrt(pooled * (1 - pooled) * (1 / n_before + 1 / n_now))
+    if now - before < _DRIFT or ndtr((before - now) / spread) > _DRIFT_LEVEL:
+        return ""
+    return (
+        f"The model did worse on the latest rows: {percent(now, 0)} of its best guesses were "
+        f"wrong, against {percent(before, 0)} before. What it learned may no longer hold, so "
+        "expect the worse figure, or learn from recent rows only."
+    )

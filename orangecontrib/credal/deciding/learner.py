@@ -1,25 +1,33 @@
 """Wraps any classifier in a decision rule."""
 
+from collections.abc import Sequence
+from copy import copy
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import Domain, Table
+from Orange.data import Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
 from ..base.learner import SetLearner, fit, settings_of
 from ..base.parameters import NumberParameter
 from ..base.reading import offers
 from ..core.common import limits
+from ..core.common.arrays import Bools, Ints
+from ..core.common.folds import Split
 from ..core.common.progress import Progress, part_of
-from ..data.targets import class_column
-from ..data.words import as_percent
+from ..data.grouping import Grouping, column_name, grouping_of, set_aside
+from ..data.matching.sources import made_with_classes
+from ..data.notices import notify
+from ..data.targets import class_column, weights_or_ones
+from ..data.words import as_percent, counted, listed, quoted
 from ..scorecard import ScorecardLearner
+from .assessment import Basis
 from .model import DecisionModel, default_name, note_unmet
 from .rules import Utility
 from .rules.rule import OPEN, Rule, checked_rule
-from .trial import Trial, cross_tested, held_out_tested, split_off
+from .trial import Trial, cross_tested, held_out_tested
 
 HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
 
@@ -33,6 +41,11 @@ class DecisionLearner(SetLearner):
     them, so the model's `assessment` is an estimate. With `holdout`, that share of the rows is set
     aside first and used for nothing but the rule, which gives a guarantee.
 
+    `group` names a column, such as a patient's id, whose rows must stay on one side of every
+    split; copies of a row always do. `time` names a column by which only later rows are tested.
+    Neither is used as a feature. `random_state` seeds the splits, and `n_jobs` runs the folds in
+    parallel.
+
     >>> from orangecontrib.credal import ErrorLimit, NCCLearner
     >>> model = DecisionLearner(NCCLearner(), ErrorLimit(0.1))(Table("heart_disease"))
     >>> model.assessment.error_upper <= 0.1 < model.assessment.decided / model.assessment.rows
@@ -40,6 +53,9 @@ class DecisionLearner(SetLearner):
     """
 
     __returns__ = DecisionModel
+    # For learners that were pickled before they had these.
+    group: str | None = None
+    time: str | None = None
 
     def __init__(
         self,
@@ -47,6 +63,8 @@ class DecisionLearner(SetLearner):
         rule: Rule | None = None,
         holdout: float | None = None,
         *,
+        group: str | Variable | None = None,
+        time: str | Variable | None = None,
         folds: int = 5,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -56,6 +74,7 @@ class DecisionLearner(SetLearner):
         self.rule = Utility() if rule is None else rule
         self.holdout, self.folds = holdout, folds
         self.random_state, self.n_jobs = random_state, n_jobs
+        self.group, self.time = column_name("group", group), column_name("time", time)
         self._check()
         self.name = default_name(self.base.name, self.rule)
 
@@ -75,7 +94,8 @@ class DecisionLearner(SetLearner):
     def params(self) -> dict[str, Any]:
         self._check()
         names = ("base", "rule", "holdout", "folds", "random_state", "n_jobs")
-        return {name: getattr(self, name) for name in names}
+        chosen = [name for name in ("group", "time") if getattr(self, name) is not None]
+        return {name: getattr(self, name) for name in (*names, *chosen)}
 
     def describe_settings(self) -> list[tuple[str, str]]:
         self._check()
@@ -83,6 +103,11 @@ class DecisionLearner(SetLearner):
         return [
             ("Aim", str(self.rule)),
             *held_out,
+            *(
+                (label, name)
+                for label, name in (("Group", self.group), ("Time", self.time))
+                if name
+            ),
             ("Base", self.base.name),
             *settings_of(self.base),
         ]
@@ -91,19 +116,103 @@ class DecisionLearner(SetLearner):
         return super().incompatibility_reason(domain) or self.base.incompatibility_reason(domain)
 
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> DecisionModel:
-        limits.check_size(len(np.unique(class_column(rows))), 0)
-        self.rule.check_classes(rows.domain.class_var.values)  # before the long work
-        random, held = np.random.RandomState(self.random_state), None
-        if self.holdout is not None:
-            rows, held = split_off(rows, self.holdout, random)
+        truth, declared = class_column(rows).astype(np.intp), rows.domain.class_var.values
+        limits.check_size(len(np.unique(truth)), 0)
+        self.rule.check_classes(declared)  # before the long work
+        rows = set_aside(rows, self.group, self.time)
+        grouping, random = (
+            grouping_of(rows, self.group, self.time),
+            np.random.RandomState(self.random_state),
+        )
+        if grouping.suggested:
+            notify(grouping.suggestion())
+        is_held = self._held_out(grouping, random)
+        learned, splitter = (
+            rows[~is_held] if is_held.any() else rows,
+            grouping.splitter.take(~is_held),
+        )
+        _check_sizes(truth[~is_held], self.folds, declared)
+        splits = self._inner_folds(grouping._replace(splitter=splitter), truth[~is_held], random)
         inner = cross_tested(
-            self.base, rows, self.folds, random, self.n_jobs, part_of(progress, 0, 0.75)
+            self.base, learned, splits, splitter.groups, self.n_jobs, part_of(progress, 0, 0.75)
         )
-        base = fit(self.base, rows, part_of(progress, 0.75, 0.9))
-        held_out = (
-            None if held is None else held_out_tested(base, held, part_of(progress, 0.9, 0.95))
+        base, held_out = fit(self.base, learned, part_of(progress, 0.75, 0.9)), None
+        if is_held.any():
+            held, splitter = np.flatnonzero(is_held), grouping.splitter.take(is_held)
+            # A proof needs independent rows. By time there is none, so all rows are tested.
+            chosen = np.arange(len(held)) if self.time else splitter.one_per_group(random)
+            report = part_of(progress, 0.9, 0.95)
+            held_out = held_out_tested(base, rows[held[chosen]], splitter.groups[chosen], report)
+        basis = Basis(
+            is_held_out=held_out is not None,
+            grouping=grouping,
+            has_equal_weights=not np.ptp(weights_or_ones(rows)),
+            supervised=made_with_classes(rows.domain),
+            empty=[declared[c] for c in np.setdiff1d(np.arange(len(declared)), truth)],
         )
-        trial = Trial(inner, held_out, joins_base=offers(base, "predict_set"))
+        trial = Trial(inner, held_out, basis, joins_base=offers(base, "predict_set"))
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, self.rule)
         return DecisionModel(base, fitted, assessment, trial)
+
+    def _held_out(self, grouping: Grouping, random: np.random.RandomState) -> Bools:
+        splitter = grouping.splitter
+        if self.holdout is None:
+            return np.zeros(len(splitter.groups), dtype=bool)
+        is_held = splitter.held_out(self.holdout, random)
+        if self.time and not is_held.any():
+            raise grouping.no_later_rows("the holdout")
+        if is_held.all() or not is_held.any():
+            whole = counted(splitter.n_groups, "group" if self.group else "row")
+            raise ValueError(
+                f"{self.holdout:.0%} of {whole} leaves none to hold out, or none to learn from. "
+                "Change the share, or hold out no rows."
+            )
+        return is_held
+
+    def _inner_folds(
+        self, grouping: Grouping, truth: Ints, random: np.random.RandomState
+    ) -> list[Split]:
+        if not self.time and (n_groups := grouping.splitter.n_groups) < self.folds:
+            purpose = "the rule's folds" + (" beside the holdout" if self.holdout else "")
+            raise grouping.too_few(n_groups, self.folds, purpose)
+        splits = grouping.splitter.folds(truth, self.folds, random)
+        if not splits:
+            raise grouping.no_later_rows("the rule's folds")
+        # Most learners cannot be fitted on one class, as the earliest rows may have.
+        usable = [split for split in splits if np.ptp(truth[split[0]])]
+        if not usable or (len(usable) < len(splits) and not self.time):
+            where = (
+                f"the latest rows by '{self.time}'"
+                if self.time
+                else "one group, or one row's copies"
+            )
+            raise ValueError(
+                f"All rows of the rarer classes are in {where}, so no model can both learn them "
+                "and be tested on them. Add rows of those classes."
+            )
+        return usable
+
+
+def with_grouping(learner: Learner, group: str | None, time: str | None) -> Learner:
+    """Return a rule with these columns wherever it has none of its own; any other as it is."""
+    if not isinstance(learner, DecisionLearner) or not (group or time):
+        return learner
+    learner = copy(learner)
+    learner.group, learner.time = learner.group or group, learner.time or time
+    return learner
+
+
+def _check_sizes(truth: Ints, k: int, names: Sequence[str]) -> None:
+    sizes = np.bincount(truth)
+    if len(truth) < k or np.count_nonzero(sizes > 1) < 2:
+        have = listed(f"{counted(n, 'row')} of '{names[c]}'" for c, n in enumerate(sizes) if n)
+        raise ValueError(
+            f"A decision rule needs two classes with two rows each, and a row for each of its {k} "
+            f"folds, but there are only {have} to learn from. Add rows."
+        )
+    if small := [names[c] for c in np.flatnonzero((sizes > 0) & (sizes < k))]:
+        notify(
+            f"Fewer rows than the rule's {k} folds in the classes {quoted(small)}, so little is "
+            "known of how well they are recognised. Add rows, or merge rare classes."
+        )

@@ -14,13 +14,11 @@ from ..base.learner import fit
 from ..base.model import MatchedModel, read
 from ..base.reading import Reading, offers
 from ..core.common.arrays import Ints
-from ..core.common.folds import deal_folds
+from ..core.common.folds import Split
 from ..core.common.progress import Progress, nth_part, part_of
 from ..core.decisions.calibration import calibrate, reliability
-from ..data.notices import notify
 from ..data.targets import class_column, weights_or_ones
-from ..data.words import counted, listed, quoted
-from .assessment import Assessment, Basis, assess
+from .assessment import Assessment, Basis, assess, drift_between
 from .fitted import FittedRule, raw_forecast
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule
@@ -30,16 +28,20 @@ from .rules.utility import Utility
 class _Tested:
     """Rows, each answered by a model that was fitted without it."""
 
-    def __init__(self, parts: Sequence[tuple[Forecast, Reading | None]], order: Ints) -> None:
+    def __init__(self, parts: Sequence[tuple[Forecast, Reading | None]], groups: Ints) -> None:
         columns = zip(*((*x.answers, x.truth, x.weights) for x, _ in parts), strict=True)
-        self.raw = Forecast(parts[0][0].classes, *(np.concatenate(c)[order] for c in columns))
-        self._order, self._readings = order, [reading for _, reading in parts if reading]
+        self.raw = replace(
+            Forecast(parts[0][0].classes, *map(np.concatenate, columns)), groups=groups
+        )
+        #: The rows of the last part, which by time are the latest.
+        self.is_last = np.arange(len(groups)) >= len(groups) - len(parts[-1][0].truth)
+        self._readings = [reading for _, reading in parts if reading]
 
     def with_bounds(self, progress: Progress) -> Forecast:
         """Few rules need the base's bounds, so they are made when first asked for."""
         if readings := self._readings:
             ends = [x.bounds(nth_part(progress, n, len(readings))) for n, x in enumerate(readings)]
-            lower, upper = (np.concatenate(end)[self._order] for end in zip(*ends, strict=True))
+            lower, upper = (np.concatenate(end) for end in zip(*ends, strict=True))
             self.raw, self._readings = replace(self.raw, lower=lower, upper=upper), []
         return self.raw
 
@@ -47,14 +49,24 @@ class _Tested:
 class Trial:
     """Holds a few numbers for every training row, so it is never saved."""
 
-    def __init__(self, inner: _Tested, held_out: _Tested | None, joins_base: bool) -> None:
+    def __init__(
+        self, inner: _Tested, held_out: _Tested | None, basis: Basis, joins_base: bool
+    ) -> None:
         self._inner, self._held_out, self._tested = inner, held_out, held_out or inner
-        is_weighed = np.asarray(inner.raw.base_sets.any(axis=0))
-        is_weighed[np.append(inner.raw.truth, self._tested.raw.truth)] = True
-        classes = np.flatnonzero(is_weighed)
+        has_rows = np.array([name not in basis.empty for name in inner.raw.classes])
+        classes = np.flatnonzero(inner.raw.base_sets.any(axis=0) | has_rows)
         rows = inner.raw.of_classes(classes)
         calibration = calibrate(rows.probabilities, rows.truth, rows.weights, rows.n_independent())
         self._unset = FittedRule(Utility(), np.zeros(0), classes, calibration, joins_base)
+        self._basis = basis._replace(drift=self._drift()) if basis.grouping.time else basis
+
+    def _drift(self) -> str:
+        """Compare the earliest half of the tested rows with the held-out ones, or the last fold."""
+        inner, tested = self._inner.raw, self._tested
+        is_early = np.arange(len(inner.truth)) <= len(inner.truth) / 2
+        if not (is_early := is_early & (bool(self._held_out) | ~self._inner.is_last)).any():
+            return ""
+        return drift_between(inner.tested_rows(is_early), tested.raw.tested_rows(tested.is_last))
 
     def settled(self, rule: Rule, progress: Progress) -> tuple[FittedRule, Assessment]:
         fitted, raw = self._unset._replace(rule=rule), self._tested.raw
@@ -62,13 +74,18 @@ class Trial:
         if rule.NEEDS_BOUNDS:
             raw = self._tested.with_bounds(part_of(progress, 0, 0.8))
         tested = fitted.calibrated(raw)
-        inner = self._unset.calibrated(self._inner.raw) if self._held_out else None
-        setting = rule.settle(tested, inner)
-        sets = rule.sets(tested, setting.thresholds, part_of(progress, 0.8, 1))
-        weights = np.append(self._inner.raw.weights, tested.weights)
-        basis = Basis(self._held_out is not None, bool(weights.min() == weights.max()))
-        assessment = assess(rule, setting, tested, sets, basis)
-        return fitted._replace(thresholds=setting.thresholds), assessment
+        inner = self._planning_rows() if self._held_out else None
+        settled = rule.settle(tested, inner)
+        sets = rule.sets(tested, settled.thresholds, part_of(progress, 0.8, 1))
+        assessment = assess(rule, settled, tested, sets, self._basis)
+        return fitted._replace(thresholds=settled.thresholds), assessment
+
+    def _planning_rows(self) -> Forecast:
+        """The inner rows, with each group counting once if it does so among the held-out ones."""
+        rows = self._unset.calibrated(self._inner.raw)
+        if self._basis.grouping.time:
+            return rows
+        return replace(rows, weights=rows.weights / np.bincount(rows.groups)[rows.groups])
 
     def reliability(self) -> pd.DataFrame:
         raw, columns = self._tested.raw, ["rows", "predicted", "observed"]
@@ -93,42 +110,23 @@ class Trial:
         return pd.DataFrame(columns)
 
 
-def split_off(rows: Table, share: float, random: np.random.RandomState) -> tuple[Table, Table]:
-    """Return the rows to fit on and those held out. A stratified split would void a guarantee."""
-    n_held = round(share * len(rows))
-    if not 0 < n_held < len(rows):
-        raise ValueError(
-            f"{share:.0%} of {counted(len(rows), 'row')} leaves none to hold out, or none to "
-            "learn from. Change the share, or hold out no rows."
-        )
-    is_held = random.permutation(len(rows)) < n_held
-    return rows[~is_held], rows[is_held]
-
-
 def cross_tested(
     base: Learner,
     rows: Table,
-    k: int,
-    random: np.random.RandomState,
+    splits: Sequence[Split],
+    groups: Ints,
     n_jobs: int | None,
     progress: Progress,
 ) -> _Tested:
-    """Answer each of k stratified folds with a model of the others."""
-    truth = class_column(rows).astype(np.intp)
-    _check_sizes(truth, k, rows.domain.class_var.values)
-    folds = deal_folds(truth, k, random)
-    tested = [np.flatnonzero(folds == n) for n in range(k)]
-    jobs = (
-        partial(_run_fold, base, rows[np.flatnonzero(folds != n)], rows[test])
-        for n, test in enumerate(tested)
-    )
+    """Answer the tested rows of each split with a model of its other rows."""
+    jobs = (partial(_run_fold, base, rows[train], rows[test]) for train, test in splits)
     # The folds' notices are left out: the fit on all rows gives them, with the right counts.
-    parts = [result for result, _ in run_jobs(jobs, k, n_jobs, progress)]
-    return _Tested(parts, np.argsort(np.concatenate(tested)))
+    parts = [result for result, _ in run_jobs(jobs, len(splits), n_jobs, progress)]
+    return _Tested(parts, np.concatenate([groups[test] for _, test in splits]))
 
 
-def held_out_tested(model: Model, rows: Table, progress: Progress) -> _Tested:
-    return _Tested([_answered(model, rows, progress)], np.arange(len(rows)))
+def held_out_tested(model: Model, rows: Table, groups: Ints, progress: Progress) -> _Tested:
+    return _Tested([_answered(model, rows, progress)], groups)
 
 
 def _answered(model: Model, rows: Table, progress: Progress) -> tuple[Forecast, Reading | None]:
@@ -163,18 +161,3 @@ def _names_classes_only(model: Model, row: Table) -> bool:
         return False
     found = model.predict_storage(model.data_to_model_domain(row))
     return not isinstance(found, tuple) and np.ndim(found) == 1
-
-
-def _check_sizes(truth: Ints, k: int, names: Sequence[str]) -> None:
-    sizes = np.bincount(truth)
-    if len(truth) < k or np.count_nonzero(sizes > 1) < 2:
-        have = listed(f"{counted(n, 'row')} of '{names[c]}'" for c, n in enumerate(sizes) if n)
-        raise ValueError(
-            f"A decision rule needs two classes with two rows each, and a row for each of its {k} "
-            f"folds, but there are only {have} to learn from. Add rows."
-        )
-    if small := [names[c] for c in np.flatnonzero((sizes > 0) & (sizes < k))]:
-        notify(
-            f"Fewer rows than the rule's {k} folds in the classes {quoted(small)}, so little is "
-            "known of how well they are recognised. Add rows, or merge rare classes."
-        )

@@ -4,9 +4,9 @@ from .assumption import AssumptionCost, assumption_cost
 from .caution import CautionCurve, caution_curve
 from .comparison import BayesianComparison, RankTest
 from .confusion import SetConfusion
-from .folds import RepeatedCrossValidation
 from .results import EvaluationResults
 from .run import evaluate
+from .sampling import RepeatedCrossValidation
 
 __all__ = [
     "AssumptionCost",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 from Orange.base import Learner
-from Orange.data import DiscreteVariable, Table
+from Orange.data import DiscreteVariable, Table, Variable
 from Orange.data.util import get_unique_names
 from Orange.evaluation.testing import Validation
 
@@ -47,6 +47,8 @@ def assumption_cost(
     learner: Learner | None = None,
     sampling: Validation | None = None,
     *,
+    group: str | Variable | None = None,
+    time: str | Variable | None = None,
     n_jobs: int | None = None,
     callback: Progress = no_progress,
     by_feature: bool | Iterable[str] = False,
@@ -55,13 +57,15 @@ def assumption_cost(
 
     With nothing marked the two are the same, which is no sign that the gaps are harmless.
     `by_feature` then tells where to look: True tries the features with gaps one by one (the 200
-    with most gaps, or 10 if each takes new fits), and a list of names tries those.
+    with most gaps, or 10 if each takes new fits), and a list of names tries those. `group` and
+    `time` are as in `evaluate`.
 
     >>> cost = assumption_cost(Table("heart_disease"), by_feature=True)
     >>> sorted(cost.by_feature.index)
     ['major vessels colored', 'thal']
     """
-    declared, learner = make_folds(data, sampling, None), learner or NCCLearner()
+    declared, learner = make_folds(data, sampling, None, group, time), learner or NCCLearner()
+    data = declared.train
     names = None if isinstance(by_feature, bool) else feature_names(data.domain, by_feature)
     is_ranked, runs, parts = by_feature is not False, [declared], []
     if non_mar_marks(data):

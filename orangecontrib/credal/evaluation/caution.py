@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 from Orange.base import Learner
-from Orange.data import DiscreteVariable, Table
+from Orange.data import DiscreteVariable, Table, Variable
 from Orange.evaluation.testing import Validation
 
 from ..abstaining import AbstainingLearner, AbstainingModel
@@ -23,7 +23,8 @@ from ..data.classes import true_classes
 from ..data.tables import frame_to_table
 from ..data.targets import weights_or_ones
 from ..data.words import quoted
-from .folds import make_folds
+from ..deciding.learner import with_grouping
+from .folds import groups_in, make_folds
 from .results import unique_names
 from .run import sets_in
 from .runner import learner_list, run_folds
@@ -82,6 +83,8 @@ def caution_curve(
     learners: Iterable[Learner],
     sampling: Validation | None = None,
     *,
+    group: str | Variable | None = None,
+    time: str | Variable | None = None,
     values: _Values | None = None,
     n_jobs: int | None = None,
     callback: Progress = no_progress,
@@ -90,16 +93,18 @@ def caution_curve(
 
     An ordinary learner abstains below a probability threshold. `values` maps a parameter's name,
     such as "s", "alpha" or "threshold", to the values to try in place of the usual ones.
+    `group` and `time` are as in `evaluate`.
     """
     learners = learner_list(learners)
     given = _checked_values(values or {}, learners)
-    folds = make_folds(data, sampling, None)
-    work = partial(_sweep_fold, folds.class_var, given)
+    folds = make_folds(data, sampling, None, group, time)
+    work = partial(_sweep_fold, folds.class_var, folds.group, given)
     runs = run_folds(folds, learners, work, None, n_jobs, callback)
     rows, named, errors, parameters = [], {}, {}, {}
     for name, learner, run in zip(unique_names(learners), learners, runs, strict=True):
         is_ordinary = any(fold.is_ordinary for fold in run.results)
         named[name] = AbstainingLearner(learner) if is_ordinary else learner
+        named[name] = with_grouping(named[name], folds.group, folds.time)
         if run.failure:
             errors[name] = run.failure
             continue
@@ -129,6 +134,7 @@ class _Sweep(NamedTuple):
 
 def _sweep_fold(
     class_var: DiscreteVariable,
+    group: str | None,
     given: _Values,
     learner: Learner,
     train: Table,
@@ -143,7 +149,7 @@ def _sweep_fold(
     if caution := caution_of(learner):
         usual = (*caution.sweep, getattr(learner, caution.name))
         values = caution.boldest_first(given.get(caution.name) or usual)
-    reading = read(model, test)
+    reading, groups = read(model, test), groups_in(test, group)
 
     def with_caution(value: float) -> Reading:
         if offers(model, "with_caution"):
@@ -154,5 +160,5 @@ def _sweep_fold(
     for done, value in enumerate(values):
         report = nth_part(part_of(progress, 0.2, 1), done, len(values))
         mask, _ = sets_in(class_var, reading if value is None else with_caution(value), report)
-        totals[value] = Answers(mask, truth, weights).totals()
+        totals[value] = Answers(mask, truth, weights, groups=groups).totals()
     return _Sweep(is_ordinary, totals)

@@ -27,7 +27,7 @@ class SetConfusion:
 
 
 def set_confusion(answers: Answers, names: Sequence[str], most_sets: int) -> SetConfusion:
-    mask, truth, weights, _ = answers
+    mask, truth, weights, *_ = answers
     column, undecided = mask.argmax(axis=1), np.flatnonzero(mask.sum(axis=1) > 1)
     first, which = distinct_rows(mask[undecided])
     order = np.argsort(-np.bincount(which, weights[undecided]), kind="stable")

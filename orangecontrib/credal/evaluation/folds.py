@@ -1,62 +1,41 @@
 """Which rows train and which test, checked once and shared by all learners."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, Table
+from Orange.data import DiscreteVariable, Table, Variable
 from Orange.evaluation import (
     CrossValidation,
     CrossValidationFeature,
     LeaveOneOut,
-    ShuffleSplit,
     TestOnTestData,
     TestOnTrainingData,
 )
 from Orange.evaluation.testing import Validation
 
-from ..core.common.arrays import Floats, Ints
-from ..core.common.folds import deal_folds
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.folds import numbered
 from ..data.cells import Cells
 from ..data.classes import shared_classes, true_classes
+from ..data.grouping import (
+    Grouping,
+    column_name,
+    group_labels,
+    grouping_of,
+    set_aside,
+    shared_groups,
+)
 from ..data.matching import check_overlap
 from ..data.matching.remarks import IncompatibleDataError
 from ..data.notices import notify
 from ..data.targets import class_column, labelled_rows, row_weights, target_problem, weights_or_ones
 from ..data.words import counted, quoted
+from .sampling import LazySplit, grouped_splits, plain_splits
 
-#: The training rows, or None for all the labelled rows that are not tested; and the test rows.
-Split = tuple[Ints | None, Ints]
-
-
-class RepeatedCrossValidation(CrossValidation):
-    """Cross-validation, run `repeats` times with new folds. With no seed they differ every time."""
-
-    def __new__(cls, *_args: object, **_kwargs: object) -> "RepeatedCrossValidation":
-        # Orange reads positional arguments here as data and learners.
-        return object.__new__(cls)
-
-    def __init__(
-        self, k: int = 10, repeats: int = 5, stratified: bool = True, random_state: int | None = 0
-    ) -> None:
-        if repeats < 1:
-            raise ValueError(f"repeats must be at least 1, not {repeats}.")
-        super().__init__(k=k, stratified=stratified, random_state=random_state)
-        self.repeats = repeats
-
-    def get_indices(self, data: Table) -> list[tuple[Ints, Ints]]:
-        return [split for run in _single_runs(self) for split in run.get_indices(data)]
-
-
-def _single_runs(sampling: CrossValidation) -> list[CrossValidation]:
-    if not isinstance(sampling, RepeatedCrossValidation):
-        return [sampling]
-    seed, options = sampling.random_state, {"k": sampling.k, "stratified": sampling.stratified}
-    # None and a generator give new folds by themselves.
-    seeds = [seed + n if isinstance(seed, Integral) else seed for n in range(sampling.repeats)]
-    return [CrossValidation(**options, random_state=seed) for seed in seeds]
+#: Copies get a warning if they make up this share of any class.
+_MANY_COPIES = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +45,11 @@ class Folds:
     train: Table
     test: Table
     labelled: Ints
-    splits: list[Split]
+    splits: list[LazySplit]
     names: list[str] = field(default_factory=list)
+    #: The columns that the folds respect, and that decision rules inherit.
+    group: str | None = None
+    time: str | None = None
 
     def tables(self) -> Iterator[tuple[Table, Table]]:
         for train, test in self.splits:
@@ -106,14 +88,45 @@ class Folds:
     def weights(self) -> Floats:
         return weights_or_ones(self.test)[self.row_indices]
 
+    @cached_property
+    def units(self) -> Ints:
+        """For each tested row, a number that it shares with its repeats and with its group."""
+        distinct, places = np.unique(self.row_indices, return_inverse=True)
+        return (
+            places
+            if (labels := groups_in(self.test[distinct], self.group)) is None
+            else labels[places]
+        )
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        """As `units`, but a group that is tested again in another fold gets a new number."""
+        if self.group is None:
+            return None
+        folds = np.repeat(np.arange(len(self.splits)), [len(test) for _, test in self.splits])
+        return numbered(folds * (self.units.max() + 1) + self.units)
+
+
+def groups_in(tested: Table, group: str | None) -> Ints | None:
+    """A separate test table may lack the column."""
+    return group_labels(tested, group) if group and group in tested.domain else None
+
 
 def repeats_of(tested: Ints) -> float:
     return len(tested) / len(np.unique(tested)) if len(tested) else 1.0
 
 
-def make_folds(data: Table, sampling: Validation | None, test_data: Table | None) -> Folds:
+def make_folds(
+    data: Table,
+    sampling: Validation | None,
+    test_data: Table | None,
+    group: str | Variable | None = None,
+    time: str | Variable | None = None,
+) -> Folds:
     if problem := target_problem(data.domain):
         raise ValueError(problem)
+    group, time = column_name("group", group), column_name("time", time)
+    data = set_aside(data, group, time)
     row_weights(data)
     labelled = np.flatnonzero(labelled_rows(data, "the evaluation"))
     classes = class_column(data)[labelled].astype(int)
@@ -122,6 +135,67 @@ def make_folds(data: Table, sampling: Validation | None, test_data: Table | None
             f"Every row has the class '{data.domain.class_var.values[classes[0]]}', so there is "
             "nothing to tell apart. Use data with two classes or more."
         )
+    grouping = grouping_of(data if len(labelled) == len(data) else data[labelled], group, time)
+    is_drawn = not isinstance(
+        sampling, TestOnTrainingData | TestOnTestData | CrossValidationFeature
+    )
+    if (group or time) and is_drawn and test_data is None:
+        splits = grouped_splits(grouping, classes, sampling or CrossValidation(k=10))
+        own = [(None if a is None else labelled[a], labelled[b]) for a, b in splits]
+        folds = Folds(data, data, labelled, own)
+    else:
+        folds = _plain_folds(data, labelled, classes, sampling, test_data)
+    folds = replace(folds, group=group, time=time)
+    if not folds.is_on_training:
+        _note_leaks(folds, grouping, labelled, classes)
+    return folds
+
+
+def _note_leaks(folds: Folds, grouping: Grouping, labelled: Ints, classes: Ints) -> None:
+    """The user chose these folds, so they stay as they are."""
+    group, data, test = grouping.group, folds.train, folds.test
+    if test is not data:
+        if group and group in test.domain and (shared := shared_groups(data, test, group)):
+            notify(
+                f"The test data shares {counted(shared, 'value')} of '{group}' with the training "
+                "data, so the scores are too good for new ones. Split the data by that column."
+            )
+        return
+    if grouping.suggested:
+        notify(grouping.suggestion())
+    if folds.names and grouping.time:
+        notify(
+            f"Folds by a feature ignore '{grouping.time}'. Use cross-validation to test by time."
+        )
+    is_split = np.zeros(len(labelled), dtype=bool)
+    if folds.names or not (group or grouping.time):
+        is_split = _is_split(folds, grouping.splitter.groups, labelled)
+    if group and is_split.any():
+        notify(
+            f"These folds split some groups of '{group}'. Use cross-validation to keep them whole."
+        )
+    elif (
+        np.bincount(classes, is_split & grouping.is_copy) > _MANY_COPIES * np.bincount(classes)
+    ).any():
+        notify(
+            f"{grouping.is_copy.sum():,} of the rows are copies of others, and these folds test "
+            "some of them on a model that has seen them, so the scores are too good. Remove the "
+            "copies with Unique, or choose a group column, with which they stay together."
+        )
+
+
+def _is_split(folds: Folds, groups: Ints, labelled: Ints) -> Bools:
+    """Return the labelled rows whose group is only partly in a test set."""
+    sizes, is_split = np.bincount(groups), np.zeros(groups.max() + 1, dtype=bool)
+    for _, test in folds.splits if sizes.max() > 1 else ():
+        tested, n_tested = np.unique(groups[np.searchsorted(labelled, test)], return_counts=True)
+        is_split[tested[n_tested < sizes[tested]]] = True
+    return is_split[groups]
+
+
+def _plain_folds(
+    data: Table, labelled: Ints, classes: Ints, sampling: Validation | None, test_data: Table | None
+) -> Folds:
     if isinstance(sampling, TestOnTrainingData) and test_data is None:
         return Folds(data, data, labelled, [(labelled, labelled)])
     if test_data is not None or isinstance(sampling, TestOnTestData):
@@ -132,7 +206,7 @@ def make_folds(data: Table, sampling: Validation | None, test_data: Table | None
         return _by_feature(data, labelled, sampling)
     if isinstance(sampling, LeaveOneOut):
         return Folds(data, data, labelled, [(None, row) for row in labelled[:, None]])
-    splits = _resampled(data[labelled], classes, sampling or CrossValidation(k=10))
+    splits = plain_splits(data[labelled], classes, sampling or CrossValidation(k=10))
     return Folds(
         data, data, labelled, [(labelled[train], labelled[test]) for train, test in splits]
     )
@@ -172,48 +246,5 @@ def _by_feature(data: Table, labelled: Ints, sampling: CrossValidationFeature) -
     values, rows = np.unique(groups[known]).astype(int), labelled[known]
     if len(values) < 2:
         raise ValueError(f"'{name}' has fewer than two values to make folds of. Choose another.")
-    splits: list[Split] = [(None, rows[groups[known] == value]) for value in values]
+    splits: list[LazySplit] = [(None, rows[groups[known] == value]) for value in values]
     return Folds(data, data, rows, splits, [feature.values[value] for value in values])
-
-
-def _resampled(rows: Table, classes: Ints, sampling: Validation) -> list[tuple[Ints, Ints]]:
-    if isinstance(sampling, CrossValidation):
-        return _cross_validation(classes, sampling, rows.domain)
-    try:
-        return list(sampling.get_indices(rows))
-    except ValueError as error:
-        if not isinstance(sampling, ShuffleSplit):
-            raise
-        raise ValueError(
-            f"{counted(len(rows), 'row')} cannot be sampled this way. Change the training share, "
-            "or turn off stratification if a class is very small."
-        ) from error
-
-
-def _cross_validation(
-    classes: Ints, sampling: CrossValidation, domain: Domain
-) -> list[tuple[Ints, Ints]]:
-    k, sizes = sampling.k, np.bincount(classes)
-    if not 2 <= k <= len(classes):
-        raise ValueError(
-            f"{k} folds cannot be made of {counted(len(classes), 'row')}. "
-            "Use at least 2 folds, and no more than there are rows."
-        )
-    if small := [domain.class_var.values[c] for c in np.flatnonzero((sizes > 0) & (sizes < k))]:
-        effect = (
-            "some folds do not test them" if sizes.max() >= k else "the folds are not stratified"
-        )
-        notify(f"Fewer rows than the {k} folds in the classes {quoted(small)}, so {effect}.")
-    is_plain = type(sampling) in (CrossValidation, RepeatedCrossValidation)
-    if not (small and is_plain and sampling.stratified and sizes.max() >= k):
-        targets = Domain([], domain.class_var)
-        return list(
-            sampling.get_indices(Table.from_numpy(targets, np.empty((len(classes), 0)), classes))
-        )
-    # Orange would repeat our notice as a warning, which a worker thread cannot hold back.
-    splits = []
-    for seed in (run.random_state for run in _single_runs(sampling)):
-        random = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
-        folds = deal_folds(classes, k, random)
-        splits += [(np.flatnonzero(folds != n), np.flatnonzero(folds == n)) for n in range(k)]
-    return splits

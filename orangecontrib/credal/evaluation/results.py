@@ -129,7 +129,7 @@ class EvaluationResults:
         times = np.bincount(self.row_indices)[self.row_indices]
         weights = self._folds.weights / times
         return RankTest(
-            *rank_test(self._answers(first), self._answers(second), weights, self.row_indices)
+            *rank_test(self._answers(first), self._answers(second), weights, self._folds.units)
         )
 
     def bayesian_comparison(
@@ -267,7 +267,7 @@ class EvaluationResults:
 
     def _answers(self, learner: int | str) -> Answers:
         mask, _, predicted, _ = self._outcome(learner)
-        return Answers(mask, self.actual, self._folds.weights, predicted)
+        return Answers(mask, self.actual, self._folds.weights, predicted, self._folds.groups)
 
 
 def joined(

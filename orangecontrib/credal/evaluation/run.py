@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import DiscreteVariable, Table
+from Orange.data import DiscreteVariable, Table, Variable
 from Orange.evaluation.testing import Validation
 
 from ..base.learner import fit
@@ -26,6 +26,8 @@ def evaluate(
     sampling: Validation | None = None,
     *,
     test_data: Table | None = None,
+    group: str | Variable | None = None,
+    time: str | Variable | None = None,
     costs: Costs | None = None,
     preprocessor: Callable[[Table], Table] | None = None,
     n_jobs: int | None = None,
@@ -37,8 +39,11 @@ def evaluate(
     learners, sees only each fold's training rows. A learner that fails gets a warning and NaN
     scores, and the rest go on. `n_jobs` runs folds in parallel through joblib. With `costs`, the
     scores also have each learner's mean `cost`.
+
+    `group` names a column whose rows stay in one fold, and `time` one by which each fold is tested
+    on later rows than it learned from. Neither is a feature, and decision rules inherit both.
     """
-    folds = make_folds(data, sampling, test_data)
+    folds = make_folds(data, sampling, test_data, group, time)
     if costs is not None:
         if not isinstance(costs, Costs):
             raise ValueError("costs must be a Costs, like Costs({'ill': {'well': 10}}).")

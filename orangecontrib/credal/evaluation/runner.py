@@ -11,6 +11,7 @@ from Orange.data import Table
 from ..base.jobs import Job, run_jobs
 from ..core.common.progress import Progress, nth_part
 from ..data.notices import notify
+from ..deciding.learner import DecisionLearner, with_grouping
 from .folds import Folds
 
 _T = TypeVar("_T")
@@ -44,6 +45,14 @@ def run_folds(
 ) -> list[Run[_T]]:
     """Return a run per learner. Each distinct notice is given once, and so is each failure."""
     runs: list[Run[_T]] = [Run() for _ in learners]
+    for learner in learners if folds.train is folds.test and not folds.is_on_training else ():
+        for role in ("group", "time") if isinstance(learner, DecisionLearner) else ():
+            if (name := getattr(learner, role)) and getattr(folds, role) is None:
+                notify(
+                    f"{learner.name} has '{name}' as its {role}, but these folds do not, so the "
+                    f"scores may be too good. Choose it as the evaluation's {role} too."
+                )
+    learners = [with_grouping(learner, folds.group, folds.time) for learner in learners]
 
     def jobs() -> Iterator[Job[dict[int, _T | _Failure]]]:
         for train, test in folds.tables():

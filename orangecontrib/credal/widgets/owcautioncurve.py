@@ -1,5 +1,6 @@
 from functools import partial
 from math import isnan
+from typing import Any
 
 from AnyQt.QtCore import QSize, Qt
 from Orange.base import Learner, Model
@@ -11,10 +12,12 @@ from Orange.widgets.widget import Msg, Output
 
 from ..base.learner import fit
 from ..core.common.progress import Progress
+from ..data.grouping import set_aside
 from ..data.words import percent
 from ..evaluation import CautionCurve, caution_curve
 from . import icon_path
 from .base.background import reason, show_messages
+from .base.grouping import GroupChoice
 from .base.multi_learner import MultiLearnerWidget
 from .base.selection import SelectionGuard
 from .views.controls import choice_box, name_box, set_names
@@ -34,15 +37,17 @@ _CAVEAT = (
 _INVITATION = f"Click a point, or set an aim.\n\n{_CAVEAT}"
 
 
-def _fitted(learner: Learner, data: Table, progress: Progress) -> Model | str:
+def _fitted(
+    learner: Learner, data: Table, grouping: dict[str, Any], progress: Progress
+) -> Model | str:
     """Return the model, or why there is none. The curve and the learner are of use either way."""
     try:
-        return fit(learner, data, progress)
+        return fit(learner, set_aside(data, **grouping), progress)
     except Exception as error:  # any learner may be connected
         return reason(error)
 
 
-class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
+class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
     name = "Caution Curve"
     description = "Shows what more caution buys, and outputs a model with the setting you pick."
     icon = icon_path("CautionCurve")
@@ -58,6 +63,7 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
         no_model = Msg("{}")
         out_of_reach = Msg("No setting is right at least {}% of the time when decided{}.")
 
+    settings_version = 2
     n_folds = Setting(10)
     plotted = Setting("single_accuracy")
     parameter = Setting("s")
@@ -88,6 +94,7 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
         gui.spin(
             box, self, "n_folds", 2, 100, label="Folds:", callback=self.handleNewSignals, **options
         )
+        self.add_group_choice(self.handleNewSignals)
         box = gui.vBox(self.controlArea, "Plot")
         box.layout().addWidget(choice_box(self, "plotted", _PLOTS, self._plot))
         self.parameter_box = name_box(self._parameter_chosen)
@@ -124,7 +131,10 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
         self.controlArea.layout().setStretchFactor(box, 1)
 
     def sizeHint(self) -> QSize:
-        return QSize(980, 600)
+        return QSize(980, 680)
+
+    def data_changed(self) -> None:
+        self.offer_columns(self.data)
 
     def handleNewSignals(self) -> None:
         self.stop_job()
@@ -135,7 +145,11 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
         self._show(None)
         if self.data is not None and self.learners:
             sweep = partial(
-                caution_curve, self.data, list(self.learners), CrossValidation(k=self.n_folds)
+                caution_curve,
+                self.data,
+                list(self.learners),
+                CrossValidation(k=self.n_folds),
+                **self.grouping,
             )
             self.start_job(lambda progress: sweep(callback=progress), self._show)
 
@@ -224,7 +238,9 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
             show_messages(self.Warning.notices, self._sweep_notices)
             if point is not None:
                 learner = self.curve.learner_at(point)
-                self.start_job(partial(_fitted, learner, self.data), self._send_model)
+                self.start_job(
+                    partial(_fitted, learner, self.data, self.grouping), self._send_model
+                )
         self.Outputs.learner.send(learner)
         self.Outputs.model.send(None)
 
@@ -244,7 +260,7 @@ class OWCautionCurve(SelectionGuard, MultiLearnerWidget):
         if self.curve is not None:
             verdict = self.verdict.text()
             last = ("Note", _CAVEAT) if verdict == _INVITATION else ("Output", verdict)
-            items = [("Folds", self.n_folds), last]
+            items = [("Folds", self.n_folds), *self.describe_grouping(), last]
             if self.use_aim:
                 items.insert(1, ("Aim", f"at least {self.aim:g}% right when decided"))
             report_items(self, "", [*describe_data(self.data), *items])

@@ -89,6 +89,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         model_failed = Msg("{}")
 
+    settings_version = 2
     row_filter = Setting("all")
     filter_model = Setting("", schema_only=True)
     show_bounds = Setting(True)

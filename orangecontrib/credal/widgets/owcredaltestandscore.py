@@ -22,6 +22,7 @@ from ..evaluation.folds import make_folds
 from ..evaluation.results import unique_names
 from . import icon_path
 from .base.background import show_messages
+from .base.grouping import GroupChoice
 from .base.multi_learner import MultiLearnerWidget
 from .base.selection import SelectionGuard
 from .views import score_tables, scores
@@ -41,7 +42,7 @@ _DETAILS = {
 }
 
 
-class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
+class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
     name = "Credal Test and Score"
     description = "Measures and compares classifiers that may answer with several classes."
     icon = icon_path("CredalTestAndScore")
@@ -67,6 +68,7 @@ class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
         approximate = Msg("Some sets may hold an extra class: {}.")
         test_data_unused = Msg("Test Data is not used. Choose 'Test on test data' to use it.")
 
+    settings_version = 2
     sampler = SettingProvider(SamplingControls)
     detail = Setting("pooled")
     compared_score = Setting("u65")
@@ -96,6 +98,7 @@ class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
 
     def _add_controls(self) -> None:
         self.sampler = SamplingControls(self, self._sampling_changed)
+        self.add_group_choice(self._sampling_changed)
         box = gui.vBox(self.controlArea, "Scores")
         box.layout().addWidget(choice_box(self, "detail", _DETAILS, self._show_scores))
         self.learner_list = LearnerList()
@@ -124,6 +127,7 @@ class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
 
     def data_changed(self) -> None:
         self.sampler.set_data(self.data)
+        self.offer_columns(self.data)
         self._bench = None
 
     @Inputs.test_data
@@ -186,7 +190,9 @@ class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
     def _start(self, costs: Costs | None) -> None:
         if self._bench is None:
             test_data = self.test_data if self.sampler.method == ON_TEST else None
-            folds = partial(make_folds, self.data, self.sampler.sampling(), test_data)
+            folds = partial(
+                make_folds, self.data, self.sampler.sampling(), test_data, **self.grouping
+            )
             self._bench = Bench(folds, self.preprocessor)
         bench, learners = self._bench, list(self.learners)
 
@@ -265,6 +271,7 @@ class OWCredalTestAndScore(SelectionGuard, MultiLearnerWidget):
         if not (results := self.results):
             return
         items = [*describe_data(self.data), ("Sampling", self.sampler.description())]
+        items += self.describe_grouping()
         if self._untested:
             items.append(("Not tested", ", ".join(self._untested)))
         report_items(self, "", items)

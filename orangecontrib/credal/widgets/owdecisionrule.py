@@ -1,3 +1,4 @@
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
@@ -16,14 +17,16 @@ from ..core.common.progress import Progress, part_of
 from ..data.notices import collect, notify
 from ..data.targets import class_names
 from ..data.words import percent, quoted
-from ..deciding.assessment import Assessment
+from ..deciding.assessment import Assessment, missed_text
 from ..deciding.learner import DecisionLearner
 from ..deciding.model import DecisionModel
 from ..deciding.rules import ErrorLimit, Utility
 from ..prediction import predict_set
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
-from .views.aim_controls import COSTS, AimControls
+from .base.grouping import GroupChoice
+from .views.aim_controls import COSTS, MISS_LIMIT, AimControls
+from .views.class_table import ClassTable
 from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
 from .views.text import describe_data, plain_label, report_items, shortened
@@ -39,7 +42,8 @@ _CAPTION = (
 class _Fit:
     """The long part of the work, which every rule shares. The worker fills it in."""
 
-    holdout: float | None = None
+    #: The holdout, group and time that it was made with.
+    splitting: tuple[object, ...] = ()
     model: DecisionModel | None = None
     notices: list[str] = field(default_factory=list)
 
@@ -55,9 +59,9 @@ def _fit_and_predict(
 ) -> _Result:
     if fit.model is None:
         with collect() as notices:
-            model = DecisionLearner(learner.base, Utility(), fit.holdout)(
-                data, part_of(progress, 0, 0.8)
-            )
+            plain = copy(learner)
+            plain.rule = Utility()
+            model = plain(data, part_of(progress, 0, 0.8))
         fit.notices, fit.model = notices, model
     for notice in fit.notices:
         notify(notice)
@@ -74,14 +78,15 @@ def _headline(found: Assessment) -> str:
     if not found.decided:
         return "No row is decided."
     decided, forced = percent(found.decided / found.rows, 0), found.wrong_if_forced / found.rows
+    start = f"Misses {missed_text(found)}. " if found.neglected else ""
     if found.cost is not None:
         return (
-            f"Decides {decided} of the rows, at a mean cost of {found.cost:.3g}. "
+            f"{start}Decides {decided} of the rows, at a mean cost of {found.cost:.3g}. "
             f"Always naming the most probable class costs {found.cost_if_forced:.3g}."
         )
     return (
-        f"Decides {decided} of the rows, and {percent(found.wrong / found.decided)} of those are "
-        f"wrong. Answering every row gets {percent(forced)} wrong."
+        f"{start}Decides {decided} of the rows, and {percent(found.wrong / found.decided)} of "
+        f"those are wrong. Answering every row gets {percent(forced)} wrong."
     )
 
 
@@ -91,12 +96,15 @@ def _shortfall(found: Assessment) -> list[str]:
     return [found.advice] if found.advice else []
 
 
-class OWDecisionRule(BackgroundWidget):
+class OWDecisionRule(GroupChoice, BackgroundWidget):
     name = "Decision Rule"
     description = "Makes any classifier answer only when it is sure enough for your aim."
     icon = icon_path("DecisionRule")
     priority = 100
-    keywords = "cost matrix, error limit, calibration, conformal, abstain, reject, threshold, risk"
+    keywords = (
+        "cost matrix, error limit, miss limit, sensitivity, rare class, calibration, conformal, "
+        "abstain, reject, threshold, risk, group, time"
+    )
 
     LEARNER = DecisionLearner
 
@@ -113,11 +121,16 @@ class OWDecisionRule(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         short_of_aim = Msg("{}")
         unused_costs = Msg("The costs of {} are not used, as the data has no such class.")
+        unused_limits = Msg("The limits of {} are not used, as the data has no such class.")
+        refused_limit = Msg("{}")
 
     aims = SettingProvider(AimControls)
     learner_name = Setting("", schema_only=True)
     #: By the classes' names; see `SavedCosts`.
     costs = Setting({}, schema_only=True)
+    #: The miss limits of single classes, in percent, by the classes' names.
+    miss_limits = Setting({}, schema_only=True)
+    settings_version = 2
 
     graph_name = "plots"
 
@@ -133,6 +146,7 @@ class OWDecisionRule(BackgroundWidget):
             self.controlArea, self, "learner_name", box="Name", callback=self.handleNewSignals
         )
         self.aims = AimControls(self, self.handleNewSignals)
+        self.add_group_choice(self.handleNewSignals)
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
         gui.rubber(self.controlArea)
         self._add_main_area()
@@ -148,11 +162,15 @@ class OWDecisionRule(BackgroundWidget):
         self.headline, self.assessment = plain_label(box), plain_label(box)
         self.headline.setStyleSheet("font-weight: bold")
         self.assessment.setTextInteractionFlags(Qt.TextSelectableByMouse)
+        self.class_table = ClassTable(self.miss_limits)
+        self.class_table.changed.connect(self._limits_changed)
+        self.class_table.refused.connect(self.Warning.refused_limit)
+        box.layout().addWidget(self.class_table)
         self.plots = DecisionPlots()
         self.mainArea.layout().addWidget(self.plots, 1)
 
     def sizeHint(self) -> QSize:
-        return QSize(1060, 680)
+        return QSize(1120, 800)
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
@@ -163,6 +181,8 @@ class OWDecisionRule(BackgroundWidget):
     def set_data(self, data: Table | None) -> None:
         self.data, self._fit = data, _Fit()
         self.cost_editor.set_costs(class_names(data), self.costs)
+        self.class_table.set_classes(class_names(data))
+        self.offer_columns(data)
 
     @Inputs.test_data
     @check_sql_input
@@ -173,16 +193,26 @@ class OWDecisionRule(BackgroundWidget):
         self.costs = self.cost_editor.saved
         self.handleNewSignals()
 
+    def _limits_changed(self) -> None:
+        self.miss_limits = dict(self.class_table.limits)
+        self.handleNewSignals()
+
     def handleNewSignals(self) -> None:
         self.stop_job()
         unused = self.cost_editor.unused_classes if self.aims.aim == COSTS else []
         self.Warning.unused_costs(quoted(unused), shown=bool(unused))
+        unused = [name for name in self.miss_limits if name not in self.class_table.used_limits]
+        self.Warning.unused_limits(
+            quoted(unused), shown=bool(unused) and self.aims.aim == MISS_LIMIT
+        )
+        self.Warning.refused_limit.clear()
         self._cost_box.setVisible(self.aims.aim == COSTS)
         self._update_learner()
         self._show(None)
         if self.learner is not None and self.data is not None:
-            if self._fit.holdout != self.learner.holdout:
-                self._fit = _Fit(self.learner.holdout)
+            splitting = self.learner.holdout, self.learner.group, self.learner.time
+            if self._fit.splitting != splitting:
+                self._fit = _Fit(splitting)
             target = self.data if self.test_data is None else self.test_data
             self.headline.setText("Testing the rule…")
             self.start_job(
@@ -192,8 +222,8 @@ class OWDecisionRule(BackgroundWidget):
     def _update_learner(self) -> None:
         """An unchanged learner is not sent again, or the widgets after it would start anew."""
         try:
-            rule, holdout = self.aims.rule(self.cost_editor.rule), self.aims.holdout()
-            learner = DecisionLearner(self.base, rule, holdout)
+            rule = self.aims.rule(self.cost_editor.rule, self.class_table.used_limits)
+            learner = DecisionLearner(self.base, rule, self.aims.holdout(), **self.grouping)
         except ValueError as error:
             self.learner = None
             self.Outputs.learner.send(None)
@@ -201,7 +231,7 @@ class OWDecisionRule(BackgroundWidget):
             return
         self.name_edit.setPlaceholderText(learner.name)
         learner.name = self.learner_name or learner.name
-        made_of = self.base, rule, holdout, learner.name
+        made_of = self.base, rule, learner.holdout, self.grouping, learner.name
         if self.learner is None or made_of != self._made_of:
             self.learner, self._made_of = learner, made_of
             self.Outputs.learner.send(learner)
@@ -225,6 +255,9 @@ class OWDecisionRule(BackgroundWidget):
             self.assessment.setText(self.error_text() or (_NO_DATA if self.data is None else ""))
         show_messages(self.Warning.short_of_aim, [] if found is None else _shortfall(found))
         self.summary.setText("\n".join(self._describe()))
+        self.class_table.show_classes(
+            found, self.aims.missed if self.aims.aim == MISS_LIMIT else None
+        )
         self.plots.show_model(result and result.pictured)
         self.Outputs.model.send(self.model)
         self.Outputs.predictions.send(result and result.predictions)
@@ -248,11 +281,13 @@ class OWDecisionRule(BackgroundWidget):
         items = [
             ("Aim", self.learner.rule),
             ("Classifier", f"{base.name} ({settings})" if settings else base.name),
+            *self.describe_grouping(),
         ]
         report_items(self, "", [*describe_data(self.data), *items])
         if self.aims.aim == COSTS and (matrix := self.cost_editor.html()):
             self.report_raw("Costs", matrix)
         text = f"<p><b>{escape(_headline(found))}</b></p><p>{escape(str(found))}</p>"
         self.report_raw("What you can rely on", text)
+        self.report_raw("By true class", self.class_table.html())
         self.report_plot()
         self.report_caption(_CAPTION)

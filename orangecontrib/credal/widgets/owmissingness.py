@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from ..learners import NCCLearner
 from ..missing.gaps import gap_map, gap_summary
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
+from .base.grouping import GroupChoice
 from .views.controls import filter_box
 from .views.gap_cost import GapCostPanel
 from .views.gap_map import GapMapView
@@ -43,27 +45,29 @@ def _sampling(data: Table) -> CrossValidation:
 
 
 def _measure(
-    data: Table, learner: Learner, progress: Progress
+    data: Table, learner: Learner, grouping: dict[str, Any], progress: Progress
 ) -> tuple[AssumptionCost, Table] | str:
     """Return the cost and its table, or why there is none. The marks are of use either way."""
     try:
-        cost = assumption_cost(data, learner, _sampling(data), callback=progress)
+        cost = assumption_cost(data, learner, _sampling(data), callback=progress, **grouping)
     except ValueError as error:
         return str(error)
     return cost, cost.to_table()
 
 
-def _rank(data: Table, learner: Learner, progress: Progress) -> pd.DataFrame | str:
+def _rank(
+    data: Table, learner: Learner, grouping: dict[str, Any], progress: Progress
+) -> pd.DataFrame | str:
     """Return what `assumption_cost(by_feature=True)` adds, or why it cannot."""
     try:
         with collect():  # measuring the cost has shown these notices
-            folds = make_folds(data, _sampling(data), None)
+            folds = make_folds(data, _sampling(data), None, **grouping)
         return resting_by_feature(folds, learner, callback=progress)
     except ValueError as error:
         return str(error)
 
 
-class OWMissingness(BackgroundWidget):
+class OWMissingness(GroupChoice, BackgroundWidget):
     name = "Missingness"
     description = "Declare which gaps may have a reason, and see which answers depend on that."
     icon = icon_path("Missingness")
@@ -81,6 +85,7 @@ class OWMissingness(BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         no_cost = Msg("{}")
 
+    settings_version = 2
     #: The analyst's own choices, as the marks' words by feature name. Other features keep theirs.
     choices = Setting({}, schema_only=True)
     only_with_gaps = Setting(False)
@@ -97,6 +102,7 @@ class OWMissingness(BackgroundWidget):
         self.ranking: pd.DataFrame | None = None
         self._has_gaps = np.zeros(0, dtype=bool)
         self._add_marking_controls()
+        self.add_group_choice(self._grouping_changed)
         self._add_cost_controls()
         upper = gui.vBox(None)
         line = gui.hBox(upper)
@@ -130,6 +136,10 @@ class OWMissingness(BackgroundWidget):
         hint = "Forget your choices, and keep only the marks that came with the data."
         gui.button(box, self, "Reset", self._reset, tooltip=hint, autoDefault=False)
 
+    def _grouping_changed(self) -> None:
+        self.ranking = None
+        self.handleNewSignals()
+
     def _add_cost_controls(self) -> None:
         box = gui.vBox(self.controlArea, "What the declaration costs")
         gui.checkBox(
@@ -144,6 +154,7 @@ class OWMissingness(BackgroundWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
+        self.offer_columns(data)
         self.data, self._problem, self.ranking = data, "", None
         self.legend.clear()
         self._names, self._has_gaps = [], np.zeros(0, dtype=bool)
@@ -219,7 +230,7 @@ class OWMissingness(BackgroundWidget):
                 self.panel.show_learner(learner, is_default=self.learner is None)
                 self.panel.show_ranking(self.ranking)
                 show = partial(self._show_cost, marked, learner)
-                self.start_job(partial(_measure, marked, learner), show)
+                self.start_job(partial(_measure, marked, learner, self.grouping), show)
         self.Outputs.data.send(marked)
 
     def _show_cost(
@@ -236,7 +247,9 @@ class OWMissingness(BackgroundWidget):
             self.panel.show_unmarked(bool(self._has_gaps.any()), bool(is_marked.any()), learner)
             if self._has_gaps.any() and self.ranking is None:
                 show = partial(self._show_ranking, self.job_notices)
-                self.start_job(partial(_rank, data, learner), show, changes_outputs=False)
+                self.start_job(
+                    partial(_rank, data, learner, self.grouping), show, changes_outputs=False
+                )
         self.Outputs.predictions.send(table)
 
     def _show_ranking(self, notices: list[str], ranking: pd.DataFrame | str) -> None:
@@ -250,7 +263,7 @@ class OWMissingness(BackgroundWidget):
     def send_report(self) -> None:
         if self.data is None:
             return
-        report_items(self, "", describe_data(self.data))
+        report_items(self, "", [*describe_data(self.data), *self.describe_grouping()])
         self.report_raw("Features", self.view.html())
         self.report_caption(_CAVEAT)
         self.report_plot("Where the gaps lie", self.map.picture)

@@ -24,7 +24,7 @@ class Totals(NamedTuple):
     #: The rows on which the best guess is right.
     guessed_decided: float = 0.0
     guessed_undecided: float = 0.0
-    #: Σ w² over the decided rows.
+    #: Σ w² over the decided rows, with a group as one row.
     decided_squares: float = 0.0
 
     def plus(self, other: "Totals") -> "Totals":
@@ -40,10 +40,12 @@ class Answers(NamedTuple):
     weights: Floats
     #: The class that the model names when it must name one, if that is known.
     guesses: Ints | None = None
+    #: Each row's group, if some rows belong together.
+    groups: Ints | None = None
 
     def take(self, rows: Ints | Bools | slice) -> "Answers":
-        guesses = None if self.guesses is None else self.guesses[rows]
-        return Answers(self.mask[rows], self.truth[rows], self.weights[rows], guesses)
+        guesses, groups = (None if x is None else x[rows] for x in (self.guesses, self.groups))
+        return Answers(self.mask[rows], self.truth[rows], self.weights[rows], guesses, groups)
 
     @property
     def sizes(self) -> Ints:
@@ -64,9 +66,9 @@ class Answers(NamedTuple):
             *(~decided, ~decided & hits, ~decided * sizes),
             *(z, z * z),
             *(decided * guessed, ~decided * guessed),
-            decided * self.weights,
         )
-        return Totals(*(float((term * self.weights).sum()) for term in terms))
+        sums = [float((term * self.weights).sum()) for term in terms]
+        return Totals._make([*sums, squares_by_group(decided * self.weights, self.groups)])
 
 
 def utility(discounted: Floats, value_of_half: float) -> Floats:

@@ -11,12 +11,14 @@ from Orange.preprocess.impute import ReplaceUnknowns, ReplaceUnknownsModel, Repl
 from Orange.preprocess.transformation import Identity, Lookup, MappingTransform, Transformation
 
 from ..names import as_number
+from ..recipes import has_mdl_cuts
 
 #: Where projections, models and other recipes keep the columns that they read, best first.
 _DOMAINS = ("pre_domain", "original_domain", "domain")
 #: How far into a recipe's fields its columns are looked for.
 _DEPTH = 3
 _IMPUTERS = (ReplaceUnknowns, ReplaceUnknownsModel, ReplaceUnknownsRandom)
+_SUPERVISED = ("LDAModel", "FreeVizModel")
 #: Edit Domain's own conversions. Importing them would import Qt.
 _RETYPERS = {
     "ToContinuousTransform",
@@ -150,3 +152,19 @@ def _is_edited(variable: Variable) -> bool:
         or type(recipe).__name__ in _RETYPERS
         or (type(recipe) is Lookup and variable.is_string)
     )
+
+
+def made_with_classes(domain: Domain) -> list[str]:
+    """Return the features whose recipes show that they were fitted to the classes, or read them."""
+
+    def saw_classes(variable: Variable) -> bool:
+        recipe = variable.compute_value
+        projection = getattr(getattr(recipe, "compute_shared", None), "projection", None)
+        is_supervised = type(projection).__name__ in _SUPERVISED
+        return is_supervised or has_mdl_cuts(recipe) or variable is domain.class_var
+
+    derived = [feature for feature in domain.attributes if feature.compute_value is not None]
+    # The columns of one projection share their ancestry.
+    by_recipe = {sharing_key(feature.compute_value): feature for feature in derived}
+    saw = {key: any(map(saw_classes, ancestry([feature]))) for key, feature in by_recipe.items()}
+    return [feature.name for feature in derived if saw[sharing_key(feature.compute_value)]]

@@ -3,6 +3,7 @@
 from .costs import Costs
 from .coverage import Coverage
 from .error_limit import ErrorLimit
+from .miss_limit import MissLimit
 from .utility import Utility
 
-__all__ = ["Costs", "Coverage", "ErrorLimit", "Utility"]
+__all__ = ["Costs", "Coverage", "ErrorLimit", "MissLimit", "Utility"]

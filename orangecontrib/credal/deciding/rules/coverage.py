@@ -65,6 +65,9 @@ class Coverage(Rule):
         held = np.average(sets[np.arange(len(sets)), tested.truth], weights=tested.weights)
         return Review(f"the set held the true class in {percent(held)} of the rows")
 
+    def limit_of(self, name: str) -> float:
+        return 1 - self.share if self.per_class else 0.0
+
     def promise(self) -> str:
         return f"a guarantee, on average, of {self}"
 

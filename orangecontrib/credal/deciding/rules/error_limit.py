@@ -5,6 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints
@@ -42,14 +43,14 @@ class ErrorLimit(Rule):
         return f"at most {limit} wrong among decided rows, at {confidence} confidence"
 
     def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
-        aim, n_rows = (self.error, self.confidence), len(tested.truth)
+        aim, n_rows = (self.error, self.confidence), tested.n_groups
         if inner is None:
             threshold = boldest_threshold(counts := tally(tested), *aim)
         else:
-            planned = planned_thresholds(tally(inner), n_rows / len(inner.truth), self.confidence)
+            planned = planned_thresholds(tally(inner), n_rows / inner.n_groups, self.confidence)
             threshold = tested_threshold(counts := tally(tested, planned), *aim)
             counts = counts.take(slice(1))  # had this one passed, some rows would be decided
-            n_rows += len(inner.truth)
+            n_rows += inner.n_groups
         is_met = bool(np.isfinite(threshold))
         return Settled(
             np.array([threshold]), "" if is_met else self._advice(counts, n_rows), is_met
@@ -142,9 +143,12 @@ def tally(rows: Forecast, thresholds: Floats | None = None) -> Tally:
         thresholds = np.unique(confidence[confidence >= 0])[::-1]
     order = np.argsort(-confidence, kind="stable")
     n_decided = np.searchsorted(-confidence[order], TOLERANCE - thresholds, side="right")
+    # A row adds (b + w)² - b² to Σ (a group's weight)², if its group has decided b before it.
+    weights, groups = weights[order], rows.groups[order]
+    before = pd.Series(weights).groupby(groups).cumsum().to_numpy() - weights
     decided, wrong, squares = (
-        np.append(0, x[order].cumsum())[n_decided]
-        for x in (weights, weights * is_wrong, weights**2)
+        np.append(0, x.cumsum())[n_decided]
+        for x in (weights, weights * is_wrong[order], weights * (weights + 2 * before))
     )
     return Tally(thresholds, decided, wrong, effective_rows(decided, squares))
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import Bools, Floats, Ints
+from ...core.common.binomial import squares_by_group
 from ...core.common.progress import Progress
 from ...data.words import percent, quoted
 
@@ -28,9 +29,14 @@ class Forecast:
     #: The probabilities again, unless the rule needs bounds and the base has them.
     lower: Floats
     upper: Floats
-    #: For rows that test a rule: their classes and weights.
+    #: For rows that test a rule: their classes, weights and groups.
     truth: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
     weights: Floats = field(default_factory=lambda: np.zeros(0))
+    groups: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
+
+    @property
+    def n_groups(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.groups)))
 
     @property
     def answers(self) -> tuple[Any, Any, Any, Any]:
@@ -40,16 +46,21 @@ class Forecast:
         """Index the answers as arrays: a number gives one row, and None makes a table of that."""
         return Forecast(self.classes, *(part[rows] for part in self.answers))
 
+    def tested_rows(self, rows: Bools) -> "Forecast":
+        parts: tuple[Any, ...] = *self.answers, self.truth, self.weights, self.groups
+        return Forecast(self.classes, *(part[rows] for part in parts))
+
     def of_classes(self, columns: Ints) -> "Forecast":
         if len(columns) == len(self.classes):
             return self
         part = Forecast([self.classes[c] for c in columns], *(x[:, columns] for x in self.answers))
-        return replace(part, truth=np.searchsorted(columns, self.truth), weights=self.weights)
+        truth = np.searchsorted(columns, self.truth)
+        return replace(part, truth=truth, weights=self.weights, groups=self.groups)
 
     def n_independent(self, rows: Bools | slice = _ALL) -> float:
         """Return how many independent rows of equal weight say as much as these."""
         weights = self.weights[rows]
-        return float(weights.sum() ** 2 / (weights @ weights))
+        return float(weights.sum() ** 2 / squares_by_group(weights, self.groups[rows]))
 
     def in_order(self, rows: Bools) -> tuple[Floats, Floats]:
         """Return these rows' probabilities of their true classes, rising, and their ranks.
@@ -115,6 +126,10 @@ class Rule(ABC):
 
     def review(self, tested: Forecast, sets: Bools) -> Review:
         return Review()
+
+    def limit_of(self, name: str) -> float:
+        """Return the share of a class that the aim allows to be missed, if it says."""
+        return 0.0
 
     def promise(self) -> str:
         """Say what held-out rows prove, if they set a threshold. Otherwise they prove a bound."""

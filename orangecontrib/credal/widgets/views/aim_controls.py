@@ -1,6 +1,6 @@
 """The choice of aim in Decision Rule, in plain words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,18 +13,24 @@ from ...deciding.learner import HOLDOUT
 from ...deciding.rules.costs import Costs
 from ...deciding.rules.coverage import SHARE, Coverage
 from ...deciding.rules.error_limit import ERROR, ErrorLimit
+from ...deciding.rules.miss_limit import MISS, MissLimit
 from ...deciding.rules.rule import CONFIDENCE, Rule
 from ...deciding.rules.utility import UTILITY, Utility
 from .controls import number_box
 from .text import tooltip
 
 # Saved workflows hold these numbers: only append.
-CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS = range(4)
+CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS, MISS_LIMIT = range(5)
 _AIMS = {
     CLOSE_CALLS: ("Doubt close calls", "Answer unless the best class is barely ahead of the next."),
     ERROR_LIMIT: (
         "Limit the wrong answers",
         "Decide as many rows as possible while few enough of them are wrong.",
+    ),
+    MISS_LIMIT: (
+        "Limit the misses in each class",
+        "A row is missed if its answer leaves out its true class. Use this when a rare class "
+        "matters, as a limit on all wrong answers hardly protects it.",
     ),
     COVERAGE: (
         "Keep the true class in the set",
@@ -45,6 +51,8 @@ class AimControls(OWComponent):
     least_probability = Setting(65.0)
     error = Setting(10.0)
     confidence = Setting(90.0)
+    missed = Setting(10.0)
+    miss_confidence = Setting(90.0)
     coverage = Setting(95.0)
     per_class = Setting(False)
     holds_out = Setting(False)
@@ -54,19 +62,18 @@ class AimControls(OWComponent):
         super().__init__(widget)
         self._changed = changed
         radio = gui.radioButtons(widget.controlArea, self, "aim", box="Aim", callback=changed)
-        boxes = {}
-        for aim, (label, hint) in _AIMS.items():
-            gui.appendRadioButton(radio, label).setToolTip(tooltip(hint))
-            boxes[aim] = gui.indentedBox(radio)
+        # The buttons are made in the order of their numbers, and laid out in that of `_AIMS`.
+        places, boxes = {aim: gui.vBox(radio) for aim in _AIMS}, {}
+        for aim, (label, hint) in sorted(_AIMS.items()):
+            gui.appendRadioButton(radio, label, places[aim]).setToolTip(tooltip(hint))
+            boxes[aim] = gui.indentedBox(places[aim])
+        limits = (0.5, 1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30)
         for aim, setting, label, steps in (
             (CLOSE_CALLS, "least_probability", "Below a probability of", range(50, 100, 5)),
-            (
-                ERROR_LIMIT,
-                "error",
-                "Wrong when decided, at most",
-                (0.5, 1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30),
-            ),
+            (ERROR_LIMIT, "error", "Wrong when decided, at most", limits),
             (ERROR_LIMIT, "confidence", "With a confidence of", (50, 80, 90, 95, 99)),
+            (MISS_LIMIT, "missed", "Miss at most", limits),
+            (MISS_LIMIT, "miss_confidence", "With a confidence of", (50, 80, 90, 95, 99)),
             (COVERAGE, "coverage", "Share of the time", (50, 70, 80, 85, 90, 95, 98, 99)),
         ):
             self._add_percent(boxes[aim], setting, label, steps, partial(self._use, "aim", aim))
@@ -95,14 +102,22 @@ class AimControls(OWComponent):
         control = number_box(self, setting, steps, callback)
         control.setFixedWidth(62)
         line.layout().addWidget(control)
-        gui.widgetLabel(line, "%")
+        gui.widgetLabel(line, "% of each class" if setting == "missed" else "%")
 
     def _use(self, setting: str, value: object) -> None:
         setattr(self, setting, value)
         self._changed()
 
-    def rule(self, costs: Callable[[], Costs]) -> Rule:
-        """Return the chosen rule. A number out of range raises `ValueError`."""
+    def rule(self, costs: Callable[[], Costs], limits: Mapping[str, float]) -> Rule:
+        """Return the chosen rule. A number out of range raises `ValueError`.
+
+        `limits` are the miss limits of single classes.
+        """
+        if self.aim == MISS_LIMIT:
+            usual = _share(MISS, "The miss limit", self.missed)
+            confidence = _share(CONFIDENCE, "The confidence", self.miss_confidence)
+            named = {c: _share(MISS, f"The limit of '{c}'", limit) for c, limit in limits.items()}
+            return MissLimit(named or usual, others=usual if named else None, confidence=confidence)
         if self.aim == CLOSE_CALLS:
             return Utility(_share(UTILITY, "The probability", self.least_probability))
         if self.aim == ERROR_LIMIT:

@@ -31,7 +31,8 @@ class Column:
     short: str = ""
     is_number: bool = False
     background: Callable[[int], QColor | None] | None = None
-    checked: Callable[[int], bool] | None = None
+    #: None for a row that has no check box.
+    checked: Callable[[int], bool | None] | None = None
     choices: Callable[[int], Sequence[str]] | None = None
     #: Told the new state of a check box, or the index of a choice.
     edit: Callable[[int, int], None] | None = None

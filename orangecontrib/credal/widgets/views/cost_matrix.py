@@ -15,6 +15,7 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
+from ...data.words import counted
 from ...deciding.rules import Costs
 from ...deciding.rules.costs import classes_named
 from . import painting
@@ -29,7 +30,7 @@ _UNDECIDED_HELP = (
     "The cost of handing a row to a person, or of a further test. "
     "A row is left undecided when its cheapest answer may cost more."
 )
-_MOST_SHOWN_ROWS, _MOST_REPORTED = 4, 8
+_MOST_SHOWN_ROWS, _MOST_REPORTED, _MOST_SPELLED = 4, 8, 3
 
 
 class _CostModel(QAbstractTableModel):
@@ -48,6 +49,10 @@ class _CostModel(QAbstractTableModel):
     def cost(self, true: str, answer: str) -> float:
         return self.costs.get(true, {}).get(answer, float(true != answer))
 
+    def in_words(self, true: str, answer: str) -> str:
+        cost, (true, answer) = self.cost(true, answer), map(shortened, (true, answer))
+        return f"A row that is really '{true}', and is answered '{answer}', costs {cost:g}."
+
     def headerData(self, section: int, orientation: Any, role: int = Qt.DisplayRole) -> Any:
         side = "True class:" if orientation == Qt.Vertical else "Answer:"
         if role == Qt.DisplayRole:
@@ -60,7 +65,7 @@ class _CostModel(QAbstractTableModel):
         if role in (Qt.DisplayRole, Qt.EditRole):
             return f"{cost:.12g}"
         if role == Qt.ToolTipRole:
-            return tooltip(f"Answering '{answer}' when '{true}' is true costs {cost:g}.")
+            return tooltip(self.in_words(true, answer))
         if role == Qt.BackgroundRole and cost != (true != answer):
             return painting.faded(painting.AMBER, 0.35)
         return Qt.AlignCenter if role == Qt.TextAlignmentRole else None
@@ -78,7 +83,9 @@ class _CostModel(QAbstractTableModel):
             )
             return False
         if cost != self.cost(true, answer):
-            answers = {**self.costs.pop(true, {}), answer: cost}
+            answers = self.costs.pop(true, {})
+            answers.pop(answer, None)  # the newest cost comes last, where it is spelled out
+            answers[answer] = cost
             if own := {name: x for name, x in answers.items() if x != (name != true)}:
                 self.costs[true] = own
             self.dataChanged.emit(index, index)
@@ -103,7 +110,8 @@ class CostEditor(QWidget):
         super().__init__()
         self._model = _CostModel(self)
         self._model.edited.connect(self._changed)
-        self.note = plain_label()
+        self.note, self.words = plain_label(), plain_label()
+        self.words.setStyleSheet("font-weight: bold")
         self._model.refused.connect(self.note.setText)
         self.view = QTableView(editTriggers=QTableView.AnyKeyPressed | QTableView.EditKeyPressed)
         self.view.setModel(self._model)
@@ -124,6 +132,7 @@ class CostEditor(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.note)
         layout.addWidget(self.view)
+        layout.addWidget(self.words)
         layout.addLayout(line)
         self.set_costs(None, {})
 
@@ -154,13 +163,15 @@ class CostEditor(QWidget):
 
     def rule(self) -> Costs:
         """Return the costs among the classes that are shown. A bad one raises `ValueError`."""
-        shown, saved = set(self._model.classes), self.saved
-        costs = {
+        return Costs(self._shown_costs(), self.saved["undecided"])
+
+    def _shown_costs(self) -> dict[str, dict[str, float]]:
+        shown = set(self._model.classes)
+        return {
             true: {answer: cost for answer, cost in answers.items() if answer in shown}
-            for true, answers in saved["costs"].items()
+            for true, answers in self._model.costs.items()
             if true in shown
         }
-        return Costs(costs, saved["undecided"])
 
     def html(self) -> str:
         """Return the matrix for a report, or nothing if it would not fit a page."""
@@ -183,6 +194,15 @@ class CostEditor(QWidget):
 
     def _show_help(self) -> None:
         self.note.setText(_HELP if self._model.classes else "Connect Data to see its classes.")
+        # A cost in the mirrored cell turns the rule around, and looks much the same in a matrix.
+        model, costs = self._model, self._shown_costs()
+        sentences = [model.in_words(true, answer) for true in costs for answer in costs[true]]
+        more = len(sentences) - _MOST_SPELLED
+        lines = [f"Besides {counted(more, 'other cost')}:"] * (more > 0) + sentences[
+            -_MOST_SPELLED:
+        ]
+        self.words.setText("\n".join(lines))
+        self.words.setVisible(bool(lines))
 
     def _start_editing(self, index: QModelIndex) -> None:
         if self.view.state() != QTableView.EditingState:

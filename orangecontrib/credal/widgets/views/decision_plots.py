@@ -150,8 +150,7 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
             100 * curve[c].to_numpy() for c in ("determinacy", "error", "error_upper")
         )
         plot.plot(x, error, pen=pg.mkPen(painting.RED, width=2), name="seen")
-        bound = f"at most ({percent(found.confidence, 0)} sure)"
-        plot.plot(x, most, pen=pg.mkPen(painting.RED, style=Qt.DashLine), name=bound)
+        plot.plot(x, most, pen=pg.mkPen(painting.RED, style=Qt.DashLine), name="upper estimate")
         heights = [*most[-1:], 1]
         if shown.limit is not None:
             heights.append(100 * shown.limit)

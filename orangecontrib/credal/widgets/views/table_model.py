@@ -65,7 +65,7 @@ class ColumnsModel(QAbstractTableModel):
             return Qt.AlignVCenter | (Qt.AlignRight if column.is_number else Qt.AlignLeft)
         if role == Qt.BackgroundRole and column.background:
             return column.background(row)
-        if role == Qt.CheckStateRole and column.checked:
+        if role == Qt.CheckStateRole and column.checked and column.checked(row) is not None:
             return Qt.Checked if column.checked(row) else Qt.Unchecked
         return None
 

@@ -80,8 +80,8 @@ class WhatIfPane(QWidget):
         self.story.setHtml(self.story_html)
         # The order is that of the row as it is, so that no line moves while it is edited.
         names = list(dict.fromkeys([*by_strength(found.before).index, *editable.places]))
-        columns = self._value_columns(editable, names)
-        columns += _bar_columns(found, names, answers.sets.class_var)
+        *columns, fixed = self._value_columns(editable, names)
+        columns += [*_bar_columns(found, names, answers.sets.class_var), fixed]
         if is_same_row and names == self._names:
             self.cells.update_columns(columns)
         else:
@@ -157,7 +157,7 @@ class WhatIfPane(QWidget):
             "Fixed",
             lambda row: "",
             help="Tick what cannot change, such as an age. No single change is listed for it.",
-            checked=lambda row: names[row] in self.fixed,
+            checked=lambda row: names[row] in self.fixed if names[row] in variables else None,
             edit=lambda row, is_fixed: self._fix(names[row], bool(is_fixed)),
             editable=lambda row: names[row] in variables,
             width=44,

@@ -1,0 +1,100 @@
+"""Finds rows that are equal in features and class, where that is too unlikely for chance."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from Orange.data import Table
+from scipy import sparse
+
+from ..core.common.arrays import Floats, Ints, blocks
+from .targets import class_column
+
+#: Equal rows are copies if fewer than this many such rows are to be expected by chance.
+_BY_CHANCE = 0.001
+#: That count takes the columns as independent. Where they are not, common rows are equal by chance
+#: far more often. Such a row shows by near twins, which differ in one cell, in this many columns.
+_NEAR_TWINS = 2
+
+_Hashes: TypeAlias = NDArray[np.uint64]
+#: The rows in which a column is not 0, and those cells' hashes.
+_Column: TypeAlias = tuple[Ints, _Hashes]
+
+
+def equal_rows(data: Table) -> Ints:
+    """Return a label per row, which copies share. Rows that are equal by chance do not."""
+    X, classes = data.X, class_column(data)
+    if sparse.issparse(X):
+        X = sparse.csc_array(X, dtype=float, copy=True)
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    hashes = _row_hashes(X, classes)
+    labels = pd.factorize(hashes)[0]
+    is_copy = np.bincount(labels)[labels] > 1
+    if is_copy.any():
+        is_copy &= _log_expected(_columns(X, classes), len(labels)) < np.log(_BY_CHANCE)
+    if is_copy.any():
+        is_copy &= _near_twins(_columns(X, classes), hashes) < _NEAR_TWINS
+    return np.where(is_copy, labels, len(labels) + np.arange(len(labels)))
+
+
+def _columns(X: Any, classes: Floats) -> Iterator[_Column]:
+    multipliers = _multipliers(X.shape[1] + 1)
+    for j, multiplier in enumerate(multipliers):
+        if j < X.shape[1] and sparse.issparse(X):
+            cells = slice(X.indptr[j], X.indptr[j + 1])
+            rows, values = X.indices[cells], X.data[cells]
+        else:
+            column = np.ascontiguousarray(X[:, j]) if j < X.shape[1] else classes
+            values = column[rows := np.flatnonzero(column)]
+        if len(rows):
+            yield rows, _hashes(values) * multiplier
+
+
+def _hashes(values: Floats) -> _Hashes:
+    """A zero, of either sign, has the hash 0. A gap has one hash, whatever its bit pattern."""
+    plain = np.where(np.isnan(values), np.nan, values + 0.0)
+    return pd.util.hash_array(plain.ravel()).reshape(values.shape) - pd.util.hash_array(np.zeros(1))
+
+
+def _multipliers(n_columns: int) -> _Hashes:
+    return np.random.default_rng(0).integers(2**64, size=n_columns, dtype=np.uint64) | np.uint64(1)
+
+
+def _row_hashes(X: Any, classes: Floats) -> _Hashes:
+    """A row's hash is the sum of its cells', so one cell can be taken out of it again."""
+    multipliers = _multipliers(X.shape[1] + 1)
+    hashes = _hashes(classes) * multipliers[-1]
+    if sparse.issparse(X):
+        np.add.at(hashes, X.indices, _hashes(X.data) * multipliers[:-1].repeat(np.diff(X.indptr)))
+    else:
+        for block in blocks(*X.shape):
+            hashes[block] += _hashes(X[block]) @ multipliers[:-1]
+    return hashes
+
+
+def _log_expected(columns: Iterable[_Column], n_rows: int) -> Floats:
+    """Return log(rows × the product of each value's share): how many such rows chance gives."""
+    logs, of_zeros = np.zeros(n_rows), np.log(n_rows)
+    for rows, cells in columns:
+        codes, of_zero = pd.factorize(cells)[0], np.log(max(n_rows - len(rows), 1) / n_rows)
+        logs[rows] += np.log(np.bincount(codes) / n_rows)[codes] - of_zero
+        of_zeros += of_zero
+    return logs + of_zeros
+
+
+def _near_twins(columns: Iterable[_Column], hashes: _Hashes) -> Ints:
+    """Return, for each row, in how many columns another row differs there and only there."""
+    labels, distinct = pd.factorize(hashes)
+    index, found = pd.Index(distinct), np.zeros(len(distinct), dtype=int)
+    is_first = np.diff(np.maximum.accumulate(labels), prepend=-1) > 0
+    for rows, cells in columns:
+        rows, cells = rows[is_first[rows]], cells[is_first[rows]]
+        # Near twins have the same hash without this cell. One of them may have a zero here.
+        family, rests = pd.factorize(hashes[rows] - cells)
+        with_zero = index.get_indexer(rests)
+        found[labels[rows]] += (np.bincount(family) + (with_zero >= 0) > 1)[family]
+        found[with_zero[with_zero >= 0]] += 1
+    return found[labels]

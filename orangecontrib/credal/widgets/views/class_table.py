@@ -1,0 +1,112 @@
+"""Decision Rule's table of the true classes: how each one fares, and its own miss limit."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from AnyQt.QtCore import Signal
+from AnyQt.QtGui import QColor
+
+from ...data.names import as_number
+from ...data.words import DASH, amount, percent
+from ...deciding.assessment import Assessment
+from . import painting
+from .columns import Column, number_column, text_column
+from .table import TableView
+
+_MOST_SHOWN_ROWS = 4
+_OUTCOMES = {
+    "right": ("Right", "Decided, and for this class."),
+    "undecided": ("Undecided", "Left open, with this class among the possible answers."),
+    "missed": ("Missed", "The answer leaves this class out."),
+}
+
+
+class ClassTable(TableView):
+    """Limits for classes that the data lacks are kept, since that data may come back."""
+
+    #: The user changed a limit, or typed something that is none.
+    changed, refused = Signal(), Signal(str)
+
+    def __init__(self, limits: Mapping[str, float]) -> None:
+        super().__init__(selectable=False, fits=True)
+        #: In percent, by class.
+        self.limits = dict(limits)
+        self._declared: Sequence[str] | None = None
+        self._names: list[str] = []
+
+    def set_classes(self, declared: Sequence[str] | None) -> None:
+        self._declared = declared
+
+    @property
+    def used_limits(self) -> dict[str, float]:
+        known = self.limits if self._declared is None else self._declared
+        return {name: limit for name, limit in self.limits.items() if name in known}
+
+    def show_classes(self, assessment: Assessment | None, usual_limit: float | None) -> None:
+        """With a `usual_limit` the limits can be edited, also while there are no counts."""
+        counts = None if assessment is None else assessment.by_class
+        names = [] if counts is None else list(counts.index)
+        if usual_limit is not None:
+            names = list(self.limits if self._declared is None else self._declared)
+        columns = [text_column("True class", names)]
+        if usual_limit is not None:
+            columns.append(self._limit_column(names, usual_limit))
+        counts = (pd.DataFrame(columns=["rows", *_OUTCOMES]) if counts is None else counts).reindex(
+            names
+        )
+        columns += _count_columns(counts, assessment.neglected if assessment else ())
+        if names == self._names and len(columns) == len(self.columns):
+            self.update_columns(columns)  # leaves an open editor alone
+        else:
+            self.set_columns(columns, len(names))
+        self._names, line = names, self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(line * (min(len(names), _MOST_SHOWN_ROWS) + 1) + 6)
+        self.setVisible(bool(names))
+
+    def _limit_column(self, names: list[str], usual: float) -> Column:
+        def tint(row: int) -> QColor | None:
+            return painting.faded(painting.AMBER, 0.35) if names[row] in self.limits else None
+
+        return Column(
+            "Miss at most",
+            lambda row: f"{self.limits.get(names[row], usual):g}%",
+            help="Click to give a class a limit of its own. Empty the cell to take that back.",
+            is_number=True,
+            background=tint,
+            typed=lambda row, text: self._limit_typed(names[row], text),
+        )
+
+    def _limit_typed(self, name: str, text: str) -> None:
+        limit = as_number(text.strip().removesuffix("%").replace(",", "."))
+        if text.strip() and (limit is None or not 0 < limit < 100):
+            self.refused.emit(
+                f"'{text}' was not taken: a limit is above 0% and below 100%, like 5."
+            )
+            return
+        self.limits.pop(name, None)
+        self.limits |= {} if limit is None else {name: float(limit)}
+        self.changed.emit()
+
+
+def _count_columns(counts: pd.DataFrame, neglected: Sequence[str]) -> list[Column]:
+    rows = counts["rows"].to_numpy(float)
+
+    def column(outcome: str) -> Column:
+        own, (title, hint) = counts[outcome].to_numpy(float), _OUTCOMES[outcome]
+
+        def text(row: int) -> str:
+            return (
+                f"{amount(own[row])} ({percent(own[row] / rows[row], 0)})"
+                if rows[row] > 0
+                else DASH
+            )
+
+        def tint(row: int) -> QColor | None:
+            is_bad = outcome == "missed" and counts.index[row] in neglected
+            return painting.faded(painting.RED, 0.35) if is_bad else None
+
+        return Column(
+            title, text, lambda: own / rows, hint, width=130, is_number=True, background=tint
+        )
+
+    return [number_column("Tested rows", rows, amount), *map(column, _OUTCOMES)]

@@ -143,7 +143,8 @@ def test_a_class_gets_a_limit_of_its_own_by_name(create):
     send(again, data=IRIS[:130])
     assert "'Iris-virginica' needs 41 rows for 5.5% and has 30" in messages(again.Warning)
     again.class_table.columns[1].typed(2, "")
-    assert (output(again, "model").rule, messages(again.Warning)) == (MissLimit(0.1), "")
+    assert output(again, "model").rule == MissLimit(0.1)
+    assert "needs" not in messages(again.Warning)
 
 
 def test_a_cost_in_the_wrong_cell_is_spelled_out_and_leads_the_headline(create):

@@ -244,13 +244,14 @@ def test_no_probability_is_shown_as_certain():
 
 
 def test_a_fixed_feature_gets_no_suggestions_and_is_saved(create):
-    widget, _ = opened(create, ANIMALS, OF_ZOO, tab=1)
+    heart = Table("heart_disease")
+    widget, _ = opened(create, heart, model := NCCLearner(s=8)(heart), tab=1)
     pane = widget.details.what_if
-    name = column(pane.suggestions, 0)[0].split(" = ")[0]
+    name = next(x for x in column(pane.suggestions, 0) if " = " in x).split(" = ")[0]
     pane.cells.columns[-1].edit(column(pane.cells, 0).index(name), True)
     wait(widget)
     again, _ = opened(
-        create, ANIMALS, OF_ZOO, tab=1, fixed_features=saved_settings(widget)["fixed_features"]
+        create, heart, model, tab=1, fixed_features=saved_settings(widget)["fixed_features"]
     )
     for own in (pane, again.details.what_if):
         assert own.fixed == [name]

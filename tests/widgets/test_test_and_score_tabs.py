@@ -120,7 +120,9 @@ class Slow(NCCLearner):
 
 def test_finished_learners_show_while_a_slow_one_runs_and_after_stop(make, monkeypatch):
     made, real = [], owcredaltestandscore.make_folds
-    monkeypatch.setattr(owcredaltestandscore, "make_folds", lambda *a: made.append(1) or real(*a))
+    monkeypatch.setattr(
+        owcredaltestandscore, "make_folds", lambda *a, **k: made.append(1) or real(*a, **k)
+    )
     widget, quick, slow = make(), NCCLearner(), Slow(s=2)
     slow.gate = threading.Event()
     try:

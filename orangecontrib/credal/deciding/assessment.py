@@ -20,7 +20,7 @@ _ASSUMES = (
     "with gaps that arise in the same way. It also assumes that no feature was chosen or tuned on "
     "these rows: such steps belong in the learner's Preprocessor input, not before the data."
 )
-#: A class fares much worse if it is missed twice as often as the rest, and by this much more.
+#: A class is neglected if it is missed twice as often as the rest, and this much above the total.
 _MUCH_WORSE = 0.1
 #: The latest rows went worse if this many more of them were wrong, at this level of a test.
 _DRIFT, _DRIFT_LEVEL = 0.05, 0.01
@@ -114,7 +114,7 @@ def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: B
     )
     advice = review.advice or settled.advice
     if settled.advice and basis.grouping.group:
-        advice += f" The rows of one '{basis.grouping.group}' are worth as little as one row here."
+        advice += f" The rows of one '{basis.grouping.group}' count as one."
     never_named = "" if settled.advice else _never_named(tested, sets)
     advice = " ".join(filter(None, [basis.drift, never_named, advice]))
     found = replace(found, advice=advice, neglected=_neglected(found, rule))
@@ -142,10 +142,10 @@ def _class_counts(answers: Answers, names: Sequence[str]) -> tuple[Any, ...]:
 
 
 def _neglected(found: Assessment, rule: Rule) -> tuple[str, ...]:
-    rates = {}
+    rates, all_missed = {}, found.rows - found.covered
     for name, rows, _, _, missed in found.class_counts:
-        rest = share(found.rows - found.covered - missed, found.rows - rows)
-        if missed / rows >= max(2 * rest, rest + _MUCH_WORSE, rule.limit_of(name) + _MUCH_WORSE):
+        rest, usual = share(all_missed - missed, found.rows - rows), all_missed / found.rows
+        if missed / rows >= max(2 * rest, max(usual, rule.limit_of(name)) + _MUCH_WORSE):
             rates[name] = missed / rows
     return tuple(sorted(rates, key=rates.__getitem__, reverse=True))
 
@@ -177,7 +177,10 @@ def _never_named(tested: Forecast, sets: Bools) -> str:
     never = [tested.classes[c] for c in np.unique(tested.truth) if not is_named[c]]
     if not never or not is_named.any():
         return ""
-    return f"The rule never answers {quoted(never)} for a tested row. Check that you meant this."
+    return (
+        f"The rule never answers {quoted(never)}: each such row was missed or left undecided. "
+        "Check the numbers of the aim."
+    )
 
 
 def _counts(found: Assessment, rule: Rule, basis: Basis) -> str:

@@ -123,7 +123,7 @@ class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
         stacked(self.mainArea, self.score_view, self.tabs, (1, 2))
 
     def sizeHint(self) -> QSize:
-        return QSize(1280, 680)
+        return QSize(1280, 760)
 
     def data_changed(self) -> None:
         self.sampler.set_data(self.data)

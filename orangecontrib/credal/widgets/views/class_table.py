@@ -28,7 +28,7 @@ class ClassTable(TableView):
     changed, refused = Signal(), Signal(str)
 
     def __init__(self, limits: Mapping[str, float]) -> None:
-        super().__init__(selectable=False, fits=True)
+        super().__init__(selectable=False)
         #: In percent, by class.
         self.limits = dict(limits)
         self._declared: Sequence[str] | None = None

@@ -45,6 +45,7 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
         for plot in self._plots:
             plot.hideButtons()
             plot.setMouseEnabled(False, False)
+        self.ci.layout.setRowStretchFactor(2, 1)
         self.ci.geometryChanged.connect(self._keep_wide_enough)  # axes widen when first painted
         self.show_model(None)
 

@@ -54,7 +54,7 @@ class WhatIfPane(QWidget):
         caveat.setText(f"{CAVEAT} Your data is not changed.")
         parts = (
             (in_column(self.story, self.reset_button), 5),
-            (in_column(self.hint, self.cells), 11),
+            (in_column(self.hint, self.cells), 13),
             (in_column(self.suggestions_title, self.suggestions), 6),
         )
         layout.addWidget(side_by_side(*parts), 1)
@@ -160,7 +160,6 @@ class WhatIfPane(QWidget):
             checked=lambda row: names[row] in self.fixed if names[row] in variables else None,
             edit=lambda row, is_fixed: self._fix(names[row], bool(is_fixed)),
             editable=lambda row: names[row] in variables,
-            width=44,
         )
         return [text_column("Feature", names, background=tint), tried, fixed]
 

@@ -13,7 +13,7 @@ PARTS = {
         *(tables.numeric, tables.many_classes, tables.sparse_tables, arff.arff),
         *(inference.robustness, inference.robustness_with_gaps),
         *(inference.training_rows_with_gaps, inference.silences),
-        *(scorecard.scorecard, decisions.decisions, reasons.reasons),
+        *(scorecard.scorecard, decisions.decisions, decisions.groups, reasons.reasons),
     )
 }
 

@@ -2,9 +2,20 @@
 
 from functools import partial
 
+import numpy as np
 from Orange.classification import RandomForestLearner
+from Orange.data import ContinuousVariable
 
-from orangecontrib.credal import Costs, DecisionLearner, ErrorLimit, Utility, predict_set
+from orangecontrib.credal import (
+    Costs,
+    DecisionLearner,
+    ErrorLimit,
+    NCCLearner,
+    Utility,
+    evaluate,
+    predict_set,
+)
+from orangecontrib.credal.data.grouping import grouping_of
 from tests.markdown import markdown_table
 from tests.measuring import best_times
 from tests.studies.decisions import BASES
@@ -34,3 +45,35 @@ def decisions(_folder):
         rows.append([label, *(f"{ratio:.2f}" for ratio in ratios)])
     header = ["Base, 20,000 × 20 numeric", "Fit / 6 fits", *(f"Predict, {name}" for name in rules)]
     return markdown_table(header, rows)
+
+
+def groups(_folder):
+    """What keeping rows together costs: in folds, and in the search for copies."""
+    data, rng = with_noise(synthetic(100_000)), np.random.default_rng(0)
+    data = data.add_column(
+        ContinuousVariable("who"), rng.integers(20_000, size=100_000), to_metas=True
+    )
+    coded = synthetic(100_000).add_column(data.domain["who"], data.get_column("who"), to_metas=True)
+    jobs = {
+        "A rule on NCC, 100,000 × 20 numeric": lambda g: DecisionLearner(NCCLearner(), group=g)(
+            data
+        ),
+        "`evaluate` of NCC, the same rows": lambda g: evaluate(data, [NCCLearner()], group=g),
+        "`evaluate` of NCC, 100,000 × 20 categorical": lambda g: evaluate(
+            coded, [NCCLearner()], group=g
+        ),
+    }
+    rows = []
+    for label, job in jobs.items():
+        times = best_times({g: partial(job, g) for g in (None, "who")}, 3)
+        rows.append([label, f"{times['who']:.1f}", f"{times['who'] / times[None]:.2f}"])
+    million = with_noise(synthetic(1_000_000))
+    for label, table in (("none", million), ("half of them", million[np.arange(10**6) // 2])):
+        jobs = {
+            "search": partial(grouping_of, table, None, None),
+            "fit": partial(NCCLearner(), table),
+        }
+        times = best_times(jobs, 2)
+        ratio = f"{times['search'] / times['fit']:.2f}"
+        rows.append([f"Finding copies in 1,000,000 × 20: {label}", f"{times['search']:.1f}", ratio])
+    return markdown_table(["Groups and copies", "Seconds", "Over the baseline"], rows)

@@ -1,6 +1,7 @@
 """What it costs not to assume that gaps are missing at random."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from Orange.evaluation.testing import Validation
 from ..core.common.arrays import Bools
 from ..core.common.progress import Progress, no_progress, part_of
 from ..data.marks import feature_names, mark_non_mar, non_mar_marks
+from ..data.notices import collect
 from ..data.tables import NO_YES, with_metas
 from ..learners import NCCLearner
 from .folds import make_folds
@@ -74,7 +76,9 @@ def assumption_cost(
     step = 1 / (len(runs) + 2) if is_ranked else 1 / len(runs)
     for done, folds in enumerate(runs):
         report = part_of(callback, done * step, (done + 1) * step)
-        parts.append(evaluate_folds(folds, [learner], None, n_jobs, report))
+        # The run without marks would advise the user to make those that they have made.
+        with nullcontext() if folds is declared else collect():
+            parts.append(evaluate_folds(folds, [learner], None, n_jobs, report))
         for reason in parts[-1].errors.values():
             raise ValueError(f"{learner.name} failed: {reason}")
     report = part_of(callback, len(runs) * step, 1)

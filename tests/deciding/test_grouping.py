@@ -188,8 +188,8 @@ def test_an_oversampled_rare_class_is_not_hidden_by_the_average():
 @given(seeds)
 def test_copies_are_those_of_the_definition(seed):
     rng = np.random.default_rng(seed)
-    n_columns = rng.integers(0, 9)
-    X = rng.choice([0.0, -0.0, 1, 2.5, np.nan], (12, n_columns))[rng.integers(12, size=40)]
+    n_columns = rng.choice([0, 4, 12, 12, 12])
+    X = rng.choice([0.0, -0.0, 1, 2.5, np.nan], (6, n_columns))[rng.integers(6, size=40)]
     X = np.where(rng.random(X.shape) < 0.04, rng.choice([0.0, 7], X.shape), X)
     domain = Domain([ContinuousVariable(f"x{j}") for j in range(n_columns)], TARGET)
     data = Table.from_numpy(domain, X, rng.random(40) < 0.2)[rng.integers(40, size=45)]

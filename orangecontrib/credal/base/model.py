@@ -63,6 +63,11 @@ class ReorderedModel(MatchedModel):
     def __init__(self, model: AnyModel, data: Table) -> None:
         super().__init__(Domain(model.domain.attributes, data.domain.class_var), data.domain)
         self.model, self.name, self.original_data = model, model.name, data
+        self.format = 1
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_format(state, 1)
+        vars(self).update(state)
 
     def _read(self, table: Table) -> Reading:
         reading, own = Reading(self, table), self.model.domain.class_var

@@ -285,6 +285,7 @@ def test_a_saved_selection_is_restored_only_for_the_same_data(viewer):
     assert "made on other data" in messages(other.Warning)
 
 
+@pytest.mark.filterwarnings("ignore:A gap in")
 def test_a_feature_is_as_thin_as_its_thinnest_class(viewer):
     columns = {"full": ["u", "v"], "temp": ["x", "z"], "y": ["a", "b"]}
     data = table(columns, [("u", "x", "a")] * 200 + [("v", None, "b")] * 20)

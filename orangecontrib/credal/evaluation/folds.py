@@ -34,8 +34,8 @@ from ..data.targets import class_column, labelled_rows, row_weights, target_prob
 from ..data.words import counted, quoted
 from .sampling import LazySplit, grouped_splits, plain_splits
 
-#: Copies get a warning if they make up this share of any class.
-_MANY_COPIES = 0.05
+#: Copies get a warning if they are over this share of any class, and over this many rows of it.
+_MANY_COPIES, _FEW_COPIES = 0.05, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,13 +170,12 @@ def _note_leaks(folds: Folds, grouping: Grouping, labelled: Ints, classes: Ints)
     is_split = np.zeros(len(labelled), dtype=bool)
     if folds.names or not (group or grouping.time):
         is_split = _is_split(folds, grouping.splitter.groups, labelled)
+    copies = np.bincount(classes, is_split & grouping.is_copy)
     if group and is_split.any():
         notify(
             f"These folds split some groups of '{group}'. Use cross-validation to keep them whole."
         )
-    elif (
-        np.bincount(classes, is_split & grouping.is_copy) > _MANY_COPIES * np.bincount(classes)
-    ).any():
+    elif (copies > np.maximum(_MANY_COPIES * np.bincount(classes), _FEW_COPIES)).any():
         notify(
             f"{grouping.is_copy.sum():,} of the rows are copies of others, and these folds test "
             "some of them on a model that has seen them, so the scores are too good. Remove the "

@@ -39,6 +39,8 @@ class ScorecardModel(CredalModel):
     """Its sets allow for thin counts and nonMAR gaps, but take the fitted weights as given."""
 
     FAMILY = ScorecardFamily()
+    #: Format 1 lacks the priors.
+    FORMAT = 2
     PARAMETERS = (_CAUTION, _ODDS)
     _ROBUSTNESS_MEANING = "The caution s at which the answer would become undecided."
 

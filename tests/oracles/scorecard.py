@@ -1,15 +1,14 @@
 """The scorecard's ranges, by filling the nonMAR gaps in every way and trying both ends of s.
 
 A problem also has `odds`, `class_weight`, and `tables`: each a weight, and the binnings of its
-parent (if any) and child. A binning is a feature and the bin of each of its values.
+parent (if any) and child. A binning is a feature and the bin of each of its values. `masses` has
+the prior mass of a table over no, one and two features, and `even` the rows spread evenly in β.
 """
 
 from itertools import product
 from math import exp, log
 
 from . import completions, rows_of_class
-
-MASS = {1: 2, 2: 10}
 
 
 def cell_of(binnings, row):
@@ -30,13 +29,13 @@ def prior_mean(problem, binnings, cell, c):
     if len(binnings) == 2:
         return plain_factor(problem, binnings[1:], cell[1:], c)
     hits, total = hits_and_total(binnings, cell, problem["X"], problem["weights"])
-    return (hits + 1 / len(set(binnings[0][1]))) / (total + 1)
+    return (hits + problem["even"] / len(set(binnings[0][1]))) / (total + problem["even"])
 
 
 def factor(problem, binnings, cell, c, rows, weights, extra):
     """`extra` has the imagined hits and the imagined rows."""
     hits, total = hits_and_total(binnings, cell, rows, weights)
-    mean, mass = prior_mean(problem, binnings, cell, c), MASS[len(binnings)]
+    mean, mass = prior_mean(problem, binnings, cell, c), problem["masses"][len(binnings)]
     share = (hits + mass * mean + extra[0]) / (total + mass + extra[1])
     return share / mean if len(binnings) == 2 else share
 
@@ -57,8 +56,9 @@ def factor_ends(problem, binnings, cell, c):
 
 
 def class_factor(problem, c, extra):
-    hits = sum(rows_of_class(problem, c)[1]) + 1 / problem["n_classes"]
-    return (hits + extra[0]) / (sum(problem["weights"]) + 1 + extra[1])
+    mass = problem["masses"][0]
+    hits = sum(rows_of_class(problem, c)[1]) + mass / problem["n_classes"]
+    return (hits + extra[0]) / (sum(problem["weights"]) + mass + extra[1])
 
 
 def choices(problem, row):

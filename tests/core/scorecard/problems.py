@@ -9,7 +9,7 @@ from orangecontrib.credal.core.counting.counts import count
 from orangecontrib.credal.core.scorecard.bins import Binning
 from orangecontrib.credal.core.scorecard.classifier import ScorecardCredal
 from orangecontrib.credal.core.scorecard.pairing import count_pairs
-from orangecontrib.credal.core.scorecard.state import NO_PARENT, CountTable, Scorecard
+from orangecontrib.credal.core.scorecard.state import NO_PARENT, CountTable, Priors, Scorecard
 from tests.core.problems import random_problem, sample
 
 
@@ -29,6 +29,8 @@ def random_scorecard(seed, **options):
         "odds": float(rng.choice([1, 1.5])),
         "class_weight": rng.uniform(0, 1.5),
         "tables": list(zip(weights, tables, strict=True)),
+        "masses": [mass * rng.uniform(0.5, 1.5) for mass in (1, 2, 10)],
+        "even": rng.uniform(0.5, 1.5),
     }
 
 
@@ -42,6 +44,7 @@ def card_of(problem):
         [Binning(j, np.array(bins)) for j, bins in binnings],
         [CountTable(*[NO_PARENT, *map(binnings.index, table)][-2:]) for table in tables],
         np.array([problem["class_weight"], *(weight for weight, _ in problem["tables"])]),
+        Priors(*problem["masses"], problem["even"]),
     )
 
 

@@ -6,10 +6,7 @@ import numpy as np
 
 from ..common.arrays import Floats
 from ..counting.slots import NON_MAR_SLOT, VALUES
-from .state import NO_PARENT, CountTable, Scorecard
-
-#: The prior mass m of a table over one feature, and over two.
-SINGLE_MASS, PAIR_MASS = 2.0, 10.0
+from .state import NO_PARENT, CountTable, Priors, Scorecard
 
 
 class FactorRanges(NamedTuple):
@@ -56,25 +53,28 @@ class Tallies:
 
     def factors(self, table: CountTable) -> FactorRanges:
         """Return arrays that broadcast to the parent's bins (if any) × the child's × classes."""
-        own = _single_factors(self.singles[table.child])
-        return own if table.parent == NO_PARENT else _pair_factors(self.pair(table), own.precise())
+        own = _single_factors(self.singles[table.child], self._card.priors)
+        if table.parent == NO_PARENT:
+            return own
+        return _pair_factors(self.pair(table), own.precise(), self._card.priors.pair_mass)
 
 
-def class_factors(per_class: Floats) -> FactorRanges:
-    """The prior mass is 1, spread evenly."""
-    hits, total = per_class + 1 / len(per_class), per_class.sum(keepdims=True) + 1
+def class_factors(per_class: Floats, mass: float) -> FactorRanges:
+    """The prior mass is spread evenly."""
+    hits, total = per_class + mass / len(per_class), per_class.sum(keepdims=True) + mass
     return FactorRanges(hits, total, hits, total, total, np.ones(1))
 
 
-def _single_factors(counts: Floats) -> FactorRanges:
+def _single_factors(counts: Floats, priors: Priors) -> FactorRanges:
     """The prior mean β is the bin's share over all classes. A gap may be a hit or a miss."""
     hits, gaps = counts[VALUES], counts[NON_MAR_SLOT]
-    shares = (hits.sum(axis=1, keepdims=True) + 1 / len(hits)) / (hits.sum() + 1)
-    low, total = hits + SINGLE_MASS * shares, hits.sum(axis=0) + SINGLE_MASS
+    mass, even = priors.single_mass, priors.even_mass
+    shares = (hits.sum(axis=1, keepdims=True) + even / len(hits)) / (hits.sum() + even)
+    low, total = hits + mass * shares, hits.sum(axis=0) + mass
     return FactorRanges(low, total + gaps, low + gaps, total + gaps, total, np.ones(1))
 
 
-def _pair_factors(counts: Floats, own: Floats) -> FactorRanges:
+def _pair_factors(counts: Floats, own: Floats, mass: float) -> FactorRanges:
     """The prior mean β is the child's `own` factor, and the factor is divided by it.
 
     A row whose parent is a gap joins the group only when that moves the factor the wanted way.
@@ -84,5 +84,5 @@ def _pair_factors(counts: Floats, own: Floats) -> FactorRanges:
     parent_gaps = counts[NON_MAR_SLOT, VALUES]
     may_hit = child_gaps + parent_gaps
     may_miss = child_gaps + (parent_gaps.sum(axis=0) - parent_gaps)
-    low, total = hits + PAIR_MASS * own, hits.sum(axis=1, keepdims=True) + PAIR_MASS
+    low, total = hits + mass * own, hits.sum(axis=1, keepdims=True) + mass
     return FactorRanges(low, total + may_miss, low + may_hit, total + may_hit, total, 1 / own)

@@ -13,9 +13,10 @@ from .bins import Binning, coarse_binnings
 from .factors import Tallies
 from .pairing import choose_pairs, count_pairs, screened
 from .rows import N_FOLDS, DistinctRows
-from .state import NO_PARENT, CountTable, Scorecard
+from .state import NO_PARENT, CountTable, Priors, Scorecard
 from .weights import Kind, fit_weights, left_out_logs
 
+_PRIORS = Priors(class_mass=1.0, single_mass=2.0, pair_mass=10.0, even_mass=1.0)
 #: The counts take in every row, but the pairs and the weights only this many distinct ones.
 _MOST_ROWS = 10_000
 #: The weights get fewer rows if tables × classes × rows would pass this, but never too few.
@@ -35,7 +36,7 @@ def fit_scorecard(
 
     binnings = _binnings(counts, columns, numeric, cuts)
     singles = [CountTable(NO_PARENT, b) for b in range(len(binnings))]
-    card = Scorecard(counts, {}, binnings, singles, np.zeros(0))
+    card = Scorecard(counts, {}, binnings, singles, np.zeros(0), _PRIORS)
     candidates = [
         b for b, x in enumerate(binnings) if not numeric[x.feature] or x.size <= _MOST_PAIRED_BINS
     ]

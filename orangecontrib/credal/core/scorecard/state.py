@@ -1,4 +1,4 @@
-"""What a fitted scorecard keeps: counts, binnings and weights."""
+"""What a fitted scorecard keeps: every number that its answers depend on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,6 +22,21 @@ class CountTable(NamedTuple):
     child: int
 
 
+class Priors(NamedTuple):
+    """The imagined rows that smooth the counts."""
+
+    #: The prior mass m of the class table, of a table over one feature, and of a pair's.
+    class_mass: float
+    single_mass: float
+    pair_mass: float
+    #: The rows that are spread evenly over a feature's bins in its prior mean β.
+    even_mass: float
+
+
+#: The first format saved no priors. Its models were all fitted with these, so never change them.
+_UNSAVED_PRIORS = {"class_mass": 1.0, "single_mass": 2.0, "pair_mass": 10.0, "even_mass": 1.0}
+
+
 @dataclass(frozen=True)
 class Scorecard:
     #: The plain counts of each feature.
@@ -32,6 +47,7 @@ class Scorecard:
     tables: list[CountTable]
     #: The weight of the class table, then that of each of `tables`.
     weights: Floats
+    priors: Priors
 
     def features_of(self, table: CountTable) -> tuple[int, ...]:
         """Return the table's one or two features, in rising order."""
@@ -63,6 +79,7 @@ class Scorecard:
             "bins": [binning.bins for binning in self.binnings],
             "tables": np.array(self.tables, dtype=np.int64).reshape(-1, 2),
             "weights": self.weights,
+            "priors": self.priors._asdict(),
         }
 
     @classmethod
@@ -74,4 +91,5 @@ class Scorecard:
             list(map(Binning, arrays["binned_features"].tolist(), arrays["bins"])),
             [CountTable(*table) for table in arrays["tables"].tolist()],
             arrays["weights"],
+            Priors(**arrays.get("priors", _UNSAVED_PRIORS)),
         )

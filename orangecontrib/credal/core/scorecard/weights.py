@@ -9,7 +9,7 @@ from ..common.arrays import Bools, Floats, Ints
 from ..common.progress import Progress, part_of
 from ..counting.counts import Sample
 from ..counting.slots import VALUES
-from .factors import PAIR_MASS, SINGLE_MASS, Tallies
+from .factors import Tallies
 from .rows import Drawn
 from .state import NO_PARENT, Scorecard
 
@@ -38,6 +38,7 @@ def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress)
     The class table is first. `met` says, as the card's tables × folds, which rows meet a table.
     """
     sample, units, tallies = drawn.sample, drawn.units, Tallies(card)
+    class_mass, single_mass, pair_mass, even_mass = card.priors
     own = units * (sample.classes == np.arange(sample.n_classes)[:, None])
 
     def without_row(counts: Floats) -> Floats:
@@ -47,23 +48,23 @@ def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress)
         return card.binnings[b].of(sample.codes)
 
     logs = np.empty((len(card.tables) + 1, *own.shape), dtype=np.float32)
-    logs[0] = np.log(without_row(card.counts.per_class[None]) + 1 / sample.n_classes)
+    logs[0] = np.log(without_row(card.counts.per_class[None]) + class_mass / sample.n_classes)
     place_of = {table: place for place, table in enumerate(card.tables, start=1)}
     for place, table in enumerate(card.tables, start=1):
         progress(place / len(logs))
         child = bins_of(table.child)
         if table.parent == NO_PARENT:
             hits, is_known = tallies.singles[table.child][VALUES], child >= 0
-            alike = np.maximum(hits.sum(axis=1)[child] - units, 0) + 1 / len(hits)
-            prior = SINGLE_MASS * alike / (np.maximum(hits.sum() - units, 0) + 1)
-            totals = without_row(hits.sum(axis=0, keepdims=True)) + SINGLE_MASS
+            alike = np.maximum(hits.sum(axis=1)[child] - units, 0) + even_mass / len(hits)
+            prior = single_mass * alike / (np.maximum(hits.sum() - units, 0) + even_mass)
+            totals = without_row(hits.sum(axis=0, keepdims=True)) + single_mass
             factors = (without_row(hits[child]) + prior) / totals
         else:
             hits, parent = tallies.pair(table)[VALUES, VALUES], bins_of(table.parent)
             is_known = (child >= 0) & (parent >= 0)
             mean = np.exp(logs[place_of[table._replace(parent=NO_PARENT)]], dtype=float)
-            totals = without_row(hits.sum(axis=1)[parent]) + PAIR_MASS
-            factors = (without_row(hits[parent, child]) / mean + PAIR_MASS) / totals
+            totals = without_row(hits.sum(axis=1)[parent]) + pair_mass
+            factors = (without_row(hits[parent, child]) / mean + pair_mass) / totals
         logs[place] = np.log(factors) * (is_known & met[place - 1, drawn.folds])
     logs -= logs.mean(axis=1, keepdims=True)
     return logs

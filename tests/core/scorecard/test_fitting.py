@@ -10,9 +10,11 @@ from scipy.stats import chi2_contingency
 
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting.counts import Sample
+from orangecontrib.credal.core.scorecard import fitting
 from orangecontrib.credal.core.scorecard.bins import Binning, coarse_binnings, grid_cuts
 from orangecontrib.credal.core.scorecard.pairing import choose_pairs
 from orangecontrib.credal.core.scorecard.rows import N_FOLDS, DistinctRows, Drawn
+from orangecontrib.credal.core.scorecard.state import CountTable
 from orangecontrib.credal.core.scorecard.weights import Kind, fit_weights, left_out_logs
 from tests.core.problems import sample
 from tests.oracles import scorecard as oracle
@@ -78,6 +80,16 @@ def test_each_fold_gets_the_pairs_that_gain_most_without_it():
 
     best = sorted(combinations(range(14), 2), key=gain)[-5 * 14 :]
     assert {table for table, met in zip(tables, chosen[:, 3], strict=True) if met} == set(best)
+
+
+def test_a_pair_that_k_folds_chose_gets_k_fifths_of_its_weight(monkeypatch):
+    pairs, chosen = [CountTable(0, 1), CountTable(0, 2), CountTable(1, 2)], [[5], [3], [1]]
+    monkeypatch.setattr(fitting, "choose_pairs", lambda *_: (pairs, np.arange(N_FOLDS) < chosen))
+    monkeypatch.setattr(fitting, "fit_weights", lambda logs, *_: np.full(len(logs), 0.5))
+    X = np.random.default_rng(0).integers(2, size=(50, 4))
+    rows = Sample(X[:, :3], X[:, 3], None, np.full(3, 2), 2)
+    card = fitting.fit_scorecard(rows, "abc", [], no_progress)
+    assert card.weights == pytest.approx([0.5] * 4 + [0.5, 0.3, 0.1])
 
 
 def test_weights_recover_those_that_made_the_classes():

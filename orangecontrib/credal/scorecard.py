@@ -9,11 +9,12 @@ from Orange.data import Domain, Table
 from .base.declarations import CAUTION
 from .base.family import CredalLearner, FamilyModel
 from .base.parameters import NumberParameter
-from .core.common.progress import Progress
+from .core.common.progress import Progress, part_of
 from .core.scorecard.family import ScorecardFamily
-from .data.encoding import Encoder
+from .core.scorecard.fitting import Names
 from .data.notices import notify
 from .data.targets import row_weights
+from .data.training import encode_training
 from .models import CredalModel
 
 _CAUTION = replace(
@@ -80,9 +81,14 @@ class ScorecardLearner(CredalLearner):
                 f"{weights.mean():.3g}. Unless they are counts, scale them to a mean of 1, or the "
                 f"model will be far too {'sure' if weights.mean() > 1 else 'cautious'}."
             )
-        return super().fit_rows(rows, original, progress)
-
-    def _coded(self, params: dict[str, Any], encoder: Encoder) -> dict[str, Any]:
-        names = [feature.name for feature in encoder.features]
-        cuts = [np.array(getattr(f.compute_value, "points", ())) for f in encoder.features]
-        return {**params, "names": names, "cuts": cuts}
+        family, coding = ScorecardModel.FAMILY, part_of(progress, 0, 0.4)
+        encoder, sample, classes = encode_training(rows, original, family.cuts, False, coding)
+        features, class_names = encoder.features, rows.domain.class_var.values
+        names = Names(
+            [f.name for f in features],
+            [f.values for f in features],
+            [class_names[c] for c in classes],
+        )
+        cuts = [np.array(getattr(f.compute_value, "points", ())) for f in features]
+        card = family.fit(sample, {"names": names, "cuts": cuts}, part_of(progress, 0.4, 1))
+        return ScorecardModel(encoder, card, classes, self.params, self.name)

@@ -8,6 +8,7 @@ from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting.counts import count
 from orangecontrib.credal.core.scorecard.bins import Binning
 from orangecontrib.credal.core.scorecard.classifier import ScorecardCredal
+from orangecontrib.credal.core.scorecard.fitting import Names
 from orangecontrib.credal.core.scorecard.pairing import count_pairs
 from orangecontrib.credal.core.scorecard.state import NO_PARENT, CountTable, Priors, Scorecard
 from tests.core.problems import random_problem, sample
@@ -50,3 +51,9 @@ def card_of(problem):
 
 def classifier_of(problem):
     return ScorecardCredal(card_of(problem), problem["s"], problem["odds"])
+
+
+def names_of(rows):
+    """Number the features, values and classes of a sample."""
+    sizes = rows.cardinalities
+    return Names(range(len(sizes)), list(map(range, sizes)), range(rows.n_classes))

@@ -19,7 +19,7 @@ from orangecontrib.credal.core.scorecard.weights import Kind, fit_weights, left_
 from tests.core.problems import sample
 from tests.oracles import scorecard as oracle
 
-from .problems import card_of, random_scorecard
+from .problems import card_of, names_of, random_scorecard
 
 
 def test_the_grid_has_twelfths_of_the_rows_and_reaches_into_a_tail():
@@ -88,7 +88,7 @@ def test_a_pair_that_k_folds_chose_gets_k_fifths_of_its_weight(monkeypatch):
     monkeypatch.setattr(fitting, "fit_weights", lambda logs, *_: np.full(len(logs), 0.5))
     X = np.random.default_rng(0).integers(2, size=(50, 4))
     rows = Sample(X[:, :3], X[:, 3], None, np.full(3, 2), 2)
-    card = fitting.fit_scorecard(rows, "abc", [], no_progress)
+    card = fitting.fit_scorecard(rows, names_of(rows), [], no_progress)
     assert card.weights == pytest.approx([0.5] * 4 + [0.5, 0.3, 0.1])
 
 
@@ -108,15 +108,12 @@ def test_a_bounded_sample_keeps_the_share_of_a_common_row():
     rng = np.random.default_rng(0)
     X = rng.integers(5, size=(40_000, 12)) * (rng.random((40_000, 1)) < 0.4)
     rows = Sample(X, np.zeros(len(X), dtype=int), None, np.full(12, 5), 1)
-    drawn = DistinctRows(rows, list(range(12)), no_progress).at_most(2000).sample
+    columns = [Binning(j, np.arange(5)) for j in range(12)]
+    drawn = DistinctRows(rows, columns, no_progress).at_most(2000).sample
     assert len(drawn.codes) == 2000
     assert np.median(drawn.weights) == 1
     assert np.average(drawn.codes.any(axis=1), weights=drawn.weights) == pytest.approx(
         0.4, abs=0.02
     )
-    turned = (
-        DistinctRows(replace(rows, codes=X[::-1]), list(range(12)), no_progress)
-        .at_most(2000)
-        .sample
-    )
+    turned = DistinctRows(replace(rows, codes=X[::-1]), columns, no_progress).at_most(2000).sample
     assert np.array_equal(turned.codes, drawn.codes)

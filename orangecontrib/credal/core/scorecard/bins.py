@@ -19,7 +19,7 @@ _EQUAL_ROWS, _EQUAL_WIDTH = (2, 3, 6), 4
 
 
 class Binning(NamedTuple):
-    """A feature's values in runs. A categorical feature has one binning, with a bin per value."""
+    """A feature's values in groups. A categorical feature has one, with a bin per value."""
 
     feature: int
     #: The bin of each of the feature's values.
@@ -27,7 +27,7 @@ class Binning(NamedTuple):
 
     @property
     def size(self) -> int:
-        return int(self.bins[-1]) + 1
+        return int(self.bins.max()) + 1
 
     @property
     def slots(self) -> Ints:
@@ -35,15 +35,15 @@ class Binning(NamedTuple):
         return np.concatenate([np.arange(FIRST_VALUE), self.bins + FIRST_VALUE])
 
     def of(self, codes: Codes) -> Ints:
-        """Return each row's bin, or -1 for a gap. Every gap must be MAR."""
-        return np.append(self.bins, -1)[column_of(codes, self.feature)]
+        """Return each row's bin, or -1 for a gap of either kind."""
+        return np.append(self.bins, [-1, -1])[column_of(codes, self.feature)]
 
     def merged(self, counts: Floats, axis: int = 0) -> Floats:
         """Add up counts whose `axis` runs over the feature's slots."""
-        if self.size == len(self.bins):
-            return counts
-        starts = np.searchsorted(self.slots, np.arange(self.size + FIRST_VALUE))
-        return np.add.reduceat(counts, starts, axis)
+        slots = self.slots
+        order = np.argsort(slots, kind="stable")
+        starts = np.searchsorted(slots[order], np.arange(self.size + FIRST_VALUE))
+        return np.add.reduceat(counts.take(order, axis), starts, axis)
 
 
 def grid_cuts(column: Floats, weights: Floats | None) -> list[float]:

@@ -16,7 +16,7 @@ from .state import Scorecard
 
 
 class ScorecardFamily(CredalFamily[Scorecard]):
-    """Besides `s` and `odds`, the fit takes each feature's name in `names` and cuts in `cuts`."""
+    """Besides `s` and `odds`, the fit takes the `names`, and each feature's `cuts`."""
 
     def cuts(
         self, column: Floats, classes: Ints, weights: Floats | None, progress: Progress

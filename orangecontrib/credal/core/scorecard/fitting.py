@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats
+from ..common.arrays import Bools, Floats, Ints
 from ..common.progress import Progress, part_of
 from ..counting.counts import Counts, Sample, count
 from ..counting.slots import VALUES
@@ -25,15 +26,42 @@ _MOST_CELLS, _FEWEST_ROWS = 40_000_000, 50
 _MOST_PAIRED_BINS = 6
 
 
+class Names(NamedTuple):
+    """They only break ties between features, values or classes with equal counts."""
+
+    features: Sequence[str]
+    values: Sequence[Sequence[str]]
+    classes: Sequence[str]
+
+
 def fit_scorecard(
-    sample: Sample, names: Sequence[str], cuts: Sequence[Floats], progress: Progress
+    sample: Sample, names: Names, cuts: Sequence[Floats], progress: Progress
 ) -> Scorecard:
-    """`cuts` has each feature's cut points, if it is numeric. `names` only break ties."""
-    columns = _column_order(count(sample, progress=part_of(progress, 0, 0.03)), names)
+    """`cuts` has each feature's cut points, if it is numeric.
+
+    Folds, ties and rounding all follow the order of classes, features and values. So the fit puts
+    them in an order of its own, and the declared one cannot matter.
+    """
+    counts = count(sample, progress=part_of(progress, 0, 0.03))
+    profiles = np.vstack([np.sort(counts.table, axis=0), counts.per_class]).T
+    ranks = _ranks(profiles, names.classes)
+    numeric = np.zeros(len(names.features), bool) if sample.numeric is None else sample.numeric
+    columns = _columns(_with_classes(counts, np.argsort(ranks)), names, numeric)
+    ranked = replace(sample, classes=ranks[sample.classes])
+    card = _fit(ranked, columns, numeric, cuts, progress)
+    pair_counts = {pair: cells[..., ranks] for pair, cells in card.pair_counts.items()}
+    return replace(card, counts=_with_classes(card.counts, ranks), pair_counts=pair_counts)
+
+
+def _fit(
+    sample: Sample,
+    columns: list[Binning],
+    numeric: Bools,
+    cuts: Sequence[Floats],
+    progress: Progress,
+) -> Scorecard:
     distinct = DistinctRows(sample, columns, part_of(progress, 0.03, 0.07))
     counts = count(distinct.ordered, progress=part_of(progress, 0.07, 0.1))
-    numeric = np.zeros(len(names), dtype=bool) if sample.numeric is None else sample.numeric
-
     binnings = _binnings(counts, columns, numeric, cuts)
     singles = [CountTable(NO_PARENT, b) for b in range(len(binnings))]
     card = Scorecard(counts, {}, binnings, singles, np.zeros(0), _PRIORS)
@@ -59,22 +87,34 @@ def fit_scorecard(
     return replace(card, weights=weights * np.append(1, met.mean(axis=1)))
 
 
-def _column_order(counts: Counts, names: Sequence[str]) -> list[int]:
-    """Order the features by their counts, and only those with equal counts by name."""
-    slots, shares = counts.slots, (counts.table / counts.per_class.sum()).round(9)
-    return sorted(
-        range(len(names)),
-        key=lambda j: (slots.view(shares, j)[0, VALUES].ravel().tolist(), names[j]),
-    )
+def _with_classes(counts: Counts, order: Ints) -> Counts:
+    return replace(counts, per_class=counts.per_class[order], table=counts.table[:, order])
+
+
+def _ranks(counts: Floats, names: Sequence[str]) -> Ints:
+    """Rank the rows of `counts` by their shares, and only those with equal shares by name."""
+    shares = (counts / (counts.sum() or 1)).round(9).tolist()
+    return np.argsort(sorted(range(len(names)), key=lambda i: (shares[i], names[i])))
+
+
+def _columns(counts: Counts, names: Names, numeric: Bools) -> list[Binning]:
+    """Return each feature's finest binning. Features and categories are ordered by their counts."""
+    slots, total, ranked = counts.slots, counts.per_class.sum(), []
+    for j, (name, values) in enumerate(zip(names.features, names.values, strict=True)):
+        hits = slots.view(counts.table, j)[0, VALUES]
+        column = Binning(j, np.arange(len(hits)) if numeric[j] else _ranks(hits, values))
+        shares = (hits[np.argsort(column.bins)] / total).round(9)
+        ranked.append((shares.ravel().tolist(), name, column))
+    return [column for *_, column in sorted(ranked)]
 
 
 def _binnings(
-    counts: Counts, columns: list[int], numeric: Bools, cuts: Sequence[Floats]
+    counts: Counts, columns: list[Binning], numeric: Bools, cuts: Sequence[Floats]
 ) -> list[Binning]:
-    slots, found = counts.slots, []
-    for j in columns:
-        rows = slots.view(counts.table, j)[0, VALUES].sum(axis=1)
-        if numeric[j]:
-            found += coarse_binnings(j, rows, cuts[j])
-        found.append(Binning(j, np.arange(len(rows))))
-    return found
+    slots, binnings = counts.slots, []
+    for column in columns:
+        if numeric[j := column.feature]:
+            rows = slots.view(counts.table, j)[0, VALUES].sum(axis=1)
+            binnings += coarse_binnings(j, rows, cuts[j])
+        binnings.append(column)
+    return binnings

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..common.arrays import MAR, Floats, Ints
+from ..common.arrays import Floats, Ints
 from ..common.progress import Progress
-from ..counting.codes import as_mar, column_of
+from ..counting.codes import as_mar
 from ..counting.counts import Sample
+from .bins import Binning
 
 N_FOLDS = 5
 
@@ -24,15 +25,13 @@ class Drawn(NamedTuple):
 
 
 class DistinctRows:
-    """A sample's distinct rows, with all gaps as MAR. `columns` is the order to read them in."""
+    """A sample's distinct rows, with all gaps as MAR. `columns` has each feature's finest bins."""
 
-    def __init__(self, sample: Sample, columns: list[int], progress: Progress) -> None:
+    def __init__(self, sample: Sample, columns: list[Binning], progress: Progress) -> None:
         keys = _mixed(sample.classes.astype(np.uint64))
-        for done, j in enumerate(columns):
+        for done, column in enumerate(columns):
             progress(done / len(columns))
-            keys = _mixed(
-                keys + (np.maximum(column_of(sample.codes, j), MAR) - MAR).astype(np.uint64)
-            )
+            keys = _mixed(keys + (column.of(sample.codes) + 1).astype(np.uint64))
         order = np.lexsort((sample.row_weights, keys))
         #: All rows, in an order that makes sums of weights round the same way each time.
         self.ordered = sample if sample.weights is None else sample.rows(order)

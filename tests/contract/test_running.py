@@ -64,7 +64,7 @@ print([answers(m, Table("heart_disease")[:40]) for m in pickle.load(open({str(pa
 @for_each({name: make for name, make in EVERY.items() if name != "from outside"})
 def test_a_model_from_a_later_release_is_refused(model):
     with pytest.raises(ValueError, match="later release"):
-        model.__setstate__(model.__getstate__() | {"format": 2})
+        model.__setstate__(model.__getstate__() | {"format": 99})
 
 
 @for_each(EVERY)

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.data import Domain, Table
 from Orange.evaluation import CrossValidation
 
 from orangecontrib.credal import (
@@ -19,14 +19,10 @@ from orangecontrib.credal import (
 from orangecontrib.credal.core.scorecard import fitting
 from tests.synthetic import synthetic
 from tests.tables import changed
+from tests.test_scorecard_answers import numbers
 
 HEART = Table("heart_disease")
 GAPPY = remove_values(HEART, ["age", "chest pain", "thal"], 0.1, selective=False)
-
-
-def numbers(X, y):
-    features = [ContinuousVariable(f"x{j}") for j in range(X.shape[1])]
-    return Table.from_numpy(Domain(features, DiscreteVariable("y", ["a", "b"])), X, y * 1.0)
 
 
 @pytest.mark.parametrize("most_rows", [10_000, 100])
@@ -87,16 +83,23 @@ def test_screening_keeps_the_pair_among_many_features():
     assert "f350 & f699" in model.explain(data[0]).evidence.index
 
 
+@pytest.mark.filterwarnings("ignore:.*copies of others")
 def test_it_beats_ncc_on_many_small_classes():
     learners = [ScorecardLearner(), NCCLearner()]
     ours, ncc = evaluate(Table("zoo"), learners, CrossValidation(k=3)).scores()["u65"]
     assert ours > max(ncc + 0.03, 0.92)
 
 
-@pytest.mark.parametrize(("weight", "effect"), [(1000.0, "too sure"), (0.01, "too cautious")])
-def test_weights_that_may_not_be_counts_get_a_warning(weight, effect):
-    with pytest.warns(CredalWarning, match=f"mean is .*{effect}"):
-        ScorecardLearner()(changed(HEART[:30], W=np.full(30, weight)))
+def test_whole_weights_that_may_not_be_counts_get_a_warning():
+    with pytest.warns(CredalWarning, match="mean is .*too sure"):
+        ScorecardLearner()(changed(HEART[:30], W=np.full(30, 1000.0)))
+
+
+@pytest.mark.parametrize("weight", [0.01, 1000.5, 1e-200])
+def test_the_scale_of_other_weights_changes_nothing(weight):
+    found = ScorecardLearner()(changed(HEART, W=np.full(len(HEART), weight)))
+    expected = ScorecardLearner()(HEART).probability_bounds(HEART)
+    assert np.array(found.probability_bounds(HEART)) == pytest.approx(np.array(expected), abs=2e-3)
 
 
 def test_marks_change_only_the_doubt():

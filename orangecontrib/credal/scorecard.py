@@ -1,6 +1,7 @@
 """The Credal Scorecard's learner and model. Saved files name this module."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,11 +10,14 @@ from Orange.data import Domain, Table
 from .base.declarations import CAUTION
 from .base.family import CredalLearner, FamilyModel
 from .base.parameters import NumberParameter
-from .core.common.progress import Progress, part_of
+from .core.common.progress import Progress, part_of, pulse
+from .core.scorecard.bins import number_cuts
 from .core.scorecard.family import ScorecardFamily
 from .core.scorecard.fitting import Names
+from .core.scorecard.rows import Cases, are_counts, find_cases
+from .data.cells import Cells
 from .data.notices import notify
-from .data.targets import row_weights
+from .data.targets import class_column, weights_or_ones
 from .data.training import encode_training
 from .models import CredalModel
 
@@ -32,7 +36,7 @@ _ODDS = NumberParameter(
     most=1e6,
     sweep=(1, 1.25, 1.5, 2, 3, 4, 6, 9, 19, 49, 99),
 )
-#: A mean row weight beyond this, or below its inverse, gets a warning.
+#: Whole row weights with a mean beyond this get a warning.
 _ODD_WEIGHT = 5
 
 
@@ -43,6 +47,8 @@ class ScorecardModel(CredalModel):
     #: Format 1 lacks the priors.
     FORMAT = 2
     PARAMETERS = (_CAUTION, _ODDS)
+    #: A narrower range says nothing of how thin the evidence is, so it is shown as one number.
+    NARROWEST_RANGE = 0.15
     _ROBUSTNESS_MEANING = "The caution s at which the answer would become undecided."
 
     @property
@@ -74,21 +80,29 @@ class ScorecardLearner(CredalLearner):
         super().__init__(preprocessors, s=s, odds=odds)
 
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> FamilyModel:
-        weights = row_weights(rows)
-        if weights is not None and not 1 / _ODD_WEIGHT <= weights.mean() <= _ODD_WEIGHT:
-            notify(
-                f"{self.name} takes row weights as numbers of rows, and their mean is "
-                f"{weights.mean():.3g}. Unless they are counts, scale them to a mean of 1, or the "
-                f"model will be far too {'sure' if weights.mean() > 1 else 'cautious'}."
-            )
-        family, coding = ScorecardModel.FAMILY, part_of(progress, 0, 0.4)
-        encoder, sample, classes = encode_training(rows, original, family.cuts, False, coding)
-        features, class_names = encoder.features, rows.domain.class_var.values
-        names = Names(
-            [f.name for f in features],
-            [f.values for f in features],
-            [class_names[c] for c in classes],
-        )
-        cuts = [np.array(getattr(f.compute_value, "points", ())) for f in features]
-        card = family.fit(sample, {"names": names, "cuts": cuts}, part_of(progress, 0.4, 1))
+        cases, coding = self._cases(rows, pulse(progress)), part_of(progress, 0, 0.4)
+        cutter = partial(number_cuts, cases.effective)
+        encoder, sample, classes = encode_training(rows, original, cutter, False, coding)
+        features, labels = encoder.features, [rows.domain.class_var.values[c] for c in classes]
+        given = {
+            "cases": cases,
+            "names": Names([f.name for f in features], [f.values for f in features], labels),
+            "cuts": [
+                np.array(f.compute_value.points if is_cut else ())
+                for f, is_cut in zip(features, np.asarray(sample.numeric), strict=True)
+            ],
+        }
+        card = ScorecardModel.FAMILY.fit(sample, given, part_of(progress, 0.4, 1))
         return ScorecardModel(encoder, card, classes, self.params, self.name)
+
+    def _cases(self, rows: Table, progress: Progress) -> Cases:
+        weights, cells = weights_or_ones(rows), Cells(rows)
+        if are_counts(weights) and weights.mean() > _ODD_WEIGHT:
+            notify(
+                f"{self.name} takes whole row weights as numbers of rows, and their mean is "
+                f"{weights.mean():.3g}. Unless they are counts, scale them to a mean of 1, or the "
+                "model may be far too sure."
+            )
+        classes = np.unique(class_column(rows), return_inverse=True)[1]
+        columns = partial(map, cells.numbers, rows.domain.attributes)
+        return find_cases(columns, classes, weights, progress)

@@ -3,6 +3,7 @@
 A problem also has `odds`, `class_weight`, and `tables`: each a weight, and the binnings of its
 parent (if any) and child. A binning is a feature and the bin of each of its values. `masses` has
 the prior mass of a table over no, one and two features, and `even` the rows spread evenly in β.
+These and s are in cases, each of which weighs `case_weight`.
 """
 
 from itertools import product
@@ -29,14 +30,16 @@ def prior_mean(problem, binnings, cell, c):
     if len(binnings) == 2:
         return plain_factor(problem, binnings[1:], cell[1:], c)
     hits, total = hits_and_total(binnings, cell, problem["X"], problem["weights"])
-    return (hits + problem["even"] / len(set(binnings[0][1]))) / (total + problem["even"])
+    even = problem["even"] * problem["case_weight"]
+    return (hits + even / len(set(binnings[0][1]))) / (total + even)
 
 
 def factor(problem, binnings, cell, c, rows, weights, extra):
     """`extra` has the imagined hits and the imagined rows."""
     hits, total = hits_and_total(binnings, cell, rows, weights)
     mean, mass = prior_mean(problem, binnings, cell, c), problem["masses"][len(binnings)]
-    share = (hits + mass * mean + extra[0]) / (total + mass + extra[1])
+    unit = problem["case_weight"]
+    share = (hits + unit * (mass * mean + extra[0])) / (total + unit * (mass + extra[1]))
     return share / mean if len(binnings) == 2 else share
 
 
@@ -56,9 +59,9 @@ def factor_ends(problem, binnings, cell, c):
 
 
 def class_factor(problem, c, extra):
-    mass = problem["masses"][0]
-    hits = sum(rows_of_class(problem, c)[1]) + mass / problem["n_classes"]
-    return (hits + extra[0]) / (sum(problem["weights"]) + mass + extra[1])
+    mass, unit = problem["masses"][0], problem["case_weight"]
+    hits = sum(rows_of_class(problem, c)[1]) / unit + mass / problem["n_classes"]
+    return (hits + extra[0]) / (sum(problem["weights"]) / unit + mass + extra[1])
 
 
 def choices(problem, row):

@@ -1,5 +1,6 @@
 """Tiny scorecards with random tables and weights, in the oracle's form and in the core's."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,8 +9,9 @@ from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting.counts import count
 from orangecontrib.credal.core.scorecard.bins import Binning
 from orangecontrib.credal.core.scorecard.classifier import ScorecardCredal
-from orangecontrib.credal.core.scorecard.fitting import Names
+from orangecontrib.credal.core.scorecard.fitting import Names, fit_scorecard
 from orangecontrib.credal.core.scorecard.pairing import count_pairs
+from orangecontrib.credal.core.scorecard.rows import find_cases
 from orangecontrib.credal.core.scorecard.state import NO_PARENT, CountTable, Priors, Scorecard
 from tests.core.problems import random_problem, sample
 
@@ -31,6 +33,7 @@ def random_scorecard(seed, **options):
         "class_weight": rng.uniform(0, 1.5),
         "tables": list(zip(weights, tables, strict=True)),
         "masses": [mass * rng.uniform(0.5, 1.5) for mass in (1, 2, 10)],
+        "case_weight": float(rng.choice([1, 0.6, 2.5])),
         "even": rng.uniform(0.5, 1.5),
     }
 
@@ -45,7 +48,7 @@ def card_of(problem):
         [Binning(j, np.array(bins)) for j, bins in binnings],
         [CountTable(*[NO_PARENT, *map(binnings.index, table)][-2:]) for table in tables],
         np.array([problem["class_weight"], *(weight for weight, _ in problem["tables"])]),
-        Priors(*problem["masses"], problem["even"]),
+        Priors(*problem["masses"], problem["even"], problem["case_weight"]),
     )
 
 
@@ -53,7 +56,15 @@ def classifier_of(problem):
     return ScorecardCredal(card_of(problem), problem["s"], problem["odds"])
 
 
-def names_of(rows):
-    """Number the features, values and classes of a sample."""
-    sizes = rows.cardinalities
-    return Names(range(len(sizes)), list(map(range, sizes)), range(rows.n_classes))
+def cases_of(X, y, weights=None):
+    weights = np.ones(len(y)) if weights is None else weights
+    return find_cases(lambda: iter(np.asarray(X, dtype=float).T), y, weights, no_progress)
+
+
+def fitted(rows):
+    """Fit a sample whose features are all categorical. As in the learner, every class has rows."""
+    seen, classes = np.unique(rows.classes, return_inverse=True)
+    rows = replace(rows, classes=classes, n_classes=len(seen))
+    sizes, cases = rows.cardinalities, cases_of(rows.codes, rows.classes, rows.weights)
+    names = Names(range(len(sizes)), list(map(range, sizes)), range(rows.n_classes))
+    return fit_scorecard(rows, cases, names, [[]] * len(sizes), no_progress)

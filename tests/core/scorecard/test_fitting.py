@@ -11,15 +11,20 @@ from scipy.stats import chi2_contingency
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting.counts import Sample
 from orangecontrib.credal.core.scorecard import fitting
-from orangecontrib.credal.core.scorecard.bins import Binning, coarse_binnings, grid_cuts
+from orangecontrib.credal.core.scorecard.bins import Binning, coarse_binnings, jumps, number_cuts
 from orangecontrib.credal.core.scorecard.pairing import choose_pairs
-from orangecontrib.credal.core.scorecard.rows import N_FOLDS, DistinctRows, Drawn
+from orangecontrib.credal.core.scorecard.rows import N_FOLDS, Cases, DistinctRows, Drawn
 from orangecontrib.credal.core.scorecard.state import CountTable
 from orangecontrib.credal.core.scorecard.weights import Kind, fit_weights, left_out_logs
 from tests.core.problems import sample
 from tests.oracles import scorecard as oracle
 
-from .problems import card_of, names_of, random_scorecard
+from .problems import card_of, cases_of, fitted, random_scorecard
+
+
+def grid_cuts(column, weights):
+    """With one class there are no jumps."""
+    return number_cuts(np.ones(1), column, np.zeros(len(column), dtype=int), weights, no_progress)
 
 
 def test_the_grid_has_twelfths_of_the_rows_and_reaches_into_a_tail():
@@ -43,21 +48,60 @@ def test_cuts_separate_the_closest_and_the_largest_numbers(values):
 
 
 def test_binnings_hold_equal_rows_or_equal_widths():
-    found = coarse_binnings(0, np.array([30.0, 30, 30, 30, 30, *[5] * 6]), np.arange(10.0))
+    found = coarse_binnings(
+        0, np.array([30.0, 30, 30, 30, 30, *[5] * 6]), np.arange(10.0), np.array([8])
+    )
     assert [np.bincount(binning.bins).tolist() for binning in found] == [
         [3, 8],
         [2, 2, 7],
         [1, 1, 1, 1, 1, 6],
         [3, 2, 3, 3],
+        [9, 2],
     ]
+
+
+def test_jumps_are_found_where_they_are_and_not_on_a_slope_or_in_noise():
+    def hits(risk):
+        return 5 * np.column_stack([risk, 1 - risk])
+
+    risk = np.r_[np.full(70, 0.1), np.full(130, 0.8)]
+    assert jumps(hits(risk)).tolist() == [69]
+    rows = np.where(np.arange(200) == 150, 10, 1)[:, None]
+    assert jumps(rows * hits(np.where(rows[:, 0] > 1, 0, risk))).tolist() == [69, 149, 150]
+    assert not len(jumps(hits(np.linspace(0, 1, 200))))
+    rng = np.random.default_rng(0)
+    for shares in ([0.5, 0.5], [0.98, 0.02], [0.2] * 5):
+        assert not any(len(jumps(rng.multinomial(1, shares, 300) * 1.0)) for _ in range(200))
+
+
+def test_cases_are_rows_unless_they_are_too_alike_for_luck():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(300, 5)), rng.integers(2, size=300)
+    X[::2, 0], X[::3, 1] = np.nan, 0
+    twins = np.vstack([X, np.where(np.isnan(X) | (X == 0), -X, X)[:60]])
+    assert cases_of(twins, np.r_[y, y[:60]]).units.tolist() == [2] * 60 + [1] * 240 + [2] * 60
+    coarse = X[:, 3:] > 0
+    assert (cases_of(coarse, y).units == 1).all()
+    # Thirty equal columns make every row look unlikely, but each occurs with both classes.
+    assert (cases_of(np.tile(coarse, 15), y).units == 1).all()
+
+
+def test_the_effective_number_of_cases_is_kishs():
+    weights, y = np.random.default_rng(0).lognormal(size=200), np.arange(200) % 2
+    cases = cases_of(np.zeros((200, 1)), y, weights)
+    assert cases.units == pytest.approx(weights)
+    assert cases.weight == pytest.approx(weights @ weights / weights.sum())
+    assert cases.effective[1] == pytest.approx(
+        weights[1::2].sum() ** 2 / (weights[1::2] ** 2).sum()
+    )
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_left_out_factors_are_those_of_a_table_without_the_row(seed):
     problem = random_scorecard(seed, marks=False)
     rows, card = sample(problem), card_of(problem)
-    units = np.minimum(rows.weights, 1)
-    drawn = Drawn(rows, np.zeros(len(units), dtype=int), units)
+    units = rows.weights / (1 + seed % 2)
+    drawn = Drawn(rows, np.zeros(len(units), dtype=int), units / problem["case_weight"])
     logs = left_out_logs(card, drawn, np.ones((len(card.tables), N_FOLDS), dtype=bool), no_progress)
     for r, row in enumerate(problem["X"]):
         rest = problem | {"weights": rows.weights - units * (np.arange(len(units)) == r)}
@@ -88,7 +132,7 @@ def test_a_pair_that_k_folds_chose_gets_k_fifths_of_its_weight(monkeypatch):
     monkeypatch.setattr(fitting, "fit_weights", lambda logs, *_: np.full(len(logs), 0.5))
     X = np.random.default_rng(0).integers(2, size=(50, 4))
     rows = Sample(X[:, :3], X[:, 3], None, np.full(3, 2), 2)
-    card = fitting.fit_scorecard(rows, names_of(rows), [], no_progress)
+    card = fitted(rows)
     assert card.weights == pytest.approx([0.5] * 4 + [0.5, 0.3, 0.1])
 
 
@@ -109,11 +153,14 @@ def test_a_bounded_sample_keeps_the_share_of_a_common_row():
     X = rng.integers(5, size=(40_000, 12)) * (rng.random((40_000, 1)) < 0.4)
     rows = Sample(X, np.zeros(len(X), dtype=int), None, np.full(12, 5), 1)
     columns = [Binning(j, np.arange(5)) for j in range(12)]
-    drawn = DistinctRows(rows, columns, no_progress).at_most(2000).sample
+    cases = Cases(np.ones(len(X)), np.ones(len(X)), np.array([len(X)]), 1.0)
+    drawn = DistinctRows(rows, cases, columns, no_progress).at_most(2000).sample
     assert len(drawn.codes) == 2000
     assert np.median(drawn.weights) == 1
     assert np.average(drawn.codes.any(axis=1), weights=drawn.weights) == pytest.approx(
         0.4, abs=0.02
     )
-    turned = DistinctRows(replace(rows, codes=X[::-1]), columns, no_progress).at_most(2000).sample
+    turned = (
+        DistinctRows(replace(rows, codes=X[::-1]), cases, columns, no_progress).at_most(2000).sample
+    )
     assert np.array_equal(turned.codes, drawn.codes)

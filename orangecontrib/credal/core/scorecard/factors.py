@@ -33,14 +33,14 @@ class FactorRanges(NamedTuple):
 
 
 class Tallies:
-    """The counts and the factors of a scorecard's tables."""
+    """The counts of a scorecard's tables, in cases, and their factors."""
 
     def __init__(self, card: Scorecard) -> None:
         self._card, slots = card, card.counts.slots
+        self.per_class = card.counts.per_class / card.priors.case_weight
+        table = card.counts.table / card.priors.case_weight
         #: Per binning: slots × classes
-        self.singles = [
-            b.merged(slots.view(card.counts.table, b.feature)[0]) for b in card.binnings
-        ]
+        self.singles = [b.merged(slots.view(table, b.feature)[0]) for b in card.binnings]
 
     def pair(self, table: CountTable) -> Floats:
         """Return the parent's slots × the child's × classes."""
@@ -49,7 +49,7 @@ class Tallies:
             counts = self._card.pair_counts[parent.feature, child.feature]
         else:
             counts = self._card.pair_counts[child.feature, parent.feature].swapaxes(0, 1)
-        return child.merged(parent.merged(counts), axis=1)
+        return child.merged(parent.merged(counts), axis=1) / self._card.priors.case_weight
 
     def factors(self, table: CountTable) -> FactorRanges:
         """Return arrays that broadcast to the parent's bins (if any) × the child's × classes."""

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..common.arrays import Floats, Ints
+from ..common.arrays import Ints
 from ..common.progress import Progress
 from ..counting.counts import Sample
 from ..credal.family import CredalFamily, Parameters
 from ..credal.points import Points
-from .bins import grid_cuts
 from .classifier import ScorecardCredal
 from .fitting import fit_scorecard
 from .pool import Pool
@@ -16,15 +15,12 @@ from .state import Scorecard
 
 
 class ScorecardFamily(CredalFamily[Scorecard]):
-    """Besides `s` and `odds`, the fit takes the `names`, and each feature's `cuts`."""
-
-    def cuts(
-        self, column: Floats, classes: Ints, weights: Floats | None, progress: Progress
-    ) -> list[float]:
-        return grid_cuts(column, weights)
+    """The fit takes the `cases`, the `names`, and each feature's `cuts` from `number_cuts`."""
 
     def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Scorecard:
-        return fit_scorecard(sample, parameters["names"], parameters["cuts"], progress)
+        return fit_scorecard(
+            sample, parameters["cases"], parameters["names"], parameters["cuts"], progress
+        )
 
     def precise(self, state: Scorecard, parameters: Parameters) -> Pool:
         return Pool(state)

@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints
+from ..common.arrays import Floats, Ints
 from ..common.progress import Progress, part_of
 from ..counting.counts import Counts, Sample, count
 from ..counting.slots import VALUES
-from .bins import Binning, coarse_binnings
+from .bins import Binning, coarse_binnings, jumps
 from .factors import Tallies
 from .pairing import choose_pairs, count_pairs, screened
-from .rows import N_FOLDS, DistinctRows
+from .rows import N_FOLDS, Cases, DistinctRows
 from .state import NO_PARENT, CountTable, Priors, Scorecard
 from .weights import Kind, fit_weights, left_out_logs
 
-_PRIORS = Priors(class_mass=1.0, single_mass=2.0, pair_mass=10.0, even_mass=1.0)
+_PRIORS = Priors(class_mass=1.0, single_mass=2.0, pair_mass=5.0, even_mass=1.0)
 #: The counts take in every row, but the pairs and the weights only this many distinct ones.
 _MOST_ROWS = 10_000
 #: The weights get fewer rows if tables × classes × rows would pass this, but never too few.
@@ -35,9 +35,9 @@ class Names(NamedTuple):
 
 
 def fit_scorecard(
-    sample: Sample, names: Names, cuts: Sequence[Floats], progress: Progress
+    sample: Sample, cases: Cases, names: Names, cuts: Sequence[Floats], progress: Progress
 ) -> Scorecard:
-    """`cuts` has each feature's cut points, if it is numeric.
+    """`cuts` has each feature's cut points, and none for a categorical one.
 
     Folds, ties and rounding all follow the order of classes, features and values. So the fit puts
     them in an order of its own, and the declared one cannot matter.
@@ -45,28 +45,26 @@ def fit_scorecard(
     counts = count(sample, progress=part_of(progress, 0, 0.03))
     profiles = np.vstack([np.sort(counts.table, axis=0), counts.per_class]).T
     ranks = _ranks(profiles, names.classes)
-    numeric = np.zeros(len(names.features), bool) if sample.numeric is None else sample.numeric
-    columns = _columns(_with_classes(counts, np.argsort(ranks)), names, numeric)
+    order = np.argsort(ranks)
+    columns = _columns(_with_classes(counts, order), names, cuts)
     ranked = replace(sample, classes=ranks[sample.classes])
-    card = _fit(ranked, columns, numeric, cuts, progress)
+    cases = cases._replace(effective=cases.effective[order])
+    card = _fit(ranked, cases, columns, cuts, progress)
     pair_counts = {pair: cells[..., ranks] for pair, cells in card.pair_counts.items()}
     return replace(card, counts=_with_classes(card.counts, ranks), pair_counts=pair_counts)
 
 
 def _fit(
-    sample: Sample,
-    columns: list[Binning],
-    numeric: Bools,
-    cuts: Sequence[Floats],
-    progress: Progress,
+    sample: Sample, cases: Cases, columns: list[Binning], cuts: Sequence[Floats], progress: Progress
 ) -> Scorecard:
-    distinct = DistinctRows(sample, columns, part_of(progress, 0.03, 0.07))
+    distinct = DistinctRows(sample, cases, columns, part_of(progress, 0.03, 0.07))
     counts = count(distinct.ordered, progress=part_of(progress, 0.07, 0.1))
-    binnings = _binnings(counts, columns, numeric, cuts)
+    binnings = _binnings(counts, cases, columns, cuts)
     singles = [CountTable(NO_PARENT, b) for b in range(len(binnings))]
-    card = Scorecard(counts, {}, binnings, singles, np.zeros(0), _PRIORS)
+    priors = _PRIORS._replace(case_weight=cases.weight)
+    card = Scorecard(counts, {}, binnings, singles, np.zeros(0), priors)
     candidates = [
-        b for b, x in enumerate(binnings) if not numeric[x.feature] or x.size <= _MOST_PAIRED_BINS
+        b for b, x in enumerate(binnings) if not len(cuts[x.feature]) or x.size <= _MOST_PAIRED_BINS
     ]
     candidates = screened(binnings, [own[VALUES] for own in Tallies(card).singles], candidates)
     pairs, chosen = choose_pairs(
@@ -77,7 +75,7 @@ def _fit(
     card = replace(card, pair_counts=pair_counts, tables=singles + pairs)
 
     met = np.vstack([np.ones((len(singles), N_FOLDS), dtype=bool), chosen])
-    kinds = [Kind.NUMERIC if numeric[b.feature] else Kind.CATEGORICAL for b in binnings]
+    kinds = [Kind.NUMERIC if len(cuts[b.feature]) else Kind.CATEGORICAL for b in binnings]
     kinds = [Kind.CLASS, *kinds, *[Kind.PAIR] * len(pairs)]
     room = max(_MOST_CELLS // (len(kinds) * sample.n_classes), _FEWEST_ROWS)
     drawn = distinct.at_most(min(room, _MOST_ROWS))
@@ -97,24 +95,25 @@ def _ranks(counts: Floats, names: Sequence[str]) -> Ints:
     return np.argsort(sorted(range(len(names)), key=lambda i: (shares[i], names[i])))
 
 
-def _columns(counts: Counts, names: Names, numeric: Bools) -> list[Binning]:
+def _columns(counts: Counts, names: Names, cuts: Sequence[Floats]) -> list[Binning]:
     """Return each feature's finest binning. Features and categories are ordered by their counts."""
     slots, total, ranked = counts.slots, counts.per_class.sum(), []
     for j, (name, values) in enumerate(zip(names.features, names.values, strict=True)):
         hits = slots.view(counts.table, j)[0, VALUES]
-        column = Binning(j, np.arange(len(hits)) if numeric[j] else _ranks(hits, values))
+        column = Binning(j, np.arange(len(hits)) if len(cuts[j]) else _ranks(hits, values))
         shares = (hits[np.argsort(column.bins)] / total).round(9)
         ranked.append((shares.ravel().tolist(), name, column))
     return [column for *_, column in sorted(ranked)]
 
 
 def _binnings(
-    counts: Counts, columns: list[Binning], numeric: Bools, cuts: Sequence[Floats]
+    counts: Counts, cases: Cases, columns: list[Binning], cuts: Sequence[Floats]
 ) -> list[Binning]:
     slots, binnings = counts.slots, []
     for column in columns:
-        if numeric[j := column.feature]:
-            rows = slots.view(counts.table, j)[0, VALUES].sum(axis=1)
-            binnings += coarse_binnings(j, rows, cuts[j])
+        if len(cuts[j := column.feature]):
+            hits = slots.view(counts.table, j)[0, VALUES]
+            steps = jumps(hits / counts.per_class * cases.effective)
+            binnings += coarse_binnings(j, hits.sum(axis=1), cuts[j], steps)
         binnings.append(column)
     return binnings

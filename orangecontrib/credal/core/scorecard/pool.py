@@ -36,7 +36,7 @@ class Pool(Lookup, Precise):
         )
         self.weights = np.zeros(self.size)
         tallies = Tallies(card)
-        self._fill(0, class_factors(card.counts.per_class, card.priors.class_mass), card.weights[0])
+        self._fill(0, class_factors(tallies.per_class, card.priors.class_mass), card.weights[0])
         for place, t in enumerate(used, start=1):
             self._fill(place, tallies.factors(card.tables[t]), card.weights[t + 1])
         self._precise = self.weighted_logs(self.factors.precise())

@@ -1,52 +1,152 @@
-"""Orders, merges and samples rows by their content, so that their given order cannot matter."""
+"""Finds the independent cases among the rows, and samples them by content, never by their order."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammainc
 
-from ..common.arrays import Floats, Ints
+from ..common.arrays import Bools, Floats, Ints
 from ..common.progress import Progress
 from ..counting.codes import as_mar
 from ..counting.counts import Sample
 from .bins import Binning
 
 N_FOLDS = 5
+#: Equal rows are copies of one case if they have less than this chance of being equal by luck.
+_UNLIKELY = 0.001
+#: Fewer distinct rows than this cannot show what luck does, so their counts are taken as they are.
+_ENOUGH_ROWS = 10
+#: Outside the counts, no case has more than this many times its class's median number of copies.
+_MOST_COPIES = 4
+
+#: Yields the features' columns as they were before any cut, anew at each call.
+Columns: TypeAlias = Callable[[], Iterator[Floats]]
 
 
 class Drawn(NamedTuple):
-    """The rows that the pairs and the weights are learned from."""
+    """The rows that the pairs and the weights are learned from, weighed in cases."""
 
     sample: Sample
     folds: Ints
-    #: What to take from the counts to leave each row out: one row, or its weight if that is less.
+    #: What to take from the counts to leave each row's case out.
     units: Floats
+
+
+class Cases(NamedTuple):
+    """The independent observations. One may be a row, a row with its copies, or 1 of a count."""
+
+    #: Per row: what its case weighs, or each of its cases.
+    units: Floats
+    #: Per row: the share of its weight that pairs and weights are fitted to. Mostly 1.
+    kept: Floats
+    #: Per class: Kish's effective number of cases, (Σw)² / Σw².
+    effective: Floats
+    #: The weight that is worth one case, Σw² / Σw.
+    weight: float
+
+
+def are_counts(weights: Floats) -> bool:
+    return bool((weights == weights.round()).all())
+
+
+def find_cases(columns: Columns, classes: Ints, weights: Floats, progress: Progress) -> Cases:
+    """Whole weights are numbers of equal rows. With any others, each row was seen once."""
+    times = weights if are_counts(weights) else np.ones(len(weights))
+    keys = np.zeros(len(classes), dtype=np.uint64)
+    for column in columns():
+        progress(0)
+        # Adding 0 turns -0 into 0, and a gap may come with any of many patterns of bits.
+        keys = _mixed(keys ^ np.where(np.isnan(column), np.nan, column + 0.0).view(np.uint64))
+    order = np.lexsort((classes, keys))
+    is_new = np.append(True, np.diff(keys[order]) != 0)
+    starts = np.flatnonzero(is_new | np.append(True, np.diff(classes[order]) != 0))
+    rows, repeats = order[starts], np.add.reduceat(times[order], starts)
+    n_cases = _without_common_factor(repeats, classes[rows])
+    # Features that recur with another class show that luck does make such rows equal.
+    is_pure = is_new[starts] & np.append(is_new[starts[1:]], True)
+    if len(rows) >= _ENOUGH_ROWS and len(suspects := np.flatnonzero(is_pure & (n_cases > 1))):
+        cells = (column[rows] for column in columns())
+        n_cases[suspects[_are_unlikely(cells, n_cases, suspects, progress)]] = 1
+
+    copies = np.empty(len(classes))
+    copies[order] = np.repeat(repeats / n_cases, np.diff(starts, append=len(order)))
+    # A few much copied rows, which dependent features may also make, must not outweigh the rest.
+    most = [_MOST_COPIES * np.median(copies[rows[own]]) for own in _members(classes[rows])]
+    units, kept = weights / times * copies, np.minimum(np.array(most)[classes] / copies, 1)
+    capped = units * kept
+    effective = [_sum(weights[own]) / _mean(capped[own], weights[own]) for own in _members(classes)]
+    return Cases(units, kept, np.array(effective), _mean(capped, weights))
+
+
+def _without_common_factor(repeats: Floats, classes: Ints) -> Floats:
+    """Divide the distinct rows' counts by any factor that all share, and then each class's.
+
+    Ten counts are all even once in a thousand times, unless the rows were copied.
+    """
+    repeats = repeats.copy()
+    for own in (np.arange(len(repeats)), *_members(classes)):
+        if len(own) >= _ENOUGH_ROWS and repeats[own].max() < 2**63:
+            repeats[own] /= np.gcd.reduce(repeats[own].astype(np.int64))
+    return repeats
+
+
+def _are_unlikely(
+    columns: Iterator[Floats], repeats: Floats, suspects: Ints, progress: Progress
+) -> Bools:
+    """Return which of the suspects among the distinct rows recur too often for luck."""
+    # A row expects λ = rows × Π (each of its values' share) twins, and has k - 1.
+    expected = np.full(len(suspects), total := repeats.sum())
+    for column in columns:
+        progress(0)
+        values = np.unique(column, return_inverse=True)[1]
+        expected *= np.bincount(values, repeats)[values[suspects]] / total
+    # P(Poisson(λ) ≥ k - 1). A row that is expected at all may owe any count to dependent features.
+    return (expected < 1) & (gammainc(repeats[suspects] - 1, expected) < _UNLIKELY)
+
+
+def _members(classes: Ints) -> list[Ints]:
+    return np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1])
+
+
+def _sum(terms: Floats) -> float:
+    """Return a sum that rounds alike in any order."""
+    return float(np.sort(terms).sum())
+
+
+def _mean(values: Floats, weights: Floats) -> float:
+    """Return a weighted mean that cannot overflow."""
+    return float(values.max()) * (_sum(weights * (values / values.max())) / _sum(weights))
 
 
 class DistinctRows:
     """A sample's distinct rows, with all gaps as MAR. `columns` has each feature's finest bins."""
 
-    def __init__(self, sample: Sample, columns: list[Binning], progress: Progress) -> None:
+    def __init__(
+        self, sample: Sample, cases: Cases, columns: list[Binning], progress: Progress
+    ) -> None:
         keys = _mixed(sample.classes.astype(np.uint64))
         for done, column in enumerate(columns):
             progress(done / len(columns))
             keys = _mixed(keys + (column.of(sample.codes) + 1).astype(np.uint64))
-        order = np.lexsort((sample.row_weights, keys))
+        order = np.lexsort((sample.row_weights, cases.kept, cases.units, keys))
         #: All rows, in an order that makes sums of weights round the same way each time.
         self.ordered = sample if sample.weights is None else sample.rows(order)
         self._sample = sample
-        keys, starts = np.unique(keys[order], return_index=True)
+        keys, units = keys[order], cases.units[order]
+        starts = np.flatnonzero(np.append(True, (np.diff(keys) != 0) | (np.diff(units) != 0)))
         weights = np.add.reduceat(sample.row_weights[order], starts)
-        # A repeated row is dealt over the folds. Kept whole, its fold would give its class away.
-        n_parts = np.clip(np.ceil(weights.round(9)), 1, N_FOLDS).astype(np.intp)
-        whole = np.repeat(np.arange(len(keys)), n_parts)
-        keys = keys[whole] + (np.arange(len(whole)) - np.searchsorted(whole, whole)).astype(
-            np.uint64
-        )
-        self._rows, self._weights = order[starts][whole], (weights / n_parts)[whole]
+        # Equal cases are dealt over the folds. In one fold they would give their class away.
+        n_parts = np.clip((weights / units[starts]).round(), 1, N_FOLDS).astype(np.intp)
+        parts = np.repeat(starts, n_parts)
+        keys = keys[parts]
+        keys += (np.arange(len(keys)) - np.searchsorted(keys, keys)).astype(np.uint64)
+        self._rows, self._units = order[parts], units[parts] / cases.weight
+        kept = np.add.reduceat((sample.row_weights * cases.kept)[order], starts)
+        self._weights = np.repeat(kept / n_parts, n_parts) / cases.weight
         self._folds = (keys % np.uint64(N_FOLDS)).astype(np.intp)
-        self._units = np.minimum(weights, 1)[whole]
         self._priorities = self._weights / ((_mixed(keys).astype(float) + 1) / 2.0**64)
 
     def at_most(self, n_rows: int) -> Drawn:

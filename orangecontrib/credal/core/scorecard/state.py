@@ -31,10 +31,12 @@ class Priors(NamedTuple):
     pair_mass: float
     #: The rows that are spread evenly over a feature's bins in its prior mean β.
     even_mass: float
+    #: The weight of rows that counts as one case, which is the unit of these masses and of s.
+    case_weight: float = 1.0
 
 
 #: The first format saved no priors. Its models were all fitted with these, so never change them.
-_UNSAVED_PRIORS = {"class_mass": 1.0, "single_mass": 2.0, "pair_mass": 10.0, "even_mass": 1.0}
+_UNSAVED_PRIORS = Priors(1.0, 2.0, 10.0, 1.0, 1.0)._asdict()
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,8 @@ _TABLE_PULL = np.array([30.0, 3, 3, 30])
 #: With this many rows those pulls are doubled, and with fewer they grow further.
 _FEW_ROWS = 1500
 _MOST_STEPS = 100
-#: The gain in log likelihood that counts as more than chance.
-_BEYOND_CHANCE = 3.0
+#: Gains in log likelihood: pure noise passes the first about once in 15, the second once in 100.
+_BEYOND_CHANCE, _BEYOND_DOUBT = 3.0, 7.0
 
 
 def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress) -> Floats:
@@ -38,7 +38,7 @@ def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress)
     The class table is first. `met` says, as the card's tables × folds, which rows meet a table.
     """
     sample, units, tallies = drawn.sample, drawn.units, Tallies(card)
-    class_mass, single_mass, pair_mass, even_mass = card.priors
+    class_mass, single_mass, pair_mass, even_mass, _ = card.priors
     own = units * (sample.classes == np.arange(sample.n_classes)[:, None])
 
     def without_row(counts: Floats) -> Floats:
@@ -48,7 +48,7 @@ def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress)
         return card.binnings[b].of(sample.codes)
 
     logs = np.empty((len(card.tables) + 1, *own.shape), dtype=np.float32)
-    logs[0] = np.log(without_row(card.counts.per_class[None]) + class_mass / sample.n_classes)
+    logs[0] = np.log(without_row(tallies.per_class[None]) + class_mass / sample.n_classes)
     place_of = {table: place for place, table in enumerate(card.tables, start=1)}
     for place, table in enumerate(card.tables, start=1):
         progress(place / len(logs))
@@ -74,14 +74,16 @@ def fit_weights(logs: Floats, kinds: Ints, sample: Sample, progress: Progress) -
     """Fit one weight per kind of table, and then each table's own, pulled toward its kind's.
 
     Among hundreds of tables some fit noise by luck. So if neither the kinds nor any one table do
-    better than chance, only the class table is kept.
+    better than chance, only the class table is kept. If the kinds only just do, tables get no
+    weights of their own.
     """
     is_kind = (kinds == np.arange(len(Kind))[:, None]).astype(logs.dtype)
     by_kind = np.tensordot(is_kind, logs, 1).astype(float)
     shared, gain = _least_loss(by_kind, sample, _KIND_CENTRE, _KIND_PULL, part_of(progress, 0, 0.1))
     # The best of T tables gains up to about 2·log T by luck.
-    if max(gain, _best_own_gain(logs, sample) - 2 * np.log(len(logs))) < _BEYOND_CHANCE:
-        return _KIND_CENTRE[kinds]
+    own_gain = _best_own_gain(logs, sample) - 2 * np.log(len(logs))
+    if own_gain < _BEYOND_CHANCE and gain < _BEYOND_DOUBT:
+        return (_KIND_CENTRE if gain < _BEYOND_CHANCE else shared)[kinds]
     pull = _TABLE_PULL[kinds] * (1 + _FEW_ROWS / sample.row_weights.sum())
     return _least_loss(logs, sample, shared[kinds], pull, part_of(progress, 0.1, 1))[0]
 

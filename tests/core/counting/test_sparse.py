@@ -9,10 +9,8 @@ from hypothesis import given
 from scipy import sparse
 
 from orangecontrib.credal.core.common.arrays import MAR, NON_MAR
-from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting import codes as coding
 from orangecontrib.credal.core.network.precise import PreciseClassifier
-from orangecontrib.credal.core.scorecard.fitting import fit_scorecard
 from orangecontrib.credal.core.scorecard.pool import Pool
 from orangecontrib.credal.core.structure.rules import learn_parents
 from orangecontrib.credal.core.tan.gap_rows import count_with_gap_rows
@@ -28,7 +26,7 @@ from tests.core.problems import (
     tanc,
     with_mass,
 )
-from tests.core.scorecard.problems import card_of, classifier_of, random_scorecard
+from tests.core.scorecard.problems import card_of, classifier_of, fitted, random_scorecard
 from tests.oracles import naive, tree
 
 
@@ -145,7 +143,6 @@ def test_fits_are_those_of_plain_rows(seed):
     np.testing.assert_equal(found.gap_rows, expected.gap_rows)
     for rule in ("cautious", "mdl"):
         assert np.array_equal(learn_parents(thin, rule), learn_parents(plain, rule))
-    names = list(map(str, range(len(parents))))
-    found, expected = (fit_scorecard(rows, names, [], no_progress) for rows in (thin, plain))
+    found, expected = fitted(thin), fitted(plain)
     assert found.tables == expected.tables
     assert found.weights == pytest.approx(expected.weights, abs=1e-3)

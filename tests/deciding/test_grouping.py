@@ -180,8 +180,8 @@ def test_nor_are_the_common_rows_of_features_that_go_together():
 
 
 def test_an_oversampled_rare_class_is_not_hidden_by_the_average():
-    rows = np.append(np.flatnonzero(HEART.Y == 0), np.flatnonzero(HEART.Y == 1)[:4].repeat(2))
-    with pytest.warns(CredalWarning, match="4 of the rows are copies"):
+    rows = np.append(np.flatnonzero(HEART.Y == 0), np.flatnonzero(HEART.Y == 1)[:8].repeat(2))
+    with pytest.warns(CredalWarning, match="8 of the rows are copies"):
         evaluate(HEART[rows], [NCCLearner()], THREE)
 
 

@@ -67,7 +67,7 @@ class ReorderedModel(MatchedModel):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, 1)
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     def _read(self, table: Table) -> Reading:
         reading, own = Reading(self, table), self.model.domain.class_var

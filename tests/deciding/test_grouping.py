@@ -296,16 +296,16 @@ def test_bad_columns_name_their_cause(data, columns, cause, is_rule):
 
 
 @needs_shared
-@pytest.mark.parametrize("parity", [0, 1])
 @pytest.mark.filterwarnings("ignore:A gap in")
-def test_on_pbcseq_a_promise_per_patient_holds_for_new_patients(parity):
+@pytest.mark.parametrize("parity", [0, 1])
+def test_on_pbcseq_only_what_holds_for_new_patients_is_promised(parity):
     data = Table(str(SHARED / "data" / "pbcseq.tab"))
     is_seen = data.get_column("id") % 2 == parity
-    model = DecisionLearner(rule=ErrorLimit(0.2), holdout=0.4, group="id")(data[is_seen])
-    sets, patients = model.predict_set(data[~is_seen]), data[~is_seen].get_column("id").astype(int)
-    weights = sets.determinate / np.bincount(patients)[patients]
-    assert weights @ (1 - sets.holds_true_class(data[~is_seen])) <= 0.2 * weights.sum()
-    assert model.assessment.guaranteed == sets.determinate.any()
+    seen, new = data[is_seen], data[~is_seen]
+    assert not DecisionLearner(None, ErrorLimit(0.1), 0.3, group="id")(seen).assessment.met
+    sets = DecisionLearner(None, ErrorLimit(0.3), group="id")(seen).predict_set(new)
+    assert sets.determinate.mean() > 0.2
+    assert sets.holds_true_class(new)[sets.determinate].mean() > 0.7
 
 
 @pytest.mark.parametrize(

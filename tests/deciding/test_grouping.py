@@ -336,3 +336,13 @@ def test_choosing_features_inside_the_learner_promises_nothing_on_noise():
     assert "no feature was chosen or tuned on these rows" in str(upstream(best(noise)).assessment)
     upstream.base = LogisticRegressionLearner(preprocessors=[best])
     assert not upstream(noise).assessment.met
+
+
+def test_a_class_that_only_the_earliest_rows_have_is_named_as_untested():
+    iris = Table("iris")
+    data = with_meta(
+        iris[40:], ContinuousVariable("day"), np.append(np.zeros(10), np.arange(100) % 50)
+    )
+    found = DecisionLearner(NCCLearner(), time="day")(data).assessment
+    assert "Iris-setosa" not in found.by_class.index
+    assert "No row of 'Iris-setosa' was tested" in str(found)

@@ -122,7 +122,7 @@ def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: B
     if found.met:
         counts = "; ".join(filter(None, [_counts(found, rule, basis), review.clause]))
         parts = [f"{counts}.", _on_neglected(found, rule), _standing(found, rule, basis)]
-    parts += [advice, *_on_the_data(found, basis)]
+    parts += [advice, *_on_the_data(found, basis, tested.classes)]
     return replace(found, sentence=" ".join(filter(None, parts)))
 
 
@@ -190,7 +190,7 @@ def _counts(found: Assessment, rule: Rule, basis: Basis) -> str:
         rows += f", one of each '{group}',"
     text = f"{amount(found.decided)} of {rows} {_were(found.decided)} decided"
     if not basis.is_held_out:
-        by = " and ".join(f"'{name}'" for name in (group, time) if name)
+        by = " and ".join(f"'{name}'" for name in dict.fromkeys((group, time)) if name)
         text = f"In cross-validation{f' by {by}' if by else ''} {text}"
     if found.decided:
         error = percent(found.wrong / found.decided)
@@ -240,10 +240,13 @@ def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
     return text
 
 
-def _on_the_data(found: Assessment, basis: Basis) -> list[str]:
+def _on_the_data(found: Assessment, basis: Basis, classes: Sequence[str]) -> list[str]:
     notes = [basis.grouping.suggestion()] if basis.grouping.suggested else []
     if basis.empty:
         notes.append(f"No row has the class {quoted(basis.empty)}, so none of this holds for it.")
+    known = {*basis.empty, *(name for name, *_ in found.class_counts)}
+    if untested := [name for name in classes if name not in known]:
+        notes.append(f"No row of {quoted(untested)} was tested, so none of this holds for it.")
     if found.copies:
         copies = "row is a copy of another" if found.copies == 1 else "rows are copies of others"
         notes.append(f"{found.copies:,} {copies}; a row and its copies were kept together.")

@@ -100,14 +100,11 @@ class DecisionLearner(SetLearner):
     def describe_settings(self) -> list[tuple[str, str]]:
         self._check()
         held_out = [] if self.holdout is None else [(HOLDOUT.label, as_percent(self.holdout))]
+        columns = ("Group", self.group), ("Time", self.time)
         return [
             ("Aim", str(self.rule)),
             *held_out,
-            *(
-                (label, name)
-                for label, name in (("Group", self.group), ("Time", self.time))
-                if name
-            ),
+            *((label, name) for label, name in columns if name),
             ("Base", self.base.name),
             *settings_of(self.base),
         ]
@@ -120,17 +117,13 @@ class DecisionLearner(SetLearner):
         limits.check_size(len(np.unique(truth)), 0)
         self.rule.check_classes(declared)  # before the long work
         rows = set_aside(rows, self.group, self.time)
-        grouping, random = (
-            grouping_of(rows, self.group, self.time),
-            np.random.RandomState(self.random_state),
-        )
+        grouping = grouping_of(rows, self.group, self.time)
         if grouping.suggested:
             notify(grouping.suggestion())
+        random = np.random.RandomState(self.random_state)
         is_held = self._held_out(grouping, random)
-        learned, splitter = (
-            rows[~is_held] if is_held.any() else rows,
-            grouping.splitter.take(~is_held),
-        )
+        learned = rows[~is_held] if is_held.any() else rows
+        splitter = grouping.splitter.take(~is_held)
         _check_sizes(truth[~is_held], self.folds, declared)
         splits = self._inner_folds(grouping._replace(splitter=splitter), truth[~is_held], random)
         inner = cross_tested(

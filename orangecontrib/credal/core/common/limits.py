@@ -7,6 +7,7 @@ MAX_LINKED_FEATURES = 5_000
 #: A feature with more values than this gets no arc from a structure rule.
 MAX_LINKED_VALUES = 250
 MAX_COUNT_CELLS = 10_000_000
+MAX_POINT_CELLS = 5_000_000
 
 
 def check_size(n_classes: int, n_features: int) -> None:
@@ -38,4 +39,13 @@ def check_linked_features(n_features: int) -> None:
         raise ValueError(
             f"A structure can be learned for at most {MAX_LINKED_FEATURES:,} features, and the "
             f"data has {n_features:,}. Keep fewer features, give the structure, or use NCC."
+        )
+
+
+def check_point_cells(n_cells: int) -> None:
+    """Refuse an additive model whose fit would not fit in an ordinary computer's memory."""
+    if n_cells > MAX_POINT_CELLS:
+        raise ValueError(
+            f"The model would have {n_cells:,} points, and the limit is {MAX_POINT_CELLS:,}. "
+            "Remove identifier-like columns, or merge rare values or classes."
         )

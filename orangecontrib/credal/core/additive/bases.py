@@ -1,0 +1,200 @@
+"""The shapes that a line may take. Its points are a weighted sum of them."""
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..common.arrays import Floats
+from .layout import locate
+from .lines import NO_NUMBERS, Axis
+
+Kind = Literal["intercept", "slope", "bends", "steps", "jump", "special", "values", "gap", "pair"]
+
+_KNOTS = 9
+_PAIR_KNOTS = 5
+#: The share of the rows beyond each end knot, so that an outlier does not flatten the slope.
+_TAIL = 0.005
+#: A category with more values than this is not centred until the fit is done.
+_MOST_CENTRED = 50
+#: A category with more values than this joins no pair.
+_MOST_PAIRED = 15
+#: A pair takes these multiples of a number's slope and first bends, so that it prefers the slope.
+_PAIR_SCALES = (1.0, 0.5, 0.3)
+#: Differences of larger numbers could overflow, so a curve is flat beyond them.
+_HUGE = 1e300
+
+
+class Part(NamedTuple):
+    """Shapes whose coefficients share a prior variance."""
+
+    kind: Kind
+    #: Slots × shapes
+    shapes: Floats | sparse.csr_array
+    #: Tells the part from the line's others, and from those it had before.
+    key: Hashable = ()
+    #: If not 0, the sign that the coefficients must have for the second of two classes.
+    sign: int = 0
+
+
+class Basis(NamedTuple):
+    axes: tuple[Axis, ...]
+    parts: list[Part]
+
+    @property
+    def features(self) -> tuple[int, ...]:
+        return tuple(axis.feature for axis in self.axes)
+
+
+class Tally(NamedTuple):
+    """The training weight of a feature's distinct values, and of its gaps."""
+
+    values: Floats
+    weights: Floats
+    gaps: float
+
+
+class Form(NamedTuple):
+    """What is known of a number's curve before its points are fitted."""
+
+    special: tuple[float, ...] = ()
+    jumps: tuple[float, ...] = ()
+    #: 1 if the second of two classes may only rise with the number, and -1 if only fall.
+    direction: int = 0
+
+
+INTERCEPT = Basis((), [Part("intercept", np.ones((1, 1)))])
+
+
+def category_basis(feature: int, n_values: int, tally: Tally) -> Basis:
+    axis, parts = Axis(feature, n_values=n_values), []
+    if len(tally.values) > 1 and n_values <= _MOST_CENTRED:
+        parts.append(Part("values", _padded(_contrasts(n_values, tally), axis)))
+    elif len(tally.values) > 1:
+        parts.append(Part("values", sparse.eye_array(axis.size, n_values, format="csr")))
+    return Basis((axis,), parts + _gap_parts(axis, tally))
+
+
+def _contrasts(n_values: int, tally: Tally) -> Floats:
+    # A value with no rows must keep a shape of its own, to have a variance.
+    weights = np.bincount(tally.values.astype(int), tally.weights, n_values) + 1e-3
+    return _principal(np.eye(n_values), weights / weights.sum())
+
+
+def number_basis(feature: int, tally: Tally, form: Form) -> Basis:
+    knots, shares = _knots(tally, form, _KNOTS)
+    jumps, special = np.sort(form.jumps), np.sort(form.special)
+    axis = Axis(feature, np.sort(np.r_[np.setdiff1d(knots, jumps), jumps, jumps]), special)
+    on_curve = locate(Axis(feature, knots), axis.knots)
+    parts = [
+        Part(kind, _padded(on_curve.read(shapes), axis), form.special, form.direction)
+        for kind, shapes in _curve_shapes(knots, shares, form.direction)
+    ]
+    for jump in jumps.tolist():
+        is_above = np.arange(len(axis.knots)) > np.searchsorted(axis.knots, jump)
+        above = tally.weights[tally.values >= jump].sum() / tally.weights.sum()
+        parts.append(Part("jump", _padded((is_above - above)[:, None], axis), jump, form.direction))
+    for slot, value in enumerate(special.tolist(), len(axis.knots)):
+        parts.append(Part("special", np.eye(axis.size, 1, -slot), value))
+    return Basis((axis,), parts + _gap_parts(axis, tally))
+
+
+def _knots(tally: Tally, form: Form, most: int) -> tuple[Floats, Floats]:
+    """Return knots at quantiles of the ordinary values, and the share of the rows at each."""
+    is_ordinary = np.ones(len(tally.values), dtype=bool)
+    for value in form.special:
+        is_ordinary &= tally.values != value
+    values, weights = tally.values[is_ordinary], tally.weights[is_ordinary]
+    is_finite = np.abs(values) < _HUGE
+    if not is_finite.any():
+        return np.zeros(1), np.ones(1)
+    knots = values[is_finite]
+    if len(knots) > most:
+        # By the root of its weight, a very common value such as 0 leaves knots for the others.
+        below = np.sqrt(weights[is_finite]).cumsum()
+        wanted = np.linspace(0, 1, most).clip(_TAIL, 1 - _TAIL) * below[-1] * (1 - 1e-9)
+        knots = np.unique(knots[np.searchsorted(below, wanted)])
+    place = np.interp(values, knots, np.arange(len(knots)))
+    slot, share = place.astype(int), place % 1
+    rows = np.bincount(slot, weights * (1 - share), len(knots))
+    rows[1:] += np.bincount(slot, weights * share, len(knots))[:-1]
+    rows = np.maximum(rows, 1e-9 * rows.sum())
+    return knots, rows / rows.sum()
+
+
+def _curve_shapes(knots: Floats, shares: Floats, direction: int) -> list[tuple[Kind, Floats]]:
+    """Return a standardised slope, and a random walk over the knots. All are centred."""
+    if len(knots) < 2:
+        return []
+    slope = (knots - knots[0]) / (knots[-1] - knots[0])
+    slope -= shares @ slope
+    if len(knots) == 2:  # the same prior as for a category with two values
+        return [("values", np.sqrt(2) * slope[:, None])]
+    # A number that is nearly always the same would get a huge slope for the few others.
+    slope /= max(np.sqrt(shares @ slope**2), 0.1)
+    steps = np.tri(len(knots), len(knots) - 1, -1) / np.sqrt(len(knots) - 1)
+    if direction:
+        return [("slope", slope[:, None]), ("steps", steps - shares @ steps)]
+    if _ORTH:
+        steps = steps - np.outer(slope, (shares * slope) @ steps / (shares @ slope**2))
+    return [("slope", slope[:, None]), ("bends", _principal(steps, shares))]
+
+
+_ORTH = True
+
+
+def _principal(shapes: Floats, shares: Floats) -> Floats:
+    """Centre the shapes, and rotate them until they are uncorrelated, the largest first.
+
+    A rotation leaves their prior as it is, and makes the curvature nearly diagonal.
+    """
+    shapes = shapes - shares @ shapes
+    sizes, rotation = np.linalg.eigh(shapes.T @ (shares[:, None] * shapes))
+    return np.asarray(shapes @ rotation[:, sizes > 1e-13][:, ::-1])
+
+
+def _gap_parts(axis: Axis, tally: Tally) -> list[Part]:
+    has_both = tally.gaps > 0 and len(tally.values) > 0
+    return [Part("gap", np.eye(axis.size, 1, 1 - axis.size))] if has_both else []
+
+
+def _padded(shapes: Floats, axis: Axis) -> Floats:
+    """Give the special values and the gap 0 in every shape."""
+    padded = np.zeros((axis.size, shapes.shape[1]))
+    padded[: len(shapes)] = shapes
+    return padded
+
+
+class Side(NamedTuple):
+    """One feature's axis in a pair, and the centred shapes that are multiplied."""
+
+    axis: Axis
+    shapes: Floats
+
+
+def pair_side(feature: int, n_values: int, tally: Tally, form: Form) -> Side | None:
+    """Return None for a feature that can join no pair."""
+    if len(tally.values) < 2 or n_values > _MOST_PAIRED or form.direction:
+        return None
+    if n_values:
+        axis = Axis(feature, n_values=n_values)
+        return Side(axis, _padded(_contrasts(n_values, tally) * _CAT, axis))
+    knots, shares = _knots(tally, form, _PAIR_KNOTS)
+    if len(knots) < 2:
+        return None
+    shapes = np.hstack([own for _, own in _curve_shapes(knots, shares, 0)])[:, : len(_PAIR_SCALES)]
+    bends = shapes[:, 1:]
+    bends /= np.maximum(np.sqrt(shares @ bends**2), 0.3 * np.abs(bends).max(axis=0))
+    shapes *= _CAT if len(knots) == 2 else np.array(_PAIR_SCALES[: shapes.shape[1]])
+    axis = Axis(feature, knots, np.sort(form.special) if form.special else NO_NUMBERS)
+    return Side(axis, _padded(shapes, axis))
+
+
+_CAT = 1.4
+
+
+def pair_basis(first: Side, second: Side) -> Basis:
+    """Products of centred shapes hold only what the pair adds to its features' own lines."""
+    part = Part("pair", np.kron(first.shapes, second.shapes))
+    return Basis((first.axis, second.axis), [part])

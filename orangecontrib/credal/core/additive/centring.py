@@ -1,0 +1,66 @@
+"""Turns the solver's coefficients into lines that are centred on the average training row."""
+
+import numpy as np
+from scipy import sparse
+
+from ..common.arrays import Bools, Floats
+from .bases import Basis
+from .curvature import Curvature
+from .lines import Line
+from .solver import Solver
+
+
+def fitted_lines(solver: Solver, covariances: Curvature) -> list[Line]:
+    """Return the intercept, and then a line for each of the design's other bases.
+
+    A line's variance is taken about its mean under the rows' curvatures. About that mean it is
+    uncorrelated with the intercept, whose own variance is 1 / Σ curvatures.
+    """
+    design, sample = solver.design, solver.design.sample
+    is_class = sample.classes == np.arange(sample.n_classes)[:, None]
+    rows = design.by_slot(is_class * sample.weights)
+    rows[rows < 1e-9] = 0  # a sparse column's zeros are counted by subtraction
+    curvatures = design.by_slot(solver.row_curvatures()).clip(1e-300)
+    shares, points = curvatures / curvatures[0], design.shapes @ solver.coefficients.T
+    intercept, lines, first_shape = points[0].copy(), [], 1
+    for basis, start, stop in zip(
+        design.bases[1:], design.layout.starts[1:-1], design.layout.starts[2:], strict=True
+    ):
+        slots, shapes = slice(start, stop), _shapes(basis)
+        own = slice(first_shape, first_shape := first_shape + shapes.shape[1])
+        variances = covariances.variances(shapes, own, shares[slots])
+        line, mean = _centred(basis, points[slots], variances, rows[slots])
+        lines.append(line)
+        intercept += mean
+    variance = 1 / (curvatures[0] + solver.precisions[0])
+    return [Line((), intercept, variance, rows[0]), *lines]
+
+
+def _shapes(basis: Basis) -> Floats | sparse.csr_array:
+    shapes = [part.shapes for part in basis.parts]
+    if any(map(sparse.issparse, shapes)):
+        return sparse.hstack(list(map(sparse.csr_array, shapes)), format="csr")
+    return np.hstack(shapes)
+
+
+def _centred(basis: Basis, points: Floats, variances: Floats, rows: Floats) -> tuple[Line, Floats]:
+    """Return the line, and the mean that was taken out of its points."""
+    shares = rows.sum(axis=1) / rows.sum()
+    mean, usual_variance = shares @ points, shares @ variances
+    shape = (*(axis.size for axis in basis.axes), -1)
+    points, variances, rows = (x.reshape(shape) for x in (points - mean, variances, rows))
+    is_unseen = _unseen_gaps(rows.sum(axis=-1))
+    points[is_unseen], variances[is_unseen] = 0, usual_variance
+    if sign := basis.parts[0].sign:  # rounding must not leave a step the wrong way
+        curve = points[: len(basis.axes[0].knots)]
+        rising = sign * np.maximum.accumulate(sign * curve[:, 1])
+        curve[:] = np.column_stack([-rising, rising])
+    return Line(basis.axes, points, variances, rows), mean
+
+
+def _unseen_gaps(rows: Floats) -> Bools:
+    """Return the slots of gaps that training never had. They stand for the average row."""
+    is_unseen = np.zeros(rows.shape, dtype=bool)
+    for axis in range(rows.ndim):
+        np.moveaxis(is_unseen, axis, 0)[-1] |= not rows.take(-1, axis).any()
+    return is_unseen

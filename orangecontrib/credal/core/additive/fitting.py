@@ -1,0 +1,224 @@
+"""Chooses an additive model's lines, and fits them."""
+
+from collections.abc import Mapping
+from math import ceil, log
+from typing import NamedTuple
+
+import numpy as np
+
+from ..common import limits
+from ..common.arrays import Floats
+from ..common.progress import Progress, nth_part
+from .bases import INTERCEPT, Basis, Form, Side, Tally
+from .bases import category_basis, number_basis, pair_basis, pair_side
+from .centring import fitted_lines
+from .design import Design
+from .lines import Line
+from .sample import Sample
+from .search import BreakScan, pair_gains
+from .solver import Memory, Solver
+
+_FIRST_ROUNDS, _LATER_ROUNDS = 5, 2
+#: How often the residuals are searched for breaks, and for pairs, while that finds any.
+_BREAK_SEARCHES, _PAIR_SEARCHES = 4, 3
+#: A break must gain this times log(rows × numbers) in log evidence.
+_BREAK_PRICE = 0.6
+_PAIR_PRICE, _PAIR_BASE = 0.5, 1.0
+#: Pairs are sought among this many features, those whose points vary most.
+_MOST_PAIRED = 40
+#: The share of the features that survive a round of shortening.
+_SURVIVORS = 0.6
+#: Data contradict a direction if the free curve goes against it by this many standard errors.
+_CONTRADICTION = 3.0
+_REL = 0.25
+
+
+class Wishes(NamedTuple):
+    """What the user asks of the model, with features by their column."""
+
+    max_features: int | None = None
+    max_pairs: int = 10
+    #: Declared special values, and directions.
+    forms: Mapping[int, Form] = {}
+
+
+class Fit(NamedTuple):
+    #: The intercept, the features in the sample's order, and the pairs.
+    lines: list[Line]
+    #: The features whose direction the data contradict.
+    contradicted: list[int]
+
+
+def fit(sample: Sample, wishes: Wishes, progress: Progress) -> Fit:
+    if sample.n_classes == 1:
+        return Fit([Line((), np.zeros(1), np.zeros(1), np.array([sample.total]))], [])
+    return Builder(sample, wishes, progress).run()
+
+
+class Builder:
+    """Holds the choices so far, and the solver for them."""
+
+    def __init__(self, sample: Sample, wishes: Wishes, progress: Progress) -> None:
+        self._sample, self._wishes, self._progress = sample, wishes, progress
+        self._n_values = dict(zip(sample.features.tolist(), sample.n_values.tolist(), strict=True))
+        self._forms = {j: wishes.forms.get(j, Form()) for j in self._n_values}
+        self._singles: dict[int, Basis] = {}
+        self._pairs: dict[tuple[int, int], Basis] = {}
+        self._is_bound, self._share = False, 0.0
+        self._solver: Solver | None = None
+
+    def run(self) -> Fit:
+        for done, feature in enumerate(self._n_values):
+            nth_part(self._progress, 0, 10)(done / len(self._n_values))
+            self._shape(feature)
+        slots = sum(basis.axes[0].size for basis in self._singles.values())
+        limits.check_point_cells(slots * self._sample.n_classes)
+        self._share = 0.1
+        self._refit(_FIRST_ROUNDS)
+        for self._share, stage in (
+            (0.35, self._add_breaks),
+            (0.55, self._add_pairs),
+            (0.7, self._shorten),
+        ):
+            stage()
+        self._share = 0.8
+        contradicted = self._bind()
+        self._share = 0.9
+        return Fit(self._lines(), contradicted)
+
+    @property
+    def solver(self) -> Solver:
+        assert self._solver is not None
+        return self._solver
+
+    def _pulse(self) -> None:
+        self._progress(self._share)
+
+    def _tally(self, feature: int) -> Tally:
+        column = self._sample.column(feature)
+        weights = column.sums(self._sample.weights, self._sample.total).clip(0)
+        return Tally(column.values, weights[:-1], float(weights[-1]))
+
+    def _shape(self, feature: int) -> None:
+        """Make the feature's basis, unless its column is constant."""
+        tally, form = self._tally(feature), self._forms[feature]
+        if n_values := self._n_values[feature]:
+            basis = category_basis(feature, n_values, tally)
+        else:
+            basis = number_basis(feature, tally, form if self._is_bound else form._replace(direction=0))
+        if basis.parts and len(tally.values) + (tally.gaps > 0) > 1:
+            self._singles[feature] = basis
+
+    def _refit(self, rounds: int = 0) -> None:
+        rounds = rounds or _LATER_ROUNDS
+        memory: Memory = {} if self._solver is None else self._solver.memory
+        self._solver = None  # two designs at once would double the memory
+        bases = [INTERCEPT, *self._singles.values(), *self._pairs.values()]
+        self._solver = Solver(Design(self._sample, bases, self._pulse), memory)
+        self._solver.learn(rounds)
+
+    def _lines(self) -> list[Line]:
+        curvature, starts = self.solver.converge(), self.solver.design.line_starts
+        return fitted_lines(self.solver, curvature.inverse_by_line(self.solver.precisions, starts))
+
+    def _add_breaks(self) -> None:
+        numbers = [
+            j for j in self._singles if not self._n_values[j] and len(self._sample.column(j).values) > 2
+        ]
+        price = _BREAK_PRICE * log(max(self._sample.total * len(numbers), 100))
+        for _ in range(_BREAK_SEARCHES):
+            if not (forms := self._breaks(numbers, price)):
+                return
+            self._forms |= forms
+            for feature in forms:
+                self._shape(feature)
+            self._refit()
+
+    def _breaks(self, numbers: list[int], price: float) -> dict[int, Form]:
+        scan, found = BreakScan(self.solver), {}
+        for feature in numbers:
+            self._pulse()
+            gain, form = scan.best(self._singles[feature], self._forms[feature])
+            if gain > price:
+                found[feature] = form
+        return found
+
+    def _add_pairs(self) -> None:
+        if len(self._pairs) >= self._wishes.max_pairs:
+            return
+        sides = self._sides()
+        for _ in range(_PAIR_SEARCHES):
+            if len(sides) < 2 or not (room := self._wishes.max_pairs - len(self._pairs)):
+                return
+            gains = pair_gains(self.solver, list(sides.values()), self._pulse)
+            price = _PAIR_BASE + _PAIR_PRICE * log(len(gains))
+            new = [pair for pair in gains if gains[pair] > price and pair not in self._pairs]
+            if not new:
+                return
+            new.sort(key=lambda pair: -round(gains[pair], 6))
+            # Weaker pairs may only echo the strongest, so they wait for the next search.
+            for first, second in [p for p in new if gains[p] >= _REL * gains[new[0]]][:room]:
+                self._pairs[first, second] = pair_basis(sides[first], sides[second])
+            self._refit()
+
+    def _sides(self) -> dict[int, Side]:
+        sides: dict[int, Side] = {}
+        most_shapes = (2e7 / self._sample.n_classes) ** 0.5
+        for j in self._by_importance():
+            if side := pair_side(j, self._n_values[j], self._tally(j), self._forms[j]):
+                sides[j] = side
+                most_shapes -= side.shapes.shape[1]
+            if len(sides) == _MOST_PAIRED or most_shapes < 0:
+                break
+        return {j: sides[j] for j in self._singles if j in sides}
+
+    def _by_importance(self) -> list[int]:
+        """Return the features by the variance of their points, with half of their pairs'."""
+        design = self.solver.design
+        points, starts = design.shapes @ self.solver.coefficients.T, design.layout.starts[:-1]
+        shares = design.by_slot(self._sample.weights[None]) / self._sample.total
+        means, squares = (np.add.reduceat(shares * x, starts) for x in (points, points**2))
+        importance = dict.fromkeys(self._singles, 0.0)
+        for basis, variance in zip(design.bases, (squares - means**2).sum(axis=1), strict=True):
+            for feature in basis.features:
+                importance[feature] += variance / len(basis.features)
+        return sorted(importance, key=lambda j: -round(importance[j], 9))
+
+    def _shorten(self) -> None:
+        most = self._wishes.max_features
+        if most is None or len(self._singles) <= most:
+            return
+        if self._directed():  # a feature is judged by the points that it may have
+            self._contradicted = self._bind()
+        while len(self._singles) > most:
+            kept = set(self._by_importance()[: max(most, int(_SURVIVORS * len(self._singles)))])
+            self._singles = {j: basis for j, basis in self._singles.items() if j in kept}
+            self._pairs = {pair: basis for pair, basis in self._pairs.items() if kept >= set(pair)}
+            self._refit()
+        self._add_pairs()
+
+    def _directed(self) -> list[int]:
+        return [j for j in self._singles if self._forms[j].direction]
+
+    _contradicted: list[int] = []
+
+    def _bind(self) -> list[int]:
+        """Refit with the curves held to their directions. Return those that the data contradict."""
+        if self._is_bound or not (directed := self._directed()):
+            return self._contradicted
+        # Here a line's variance must allow for what correlated features could do in its place.
+        covariances = self.solver.converge().inverse(self.solver.precisions)
+        free = {line.features: line for line in fitted_lines(self.solver, covariances)}
+        self._is_bound = True
+        for feature in directed:
+            self._shape(feature)
+        self._refit(_FIRST_ROUNDS)
+        return [j for j in directed if _goes_against(free[j,], self._forms[j].direction)]
+
+
+def _goes_against(line: Line, direction: int) -> bool:
+    n_knots = len(line.axes[0].knots)
+    curve: Floats = direction * (line.points[:n_knots, 1] - line.points[:n_knots, 0])
+    variances = line.variances[:n_knots].sum(axis=1)
+    falls = np.triu(curve[:, None] - curve)
+    return bool((falls > _CONTRADICTION * np.sqrt(variances[:, None] + variances)).any())

@@ -1,0 +1,68 @@
+"""A fitted additive model, which is a plain table of knots, points and variances."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..common.arrays import Floats
+
+NO_NUMBERS: Floats = np.zeros(0)
+
+
+class Axis(NamedTuple):
+    """The places at which a line has points for one feature. They are called slots.
+
+    A number has one per knot and then one per special value, and a category one per value.
+    The last slot is that of a gap.
+    """
+
+    feature: int
+    #: Rising; none for a category. A jump is a knot given twice, and itself takes the second slot.
+    knots: Floats = NO_NUMBERS
+    special: Floats = NO_NUMBERS
+    n_values: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.knots) + len(self.special) + self.n_values + 1
+
+    @property
+    def jumps(self) -> Floats:
+        return self.knots[1:][np.diff(self.knots) == 0]
+
+
+class Line(NamedTuple):
+    """One term of every class's score: the intercept with no axis, a feature, or a pair.
+
+    The arrays have a dimension per axis and then one for the classes. Between two knots both the
+    points and the variances run straight, and beyond the ends they are flat.
+    """
+
+    axes: tuple[Axis, ...]
+    points: Floats
+    #: The variance of the difference between two classes' points is the sum of their entries.
+    variances: Floats
+    #: The training rows at each slot. A row between two knots is shared between them.
+    rows: Floats
+
+    @property
+    def features(self) -> tuple[int, ...]:
+        return tuple(axis.feature for axis in self.axes)
+
+    @property
+    def spread(self) -> float:
+        """The mean square of the training rows' points."""
+        rows = self.rows.sum(axis=-1)
+        return float((rows * (self.points**2).mean(axis=-1)).sum() / rows.sum())
+
+
+def to_arrays(lines: Sequence[Line]) -> list[dict[str, Any]]:
+    """Return the lines as numpy arrays in plain containers. Saved files hold this."""
+    return [line._asdict() | {"axes": [axis._asdict() for axis in line.axes]} for line in lines]
+
+
+def from_arrays(saved: Sequence[Mapping[str, Any]]) -> list[Line]:
+    return [
+        Line(**{**line, "axes": tuple(Axis(**axis) for axis in line["axes"])}) for line in saved
+    ]

@@ -1,0 +1,163 @@
+"""The training rows as the fit takes them: each distinct row once, with its weight as evidence."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..common.arrays import Floats, Ints, blocks, stored_rows
+from ..common.progress import Progress
+from .layout import Cells
+
+#: A sparse table is made dense if it has no more cells than this.
+_FEW_CELLS = 100_000
+#: Up to this many cells, a column is sorted only once.
+_KEPT_CELLS = 5_000_000
+#: Equal rows are copies if fewer than this many such rows are expected by chance.
+_TOO_UNLIKELY = 0.001
+
+
+class Column(NamedTuple):
+    """One feature, by its distinct values."""
+
+    #: Rising, with no gap among them.
+    values: Floats
+    #: Each stored cell's place among `values`. A gap comes after the last.
+    codes: Ints
+    #: For a sparse column, the rows of the stored cells. The others are 0.
+    rows: Ints | None = None
+
+    def sums(self, by_row: Floats, total: float) -> Floats:
+        """Add up by value, with the gaps last. `total` is the sum over all rows."""
+        if self.rows is None:
+            return np.bincount(self.codes, by_row, len(self.values) + 1).astype(float)
+        sums = np.bincount(self.codes, by_row[self.rows], len(self.values) + 1).astype(float)
+        if len(self.rows) < len(by_row):
+            sums[np.searchsorted(self.values, 0)] += total - sums.sum()
+        return sums
+
+
+class Sample:
+    """`features` are the columns of `cells` to use, and `n_values` is 0 for each number.
+
+    Rows get an order that depends only on what they hold, so their given order changes nothing,
+    and a whole weight is the same as repeating the row.
+    """
+
+    def __init__(
+        self,
+        cells: Cells,
+        features: Ints,
+        n_values: Ints,
+        classes: Ints,
+        weights: Floats,
+        progress: Progress,
+    ) -> None:
+        if sparse.issparse(cells):
+            cells = sparse.csr_array(cells, dtype=float, copy=True)
+            cells.sum_duplicates()
+            cells.eliminate_zeros()
+            cells = cells.toarray() if cells.shape[0] * cells.shape[1] <= _FEW_CELLS else cells
+        self.cells, self.features, self.n_values = cells, features, n_values
+        self.n_classes = int(classes.max()) + 1
+        keys = _fingerprints(cells, features, classes)
+        _, self.rows, twin = np.unique(keys, return_index=True, return_inverse=True)
+        self.classes = classes[self.rows]
+        self._columns: dict[int, Column] = {}
+
+        is_count = bool((weights % 1 == 0).all())
+        weights = weights if is_count else weights / weights.max()
+        merged = np.bincount(twin, weights)
+        #: How many independent rows each distinct row stands for.
+        self.counts = (
+            np.where(self._are_copies(merged, progress), 1.0, merged)
+            if is_count
+            else merged**2 / np.bincount(twin, weights**2)
+        )
+        self.weights = merged / self._weight_of_one(merged, is_count)
+        self.total = float(self.weights.sum())
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def blocks(self, cells_each: int) -> Iterator[tuple[slice, Cells]]:
+        for block in blocks(len(self), max(cells_each, self._cells_per_row), most=16_384):
+            yield block, self.cells[self.rows[block]]
+
+    @property
+    def _cells_per_row(self) -> int:
+        return 1 if sparse.issparse(self.cells) else int(self.cells.shape[1])
+
+    def column(self, feature: int) -> Column:
+        if feature in self._columns:
+            return self._columns[feature]
+        if sparse.issparse(self.cells):
+            stored = self._by_column
+            part = slice(stored.indptr[feature], stored.indptr[feature + 1])
+            rows, numbers = stored.indices[part], stored.data[part]
+            values = np.unique(np.append(numbers, [0] * (len(rows) < len(self))))
+            codes = np.searchsorted(values, numbers)
+        else:
+            rows = None
+            values, codes = np.unique(self.cells[self.rows, feature], return_inverse=True)
+        column = Column(values[~np.isnan(values)], codes, rows)
+        if self.cells.size <= _KEPT_CELLS:
+            self._columns[feature] = column
+        return column
+
+    @cached_property
+    def _by_column(self) -> sparse.csc_array:
+        return sparse.csc_array(self.cells[self.rows])
+
+    def _are_copies(self, merged: Floats, progress: Progress) -> np.ndarray:
+        """Tell which rows are too unlikely to have come twice: rows × Π their values' shares."""
+        if merged.max() <= 1:
+            return np.zeros(len(self), dtype=bool)
+        total = float(merged.sum())
+        logs, of_zeros = np.log(np.bincount(self.classes, merged)[self.classes]), 0.0
+        for done, feature in enumerate(self.features.tolist()):
+            progress(done / len(self.features))
+            column = self.column(feature)
+            shares = np.log(np.maximum(column.sums(merged, total), 1) / total)
+            if column.rows is None or len(column.rows) == len(self):
+                logs += shares[column.codes]
+            else:
+                of_zeros += (zero := shares[np.searchsorted(column.values, 0)])
+                logs[column.rows] += shares[column.codes] - zero
+        return np.asarray(logs + of_zeros < np.log(_TOO_UNLIKELY))
+
+    def _weight_of_one(self, merged: Floats, is_count: bool) -> float:
+        """Return the weight that counts as one row, so that heavy rows add no evidence.
+
+        It is Σw² / Σw, as in Kish's effective sample size. Among counts it is each class's
+        median instead, so that a few rows which are mistaken for copies change nothing.
+        """
+        each = merged / self.counts
+        if is_count and each.max() > 1:
+            for c in range(self.n_classes):
+                own = self.classes == c
+                each[own] = np.quantile(each[own], 0.5, weights=merged[own], method="inverted_cdf")
+        return float(merged @ each / merged.sum())
+
+
+def _fingerprints(cells: Cells, features: Ints, classes: Ints) -> np.ndarray:
+    """Return 64 bits per row, whatever the storage and the places of the features' columns."""
+    salts = np.zeros(cells.shape[1], dtype=np.uint64)
+    salts[features] = _scrambled(np.arange(1.0, len(features) + 1)) | np.uint64(1)
+    keys = _scrambled(classes + 0.123)
+    if sparse.issparse(cells):
+        np.add.at(keys, stored_rows(cells), _scrambled(cells.data, salts[cells.indices]))
+        return keys
+    for block in blocks(*cells.shape):
+        keys[block] += _scrambled(cells[block], salts).sum(axis=1, dtype=np.uint64)
+    return keys
+
+
+def _scrambled(numbers: Floats, salts: np.ndarray | int = 1) -> np.ndarray:
+    """Mix each number's bits by shifts and odd factors. A zero, or a salt of 0, gives 0."""
+    bits = np.where(np.isnan(numbers), np.nan, numbers + 0.0).astype(float).view(np.uint64)
+    for factor in (0xBF58476D1CE4E5B9, salts, 0x94D049BB133111EB):
+        bits = (bits ^ (bits >> np.uint64(31))) * np.asarray(factor, dtype=np.uint64)
+    return bits ^ (bits >> np.uint64(31))

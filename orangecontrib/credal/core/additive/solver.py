@@ -1,0 +1,185 @@
+"""Maximises the penalised likelihood by Newton's method, and learns the penalties from the data."""
+
+from collections.abc import Hashable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from ..common.arrays import Bools, Floats
+from .bases import Kind
+from .curvature import Curvature
+from .design import Design
+
+#: The prior variance of each kind's coefficients, before the data have had their say.
+USUAL_VARIANCE: dict[Kind, float] = {
+    "intercept": 100.0,
+    "slope": 0.2,
+    "bends": 0.3,
+    "steps": 0.3,
+    "jump": 2.0,
+    "special": 2.0,
+    "values": 0.2,
+    "gap": 0.2,
+    "pair": 0.1,
+}
+#: How many coefficients' worth pull a part's variance toward its kind's, and that toward the usual.
+_PULL_TO_KIND, _PULL_TO_USUAL = 3.0, 1.0
+#: No prior is wider than this, so classes that separate perfectly get finite points.
+_MOST_VARIANCE = 100.0
+#: The penalties are settled once a round moves the mean row's probabilities by less than this.
+_SETTLED = 0.002
+#: The precision that holds a coefficient at its bound.
+_PINNED = 1e12
+_INNER = 2
+_HARM = 0
+
+#: The coefficients and the prior variance of each part, by its features, kind and key.
+Memory: TypeAlias = Mapping[Hashable, tuple[Floats, float]]
+
+
+class Solver:
+    """Coefficients are classes × shapes, and add up to 0 over the classes.
+
+    The loss is  -Σ w·log p(true class) + ½ Σ β² / variance.
+    """
+
+    def __init__(self, design: Design, memory: Memory) -> None:
+        self.design, self._sample = design, design.sample
+        self._keys = [(features, part.kind, part.key) for features, part in design.parts]
+        kinds = [part.kind for _, part in design.parts]
+        self._kinds = np.unique(kinds, return_inverse=True)[1]
+        self._usual = np.array([USUAL_VARIANCE[kind] for kind in kinds])
+        self._signs = np.repeat([part.sign for _, part in design.parts], design.sizes)
+        self.variances = self._usual.copy()
+        coefficients = np.zeros((self._sample.n_classes, design.n_shapes))
+        logs = np.log(np.bincount(self._sample.classes, self._sample.weights))
+        coefficients[:, 0] = logs - logs.mean()
+        for place, key in enumerate(self._keys):
+            if key in memory:
+                coefficients[:, self._shapes_of(place)], self.variances[place] = memory[key]
+        self._move_to(self._within_bounds(coefficients))
+
+    def _shapes_of(self, part: int) -> slice:
+        return slice(*self.design.starts[part : part + 2])
+
+    @property
+    def memory(self) -> Memory:
+        """What a solver with a few more or fewer parts can start from."""
+        return {
+            key: (self.coefficients[:, self._shapes_of(place)], self.variances[place])
+            for place, key in enumerate(self._keys)
+        }
+
+    @property
+    def precisions(self) -> Floats:
+        return np.repeat(1 / self.variances, self.design.sizes)
+
+    def residuals(self) -> Floats:
+        """Return w·(y - p), the slope of the log likelihood in each row's scores."""
+        residuals = self.probabilities * -self._sample.weights
+        residuals[self._sample.classes, np.arange(len(self._sample))] += self._sample.weights
+        return residuals
+
+    def row_curvatures(self) -> Floats:
+        p, n_classes = self.probabilities, self._sample.n_classes
+        return p * (1 - p) * (self._sample.weights * (n_classes / (n_classes - 1)))
+
+    def learn(self, most_rounds: int) -> None:
+        """Take turns at the coefficients and at their prior variances."""
+        for _ in range(most_rounds):
+            before, curvature = self.probabilities, self.design.curvature(self.row_curvatures())
+            self._step(curvature, 0.03)
+            self._step(curvature, 0.03)
+            self._update_variances(curvature)
+            moved = np.abs(self.probabilities - before).sum(axis=0) @ self._sample.weights
+            if moved < _SETTLED * self._sample.total:
+                break
+        self._step(curvature, 0.03)
+
+    def converge(self) -> Curvature:
+        """Go to the maximum, and return the likelihood's curvature there."""
+        curvature = self.design.curvature(self.row_curvatures())
+        for _ in range(100):
+            if self._step(curvature, 0.01) < 1e-9:
+                break
+        return self.design.curvature(self.row_curvatures())
+
+    def _move_to(self, coefficients: Floats) -> None:
+        scores = self.design.scores(coefficients)
+        scores -= scores.max(axis=0)
+        of_truth = scores[self._sample.classes, np.arange(len(self._sample))]
+        totals = np.exp(scores, out=scores).sum(axis=0)
+        scores /= totals
+        self.coefficients, self.probabilities = coefficients, scores
+        self._misfit = float(self._sample.weights @ (np.log(totals) - of_truth))
+
+    def _loss(self) -> float:
+        return self._misfit + float((self.coefficients**2 @ self.precisions).sum()) / 2
+
+    def _within_bounds(self, coefficients: Floats) -> Floats:
+        return np.where(self._signs * coefficients[-1] < 0, 0.0, coefficients)
+
+    def _downhill(self) -> tuple[Floats, Bools]:
+        """Return minus the loss's gradient, and the coefficients that it presses on their bound."""
+        downhill = self.design.by_shape(self.residuals()) - self.coefficients * self.precisions
+        is_held = (self._signs * downhill[-1] < 0) & (self.coefficients[-1] == 0)
+        return downhill * ~is_held, is_held
+
+    def _step(self, curvature: Curvature, tolerance: float) -> float:
+        """Take a projected Newton step, halved until it helps. Return the gain that it aimed at."""
+        (downhill, is_held), start, loss = self._downhill(), self.coefficients, self._loss()
+        inverse = curvature.inverse(self.precisions + _PINNED * is_held)
+        step = self._newton_step(downhill, inverse, is_held, tolerance)
+        for halvings in range(30):
+            self._move_to(self._within_bounds(start + step / 2**halvings))
+            if self._loss() <= loss * (1 + 1e-13):
+                return float(np.vdot(step, downhill)) / 2
+        self._move_to(start)
+        return 0.0
+
+    def _newton_step(
+        self, downhill: Floats, inverse: Curvature, is_held: Bools, tolerance: float
+    ) -> Floats:
+        """Solve Hessian · step = downhill by conjugate gradients, preconditioned by `inverse`."""
+        step, direction, left = np.zeros_like(downhill), np.zeros_like(downhill), downhill
+        first = previous = 0.0
+        for _ in range(50):
+            guess = inverse.times(left) * ~is_held
+            guess -= guess.mean(axis=0)
+            size = float(np.vdot(guess, left))
+            first = first or size
+            if size <= max(tolerance**2 * first, 1e-24):
+                break
+            direction = guess + (size / previous if previous else 0) * direction
+            bent = self._hessian_times(direction) * ~is_held
+            length, previous = size / np.vdot(direction, bent), size
+            step, left = step + length * direction, left - length * bent
+        return step
+
+    def _hessian_times(self, direction: Floats) -> Floats:
+        """A row's Hessian in its scores is w·(diag(p) - p·pᵀ)."""
+        change = self.design.scores(direction)
+        change -= np.einsum("ij,ij->j", change, self.probabilities)
+        change *= self.probabilities
+        change *= self._sample.weights
+        return self.design.by_shape(change) + direction * self.precisions
+
+    def _update_variances(self, curvature: Curvature) -> None:
+        """MacKay's update, ‖β‖² / effective parameters, pulled toward that of the part's kind."""
+        starts, n_classes = self.design.starts[:-1], self._sample.n_classes
+        is_free = (self._signs == 0) | (self.coefficients[-1] != 0)
+        coefficients, before = self.coefficients, self.precisions
+        for turn in range(_INNER):
+            precisions = self.precisions
+            inverse = curvature.inverse(precisions + _PINNED * ~is_free)
+            if turn:  # where the maximum has moved to, in the quadratic approximation
+                coefficients = self.coefficients + inverse.times(self.coefficients * (before - precisions))
+            known = (1 - precisions * inverse.diagonal.mean(axis=0)).clip(0) * is_free
+            effective = np.add.reduceat(known, starts) * (n_classes - 1)
+            squares = np.add.reduceat((coefficients**2).sum(axis=0), starts)
+            trust = 1 / (effective + _PULL_TO_KIND) ** _HARM * _PULL_TO_KIND**_HARM
+            of_kind = (
+                np.bincount(self._kinds, squares * trust)[self._kinds] + _PULL_TO_USUAL * self._usual
+            ) / (np.bincount(self._kinds, effective * trust)[self._kinds] + _PULL_TO_USUAL)
+            learned = (squares + _PULL_TO_KIND * of_kind) / (effective + _PULL_TO_KIND)
+            self.variances[1:] = np.minimum(learned[1:], _MOST_VARIANCE)

@@ -4,6 +4,7 @@ The names below are the public API. Every submodule is private.
 """
 
 from .abstaining import AbstainingLearner, AbstainingModel
+from .additive import AdditiveLearner, AdditiveModel
 from .arff import ArffError
 from .base.explanation import Explanation, Measurement
 from .base.family import CredalLearner
@@ -51,6 +52,8 @@ from .scorecard import ScorecardLearner, ScorecardModel
 __all__ = [
     "AbstainingLearner",
     "AbstainingModel",
+    "AdditiveLearner",
+    "AdditiveModel",
     "ArffError",
     "Assessment",
     "AssumptionCost",

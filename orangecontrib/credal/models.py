@@ -8,9 +8,9 @@ import numpy as np
 from Orange.data import Instance, Table
 
 from .base import declarations as declared
-from .base.explanation import MORE_CASES, Explanation, Reason, checked_pair
+from .base.explanation import MORE_CASES, Explanation, Reason
 from .base.family import CodedModel, FamilyModel
-from .base.points import POINTS_CURE, EvidencePoints, named_terms
+from .base.points import POINTS_CURE, EvidencePoints, chosen_pair, named_terms
 from .base.structure import Structure
 from .core.common.arrays import Bools, Floats
 from .core.common.progress import Progress, no_progress
@@ -21,7 +21,7 @@ from .core.tan.family import CredalTreeFamily, TreeFamily
 from .data.tables import as_table
 from .data.words import counted
 from .explain.gaps import GapReading
-from .explain.reasons import Explainer, ExplainingModel
+from .explain.reasons import Explainer, ExplainingModel, likelihood_firmness
 
 
 class CredalReading(GapReading):
@@ -98,10 +98,7 @@ class CredalModel(FamilyModel, ExplainingModel):
         'legs'
         """
         names, params = self._coded.classes, self._coded.params
-        if len(names) < 2:
-            raise ValueError(f"Training had no class but '{names[0]}', so nothing has points.")
-        largest = np.argsort(-self._coded.classifier.counts.per_class, kind="stable")[:2]
-        a, b = sorted(largest.tolist(), reverse=True) if pair is None else checked_pair(pair, names)
+        a, b = chosen_pair(pair, names, self._coded.counts.per_class)
         if (found := self.FAMILY.points(self._state, params, a, b)) is None:
             raise ValueError(f"{self.name}'s evidence is not a sum of points. {POINTS_CURE}")
         terms = named_terms(found, self._encoder.features)
@@ -133,8 +130,7 @@ class LNCCModel(CredalModel):
     _ROBUSTNESS_MEANING = "How much less likely, in logs, the best model that disagrees is."
 
     def _describe_firmness(self, robustness: float) -> str:
-        times = f"{np.exp(robustness):,.3g}" if robustness < 6.9 else "over 1,000"
-        return f"every model that disagrees is {times} times less likely than the best, or worse"
+        return likelihood_firmness(robustness)
 
 
 class TreeAugmentedModel(FamilyModel):

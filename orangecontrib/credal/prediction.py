@@ -19,6 +19,7 @@ from Orange.data.util import SharedComputeValue, get_unique_names
 
 from .base.explanation import reasons_frame
 from .base.model import MatchedModel, check_format, read
+from .base.parameters import NumberParameter
 from .base.reading import Reading
 from .core.common.arrays import Bools, Floats, Ints, distinct_rows
 from .core.common.progress import Progress, no_progress, part_of
@@ -29,6 +30,7 @@ from .data.words import cell_text, set_text
 
 #: The version of the recipes that saved tables keep. Format 1 has no reasons.
 _FORMAT = 2
+_LEVEL = NumberParameter("level", "Level", least=0, most=1, excludes_least=True, excludes_most=True)
 #: "wrong" is any set that misses the true class, and "in the set" an undecided one that holds it.
 _OUTCOMES = ("right", "wrong", "in the set")
 #: Each kind of reason column, and where `explain_all` has it.
@@ -182,6 +184,15 @@ def bounds_of(reading: Reading, progress: Progress) -> tuple[Floats, Floats]:
     """A precise model's probabilities are both of its bounds."""
     lower, upper = reading.bounds(progress) or (reading.guesses.probabilities,) * 2
     return reading.for_user(lower), reading.for_user(upper)
+
+
+def interval_of(reading: Reading, level: float, progress: Progress) -> tuple[Floats, Floats]:
+    if (interval := reading.interval(_LEVEL.checked(level), progress)) is None:
+        raise ValueError(
+            f"{reading.innermost.model.name} gives no probability interval. "
+            "Use a Credal Additive Model, or probability_bounds."
+        )
+    return reading.for_user(interval[0]), reading.for_user(interval[1])
 
 
 @runtime_checkable

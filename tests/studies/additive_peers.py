@@ -103,7 +103,8 @@ def under_utility(data, probabilities, sets):
     folds, truth, joined = folds_of(data), data.Y.astype(int), sets.copy()
     for fold in range(N_FOLDS):
         tested = folds == fold
-        calibration = calibrate(probabilities[~tested], truth[~tested], np.ones((~tested).sum()))
+        n_rows = int((~tested).sum())
+        calibration = calibrate(probabilities[~tested], truth[~tested], np.ones(n_rows), n_rows)
         joined[tested] |= utility_sets(calibration.probabilities(probabilities[tested]), 0.65)
     return joined
 

@@ -53,6 +53,15 @@ LIKELIHOOD_CUT = NumberParameter(
     bolder="higher",
     symbol="α",
 )
+LEAST_ODDS = NumberParameter(
+    "odds",
+    "Least odds",
+    "A class is ruled out only by one that is more than this many times as probable. "
+    "Raise it to doubt close calls.",
+    least=1,
+    most=1e6,
+    sweep=(1, 1.25, 1.5, 2, 3, 4, 6, 9, 19, 49, 99),
+)
 THRESHOLD = NumberParameter(
     "threshold",
     "Probability threshold",

@@ -16,16 +16,15 @@ from ..core.counting.counts import Counts
 from ..core.credal.dominance import CredalClassifier
 from ..core.credal.family import CredalFamily, Family
 from ..core.network.precise import Precise
-from ..data.classes import spread, true_classes
+from ..data.classes import spread
 from ..data.encoding import Encoder
 from ..data.marks import Mark
-from ..data.matching import aligned
 from ..data.notices import notify
 from ..data.training import encode_training
 from ..data.words import quoted
 from .learner import DeclaredLearner, SetLearner
-from .model import MatchedModel, check_format
-from .parameters import Parameter, checked_params
+from .model import MatchedModel, check_format, matched_table
+from .parameters import Parameter, changed_params
 from .reading import Guesses, Reading
 
 
@@ -138,12 +137,7 @@ class FamilyModel(MatchedModel):
     def _coded(self) -> CodedModel:
         """Built with the checked parameters. A script may change `params` between two calls."""
         if self.params != self._built.params:
-            if unknown := set(self.params) - {p.name for p in self.PARAMETERS}:
-                raise ValueError(f"{self.name} has no parameter {quoted(sorted(unknown))}.")
-            params = checked_params(self.PARAMETERS, self.params)
-            for name in (p.name for p in self.PARAMETERS if p.needs_fit):
-                if params.get(name) != self._built.params.get(name):
-                    raise ValueError(f"{name} cannot change in a fitted model. Fit a new one.")
+            params = changed_params(self.PARAMETERS, self.params, self._built.params, self.name)
             self._built = replace(self._built, params=params)
         return self._built
 
@@ -151,11 +145,7 @@ class FamilyModel(MatchedModel):
         return self._coded.probabilities(self._encoder.encode_array(X))
 
     def data_to_model_domain(self, data: Table, progress_callback: Progress = no_progress) -> Table:
-        X = aligned(data, self.original_domain, self.domain.attributes).X
-        targets = true_classes(self.domain.class_var, data)
-        progress_callback(1)
-        y = np.where(targets < 0, np.nan, targets)
-        return Table.from_numpy(self.domain, X, y, ids=data.ids)
+        return matched_table(self, data, progress_callback)
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep plain data only: no training rows, and no private class that may move."""

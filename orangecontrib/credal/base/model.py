@@ -9,7 +9,9 @@ from Orange.classification import Model
 from Orange.data import Domain, Instance, Table
 
 from ..core.common.arrays import Floats
-from ..data.classes import as_table_declares, spread
+from ..core.common.progress import Progress
+from ..data.classes import as_table_declares, spread, true_classes
+from ..data.matching import aligned
 from ..data.tables import as_table
 from .reading import OPTIONAL_METHODS, Reading, offers
 
@@ -49,6 +51,15 @@ def read(model: AnyModel, data: Table | Instance) -> Reading:
     if isinstance(model, MatchedModel) and is_ours:
         return model._read(as_table(data))
     return Reading(model, as_table(data))
+
+
+def matched_table(model: AnyModel, data: Table, progress: Progress) -> Table:
+    """Return the rows in the model's own domain, with columns and classes matched by name."""
+    X = aligned(data, model.original_domain, model.domain.attributes).X
+    targets = true_classes(model.domain.class_var, data)
+    progress(1)
+    y = np.where(targets < 0, np.nan, targets)
+    return Table.from_numpy(model.domain, X, y, ids=data.ids)
 
 
 def check_format(state: Mapping[str, Any], latest: int, kind: str = "model") -> None:

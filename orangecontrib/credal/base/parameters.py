@@ -1,6 +1,6 @@
 """How a learner declares a parameter. Checks, controls and the caution curve all read this."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import compress
 from math import inf, isfinite
@@ -35,6 +35,19 @@ def checked_params(parameters: Iterable[Parameter], values: Mapping[str, Any]) -
     """Return the checked values by name, without the optional ones that are not in use."""
     checked = ((p, p.checked(values.get(p.name))) for p in parameters)
     return {p.name: value for p, value in checked if value is not None or not p.optional}
+
+
+def changed_params(
+    parameters: Sequence[Parameter], values: Mapping[str, Any], fitted: Mapping[str, Any], name: str
+) -> dict[str, Any]:
+    """Check the values that a script gave a model after it was `fitted` with others."""
+    if unknown := set(values) - {p.name for p in parameters}:
+        raise ValueError(f"{name} has no parameter {quoted(sorted(unknown))}.")
+    params = checked_params(parameters, values)
+    for own in (p.name for p in parameters if p.needs_fit):
+        if params.get(own) != fitted.get(own):
+            raise ValueError(f"{own} cannot change in a fitted model. Fit a new one.")
+    return params
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from Orange.data import DiscreteVariable, Table
+from Orange.data import DiscreteVariable, Table, Variable
 
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.logs import with_infinities
@@ -15,17 +15,19 @@ from ..core.credal.points import Points
 from ..data.recipes import discretized
 from ..data.tables import frame_to_table
 from ..data.words import cell_text
-from .explanation import CLASS_TERM
+from .explanation import CLASS_TERM, checked_pair
 from .reading import offers
 
 
 class Axis(NamedTuple):
-    feature: DiscreteVariable
+    feature: Variable
     values: tuple[str, ...]
     #: The place among `values` of each of the feature's own values.
     places: Ints
     #: For a number: where one interval ends and the next begins.
     cuts: Floats
+    #: For a number whose points are a curve: where its first values lie. A jump is there twice.
+    knots: Floats = np.zeros(0)
 
     @classmethod
     def of(cls, feature: DiscreteVariable) -> "Axis":
@@ -44,7 +46,7 @@ class Axis(NamedTuple):
         return [source.str_val(cut) if source.is_time else f"{cut:.6g}" for cut in self.cuts]
 
 
-POINTS_CURE = "Use a Credal Scorecard, NCC, NCC-EDM or TANC model."
+POINTS_CURE = "Use a Credal Additive Model, or a Credal Scorecard, NCC, NCC-EDM or TANC model."
 #: A value is thin if the two classes together have fewer rows with it than this,
 _FEW_ROWS = 5
 #: or if its points may go either way, over more than this factor in the odds.
@@ -64,9 +66,11 @@ class Term:
     #: The training rows with each value and their totals, for the class and for the rival.
     hits: Floats
     totals: Floats
+    #: The fitted points, where `lower` and `upper` are their 95% interval.
+    points: Floats | None = None
 
     @property
-    def features(self) -> tuple[DiscreteVariable, ...]:
+    def features(self) -> tuple[Variable, ...]:
         return tuple(axis.feature for axis in self.axes)
 
     @property
@@ -118,7 +122,8 @@ class EvidencePoints:
     def to_frame(self) -> pd.DataFrame:
         """Return a row per term and value, in the order of `terms`.
 
-        Two features' rows give the parent, or the pair's first, as `other_feature`.
+        Two features' rows give the parent, or the pair's first, as `other_feature`. An additive
+        model's also have the fitted `points`.
         """
         parts = [_columns(term) for term in self.terms]
         return pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
@@ -147,6 +152,7 @@ def _columns(term: Term) -> dict[str, np.ndarray]:
         columns[f"{prefix}feature"][:] = axis.feature.name
         columns[f"{prefix}value"] = np.array(axis.values, dtype=object)[own]
     numbers = {
+        **({} if term.points is None else {"points": term.points}),
         "lower": term.lower,
         "upper": term.upper,
         "count_a": term.hits[0],
@@ -168,6 +174,10 @@ def named_terms(found: Sequence[Points], features: Sequence[DiscreteVariable]) -
         axes = tuple(Axis.of(features[j]) for j in points.features)
         term = Term(kinds[len(axes)], axes, lower, upper, points.hits, points.totals)
         terms.append(_coarse(_coarse(term, 0), 1) if term.kind == "pair" else term)
+    return by_importance(terms)
+
+
+def by_importance(terms: Sequence[Term]) -> list[Term]:
     return sorted(terms, key=lambda t: (t.kind != "classes", t.kind == "pair", -t.importance))
 
 
@@ -182,6 +192,15 @@ def _coarse(pair: Term, along: int) -> Term:
     hits = np.add.reduceat(pair.hits, starts, along + 1)
     totals = pair.totals.take(starts, along + 1)
     return Term(pair.kind, tuple(axes), lower, upper, hits, totals)
+
+
+def chosen_pair(pair: Sequence[str] | None, classes: Sequence[str], rows: Floats) -> list[int]:
+    """Return the places of the two classes that points compare; by default the two largest."""
+    if len(classes) < 2:
+        raise ValueError(f"Training had no class but '{classes[0]}', so nothing has points.")
+    if pair is not None:
+        return checked_pair(pair, classes)
+    return sorted(np.argsort(-rows, kind="stable")[:2].tolist(), reverse=True)
 
 
 def points_of(model: Any, pair: tuple[str, str] | None) -> EvidencePoints:

@@ -31,7 +31,7 @@ from .explanation import (
 
 #: What a model may offer beside Orange's single answers. doc/scripting.md describes each.
 OPTIONAL_METHODS = (
-    *("predict_set", "probability_bounds", "robustness", "with_caution"),
+    *("predict_set", "probability_bounds", "probability_interval", "robustness", "with_caution"),
     *("explain", "explain_all", "points"),
 )
 #: Turns a model's sets and probabilities into final sets. The callable gives its bounds.
@@ -133,6 +133,14 @@ class Reading:
         lower, upper = self.model.probability_bounds(self.table, progress)
         return self._for_model(lower), self._for_model(upper)
 
+    def interval(self, level: float, progress: Progress) -> tuple[Floats, Floats] | None:
+        """Return the interval that holds each true probability with the chance `level`."""
+        if not offers(self.model, "probability_interval"):
+            return None
+        self.sets(part_of(progress, 0, 0))
+        lower, upper = self.model.probability_interval(self.table, level)
+        return self._for_model(lower), self._for_model(upper)
+
     def robustness(self, progress: Progress) -> Floats | None:
         is_offered = offers(self.model, "robustness")
         return self.model.robustness(self.table, progress) if is_offered else None
@@ -168,6 +176,10 @@ class Reading:
 
     def remedies(self) -> dict[str, str]:
         """Return, by cause, what would decide more rows where the usual advice does not."""
+        return {}
+
+    def landmarks(self) -> dict[str, Floats]:
+        """Return, by numeric column, values that rows had and at which the answer may turn."""
         return {}
 
     def _plain_reasons(self) -> list[Reason]:

@@ -51,7 +51,7 @@ class Encoder:
         reader.report(self.domain.attributes)
         non_mar = np.zeros(len(self.features), dtype=bool)
         for j in _may_have_gaps(codes).tolist():
-            non_mar[j] = self.marks[j].test or _is_marked_for_test(self.features[j], reader.plan)
+            non_mar[j] = self.marks[j].test or is_marked_for_test(self.features[j], reader.plan)
         return with_non_mar(codes, non_mar)
 
     def encode_training(self, data: Table) -> Codes:
@@ -177,6 +177,6 @@ def _may_have_gaps(codes: Codes) -> Ints:
     return np.flatnonzero(features_with(codes, MAR))
 
 
-def _is_marked_for_test(feature: Variable, plan: Plan) -> bool:
+def is_marked_for_test(feature: Variable, plan: Plan) -> bool:
     namesakes = (plan.namesake(step) for step in lineage(feature))
     return next((mark_of(own).test for own in namesakes if own is not None), False)

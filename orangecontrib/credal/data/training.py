@@ -1,6 +1,6 @@
 """Turns a training table into the core's sample, and says what in it is suspect."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 from ..core.common import limits
 from ..core.common.arrays import Floats, Ints
 from ..core.common.progress import Progress, nth_part
-from ..core.counting.codes import Codes, column_of
+from ..core.counting.codes import column_of
 from ..core.counting.counts import Sample
 from ..core.structure.mutual_information import gain_of_counts
 from .cells import Cells
@@ -64,8 +64,9 @@ def encode_training(
     marks = [mark_of(feature) for feature in features if len(feature.values) > 1]
     encoder = Encoder(original, Domain(features, data.domain.class_var), marks)
     codes = encoder.encode_training(data)
-    _note_identifiers(encoder.features, codes)
-    _note_lost_marks(original, features)
+    places = {feature.name: place for place, feature in enumerate(encoder.features)}
+    note_identifiers(encoder.features, lambda feature: column_of(codes, places[feature.name]))
+    note_lost_marks(original, features)
     _note_telling_gaps(data, targets, len(classes))
     sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
     numeric = np.array([feature.name in cut for feature in encoder.features], dtype=bool)
@@ -103,13 +104,15 @@ class _NumericColumns:
         )
 
 
-def _note_identifiers(features: list[DiscreteVariable], codes: Codes) -> None:
+def note_identifiers(
+    features: Sequence[DiscreteVariable], codes_of: Callable[[DiscreteVariable], np.ndarray]
+) -> None:
     names = []
-    for place, feature in enumerate(features):
+    for feature in features:
         if len(feature.values) >= _IDENTIFIER_VALUES:
-            column = column_of(codes, place)
-            n_single = (np.bincount(column[column >= 0]) == 1).sum()
-            if len(feature.values) > limits.MAX_LINKED_VALUES or n_single > len(codes) / 2:
+            column = codes_of(feature)
+            n_single = (np.bincount(column[column >= 0].astype(int)) == 1).sum()
+            if len(feature.values) > limits.MAX_LINKED_VALUES or n_single > len(column) / 2:
                 names.append(feature.name)
     if names:
         notify(
@@ -118,7 +121,7 @@ def _note_identifiers(features: list[DiscreteVariable], codes: Codes) -> None:
         )
 
 
-def _note_lost_marks(original: Domain, features: list[Variable]) -> None:
+def note_lost_marks(original: Domain, features: Sequence[Variable]) -> None:
     """A recipe from several columns, such as PCA, has no one source to inherit a mark from."""
     known = {variable.name for variable in original.attributes}
     traced = [{step.name for step in lineage(feature)} & known for feature in features]

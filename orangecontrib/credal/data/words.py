@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from math import isnan
 
+from Orange.data import Variable
+
 DASH = "–"
+BLANK = "(blank)"
 
 
 def listed(items: Iterable[str], most: int = 6) -> str:
@@ -61,6 +64,15 @@ def set_text(names: Iterable[str]) -> str:
     return " or ".join(
         f'"{name}"' if " or " in f" {name} " or name.startswith('"') else cell_text(name)
         for name in names
+    )
+
+
+def text_of(variable: Variable, cell: float) -> str:
+    """Return a cell as one would type it. Orange would round a number to the column's decimals."""
+    if isnan(cell):
+        return BLANK
+    return (
+        str(variable.str_val(cell)) if variable.is_discrete or variable.is_time else f"{cell:.12g}"
     )
 
 

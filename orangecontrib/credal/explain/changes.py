@@ -15,9 +15,9 @@ from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.cells import Cells
 from ..data.notices import collect, notify
 from ..data.tables import one_row
-from ..data.words import condition, quoted
+from ..data.words import BLANK, condition, quoted, text_of
 from ..prediction import predict_set
-from .editing import BLANK, EditableRow, OneHotColumns, Value, text_of
+from .editing import EditableRow, OneHotColumns, Value
 from .numbers import (
     Stretch,
     cuts_by_column,

@@ -19,11 +19,10 @@ from ..data.matching.steps import Gaps, Opaque, Read, Step, leaves
 from ..data.names import as_number, match_values
 from ..data.recipes import lineage
 from ..data.tables import copied, dense
-from ..data.words import quoted
+from ..data.words import quoted, text_of
 
 #: A category's name, a number, a date or number as text, or None for a blank.
 Value: TypeAlias = str | float | None
-BLANK = "(blank)"
 
 
 def feature_steps(model: Model, plan: Plan) -> list[Step]:
@@ -174,12 +173,3 @@ def cell_of(variable: Variable, value: Value) -> float:
     else:
         kind = "a number, like 12.5"
     raise ValueError(f"'{variable.name}' needs {kind}, not '{text}'.")
-
-
-def text_of(variable: Variable, cell: float) -> str:
-    """Return a cell as one would type it. Orange would round a number to the column's decimals."""
-    if np.isnan(cell):
-        return BLANK
-    return (
-        str(variable.str_val(cell)) if variable.is_discrete or variable.is_time else f"{cell:.12g}"
-    )

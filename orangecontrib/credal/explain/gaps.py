@@ -3,12 +3,11 @@
 The trial goes through any decision rule, so that its advice holds for the answer that users see.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import compress
 
 import numpy as np
-from Orange.data import DiscreteVariable
 
 from ..base.explanation import GapTrial, Measurement, Reason
 from ..base.family import CodedModel, FamilyReading
@@ -18,7 +17,7 @@ from ..core.common.progress import Progress, part_of, pulse
 from ..core.counting.codes import Codes
 from ..core.credal.dominance import CredalClassifier
 from ..core.decisions.sets import top_class
-from ..core.reasons.marks import MarkTrials
+from ..core.reasons.marks import Marks, MarkTrials
 from ..core.reasons.outlook import Outlook, chance_if_all_measured, outlooks
 from ..data.words import quoted
 
@@ -47,16 +46,32 @@ def _try_block(
     sizes = coded.counts.cardinalities
     prospects = outlooks(sets_of, coded.precise, sizes, codes, part_of(progress, 0, 0.3))
     blames = blame_marks(coded, codes, decide, part_of(progress, 0.3, 0.7))
-    chances = {row: own[0].chance_decided for row, own in enumerate(prospects) if own}
-    several = [row for row in chances if len(prospects[row]) > 1 and chances[row] < _NEARLY_SURE]
-    several, report = [row for row in several if row not in blames], part_of(progress, 0.7, 1)
-    together = chance_if_all_measured(sets_of, coded.precise, coded.counts, codes[several], report)
-    chances |= zip(several, together.tolist(), strict=True)
-    trials, classes = [], coded.encoder.domain.class_var.values
-    for row, own in enumerate(prospects):
-        found = [_measurement(outlook, features[outlook.feature], classes) for outlook in own]
-        trials.append(GapTrial(blames.get(row) or _blame_gaps(found, chances.get(row, 0)), found))
-    return trials
+    classes, report = coded.encoder.domain.class_var.values, part_of(progress, 0.7, 1)
+    measurements = [
+        [measurement(o, features[o.feature].name, features[o.feature].values, classes) for o in own]
+        for own in prospects
+    ]
+
+    def chance_with_all(rows: list[int]) -> Floats:
+        return chance_if_all_measured(sets_of, coded.precise, coded.counts, codes[rows], report)
+
+    return gap_trials(measurements, blames, chance_with_all)
+
+
+def gap_trials(
+    measurements: Sequence[list[Measurement]],
+    blames: Mapping[int, Reason],
+    chance_with_all: Callable[[list[int]], Floats],
+) -> list[GapTrial]:
+    """Join each row's measurements with the marks' blame, or else with that of its gaps."""
+    chances = {row: own[0].chance_decided for row, own in enumerate(measurements) if own}
+    several = [row for row in chances if measurements[row][1:] and chances[row] < _NEARLY_SURE]
+    several = [row for row in several if row not in blames]
+    chances |= zip(several, chance_with_all(several).tolist(), strict=True)
+    return [
+        GapTrial(blames.get(row) or _blame_gaps(own, chances.get(row, 0)), own)
+        for row, own in enumerate(measurements)
+    ]
 
 
 def _sets(
@@ -87,20 +102,22 @@ def blame_marks(
     if not coded.is_credal:
         return {}
     trials = MarkTrials(coded.classifier, coded.assuming_mar, partial(_sets, coded, decide))
+    return {
+        row: marks_reason(marks, [coded.encoder.features[j].name for j in features], decide)
+        for row, (marks, features) in trials.blamed(codes, progress).items()
+    }
+
+
+def marks_reason(marks: Marks, names: Sequence[str], decide: Decide) -> Reason:
+    """All the features are named, as clearing only some of their marks would not do."""
     # A rule that is fitted again without the marks gets slightly other thresholds.
-    blames, would = {}, "would" if decide is own_sets else "should"
-    for row, (marks, features) in trials.blamed(codes, progress).items():
-        # All are named, as clearing only some of their marks would not do.
-        names = tuple(coded.encoder.features[j].name for j in features)
-        places = " and in ".join(compress(("the training data", "this row"), marks))
-        sentence = (
-            f"Undecided because of nonMAR gaps in {places}: if those in "
-            f"{quoted(names, len(names))} were missing at random, the row {would} be decided."
-        )
-        blames[row] = Reason(
-            "training gaps" if marks.training else "row gaps", sentence, "", "", names
-        )
-    return blames
+    would = "would" if decide is own_sets else "should"
+    places = " and in ".join(compress(("the training data", "this row"), marks))
+    sentence = (
+        f"Undecided because of nonMAR gaps in {places}: if those in "
+        f"{quoted(names, len(names))} were missing at random, the row {would} be decided."
+    )
+    return Reason("training gaps" if marks.training else "row gaps", sentence, "", "", tuple(names))
 
 
 def _blame_gaps(measurements: list[Measurement], chance_with_all: float) -> Reason | None:
@@ -117,12 +134,12 @@ def _blame_gaps(measurements: list[Measurement], chance_with_all: float) -> Reas
     return Reason("row gaps", sentence, "", "", tuple(names))
 
 
-def _measurement(
-    outlook: Outlook, feature: DiscreteVariable, classes: Sequence[str]
+def measurement(
+    outlook: Outlook, name: str, values: Sequence[str], classes: Sequence[str]
 ) -> Measurement:
     sets = (tuple(compress(classes, kept)) for kept in outlook.sets.tolist())
-    by_value = dict(zip(feature.values, sets, strict=True))
-    return Measurement(feature.name, by_value, outlook.chance_decided)
+    by_value = dict(zip(values, sets, strict=True))
+    return Measurement(name, by_value, outlook.chance_decided)
 
 
 class GapReading(FamilyReading):

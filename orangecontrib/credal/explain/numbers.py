@@ -17,7 +17,8 @@ from ..data.cells import Cells
 from ..data.matching.planner import Plan
 from ..data.matching.sources import is_imputed
 from ..data.matching.steps import Computed, Opaque, Read, Step, leaves
-from .editing import cell_of, feature_steps, text_of
+from ..data.words import text_of
+from .editing import cell_of, feature_steps
 
 #: A column that the model does not cut is tried at about this many values.
 _GRID = 100

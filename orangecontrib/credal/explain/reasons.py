@@ -51,6 +51,37 @@ class ExplainingModel(CautiousModel):
         return reasons_frame(self._read(as_table(data)).reasons(callback), details)
 
 
+def likelihood_firmness(robustness: float) -> str:
+    times = f"{np.exp(robustness):,.3g}" if robustness < 6.9 else "over 1,000"
+    return f"every model that disagrees is {times} times less likely than the best, or worse"
+
+
+def balanced_reason(pair: Sequence[int], chances: Floats, classes: Sequence[str]) -> Reason:
+    both = " against ".join(f"{percent(chances[c], 0)} for '{classes[c]}'" for c in pair)
+    return Reason("balanced", f"Undecided because the evidence is balanced: about {both}.", "")
+
+
+def thin_reason(detail: str, features: Sequence[str]) -> Reason:
+    sentence = f"Undecided because training has too few cases like this one: {detail}."
+    return Reason("few cases", sentence, "", "", tuple(features))
+
+
+def with_classes(
+    reason: Reason,
+    leader: int,
+    pair: Sequence[int],
+    kept: Bools,
+    classes: Sequence[str],
+    to_measure: Sequence[Measurement],
+) -> Reason:
+    """Add an undecided row's best guess, its rival from `pair`, and what to measure next."""
+    return reason._replace(
+        best_guess=classes[leader],
+        measure_next=worth_measuring(list(compress(classes, kept)), to_measure),
+        rival=next(classes[c] for c in pair[::-1] if c != leader),
+    )
+
+
 class Explainer:
     """`describe_firmness` says what a robustness means for a decided row.
 
@@ -139,11 +170,7 @@ class Explainer:
             if reason is None:
                 reason = self._by_counts(diagnoses[row], codes[row], chances[row])
                 pair = diagnoses[row].pair
-            reason = reason._replace(
-                best_guess=self._classes[leader],
-                measure_next=worth_measuring(list(compress(self._classes, sets[row])), to_measure),
-                rival=next(self._classes[c] for c in pair[::-1] if c != leader),
-            )
+            reason = with_classes(reason, leader, pair, sets[row], self._classes, to_measure)
             found.append((reason, to_measure))
         return found
 
@@ -155,12 +182,9 @@ class Explainer:
 
     def _by_counts(self, diagnosis: Diagnosis, row: Ints, chances: Floats) -> Reason:
         if diagnosis.cause == "balanced":
-            both = (f"{percent(chances[c], 0)} for '{self._classes[c]}'" for c in diagnosis.pair)
-            why = f"the evidence is balanced: about {' against '.join(both)}"
-        else:
-            why = f"training has too few cases like this one: {self._thin(diagnosis, row)}"
-        names = tuple(self._features[j].name for j in diagnosis.features)
-        return Reason(diagnosis.cause, f"Undecided because {why}.", "", "", names)
+            return balanced_reason(diagnosis.pair, chances, self._classes)
+        names = [self._features[j].name for j in diagnosis.features]
+        return thin_reason(self._thin(diagnosis, row), names)
 
     def _thin(self, diagnosis: Diagnosis, row: Ints) -> str:
         feature = diagnosis.features[0] if diagnosis.features else None

@@ -24,14 +24,14 @@ def reach(alpha: float) -> float:
 
 class Rows(NamedTuple):
     cells: Cells
-    #: Per feature: whether its gaps may hide any value.
+    #: Whether a gap may hide any value: per feature, or as rows × features.
     non_mar: Bools
 
     def __len__(self) -> int:
         return int(self.cells.shape[0])
 
     def take(self, rows: Ints | slice) -> "Rows":
-        return Rows(self.cells[rows], self.non_mar)
+        return Rows(self.cells[rows], self.non_mar[rows] if self.non_mar.ndim > 1 else self.non_mar)
 
 
 class Contrasts(NamedTuple):
@@ -87,7 +87,9 @@ class AdditiveClassifier:
             sets[block] = ~contrasts.dominance(reach(alpha), odds).any(axis=1)
         return sets
 
-    def bounds(self, rows: Rows, z: float, progress: Progress = no_progress) -> tuple[Floats, Floats]:
+    def bounds(
+        self, rows: Rows, z: float, progress: Progress = no_progress
+    ) -> tuple[Floats, Floats]:
         """P(a) = 1 / Σ_b exp(-d_ab), with every d at its end of d ± z·σ."""
         lower, upper = np.empty((2, len(rows), self.n_classes))
         own = np.arange(self.n_classes)
@@ -102,7 +104,9 @@ class AdditiveClassifier:
         """Return the leader's least d² / 2σ² against a rival, and 0 for a close call."""
         found, own = np.empty(len(rows)), np.arange(self.n_classes)
         for block, (leads, variances) in self._blocks(rows, progress):
-            each = np.where(leads > np.log(odds) + TOLERANCE, leads**2, 0) / (2 * variances + 1e-300)
+            each = np.where(leads > np.log(odds) + TOLERANCE, leads**2, 0) / (
+                2 * variances + 1e-300
+            )
             each[:, own, own] = np.inf
             found[block] = each.min(axis=2).max(axis=1)
         return found
@@ -118,12 +122,13 @@ class AdditiveClassifier:
 
     def contrasts(self, rows: Rows) -> Contrasts:
         leads, variances = contrasts_of(*self._sums(rows.cells))
-        marked = np.flatnonzero(rows.non_mar & features_with_gaps(rows.cells)) if rows.non_mar.any() else []
+        marked = np.flatnonzero(np.atleast_2d(rows.non_mar).any(axis=0)).tolist()
         places = {place for feature in marked for place in self.lines_of.get(feature, ())}
         for line in (self.lines[place] for place in sorted(places)):
             values = dense_columns(rows.cells, line.features)
-            is_hidden = np.isnan(values) & rows.non_mar[list(line.features)]
-            hit = np.flatnonzero(is_hidden.any(axis=1))
+            is_hidden = np.isnan(values) & rows.non_mar[..., list(line.features)]
+            if not len(hit := np.flatnonzero(is_hidden.any(axis=1))):
+                continue
             at_gap = line_contrasts(line, values[hit], np.zeros_like(is_hidden[hit]))
             worst = line_contrasts(line, values[hit], is_hidden[hit])
             leads[hit] += worst.leads - at_gap.leads
@@ -145,10 +150,12 @@ def line_contrasts(line: Line, values: Floats, is_hidden: Bools) -> Contrasts:
     """
     n_classes, both = line.points.shape[-1], np.concatenate([line.points, line.variances], axis=-1)
     leads, variances = np.empty((2, len(values), n_classes, n_classes))
-    for pattern in np.unique(is_hidden, axis=0):
-        rows, known = np.flatnonzero((is_hidden == pattern).all(axis=1)), np.flatnonzero(~pattern)
+    patterns = is_hidden @ 2 ** np.arange(len(line.axes))
+    for pattern in np.unique(patterns):
+        rows = np.flatnonzero(patterns == pattern)
+        known = np.flatnonzero(~is_hidden[rows[0]])
         own = values[rows if len(known) else rows[:1]]
-        table = read_axes(line, both, known.tolist(), own).reshape(len(own), -1, 2 * n_classes)
+        table = _read_axes(line, both, known.tolist(), own).reshape(len(own), -1, 2 * n_classes)
         least, most = np.inf, 0.0
         for slots in blocks(table.shape[1], len(own) * n_classes**2):
             each = contrasts_of(table[:, slots, :n_classes], table[:, slots, n_classes:])
@@ -158,11 +165,17 @@ def line_contrasts(line: Line, values: Floats, is_hidden: Bools) -> Contrasts:
     return Contrasts(leads, variances)
 
 
-def read_axes(line: Line, table: Floats, known: Sequence[int], values: Floats) -> Floats:
+def line_values(line: Line, table: Floats, values: Floats) -> Floats:
+    """Read one of the line's tables at each row's values, which are rows × its axes."""
+    return _read_axes(line, table, range(len(line.axes)), values)
+
+
+def _read_axes(line: Line, table: Floats, known: Sequence[int], values: Floats) -> Floats:
     """Read a table of the line's slots along the `known` axes. The rows come first instead."""
-    table = np.broadcast_to(np.moveaxis(table, known, range(len(known))), (len(values), *np.moveaxis(table, known, range(len(known))).shape))
+    table = np.moveaxis(table, known, range(len(known)))
+    table, every = np.broadcast_to(table, (len(values), *table.shape)), np.arange(len(values))
     for axis in known:
         ends = locate(line.axes[axis], values[:, axis]).ends()
-        low, high = (table[np.arange(len(values)), slot].T * weight for slot, weight in ends)
+        low, high = (table[every, slot].T * weight for slot, weight in ends)
         table = (low + high).T
     return table

@@ -1,7 +1,7 @@
 """Chooses an additive model's lines, and fits them."""
 
 from collections.abc import Mapping
-from math import ceil, log
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,17 @@ import numpy as np
 from ..common import limits
 from ..common.arrays import Floats
 from ..common.progress import Progress, nth_part
-from .bases import INTERCEPT, Basis, Form, Side, Tally
-from .bases import category_basis, number_basis, pair_basis, pair_side
+from .bases import (
+    INTERCEPT,
+    Basis,
+    Form,
+    Side,
+    Tally,
+    category_basis,
+    number_basis,
+    pair_basis,
+    pair_side,
+)
 from .centring import fitted_lines
 from .design import Design
 from .lines import Line
@@ -105,7 +114,9 @@ class Builder:
         if n_values := self._n_values[feature]:
             basis = category_basis(feature, n_values, tally)
         else:
-            basis = number_basis(feature, tally, form if self._is_bound else form._replace(direction=0))
+            basis = number_basis(
+                feature, tally, form if self._is_bound else form._replace(direction=0)
+            )
         if basis.parts and len(tally.values) + (tally.gaps > 0) > 1:
             self._singles[feature] = basis
 
@@ -123,7 +134,9 @@ class Builder:
 
     def _add_breaks(self) -> None:
         numbers = [
-            j for j in self._singles if not self._n_values[j] and len(self._sample.column(j).values) > 2
+            j
+            for j in self._singles
+            if not self._n_values[j] and len(self._sample.column(j).values) > 2
         ]
         price = _BREAK_PRICE * log(max(self._sample.total * len(numbers), 100))
         for _ in range(_BREAK_SEARCHES):

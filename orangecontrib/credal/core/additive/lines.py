@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Floats
+from ..common.arrays import Floats, Ints
 
 NO_NUMBERS: Floats = np.zeros(0)
 
@@ -50,11 +50,22 @@ class Line(NamedTuple):
     def features(self) -> tuple[int, ...]:
         return tuple(axis.feature for axis in self.axes)
 
-    @property
-    def spread(self) -> float:
-        """The mean square of the training rows' points."""
-        rows = self.rows.sum(axis=-1)
-        return float((rows * (self.points**2).mean(axis=-1)).sum() / rows.sum())
+
+def renumbered(lines: Sequence[Line], classes: Ints) -> tuple[list[int], list[Line]]:
+    """Return the features that have lines, and the lines with features by their place among them.
+
+    The lines get the features' order, and their classes the given one.
+    """
+    used = sorted(line.features[0] for line in lines if len(line.axes) == 1)
+    places = {feature: place for place, feature in enumerate(used)}
+    moved = [
+        Line(
+            tuple(axis._replace(feature=places[axis.feature]) for axis in line.axes),
+            *(table[..., classes] for table in (line.points, line.variances, line.rows)),
+        )
+        for line in lines
+    ]
+    return used, sorted(moved, key=lambda line: (len(line.axes), line.features))
 
 
 def to_arrays(lines: Sequence[Line]) -> list[dict[str, Any]]:

@@ -61,7 +61,9 @@ class BreakScan:
         run_slopes, run_curvatures, run_counts = (
             np.add.reduceat(x * is_ordinary, starts, axis=-1) for x in (slopes, curvatures, counts)
         )
-        on_runs, on_singles, covariances = self._curve(basis, values, starts, singles, run_curvatures)
+        on_runs, on_singles, covariances = self._curve(
+            basis, values, starts, singles, run_curvatures
+        )
 
         def gains(slopes: Floats, raw: Floats, shared: Floats) -> Floats:
             """What the curve can do already is no evidence for a new shape."""
@@ -81,9 +83,13 @@ class BreakScan:
         gain = gains(above(run_slopes), above(run_curvatures), shared)
         cuts, (higher,) = _cuts(values, starts, is_ordinary), above(run_counts[None])
         is_open = np.minimum(higher, run_counts.sum() - higher) >= _LEAST_ROWS
-        if len(open_cuts := np.flatnonzero(is_open & np.isfinite(cuts) & ~np.isin(cuts, form.jumps))):
+        if len(
+            open_cuts := np.flatnonzero(is_open & np.isfinite(cuts) & ~np.isin(cuts, form.jumps))
+        ):
             best = open_cuts[gain[open_cuts].argmax()]
-            found.append(Break(gain[best] - 1e-6, form._replace(jumps=(*form.jumps, float(cuts[best])))))
+            found.append(
+                Break(gain[best] - 1e-6, form._replace(jumps=(*form.jumps, float(cuts[best]))))
+            )
         return max(found, key=lambda own: own.gain)
 
     def _by_value(self, column: Column) -> tuple[Floats, Floats, Floats]:
@@ -136,7 +142,9 @@ def pair_gains(
     residuals, row_curvatures = solver.residuals(), solver.row_curvatures()
     for block, cells in sample.blocks(starts[-1]):
         slot, share = locator.locate(dense_columns(cells, features), np.arange(len(sides)))
-        z = np.hstack([Position(slot[:, k], share[:, k]).read(s.shapes) for k, s in enumerate(sides)])
+        z = np.hstack(
+            [Position(slot[:, k], share[:, k]).read(s.shapes) for k, s in enumerate(sides)]
+        )
         squares = z**2
         for c in range(sample.n_classes):
             pulse()
@@ -145,5 +153,6 @@ def pair_gains(
     each = np.array([log_evidence(slopes, curvatures, variance) for variance in _PAIR_VARIANCES])
     gains = np.add.reduceat(np.add.reduceat(each, starts[:-1], 1), starts[:-1], 2).max(axis=0)
     return {
-        (features[i], features[j]): float(gains[i, j]) for i, j in combinations(range(len(sides)), 2)
+        (features[i], features[j]): float(gains[i, j])
+        for i, j in combinations(range(len(sides)), 2)
     }

@@ -173,13 +173,16 @@ class Solver:
             precisions = self.precisions
             inverse = curvature.inverse(precisions + _PINNED * ~is_free)
             if turn:  # where the maximum has moved to, in the quadratic approximation
-                coefficients = self.coefficients + inverse.times(self.coefficients * (before - precisions))
+                coefficients = self.coefficients + inverse.times(
+                    self.coefficients * (before - precisions)
+                )
             known = (1 - precisions * inverse.diagonal.mean(axis=0)).clip(0) * is_free
             effective = np.add.reduceat(known, starts) * (n_classes - 1)
             squares = np.add.reduceat((coefficients**2).sum(axis=0), starts)
             trust = 1 / (effective + _PULL_TO_KIND) ** _HARM * _PULL_TO_KIND**_HARM
             of_kind = (
-                np.bincount(self._kinds, squares * trust)[self._kinds] + _PULL_TO_USUAL * self._usual
+                np.bincount(self._kinds, squares * trust)[self._kinds]
+                + _PULL_TO_USUAL * self._usual
             ) / (np.bincount(self._kinds, effective * trust)[self._kinds] + _PULL_TO_USUAL)
             learned = (squares + _PULL_TO_KIND * of_kind) / (effective + _PULL_TO_KIND)
             self.variances[1:] = np.minimum(learned[1:], _MOST_VARIANCE)

@@ -33,6 +33,10 @@ def ranked(sets: Bools, log_joint: Floats) -> Ints:
     return np.lexsort((-log_joint, ~sets), axis=1)
 
 
+def are_small(class_rows: Floats, n_features: int) -> Bools:
+    return np.asarray(class_rows < _ROWS_PER_FEATURE * min(n_features, 10))
+
+
 def balanced_or_thin(
     unmarked: CredalClassifier, codes: Ints, sets: Bools, log_joint: Floats, progress: Progress
 ) -> list[Diagnosis]:
@@ -43,7 +47,7 @@ def balanced_or_thin(
     sets = np.where(remaining.sum(axis=1, keepdims=True) > 1, remaining, sets)
     order, sizes = ranked(sets, log_joint), sets.sum(axis=1)
     # A scorecard's ranges stay narrow on any number of rows, so the rows themselves are counted.
-    is_small = unmarked.counts.per_class < _ROWS_PER_FEATURE * min(codes.shape[1], 10)
+    is_small = are_small(unmarked.counts.per_class, codes.shape[1])
     found = [
         Diagnosis("few cases" if is_small[a] or is_small[b] else "balanced", [], (a, b))
         for a, b in order[:, :2].tolist()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ..credal.dominance import CredalClassifier
 
 #: After the search for enough marks, this many of them are tried for being unneeded.
 _MOST_SPARED = 30
+#: Takes some rows and, as rows × features, the marks to clear. Tells which are then decided.
+Decides: TypeAlias = Callable[[Ints, Bools, Progress], Bools]
 
 
 class Marks(NamedTuple):
@@ -58,31 +60,11 @@ class MarkTrials:
     def _needed(self, codes: Ints, marks: Marks, progress: Progress) -> Bools:
         """Return rows × features: a few whose `marks`, once cleared, decide the row; or none."""
         suspects = ((codes == NON_MAR) & marks.test) | (self._in_training & marks.training)
-        rows = np.flatnonzero(suspects.any(axis=1))
-        rows = rows[self._decides(codes[rows], suspects[rows], marks, part_of(progress, 0, 0.2))]
-        needed = np.zeros_like(suspects)
-        needed[rows] = self._fewest(codes[rows], suspects[rows], marks, part_of(progress, 0.2, 1))
-        return needed
 
-    def _fewest(self, codes: Ints, suspects: Bools, marks: Marks, progress: Progress) -> Bools:
-        """Bisect for how many of the first suspects are enough, then spare those that can be."""
-        rank = np.empty(suspects.shape, dtype=np.int32)
-        rank[:, self._order] = suspects[:, self._order].cumsum(axis=1)
-        too_few, enough = np.zeros(len(codes), dtype=int), suspects.sum(axis=1)
-        while len(rows := np.flatnonzero(enough - too_few > 1)):
-            middle = (too_few[rows] + enough[rows]) // 2
-            tried = suspects[rows] & (rank[rows] <= middle[:, None])
-            decides = self._decides(codes[rows], tried, marks, part_of(progress, 0, 0))
-            enough[rows[decides]], too_few[rows[~decides]] = middle[decides], middle[~decides]
+        def decides(rows: Ints, cleared: Bools, report: Progress) -> Bools:
+            return self._decides(codes[rows], cleared, marks, report)
 
-        needed = suspects & (rank <= enough[:, None])
-        n_turns = min(int(enough.max(initial=0)) - 1, _MOST_SPARED)
-        for turn in range(1, n_turns + 1):
-            rows, report = np.flatnonzero(enough > turn), pulse(progress, turn / n_turns)
-            tried = needed[rows] & (rank[rows] != turn)
-            decides = self._decides(codes[rows], tried, marks, report)
-            needed[rows[decides]] = tried[decides]
-        return needed
+        return fewest_needed(decides, suspects, self._order, progress)
 
     def _decides(self, codes: Ints, cleared: Bools, marks: Marks, progress: Progress) -> Bools:
         """Rows that clear the same training marks are decided together."""
@@ -96,3 +78,35 @@ class MarkTrials:
             sets = self._decide(self._classifier(in_training[row]), codes[group == done], report)
             decides[group == done] = sets.sum(axis=1) == 1
         return decides
+
+
+def fewest_needed(decides: Decides, suspects: Bools, order: Ints, progress: Progress) -> Bools:
+    """Return rows × features: a few of the suspects that decide the row once cleared; or none."""
+    rows = np.flatnonzero(suspects.any(axis=1))
+    rows = rows[decides(rows, suspects[rows], part_of(progress, 0, 0.2))]
+    needed = np.zeros_like(suspects)
+    needed[rows] = _fewest(decides, rows, suspects[rows], order, part_of(progress, 0.2, 1))
+    return needed
+
+
+def _fewest(
+    decides: Decides, chosen: Ints, suspects: Bools, order: Ints, progress: Progress
+) -> Bools:
+    """Bisect for how many of the first suspects are enough, then spare those that can be."""
+    rank = np.empty(suspects.shape, dtype=np.int32)
+    rank[:, order] = suspects[:, order].cumsum(axis=1)
+    too_few, enough = np.zeros(len(chosen), dtype=int), suspects.sum(axis=1)
+    while len(rows := np.flatnonzero(enough - too_few > 1)):
+        middle = (too_few[rows] + enough[rows]) // 2
+        tried = suspects[rows] & (rank[rows] <= middle[:, None])
+        works = decides(chosen[rows], tried, part_of(progress, 0, 0))
+        enough[rows[works]], too_few[rows[~works]] = middle[works], middle[~works]
+
+    needed = suspects & (rank <= enough[:, None])
+    n_turns = min(int(enough.max(initial=0)) - 1, _MOST_SPARED)
+    for turn in range(1, n_turns + 1):
+        rows, report = np.flatnonzero(enough > turn), pulse(progress, turn / n_turns)
+        tried = needed[rows] & (rank[rows] != turn)
+        works = decides(chosen[rows], tried, report)
+        needed[rows[works]] = tried[works]
+    return needed

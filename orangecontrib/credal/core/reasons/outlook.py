@@ -17,7 +17,8 @@ from ..network.precise import Precise
 #: Gives coded rows their sets, as rows × classes.
 SetsOf: TypeAlias = Callable[[Ints, Progress], Bools]
 #: How many ways to fill all of a row's gaps are tried.
-_DRAWS = 48
+DRAWS = 48
+_STEPS = (np.arange(DRAWS) + 0.5) / DRAWS
 
 
 class Outlook(NamedTuple):
@@ -54,10 +55,11 @@ def outlooks(
         for index, (start, stop) in enumerate(pairwise(starts.tolist())):
             row, feature = rows[block][index], int(features[block][index])
             found[row].append(Outlook(feature, sets[start:stop], decided[index], size[index]))
-    return [
-        sorted(own, key=lambda o: (-round(o.chance_decided, 9), round(o.expected_size, 9)))
-        for own in found
-    ]
+    return list(map(most_useful_first, found))
+
+
+def most_useful_first(own: list[Outlook]) -> list[Outlook]:
+    return sorted(own, key=lambda o: (-round(o.chance_decided, 9), round(o.expected_size, 9)))
 
 
 def chance_if_all_measured(
@@ -68,16 +70,27 @@ def chance_if_all_measured(
     A draw takes a class by the row's probabilities, then each value by its share in that class.
     All rows use the same random numbers, so a row's result does not depend on the others.
     """
-    steps, found, slots = (np.arange(_DRAWS) + 0.5) / _DRAWS, np.empty(len(codes)), counts.slots
-    for block, report in reported_blocks(len(codes), _DRAWS * codes.shape[1], progress, 128):
-        below = precise.probabilities(codes[block]).cumsum(axis=1)[:, None, :-1]
-        classes = (steps[:, None] > below).sum(axis=2).ravel()
-        filled = codes[block].repeat(_DRAWS, axis=0)
+    found, slots = np.empty(len(codes)), counts.slots
+    for block, report in reported_blocks(len(codes), DRAWS * codes.shape[1], progress, 128):
+        classes = drawn_classes(precise.probabilities(codes[block]))
+        filled = codes[block].repeat(DRAWS, axis=0)
         for j in np.flatnonzero((codes[block] < 0).any(axis=0)).tolist():
             seen = slots.view(counts.table, j)[:, VALUES].sum(axis=0).T
-            seen = (seen + 1 / seen.shape[1]).cumsum(axis=1)
             rows = np.flatnonzero(filled[:, j] < 0)
-            picks = np.random.default_rng(j).permutation(steps)[rows % _DRAWS]
-            filled[rows, j] = (picks[:, None] > (seen / seen[:, -1:])[classes[rows]]).sum(axis=1)
-        found[block] = (decide(filled, report).sum(axis=1) == 1).reshape(-1, _DRAWS).mean(axis=1)
+            filled[rows, j] = drawn_values(seen + 1 / seen.shape[1], classes, rows, j)
+        found[block] = (decide(filled, report).sum(axis=1) == 1).reshape(-1, DRAWS).mean(axis=1)
     return found
+
+
+def drawn_classes(probabilities: Floats) -> Ints:
+    """Return the class of each of a row's draws, one row after another."""
+    return np.asarray(
+        (_STEPS[:, None] > probabilities.cumsum(axis=1)[:, None, :-1]).sum(axis=2)
+    ).ravel()
+
+
+def drawn_values(seen: Floats, classes: Ints, draws: Ints, feature: int) -> Ints:
+    """Return a value for each of these draws, by its weight in `seen`: classes × values."""
+    below = seen.cumsum(axis=1)
+    picks = np.random.default_rng(feature).permutation(_STEPS)[draws % DRAWS]
+    return np.asarray((picks[:, None] > (below / below[:, -1:])[classes[draws]]).sum(axis=1))

@@ -10,8 +10,8 @@ from AnyQt.QtGui import QColor
 from AnyQt.QtWidgets import QLabel, QPushButton, QTextBrowser, QVBoxLayout, QWidget
 from Orange.data import DiscreteVariable
 
-from ...data.words import condition
-from ...explain.editing import BLANK, EditableRow, Value, cell_of, text_of
+from ...data.words import BLANK, condition, text_of
+from ...explain.editing import EditableRow, Value, cell_of
 from ...explain.what_if import CAVEAT, WhatIf
 from . import painting
 from .columns import Column, text_column

@@ -1,0 +1,97 @@
+"""An additive model's lines in the user's names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from Orange.data import DiscreteVariable, Variable
+from scipy.special import ndtri
+
+from ..core.additive import lines
+from ..core.additive.classifier import AdditiveClassifier, Rows, reach
+from ..core.common.arrays import Bools, Floats
+from ..core.common.logs import softmax
+from ..core.common.progress import Progress
+from ..data.classes import spread
+from ..data.words import BLANK, text_of
+from .points import Axis, Term, by_importance
+
+#: The level of the interval that people are shown.
+SHOWN_LEVEL = 0.95
+
+
+def normal_reach(level: float) -> float:
+    """Return the number of standard deviations on each side of an interval."""
+    return float(-ndtri((1 - level) / 2))
+
+
+@dataclass(frozen=True, eq=False)
+class NamedLines:
+    """A model as the core sees it. Its answers have a column per declared class."""
+
+    classifier: AdditiveClassifier
+    #: The features that have lines, which know them by their place here.
+    features: Sequence[Variable]
+    class_var: DiscreteVariable
+    #: The names of the core's classes.
+    classes: list[str]
+    alpha: float
+    odds: float
+
+    def declared(self, values: np.ndarray) -> np.ndarray:
+        return spread(values, self.classes, self.class_var)
+
+    def probabilities(self, rows: Rows) -> Floats:
+        return self.declared(softmax(self.classifier.scores(rows.cells)))
+
+    def sets(self, rows: Rows, progress: Progress) -> Bools:
+        return self.declared(self.classifier.undominated(rows, self.alpha, self.odds, progress))
+
+    def bounds(
+        self, rows: Rows, progress: Progress, level: float | None = None
+    ) -> tuple[Floats, Floats]:
+        """Return the bounds at α or, with a `level`, that interval."""
+        z = reach(self.alpha) if level is None else normal_reach(level)
+        lower, upper = self.classifier.bounds(rows, z, progress)
+        return self.declared(lower), self.declared(upper)
+
+    @cached_property
+    def class_rows(self) -> Floats:
+        return self.classifier.lines[0].rows
+
+    def terms(self, a: int, b: int) -> list[Term]:
+        """Return every line's points for class a against b, with their 95% intervals."""
+        return by_importance([self._term(line, a, b) for line in self.classifier.lines])
+
+    def _term(self, line: lines.Line, a: int, b: int) -> Term:
+        points = line.points[..., a] - line.points[..., b]
+        deviations = np.sqrt(line.variances[..., a] + line.variances[..., b])
+        hits = np.moveaxis(line.rows[..., [a, b]], -1, 0)
+        totals = self.class_rows[[a, b]] if line.axes else np.full(2, self.class_rows.sum())
+        axes = tuple(map(self._axis, line.axes))
+        shown = tuple(slice(len(axis.values)) for axis in axes)
+        points, half = np.asarray(points[shown]), normal_reach(SHOWN_LEVEL) * deviations[shown]
+        hits = hits[(slice(None), *shown)]
+        return Term(
+            ("classes", "feature", "pair")[len(axes)],
+            axes,
+            np.asarray(points - half),
+            np.asarray(points + half),
+            hits,
+            np.broadcast_to(totals, hits.T.shape).T,
+            points,
+        )
+
+    def _axis(self, axis: lines.Axis) -> Axis:
+        """A gap is listed only if training had one. Any other gets no points."""
+        feature = self.features[axis.feature]
+        own_line = self.classifier.lines[self.classifier.lines_of[axis.feature][0]]
+        if axis.n_values:
+            values = list(feature.values)
+        else:
+            values = [text_of(feature, x) for x in (*axis.knots, *axis.special)]
+            for slot in np.flatnonzero(np.diff(axis.knots) == 0):
+                values[slot] = f"just below {values[slot]}"
+        values += [BLANK] * bool(own_line.rows[-1].any())
+        return Axis(feature, tuple(values), np.arange(len(values)), np.zeros(0), axis.knots)

@@ -1,0 +1,67 @@
+"""Where a Table becomes the cells of an additive model: numbers as they are, categories as codes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from Orange.data import Domain, Table, Variable
+from scipy import sparse
+
+from ..core.additive.classifier import Rows, features_with_gaps
+from ..core.additive.layout import Cells
+from ..core.common.arrays import Ints, blocks
+from .encoding import is_marked_for_test
+from .marks import Mark
+from .matching.planner import Plan
+from .matching.reader import Reader, mostly_sparse
+from .matching.remarks import undeclared_codes
+
+
+def value_counts(features: Sequence[Variable]) -> Ints:
+    """Return each category's number of values, and 0 for a number."""
+    return np.array([len(v.values) if v.is_discrete else 0 for v in features], dtype=int)
+
+
+def read_rows(
+    data: Table, original: Domain, features: Sequence[Variable], marks: Sequence[Mark]
+) -> Rows:
+    """Read test rows by name. A gap is nonMAR if the training table or this table says so."""
+    reader = Reader(data, Plan(data.domain, original))
+    cells = _cells(reader, features)
+    reader.report(features)
+    check_codes(cells, features)
+    non_mar = np.zeros(len(features), dtype=bool)
+    for j in np.flatnonzero(features_with_gaps(cells)).tolist():
+        non_mar[j] = marks[j].test or is_marked_for_test(features[j], reader.plan)
+    return Rows(cells, non_mar)
+
+
+def _cells(reader: Reader, features: Sequence[Variable]) -> Cells:
+    """The cells are sparse if the table's columns are. They may be the table's own array."""
+    X, columns = reader.table.X, [reader.ready_index(feature) for feature in features]
+    if None not in columns:
+        X = sparse.csr_array(X) if sparse.issparse(X) else X
+        return X if columns == list(range(X.shape[1])) else X[:, columns]
+    if sparse.issparse(X) or mostly_sparse(features):
+        turned = [sparse.csr_array(reader.column(feature)[None]) for feature in features]
+        return sparse.csr_array(sparse.vstack(turned).T)
+    return reader.matrix(features)
+
+
+def check_codes(cells: Cells, features: Sequence[Variable]) -> None:
+    """A code past a category's values would be read as a value of the next feature."""
+    is_category = np.array([feature.is_discrete for feature in features], dtype=bool)
+    categories, is_bad = np.flatnonzero(is_category), np.zeros(len(features), dtype=bool)
+    sizes = value_counts(features)
+    if sparse.issparse(cells):
+        stored = sparse.csr_array(cells)
+        is_bad[stored.indices[_is_undeclared(stored.data, sizes[stored.indices])]] = True
+    elif len(categories):
+        for block in blocks(len(cells), len(categories)):
+            own = _is_undeclared(cells[block][:, categories], sizes[categories])
+            is_bad[categories] |= own.any(axis=0)
+    if len(bad := np.flatnonzero(is_bad & is_category)):
+        raise undeclared_codes(features[j].name for j in bad)
+
+
+def _is_undeclared(codes: np.ndarray, sizes: Ints) -> np.ndarray:
+    return np.asarray((codes < 0) | (codes >= sizes) | (codes > np.floor(codes)))

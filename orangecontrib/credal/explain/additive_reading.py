@@ -1,0 +1,73 @@
+"""A table as an additive model reads it."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from Orange.base import Model
+from Orange.data import Table
+
+from ..base.additive import NamedLines
+from ..base.explanation import MORE_CASES, Explanation, GapTrial, Reason
+from ..base.reading import Decide, Guesses, Reading
+from ..core.additive.classifier import Rows
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.progress import Progress
+from .additive import AdditiveExplainer, try_gaps
+
+
+class AdditiveReading(Reading):
+    def __init__(self, model: Model, table: Table, named: NamedLines, rows: Rows) -> None:
+        super().__init__(model, table)
+        self._named, self._rows = named, rows
+
+    @cached_property
+    def guesses(self) -> Guesses:
+        probabilities = self._named.probabilities(self._rows)
+        return Guesses(probabilities.argmax(axis=1), probabilities)
+
+    def _of_rows(self, rows: Ints) -> "AdditiveReading":
+        return AdditiveReading(self.model, self.table[rows], self._named, self._rows.take(rows))
+
+    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+        return self._named.sets(self._rows, progress), np.zeros(len(self.table), dtype=bool)
+
+    def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
+        return self._named.bounds(self._rows, progress)
+
+    def interval(self, level: float, progress: Progress) -> tuple[Floats, Floats]:
+        return self._named.bounds(self._rows, progress, level)
+
+    def robustness(self, progress: Progress) -> Floats:
+        return self._named.classifier.robustness(self._rows, self._named.odds, progress)
+
+    def reasons(self, progress: Progress) -> list[Reason]:
+        return AdditiveExplainer(self._named).reasons(self._rows, progress)
+
+    def evidence_reasons(self, progress: Progress) -> list[Reason]:
+        return AdditiveExplainer(self._named, measures=False).reasons(self._rows, progress)
+
+    def explanation(self, pair: tuple[str, str] | None) -> Explanation:
+        return AdditiveExplainer(self._named).explain(self._rows, pair)
+
+    def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
+        return try_gaps(self._named, self._rows, decide, progress)
+
+    def remedies(self) -> dict[str, str]:
+        return {"few cases": f"{MORE_CASES}, or raise α and lower the least odds."}
+
+    def landmarks(self) -> dict[str, Floats]:
+        features, lines = self._named.features, self._named.classifier.lines
+        axes = (line.axes[0] for line in lines if len(line.axes) == 1)
+        return {
+            features[axis.feature].name: np.append(
+                np.setdiff1d(axis.knots, axis.jumps), axis.special
+            )
+            for axis in axes
+            if features[axis.feature] in self.model.original_domain
+        }
+
+    def with_caution(self, value: float) -> "AdditiveReading":
+        model = self.model.with_caution(value)
+        named = replace(self._named, alpha=model.params["alpha"])
+        return AdditiveReading(model, self.table, named, self._rows)

@@ -77,6 +77,22 @@ def _is_finite(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
 
 
+MONOTONE = _Monotone(
+    "monotone",
+    "Monotone",
+    "All else equal, this class never gets less probable as the number rises. "
+    "It needs a target with two classes.",
+    needs_fit=True,
+    optional=True,
+)
+SPECIAL = _Special(
+    "special",
+    "Special values",
+    "Numbers that are codes, such as -9 for 'no record'. Each gets points of its own, "
+    "outside the curve.",
+    needs_fit=True,
+    optional=True,
+)
 WISHES = (
     CountParameter(
         "max_features",
@@ -97,22 +113,8 @@ WISHES = (
         most=_MOST_PAIRS,
         needs_fit=True,
     ),
-    _Monotone(
-        "monotone",
-        "Monotone",
-        "All else equal, this class never gets less probable as the number rises. "
-        "It needs a target with two classes.",
-        needs_fit=True,
-        optional=True,
-    ),
-    _Special(
-        "special",
-        "Special values",
-        "Numbers that are codes, such as -9 for 'no record'. Each gets points of its own, "
-        "outside the curve.",
-        needs_fit=True,
-        optional=True,
-    ),
+    MONOTONE,
+    SPECIAL,
 )
 
 

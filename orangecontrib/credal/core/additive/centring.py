@@ -29,11 +29,17 @@ def fitted_lines(solver: Solver, covariances: Curvature) -> list[Line]:
         slots, shapes = slice(start, stop), _shapes(basis)
         own = slice(first_shape, first_shape := first_shape + shapes.shape[1])
         variances = covariances.variances(shapes, own, shares[slots])
-        line, mean = _centred(basis, points[slots], variances, rows[slots])
+        sags = np.zeros_like(variances)
+        if len(basis.axes) == 1 and (n_knots := len(basis.axes[0].knots)) > 1:
+            steps = np.diff(shapes[:n_knots], axis=0)
+            sags[: n_knots - 1] = covariances.variances(
+                steps, own, np.zeros_like(sags[: n_knots - 1])
+            )
+        line, mean = _centred(basis, Line(basis.axes, points[slots], variances, sags, rows[slots]))
         lines.append(line)
         intercept += mean
     variance = 1 / (curvatures[0] + solver.precisions[0])
-    return [Line((), intercept, variance, rows[0]), *lines]
+    return [Line((), intercept, variance, np.zeros_like(variance), rows[0]), *lines]
 
 
 def _shapes(basis: Basis) -> Floats | sparse.csr_array:
@@ -43,19 +49,20 @@ def _shapes(basis: Basis) -> Floats | sparse.csr_array:
     return np.hstack(shapes)
 
 
-def _centred(basis: Basis, points: Floats, variances: Floats, rows: Floats) -> tuple[Line, Floats]:
+def _centred(basis: Basis, flat: Line) -> tuple[Line, Floats]:
     """Return the line, and the mean that was taken out of its points."""
+    _, points, variances, sags, rows = flat
     shares = rows.sum(axis=1) / rows.sum()
     mean, usual_variance = shares @ points, shares @ variances
     shape = (*(axis.size for axis in basis.axes), -1)
-    points, variances, rows = (x.reshape(shape) for x in (points - mean, variances, rows))
+    points, variances, sags, rows = (x.reshape(shape) for x in (points - mean, *flat[2:]))
     is_unseen = _unseen_gaps(rows.sum(axis=-1))
     points[is_unseen], variances[is_unseen] = 0, usual_variance
     if sign := basis.parts[0].sign:  # rounding must not leave a step the wrong way
         curve = points[: len(basis.axes[0].knots)]
         rising = sign * np.maximum.accumulate(sign * curve[:, 1])
         curve[:] = np.column_stack([-rising, rising])
-    return Line(basis.axes, points, variances, rows), mean
+    return Line(basis.axes, points, variances, sags, rows), mean
 
 
 def _unseen_gaps(rows: Floats) -> Bools:

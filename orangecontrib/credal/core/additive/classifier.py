@@ -59,9 +59,12 @@ def contrasts_of(points: Floats, variances: Floats) -> Contrasts:
 class AdditiveClassifier:
     def __init__(self, lines: Sequence[Line]) -> None:
         self.lines, self.n_classes = lines, len(lines[0].points)
-        self._layout = Layout([line.axes for line in lines])
-        both = (np.concatenate([line.points, line.variances], axis=-1) for line in lines)
-        self._by_slot = np.vstack([table.reshape(-1, 2 * self.n_classes) for table in both])
+        self._layout = Layout([line.axes for line in lines], has_sags=True)
+        points, variances, sags = (
+            np.vstack([table.reshape(-1, self.n_classes) for table in tables])
+            for tables in zip(*(line[1:4] for line in lines), strict=True)
+        )
+        self._by_slot = np.block([[points, variances], [np.zeros_like(sags), -sags]])
 
     @cached_property
     def lines_of(self) -> dict[int, list[int]]:
@@ -145,8 +148,8 @@ def features_with_gaps(cells: Cells) -> Bools:
 def line_contrasts(line: Line, values: Floats, is_hidden: Bools) -> Contrasts:
     """Return one line's share of each row's contrasts. The arguments are rows × its axes.
 
-    A hidden value takes the worst over its axis. Points and variances run straight between
-    slots, so the worst is at a slot.
+    A hidden value takes the worst over its axis. Between slots the points run straight and the
+    variances never bulge, so the worst is at a slot.
     """
     n_classes, both = line.points.shape[-1], np.concatenate([line.points, line.variances], axis=-1)
     leads, variances = np.empty((2, len(values), n_classes, n_classes))
@@ -156,6 +159,8 @@ def line_contrasts(line: Line, values: Floats, is_hidden: Bools) -> Contrasts:
         known = np.flatnonzero(~is_hidden[rows[0]])
         own = values[rows if len(known) else rows[:1]]
         table = _read_axes(line, both, known.tolist(), own).reshape(len(own), -1, 2 * n_classes)
+        if len(known) == len(line.axes):
+            table = np.hstack([table[:, 0, :n_classes], line_variances(line, own)])[:, None]
         least, most = np.inf, 0.0
         for slots in blocks(table.shape[1], len(own) * n_classes**2):
             each = contrasts_of(table[:, slots, :n_classes], table[:, slots, n_classes:])
@@ -168,6 +173,14 @@ def line_contrasts(line: Line, values: Floats, is_hidden: Bools) -> Contrasts:
 def line_values(line: Line, table: Floats, values: Floats) -> Floats:
     """Read one of the line's tables at each row's values, which are rows × its axes."""
     return _read_axes(line, table, range(len(line.axes)), values)
+
+
+def line_variances(line: Line, values: Floats) -> Floats:
+    variances = line_values(line, line.variances, values)
+    if len(line.axes) != 1:
+        return variances
+    slot, share = locate(line.axes[0], values[:, 0])
+    return np.asarray((variances - (share * (1 - share))[:, None] * line.sags[slot]).clip(0))
 
 
 def _read_axes(line: Line, table: Floats, known: Sequence[int], values: Floats) -> Floats:

@@ -30,8 +30,6 @@ from .solver import Memory, Solver
 _FIRST_ROUNDS, _LATER_ROUNDS = 5, 2
 #: How often the residuals are searched for breaks, and for pairs, while that finds any.
 _BREAK_SEARCHES, _PAIR_SEARCHES = 4, 3
-#: A break must gain this times log(rows × numbers) in log evidence.
-_BREAK_PRICE = 0.6
 _PAIR_PRICE, _PAIR_BASE = 0.5, 1.0
 #: Pairs are sought among this many features, those whose points vary most.
 _MOST_PAIRED = 40
@@ -39,6 +37,8 @@ _MOST_PAIRED = 40
 _SURVIVORS = 0.6
 #: Data contradict a direction if the free curve goes against it by this many standard errors.
 _CONTRADICTION = 3.0
+#: Lines with less log evidence than this, taken together, may be noise. Their priors shrink so.
+_LEAST_EVIDENCE, _DAMPING = 2.0, 0.2
 _REL = 0.25
 
 
@@ -60,7 +60,7 @@ class Fit(NamedTuple):
 
 def fit(sample: Sample, wishes: Wishes, progress: Progress) -> Fit:
     if sample.n_classes == 1:
-        return Fit([Line((), np.zeros(1), np.zeros(1), np.array([sample.total]))], [])
+        return Fit([Line((), np.zeros(1), np.zeros(1), np.zeros(1), np.array([sample.total]))], [])
     return Builder(sample, wishes, progress).run()
 
 
@@ -84,14 +84,14 @@ class Builder:
         limits.check_point_cells(slots * self._sample.n_classes)
         self._share = 0.1
         self._refit(_FIRST_ROUNDS)
-        for self._share, stage in (
-            (0.35, self._add_breaks),
-            (0.55, self._add_pairs),
-            (0.7, self._shorten),
-        ):
-            stage()
-        self._share = 0.8
+        self._share = 0.35
+        self._add_breaks()
+        self._share = 0.55
+        self._add_pairs()
+        self._share = 0.7
         contradicted = self._bind()
+        self._share = 0.8
+        self._shorten()
         self._share = 0.9
         return Fit(self._lines(), contradicted)
 
@@ -130,6 +130,9 @@ class Builder:
 
     def _lines(self) -> list[Line]:
         curvature, starts = self.solver.converge(), self.solver.design.line_starts
+        if self.solver.log_evidence(curvature) < _LEAST_EVIDENCE:
+            self.solver.variances[1:] *= _DAMPING
+            curvature = self.solver.converge()
         return fitted_lines(self.solver, curvature.inverse_by_line(self.solver.precisions, starts))
 
     def _add_breaks(self) -> None:
@@ -138,21 +141,20 @@ class Builder:
             for j in self._singles
             if not self._n_values[j] and len(self._sample.column(j).values) > 2
         ]
-        price = _BREAK_PRICE * log(max(self._sample.total * len(numbers), 100))
-        for _ in range(_BREAK_SEARCHES):
-            if not (forms := self._breaks(numbers, price)):
+        for _ in range(_BREAK_SEARCHES if numbers else 0):
+            if not (forms := self._breaks(numbers)):
                 return
             self._forms |= forms
             for feature in forms:
                 self._shape(feature)
             self._refit()
 
-    def _breaks(self, numbers: list[int], price: float) -> dict[int, Form]:
-        scan, found = BreakScan(self.solver), {}
+    def _breaks(self, numbers: list[int]) -> dict[int, Form]:
+        scan, found = BreakScan(self.solver, len(numbers)), {}
         for feature in numbers:
             self._pulse()
             gain, form = scan.best(self._singles[feature], self._forms[feature])
-            if gain > price:
+            if gain > 0:
                 found[feature] = form
         return found
 
@@ -201,8 +203,6 @@ class Builder:
         most = self._wishes.max_features
         if most is None or len(self._singles) <= most:
             return
-        if self._directed():  # a feature is judged by the points that it may have
-            self._contradicted = self._bind()
         while len(self._singles) > most:
             kept = set(self._by_importance()[: max(most, int(_SURVIVORS * len(self._singles)))])
             self._singles = {j: basis for j, basis in self._singles.items() if j in kept}
@@ -210,15 +210,10 @@ class Builder:
             self._refit()
         self._add_pairs()
 
-    def _directed(self) -> list[int]:
-        return [j for j in self._singles if self._forms[j].direction]
-
-    _contradicted: list[int] = []
-
     def _bind(self) -> list[int]:
         """Refit with the curves held to their directions. Return those that the data contradict."""
-        if self._is_bound or not (directed := self._directed()):
-            return self._contradicted
+        if not (directed := [j for j in self._singles if self._forms[j].direction]):
+            return []
         # Here a line's variance must allow for what correlated features could do in its place.
         covariances = self.solver.converge().inverse(self.solver.precisions)
         free = {line.features: line for line in fitted_lines(self.solver, covariances)}

@@ -96,9 +96,13 @@ class Placement(NamedTuple):
 
 
 class Layout:
-    """Numbers the slots of all lines, which come in order: intercept, features, pairs."""
+    """Numbers the slots of all lines, which come in order: intercept, features, pairs.
 
-    def __init__(self, lines: Sequence[tuple[Axis, ...]]) -> None:
+    If it `has_sags`, all slots come a second time, where a share t along a curve weighs t·(1 - t).
+    """
+
+    def __init__(self, lines: Sequence[tuple[Axis, ...]], has_sags: bool = False) -> None:
+        self._has_sags = has_sags
         self.starts = np.cumsum([0, *(prod(axis.size for axis in axes) for axes in lines)])
         singles = [axes[0] for axes in lines if len(axes) == 1]
         self._locator, self._features = Locator(singles), [axis.feature for axis in singles]
@@ -115,7 +119,7 @@ class Layout:
         return int(1 + 2 * singles + 2 * len(self._paired))
 
     def place(self, cells: Cells) -> Placement:
-        n_rows, usual = cells.shape[0], np.zeros(self.starts[-1])
+        n_rows, usual = cells.shape[0], np.zeros(self.starts[-1] * (1 + self._has_sags))
         entries = [(np.zeros((n_rows, 1), dtype=np.int32), np.ones((n_rows, 1)))]
         entries += self._pair_entries(cells)
         if not sparse.issparse(cells):
@@ -129,7 +133,10 @@ class Layout:
         return Placement(stored, usual)
 
     def _single_entries(self, values: Floats, lines: Ints) -> list[tuple[Ints, Floats]]:
-        ends = self._locator.locate(values, lines).ends()
+        ends = list(self._locator.locate(values, lines).ends())
+        if self._has_sags:
+            (slot, rest), (_, share) = ends
+            ends.append((slot + int(self.starts[-1]), share * rest))
         return [(slot + self._single_starts[lines], weight) for slot, weight in ends]
 
     def _pair_entries(self, cells: Cells) -> list[tuple[Ints, Floats]]:

@@ -35,14 +35,17 @@ class Axis(NamedTuple):
 class Line(NamedTuple):
     """One term of every class's score: the intercept with no axis, a feature, or a pair.
 
-    The arrays have a dimension per axis and then one for the classes. Between two knots both the
-    points and the variances run straight, and beyond the ends they are flat.
+    The arrays have a dimension per axis and then one for the classes. Between two knots the points
+    run straight, and beyond the ends they are flat.
     """
 
     axes: tuple[Axis, ...]
     points: Floats
     #: The variance of the difference between two classes' points is the sum of their entries.
     variances: Floats
+    #: At a share t of the way to a curve's next knot, the variance is t·(1 - t) times this below
+    #: the straight line between the two knots'. It is 0 for all other slots, and in a pair.
+    sags: Floats
     #: The training rows at each slot. A row between two knots is shared between them.
     rows: Floats
 
@@ -61,7 +64,7 @@ def renumbered(lines: Sequence[Line], classes: Ints) -> tuple[list[int], list[Li
     moved = [
         Line(
             tuple(axis._replace(feature=places[axis.feature]) for axis in line.axes),
-            *(table[..., classes] for table in (line.points, line.variances, line.rows)),
+            *(table[..., classes] for table in line[1:]),
         )
         for line in lines
     ]

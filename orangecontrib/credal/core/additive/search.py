@@ -2,116 +2,149 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
-from ..common.arrays import Floats, Ints
+from ..common.arrays import Bools, Floats, Ints
 from .bases import Basis, Form, Side
 from .layout import Locator, Position, dense_columns, locate
-from .sample import Column
-from .solver import USUAL_VARIANCE, Solver
+from .lines import NO_NUMBERS
+from .solver import USUAL_VARIANCE, Memory, Solver
 
 #: A number with more distinct values is scanned at about this many thresholds.
 _THRESHOLDS = 1000
 #: A special value needs this many independent rows, and so does each side of a jump.
 _LEAST_ROWS = 5
+#: A break must gain this times log(rows × numbers) in log evidence.
+_BREAK_PRICE = 0.6
 #: The prior variances under which a pair is tried.
 _PAIR_VARIANCES = (0.01, 0.05, 0.25)
 
 
-def log_evidence(slopes: Floats, curvatures: Floats, variance: float) -> Floats:
+def log_evidence(
+    slopes: Floats, curvatures: Floats, variance: float, skews: Floats | float = 1.0
+) -> Floats:
     """Return the log Bayes factor for adding a shape. The first axis is for the classes.
 
     With slope U, curvature V and prior variance τ, a class gains  U·b - ½·V·b² - ½·b² / τ  from a
-    coefficient b, and pays ½·log(1 + τ·V). Where a class is rare, V grows with b as for a Poisson
-    count. Without that, two or three of its rows would pass for a discovery.
+    coefficient b, and pays ½·log(1 + τ·V). A rare class's V grows with b, at a skew of 1 as for a
+    Poisson count. Without that, two or three of its rows would pass for a discovery.
     """
-    scale = len(slopes) / (len(slopes) - 1)
-    slopes, curvatures = np.abs(slopes), np.maximum(curvatures, 1e-12)
+    free_share = (len(slopes) - 1) / len(slopes)
+    slopes, curvatures, growth = np.abs(slopes), np.maximum(curvatures, 1e-12), skews / free_share
     step = slopes / (curvatures + 1 / variance)
-    step = np.minimum(step, np.log1p(scale * slopes / curvatures) / scale)
-    cost = curvatures * (np.expm1(scale * step) - scale * step) / scale**2 + step**2 / variance / 2
-    gains = slopes * step - cost - np.log1p(variance * curvatures) / scale / 2
-    return np.asarray(gains.sum(axis=0))
+    step = np.minimum(step, np.log1p(growth * slopes / curvatures) / growth)
+    cost = curvatures * (np.expm1(growth * step) - growth * step) / growth**2
+    cost += (step**2 / variance + free_share * np.log1p(variance * curvatures)) / 2
+    return np.asarray((slopes * step - cost).sum(axis=0))
 
 
 class Break(NamedTuple):
+    #: Its log evidence, less the price of having tried so many.
     gain: float
     #: The curve's form with one more jump or special value.
     form: Form
 
 
-class BreakScan:
-    """Tests every threshold and every single value of a number."""
+_NO_BREAK = Break(-np.inf, Form())
 
-    def __init__(self, solver: Solver) -> None:
-        self._sample, self._memory = solver.design.sample, solver.memory
-        self._by_row = [*solver.residuals(), *solver.row_curvatures(), self._sample.counts]
+
+class BreakScan:
+    """Tests every threshold and every single value of a number, which is one of `n_numbers`."""
+
+    def __init__(self, solver: Solver, n_numbers: int) -> None:
+        self._sample, self._memory, self._n_numbers = solver.design.sample, solver.memory, n_numbers
+        expected = solver.probabilities * self._sample.weights
+        self._by_row = [
+            *solver.residuals(),
+            *solver.row_curvatures(),
+            *expected,
+            self._sample.counts,
+        ]
         self._totals = [float(numbers.sum()) for numbers in self._by_row]
+        self._price = _BREAK_PRICE * log(max(self._sample.total * n_numbers, 100))
 
     def best(self, basis: Basis, form: Form) -> Break:
         column = self._sample.column(basis.features[0])
-        values, (slopes, curvatures, counts) = column.values, self._by_value(column)
-        is_ordinary = ~np.isin(values, form.special)
-        # Special values that are not declared would be a hidden exception to a monotone curve.
-        singles = np.flatnonzero(is_ordinary & (counts >= _LEAST_ROWS) & (not form.direction))
-        singles = singles[np.argsort(-counts[singles], kind="stable")[:_THRESHOLDS]]
-        starts = _run_starts(len(values))
-        run_slopes, run_curvatures, run_counts = (
-            np.add.reduceat(x * is_ordinary, starts, axis=-1) for x in (slopes, curvatures, counts)
-        )
-        on_runs, on_singles, covariances = self._curve(
-            basis, values, starts, singles, run_curvatures
-        )
+        sums = np.array(list(map(column.sums, self._by_row, self._totals)))[:, :-1]
+        sums[:, np.isin(column.values, form.special)] = 0
+        slopes, curvatures, expected = np.split(sums[:-1], 3)
+        by_value = _Sums(column.values, slopes, curvatures.clip(0), expected, sums[-1])
+        curve = _Curve(basis, self._memory, by_value)
+        jump, special = self._jump(by_value, curve, form), self._special(by_value, curve, form)
+        # At either end of the values the two are the same shape, and rounding must not choose.
+        return jump if jump.gain > special.gain + 1e-6 else special
 
-        def gains(slopes: Floats, raw: Floats, shared: Floats) -> Floats:
-            """What the curve can do already is no evidence for a new shape."""
-            left = raw - ((shared @ covariances) * shared).sum(axis=2)
-            return log_evidence(slopes, left, USUAL_VARIANCE["jump"])
+    def _special(self, sums: "_Sums", curve: "_Curve", form: Form) -> Break:
+        tried = np.flatnonzero(sums.counts >= _LEAST_ROWS)
+        # One that is not declared would be a hidden exception to a monotone curve.
+        if form.direction or not len(tried):
+            return _NO_BREAK
+        tried = tried[np.argsort(-sums.counts[tried], kind="stable")[:_THRESHOLDS]]
+        slopes, curvatures, expected = (x[:, tried] for x in sums[1:4])
+        left = curve.unexplained(curvatures, curvatures[:, :, None] * curve.at(sums.values[tried]))
+        skews = np.sign(slopes) * (1 - 2 * expected / expected.sum(axis=0))
+        gains = log_evidence(slopes, left, USUAL_VARIANCE["special"], skews.clip(0.01))
+        # Where few values repeat, those that do are likely to be codes.
+        price = min(self._price, 1 + log(len(tried) * self._n_numbers))
+        value = float(sums.values[tried[gains.argmax()]])
+        return Break(gains.max() - price, form._replace(special=(*form.special, value)))
 
+    def _jump(self, sums: "_Sums", curve: "_Curve", form: Form) -> Break:
         def above(by_run: Floats) -> Floats:
             return np.asarray(by_run[:, :0:-1].cumsum(axis=1)[:, ::-1])
 
-        found = [Break(-np.inf, form)]
-        if len(singles):
-            own = curvatures[:, singles]
-            gain = gains(slopes[:, singles], own, own[:, :, None] * on_singles)
-            value = float(values[singles[gain.argmax()]])
-            found.append(Break(gain.max(), form._replace(special=(*form.special, value))))
-        shared = above(run_curvatures[:, :, None] * on_runs)
-        gain = gains(above(run_slopes), above(run_curvatures), shared)
-        cuts, (higher,) = _cuts(values, starts, is_ordinary), above(run_counts[None])
-        is_open = np.minimum(higher, run_counts.sum() - higher) >= _LEAST_ROWS
-        if len(
-            open_cuts := np.flatnonzero(is_open & np.isfinite(cuts) & ~np.isin(cuts, form.jumps))
-        ):
-            best = open_cuts[gain[open_cuts].argmax()]
-            found.append(
-                Break(gain[best] - 1e-6, form._replace(jumps=(*form.jumps, float(cuts[best]))))
-            )
-        return max(found, key=lambda own: own.gain)
+        slopes, curvatures, (counts,) = (
+            above(np.add.reduceat(x, curve.starts, axis=1))
+            for x in (sums.slopes, sums.curvatures, sums.counts[None])
+        )
+        cuts = _cuts(sums.values, curve.starts, ~np.isin(sums.values, form.special))
+        is_open = np.minimum(counts, sums.counts.sum() - counts) >= _LEAST_ROWS
+        is_open &= np.isfinite(cuts) & ~np.isin(cuts, form.jumps)
+        if not is_open.any():
+            return _NO_BREAK
+        left = curve.unexplained(curvatures, above(curve.by_run))
+        gains = np.where(is_open, log_evidence(slopes, left, USUAL_VARIANCE["jump"]), -np.inf)
+        jumps = *form.jumps, float(cuts[gains.argmax()])
+        return Break(gains.max() - self._price, form._replace(jumps=jumps))
 
-    def _by_value(self, column: Column) -> tuple[Floats, Floats, Floats]:
-        sums = np.array(list(map(column.sums, self._by_row, self._totals)))[:, :-1]
-        n_classes = self._sample.n_classes
-        return sums[:n_classes], sums[n_classes:-1].clip(0), sums[-1]
 
-    def _curve(
-        self, basis: Basis, values: Floats, starts: Ints, singles: Ints, curvatures: Floats
-    ) -> tuple[Floats, Floats, Floats]:
-        """Return the curve's shapes at the runs and at the single values, and their covariances."""
-        shapes = np.hstack([np.ones((basis.axes[0].size, 1)), *(p.shapes for p in basis.parts)])
-        variances = [self._memory[basis.features, p.kind, p.key][1] for p in basis.parts]
-        sizes = [1, *(part.shapes.shape[1] for part in basis.parts)]
+class _Sums(NamedTuple):
+    """By distinct value, and all but `counts` by class. Special values have 0."""
+
+    values: Floats
+    slopes: Floats
+    curvatures: Floats
+    expected: Floats
+    counts: Floats
+
+
+class _Curve:
+    """What a number's present shapes can do already is no evidence for a new one."""
+
+    def __init__(self, basis: Basis, memory: Memory, sums: _Sums) -> None:
+        (axis,), parts = basis
+        self._axis = axis._replace(special=NO_NUMBERS)
+        self._shapes = np.hstack([np.ones((axis.size, 1)), *(part.shapes for part in parts)])
+        variances = [memory[basis.features, part.kind, part.key][1] for part in parts]
+        sizes = [1, *(part.shapes.shape[1] for part in parts)]
         precisions = 1 / np.repeat([USUAL_VARIANCE["intercept"], *variances], sizes)
-        middles = (starts + np.append(starts[1:], len(values))) // 2
-        ordinary = basis.axes[0]._replace(special=np.zeros(0))
-        read = locate(ordinary, values[np.append(middles, singles)]).read(shapes)
-        on_runs = read[: len(starts)]
-        grams = (curvatures[:, None, :] * on_runs.T) @ on_runs
-        ridge = np.diag(precisions + 1e-12 * grams.max())
-        return on_runs, read[len(starts) :], np.linalg.inv(grams + ridge)
+        self.starts = _run_starts(len(sums.values))
+        middles = (self.starts + np.append(self.starts[1:], len(sums.values))) // 2
+        shapes = self.at(sums.values[middles])
+        #: Classes × runs × shapes: each run's curvature times its shapes.
+        self.by_run = np.add.reduceat(sums.curvatures, self.starts, axis=1)[:, :, None] * shapes
+        grams = shapes.T @ self.by_run
+        self._covariances = np.linalg.inv(grams + np.diag(precisions + 1e-12 * grams.max()))
+
+    def at(self, values: Floats) -> Floats:
+        return locate(self._axis, values).read(self._shapes)
+
+    def unexplained(self, curvatures: Floats, shared: Floats) -> Floats:
+        """Return V - cᵀ·H⁻¹·c, for new shapes with curvature V and cross terms c."""
+        return np.asarray(curvatures - ((shared @ self._covariances) * shared).sum(axis=2))
 
 
 def _run_starts(n_values: int) -> Ints:
@@ -122,7 +155,7 @@ def _run_starts(n_values: int) -> Ints:
     return np.unique((shares * n_values).astype(int))
 
 
-def _cuts(values: Floats, starts: Ints, is_ordinary: np.ndarray) -> Floats:
+def _cuts(values: Floats, starts: Ints, is_ordinary: Bools) -> Floats:
     """Return the midpoint before each run but the first; NaN where no jump can be."""
     last_ordinary = np.maximum.accumulate(np.where(is_ordinary, values, -np.inf))
     below, above = last_ordinary[starts[1:] - 1], values[starts[1:]]

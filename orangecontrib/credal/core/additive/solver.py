@@ -30,8 +30,9 @@ _MOST_VARIANCE = 100.0
 _SETTLED = 0.002
 #: The precision that holds a coefficient at its bound.
 _PINNED = 1e12
-_INNER = 2
-_HARM = 0
+_INNER = 3
+_HARM = 1
+_FEW_FEATURES = 3
 
 #: The coefficients and the prior variance of each part, by its features, kind and key.
 Memory: TypeAlias = Mapping[Hashable, tuple[Floats, float]]
@@ -51,6 +52,10 @@ class Solver:
         self._usual = np.array([USUAL_VARIANCE[kind] for kind in kinds])
         self._signs = np.repeat([part.sign for _, part in design.parts], design.sizes)
         self.variances = self._usual.copy()
+        # Among many features, each is expected to say less.
+        n_features = sum(len(basis.axes) == 1 for basis in design.bases)
+        is_shared = np.isin(kinds, ["slope", "bends", "steps", "values", "gap"])
+        self._usual[is_shared] *= min(1, _FEW_FEATURES / max(n_features, 1))
         coefficients = np.zeros((self._sample.n_classes, design.n_shapes))
         logs = np.log(np.bincount(self._sample.classes, self._sample.weights))
         coefficients[:, 0] = logs - logs.mean()
@@ -103,6 +108,14 @@ class Solver:
             if self._step(curvature, 0.01) < 1e-9:
                 break
         return self.design.curvature(self.row_curvatures())
+
+    def log_evidence(self, curvature: Curvature) -> float:
+        """Return about the log Bayes factor of the lines against the class frequencies alone."""
+        sample, precisions = self._sample, self.precisions
+        rows = np.bincount(sample.classes, sample.weights)
+        shrunk = curvature.inverse(precisions).diagonal[:, 1:] * precisions[1:]
+        price = -np.log(shrunk).mean(axis=0).sum() * (sample.n_classes - 1) / 2
+        return float(-rows @ np.log(rows / sample.total) - self._loss() - price)
 
     def _move_to(self, coefficients: Floats) -> None:
         scores = self.design.scores(coefficients)

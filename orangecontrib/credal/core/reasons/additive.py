@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..additive.classifier import AdditiveClassifier, Rows, line_values
+from ..additive.classifier import AdditiveClassifier, Rows, line_variances
 from ..additive.lines import Axis
 from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks, reported_blocks
 from ..common.logs import softmax
@@ -121,7 +121,7 @@ def _widest_lines(classifier: AdditiveClassifier, rows: Rows, a: Ints, b: Ints) 
     """Return the line with the greatest variance in each row, for its classes a and b."""
     widest, most, every = np.zeros(len(rows), dtype=int), np.zeros(len(rows)), np.arange(len(rows))
     for place, line in enumerate(classifier.lines if len(rows) else ()):
-        variances = line_values(line, line.variances, rows.cells[:, list(line.features)])
+        variances = line_variances(line, rows.cells[:, list(line.features)])
         variance = (variances[every, a] + variances[every, b]).round(9)
         widest[variance > most] = place
         most = np.maximum(most, variance)

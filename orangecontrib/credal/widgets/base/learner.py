@@ -109,10 +109,14 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
         )
         form.addRow("", self.defaults_button)
         self._mark_changed_settings()
+        self.add_other_settings()
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
         self.summary.setAlignment(Qt.AlignTop)
         self.summary.setMinimumSize(300, 4 * self.fontMetrics().lineSpacing())
         self._describe()
+
+    def add_other_settings(self) -> None:
+        """Add any boxes between the parameters and the model's summary."""
 
     def _add_control(self, form: QFormLayout, parameter: Parameter) -> None:
         name, changed, label = parameter.name, self.settings_changed, QLabel(f"{parameter.label}:")

@@ -1,0 +1,74 @@
+from typing import Any
+
+from AnyQt.QtCore import Qt
+from AnyQt.QtWidgets import QFormLayout, QLabel, QSpinBox
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+
+from ..additive import AdditiveLearner
+from ..base.parameters import Parameter
+from ..base.wishes import CountParameter
+from ..data.words import counted, listed
+from . import icon_path
+from .base.learner import OWLearner
+from .views.text import tooltip
+from .views.wishes import WishEditor, wishes_of
+
+
+class OWAdditive(OWLearner):
+    name = "Credal Additive Model"
+    description = "Adds up a curve of points per feature, and can be made short and monotone."
+    icon = icon_path("Additive")
+    priority = 3
+    keywords = "credal additive model, gam, ebm, scorecard, points, monotone, logistic, cautious"
+
+    LEARNER = AdditiveLearner
+
+    #: 0 stands for all.
+    max_features = Setting(0)
+    #: By name: a feature, the class that never falls with it or "", and its special values.
+    wishes = Setting([], schema_only=True)
+
+    def __init__(self) -> None:
+        self._DEFAULTS = self._DEFAULTS | {"max_features": 0}
+        super().__init__()
+
+    def _add_control(self, form: QFormLayout, parameter: Parameter) -> None:
+        if not isinstance(parameter, CountParameter):
+            super()._add_control(form, parameter)
+            return
+        label, name = QLabel(f"{parameter.label}:"), parameter.name
+        options = {"alignment": Qt.AlignRight, "keyboardTracking": False}
+        box: QSpinBox = gui.spin(
+            None, self, name, 0, int(parameter.most), callback=self.settings_changed, **options
+        )
+        box.setSpecialValueText("All" if parameter.optional else "None")
+        form.addRow(label, box)
+        for part in (label, box):
+            part.setToolTip(tooltip(parameter.help))
+        self._labels[name] = label
+
+    def add_other_settings(self) -> None:
+        self.editor = WishEditor(self.wishes)
+        self.editor.changed.connect(self._wishes_changed)
+        gui.vBox(self.controlArea, "Numeric features").layout().addWidget(self.editor)
+
+    def _wishes_changed(self) -> None:
+        self.wishes = self.editor.wishes()
+        self.settings_changed()
+
+    def handleNewSignals(self) -> None:
+        self.editor.set_domain(None if self.data is None else self.data.domain)
+        super().handleNewSignals()
+
+    def learner_arguments(self) -> dict[str, Any]:
+        own = super().learner_arguments() | {"max_features": self.max_features or None}
+        return own | wishes_of(self.wishes)
+
+    def describe_model(self) -> list[str]:
+        lines, pairs = super().describe_model(), [" & ".join(pair) for pair in self.model.pairs]
+        hints = [f"Pairs: {listed(pairs, 20)}"] if pairs else []
+        if unused := self.model.unused_features:
+            hints.append(f"Not used: {listed(unused, 20)}")
+        self.summary.setToolTip(tooltip("\n".join(hints)) if hints else "")
+        return [*lines, f"Has {counted(len(pairs), 'pair')}."]

@@ -1,0 +1,49 @@
+"""Tables whose true probabilities are known, and a look inside a model."""
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+
+
+def numbers(X, y=None, weights=None, classes=("no", "yes")):
+    X = np.reshape(np.asarray(X, dtype=float), (len(X), -1))
+    features = [ContinuousVariable(f"x{j}") for j in range(X.shape[1])]
+    y = np.full(len(X), np.nan) if y is None else np.asarray(y, dtype=float)
+    return Table.from_numpy(Domain(features, DiscreteVariable("y", classes)), X, y, W=weights)
+
+
+def drawn(X, risks, rng):
+    return numbers(X, rng.random(len(X)) < risks)
+
+
+def risks(model, X):
+    return model(numbers(X), model.Probs)[:, 1]
+
+
+def saved_lines(model):
+    return model.__getstate__()["lines"]
+
+
+def n_breaks(model):
+    axes = [line["axes"][0] for line in saved_lines(model) if len(line["axes"]) == 1]
+    return sum(len(axis["special"]) + (np.diff(axis["knots"]) == 0).sum() for axis in axes)
+
+
+def additive_truth(rng, n_rows, n_classes, link=0.0):
+    """Return rows of a random additive model with six features, and their probabilities."""
+    X = rng.normal(size=(n_rows, 6))
+    X = np.sqrt(1 - link) * X + np.sqrt(link) * rng.normal(size=(n_rows, 1))
+    shapes = np.column_stack([X[:, :2], np.sin(1.5 * X[:, 2]), np.abs(X[:, 3]) - 0.8])
+    scores = shapes @ rng.normal(0, 0.6, (4, n_classes))
+    truth = np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+    y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    return numbers(X, y, classes=[f"c{c}" for c in range(n_classes)]), truth
+
+
+def coverage(learner, n_rows, n_classes, n_tables, link=0.0):
+    """Return the share of new rows' true probabilities that the 95% interval holds."""
+    shares = []
+    for seed in range(n_tables):
+        data, truth = additive_truth(np.random.default_rng(seed), n_rows + 500, n_classes, link)
+        lower, upper = learner(data[500:]).probability_interval(data[:500])
+        shares.append(((lower <= truth[:500]) & (truth[:500] <= upper)).mean())
+    return float(np.mean(shares))

@@ -9,12 +9,13 @@ import numpy as np
 from Orange.data import Domain, Instance, Table
 from scipy import sparse
 
-from .base.additive import SHOWN_LEVEL, NamedLines
+from .base.additive import NamedLines
 from .base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
 from .base.learner import SetLearner
 from .base.model import check_format, matched_table
 from .base.parameters import changed_params
 from .base.points import EvidencePoints, chosen_pair
+from .base.reading import SHOWN_LEVEL
 from .base.wishes import WISHES, wished_forms
 from .core.additive import lines
 from .core.additive.bases import Form

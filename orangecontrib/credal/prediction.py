@@ -20,7 +20,7 @@ from Orange.data.util import SharedComputeValue, get_unique_names
 from .base.explanation import reasons_frame
 from .base.model import MatchedModel, check_format, read
 from .base.parameters import NumberParameter
-from .base.reading import Reading
+from .base.reading import NoIntervalError, Reading
 from .core.common.arrays import Bools, Floats, Ints, distinct_rows
 from .core.common.progress import Progress, no_progress, part_of
 from .core.reasons.diagnosis import Cause
@@ -188,7 +188,7 @@ def bounds_of(reading: Reading, progress: Progress) -> tuple[Floats, Floats]:
 
 def interval_of(reading: Reading, level: float, progress: Progress) -> tuple[Floats, Floats]:
     if (interval := reading.interval(_LEVEL.checked(level), progress)) is None:
-        raise ValueError(
+        raise NoIntervalError(
             f"{reading.innermost.model.name} gives no probability interval. "
             "Use a Credal Additive Model, or probability_bounds."
         )

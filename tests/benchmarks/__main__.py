@@ -4,7 +4,7 @@ import argparse
 import warnings
 from pathlib import Path
 
-from . import arff, decisions, inference, reasons, scorecard, speed, tables
+from . import additive, arff, decisions, inference, reasons, scorecard, speed, tables
 
 PARTS = {
     part.__name__: part
@@ -13,6 +13,7 @@ PARTS = {
         *(tables.numeric, tables.many_classes, tables.sparse_tables, arff.arff),
         *(inference.robustness, inference.robustness_with_gaps),
         *(inference.training_rows_with_gaps, inference.silences),
+        *(additive.additive, additive.additive_scale),
         *(scorecard.scorecard, decisions.decisions, decisions.groups, reasons.reasons),
     )
 }

@@ -5,6 +5,7 @@ from Orange.classification import NaiveBayesLearner
 
 from orangecontrib.credal import (
     AbstainingLearner,
+    AdditiveLearner,
     Costs,
     DecisionLearner,
     LNCCLearner,
@@ -38,6 +39,7 @@ LEARNERS = {
 #: Every learner that the whole contract binds.
 EVERY = {
     **LEARNERS,
+    "Additive": AdditiveLearner,
     "abstaining": partial(AbstainingLearner, TANLearner(structure="mdl")),
     "from outside": NearBestLearner,
 }
@@ -45,6 +47,7 @@ EVERY = {
 WRAPPERS = {
     "abstaining naive Bayes": partial(AbstainingLearner, NaiveBayesLearner()),
     "a rule over NCC": partial(DecisionLearner, NCCLearner(), Costs(undecided=0.45)),
+    "a rule over the additive model": partial(DecisionLearner, AdditiveLearner(), Utility(0.52)),
     "a rule over naive Bayes": partial(DecisionLearner, NaiveBayesLearner(), Utility(0.52)),
 }
 

@@ -85,7 +85,7 @@ def test_a_callback_sees_progress_and_can_cancel(make):
         make()(coded, cancel_late)
 
 
-@for_each(LEARNERS)
+@for_each(LEARNERS | {"Additive": EVERY["Additive"]})
 def test_changed_parameters_leave_no_stale_answers(make):
     heart = Table("heart_disease")
     model, name = make()(heart), getattr(make(), "caution_parameter", "s")

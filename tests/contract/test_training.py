@@ -10,6 +10,7 @@ from Orange.preprocess import Discretize, EntropyMDL, Normalize, ProjectPCA
 from scipy import sparse
 
 from orangecontrib.credal import (
+    AdditiveLearner,
     CredalWarning,
     LNCCLearner,
     NCCLearner,
@@ -78,7 +79,7 @@ def test_sparse_equals_dense(make):
 def test_whole_weights_equal_repeated_rows(make):
     data = synthetic(150, 5, 3, 3, gaps=0.05, link=0.6)
     if make().name not in ("TAN", "LNCC", "Near Best"):
-        data = mark_non_mar(data, ["f1", "f2"])
+        data = mark_non_mar(data, ["f1", "f2"], training=make is not AdditiveLearner)
     times = np.random.default_rng(0).integers(0, 4, len(data))
     weighted, repeated = changed(data, W=times * 1.0), data[np.repeat(np.arange(150), times)]
     assert answers(make()(weighted), data[:20]) == answers(make()(repeated), data[:20])
@@ -122,7 +123,8 @@ def test_parameters_out_of_range_are_refused(make):
         name, bad = parameter.name, ["no such choice", 3]
         if isinstance(parameter, NumberParameter):
             least = parameter.least if parameter.excludes_least else parameter.least - 0.01
-            bad = [least, parameter.most * 1.01, np.inf, np.nan, "1", None, True]
+            bad = [least, parameter.most * 1.01, np.inf, np.nan, "1", True]
+            bad += [] if parameter.optional else [None]
         for value in bad:
             with pytest.raises(ValueError, match=f"{name} must be"):
                 make(**{name: value})

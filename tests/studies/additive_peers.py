@@ -39,7 +39,7 @@ class Case(NamedTuple):
 
 def cases(shared):
     everyday = ((p.stem, Table(str(p))) for p in sorted((shared / "data" / "r").glob("*.tab")))
-    uci = public_sets(shared / "data" / "uci", shared / "reference" / "paper-results.csv")
+    uci = public_sets(shared / "data" / "uci", shared / "reference" / "paper-results.csv", place=-1)
     for collection, tables in (("R", everyday), ("UCI", uci)):
         for place, (name, data) in enumerate(tables):
             yield Case(collection, name, without_rare_classes(data), place % 3 == 2)

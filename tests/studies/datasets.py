@@ -1,6 +1,7 @@
 """The TANC paper's data sets, and the other public ones."""
 
 import csv
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +18,17 @@ def paper_sets(folder, results):
                 yield row, load(path, row["target"], row["ignore"].split())
 
 
-def public_sets(folder, results, most_rows=2000):
-    """Yield the name and table of every file, with the paper's target and at most so many rows."""
+def public_sets(folder, results, most_rows=2000, place=0):
+    """Yield the name and table of every file, with the paper's target and at most so many rows.
+
+    Of several targets for one file, `place` picks one.
+    """
+    by_file = defaultdict(list)
     with Path(results).open(newline="") as file:
-        first_rows = {row["file"]: row for row in reversed(list(csv.DictReader(file)))}
+        for row in csv.DictReader(file):
+            by_file[row["file"]].append(row)
     for path in sorted(Path(folder).glob("*.arff")):
-        row = first_rows.get(path.name, {})
+        row = by_file.get(path.name, [{}])[place]
         data = load(path, row.get("target", ""), row.get("ignore", "").split())
         data = data[~np.isnan(data.Y)]
         if len(data) > most_rows:

@@ -25,6 +25,7 @@ WIDGETS = [_widget_of(m.name) for m in iter_modules(widgets.__path__) if m.name.
 #: Each must be found, as Orange's discovery hides a module that fails to import.
 NAMES = [
     "Caution Curve",
+    "Credal Additive Model",
     "Credal Predictions",
     "Credal Scorecard",
     "Credal Test and Score",
@@ -44,9 +45,12 @@ BY_NAME = {kind.name: kind for kind in WIDGETS}
 
 def create(kind, **settings):
     kind = BY_NAME.get(kind, kind)
+    is_new = not settings
     for component in ("sampler", "aims"):
         if hasattr(kind, component):  # Orange would reuse the last widget's, if none are given
             settings.setdefault(component, {})
+    if is_new and hasattr(kind, "default_base"):  # or those parts would pass for an old workflow's
+        settings["default_base"] = kind.default_base
     widget = kind.__new__(kind, signal_manager=DummySignalManager(), stored_settings=settings)
     widget.__init__()
     widget.connected = {}

@@ -16,9 +16,7 @@ from ..core.common.progress import Progress
 from ..data.classes import spread
 from ..data.words import BLANK, text_of
 from .points import Axis, Term, by_importance
-
-#: The level of the interval that people are shown.
-SHOWN_LEVEL = 0.95
+from .reading import SHOWN_LEVEL
 
 
 def normal_reach(level: float) -> float:
@@ -67,8 +65,9 @@ class NamedLines:
     def _term(self, line: lines.Line, a: int, b: int) -> Term:
         points = line.points[..., a] - line.points[..., b]
         deviations = np.sqrt(line.variances[..., a] + line.variances[..., b])
-        hits = np.moveaxis(line.rows[..., [a, b]], -1, 0)
+        hits = np.moveaxis(line.rows[..., [a, b]].round(6), -1, 0)
         totals = self.class_rows[[a, b]] if line.axes else np.full(2, self.class_rows.sum())
+        totals = totals.round(6)
         axes = tuple(map(self._axis, line.axes))
         shown = tuple(slice(len(axis.values)) for axis in axes)
         points, half = np.asarray(points[shown]), normal_reach(SHOWN_LEVEL) * deviations[shown]

@@ -34,6 +34,10 @@ class Axis(NamedTuple):
         cuts = np.array(getattr(feature.compute_value, "points", ()), dtype=float)
         return cls(feature, feature.values, np.arange(len(feature.values)), cuts)
 
+    @property
+    def is_number(self) -> bool:
+        return bool(len(self.cuts) or len(self.knots))
+
     def joined(self, is_step: np.ndarray) -> "Axis":
         """Keep only the cuts at which `is_step`."""
         cuts = self.cuts[is_step]
@@ -42,8 +46,10 @@ class Axis(NamedTuple):
         return Axis(self.feature, values, np.append(0, is_step.cumsum()), cuts)
 
     def cut_texts(self) -> list[str]:
-        source = self.feature.compute_value.variable
-        return [source.str_val(cut) if source.is_time else f"{cut:.6g}" for cut in self.cuts]
+        """Return the labels of the cuts, or of a curve's knots."""
+        source = self.feature if len(self.knots) else self.feature.compute_value.variable
+        places = self.knots if len(self.knots) else self.cuts
+        return [source.str_val(x) if source.is_time else f"{x:.6g}" for x in places]
 
 
 POINTS_CURE = "Use a Credal Additive Model, or a Credal Scorecard, NCC, NCC-EDM or TANC model."

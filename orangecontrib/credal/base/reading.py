@@ -34,12 +34,18 @@ OPTIONAL_METHODS = (
     *("predict_set", "probability_bounds", "probability_interval", "robustness", "with_caution"),
     *("explain", "explain_all", "points"),
 )
+#: The level of the probability interval that people are shown.
+SHOWN_LEVEL = 0.95
 #: Turns a model's sets and probabilities into final sets. The callable gives its bounds.
 Decide: TypeAlias = Callable[[Bools, Floats, Callable[[], tuple[Floats, Floats]]], Bools]
 
 
 class NoGapsError(ValueError):
     """The model has no imputer, and was given a gap."""
+
+
+class NoIntervalError(ValueError):
+    """The model is a rule, and its base has no probability interval."""
 
 
 class Guesses(NamedTuple):
@@ -138,7 +144,10 @@ class Reading:
         if not offers(self.model, "probability_interval"):
             return None
         self.sets(part_of(progress, 0, 0))
-        lower, upper = self.model.probability_interval(self.table, level)
+        try:
+            lower, upper = self.model.probability_interval(self.table, level)
+        except NoIntervalError:
+            return None
         return self._for_model(lower), self._for_model(upper)
 
     def robustness(self, progress: Progress) -> Floats | None:

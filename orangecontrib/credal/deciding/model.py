@@ -6,15 +6,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Table
+from Orange.data import Instance, Table
 
 from ..base.model import check_format, read
 from ..base.points import EvidencePoints, points_of
+from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Floats
 from ..core.common.progress import Progress, no_progress
 from ..core.decisions.calibration import Calibration
 from ..data.notices import notify
+from ..data.tables import as_table
 from ..explain.reasons import ExplainingModel
+from ..prediction import interval_of
 from .assessment import Assessment
 from .fitted import FittedRule
 from .reading import RuleReading
@@ -92,6 +95,15 @@ class DecisionModel(ExplainingModel):
 
     def data_to_model_domain(self, data: Table, progress_callback: Progress = no_progress) -> Table:
         return self.base.data_to_model_domain(data)
+
+    def probability_interval(
+        self, data: Table | Instance, level: float = SHOWN_LEVEL, callback: Progress = no_progress
+    ) -> tuple[Floats, Floats]:
+        """Return the base's interval at this `level`, calibrated. The base must have one.
+
+        It is an estimate, and takes the calibration itself as known.
+        """
+        return interval_of(self._read(as_table(data)), level, callback)
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
         """Return the base's points, which come before calibration and the rule."""

@@ -56,6 +56,13 @@ class RuleReading(Reading):
     def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
         if (raw := self._base.bounds(progress)) is None:
             return self.guesses.probabilities, self.guesses.probabilities
+        return self._calibrated(raw)
+
+    def interval(self, level: float, progress: Progress) -> tuple[Floats, Floats] | None:
+        raw = self._base.interval(level, progress)
+        return None if raw is None else self._calibrated(raw)
+
+    def _calibrated(self, raw: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
         fitted = self._fitted
         lower, upper = fitted.calibration.bounds(*(end[:, fitted.classes] for end in raw))
         return fitted.widened(lower, raw[0]), fitted.widened(upper, raw[1])

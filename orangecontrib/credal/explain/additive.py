@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from ..base.additive import SHOWN_LEVEL, NamedLines, normal_reach
+from ..base.additive import NamedLines, normal_reach
 from ..base.explanation import (
     CLASS_TERM,
     EVIDENCE_COLUMNS,
@@ -17,7 +17,7 @@ from ..base.explanation import (
     checked_pair,
     no_evidence,
 )
-from ..base.reading import Decide
+from ..base.reading import SHOWN_LEVEL, Decide
 from ..core.additive.classifier import Rows, line_contrasts, line_values, reach
 from ..core.additive.layout import dense_columns
 from ..core.common.arrays import Bools, Floats, Ints, reported_blocks

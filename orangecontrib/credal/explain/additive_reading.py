@@ -64,7 +64,7 @@ class AdditiveReading(Reading):
                 np.setdiff1d(axis.knots, axis.jumps), axis.special
             )
             for axis in axes
-            if features[axis.feature] in self.model.original_domain
+            if len(axis.knots) and features[axis.feature] in self.model.original_domain
         }
 
     def with_caution(self, value: float) -> "AdditiveReading":

@@ -1,6 +1,6 @@
 """The single changes that would decide a row or turn its answer, found by trying them all."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple, TypeAlias
 
@@ -9,6 +9,7 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Instance, Table, Variable
 
+from ..base.model import read
 from ..base.reading import NoGapsError
 from ..core.common.arrays import Floats, reported_blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
@@ -16,7 +17,7 @@ from ..data.cells import Cells
 from ..data.notices import collect, notify
 from ..data.tables import one_row
 from ..data.words import BLANK, condition, quoted, text_of
-from ..prediction import predict_set
+from ..prediction import predict_set, prediction_of
 from .editing import EditableRow, OneHotColumns, Value
 from .numbers import (
     Stretch,
@@ -63,10 +64,15 @@ def single_changes(
     """
     training = getattr(model, "original_data", None)
     tables = [Cells(t) for t in (getattr(row, "table", None), training, one_row(row)) if t]
-    (now,) = predict_set(model, one_row(row)).labels()
+    reading = read(model, one_row(row))
+    (now,) = prediction_of(reading, False, False, False, no_progress).labels()
     editable = EditableRow(model, one_row(row))
     cuts = cuts_by_column(model, editable.table.domain)
     columns = [_column(editable, place, cuts, tables) for place in _free_places(editable, fixed)]
+    landmarks = reading.innermost.landmarks()
+    columns = [
+        own if own.place in editable.one_hots else _with_values(own, landmarks) for own in columns
+    ]
     if training is None:
         _note_untried(columns)
     answers = _answers(model, editable, columns, never_falling(callback))
@@ -117,6 +123,14 @@ def _column(
     if points is None:
         return _Column(place, variable, grid(variable, seen), seen, is_cut=False)
     return _Column(place, variable, stretches(variable, points), seen)
+
+
+def _with_values(column: _Column, landmarks: Mapping[str, Floats]) -> _Column:
+    """A grid misses special values, and without the training rows it has no range."""
+    if column.is_cut or (values := landmarks.get(column.variable.name)) is None:
+        return column
+    more = grid(column.variable, np.unique(values[np.isfinite(values)]))
+    return column._replace(trials=sorted({*column.trials, *more}))
 
 
 def _switches(

@@ -10,7 +10,7 @@ from Orange.data import Instance, Table
 
 from ..base.explanation import Explanation
 from ..base.model import read
-from ..base.reading import Reading
+from ..base.reading import SHOWN_LEVEL, Reading
 from ..core.common.progress import no_progress
 from ..data.tables import one_row
 from ..data.words import set_text
@@ -26,7 +26,8 @@ class WhatIf:
     before: Explanation
     after: Explanation
     #: A row per class: `before` and `after`, and their bounds `before_lower`, `before_upper`,
-    #: `after_lower` and `after_upper`.
+    #: `after_lower` and `after_upper`. A model with a 95% interval adds `before_interval_lower`
+    #: and so on.
     probabilities: pd.DataFrame
     #: The changed row, as a new table.
     row: Table
@@ -64,9 +65,11 @@ def what_if(
 def compared(model: Model, before: Answer, changed: Table) -> WhatIf:
     after = answer(read(model, changed), before.explanation.pair)
     columns = {
-        when + suffix: own.probabilities[kind].reindex(before.probabilities.index, fill_value=0.0)
+        f"{when}_{kind}".removesuffix("_probability"): own.probabilities[kind].reindex(
+            before.probabilities.index, fill_value=0.0
+        )
         for when, own in (("before", before), ("after", after))
-        for kind, suffix in (("probability", ""), ("lower", "_lower"), ("upper", "_upper"))
+        for kind in own.probabilities
     }
     return WhatIf(before.explanation, after.explanation, pd.DataFrame(columns), changed)
 
@@ -79,4 +82,6 @@ def answer(reading: Reading, pair: tuple[str, str] | None = None) -> Answer:
     (lower,), (upper,) = bounds_of(reading, no_progress)
     (own,) = reading.for_user(reading.guesses.probabilities)
     columns = {"probability": own, "lower": lower, "upper": upper}
+    if interval := reading.interval(SHOWN_LEVEL, no_progress):
+        (columns["interval_lower"],), (columns["interval_upper"],) = map(reading.for_user, interval)
     return Answer(why, pd.DataFrame(columns, pd.Index(reading.class_var.values, name="class")))

@@ -15,8 +15,9 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
 from ..base.model import read
+from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Bools, Ints
-from ..core.common.progress import Progress, never_falling, nth_part
+from ..core.common.progress import Progress, never_falling, nth_part, pulse
 from ..data.notices import collect, notify
 from ..explain.overlap import count_training_rows
 from ..prediction import prediction_of
@@ -57,14 +58,21 @@ def _predict(
             with collect() as notices:
                 reading = read(model, data)
                 sets = prediction_of(reading, True, extras.robustness, extras.reasons, report)
-                shown = shown_bounds(reading, sets)
+                interval = reading.interval(SHOWN_LEVEL, pulse(report, 1))
+                shown = (
+                    (reading.for_user(interval[0]), reading.for_user(interval[1]))
+                    if interval
+                    else shown_bounds(reading, sets)
+                )
         except Exception as error:  # any model may be connected, and the others must go on
             failures.append(f"{name}: {reason(error)}")
             continue
         for notice in notices:
             notify(notice)
         right, n_trained_on = sets.holds_true_class(data), count_training_rows(model, data)
-        answers.append(ModelAnswers(name, reading, sets, shown, right, n_trained_on))
+        answers.append(
+            ModelAnswers(name, reading, sets, shown, right, n_trained_on, bool(interval))
+        )
         own = extras._replace(robustness=sets.robustness is not None)
         table = sets.to_table(table, name=name, **own._asdict())
     return answers, failures, table
@@ -143,7 +151,11 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         for setting, label, hint in (
             ("with_reasons", "Reasons", "Each row's cause, best guess and what to measure next."),
             ("with_robustness", "Robustness", "Show and output how firm each answer is."),
-            ("output_bounds", "Probabilities to the output", "Each class's lowest and highest."),
+            (
+                "output_bounds",
+                "Probabilities to the output",
+                "Each class's lowest and highest under the model's caution.",
+            ),
         ):
             gui.checkBox(box, self, setting, label, tooltip=hint, callback=self.handleNewSignals)
         self.summary = plain_label(gui.vBox(self.controlArea, "Summary"))

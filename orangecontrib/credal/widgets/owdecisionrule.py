@@ -2,7 +2,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from AnyQt.QtCore import QSize, Qt
 from Orange.base import Learner, Model
@@ -12,6 +12,7 @@ from Orange.widgets.settings import Setting, SettingProvider
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
+from ..additive import AdditiveLearner
 from ..base.learner import settings_of
 from ..core.common.progress import Progress, part_of
 from ..data.notices import collect, notify
@@ -22,6 +23,7 @@ from ..deciding.learner import DecisionLearner
 from ..deciding.model import DecisionModel
 from ..deciding.rules import ErrorLimit, Utility
 from ..prediction import predict_set
+from ..scorecard import ScorecardLearner
 from . import icon_path
 from .base.background import BackgroundWidget, show_messages
 from .base.grouping import GroupChoice
@@ -31,6 +33,7 @@ from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
 from .views.text import describe_data, plain_label, report_items, shortened
 
+_DEFAULT_BASES = {"additive": AdditiveLearner, "scorecard": ScorecardLearner}
 _NO_DATA = "Connect Data to see what the aim buys, or use the Learner output as it is."
 _CAPTION = (
     "An undecided row gets a short list of classes instead of one answer, and should go to a "
@@ -130,9 +133,23 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     costs = Setting({}, schema_only=True)
     #: The miss limits of single classes, in percent, by the classes' names.
     miss_limits = Setting({}, schema_only=True)
-    settings_version = 2
+    #: The classifier to use with no Learner connected: "additive" or "scorecard".
+    default_base = Setting("additive", schema_only=True)
+    settings_version = 3
 
     graph_name = "plots"
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        """A workflow from before the additive model keeps the scorecard.
+
+        `migrate_settings` cannot do this, as it also runs on the defaults of new widgets.
+        """
+        saved = kwargs.get("stored_settings")
+        is_older = bool(saved) and "default_base" not in saved  # type: ignore[operator]
+        widget = super().__new__(cls, *args, **kwargs)
+        if is_older:
+            widget.default_base = "scorecard"
+        return widget
 
     def __init__(self) -> None:
         super().__init__()
@@ -223,7 +240,8 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         """An unchanged learner is not sent again, or the widgets after it would start anew."""
         try:
             rule = self.aims.rule(self.cost_editor.rule, self.class_table.used_limits)
-            learner = DecisionLearner(self.base, rule, self.aims.holdout(), **self.grouping)
+            base = _DEFAULT_BASES[self.default_base]() if self.base is None else self.base
+            learner = DecisionLearner(base, rule, self.aims.holdout(), **self.grouping)
         except ValueError as error:
             self.learner = None
             self.Outputs.learner.send(None)

@@ -27,7 +27,10 @@ from .views.text import plain_label, report_items, tooltip
 _READING = (
     "A row's points add up to its log odds: 0.7 doubles the odds, and 2.3 multiplies them by ten."
 )
-_NEEDS = "Connect a Credal Scorecard, NCC, NCC-EDM or TANC model, or a Decision Rule built on one."
+_NEEDS = (
+    "Connect a Credal Additive Model, a Credal Scorecard, NCC, NCC-EDM or TANC model, or a "
+    "Decision Rule built on one."
+)
 #: Selected terms beyond the most important ones that also get a card.
 _MOST_EXTRA_CARDS = 30
 

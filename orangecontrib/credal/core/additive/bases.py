@@ -15,13 +15,15 @@ Kind = Literal["intercept", "slope", "bends", "steps", "jump", "special", "value
 _KNOTS = 9
 _PAIR_KNOTS = 5
 #: The share of the rows beyond each end knot, so that an outlier does not flatten the slope.
-_TAIL = 0.005
+_TAIL = 0.015
 #: A category with more values than this is not centred until the fit is done.
 _MOST_CENTRED = 50
 #: A category with more values than this joins no pair.
 _MOST_PAIRED = 15
 #: A pair takes these multiples of a number's slope and first bends, so that it prefers the slope.
 _PAIR_SCALES = (1.0, 0.5, 0.3)
+#: And this multiple of a category's contrasts, which brings them to about the slope's size.
+_CONTRAST_SCALE = 1.4
 #: Differences of larger numbers could overflow, so a curve is flat beyond them.
 _HUGE = 1e300
 
@@ -136,12 +138,9 @@ def _curve_shapes(knots: Floats, shares: Floats, direction: int) -> list[tuple[K
     steps = np.tri(len(knots), len(knots) - 1, -1) / np.sqrt(len(knots) - 1)
     if direction:
         return [("slope", slope[:, None]), ("steps", steps - shares @ steps)]
-    if _ORTH:
-        steps = steps - np.outer(slope, (shares * slope) @ steps / (shares @ slope**2))
+    # The bends leave the straight line to the slope, so that each has a penalty of its own.
+    steps = steps - np.outer(slope, (shares * slope) @ steps / (shares @ slope**2))
     return [("slope", slope[:, None]), ("bends", _principal(steps, shares))]
-
-
-_ORTH = True
 
 
 def _principal(shapes: Floats, shares: Floats) -> Floats:
@@ -179,19 +178,16 @@ def pair_side(feature: int, n_values: int, tally: Tally, form: Form) -> Side | N
         return None
     if n_values:
         axis = Axis(feature, n_values=n_values)
-        return Side(axis, _padded(_contrasts(n_values, tally) * _CAT, axis))
+        return Side(axis, _padded(_contrasts(n_values, tally) * _CONTRAST_SCALE, axis))
     knots, shares = _knots(tally, form, _PAIR_KNOTS)
     if len(knots) < 2:
         return None
     shapes = np.hstack([own for _, own in _curve_shapes(knots, shares, 0)])[:, : len(_PAIR_SCALES)]
     bends = shapes[:, 1:]
     bends /= np.maximum(np.sqrt(shares @ bends**2), 0.3 * np.abs(bends).max(axis=0))
-    shapes *= _CAT if len(knots) == 2 else np.array(_PAIR_SCALES[: shapes.shape[1]])
+    shapes *= _CONTRAST_SCALE if len(knots) == 2 else np.array(_PAIR_SCALES[: shapes.shape[1]])
     axis = Axis(feature, knots, np.sort(form.special) if form.special else NO_NUMBERS)
     return Side(axis, _padded(shapes, axis))
-
-
-_CAT = 1.4
 
 
 def pair_basis(first: Side, second: Side) -> Basis:

@@ -27,10 +27,11 @@ from .sample import Sample
 from .search import BreakScan, pair_gains
 from .solver import Memory, Solver
 
-_FIRST_ROUNDS, _LATER_ROUNDS = 5, 2
+_FIRST_ROUNDS, _LATER_ROUNDS = 9, 2
 #: How often the residuals are searched for breaks, and for pairs, while that finds any.
 _BREAK_SEARCHES, _PAIR_SEARCHES = 4, 3
-_PAIR_PRICE, _PAIR_BASE = 0.5, 1.0
+#: A pair must gain this times log(pairs tried) in log evidence, and at least the second.
+_PAIR_PRICE, _LEAST_PAIR_PRICE = 0.7, 2.0
 #: Pairs are sought among this many features, those whose points vary most.
 _MOST_PAIRED = 40
 #: The share of the features that survive a round of shortening.
@@ -39,7 +40,8 @@ _SURVIVORS = 0.6
 _CONTRADICTION = 3.0
 #: Lines with less log evidence than this, taken together, may be noise. Their priors shrink so.
 _LEAST_EVIDENCE, _DAMPING = 2.0, 0.2
-_REL = 0.25
+#: A pair with under this share of the best one's gain may only echo it, and waits a search.
+_ECHO = 0.25
 
 
 class Wishes(NamedTuple):
@@ -166,13 +168,12 @@ class Builder:
             if len(sides) < 2 or not (room := self._wishes.max_pairs - len(self._pairs)):
                 return
             gains = pair_gains(self.solver, list(sides.values()), self._pulse)
-            price = _PAIR_BASE + _PAIR_PRICE * log(len(gains))
+            price = max(_PAIR_PRICE * log(len(gains)), _LEAST_PAIR_PRICE)
             new = [pair for pair in gains if gains[pair] > price and pair not in self._pairs]
             if not new:
                 return
             new.sort(key=lambda pair: -round(gains[pair], 6))
-            # Weaker pairs may only echo the strongest, so they wait for the next search.
-            for first, second in [p for p in new if gains[p] >= _REL * gains[new[0]]][:room]:
+            for first, second in [p for p in new if gains[p] >= _ECHO * gains[new[0]]][:room]:
                 self._pairs[first, second] = pair_basis(sides[first], sides[second])
             self._refit()
 

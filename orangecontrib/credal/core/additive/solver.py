@@ -14,12 +14,12 @@ from .design import Design
 USUAL_VARIANCE: dict[Kind, float] = {
     "intercept": 100.0,
     "slope": 0.2,
-    "bends": 0.3,
-    "steps": 0.3,
+    "bends": 1.0,
+    "steps": 1.0,
     "jump": 2.0,
     "special": 2.0,
-    "values": 0.2,
-    "gap": 0.2,
+    "values": 1.0,
+    "gap": 0.5,
     "pair": 0.1,
 }
 #: How many coefficients' worth pull a part's variance toward its kind's, and that toward the usual.
@@ -30,9 +30,10 @@ _MOST_VARIANCE = 100.0
 _SETTLED = 0.002
 #: The precision that holds a coefficient at its bound.
 _PINNED = 1e12
-_INNER = 3
-_HARM = 1
-_FEW_FEATURES = 3
+#: How often the variances are updated on one curvature.
+_UPDATES = 3
+#: Beyond this many features, each is expected to say less.
+_FEW_FEATURES = 20
 
 #: The coefficients and the prior variance of each part, by its features, kind and key.
 Memory: TypeAlias = Mapping[Hashable, tuple[Floats, float]]
@@ -52,7 +53,6 @@ class Solver:
         self._usual = np.array([USUAL_VARIANCE[kind] for kind in kinds])
         self._signs = np.repeat([part.sign for _, part in design.parts], design.sizes)
         self.variances = self._usual.copy()
-        # Among many features, each is expected to say less.
         n_features = sum(len(basis.axes) == 1 for basis in design.bases)
         is_shared = np.isin(kinds, ["slope", "bends", "steps", "values", "gap"])
         self._usual[is_shared] *= min(1, _FEW_FEATURES / max(n_features, 1))
@@ -182,7 +182,7 @@ class Solver:
         starts, n_classes = self.design.starts[:-1], self._sample.n_classes
         is_free = (self._signs == 0) | (self.coefficients[-1] != 0)
         coefficients, before = self.coefficients, self.precisions
-        for turn in range(_INNER):
+        for turn in range(_UPDATES):
             precisions = self.precisions
             inverse = curvature.inverse(precisions + _PINNED * ~is_free)
             if turn:  # where the maximum has moved to, in the quadratic approximation
@@ -192,7 +192,8 @@ class Solver:
             known = (1 - precisions * inverse.diagonal.mean(axis=0)).clip(0) * is_free
             effective = np.add.reduceat(known, starts) * (n_classes - 1)
             squares = np.add.reduceat((coefficients**2).sum(axis=0), starts)
-            trust = 1 / (effective + _PULL_TO_KIND) ** _HARM * _PULL_TO_KIND**_HARM
+            # A part that speaks for itself says less of its kind, or a strong one would set it.
+            trust = _PULL_TO_KIND / (effective + _PULL_TO_KIND)
             of_kind = (
                 np.bincount(self._kinds, squares * trust)[self._kinds]
                 + _PULL_TO_USUAL * self._usual

@@ -7,6 +7,7 @@ from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 from Orange.base import Learner
 
+from ...additive import AdditiveLearner
 from ...data.words import counted
 from ...evaluation import AssumptionCost
 from ...evaluation.resting import is_known_to_use_marks
@@ -100,6 +101,8 @@ class GapCostPanel(QWidget):
 
 
 def _doubt(learner: Learner) -> list[str]:
+    if isinstance(getattr(learner, "base", learner), AdditiveLearner):
+        return ["This learner uses only the marks for test, so a 0 for training says nothing."]
     if is_known_to_use_marks(learner):
         return []
     return ["This learner may ignore the marks, and then 0 says nothing. NCC and TANC use them."]

@@ -38,14 +38,16 @@ class Card(QGraphicsRectItem):
         self.setPen(QPen(painting.faded(painting.GREY, 0.5)))
         view.scene().addItem(self)
         self._text(term.name, 8, self._line * 0.8, width / 1.15 - 16, bold=True)
-        top = 1.6 * self._line
+        self.setRect(0, 0, width, self._body(1.6 * self._line) + 6)
+
+    def _body(self, top: float) -> float:
+        """Draw the points from the height `top`, and return where they end."""
+        term = self.term
         if term.kind == "feature" and len(term.axes[0].cuts):
-            bottom = self._steps(top)
-        elif term.kind == "pair" or (term.kind == "given" and term.lower.size > _MOST_BARS):
-            bottom = self._grid(top)
-        else:
-            bottom = self._bars(top)
-        self.setRect(0, 0, width, bottom + 6)
+            return self._steps(top)
+        if term.kind == "pair" or (term.kind == "given" and term.lower.size > _MOST_BARS):
+            return self._grid(top)
+        return self._bars(top)
 
     def _text(
         self, text: str, x: float, y: float, room: float, align: float = 0, **style: object
@@ -74,7 +76,10 @@ class Card(QGraphicsRectItem):
         values = (
             condition(a.feature.name, a.values[v]) for a, v in zip(term.axes, cell, strict=True)
         )
-        lines = [*values, f"Points: {number(term.lower[cell])} to {number(term.upper[cell])}"]
+        span = f"{number(term.lower[cell])} to {number(term.upper[cell])}"
+        if term.points is not None:
+            span = f"{number(term.points[cell])} (95% interval: {span})"
+        lines = [*values, f"Points: {span}"]
         for name, hits, totals in zip(self._pair, term.hits, term.totals, strict=True):
             lines.append(f"In {name}: {amount(hits[cell])} of {amount(totals[cell])} rows")
         self._fill(rect, QBrush(Qt.NoBrush)).setToolTip(tooltip("\n".join(lines)))
@@ -83,10 +88,14 @@ class Card(QGraphicsRectItem):
         lower, upper = self.term.lower[cell], self.term.upper[cell]
         return painting.range_bars(lower, upper, self._reach, COLOURS)
 
-    def _bars(self, top: float) -> float:
+    def _bars(self, top: float, first: int = 0) -> float:
+        """Draw the values from the `first` on."""
         term, line, width = self.term, self._line, self._width
-        cells, names = list(np.ndindex(term.lower.shape)), [axis.values for axis in term.axes]
-        shown = _commonest(np.ravel(term.hits.sum(axis=0)), _MOST_BARS)
+        cells, names = (
+            list(np.ndindex(term.lower.shape))[first:],
+            [axis.values for axis in term.axes],
+        )
+        shown = _commonest(np.ravel(term.hits.sum(axis=0))[first:], _MOST_BARS)
         middle, half = 0.53 * width, 0.15 * width
         for place, index in enumerate(shown):
             cell, y = cells[index], top + place * line
@@ -96,6 +105,9 @@ class Card(QGraphicsRectItem):
             self._text(label or "any row", middle - half - 6, y + line / 2, middle - half - 12, 1)
             for share, colour in self._spans(cell):
                 self._fill(QRectF(middle, y + 3, share * half, line - 6), colour)
+            if term.points is not None:
+                x = middle + half * float(np.clip(term.points[cell] / self._reach, -1, 1))
+                self._fill(QRectF(x - 1, y + 1, 2, line - 2), self._view.palette().text())
             for side, x in enumerate((0.835 * width, width - 8)):
                 # Long totals have no room, and are in the tooltip.
                 parts = (term.hits, term.totals) if term.totals.max() < 1000 else (term.hits,)
@@ -135,12 +147,20 @@ class Card(QGraphicsRectItem):
         )
         edges = left + (right - left) * np.r_[0, (1 + 4 * inner) / 6, 1]
         middle, floor = top + half, top + 2 * half + 1.3 * line
-        density = term.hits / np.maximum(np.diff(edges), 1)
         for value, (start, stop) in enumerate(pairwise(edges.tolist())):
             if term.is_thin[value]:
                 self._fill(QRectF(start, top, stop - start, 2 * half), THIN)
             for share, colour in self._spans((value,)):
                 self._fill(QRectF(start, middle, stop - start, -share * half), colour)
+        self._frame(edges, top, half, floor)
+        self._mark_cuts(axis, edges[1:-1].tolist(), floor + line / 2 + 2, floor)
+        return floor + line
+
+    def _frame(self, edges: Floats, top: float, half: float, floor: float) -> None:
+        """Draw a number's scale, and the rows and tooltips of the values between `edges`."""
+        line, middle, left, right = self._line, top + half, edges[0], edges[-1]
+        density = self.term.hits[:, : len(edges) - 1] / np.maximum(np.diff(edges), 1)
+        for value, (start, stop) in enumerate(pairwise(edges.tolist())):
             y = floor
             for side, colour in enumerate(COLOURS):
                 height = 1.1 * line * density[side, value] / max(density.sum(axis=0).max(), 1e-300)
@@ -159,8 +179,6 @@ class Card(QGraphicsRectItem):
         }
         for y, label in labels.items():
             self._text(label, left - 4, y, 40, 1, colour=painting.GREY)
-        self._mark_cuts(axis, edges[1:-1].tolist(), floor + line / 2 + 2, floor)
-        return floor + line
 
     def _mark_cuts(self, axis: Axis, places: list[float], y: float, tick: float) -> None:
         """Label as many of a number's cuts as have room."""
@@ -174,7 +192,7 @@ class Card(QGraphicsRectItem):
     def _grid(self, top: float) -> float:
         """Categories run down if they can, as their names have more room there."""
         term, line, left = self.term, self._line, 0.27 * self._width
-        down = max((0, 1), key=lambda n: (not len(term.axes[n].cuts), len(term.axes[n].values)))
+        down = max((0, 1), key=lambda n: (not term.axes[n].is_number, len(term.axes[n].values)))
         (side, rows), (head, columns) = (
             (term.axes[n], _commonest(term.hits.sum(axis=(0, 2 - n)), _MOST_CELLS))
             for n in (down, 1 - down)
@@ -203,7 +221,7 @@ class Card(QGraphicsRectItem):
         return y + line / 2
 
     def _cell(self, rect: QRectF, cell: tuple[int, int]) -> None:
-        sure = float(self.term.sure[cell])
+        sure = float((self.term.sure if self.term.points is None else self.term.points)[cell])
         colour = COLOURS[sure < 0] if sure else painting.GREY
         self._fill(rect, painting.faded(colour, 0.1 + 0.75 * min(abs(sure) / self._reach, 1)))
         if self.term.is_thin[cell]:

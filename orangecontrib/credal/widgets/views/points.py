@@ -9,6 +9,7 @@ from AnyQt.QtGui import QBrush, QPalette, QPen
 
 from ...base.points import Term
 from . import painting
+from .curve_card import CurveCard, is_curve
 from .point_cards import COLOURS, THIN, Card
 from .scene import SceneView
 from .text import shortened
@@ -71,7 +72,8 @@ class PointsView(SceneView):
                 )
                 bottoms[:] = bottoms.max() + 28
             column = int(bottoms.argmin())
-            self.cards[term.name] = card = Card(self, term, self._pair, width, reach)
+            kind = CurveCard if is_curve(term) else Card
+            self.cards[term.name] = card = kind(self, term, self._pair, width, reach)
             card.setPos(column * (width + _GAP), bottoms[column])
             bottoms[column] += card.rect().height() + _GAP
             if term.name in self._selected:
@@ -79,17 +81,26 @@ class PointsView(SceneView):
 
     def _reach(self) -> float:
         """Sure points set the scale. A range that is wide for want of rows runs off the edge."""
-        most = max(float(np.abs(term.sure).max()) for term in self._terms)
-        return next((reach for reach in _REACHES if reach >= 1.1 * most), _REACHES[-1])
+        most = max(
+            float(np.abs(t.sure if t.points is None else t.points).max()) for t in self._terms
+        )
+        # A curve that was cut off would look flat.
+        widest = float(np.ceil(1.1 * most)) if self._has_intervals else _REACHES[-1]
+        return next((reach for reach in _REACHES if reach >= 1.1 * most), widest)
+
+    @property
+    def _has_intervals(self) -> bool:
+        return self._terms[0].points is not None
 
     def _legend(self, room: float) -> float:
         """Draw the keys, and return the height under them."""
+        pale = "95% interval" if self._has_intervals else "may reach this far"
         keys = [
             *(
                 (QBrush(c), f"for {shortened(name)}")
                 for c, name in zip(COLOURS, self._pair, strict=True)
             ),
-            (QBrush(painting.faded(painting.GREY, 0.4)), "pale: may reach this far"),
+            (QBrush(painting.faded(painting.GREY, 0.4)), f"pale: {pale}"),
             (THIN, "too few rows to say"),
         ]
         x, y, line = 0.0, 0.0, self.fontMetrics().height() + 4

@@ -21,6 +21,10 @@ from .text import clipped
 
 _MARKS = {"✗": "The true class is not in this set.", "≈": "This set may hold an extra class."}
 RANGE_HELP = "A range shows what the caution and nonMAR gaps allow. It is no confidence interval."
+INTERVAL_HELP = (
+    "A range is the 95% interval for the row's true probability, and an estimate. "
+    "A row is decided on a narrower range, which the model's α sets."
+)
 _MARK_WIDTH = 16
 _MOST_LISTED = 12
 _NAMES_ROW = re.compile(r"(?i:(^|[\W_])(id|name)$)|[a-z](ID|Id|Name)$")
@@ -37,6 +41,8 @@ class ModelAnswers:
     right: Floats
     #: How many of the rows the model was trained on.
     n_trained_on: int = 0
+    #: Whether `shown_bounds` are the model's 95% interval.
+    has_interval: bool = False
 
     def rows(self, kind: str) -> Bools:
         if kind == "wrong":
@@ -189,18 +195,20 @@ def _bounds_column(
 
     has_numbers = len(names) <= painting.MOST_WIDE_BARS
     key = "  |  ".join(clipped(name, 11) for name in names) if has_numbers else "by class"
+    what = "95% interval" if answers.has_interval else "probability"
     return Column(
-        f"{answers.name} probability",
+        f"{answers.name} {what}",
         lambda row: "; ".join(ranges(row)),
         lambda: lower.max(axis=1),
         "Each class's probability: solid up to its lowest value, pale up to its highest. "
-        f"{RANGE_HELP} Sorts by the leading class's lowest.",
+        f"{INTERVAL_HELP if answers.has_interval else RANGE_HELP} "
+        "Sorts by the leading class's lowest.",
         lambda row: "\n".join(ranges(row)),
         lambda painter, rect, row: painting.draw_probabilities(
             painter, rect, lower[row], upper[row], colours
         ),
         painting.bars_width(len(names)),
-        short=f"{clipped(answers.name + ' probability', 30)}\n{key}",
+        short=f"{clipped(answers.name, 18)} {what}\n{key}",
     )
 
 

@@ -221,8 +221,11 @@ def _story(row: int, tried: list[str], found: WhatIf, narrowest: float) -> str:
     leading = (frame[list(times)].max(axis=1) + kept).nlargest(_MOST_CLASSES).index
     table = "".join(f"<th align=right>{when if tried else ''}</th>" for when in times)
     table = f"<tr><th></th>{table}</tr>" if tried else ""
+    kind = "interval_" if "before_interval_lower" in frame else ""
+    if kind:
+        table = f"<tr><td colspan={1 + len(times)} align=right><i>95% interval</i></td></tr>{table}"
     for name, own in frame[frame.index.isin(leading)].iterrows():
-        ends = [(own[f"{when}_lower"], own[f"{when}_upper"], own[when]) for when in times]
+        ends = [(own[f"{w}_{kind}lower"], own[f"{w}_{kind}upper"], own[w]) for w in times]
         ends = [(x, x, x) if high - low < narrowest else (low, high, x) for low, high, x in ends]
         ranges = (painting.probability_range(low, high) for low, high, _ in ends)
         cells = "".join(f"<td align=right><nobr>{escape(text)}</nobr></td>" for text in ranges)

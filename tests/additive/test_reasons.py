@@ -1,0 +1,137 @@
+"""Every reason and remedy is tried, as a user would try it."""
+
+import pickle
+
+import numpy as np
+import pytest
+from Orange.data import Table
+from scipy import sparse
+
+from orangecontrib.credal import (
+    AdditiveLearner,
+    Costs,
+    DecisionLearner,
+    ErrorLimit,
+    mark_non_mar,
+    remove_values,
+    single_changes,
+    what_if,
+    why_undecided,
+)
+from tests.shared import needs_shared, uci
+from tests.tables import changed, table
+
+from .tables import drawn, numbers
+
+HEART = Table("heart_disease")
+BLANKED = ["chest pain", "major vessels colored", "ST by exercise"]
+TRAIN, WHOLE = HEART[::2], HEART[1::2]
+GAPPY = mark_non_mar(
+    remove_values(WHOLE, BLANKED, 0.5, selective=False), training=False, test=False
+)
+
+
+@pytest.fixture(scope="module", params=[None, ErrorLimit(0.12), Costs(undecided=0.25)], ids=str)
+def model(request):
+    learner = AdditiveLearner()
+    return (DecisionLearner(learner, request.param) if request.param else learner)(TRAIN)
+
+
+def test_one_rows_explanation_is_that_of_the_batch(model):
+    rows = mark_non_mar(GAPPY[:30], BLANKED[1:])
+    frame, labels = model.explain_all(rows, details=True), model.predict_set(rows).labels()
+    assert frame.equals(model.explain_all(changed(rows, X=sparse.csr_matrix(rows.X)), details=True))
+    assert {"decided", "row gaps"} < set(frame["cause"])
+    for row, reason, classes in zip(rows, frame.itertuples(), labels, strict=True):
+        why = model.explain(row)
+        assert (why.cause, why.sentence, why.rival) == (reason.cause, reason.sentence, reason.rival)
+        assert (set(why.classes), why.cause == "decided") == (set(classes), len(classes) == 1)
+
+
+def test_each_value_to_measure_gives_the_set_that_was_foretold(model):
+    open_rows = np.flatnonzero(~model.predict_set(GAPPY).determinate)[:5]
+    tried = 0
+    for row in GAPPY[open_rows]:
+        for measurement in model.explain(row).measure_next:
+            for value, classes in list(measurement.sets.items())[::3]:
+                after = what_if(model, row, {measurement.feature: value}).after
+                assert set(after.classes) == set(classes)
+                tried += 1
+    assert tried > 8
+
+
+def test_measuring_decides_most_rows_that_are_told_to(model):
+    told = (model.explain_all(GAPPY)["cause"] == "row gaps").to_numpy()
+    assert told.sum() > 10
+    assert model.predict_set(WHOLE[told]).determinate.mean() > 0.5
+
+
+def test_clearing_the_marks_that_are_named_decides_the_row(model):
+    marked = mark_non_mar(GAPPY, BLANKED)
+    frame = model.explain_all(marked, details=True)
+    blamed = frame[frame["sentence"].str.contains("nonMAR gaps in this row")]
+    assert len(blamed) > 10
+    for row, names in blamed["cause_features"][:15].items():
+        cleared = mark_non_mar(marked[[row]], names, training=False, test=False)
+        assert model.predict_set(cleared).determinate.all()
+        for spared in names:
+            assert not model.predict_set(mark_non_mar(cleared, spared)).determinate.any()
+
+
+def test_single_changes_do_what_they_say_also_after_loading(model):
+    row = WHOLE[int(np.flatnonzero(~model.predict_set(WHOLE).determinate)[0])]
+    for own, given in (
+        (model, row),
+        (pickle.loads(pickle.dumps(model)), row.table[[row.row_index]]),
+    ):
+        found = single_changes(own, given)
+        assert "major vessels colored" in set(found["feature"])
+        for change in found.itertuples():
+            after = what_if(own, given, {change.feature: change.value}).after
+            assert after.classes == change.classes
+
+
+def test_a_special_value_is_among_the_single_changes():
+    rng = np.random.default_rng(0)
+    x = np.r_[np.full(60, 49.37), rng.uniform(0, 100, 1500)]
+    data = drawn(x, np.where(x == 49.37, 0.95, 0.1), rng)
+    assert single_changes(AdditiveLearner()(data), data[100])["change"].tolist() == ["x0 = 49.37"]
+
+
+def test_a_close_call_on_many_rows_is_balanced_and_a_rare_value_is_thin():
+    columns = {"f": ["even", "low", "high", "rare"], "y": ["a", "b"]}
+    rows = [("even", "a"), ("even", "b"), ("low", "a"), ("high", "b")] * 200
+    model = AdditiveLearner()(table(columns, [*rows, ("rare", "a"), ("rare", "b")]))
+    even, rare = (model.explain(table(columns, [(f, None)])) for f in ("even", "rare"))
+    assert (even.cause, rare.cause, rare.cause_features) == ("balanced", "few cases", ("f",))
+    assert "least sure points are those of f = rare" in rare.sentence
+    assert rare.evidence.loc["f", ["count_a", "total_a"]].tolist() == [1, 401]
+
+
+@needs_shared
+def test_few_training_rows_are_never_called_balanced():
+    data = uci("monks-1")
+    assert "balanced" not in set(AdditiveLearner()(data[::18]).explain_all(data)["cause"])
+
+
+def test_the_remedy_for_few_cases_works():
+    model = AdditiveLearner(alpha=0.2)(HEART[:60])
+    overview = why_undecided(model, HEART)
+    assert "raise α and lower the least odds" in overview.by_cause.loc["few cases", "remedy"]
+    bold = AdditiveLearner(alpha=1, odds=1)(HEART[:60])
+    assert bold.predict_set(HEART[overview.rows("cause", "few cases")]).determinate.all()
+
+
+def test_what_if_gives_the_interval():
+    model = AdditiveLearner()(TRAIN)
+    found = what_if(model, WHOLE[0], {"age": 30})
+    expected = model.probability_interval(found.row)[1][0]
+    assert found.probabilities["after_interval_upper"].tolist() == pytest.approx(expected)
+
+
+def test_a_model_of_one_class_says_so():
+    data = numbers([1, 2, 3], [1, 1, 1])
+    model = AdditiveLearner()(data)
+    assert str(model.explain(data[0])) == "Decided: training had no class but 'yes'."
+    with pytest.raises(ValueError, match="no class but 'yes'"):
+        model.points()

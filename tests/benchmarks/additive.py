@@ -1,0 +1,41 @@
+"""The additive model's CPU time against XGBoost's, and its growth with the table."""
+
+import time
+
+from Orange.classification import XGBClassifier
+
+from orangecontrib.credal import AdditiveLearner
+from tests.markdown import markdown_table
+from tests.measuring import peak_megabytes
+
+from .scorecard import numeric_rows
+
+
+def timed(job):
+    start = time.process_time()
+    return job(), time.process_time() - start
+
+
+def additive(_folder):
+    data, learners = numeric_rows(20_000), (AdditiveLearner(), XGBClassifier(n_jobs=1))
+    (ours, fit), (theirs, their_fit) = (timed(lambda x=x: x(data)) for x in learners)
+    predict, their_predict = (
+        min(timed(lambda job=job: job(data))[1] for _ in range(3))
+        for job in (ours.predict_set, theirs)
+    )
+    rows = [
+        [task, f"{own:.2f}", f"{own / other:.2f}"]
+        for task, own, other in (("Fit", fit, their_fit), ("Predict", predict, their_predict))
+    ]
+    return markdown_table(["20,000 × 20 numeric, 5 classes", "Seconds", "Over XGBoost"], rows)
+
+
+def additive_scale(_folder):
+    rows = []
+    for size in ((100_000, 20), (1_000_000, 20), (1000, 200), (1000, 2000)):
+        data = numeric_rows(*size)
+        peak, seconds = timed(
+            lambda d=data: peak_megabytes(lambda: AdditiveLearner()(d).predict_set(d))
+        )
+        rows.append([f"{size[0]:,} × {size[1]:,}", f"{seconds:.1f}", f"{peak:.0f}"])
+    return markdown_table(["Fit and predict, 5 classes", "Seconds", "MB beyond the table"], rows)

@@ -32,8 +32,8 @@ def test_a_tail_of_half_a_percent(seed):
 def test_two_codes_side_by_side(seed):
     rng = np.random.default_rng(seed)
     x = np.r_[np.full(100, -9), np.full(100, -8), rng.uniform(0, 100, 4800)]
-    model = LEARNER(drawn(x, np.select([x == -9, x == -8], [0.9, 0.02], 0.1 + x / 250), rng))
-    assert risks(model, [-9, -8, 3, 90]) == pytest.approx([0.9, 0.02, 0.11, 0.46], abs=0.08)
+    model = LEARNER(drawn(x, np.select([x == -9, x == -8], [0.9, 0.02], 0.25 + x / 250), rng))
+    assert risks(model, [-9, -8, 3, 90]) == pytest.approx([0.9, 0.02, 0.26, 0.61], abs=0.08)
 
 
 @each_seed
@@ -152,7 +152,7 @@ def test_other_units_dates_and_an_outlier_change_little():
 
 @pytest.mark.parametrize("numeric", [False, True])
 def test_a_wide_sparse_table_is_learned_without_making_it_dense(numeric, monkeypatch):
-    data = word_counts(1500, 1200, numeric=numeric)
+    data = word_counts(1500, 2000, numeric=numeric)
     dense_rows = changed(data[1000:], X=data.X[1000:].toarray())
     rival = (LogisticRegressionLearner()(data[:1000])(data[1000:]) == data.Y[1000:]).mean()
     for kind in (sparse.csr_matrix, sparse.csr_array):

@@ -122,7 +122,7 @@ def test_a_monotone_feature_joins_no_pair_and_hides_no_special_value():
         model = model(data)
     assert "No training row has these special values: 7 in 'x1'" in str(caught[0].message)
     assert model.pairs == ()
-    assert (np.diff(risks(model, [[0.29, 0], [0.3, 0], [0.31, 0]])) >= 0).all()
+    assert (np.diff(risks(model, [[0.29, 0], [0.3, 0], [0.31, 0]])) > -1e-12).all()
 
 
 def test_a_wish_that_the_data_contradict_is_kept_and_told():

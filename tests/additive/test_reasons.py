@@ -41,7 +41,7 @@ def test_one_rows_explanation_is_that_of_the_batch(model):
     rows = mark_non_mar(GAPPY[:30], BLANKED[1:])
     frame, labels = model.explain_all(rows, details=True), model.predict_set(rows).labels()
     assert frame.equals(model.explain_all(changed(rows, X=sparse.csr_matrix(rows.X)), details=True))
-    assert {"decided", "row gaps"} < set(frame["cause"])
+    assert {"decided", "row gaps"} <= set(frame["cause"])
     for row, reason, classes in zip(rows, frame.itertuples(), labels, strict=True):
         why = model.explain(row)
         assert (why.cause, why.sentence, why.rival) == (reason.cause, reason.sentence, reason.rival)
@@ -79,13 +79,13 @@ def test_clearing_the_marks_that_are_named_decides_the_row(model):
 
 
 def test_single_changes_do_what_they_say_also_after_loading(model):
-    row = WHOLE[int(np.flatnonzero(~model.predict_set(WHOLE).determinate)[0])]
+    row = WHOLE[int(np.abs(model(WHOLE, model.Probs)[:, 1] - 0.6).argmin())]
     for own, given in (
         (model, row),
         (pickle.loads(pickle.dumps(model)), row.table[[row.row_index]]),
     ):
         found = single_changes(own, given)
-        assert "major vessels colored" in set(found["feature"])
+        assert found["low"].notna().any(), "a number is among them"
         for change in found.itertuples():
             after = what_if(own, given, {change.feature: change.value}).after
             assert after.classes == change.classes

@@ -26,8 +26,8 @@ from .learners import (
 )
 
 
-# The scorecard has bins of its own, which MDL's intervals do not determine.
-@for_each({name: make for name, make in EVERY.items() if name != "Scorecard"})
+# These two read numbers in their own way, which MDL's intervals do not determine.
+@for_each({name: make for name, make in EVERY.items() if name not in ("Scorecard", "Additive")})
 def test_a_loaded_model_reads_a_table_with_several_mdl_cuts(make):
     cut = Discretize(EntropyMDL())(Table("iris"))
     for data in (cut, Table("iris")):

@@ -50,7 +50,7 @@ def create(kind, **settings):
         if hasattr(kind, component):  # Orange would reuse the last widget's, if none are given
             settings.setdefault(component, {})
     if is_new and hasattr(kind, "default_base"):  # or those parts would pass for an old workflow's
-        settings["default_base"] = kind.default_base
+        settings["default_base"] = kind.default_base.default
     widget = kind.__new__(kind, signal_manager=DummySignalManager(), stored_settings=settings)
     widget.__init__()
     widget.connected = {}

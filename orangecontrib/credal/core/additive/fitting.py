@@ -31,7 +31,7 @@ _FIRST_ROUNDS, _LATER_ROUNDS = 9, 2
 #: How often the residuals are searched for breaks, and for pairs, while that finds any.
 _BREAK_SEARCHES, _PAIR_SEARCHES = 4, 3
 #: A pair must gain this times log(pairs tried) in log evidence, and at least the second.
-_PAIR_PRICE, _LEAST_PAIR_PRICE = 0.7, 2.0
+_PAIR_PRICE, _LEAST_PAIR_PRICE = 0.9, 2.5
 #: Pairs are sought among this many features, those whose points vary most.
 _MOST_PAIRED = 40
 #: The share of the features that survive a round of shortening.

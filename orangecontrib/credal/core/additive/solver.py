@@ -52,6 +52,7 @@ class Solver:
         self._kinds = np.unique(kinds, return_inverse=True)[1]
         self._usual = np.array([USUAL_VARIANCE[kind] for kind in kinds])
         self._signs = np.repeat([part.sign for _, part in design.parts], design.sizes)
+        self._last_inverse: tuple[Curvature, Floats, Curvature] | None = None
         self.variances = self._usual.copy()
         n_features = sum(len(basis.axes) == 1 for basis in design.bases)
         is_shared = np.isin(kinds, ["slope", "bends", "steps", "values", "gap"])
@@ -141,14 +142,20 @@ class Solver:
     def _step(self, curvature: Curvature, tolerance: float) -> float:
         """Take a projected Newton step, halved until it helps. Return the gain that it aimed at."""
         (downhill, is_held), start, loss = self._downhill(), self.coefficients, self._loss()
-        inverse = curvature.inverse(self.precisions + _PINNED * is_held)
-        step = self._newton_step(downhill, inverse, is_held, tolerance)
+        step = self._newton_step(downhill, self._inverse(curvature, is_held), is_held, tolerance)
         for halvings in range(30):
             self._move_to(self._within_bounds(start + step / 2**halvings))
             if self._loss() <= loss * (1 + 1e-13):
                 return float(np.vdot(step, downhill)) / 2
         self._move_to(start)
         return 0.0
+
+    def _inverse(self, curvature: Curvature, is_held: Bools) -> Curvature:
+        """Several steps in a row ask for the same."""
+        precisions, last = self.precisions + _PINNED * is_held, self._last_inverse
+        if last is None or last[0] is not curvature or (last[1] != precisions).any():
+            last = self._last_inverse = curvature, precisions, curvature.inverse(precisions)
+        return last[2]
 
     def _newton_step(
         self, downhill: Floats, inverse: Curvature, is_held: Bools, tolerance: float
@@ -184,7 +191,7 @@ class Solver:
         coefficients, before = self.coefficients, self.precisions
         for turn in range(_UPDATES):
             precisions = self.precisions
-            inverse = curvature.inverse(precisions + _PINNED * ~is_free)
+            inverse = self._inverse(curvature, ~is_free)
             if turn:  # where the maximum has moved to, in the quadratic approximation
                 coefficients = self.coefficients + inverse.times(
                     self.coefficients * (before - precisions)

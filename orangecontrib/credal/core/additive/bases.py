@@ -88,11 +88,10 @@ def number_basis(feature: int, tally: Tally, form: Form) -> Basis:
     knots, shares = _knots(tally, form, _KNOTS)
     jumps, special = np.sort(form.jumps), np.sort(form.special)
     axis = Axis(feature, np.sort(np.r_[np.setdiff1d(knots, jumps), jumps, jumps]), special)
-    on_curve = locate(Axis(feature, knots), axis.knots)
-    parts = [
-        Part(kind, _padded(on_curve.read(shapes), axis), form.special, form.direction)
-        for kind, shapes in _curve_shapes(knots, shares, form.direction)
-    ]
+    parts = []
+    for kind, shapes in _curve_shapes(knots, shares, form.direction):
+        shapes = locate(Axis(feature, knots), axis.knots).read(shapes) if len(jumps) else shapes
+        parts.append(Part(kind, _padded(shapes, axis), form.special, form.direction))
     for jump in jumps.tolist():
         is_above = np.arange(len(axis.knots)) > np.searchsorted(axis.knots, jump)
         above = tally.weights[tally.values >= jump].sum() / tally.weights.sum()

@@ -17,7 +17,8 @@ _KEPT_CELLS = 12_000_000
 #: Beyond this many entries, Φ is kept in single precision.
 _MANY_ENTRIES = 20_000_000
 #: The whole curvature is used for up to this many shapes, and this many products a row.
-_MOST_SHAPES, _MOST_PRODUCTS = 1000, 4_000_000
+_MOST_SHAPES, _MOST_PRODUCTS = 1000, 10_000_000
+_FEW_PRODUCTS = 1_500_000
 
 
 class Design:
@@ -95,15 +96,20 @@ class Design:
     def _squares(self) -> sparse.csr_array:
         return self.shapes.power(2)
 
-    def curvature(self, by_row: Floats) -> Curvature:
-        """Return Zᵀ·diag(h)·Z for each class's h; or only its diagonal, if that is too large."""
-        by_row = by_row[:1] if len(by_row) == 2 else by_row  # two classes have the same
+    def curvature(self, by_row: Floats, rough: bool = False) -> Curvature:
+        """Return Zᵀ·diag(h)·Z for each class's h; or only its diagonal, if that is too large.
+
+        Two classes have the same h. If a `rough` one will do, many classes share their mean.
+        """
+        is_dear = self._is_full and self.n_shapes**2 * len(by_row) > _FEW_PRODUCTS
+        if len(by_row) == 2 or (rough and is_dear):
+            by_row = by_row.mean(axis=0, keepdims=True)
         if not self._is_full:
             # A row between two knots counts as a share of a row at each.
             return DiagonalCurvature(np.asarray(self._squares.T @ self.by_slot(by_row)).T)
         grams = np.zeros((len(by_row), self.n_shapes, self.n_shapes))
-        whole = None if self._kept is None else [(slice(None), self._kept)]
-        for block, z in whole or self._dense_blocks():
+        kept = self._kept
+        for block, z in self._dense_blocks() if kept is None else [(slice(None), kept)]:
             for gram, roots in zip(grams, np.sqrt(by_row[:, block]), strict=True):
                 self._pulse()
                 scaled = z * roots

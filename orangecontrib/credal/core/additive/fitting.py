@@ -24,12 +24,14 @@ from .centring import fitted_lines
 from .design import Design
 from .lines import Line
 from .sample import Sample
-from .search import BreakScan, pair_gains
+from .search import Break, BreakScan, pair_gains
 from .solver import Memory, Solver
 
 _FIRST_ROUNDS, _LATER_ROUNDS = 9, 2
 #: How often the residuals are searched for breaks, and for pairs, while that finds any.
 _BREAK_SEARCHES, _PAIR_SEARCHES = 4, 3
+#: A number is searched again if its best break was within this much log evidence of passing.
+_NEAR_MISS = 4.0
 #: A pair must gain this times log(pairs tried) in log evidence, and at least the second.
 _PAIR_PRICE, _LEAST_PAIR_PRICE = 0.9, 2.5
 #: Pairs are sought among this many features, those whose points vary most.
@@ -39,7 +41,7 @@ _SURVIVORS = 0.6
 #: Data contradict a direction if the free curve goes against it by this many standard errors.
 _CONTRADICTION = 3.0
 #: Lines with less log evidence than this, taken together, may be noise. Their priors shrink so.
-_LEAST_EVIDENCE, _DAMPING = 2.0, 0.2
+_LEAST_EVIDENCE, _DAMPING = 4.0, 0.2
 #: A pair with under this share of the best one's gain may only echo it, and waits a search.
 _ECHO = 0.25
 
@@ -143,21 +145,22 @@ class Builder:
             for j in self._singles
             if not self._n_values[j] and len(self._sample.column(j).values) > 2
         ]
+        tried = numbers
         for _ in range(_BREAK_SEARCHES if numbers else 0):
-            if not (forms := self._breaks(numbers)):
+            found = self._breaks(tried, len(numbers))
+            if not (forms := {j: form for j, (gain, form) in found.items() if gain > 0}):
                 return
             self._forms |= forms
             for feature in forms:
                 self._shape(feature)
             self._refit()
+            tried = [j for j in found if found[j].gain > -_NEAR_MISS]
 
-    def _breaks(self, numbers: list[int]) -> dict[int, Form]:
-        scan, found = BreakScan(self.solver, len(numbers)), {}
-        for feature in numbers:
+    def _breaks(self, tried: list[int], n_numbers: int) -> dict[int, Break]:
+        scan, found = BreakScan(self.solver, n_numbers), {}
+        for feature in tried:
             self._pulse()
-            gain, form = scan.best(self._singles[feature], self._forms[feature])
-            if gain > 0:
-                found[feature] = form
+            found[feature] = scan.best(self._singles[feature], self._forms[feature])
         return found
 
     def _add_pairs(self) -> None:

@@ -84,7 +84,8 @@ class BreakScan:
             return _NO_BREAK
         tried = tried[np.argsort(-sums.counts[tried], kind="stable")[:_THRESHOLDS]]
         slopes, curvatures, expected = (x[:, tried] for x in sums[1:4])
-        left = curve.unexplained(curvatures, curvatures[:, :, None] * curve.at(sums.values[tried]))
+        shared = curvatures[:, :, None] * curve.at(sums.values[tried])
+        slopes, left = curve.beyond(slopes, curvatures, shared)
         skews = np.sign(slopes) * (1 - 2 * expected / expected.sum(axis=0))
         gains = log_evidence(slopes, left, USUAL_VARIANCE["special"], skews.clip(0.01))
         # Where few values repeat, those that do are likely to be codes.
@@ -105,7 +106,7 @@ class BreakScan:
         is_open &= np.isfinite(cuts) & ~np.isin(cuts, form.jumps)
         if not is_open.any():
             return _NO_BREAK
-        left = curve.unexplained(curvatures, above(curve.by_run))
+        slopes, left = curve.beyond(slopes, curvatures, above(curve.by_run))
         gains = np.where(is_open, log_evidence(slopes, left, USUAL_VARIANCE["jump"]), -np.inf)
         jumps = *form.jumps, float(cuts[gains.argmax()])
         return Break(gains.max() - self._price, form._replace(jumps=jumps))
@@ -122,13 +123,19 @@ class _Sums(NamedTuple):
 
 
 class _Curve:
-    """What a number's present shapes can do already is no evidence for a new one."""
+    """What a number's present shapes could do is no evidence for a new one.
+
+    They are given at least their usual prior here. Where the fit has shrunk them further, any new
+    shape would otherwise win merely by being freer.
+    """
 
     def __init__(self, basis: Basis, memory: Memory, sums: _Sums) -> None:
         (axis,), parts = basis
         self._axis = axis._replace(special=NO_NUMBERS)
         self._shapes = np.hstack([np.ones((axis.size, 1)), *(part.shapes for part in parts)])
-        variances = [memory[basis.features, part.kind, part.key][1] for part in parts]
+        fitted = [memory[basis.features, part.kind, part.key] for part in parts]
+        coefficients = np.hstack([np.zeros((len(sums.slopes), 1)), *(own for own, _ in fitted)])
+        variances = [max(v, USUAL_VARIANCE[p.kind]) for p, (_, v) in zip(parts, fitted, strict=True)]
         sizes = [1, *(part.shapes.shape[1] for part in parts)]
         precisions = 1 / np.repeat([USUAL_VARIANCE["intercept"], *variances], sizes)
         self.starts = _run_starts(len(sums.values))
@@ -138,13 +145,19 @@ class _Curve:
         self.by_run = np.add.reduceat(sums.curvatures, self.starts, axis=1)[:, :, None] * shapes
         grams = shapes.T @ self.by_run
         self._covariances = np.linalg.inv(grams + np.diag(precisions + 1e-12 * grams.max()))
+        slopes = np.add.reduceat(sums.slopes, self.starts, axis=1) @ shapes
+        self._slopes = (slopes - precisions * coefficients)[:, :, None]
 
     def at(self, values: Floats) -> Floats:
         return locate(self._axis, values).read(self._shapes)
 
-    def unexplained(self, curvatures: Floats, shared: Floats) -> Floats:
-        """Return V - cᵀ·H⁻¹·c, for new shapes with curvature V and cross terms c."""
-        return np.asarray(curvatures - ((shared @ self._covariances) * shared).sum(axis=2))
+    def beyond(self, slopes: Floats, curvatures: Floats, shared: Floats) -> tuple[Floats, Floats]:
+        """Return U - cᵀ·H⁻¹·g and V - cᵀ·H⁻¹·c, for new shapes whose cross terms are c."""
+        along = shared @ self._covariances
+        return (
+            slopes - (along @ self._slopes)[:, :, 0],
+            curvatures - np.einsum("kij,kij->ki", along, shared),
+        )
 
 
 def _run_starts(n_values: int) -> Ints:
@@ -171,8 +184,10 @@ def pair_gains(
     sample, locator = solver.design.sample, Locator([side.axis for side in sides])
     features = [side.axis.feature for side in sides]
     starts = np.cumsum([0, *(side.shapes.shape[1] for side in sides)])
-    slopes, curvatures = np.zeros((2, sample.n_classes, starts[-1], starts[-1]))
+    slopes, curvatures, scatters = np.zeros((3, sample.n_classes, starts[-1], starts[-1]))
     residuals, row_curvatures = solver.residuals(), solver.row_curvatures()
+    # Heavy rows, a rare class or a poor fit make the slopes scatter more than the curvature says.
+    row_scatters = residuals**2 / sample.counts * (sample.n_classes / (sample.n_classes - 1))
     for block, cells in sample.blocks(starts[-1]):
         slot, share = locator.locate(dense_columns(cells, features), np.arange(len(sides)))
         z = np.hstack(
@@ -183,6 +198,8 @@ def pair_gains(
             pulse()
             slopes[c] += (z.T * residuals[c, block]) @ z
             curvatures[c] += (squares.T * row_curvatures[c, block]) @ squares
+            scatters[c] += (squares.T * row_scatters[c, block]) @ squares
+    curvatures = np.maximum(curvatures, scatters)
     each = np.array([log_evidence(slopes, curvatures, variance) for variance in _PAIR_VARIANCES])
     gains = np.add.reduceat(np.add.reduceat(each, starts[:-1], 1), starts[:-1], 2).max(axis=0)
     return {

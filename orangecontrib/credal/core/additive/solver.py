@@ -93,7 +93,8 @@ class Solver:
     def learn(self, most_rounds: int) -> None:
         """Take turns at the coefficients and at their prior variances."""
         for _ in range(most_rounds):
-            before, curvature = self.probabilities, self.design.curvature(self.row_curvatures())
+            before = self.probabilities
+            curvature = self.design.curvature(self.row_curvatures(), rough=True)
             self._step(curvature, 0.03)
             self._step(curvature, 0.03)
             self._update_variances(curvature)

@@ -18,6 +18,7 @@ from orangecanvas import styles
 from orangecanvas.canvas.scene import CanvasScene
 
 from orangecontrib.credal import (
+    AdditiveLearner,
     DecisionLearner,
     ErrorLimit,
     LNCCLearner,
@@ -30,7 +31,7 @@ from orangecontrib.credal import (
 from orangecontrib.credal.tutorials.headless import DEMO, flush_deletions, registry, run_workflow
 from tests.shared import ROOT
 from tests.tables import crowded
-from tests.widgets.driving import WIDGETS, create, send, wait
+from tests.widgets.driving import WIDGETS, choose, create, send, wait
 
 
 def pause(seconds=0.15):
@@ -53,14 +54,19 @@ def fill(widget, data):
         widget.forest.selected.emit()
     elif widget.name == "Evidence Viewer":
         widget.n_features = 5
-        send(widget, model=ScorecardLearner()(data))
+        send(widget, model=AdditiveLearner()(data))
+    elif widget.name == "Credal Additive Model":
+        send(widget, data=data)
+        if "age" in data.domain:
+            widget.editor.add_button.click()
+            choose(widget.editor.controls(0)[1], "1")
     elif widget.name == "Decision Rule":
         widget.aims.aim = 4
         send(widget, data=data)
     elif widget.name == "Credal Predictions":
         widget.with_reasons = True
         is_new = np.arange(len(data)) % 4 == 0
-        model = DecisionLearner(rule=ErrorLimit(0.1))(data[~is_new])
+        model = DecisionLearner(AdditiveLearner(), ErrorLimit(0.1))(data[~is_new])
         model.name = "Rule"
         new = remove_values(data[is_new], data.domain.attributes[2:3], 0.15, selective=False)
         send(widget, data=new, models=[model])

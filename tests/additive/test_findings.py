@@ -150,6 +150,21 @@ def test_other_units_dates_and_an_outlier_change_little():
     )
 
 
+def test_a_column_that_is_either_zero_or_infinite():
+    y = np.arange(40) % 2
+    data = changed(numbers(y, y), X=np.where(y, np.inf, 0)[:, None])
+    assert (LEARNER(data)(data) == y).all()
+
+
+@pytest.mark.parametrize("weight", [1e-300, 1e15, 1e300])
+@pytest.mark.parametrize("name", ["iris", "titanic"])
+def test_extreme_weights_give_the_same_best_guesses(name, weight):
+    data = Table(name)
+    model = LEARNER(changed(data, W=np.full(len(data), weight)))
+    assert (model(data) == LEARNER(data)(data)).mean() > 0.98
+    assert np.isfinite(model.probability_interval(data)).all()
+
+
 @pytest.mark.parametrize("numeric", [False, True])
 def test_a_wide_sparse_table_is_learned_without_making_it_dense(numeric, monkeypatch):
     data = word_counts(1500, 2000, numeric=numeric)

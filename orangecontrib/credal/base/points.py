@@ -38,6 +38,10 @@ class Axis(NamedTuple):
     def is_number(self) -> bool:
         return bool(len(self.cuts) or len(self.knots))
 
+    def short_values(self) -> list[str]:
+        """Return `values`, with a curve's knots rounded."""
+        return [*(self.cut_texts() if len(self.knots) else ()), *self.values[len(self.knots) :]]
+
     def joined(self, is_step: np.ndarray) -> "Axis":
         """Keep only the cuts at which `is_step`."""
         cuts = self.cuts[is_step]
@@ -49,7 +53,14 @@ class Axis(NamedTuple):
         """Return the labels of the cuts, or of a curve's knots."""
         source = self.feature if len(self.knots) else self.feature.compute_value.variable
         places = self.knots if len(self.knots) else self.cuts
-        return [source.str_val(x) if source.is_time else f"{x:.6g}" for x in places]
+        if source.is_time:
+            return [source.str_val(x) for x in places]
+        if not len(self.knots):
+            return [f"{x:.6g}" for x in places]
+        # A knot is a row's value, which may have any number of digits.
+        digits = 3 + int(np.log10(np.abs(places).max() / (np.ptp(places) or np.inf) + 1))
+        rounded = (float(f"{x:.{digits}g}") if x % 1 else x for x in places)
+        return [f"{x:.{max(digits, 6)}g}" for x in rounded]
 
 
 POINTS_CURE = "Use a Credal Additive Model, or a Credal Scorecard, NCC, NCC-EDM or TANC model."

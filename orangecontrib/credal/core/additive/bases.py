@@ -115,7 +115,8 @@ def _knots(tally: Tally, form: Form, most: int) -> tuple[Floats, Floats]:
         # By the root of its weight, a very common value such as 0 leaves knots for the others.
         below = np.sqrt(weights[is_finite]).cumsum()
         wanted = np.linspace(0, 1, most).clip(_TAIL, 1 - _TAIL) * below[-1] * (1 - 1e-9)
-        knots = np.unique(knots[np.searchsorted(below, wanted)])
+        chosen = np.unique(knots[np.searchsorted(below, wanted)])
+        knots = chosen if len(chosen) > 1 else knots[[0, -1]]
     place = np.interp(values, knots, np.arange(len(knots)))
     slot, share = place.astype(int), place % 1
     rows = np.bincount(slot, weights * (1 - share), len(knots))

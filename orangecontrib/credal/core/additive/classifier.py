@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
+from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks, stored_rows
 from ..common.progress import Progress, no_progress
 from .layout import Cells, Layout, dense_columns, locate
 from .lines import Line
@@ -114,6 +114,20 @@ class AdditiveClassifier:
             found[block] = each.min(axis=2).max(axis=1)
         return found
 
+    def variances_by_line(self, cells: Floats, a: Ints, b: Ints) -> Floats:
+        """Return rows × lines: each line's share of σ², for each dense row's classes a and b."""
+        placed, starts = self._layout.place(cells).stored, self._layout.starts
+        rows, slots, variances = (
+            stored_rows(placed),
+            placed.indices,
+            self._by_slot[:, self.n_classes :],
+        )
+        places = rows * len(self.lines) + np.searchsorted(starts, slots % starts[-1], "right") - 1
+        shares = placed.data * (variances[slots, a[rows]] + variances[slots, b[rows]])
+        return np.bincount(places, shares, len(cells) * len(self.lines)).reshape(
+            -1, len(self.lines)
+        )
+
     def _blocks(self, rows: Rows, progress: Progress) -> Iterator[tuple[slice, Contrasts]]:
         cells_each = self._layout.entries_per_row(rows.cells) + 4 * self.n_classes**2
         for block in blocks(len(rows), cells_each, progress):
@@ -160,7 +174,7 @@ def line_contrasts(line: Line, values: Floats, is_hidden: Bools) -> Contrasts:
         own = values[rows if len(known) else rows[:1]]
         table = _read_axes(line, both, known.tolist(), own).reshape(len(own), -1, 2 * n_classes)
         if len(known) == len(line.axes):
-            table = np.hstack([table[:, 0, :n_classes], line_variances(line, own)])[:, None]
+            table = np.hstack([table[:, 0, :n_classes], _line_variances(line, own)])[:, None]
         least, most = np.inf, 0.0
         for slots in blocks(table.shape[1], len(own) * n_classes**2):
             each = contrasts_of(table[:, slots, :n_classes], table[:, slots, n_classes:])
@@ -175,7 +189,7 @@ def line_values(line: Line, table: Floats, values: Floats) -> Floats:
     return _read_axes(line, table, range(len(line.axes)), values)
 
 
-def line_variances(line: Line, values: Floats) -> Floats:
+def _line_variances(line: Line, values: Floats) -> Floats:
     variances = line_values(line, line.variances, values)
     if len(line.axes) != 1:
         return variances

@@ -118,6 +118,11 @@ class Builder:
         if n_values := self._n_values[feature]:
             basis = category_basis(feature, n_values, tally)
         else:
+            is_infinite = np.isinf(tally.values)
+            if is_infinite.any() and (~is_infinite).sum() < 2 and not form.direction:
+                # With no curve to lie at an end of, an infinity would not be told from the rest.
+                form = form._replace(special=tuple({*form.special, *tally.values[is_infinite]}))
+                self._forms[feature] = form
             basis = number_basis(
                 feature, tally, form if self._is_bound else form._replace(direction=0)
             )

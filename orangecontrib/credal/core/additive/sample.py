@@ -15,6 +15,8 @@ from .layout import Cells
 _FEW_CELLS = 100_000
 #: Up to this many cells, a column is sorted only once.
 _KEPT_CELLS = 5_000_000
+#: Larger weights are whole only because floats have no more digits.
+_MOST_COUNT = 2.0**53
 #: Equal rows are copies if fewer than this many such rows are expected by chance.
 _TOO_UNLIKELY = 0.001
 
@@ -67,7 +69,7 @@ class Sample:
         self.classes = classes[self.rows]
         self._columns: dict[int, Column] = {}
 
-        is_count = bool((weights % 1 == 0).all())
+        is_count = bool((weights % 1 == 0).all() and weights.max() < _MOST_COUNT)
         weights = weights if is_count else weights / weights.max()
         merged = np.bincount(twin, weights)
         #: How many independent rows each distinct row stands for.

@@ -135,7 +135,9 @@ class _Curve:
         self._shapes = np.hstack([np.ones((axis.size, 1)), *(part.shapes for part in parts)])
         fitted = [memory[basis.features, part.kind, part.key] for part in parts]
         coefficients = np.hstack([np.zeros((len(sums.slopes), 1)), *(own for own, _ in fitted)])
-        variances = [max(v, USUAL_VARIANCE[p.kind]) for p, (_, v) in zip(parts, fitted, strict=True)]
+        variances = [
+            max(v, USUAL_VARIANCE[p.kind]) for p, (_, v) in zip(parts, fitted, strict=True)
+        ]
         sizes = [1, *(part.shapes.shape[1] for part in parts)]
         precisions = 1 / np.repeat([USUAL_VARIANCE["intercept"], *variances], sizes)
         self.starts = _run_starts(len(sums.values))

@@ -5,9 +5,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..additive.classifier import AdditiveClassifier, Rows, line_variances
+from ..additive.classifier import AdditiveClassifier, Rows
 from ..additive.lines import Axis
-from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks, reported_blocks
+from ..common.arrays import TOLERANCE, Bools, Floats, blocks, reported_blocks
 from ..common.logs import softmax
 from ..common.progress import Progress, nth_part
 from .diagnosis import Diagnosis, are_small, ranked
@@ -103,7 +103,8 @@ def balanced_or_thin(
     is_thin[every, leaders] = False
     thin, rivals = np.flatnonzero(is_thin.any(axis=1)), order[:, 1].copy()
     rivals[thin] = np.where(is_thin, scores, -np.inf)[thin].argmax(axis=1)
-    widest = _widest_lines(classifier, rows.take(thin), leaders[thin], rivals[thin])
+    by_line = classifier.variances_by_line(rows.cells[thin], leaders[thin], rivals[thin])
+    widest = by_line.round(9).argmax(axis=1)
     blamed = dict(zip(thin.tolist(), widest.tolist(), strict=True))
     # On few rows the penalties shrink every line, and its variance with it.
     is_small = are_small(classifier.lines[0].rows, rows.cells.shape[1])
@@ -115,14 +116,3 @@ def balanced_or_thin(
         )
         for row, (a, b) in enumerate(zip(leaders.tolist(), rivals.tolist(), strict=True))
     ]
-
-
-def _widest_lines(classifier: AdditiveClassifier, rows: Rows, a: Ints, b: Ints) -> Ints:
-    """Return the line with the greatest variance in each row, for its classes a and b."""
-    widest, most, every = np.zeros(len(rows), dtype=int), np.zeros(len(rows)), np.arange(len(rows))
-    for place, line in enumerate(classifier.lines if len(rows) else ()):
-        variances = line_variances(line, rows.cells[:, list(line.features)])
-        variance = (variances[every, a] + variances[every, b]).round(9)
-        widest[variance > most] = place
-        most = np.maximum(most, variance)
-    return widest

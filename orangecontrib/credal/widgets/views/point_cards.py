@@ -184,10 +184,11 @@ class Card(QGraphicsRectItem):
         """Label as many of a number's cuts as have room."""
         free, metrics = 0.0, self._view.fontMetrics()
         for label, x in zip(axis.cut_texts(), places, strict=True):
-            if x - (room := metrics.horizontalAdvance(label)) / 2 > free:
+            room = metrics.horizontalAdvance(label)
+            if (middle := min(x, self._width - 3 - room / 2)) - room / 2 > free:
                 self._rule(QLineF(x, tick, x, tick + 3))
-                self._text(label, x, y, room + 2, 0.5)
-                free = x + room / 2 + 6
+                self._text(label, middle, y, room + 2, 0.5)
+                free = middle + room / 2 + 6
 
     def _grid(self, top: float) -> float:
         """Categories run down if they can, as their names have more room there."""
@@ -204,12 +205,17 @@ class Card(QGraphicsRectItem):
         if len(head.cuts) == len(columns) - 1 > 2:
             places = [left + step * n for n in range(1, len(columns))]
             self._mark_cuts(head, places, y - 2, y + line / 2 - 3)
+        elif head.feature.is_time and len(head.knots) == len(columns):
+            places = [left + step * (n + 0.5) for n in range(len(columns))]
+            self._mark_cuts(head, places, y - 2, y + line / 2 - 3)
         else:
             for place, column in enumerate(columns):
-                self._text(head.values[column], left + (place + 0.5) * step, y, step - 4, 0.5)
+                self._text(
+                    head.short_values()[column], left + (place + 0.5) * step, y, step - 4, 0.5
+                )
         for row in rows:
             y += line
-            self._text(side.values[row], left - 6, y, left - 12, 1)
+            self._text(side.short_values()[row], left - 6, y, left - 12, 1)
             for place, column in enumerate(columns):
                 rect = QRectF(left + place * step, y - line / 2, step - 1, line - 1)
                 self._cell(rect, (column, row) if down else (row, column))

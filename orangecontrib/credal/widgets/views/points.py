@@ -81,9 +81,10 @@ class PointsView(SceneView):
 
     def _reach(self) -> float:
         """Sure points set the scale. A range that is wide for want of rows runs off the edge."""
-        most = max(
-            float(np.abs(t.sure if t.points is None else t.points).max()) for t in self._terms
-        )
+        sizes = [term.sure for term in self._terms]
+        if self._has_intervals:  # a pair's cells show their numbers, and its corners reach far
+            sizes = [t.points for t in self._terms if t.points is not None and t.kind != "pair"]
+        most = max(float(np.abs(points).max()) for points in sizes)
         # A curve that was cut off would look flat.
         widest = float(np.ceil(1.1 * most)) if self._has_intervals else _REACHES[-1]
         return next((reach for reach in _REACHES if reach >= 1.1 * most), widest)

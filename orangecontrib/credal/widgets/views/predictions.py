@@ -208,7 +208,7 @@ def _bounds_column(
             painter, rect, lower[row], upper[row], colours
         ),
         painting.bars_width(len(names)),
-        short=f"{clipped(answers.name, 18)} {what}\n{key}",
+        short=f"{clipped(answers.name, 24)} {what}\n{key}",
     )
 
 

@@ -1,4 +1,4 @@
-"""Where a Table becomes the cells of an additive model: numbers as they are, categories as codes."""
+"""Where a Table becomes an additive model's cells: numbers as they are, categories as codes."""
 
 from collections.abc import Sequence
 

@@ -17,6 +17,8 @@ _FEW_CELLS = 100_000
 _KEPT_CELLS = 5_000_000
 #: Larger weights are whole only because floats have no more digits.
 _MOST_COUNT = 2.0**53
+#: No table counts as more rows than this, as rounding would then outweigh the penalties.
+_MOST_ROWS = 1e9
 #: Equal rows are copies if fewer than this many such rows are expected by chance.
 _TOO_UNLIKELY = 0.001
 
@@ -79,6 +81,7 @@ class Sample:
             else merged**2 / np.bincount(twin, weights**2)
         )
         self.weights = merged / self._weight_of_one(merged, is_count)
+        self.weights *= min(1, _MOST_ROWS / self.weights.sum())
         self.total = float(self.weights.sum())
 
     def __len__(self) -> int:
@@ -114,11 +117,14 @@ class Sample:
         return sparse.csc_array(self.cells[self.rows])
 
     def _are_copies(self, merged: Floats, progress: Progress) -> np.ndarray:
-        """Tell which rows are too unlikely to have come twice: rows × Π their values' shares."""
+        """Tell which rows are too unlikely to have come twice.
+
+        Chance gives  distinct rows × Π their values' shares  of them, however often all are copied.
+        """
         if merged.max() <= 1:
             return np.zeros(len(self), dtype=bool)
         total = float(merged.sum())
-        logs, of_zeros = np.log(np.bincount(self.classes, merged)[self.classes]), 0.0
+        logs, of_zeros = np.log(np.bincount(self.classes, merged) * len(self) / total)[self.classes], 0.0
         for done, feature in enumerate(self.features.tolist()):
             progress(done / len(self.features))
             column = self.column(feature)

@@ -6,6 +6,7 @@ from Orange.classification import LogisticRegressionLearner
 from Orange.data import Table
 from scipy import sparse
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.credal import AdditiveLearner
 from tests.synthetic import word_counts
@@ -169,7 +170,8 @@ def test_extreme_weights_give_the_same_best_guesses(name, weight):
 def test_a_wide_sparse_table_is_learned_without_making_it_dense(numeric, monkeypatch):
     data = word_counts(1500, 2000, numeric=numeric)
     dense_rows = changed(data[1000:], X=data.X[1000:].toarray())
-    rival = (LogisticRegressionLearner()(data[:1000])(data[1000:]) == data.Y[1000:]).mean()
+    logistic = LogisticRegression().fit(data.X[:1000], data.Y[:1000])
+    rival = logistic.score(data.X[1000:], data.Y[1000:])
     for kind in (sparse.csr_matrix, sparse.csr_array):
         monkeypatch.setattr(kind, "toarray", _narrow_only(kind.toarray))
     model = LEARNER(data[:1000])

@@ -79,7 +79,7 @@ def test_a_monotone_fit_is_the_maximum_within_its_bounds(seed, direction):
     assert (direction * np.diff(curve.points[: len(curve.axes[0].knots), 1]) >= 0).all()
 
 
-@pytest.mark.parametrize("limit", ["_KEPT_CELLS", "_MOST_SHAPES", "_MANY_ENTRIES"])
+@pytest.mark.parametrize("limit", ["_KEPT_CELLS", "_MOST_SHAPES", "_MANY_ENTRIES", "_MUCH_WORK"])
 @pytest.mark.parametrize("given", [np.asarray, sparse.csr_array])
 def test_the_ways_for_large_tables_reach_the_maximum_too(monkeypatch, limit, given):
     monkeypatch.setattr(design_module, "_KEPT_CELLS", 0)

@@ -18,7 +18,8 @@ _KEPT_CELLS = 12_000_000
 _MANY_ENTRIES = 20_000_000
 #: The whole curvature is used for up to this many shapes, and this many products a row.
 _MOST_SHAPES, _MOST_PRODUCTS = 1000, 10_000_000
-_FEW_PRODUCTS = 1_500_000
+#: Beyond this many products in all, the classes share a curvature until the last steps.
+_MUCH_WORK = 2e9
 
 
 class Design:
@@ -101,7 +102,8 @@ class Design:
 
         Two classes have the same h. If a `rough` one will do, many classes share their mean.
         """
-        is_dear = self._is_full and self.n_shapes**2 * len(by_row) > _FEW_PRODUCTS
+        work = self.n_shapes**2 * len(by_row) * (len(self.sample) + self.n_shapes)
+        is_dear = self._is_full and work > _MUCH_WORK
         if len(by_row) == 2 or (rough and is_dear):
             by_row = by_row.mean(axis=0, keepdims=True)
         if not self._is_full:

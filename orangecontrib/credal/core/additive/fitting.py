@@ -27,15 +27,18 @@ from .sample import Sample
 from .search import Break, BreakScan, pair_gains
 from .solver import Memory, Solver
 
+#: The most rounds of learning the penalties: from scratch, and after the lines have changed.
 _FIRST_ROUNDS, _LATER_ROUNDS = 9, 2
 #: How often the residuals are searched for breaks, and for pairs, while that finds any.
 _BREAK_SEARCHES, _PAIR_SEARCHES = 4, 3
 #: A number is searched again if its best break was within this much log evidence of passing.
 _NEAR_MISS = 4.0
 #: A pair must gain this times log(pairs tried) in log evidence, and at least the second.
-_PAIR_PRICE, _LEAST_PAIR_PRICE = 0.9, 2.5
+_PAIR_PRICE, _LEAST_PAIR_PRICE = 1.0, 2.5
 #: Pairs are sought among this many features, those whose points vary most.
 _MOST_PAIRED = 40
+#: With many classes they are fewer, so that at most this many products are tested.
+_MOST_PRODUCTS = 4e6
 #: The share of the features that survive a round of shortening.
 _SURVIVORS = 0.6
 #: Data contradict a direction if the free curve goes against it by this many standard errors.
@@ -129,8 +132,7 @@ class Builder:
         if basis.parts and len(tally.values) + (tally.gaps > 0) > 1:
             self._singles[feature] = basis
 
-    def _refit(self, rounds: int = 0) -> None:
-        rounds = rounds or _LATER_ROUNDS
+    def _refit(self, rounds: int = _LATER_ROUNDS) -> None:
         memory: Memory = {} if self._solver is None else self._solver.memory
         self._solver = None  # two designs at once would double the memory
         bases = [INTERCEPT, *self._singles.values(), *self._pairs.values()]
@@ -187,7 +189,7 @@ class Builder:
 
     def _sides(self) -> dict[int, Side]:
         sides: dict[int, Side] = {}
-        most_shapes = (2e7 / self._sample.n_classes) ** 0.5
+        most_shapes = (_MOST_PRODUCTS / self._sample.n_classes) ** 0.5
         for j in self._by_importance():
             if side := pair_side(j, self._n_values[j], self._tally(j), self._forms[j]):
                 sides[j] = side

@@ -124,7 +124,10 @@ class Sample:
         if merged.max() <= 1:
             return np.zeros(len(self), dtype=bool)
         total = float(merged.sum())
-        logs, of_zeros = np.log(np.bincount(self.classes, merged) * len(self) / total)[self.classes], 0.0
+        logs, of_zeros = (
+            np.log(np.bincount(self.classes, merged) * len(self) / total)[self.classes],
+            0.0,
+        )
         for done, feature in enumerate(self.features.tolist()):
             progress(done / len(self.features))
             column = self.column(feature)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from Orange.data import Table
 
-from orangecontrib.credal import Costs, Mark, NCCLearner, non_mar_marks, predict_set
+from orangecontrib.credal import AdditiveModel, Costs, Mark, NCCLearner, non_mar_marks, predict_set
 from orangecontrib.credal.tutorials.headless import run_workflow
 
 FOLDER = Path(__file__).parent / "saved" / "format-1"
@@ -117,6 +117,36 @@ def test_a_model_of_every_kind_gives_all_its_answers_again(path):
         }
         for name in numbers.keys() & expected.keys():
             assert list(numbers[name]) == pytest.approx(expected[name], abs=1e-6), name
+
+
+ADDITIVE = FOLDER.with_name("format-3-additive")
+
+
+@pytest.mark.parametrize("name", ["wishes", "pair_and_jump", "under_a_rule"])
+def test_an_additive_model_gives_all_its_answers_again(name):
+    model = pickle.loads((ADDITIVE / f"{name}.pkcls").read_bytes())
+    data = Table(str(ADDITIVE / "rows.tab"))
+    expected = json.loads((ADDITIVE / "answers.json").read_text())[name]
+    assert model.predict_set(data).texts().tolist() == expected["sets"]
+    assert model(data, model.Probs) == pytest.approx(np.array(expected["probabilities"]), abs=1e-7)
+    interval = np.array(model.probability_interval(data))
+    assert interval == pytest.approx(np.array(expected["interval"]), abs=1e-7)
+    assert list(model.points().to_frame()["lower"]) == pytest.approx(expected["points"], abs=1e-7)
+
+
+def test_a_workflow_with_the_additive_model():
+    with run_workflow(ADDITIVE / "additive.ows") as workflow:
+        w = workflow.widgets
+        assert workflow.errors() == []
+        assert w["Credal Additive Model"].model.params == {
+            "alpha": 0.9,
+            "odds": 2,
+            "max_features": 8,
+            "max_pairs": 3,
+            "monotone": {"major vessels colored": "1"},
+            "special": {"ST by exercise": [0]},
+        }
+        assert isinstance(w["Decision Rule"].model.base, AdditiveModel)
 
 
 def test_pickled_learners_still_fit():

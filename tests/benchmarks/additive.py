@@ -1,6 +1,7 @@
 """The additive model's CPU time against XGBoost's, and its growth with the table."""
 
 import time
+from functools import partial
 
 from Orange.classification import XGBClassifier
 
@@ -34,8 +35,13 @@ def additive_scale(_folder):
     rows = []
     for size in ((100_000, 20), (1_000_000, 20), (1000, 200), (1000, 2000)):
         data = numeric_rows(*size)
-        peak, seconds = timed(
-            lambda d=data: peak_megabytes(lambda: AdditiveLearner()(d).predict_set(d))
-        )
-        rows.append([f"{size[0]:,} × {size[1]:,}", f"{seconds:.1f}", f"{peak:.0f}"])
-    return markdown_table(["Fit and predict, 5 classes", "Seconds", "MB beyond the table"], rows)
+        found = []
+
+        def job(data=data, found=found):
+            found.append(AdditiveLearner()(data).predict_set(data).model)
+
+        peak, seconds = timed(partial(peak_megabytes, job))
+        pairs = str(len(found[0].pairs))
+        rows.append([f"{size[0]:,} × {size[1]:,}", f"{seconds:.1f}", f"{peak:.0f}", pairs])
+    header = ["Fit and predict, 5 classes", "Seconds", "MB beyond the table", "Pairs"]
+    return markdown_table(header, rows)

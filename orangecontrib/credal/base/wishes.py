@@ -183,7 +183,7 @@ def _number(
 
 
 def _scaled(feature: Variable, source: Variable, values: Sequence[float]) -> list[float] | None:
-    recipes = []
+    recipes: list[Any] = []
     for step in lineage(feature):
         if step.compute_value is source.compute_value:
             numbers = np.array(values, dtype=float)

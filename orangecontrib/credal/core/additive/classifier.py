@@ -124,9 +124,8 @@ class AdditiveClassifier:
         )
         places = rows * len(self.lines) + np.searchsorted(starts, slots % starts[-1], "right") - 1
         shares = placed.data * (variances[slots, a[rows]] + variances[slots, b[rows]])
-        return np.bincount(places, shares, len(cells) * len(self.lines)).reshape(
-            -1, len(self.lines)
-        )
+        sums = np.bincount(places, shares, len(cells) * len(self.lines)).astype(float)
+        return sums.reshape(-1, len(self.lines))
 
     def _blocks(self, rows: Rows, progress: Progress) -> Iterator[tuple[slice, Contrasts]]:
         cells_each = self._layout.entries_per_row(rows.cells) + 4 * self.n_classes**2

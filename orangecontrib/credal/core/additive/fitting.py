@@ -80,6 +80,8 @@ class Builder:
         self._forms = {j: wishes.forms.get(j, Form()) for j in self._n_values}
         self._singles: dict[int, Basis] = {}
         self._pairs: dict[tuple[int, int], Basis] = {}
+        #: The numbers with enough distinct values to have a jump or a special one.
+        self._may_break: set[int] = set()
         self._is_bound, self._share = False, 0.0
         self._solver: Solver | None = None
 
@@ -121,6 +123,8 @@ class Builder:
         if n_values := self._n_values[feature]:
             basis = category_basis(feature, n_values, tally)
         else:
+            if len(tally.values) > 2:
+                self._may_break.add(feature)
             is_infinite = np.isinf(tally.values)
             if is_infinite.any() and (~is_infinite).sum() < 2 and not form.direction:
                 # With no curve to lie at an end of, an infinity would not be told from the rest.
@@ -147,12 +151,7 @@ class Builder:
         return fitted_lines(self.solver, curvature.inverse_by_line(self.solver.precisions, starts))
 
     def _add_breaks(self) -> None:
-        numbers = [
-            j
-            for j in self._singles
-            if not self._n_values[j] and len(self._sample.column(j).values) > 2
-        ]
-        tried = numbers
+        tried = numbers = [j for j in self._singles if j in self._may_break]
         for _ in range(_BREAK_SEARCHES if numbers else 0):
             found = self._breaks(tried, len(numbers))
             if not (forms := {j: form for j, (gain, form) in found.items() if gain > 0}):

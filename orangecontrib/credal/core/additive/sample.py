@@ -73,7 +73,7 @@ class Sample:
 
         is_count = bool((weights % 1 == 0).all() and weights.max() < _MOST_COUNT)
         weights = weights if is_count else weights / weights.max()
-        merged = np.bincount(twin, weights)
+        merged = np.bincount(twin, weights).astype(float)
         #: How many independent rows each distinct row stands for.
         self.counts = (
             np.where(self._are_copies(merged, progress), 1.0, merged)

@@ -105,7 +105,7 @@ class Solver:
 
     def converge(self) -> Curvature:
         """Go to the maximum, and return the likelihood's curvature there."""
-        curvature = self.design.curvature(self.row_curvatures())
+        curvature = self.design.curvature(self.row_curvatures(), rough=True)
         for _ in range(100):
             if self._step(curvature, 0.01) < 1e-9:
                 break

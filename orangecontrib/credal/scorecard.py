@@ -7,9 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 from Orange.data import Domain, Table
 
-from .base.declarations import CAUTION
+from .base.declarations import CAUTION, LEAST_ODDS
 from .base.family import CredalLearner, FamilyModel
-from .base.parameters import NumberParameter
 from .core.common.progress import Progress, part_of, pulse
 from .core.scorecard.bins import number_cuts
 from .core.scorecard.family import ScorecardFamily
@@ -27,15 +26,6 @@ _CAUTION = replace(
     "were rare in training. There are many tables, so small values are usual.",
     sweep=(0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 3, 5, 8, 16, 32),
 )
-_ODDS = NumberParameter(
-    "odds",
-    "Least odds",
-    "A class is ruled out only by one that is more than this many times as probable. "
-    "Raise it to doubt close calls.",
-    least=1,
-    most=1e6,
-    sweep=(1, 1.25, 1.5, 2, 3, 4, 6, 9, 19, 49, 99),
-)
 #: Whole row weights with a mean beyond this get a warning.
 _ODD_WEIGHT = 5
 
@@ -46,7 +36,7 @@ class ScorecardModel(CredalModel):
     FAMILY = ScorecardFamily()
     #: Format 1 lacks the priors.
     FORMAT = 2
-    PARAMETERS = (_CAUTION, _ODDS)
+    PARAMETERS = (_CAUTION, LEAST_ODDS)
     #: A narrower range says nothing of how thin the evidence is, so it is shown as one number.
     NARROWEST_RANGE = 0.15
     _ROBUSTNESS_MEANING = "The caution s at which the answer would become undecided."

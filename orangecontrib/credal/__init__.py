@@ -46,6 +46,8 @@ from .models import (
     TANModel,
     TreeAugmentedModel,
 )
+from .monitoring.audit import Audit, audit
+from .monitoring.batch import BatchCheck, check_batch
 from .prediction import SetModel, SetPrediction, predict_set
 from .scorecard import ScorecardLearner, ScorecardModel
 
@@ -57,6 +59,8 @@ __all__ = [
     "ArffError",
     "Assessment",
     "AssumptionCost",
+    "Audit",
+    "BatchCheck",
     "BayesianComparison",
     "CautionCurve",
     "ChoiceParameter",
@@ -100,7 +104,9 @@ __all__ = [
     "Utility",
     "WhatIf",
     "assumption_cost",
+    "audit",
     "caution_curve",
+    "check_batch",
     "evaluate",
     "gap_map",
     "gap_summary",

@@ -10,7 +10,7 @@ from Orange.data import Domain, Instance, Table
 from .base.declarations import THRESHOLD
 from .base.learner import SetLearner, fit, settings_of
 from .base.model import MatchedModel, check_format, read
-from .base.reading import Guesses, Reading
+from .base.reading import Guesses, Reading, profile_of
 from .core.common.arrays import Bools, Floats
 from .core.common.progress import Progress
 from .core.decisions.sets import top_classes
@@ -44,10 +44,11 @@ class AbstainingModel(CautiousModel):
         super().__init__(model.domain, model.original_domain)
         self.model, self.threshold = model, threshold
         self.name, self.format = getattr(model, "name", "Model"), _FORMAT
+        self.training_profile = profile_of(model)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, _FORMAT)
-        self.__dict__.update(state)
+        super().__setstate__(state)
 
     def __call__(self, data: Any, ret: int = MatchedModel.Value) -> Any:
         is_named = isinstance(data, Table | Instance)
@@ -59,7 +60,7 @@ class AbstainingModel(CautiousModel):
     def with_caution(self, value: float) -> Self:
         """Return this model with another threshold."""
         model = type(self)(self.model, THRESHOLD.checked(value))
-        model.name = self.name
+        model.name, model.training_profile = self.name, self.training_profile
         return model
 
 

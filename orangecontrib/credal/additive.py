@@ -26,7 +26,7 @@ from .core.common import limits
 from .core.common.arrays import Floats, Ints
 from .core.common.progress import Progress, never_falling, no_progress, part_of
 from .data.cells import Cells
-from .data.columns import check_codes, read_rows, value_counts
+from .data.columns import as_matrix, check_codes, read_rows, value_counts
 from .data.marks import Mark, mark_of
 from .data.notices import notify
 from .data.recipes import comparable_domain
@@ -137,7 +137,7 @@ class AdditiveModel(ExplainingModel):
         >>> bool(0.9 < lower[0, 1] < upper[0, 1] < 1)
         True
         """
-        return interval_of(self._read(as_table(data)), level, callback)
+        return interval_of(self._read(as_table(data)).warned(), level, callback)
 
     def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`."""
@@ -187,6 +187,7 @@ class AdditiveModel(ExplainingModel):
             "columns": self._columns,
             "marks": [tuple(mark) for mark in self._marks],
             "classes": self.used_vals[0],
+            "profile": self._saved_profile(),
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -202,6 +203,7 @@ class AdditiveModel(ExplainingModel):
             saved["params"],
         )
         self.name = saved["name"]
+        self._load_profile(saved)
 
 
 class AdditiveLearner(SetLearner):
@@ -275,8 +277,7 @@ class AdditiveLearner(SetLearner):
         features, cells = rows.domain.attributes, Cells(rows)
         note_identifiers([v for v in features if v.is_discrete], cells.numbers)
         note_lost_marks(original, features)
-        X = sparse.csr_array(rows.X) if sparse.issparse(rows.X) else rows.X
-        with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(X)))
+        with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(as_matrix(rows.X))))
         if marked := [v.name for v in with_gaps if mark_of(v).training]:
             notify(
                 f"{self.name} learns points for the gaps in training, and there it ignores the "

@@ -109,7 +109,9 @@ class CredalModel(FamilyModel, ExplainingModel):
         name = self.caution_parameter
         value = next(p for p in self.PARAMETERS if p.name == name).checked(value)
         params = {**self._coded.params, name: value}
-        return type(self)(self._encoder, self._state, self.used_vals[0], params, self.name)
+        model = type(self)(self._encoder, self._state, self.used_vals[0], params, self.name)
+        model.training_profile = self.training_profile
+        return model
 
 
 class NCCModel(CredalModel):

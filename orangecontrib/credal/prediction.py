@@ -24,7 +24,7 @@ from .base.reading import NoIntervalError, Reading
 from .core.common.arrays import Bools, Floats, Ints, distinct_rows
 from .core.common.progress import Progress, no_progress, part_of
 from .core.reasons.diagnosis import Cause
-from .data.classes import spread, true_classes
+from .data.classes import spread, true_classes, with_outcomes
 from .data.tables import NO_YES, as_table, with_metas
 from .data.words import cell_text, set_text
 
@@ -83,7 +83,7 @@ class SetPrediction:
     def holds_true_class(self, data: Table) -> Floats:
         """Return 1 where the set holds the row's class, 0 where not, and NaN if it has none."""
         self._check_rows(data)
-        truth = true_classes(self.class_var, data)
+        truth = true_classes(self.class_var, with_outcomes(self.class_var, data))
         return np.where(truth >= 0, self.mask[np.arange(len(self)), truth], np.nan)
 
     def to_table(
@@ -161,7 +161,7 @@ def predict_set(
     >>> predict_set(NaiveBayesLearner()(iris), iris[0]).labels()
     [('Iris-setosa',)]
     """
-    return prediction_of(read(model, data), bounds, robustness, reasons, callback)
+    return prediction_of(read(model, data).warned(), bounds, robustness, reasons, callback)
 
 
 def prediction_of(
@@ -176,7 +176,9 @@ def prediction_of(
         reading.model,
         bounds_of(reading, part_of(report, 0.3, 0.5)) if bounds else None,
         reading.robustness(part_of(report, 0.5, 1)) if robustness else None,
-        reasons_frame(reading.reasons(part_of(progress, 0.3, 1)), True) if reasons else None,
+        reasons_frame(reading.checked_reasons(part_of(progress, 0.3, 1)), True)
+        if reasons
+        else None,
     )
 
 
@@ -212,7 +214,7 @@ class CautiousModel(MatchedModel):
         self, data: Table | Instance, callback: Progress = no_progress
     ) -> SetPrediction:
         """Return each row's set, with the classes in the order of the table's own."""
-        reading = self._read(as_table(data))
+        reading = self._read(as_table(data)).warned()
         mask, approximate = reading.sets(callback)
         return SetPrediction(reading.for_user(mask), reading.class_var, approximate, self)
 
@@ -224,7 +226,7 @@ class CautiousModel(MatchedModel):
         They are exact for NCC-EDM and TANC on complete data. Elsewhere they may be an outer bound:
         never too narrow, perhaps too wide. Under a decision rule they are calibrated.
         """
-        return bounds_of(self._read(as_table(data)), callback)
+        return bounds_of(self._read(as_table(data)).warned(), callback)
 
 
 def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPrediction:

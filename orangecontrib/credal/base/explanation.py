@@ -1,14 +1,15 @@
 """One row's answer in plain words: which class rules out which, on what evidence, and why."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..core.common.arrays import Bools, Floats
 from ..core.reasons.diagnosis import Cause, ranked
+from ..data.unfamiliar import Unfamiliar
 from ..data.words import percent, quoted
 
 MORE_CASES = "Add training rows like these, merge rare values"
@@ -34,7 +35,8 @@ class Explanation:
     approximate: bool
     #: Every (a, b) where a is more probable than b under all models of the credal set.
     rules_out: list[tuple[str, str]]
-    #: "decided", "balanced", "few cases", "training gaps", "row gaps" or a decision "rule"
+    #: "decided", "balanced", "few cases", "training gaps", "row gaps", a decision "rule", or
+    #: "unfamiliar" for a row that is unlike the training data
     cause: Cause
     cause_features: tuple[str, ...]
     sentence: str
@@ -70,6 +72,9 @@ class Reason(NamedTuple):
     rival: str = ""
 
 
+_Why = TypeVar("_Why", Reason, Explanation)
+
+
 class GapTrial(NamedTuple):
     """What measuring an undecided row's gaps, or clearing marks, would give."""
 
@@ -87,6 +92,26 @@ def worth_measuring(classes: Sequence[str], measurements: Sequence[Measurement])
     """Return the first feature with a value that would make the set of `classes` smaller."""
     helpful = (m for m in measurements if min(map(len, m.sets.values())) < len(classes))
     return next((m.feature for m in helpful), "")
+
+
+def unfamiliar_reason(found: Unfamiliar, row: int) -> Reason:
+    sentence = f"Undecided because the row is unlike the training data: {found.text(row)}."
+    features = tuple(problem.feature for problem in found.problems(row) if problem.feature)
+    return Reason("unfamiliar", sentence, "", cause_features=features)
+
+
+def with_problems(why: _Why, found: Unfamiliar, row: int) -> _Why:
+    """Add what is wrong with a row's values. One that could not be read is not there to measure."""
+    if not found.rows[row] or why.cause == "unfamiliar":
+        return why
+    unread = {problem.feature for problem in found.problems(row) if problem.is_unread}
+    changes: dict[str, Any] = {"sentence": f"{why.sentence} But {found.text(row)}."}
+    if unread and why.cause != "decided":
+        reason = unfamiliar_reason(found, row)
+        changes = {name: getattr(reason, name) for name in ("cause", "sentence", "cause_features")}
+    if isinstance(why, Reason):
+        return why._replace(measure_next="" if unread else why.measure_next, **changes)
+    return replace(why, measure_next=[] if unread else why.measure_next, **changes)
 
 
 def reasons_in(frame: pd.DataFrame) -> list[Reason]:

@@ -158,6 +158,7 @@ class FamilyModel(MatchedModel):
             "marks": [tuple(mark) for mark in self._encoder.marks],
             "classes": self.used_vals[0],
             "counts": self.FAMILY.to_arrays(self._state),
+            "profile": self._saved_profile(),
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -166,6 +167,7 @@ class FamilyModel(MatchedModel):
         encoder = Encoder(saved["original_domain"], saved["domain"], marks)
         state = self.FAMILY.from_arrays(saved["counts"])
         FamilyModel.__init__(self, encoder, state, saved["classes"], saved["params"], saved["name"])
+        self._load_profile(saved)
 
 
 class FamilyLearner(DeclaredLearner):

@@ -16,9 +16,9 @@ from ..data.targets import (
     training_rows,
     with_used_classes_first,
 )
-from .model import ReorderedModel
+from .model import MatchedModel, ReorderedModel
 from .parameters import NumberParameter, Parameter, checked_params
-from .reading import offers
+from .reading import new_profile, offers
 
 
 class DeclaredLearner(Learner):
@@ -60,12 +60,14 @@ class DeclaredLearner(Learner):
         if reason := self.incompatibility_reason(data.domain):
             raise ValueError(reason)
         progress(0)
-        rows = training_rows(data)
+        rows = given = training_rows(data)
         if self.preprocessors:
             rows = training_rows(self.preprocess(rows, part_of(progress, 0, 0.1)))
         note_alike_classes(rows)
         model = self.fit_rows(rows, data.domain, part_of(progress, 0.1, 1))
         model.name = self.name
+        if isinstance(model, MatchedModel) and model.training_profile is None:
+            model.training_profile = new_profile(model, given)
         model.original_data = data  # as Orange's models have; it is never saved
         progress(1)
         return model

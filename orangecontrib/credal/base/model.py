@@ -12,6 +12,7 @@ from ..core.common.arrays import Floats
 from ..core.common.progress import Progress
 from ..data.classes import as_table_declares, spread, true_classes
 from ..data.matching import aligned
+from ..data.profile import Profile
 from ..data.tables import as_table
 from .reading import OPTIONAL_METHODS, Reading, offers
 
@@ -22,19 +23,35 @@ class MatchedModel(Model):
     """Calling it gives single answers as Orange's widgets expect, with columns matched by name."""
 
     matches_columns = True
+    #: For the checks on new rows. It is no part of the public API.
+    training_profile: Profile | None = None
 
     def _read(self, table: Table) -> Reading:
         raise NotImplementedError
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the training rows, which Orange's learner widgets hang on a model."""
-        return {name: x for name, x in super().__getstate__().items() if name != "instances"}
+        left_out = "instances", "training_profile"
+        state = {name: x for name, x in super().__getstate__().items() if name not in left_out}
+        return {**state, "profile": self._saved_profile()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({name: x for name, x in state.items() if name != "profile"})
+        self._load_profile(state)
+
+    def _saved_profile(self) -> dict[str, Any] | None:
+        return self.training_profile.saved() if self.training_profile else None
+
+    def _load_profile(self, state: Mapping[str, Any]) -> None:
+        if saved := state.get("profile"):
+            check_format(saved, Profile.FORMAT)
+            self.training_profile = Profile.loaded(saved, self.original_domain)
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
         if not isinstance(data, Table | Instance) or ret not in range(3):
             return super().__call__(data, ret)
         table, class_var = as_table(data), self.domain.class_var
-        best, own = self._read(table).guesses
+        best, own = self._read(table).warned().guesses
         probabilities = preference = as_table_declares(own, class_var, table)
         if (best != own.argmax(axis=1)).any():  # the guess leads wherever the table declares it
             is_best = best[:, None] == np.arange(own.shape[1])
@@ -78,7 +95,7 @@ class ReorderedModel(MatchedModel):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, 1)
-        self.__dict__.update(state)
+        super().__setstate__(state)
 
     def _read(self, table: Table) -> Reading:
         reading, own = Reading(self, table), self.model.domain.class_var

@@ -5,7 +5,7 @@ Whatever needs several answers about the same rows takes a `Reading`, not the ta
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from Orange.base import Model
@@ -18,7 +18,10 @@ from ..data.classes import shared_classes, spread
 from ..data.matching import aligned
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
+from ..data.notices import notify
+from ..data.profile import Profile
 from ..data.tables import copied
+from ..data.unfamiliar import Unfamiliar
 from .explanation import (
     Explanation,
     GapTrial,
@@ -26,6 +29,7 @@ from .explanation import (
     plain_reasons,
     reason_of,
     reasons_in,
+    with_problems,
     without_evidence,
 )
 
@@ -79,6 +83,19 @@ class Reading:
     @property
     def innermost(self) -> "Reading":
         """The reading of the model that sees the columns, where one model wraps another."""
+        return self
+
+    @cached_property
+    def unfamiliar(self) -> Unfamiliar:
+        return Unfamiliar(profile_of(self.model), self.table)
+
+    def unfamiliar_notice(self) -> str:
+        return self.unfamiliar.notice(getattr(self.model, "doubt_unfamiliar", False))
+
+    def warned(self) -> Self:
+        """Warn of unfamiliar rows, as every call that hands answers to the user does."""
+        if notice := self.unfamiliar_notice():
+            notify(notice)
         return self
 
     def for_user(self, values: np.ndarray) -> np.ndarray:
@@ -172,6 +189,24 @@ class Reading:
         order = ranked(sets[None], self.guesses.probabilities)[0, : sets.sum()]
         return without_evidence(why, [names[c] for c in order], bool(approximate))
 
+    def checked_reasons(self, progress: Progress) -> list[Reason]:
+        """Return `reasons` as the user gets them: with what is wrong in unfamiliar rows."""
+        reasons = self.reasons(progress)
+        for row in np.flatnonzero(self._unreported).tolist():
+            reasons[row] = with_problems(reasons[row], self.unfamiliar, row)
+        return reasons
+
+    def checked_explanation(self, pair: tuple[str, str] | None) -> Explanation:
+        why = self.explanation(pair)
+        return with_problems(why, self.unfamiliar, 0) if self._unreported[0] else why
+
+    @property
+    def _unreported(self) -> Bools:
+        """A subclass of our models is asked through its public methods, which have said it all."""
+        return self.unfamiliar.rows & (
+            type(self) is not Reading or not offers(self.model, "explain")
+        )
+
     def evidence_reasons(self, progress: Progress) -> list[Reason]:
         """Return `reasons` without the advice to measure, which may not hold under a rule."""
         return self.reasons(progress)
@@ -216,6 +251,18 @@ def offers(model: object, method: str) -> bool:
     """Tell whether any model has one of `OPTIONAL_METHODS`. Nothing needs to know its type."""
     assert method in OPTIONAL_METHODS, method
     return callable(getattr(model, method, None))
+
+
+def profile_of(model: Model) -> Profile | None:
+    """Orange's own models have none, nor have ours that were saved by release 0.2 or earlier."""
+    return getattr(model, "training_profile", None)
+
+
+def new_profile(model: Model, rows: Table, group: str | None = None) -> Profile:
+    """Return the profile of any model's training rows."""
+    unused = set(getattr(model, "unused_features", ()))
+    inputs = [feature for feature in model.domain.attributes if feature.name not in unused]
+    return Profile.of(rows, training_domain(model), inputs, group)
 
 
 def training_domain(model: Model) -> Domain:

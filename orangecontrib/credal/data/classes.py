@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
-from Orange.data import DiscreteVariable, Table
+from Orange.data import DiscreteVariable, Domain, Table
 from Orange.preprocess.transformation import Lookup
+from scipy import sparse
 
 from ..core.common.arrays import Floats, Ints
+from .cells import Cells
+from .matching.conversion import named_values
+from .matching.planner import Plan
 from .matching.remarks import IncompatibleDataError
 from .matching.target import Target
 from .notices import notify
+from .tables import copied, with_metas
 from .targets import class_column
 from .words import counted, quoted
 
@@ -57,6 +62,34 @@ def true_classes(class_var: DiscreteVariable, data: Table) -> Ints:
     labels, codes = Target(class_var, data.domain).read(data)
     place = {value: index for index, value in enumerate(class_var.values)}
     return np.array([*(-1 if name is None else place.get(name, -1) for name in labels), -1])[codes]
+
+
+def with_outcomes(class_var: DiscreteVariable, data: Table) -> Table:
+    """Return the table with the target's namesake as its target, if it has another role.
+
+    A file of outcomes seldom has its roles set. Any other target becomes a meta.
+    """
+    domain = data.domain
+    own = Plan(domain, Domain([], class_var)).namesake(class_var)
+    if own is None or own is domain.class_var or (true_classes(class_var, data) >= 0).any():
+        return data
+    cells = Cells(data)
+    names, codes = named_values(own, cells.raw(own) if own.is_string else cells.numbers(own))
+    if (codes < 0).all():
+        return data
+    notify(
+        f"'{own.name}' is not the data's target, but has the name of the model's, so it is taken "
+        "for the true classes. If it is not, rename it or remove it."
+    )
+    kept = [j for j, feature in enumerate(domain.attributes) if feature is not own]
+    features, target = [domain.attributes[j] for j in kept], DiscreteVariable(own.name, names)
+    X, Y = (
+        (data.X.tocsr() if sparse.issparse(data.X) else data.X)[:, kept],
+        np.where(codes < 0, np.nan, codes),
+    )
+    bare = copied(data, Domain(features, target), X=X, Y=Y, metas=np.empty((len(data), 0), object))
+    others = [v for v in domain.class_vars + domain.metas if v is not own]
+    return with_metas(bare, [(variable, cells.raw(variable)) for variable in others])
 
 
 def spread(values: np.ndarray, names: list[str], class_var: DiscreteVariable) -> np.ndarray:

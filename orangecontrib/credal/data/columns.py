@@ -1,6 +1,7 @@
 """Where a Table becomes an additive model's cells: numbers as they are, categories as codes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from Orange.data import Domain, Table, Variable
@@ -26,7 +27,7 @@ def read_rows(
 ) -> Rows:
     """Read test rows by name. A gap is nonMAR if the training table or this table says so."""
     reader = Reader(data, Plan(data.domain, original))
-    cells = _cells(reader, features)
+    cells = read_cells(reader, features)
     reader.report(features)
     check_codes(cells, features)
     non_mar = np.zeros(len(features), dtype=bool)
@@ -35,11 +36,15 @@ def read_rows(
     return Rows(cells, non_mar)
 
 
-def _cells(reader: Reader, features: Sequence[Variable]) -> Cells:
+def as_matrix(X: Any) -> Cells:
+    return sparse.csr_array(X) if sparse.issparse(X) else X
+
+
+def read_cells(reader: Reader, features: Sequence[Variable]) -> Cells:
     """The cells are sparse if the table's columns are. They may be the table's own array."""
     X, columns = reader.table.X, [reader.ready_index(feature) for feature in features]
     if None not in columns:
-        X = sparse.csr_array(X) if sparse.issparse(X) else X
+        X = as_matrix(X)
         return X if columns == list(range(X.shape[1])) else X[:, columns]
     if sparse.issparse(X) or mostly_sparse(features):
         turned = [sparse.csr_array(reader.column(feature)[None]) for feature in features]

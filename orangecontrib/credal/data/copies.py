@@ -25,12 +25,9 @@ _Column: TypeAlias = tuple[Ints, _Hashes]
 
 def equal_rows(data: Table) -> Ints:
     """Return a label per row, which copies share. Rows that are equal by chance do not."""
-    X, classes = data.X, class_column(data)
-    if sparse.issparse(X):
-        X = sparse.csc_array(X, dtype=float, copy=True)
-        X.sum_duplicates()
-        X.eliminate_zeros()
-    hashes = _row_hashes(X, classes)
+    X = _by_column(data.X)
+    classes = class_column(data) if data.domain.class_var else np.zeros(len(data))
+    hashes = row_hashes(X) + _hashes(classes) * _multipliers(X.shape[1] + 1)[-1]
     labels = pd.factorize(hashes)[0]
     is_copy = np.bincount(labels)[labels] > 1
     if is_copy.any():
@@ -38,6 +35,14 @@ def equal_rows(data: Table) -> Ints:
     if is_copy.any():
         is_copy &= _near_twins(_columns(X, classes), hashes) < _NEAR_TWINS
     return np.where(is_copy, labels, len(labels) + np.arange(len(labels)))
+
+
+def _by_column(X: Any) -> Any:
+    if sparse.issparse(X):
+        X = sparse.csc_array(X, dtype=float, copy=True)
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    return X
 
 
 def _columns(X: Any, classes: Floats) -> Iterator[_Column]:
@@ -60,18 +65,19 @@ def _hashes(values: Floats) -> _Hashes:
 
 
 def _multipliers(n_columns: int) -> _Hashes:
-    return np.random.default_rng(0).integers(2**64, size=n_columns, dtype=np.uint64) | np.uint64(1)
+    """Saved profiles rest on the hashes, so these come from no random generator that may change."""
+    return pd.util.hash_array(np.arange(1, n_columns + 1)) | np.uint64(1)
 
 
-def _row_hashes(X: Any, classes: Floats) -> _Hashes:
+def row_hashes(X: Any) -> _Hashes:
     """A row's hash is the sum of its cells', so one cell can be taken out of it again."""
-    multipliers = _multipliers(X.shape[1] + 1)
-    hashes = _hashes(classes) * multipliers[-1]
+    multipliers, hashes = _multipliers(X.shape[1]), np.zeros(X.shape[0], dtype=np.uint64)
     if sparse.issparse(X):
-        np.add.at(hashes, X.indices, _hashes(X.data) * multipliers[:-1].repeat(np.diff(X.indptr)))
+        stored = X.tocoo()
+        np.add.at(hashes, stored.row, _hashes(stored.data) * multipliers[stored.col])
     else:
         for block in blocks(*X.shape):
-            hashes[block] += _hashes(X[block]) @ multipliers[:-1]
+            hashes[block] += _hashes(X[block]) @ multipliers
     return hashes
 
 

@@ -69,18 +69,23 @@ def column_name(role: str, column: object) -> str | None:
     return None if column is None else str(column)
 
 
+def check_column(data: Table, role: str, name: str | None) -> None:
+    domain = data.domain
+    if name is not None and name not in domain:
+        others = [v.name for v in domain.metas + domain.attributes]
+        raise ValueError(
+            f"The data has no column '{name}' to use as the {role}. "
+            f"Choose one of {quoted(others)}, or none."
+        )
+    if name is not None and domain[name] in domain.class_vars:
+        raise ValueError(f"'{name}' is the target, so it cannot be the {role}. Choose another.")
+
+
 def set_aside(data: Table, group: str | None, time: str | None) -> Table:
     """Return the table with these columns among its metas, where no learner looks."""
     domain = data.domain
-    for role, name in (("group", group), ("time", time)):
-        if name is not None and name not in domain:
-            others = [v.name for v in domain.metas + domain.attributes]
-            raise ValueError(
-                f"The data has no column '{name}' to use as the {role}. "
-                f"Choose one of {quoted(others)}, or none."
-            )
-        if name is not None and domain[name] in domain.class_vars:
-            raise ValueError(f"'{name}' is the target, so it cannot be the {role}. Choose another.")
+    check_column(data, "group", group)
+    check_column(data, "time", time)
     moved = [v for v in domain.attributes if v.name in (group, time)]
     if not moved:
         return data
@@ -93,21 +98,48 @@ def set_aside(data: Table, group: str | None, time: str | None) -> Table:
 
 def grouping_of(data: Table, group: str | None, time: str | None) -> Grouping:
     """`data` has been through `set_aside`, and all its rows have a class."""
-    copies = _joined([pd.factorize(data.ids)[0], equal_rows(data)])
+    copies = _copies(data)
     groups = copies if group is None else _joined([copies, group_labels(data, group)])
     times = None
     if time is not None:
         first = np.full(groups.max() + 1, np.inf)
-        np.minimum.at(first, groups, _times(data, time))
+        np.minimum.at(first, groups, times_of(data, time))
         times = first[groups]
     is_copy = np.diff(np.maximum.accumulate(copies), prepend=-1) == 0
     suggested = None if group else _likely_group(data, int(groups.max()) + 1, time)
     return Grouping(Splitter(groups, times), group, time, is_copy, suggested)
 
 
+class Related(NamedTuple):
+    labels: Ints
+    #: The column that was taken as the group.
+    column: str | None
+
+
+def related_rows(data: Table, group: str | None) -> Related:
+    """Label the rows that are not independent, for tests that must not count them twice.
+
+    With no `group` in the table, a column that looks like one is used. A gap in it stands alone.
+    """
+    copies = _copies(data)
+    if group is None or group not in data.domain:
+        group = _likely_group(data, int(copies.max()) + 1, None)
+    if group is None:
+        return Related(copies, None)
+    codes = _spelled_alike(data, group, *distinct_values(data, group))
+    alone = codes.max() + 1 + np.arange(len(codes))
+    return Related(_joined([copies, np.where(codes < 0, alone, codes)]), group)
+
+
+def _copies(data: Table) -> Ints:
+    return _joined([pd.factorize(data.ids)[0], equal_rows(data)])
+
+
 def _joined(labellings: list[Ints]) -> Ints:
     """Put rows in one group if any labelling does, directly or through other rows."""
     rows = np.arange(len(labellings[0]))
+    if all(np.bincount(labels).max() == 1 for labels in labellings):
+        return rows
     # Each row is linked with the first row that has its label.
     firsts = []
     for labels in labellings:
@@ -119,7 +151,7 @@ def _joined(labellings: list[Ints]) -> Ints:
     return pd.factorize(connected_components(links, directed=False)[1])[0]
 
 
-def _values(data: Table, name: str) -> tuple[Ints, Any]:
+def distinct_values(data: Table, name: str) -> tuple[Ints, Any]:
     """Return each row's index among the column's distinct values, or -1 for a gap; and those."""
     variable = data.domain[name]
     column = Cells(data).raw(variable)
@@ -130,7 +162,7 @@ def _values(data: Table, name: str) -> tuple[Ints, Any]:
 
 
 def _without_gaps(data: Table, name: str, role: str) -> tuple[Ints, Any]:
-    codes, values = _values(data, name)
+    codes, values = distinct_values(data, name)
     if n_gaps := int((codes < 0).sum()):
         raise ValueError(
             f"'{name}' is empty in {counted(n_gaps, 'row')}, so their {role} is not known. "
@@ -140,14 +172,18 @@ def _without_gaps(data: Table, name: str, role: str) -> tuple[Ints, Any]:
 
 
 def group_labels(data: Table, name: str) -> Ints:
+    return _spelled_alike(data, name, *_without_gaps(data, name, "group"))
+
+
+def _spelled_alike(data: Table, name: str, codes: Ints, values: Any) -> Ints:
     """Names that differ only in letter case or blanks are one group: merging is the safe side."""
-    codes, values = _without_gaps(data, name, "group")
     if data.domain[name].is_continuous:
         return codes
-    return pd.factorize(np.array([loosely(str(value)) for value in values], dtype=object))[0][codes]
+    merged = pd.factorize(np.array([loosely(str(value)) for value in values], dtype=object))[0]
+    return np.append(merged, -1)[codes]
 
 
-def _times(data: Table, name: str) -> Floats:
+def times_of(data: Table, name: str) -> Floats:
     """Text and categories must spell numbers or ISO dates, whose order is beyond doubt."""
     codes, values = _without_gaps(data, name, "time")
     if data.domain[name].is_continuous:
@@ -170,7 +206,7 @@ def _likely_group(data: Table, n_groups: int, time: str | None) -> str | None:
     named = [v for v in domain.metas + domain.attributes if _ID_NAME.search(v.name)]
     texts = [v for v in domain.metas if not v.is_continuous and v.compute_value is None]
     for variable in (v for v in named + texts if v.name != time):
-        codes, values = _values(data, variable.name)
+        codes, values = distinct_values(data, variable.name)
         # Copies repeat their values too, and are kept together already.
         n_rows = n_groups * np.mean(codes >= 0)
         fewest = _FEWEST_IDS / 2 if variable in named else max(_FEWEST_IDS, n_rows / 50)
@@ -182,6 +218,7 @@ def _likely_group(data: Table, n_groups: int, time: str | None) -> str | None:
 def shared_groups(first: Table, second: Table, name: str) -> int:
     """Return how many values of a column both tables have."""
     one, other = (
-        {loosely(str(x).removesuffix(".0")) for x in _values(t, name)[1]} for t in (first, second)
+        {loosely(str(x).removesuffix(".0")) for x in distinct_values(t, name)[1]}
+        for t in (first, second)
     )
     return len(one & other)

@@ -1,6 +1,7 @@
 """What may be relied on: a rule's counts on rows that its base did not see, in plain words."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ _ASSUMES = (
 _MUCH_WORSE = 0.1
 #: The latest rows went worse if this many more of them were wrong, at this level of a test.
 _DRIFT, _DRIFT_LEVEL = 0.05, 0.01
+_MANY_UNFAMILIAR = 0.05
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,9 @@ class Assessment:
     copies: int = 0
     #: The lines of `by_class`, as plain data.
     class_counts: tuple[tuple[str, float, float, float, float], ...] = ()
+    #: The columns that the rows were split by.
+    group: str | None = None
+    time: str | None = None
 
     @property
     def by_class(self) -> pd.DataFrame:
@@ -89,6 +94,10 @@ class Basis(NamedTuple):
     empty: Sequence[str]
     #: Says so if the latest rows went worse than earlier ones.
     drift: str = ""
+    #: Says so if many tested rows were unfamiliar.
+    unfamiliar: str = ""
+    #: Any other reason why held-out rows prove nothing, as a clause.
+    objection: str = ""
 
 
 def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: Basis) -> Assessment:
@@ -111,17 +120,25 @@ def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: B
         cost_if_forced=review.cost_if_forced,
         copies=int(basis.grouping.is_copy.sum()),
         class_counts=_class_counts(answers, tested.classes),
+        group=basis.grouping.group,
+        time=basis.grouping.time,
     )
     advice = review.advice or settled.advice
     if settled.advice and basis.grouping.group:
         advice += f" The rows of one '{basis.grouping.group}' count as one."
     never_named = "" if settled.advice else _never_named(tested, sets)
-    advice = " ".join(filter(None, [basis.drift, never_named, advice]))
-    found = replace(found, advice=advice, neglected=_neglected(found, rule))
+    advice = " ".join(filter(None, [basis.drift, basis.unfamiliar, never_named, advice]))
+    found = replace(
+        found, advice=advice, neglected=neglected_classes(found.by_class, rule.limit_of)
+    )
     parts = ["The aim cannot be met, so nothing is decided."]
     if found.met:
         counts = "; ".join(filter(None, [_counts(found, rule, basis), review.clause]))
-        parts = [f"{counts}.", _on_neglected(found, rule), _standing(found, rule, basis)]
+        parts = [
+            f"{counts}.",
+            on_neglected(found.by_class, found.neglected),
+            _standing(found, rule, basis),
+        ]
     parts += [advice, *_on_the_data(found, basis, tested.classes)]
     return replace(found, sentence=" ".join(filter(None, parts)))
 
@@ -141,18 +158,18 @@ def _class_counts(answers: Answers, names: Sequence[str]) -> tuple[Any, ...]:
     )
 
 
-def _neglected(found: Assessment, rule: Rule) -> tuple[str, ...]:
-    rates, all_missed = {}, found.rows - found.covered
-    for name, rows, _, _, missed in found.class_counts:
-        rest, usual = share(all_missed - missed, found.rows - rows), all_missed / found.rows
-        if missed / rows >= max(2 * rest, max(usual, rule.limit_of(name)) + _MUCH_WORSE):
+def neglected_classes(by_class: pd.DataFrame, limit_of: Callable[[str], float]) -> tuple[str, ...]:
+    rates, (all_rows, all_missed) = {}, by_class[["rows", "missed"]].sum()
+    for name, rows, missed in by_class[["rows", "missed"]].itertuples():
+        rest, usual = share(all_missed - missed, all_rows - rows), all_missed / all_rows
+        if missed / rows >= max(2 * rest, max(usual, limit_of(name)) + _MUCH_WORSE):
             rates[name] = missed / rows
     return tuple(sorted(rates, key=rates.__getitem__, reverse=True))
 
 
-def missed_text(found: Assessment) -> str:
-    """Return "30 of 32 rows of 'DIE' (94%)", for the neglected classes."""
-    lines = found.by_class.loc[list(found.neglected), ["rows", "missed"]].itertuples()
+def missed_text(by_class: pd.DataFrame, names: Sequence[str]) -> str:
+    """Return "30 of 32 rows of 'DIE' (94%)", for these classes."""
+    lines = by_class.loc[list(names), ["rows", "missed"]].itertuples()
     return listed(
         (
             f"{amount(m)} of {counted(n, 'row')} of '{name}' ({percent(m / n, 0)})"
@@ -162,12 +179,12 @@ def missed_text(found: Assessment) -> str:
     )
 
 
-def _on_neglected(found: Assessment, rule: Rule) -> str:
-    if not found.neglected:
+def on_neglected(by_class: pd.DataFrame, neglected: Sequence[str]) -> str:
+    if not neglected:
         return ""
     return (
-        f"The total hides that it missed {missed_text(found)}, against "
-        f"{percent(1 - found.covered / found.rows, 0)} of all rows. "
+        f"The total hides that it missed {missed_text(by_class, neglected)}, against "
+        f"{percent(by_class['missed'].sum() / by_class['rows'].sum(), 0)} of all rows. "
         "A miss limit protects each class by itself."
     )
 
@@ -208,6 +225,8 @@ def _were(count: float) -> str:
 
 def _against_proof(basis: Basis) -> str:
     """Say why held-out rows prove nothing here, if they do not."""
+    if basis.objection:
+        return basis.objection
     if basis.supervised:
         return (
             f"{quoted(basis.supervised, 3)} had seen the classes of the tested rows. Give the "
@@ -233,7 +252,7 @@ def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
         return f"{text} {_ASSUMES.format(rows='groups' if group else 'rows')}"
     since = _against_proof(basis)
     text = f"This is an estimate{f', since {since}' if since else ''}."
-    if time and basis.is_held_out:
+    if time and basis.is_held_out and not basis.objection:
         return (
             f"{'The aim' if rule.promise() else 'That'} held on the latest rows by '{time}'. {text}"
         )
@@ -251,6 +270,17 @@ def _on_the_data(found: Assessment, basis: Basis, classes: Sequence[str]) -> lis
         copies = "row is a copy of another" if found.copies == 1 else "rows are copies of others"
         notes.append(f"{found.copies:,} {copies}; a row and its copies were kept together.")
     return notes
+
+
+def on_unfamiliar(is_unfamiliar: Bools, by_feature: Counter[str]) -> str:
+    """A few rows of any table are unfamiliar. Many show a feature that moves on, as a date does."""
+    if (n := int(is_unfamiliar.sum())) < max(_MANY_UNFAMILIAR * len(is_unfamiliar), 5):
+        return ""
+    where = "".join(f", mostly in '{name}'," for name, _ in by_feature.most_common(1))
+    return (
+        f"{n:,} tested rows were unlike the rows learned from{where} and were left undecided. "
+        "If that is to be expected, as with a date, turn off doubting unfamiliar rows."
+    )
 
 
 def drift_between(earlier: Forecast, latest: Forecast) -> str:

@@ -24,6 +24,7 @@ class FittedRule(NamedTuple):
     calibration: Calibration
     #: Whether the base's sets show doubt. An ordinary base's only repeat its uncalibrated guess.
     joins_base: bool
+    doubt_unfamiliar: bool
 
     def calibrated(self, raw: Forecast) -> Forecast:
         """Return the base's answers as the rule takes them."""

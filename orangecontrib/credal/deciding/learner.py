@@ -11,8 +11,9 @@ from Orange.data import Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
 from ..base.learner import SetLearner, fit, settings_of
+from ..base.model import read
 from ..base.parameters import NumberParameter
-from ..base.reading import offers
+from ..base.reading import new_profile, offers, profile_of
 from ..core.common import limits
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
@@ -24,6 +25,7 @@ from ..data.targets import class_column, weights_or_ones
 from ..data.words import as_percent, counted, listed, quoted
 from ..scorecard import ScorecardLearner
 from .assessment import Basis
+from .fitted import FittedRule
 from .model import DecisionModel, default_name, note_unmet
 from .rules import Utility
 from .rules.rule import OPEN, Rule, checked_rule
@@ -46,6 +48,9 @@ class DecisionLearner(SetLearner):
     Neither is used as a feature. `random_state` seeds the splits, and `n_jobs` runs the folds in
     parallel.
 
+    With `doubt_unfamiliar`, a row is left undecided if it has a number far outside the training
+    range, a value that cannot be read, or no values at all. A date as a feature needs it off.
+
     >>> from orangecontrib.credal import ErrorLimit, NCCLearner
     >>> model = DecisionLearner(NCCLearner(), ErrorLimit(0.1))(Table("heart_disease"))
     >>> model.assessment.error_upper <= 0.1 < model.assessment.decided / model.assessment.rows
@@ -56,6 +61,7 @@ class DecisionLearner(SetLearner):
     # For learners that were pickled before they had these.
     group: str | None = None
     time: str | None = None
+    doubt_unfamiliar = True
 
     def __init__(
         self,
@@ -65,6 +71,7 @@ class DecisionLearner(SetLearner):
         *,
         group: str | Variable | None = None,
         time: str | Variable | None = None,
+        doubt_unfamiliar: bool = True,
         folds: int = 5,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -72,7 +79,7 @@ class DecisionLearner(SetLearner):
         super().__init__()
         self.base = ScorecardLearner() if base is None else base
         self.rule = Utility() if rule is None else rule
-        self.holdout, self.folds = holdout, folds
+        self.holdout, self.folds, self.doubt_unfamiliar = holdout, folds, doubt_unfamiliar
         self.random_state, self.n_jobs = random_state, n_jobs
         self.group, self.time = column_name("group", group), column_name("time", time)
         self._check()
@@ -87,6 +94,10 @@ class DecisionLearner(SetLearner):
         checked_rule(self.rule)
         if self.holdout is not None:
             HOLDOUT.checked(self.holdout)
+        if self.doubt_unfamiliar not in (False, True):
+            raise ValueError(
+                f"doubt_unfamiliar must be True or False, not {self.doubt_unfamiliar!r}."
+            )
         if not isinstance(self.folds, Integral) or self.folds < 2:
             raise ValueError(f"folds must be a whole number of 2 or more, not {self.folds!r}.")
 
@@ -95,6 +106,7 @@ class DecisionLearner(SetLearner):
         self._check()
         names = ("base", "rule", "holdout", "folds", "random_state", "n_jobs")
         chosen = [name for name in ("group", "time") if getattr(self, name) is not None]
+        chosen += [] if self.doubt_unfamiliar else ["doubt_unfamiliar"]
         return {name: getattr(self, name) for name in (*names, *chosen)}
 
     def describe_settings(self) -> list[tuple[str, str]]:
@@ -105,6 +117,7 @@ class DecisionLearner(SetLearner):
             ("Aim", str(self.rule)),
             *held_out,
             *((label, name) for label, name in columns if name),
+            *([] if self.doubt_unfamiliar else [("Unfamiliar rows", "Answered like any other")]),
             ("Base", self.base.name),
             *settings_of(self.base),
         ]
@@ -126,16 +139,22 @@ class DecisionLearner(SetLearner):
         splitter = grouping.splitter.take(~is_held)
         _check_sizes(truth[~is_held], self.folds, declared)
         splits = self._inner_folds(grouping._replace(splitter=splitter), truth[~is_held], random)
+        doubts, report = bool(self.doubt_unfamiliar), part_of(progress, 0, 0.75)
         inner = cross_tested(
-            self.base, learned, splits, splitter.groups, self.n_jobs, part_of(progress, 0, 0.75)
+            self.base, learned, splits, splitter.groups, doubts, self.n_jobs, report
         )
         base, held_out = fit(self.base, learned, part_of(progress, 0.75, 0.9)), None
+        # The ranges are those of the rows learned from, so that the held-out ones test them too.
+        profile = profile_of(base) or new_profile(base, learned)
+        if self.group or is_held.any():
+            profile = profile.expecting(rows, self.group)
         if is_held.any():
             held, splitter = np.flatnonzero(is_held), grouping.splitter.take(is_held)
             # A proof needs independent rows. By time there is none, so all rows are tested.
             chosen = np.arange(len(held)) if self.time else splitter.one_per_group(random)
-            report = part_of(progress, 0.9, 0.95)
-            held_out = held_out_tested(base, rows[held[chosen]], splitter.groups[chosen], report)
+            tested = read(base, rows[held[chosen]]), truth[held[chosen]], splitter.groups[chosen]
+            profile, report = profile.with_seen(rows[held]), part_of(progress, 0.9, 0.95)
+            held_out = held_out_tested(*tested, profile if doubts else None, report)
         basis = Basis(
             is_held_out=held_out is not None,
             grouping=grouping,
@@ -143,10 +162,13 @@ class DecisionLearner(SetLearner):
             supervised=made_with_classes(rows.domain),
             empty=[declared[c] for c in np.setdiff1d(np.arange(len(declared)), truth)],
         )
-        trial = Trial(inner, held_out, basis, joins_base=offers(base, "predict_set"))
+        has_rows = np.isin(np.arange(len(declared)), truth)
+        classes = np.flatnonzero(inner.raw.base_sets.any(axis=0) | has_rows)
+        calibrated = classes, inner.calibration(classes), offers(base, "predict_set"), doubts
+        trial = Trial(FittedRule(Utility(), np.zeros(0), *calibrated), inner, held_out, basis)
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, self.rule)
-        return DecisionModel(base, fitted, assessment, trial)
+        return DecisionModel(base, fitted, assessment, profile, trial)
 
     def _held_out(self, grouping: Grouping, random: np.random.RandomState) -> Bools:
         splitter = grouping.splitter

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, Table
+from Orange.data import Instance, Table, Variable
 
 from ..base.model import check_format, read
 from ..base.points import EvidencePoints, points_of
@@ -14,17 +14,20 @@ from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Floats
 from ..core.common.progress import Progress, no_progress
 from ..core.decisions.calibration import Calibration
+from ..data.grouping import column_name
 from ..data.notices import notify
+from ..data.profile import Profile
 from ..data.tables import as_table
 from ..explain.reasons import ExplainingModel
 from ..prediction import interval_of
 from .assessment import Assessment
 from .fitted import FittedRule
 from .reading import RuleReading
+from .retuning import retuned
 from .rules.rule import Rule, checked_rule, rule_kinds
 from .trial import Trial
 
-#: Format 1 has no offsets in its calibration, and always joins the base's sets.
+#: Format 1 has no profile and no offsets in its calibration, and always joins the base's sets.
 _FORMAT = 2
 
 
@@ -39,10 +42,15 @@ class DecisionModel(ExplainingModel):
     """
 
     def __init__(
-        self, base: Model, fitted: FittedRule, assessment: Assessment, trial: Trial | None
+        self,
+        base: Model,
+        fitted: FittedRule,
+        assessment: Assessment,
+        profile: Profile | None = None,
+        trial: Trial | None = None,
     ) -> None:
         super().__init__(base.domain, base.original_domain)
-        self.base, self.assessment = base, assessment
+        self.base, self.assessment, self.training_profile = base, assessment, profile
         self._fitted, self._trial = fitted, trial
         self.name, self.original_data = default_name(base.name, self.rule), None
         self.used_vals = [fitted.classes]
@@ -54,11 +62,49 @@ class DecisionModel(ExplainingModel):
     def rule(self) -> Rule:
         return self._fitted.rule
 
+    @property
+    def doubt_unfamiliar(self) -> bool:
+        """Whether rows that are unlike the training data are left undecided."""
+        return self._fitted.doubt_unfamiliar
+
     def with_rule(self, rule: Rule, callback: Progress = no_progress) -> Self:
         """Return this model with another rule, without fitting the base again."""
         fitted, assessment = self._known_trial.settled(checked_rule(rule), callback)
-        note_unmet(assessment, rule)
-        model = type(self)(self.base, fitted, assessment, self._trial)
+        return self._set_anew(fitted, assessment, self.training_profile, self._trial)
+
+    def retune(
+        self,
+        data: Table,
+        *,
+        rule: Rule | None = None,
+        group: str | Variable | None = None,
+        callback: Progress = no_progress,
+    ) -> Self:
+        """Return this model with its rule set again on new rows. The base stays as it is.
+
+        `data` holds rows with known outcomes that the model has not seen. They serve as held-out
+        rows do, so the new `assessment` can be a guarantee for rows like them. `rule` replaces the
+        model's own, and `group` the column whose rows belong together. A loaded model can do this.
+
+        >>> from orangecontrib.credal import DecisionLearner, MissLimit, NCCLearner
+        >>> heart = Table("heart_disease")
+        >>> model = DecisionLearner(NCCLearner(), MissLimit(0.2))(heart[::2])
+        >>> model.assessment.guaranteed, model.retune(heart[1::2]).assessment.guaranteed
+        (False, True)
+        """
+        fitted = self._fitted._replace(rule=self.rule if rule is None else checked_rule(rule))
+        group = column_name("group", group) or self.assessment.group
+        return self._set_anew(*retuned(self, fitted, as_table(data), group, callback), None)
+
+    def _set_anew(
+        self,
+        fitted: FittedRule,
+        assessment: Assessment,
+        profile: Profile | None,
+        trial: Trial | None,
+    ) -> Self:
+        note_unmet(assessment, fitted.rule)
+        model = type(self)(self.base, fitted, assessment, profile, trial)
         model.original_data = self.original_data
         if self.name != default_name(self.base.name, self.rule):
             model.name = self.name
@@ -79,8 +125,8 @@ class DecisionModel(ExplainingModel):
     def _known_trial(self) -> Trial:
         if self._trial is None:
             raise ValueError(
-                "A saved model keeps nothing of its training rows, and this needs their results. "
-                "Fit the DecisionLearner again."
+                "A saved or retuned model keeps nothing of its training rows, and this needs their "
+                "results. Fit the DecisionLearner again, or give retune new rows and a rule."
             )
         return self._trial
 
@@ -103,7 +149,7 @@ class DecisionModel(ExplainingModel):
 
         It is an estimate, and takes the calibration itself as known.
         """
-        return interval_of(self._read(as_table(data)), level, callback)
+        return interval_of(self._read(as_table(data)).warned(), level, callback)
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
         """Return the base's points, which come before calibration and the rule."""
@@ -122,6 +168,8 @@ class DecisionModel(ExplainingModel):
             "classes": self._fitted.classes,
             "calibration": self._fitted.calibration._asdict(),
             "joins_base": self._fitted.joins_base,
+            "doubt_unfamiliar": self.doubt_unfamiliar,
+            "profile": self._saved_profile(),
             "thresholds": self._fitted.thresholds,
             "assessment": asdict(self.assessment),
         }
@@ -130,10 +178,11 @@ class DecisionModel(ExplainingModel):
         check_format(saved, _FORMAT)
         (kind, numbers), calibration = saved["rule"], Calibration(**saved["calibration"])
         rule, thresholds = rule_kinds()[kind](**numbers), np.asarray(saved["thresholds"])
-        joins_base = saved.get("joins_base", True)
-        fitted = FittedRule(rule, thresholds, saved["classes"], calibration, joins_base)
-        DecisionModel.__init__(self, saved["base"], fitted, Assessment(**saved["assessment"]), None)
+        flags = saved.get("joins_base", True), saved.get("doubt_unfamiliar", False)
+        fitted = FittedRule(rule, thresholds, saved["classes"], calibration, *flags)
+        DecisionModel.__init__(self, saved["base"], fitted, Assessment(**saved["assessment"]))
         self.name = saved["name"]
+        self._load_profile(saved)
 
 
 def note_unmet(assessment: Assessment, rule: Rule) -> None:

@@ -13,6 +13,7 @@ from ..base.explanation import (
     Measurement,
     Reason,
     checked_pair,
+    unfamiliar_reason,
     worth_measuring,
 )
 from ..base.reading import Guesses, Reading, offers
@@ -51,7 +52,14 @@ class RuleReading(Reading):
     def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
         raw = self._forecast(part_of(progress, 0, 0.9))
         sets = self._fitted.sets(raw, part_of(progress, 0.9, 1))
-        return sets, self._base.sets()[1] & (sets.sum(axis=1) > 1)
+        sets[np.ix_(self._is_doubted, self._fitted.classes)] = True
+        return sets, self._base.sets()[1] & (sets.sum(axis=1) > 1) & ~self._is_doubted
+
+    @cached_property
+    def _is_doubted(self) -> Bools:
+        """An unfamiliar row keeps every class that the rule weighs."""
+        is_on = self._fitted.doubt_unfamiliar
+        return self.unfamiliar.rows if is_on else np.zeros(len(self.table), dtype=bool)
 
     def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
         if (raw := self._base.bounds(progress)) is None:
@@ -106,7 +114,7 @@ class RuleReading(Reading):
         sizes, raw = self.sets(part_of(progress, 0, 0.2))[0].sum(axis=1), self._forecast()
         (rule, thresholds, *_), rows = self._fitted, self._fitted.calibrated(raw)
         # While the aim is unmet, nothing about a row can change its answer.
-        tried = np.flatnonzero((sizes > 1) & self.model.assessment.met)
+        tried = np.flatnonzero((sizes > 1) & self.model.assessment.met & ~self._is_doubted)
         found = self._base.take(tried).gap_trials(self._decide, part_of(progress, 0.2, 0.6))
         trials = dict(zip(tried.tolist(), found, strict=True))
         rest = np.array([row for row, trial in trials.items() if trial.blame is None], dtype=int)
@@ -121,6 +129,8 @@ class RuleReading(Reading):
             reason, to_measure = trials.get(index, (None, []))
             if size == 1:
                 reason = Reason("decided", rule.why_decided(row, thresholds, kept[0]), "")
+            elif self._is_doubted[index]:
+                reason = unfamiliar_reason(self.unfamiliar, index)
             elif reason is None:
                 reason = self._why_open(row, kept, is_open_alone[index], doubts.get(index))
             rival = next((c for c in (reason.rival, *names[1:]) if c and c != names[0]), "")

@@ -1,8 +1,10 @@
 """Tries a base on rows that it did not see. Every rule is set from this, with no new fit."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,77 +14,104 @@ from Orange.data import Table
 from ..base.jobs import run_jobs
 from ..base.learner import fit
 from ..base.model import MatchedModel, read
-from ..base.reading import Reading, offers
-from ..core.common.arrays import Ints
+from ..base.reading import Reading, new_profile, offers, profile_of
+from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
 from ..core.common.progress import Progress, nth_part, part_of
-from ..core.decisions.calibration import calibrate, reliability
+from ..core.decisions.calibration import Calibration, calibrate, reliability
+from ..data.profile import Profile
 from ..data.targets import class_column, weights_or_ones
-from .assessment import Assessment, Basis, assess, drift_between
+from ..data.unfamiliar import Unfamiliar
+from .assessment import Assessment, Basis, assess, drift_between, on_unfamiliar
 from .fitted import FittedRule, raw_forecast
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule
-from .rules.utility import Utility
 
 
-class _Tested:
+class _Part(NamedTuple):
+    forecast: Forecast
+    #: Kept only if bounds may be asked of it, since it keeps the model.
+    reading: Reading | None
+    is_unfamiliar: Bools
+    #: In how many rows each feature has an unfamiliar value.
+    unfamiliar_features: Counter[str]
+
+
+class Tested:
     """Rows, each answered by a model that was fitted without it."""
 
-    def __init__(self, parts: Sequence[tuple[Forecast, Reading | None]], groups: Ints) -> None:
-        columns = zip(*((*x.answers, x.truth, x.weights) for x, _ in parts), strict=True)
+    def __init__(self, parts: Sequence[_Part], groups: Ints) -> None:
+        forecasts = [part.forecast for part in parts]
+        columns = zip(*((*x.answers, x.truth, x.weights) for x in forecasts), strict=True)
         self.raw = replace(
-            Forecast(parts[0][0].classes, *map(np.concatenate, columns)), groups=groups
+            Forecast(forecasts[0].classes, *map(np.concatenate, columns)), groups=groups
         )
         #: The rows of the last part, which by time are the latest.
-        self.is_last = np.arange(len(groups)) >= len(groups) - len(parts[-1][0].truth)
-        self._readings = [reading for _, reading in parts if reading]
+        self.is_last = np.arange(len(groups)) >= len(groups) - len(forecasts[-1].truth)
+        self.is_unfamiliar = np.concatenate([part.is_unfamiliar for part in parts])
+        self.unfamiliar_features = sum((part.unfamiliar_features for part in parts), Counter[str]())
+        self._readings = [part.reading for part in parts if part.reading]
 
-    def with_bounds(self, progress: Progress) -> Forecast:
+    def add_bounds(self, progress: Progress) -> None:
         """Few rules need the base's bounds, so they are made when first asked for."""
         if readings := self._readings:
             ends = [x.bounds(nth_part(progress, n, len(readings))) for n, x in enumerate(readings)]
             lower, upper = (np.concatenate(end) for end in zip(*ends, strict=True))
             self.raw, self._readings = replace(self.raw, lower=lower, upper=upper), []
-        return self.raw
+
+    def calibration(self, classes: Ints) -> Calibration:
+        rows = self.raw.of_classes(classes)
+        return calibrate(rows.probabilities, rows.truth, rows.weights, rows.n_independent())
+
+    def as_taken_by(self, fitted: FittedRule) -> Forecast:
+        """No threshold can decide an unfamiliar row, here as in use."""
+        rows = fitted.calibrated(self.raw)
+        return replace(rows, base_sets=rows.base_sets | self.is_unfamiliar[:, None])
 
 
 class Trial:
-    """Holds a few numbers for every training row, so it is never saved."""
+    """Holds a few numbers for every training row, so it is never saved.
+
+    `unset` has the calibration. It is set on the `held_out` rows if there are any.
+    """
 
     def __init__(
-        self, inner: _Tested, held_out: _Tested | None, basis: Basis, joins_base: bool
+        self, unset: FittedRule, inner: Tested | None, held_out: Tested | None, basis: Basis
     ) -> None:
-        self._inner, self._held_out, self._tested = inner, held_out, held_out or inner
-        has_rows = np.array([name not in basis.empty for name in inner.raw.classes])
-        classes = np.flatnonzero(inner.raw.base_sets.any(axis=0) | has_rows)
-        rows = inner.raw.of_classes(classes)
-        calibration = calibrate(rows.probabilities, rows.truth, rows.weights, rows.n_independent())
-        self._unset = FittedRule(Utility(), np.zeros(0), classes, calibration, joins_base)
-        self._basis = basis._replace(drift=self._drift()) if basis.grouping.time else basis
+        tested = held_out or inner
+        assert tested is not None
+        self._unset, self._inner, self._held_out, self._tested = unset, inner, held_out, tested
+        basis = basis._replace(
+            unfamiliar=on_unfamiliar(tested.is_unfamiliar, tested.unfamiliar_features)
+        )
+        self._basis = (
+            basis._replace(drift=self._drift(inner)) if inner and basis.grouping.time else basis
+        )
 
-    def _drift(self) -> str:
+    def _drift(self, earlier: Tested) -> str:
         """Compare the earliest half of the tested rows with the held-out ones, or the last fold."""
-        inner, tested = self._inner.raw, self._tested
+        inner, tested = earlier.raw, self._tested
         is_early = np.arange(len(inner.truth)) <= len(inner.truth) / 2
-        if not (is_early := is_early & (bool(self._held_out) | ~self._inner.is_last)).any():
+        if not (is_early := is_early & (bool(self._held_out) | ~earlier.is_last)).any():
             return ""
         return drift_between(inner.tested_rows(is_early), tested.raw.tested_rows(tested.is_last))
 
     def settled(self, rule: Rule, progress: Progress) -> tuple[FittedRule, Assessment]:
-        fitted, raw = self._unset._replace(rule=rule), self._tested.raw
-        rule.check_classes(raw.classes)
+        fitted = self._unset._replace(rule=rule)
+        rule.check_classes(self._tested.raw.classes)
         if rule.NEEDS_BOUNDS:
-            raw = self._tested.with_bounds(part_of(progress, 0, 0.8))
-        tested = fitted.calibrated(raw)
-        inner = self._planning_rows() if self._held_out else None
+            self._tested.add_bounds(part_of(progress, 0, 0.8))
+        tested = self._tested.as_taken_by(fitted)
+        inner = self._planning_rows(self._inner) if self._held_out and self._inner else None
         settled = rule.settle(tested, inner)
         sets = rule.sets(tested, settled.thresholds, part_of(progress, 0.8, 1))
+        sets[self._tested.is_unfamiliar] = True
         assessment = assess(rule, settled, tested, sets, self._basis)
         return fitted._replace(thresholds=settled.thresholds), assessment
 
-    def _planning_rows(self) -> Forecast:
+    def _planning_rows(self, inner: Tested) -> Forecast:
         """The inner rows, with each group counting once if it does so among the held-out ones."""
-        rows = self._unset.calibrated(self._inner.raw)
+        rows = inner.as_taken_by(self._unset)
         if self._basis.grouping.time:
             return rows
         return replace(rows, weights=rows.weights / np.bincount(rows.groups)[rows.groups])
@@ -99,7 +128,7 @@ class Trial:
         return pd.concat(frames, ignore_index=True)
 
     def tradeoff(self, confidence: float) -> pd.DataFrame:
-        rows = self._unset.calibrated(self._tested.raw)
+        rows = self._tested.as_taken_by(self._unset)
         counts = thinned(tally(rows), 200)
         columns = {
             "threshold": counts.thresholds,
@@ -115,44 +144,52 @@ def cross_tested(
     rows: Table,
     splits: Sequence[Split],
     groups: Ints,
+    doubt_unfamiliar: bool,
     n_jobs: int | None,
     progress: Progress,
-) -> _Tested:
+) -> Tested:
     """Answer the tested rows of each split with a model of its other rows."""
-    jobs = (partial(_run_fold, base, rows[train], rows[test]) for train, test in splits)
+    jobs = (
+        partial(_run_fold, base, rows[train], rows[test], doubt_unfamiliar)
+        for train, test in splits
+    )
     # The folds' notices are left out: the fit on all rows gives them, with the right counts.
     parts = [result for result, _ in run_jobs(jobs, len(splits), n_jobs, progress)]
-    return _Tested(parts, np.concatenate([groups[test] for _, test in splits]))
+    return Tested(parts, np.concatenate([groups[test] for _, test in splits]))
 
 
-def held_out_tested(model: Model, rows: Table, groups: Ints, progress: Progress) -> _Tested:
-    return _Tested([_answered(model, rows, progress)], groups)
+def held_out_tested(
+    reading: Reading, truth: Ints, groups: Ints, profile: Profile | None, progress: Progress
+) -> Tested:
+    """With a `profile`, the rows that are unfamiliar to it stay undecided."""
+    return Tested([_answered(reading, truth, profile, progress)], groups)
 
 
-def _answered(model: Model, rows: Table, progress: Progress) -> tuple[Forecast, Reading | None]:
-    """The reading, and so the model, is kept only if bounds may be asked of it."""
-    reading = read(model, rows)
-    truth, weights = class_column(rows).astype(np.intp), weights_or_ones(rows)
+def _answered(reading: Reading, truth: Ints, profile: Profile | None, progress: Progress) -> _Part:
+    weights, unfamiliar = weights_or_ones(reading.table), Unfamiliar(profile, reading.table)
     forecast = replace(raw_forecast(reading, False, progress), truth=truth, weights=weights)
-    return forecast, reading if offers(model, "probability_bounds") else None
+    kept = reading if offers(reading.model, "probability_bounds") else None
+    return _Part(forecast, kept, unfamiliar.rows, unfamiliar.by_feature)
 
 
 def _run_fold(
-    base: Learner, train: Table, test: Table, progress: Progress
-) -> tuple[Forecast, Reading | None]:
+    base: Learner, train: Table, test: Table, doubt_unfamiliar: bool, progress: Progress
+) -> _Part:
     model = fit(base, train, part_of(progress, 0, 0.7))
     if model.domain.class_var.values != train.domain.class_var.values:
         raise ValueError(
             f"The preprocessor of {base.name} changes the classes. Apply it to the data instead."
         )
-    forecast, reading = _answered(model, test, part_of(progress, 0.7, 1))
-    if np.isin(forecast.probabilities, (0, 1)).all() and _names_classes_only(model, train[:1]):
+    profile = (profile_of(model) or new_profile(model, train)) if doubt_unfamiliar else None
+    truth = class_column(test).astype(np.intp)
+    part = _answered(read(model, test), truth, profile, part_of(progress, 0.7, 1))
+    if np.isin(part.forecast.probabilities, (0, 1)).all() and _names_classes_only(model, train[:1]):
         raise ValueError(
             f"{base.name} gives no probabilities, and a decision rule needs them. Use another "
             "base, or turn them on, as in SVMLearner(probability=True)."
         )
     model.original_data = None  # or every fold would keep its copy of the rows
-    return forecast, reading
+    return part
 
 
 def _names_classes_only(model: Model, row: Table) -> bool:

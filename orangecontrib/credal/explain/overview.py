@@ -26,8 +26,10 @@ _REMEDIES = {
     "row gaps": "Measure the values that these rows lack.",
     "training gaps": "Recover the training gaps, or clear their nonMAR marks if they are random.",
     "rule": "Relax the decision rule, or give it a better model.",
+    "unfamiliar": "Check these rows' values and units, or train on rows like them.",
 }
 _FEATURE_REMEDIES = {
+    "unfamiliar": "Check its values and units in these rows.",
     "few cases": "Add training rows with its rare values, merge those values, or leave it out.",
     "row gaps": "Measure it in these rows.",
     "training gaps": "Recover its training gaps, or clear its nonMAR mark if they are random.",
@@ -81,7 +83,7 @@ def why_undecided(model: Model, data: Table, callback: Progress = no_progress) -
 def overview_of(reading: Reading, progress: Progress) -> Overview:
     sets = prediction_of(reading, False, False, False, part_of(progress, 0, 0.1))
     rows, names = np.flatnonzero(~sets.determinate), sets.class_var.values
-    reasons = reading.take(rows).reasons(part_of(progress, 0.1, 1)) if len(rows) else []
+    reasons = reading.take(rows).checked_reasons(part_of(progress, 0.1, 1)) if len(rows) else []
     # By kind and name of a group: its rows, each with the cause that puts it there.
     groups: dict[str, dict[str, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
     for row, reason in zip(rows.tolist(), reasons, strict=True):

@@ -39,7 +39,7 @@ class ExplainingModel(CautiousModel):
 
         Under a decision rule, `evidence` and `margin` are the base's, before calibration.
         """
-        return self._read(one_row(row)).explanation(pair)
+        return self._read(one_row(row)).checked_explanation(pair)
 
     def explain_all(
         self, data: Table | Instance, callback: Progress = no_progress, *, details: bool = False
@@ -48,7 +48,7 @@ class ExplainingModel(CautiousModel):
 
         `details` adds `cause_features`, and the `rival` class that keeps the row open.
         """
-        return reasons_frame(self._read(as_table(data)).reasons(callback), details)
+        return reasons_frame(self._read(as_table(data)).checked_reasons(callback), details)
 
 
 def likelihood_firmness(robustness: float) -> str:

@@ -76,9 +76,9 @@ def compared(model: Model, before: Answer, changed: Table) -> WhatIf:
 
 def answer(reading: Reading, pair: tuple[str, str] | None = None) -> Answer:
     """Explain any classifier's answer. The evidence is by default for the pair in the sentence."""
-    why = reading.explanation(pair)
+    why = reading.checked_explanation(pair)
     if pair is None and why.pair and why.rival and why.rival not in why.pair:
-        why = reading.explanation((why.classes[0], why.rival))
+        why = reading.checked_explanation((why.classes[0], why.rival))
     (lower,), (upper,) = bounds_of(reading, no_progress)
     (own,) = reading.for_user(reading.guesses.probabilities)
     columns = {"probability": own, "lower": lower, "upper": upper}

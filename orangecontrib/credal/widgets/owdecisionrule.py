@@ -81,7 +81,7 @@ def _headline(found: Assessment) -> str:
     if not found.decided:
         return "No row is decided."
     decided, forced = percent(found.decided / found.rows, 0), found.wrong_if_forced / found.rows
-    start = f"Misses {missed_text(found)}. " if found.neglected else ""
+    start = f"Misses {missed_text(found.by_class, found.neglected)}. " if found.neglected else ""
     if found.cost is not None:
         return (
             f"{start}Decides {decided} of the rows, at a mean cost of {found.cost:.3g}. "

@@ -34,13 +34,13 @@ class Splitter(NamedTuple):
     def held_out(self, share: float, random: np.random.RandomState) -> Bools:
         """Return the latest rows, or random groups. A stratified draw would void a guarantee."""
         if self.times is not None:
-            return np.asarray(_periods(self.times, np.array([1 - share])) > 0)
+            return np.asarray(cut_periods(self.times, np.array([1 - share])) > 0)
         return (random.permutation(self.n_groups) < round(share * self.n_groups))[self.groups]
 
     def folds(self, classes: Ints, k: int, random: np.random.RandomState) -> list[Split]:
         """Return k stratified folds. With times, they are periods, and may be fewer."""
         if self.times is not None:
-            periods = _periods(self.times, np.arange(1, k + 1) / (k + 1))
+            periods = cut_periods(self.times, np.arange(1, k + 1) / (k + 1))
             later = range(1, periods.max() + 1)
             return [(np.flatnonzero(periods < n), np.flatnonzero(periods == n)) for n in later]
         # A group is dealt as a row of its rarest class, which spreads that class over the folds.
@@ -64,7 +64,7 @@ def numbered(labels: Ints) -> Ints:
     return np.argsort(np.argsort(first))[inverse]
 
 
-def _periods(times: Floats, shares: Floats) -> Ints:
+def cut_periods(times: Floats, shares: Floats) -> Ints:
     """Cut as near to these shares of the rows as equal times allow. Return each row's period."""
     values, rows = np.unique(times, return_counts=True)
     if len(values) < 2:

@@ -11,7 +11,9 @@ from ..counting.slots import FIRST_VALUE, VALUES
 from ..credal.dominance import CredalClassifier
 
 #: "rule" is a decision rule's own doubt, where the evidence alone would decide.
-Cause = Literal["decided", "few cases", "balanced", "row gaps", "training gaps", "rule"]
+Cause = Literal[
+    "decided", "few cases", "balanced", "row gaps", "training gaps", "rule", "unfamiliar"
+]
 
 #: The evidence is balanced when the precise counterpart's odds are within the first ratio, and
 #: no single count is so thin that its evidence ranges over more than the second.

@@ -24,7 +24,7 @@ def converted(
     own: Variable, column: np.ndarray, wanted: Variable, remarks: Remarks
 ) -> np.ndarray | None:
     """Return the column as `wanted` codes it, or None if it has values and none of them fits."""
-    names, codes = _named(own, column)
+    names, codes = named_values(own, column)
     if wanted.is_string:
         return np.array([*names, ""], dtype=object)[codes]
     uses = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
@@ -46,7 +46,7 @@ def converted(
     return np.array([*(cells.get(name, np.nan) for name in names), np.nan])[codes]
 
 
-def _named(own: Variable, column: np.ndarray) -> tuple[list[str], Ints]:
+def named_values(own: Variable, column: np.ndarray) -> tuple[list[str], Ints]:
     """Return the column's values as text, and each row's index among them; -1 is a gap."""
     if own.is_discrete:
         codes = np.nan_to_num(column, nan=-1).astype(int)

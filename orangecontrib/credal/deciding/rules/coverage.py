@@ -11,7 +11,7 @@ from ...core.common.arrays import TOLERANCE, Bools, Floats
 from ...core.common.progress import Progress
 from ...core.decisions.sets import top_class
 from ...data.words import as_percent, counted, percent, quoted
-from .rule import OPEN, Forecast, Review, Rule, Settled, kth_value
+from .rule import OPEN, Forecast, Measure, Review, Rule, Settled, kth_value
 
 SHARE = NumberParameter("share", "Coverage", **OPEN)
 
@@ -28,6 +28,7 @@ class Coverage(Rule):
     per_class: bool = False
 
     TITLE = "coverage"
+    CALIBRATING_SHARE = 0.0
 
     def __post_init__(self) -> None:
         self._check_shares(SHARE)
@@ -67,6 +68,9 @@ class Coverage(Rule):
 
     def limit_of(self, name: str) -> float:
         return 1 - self.share if self.per_class else 0.0
+
+    def overall_limit(self) -> tuple[Measure, float] | None:
+        return None if self.per_class else ("missed", 1 - self.share)
 
     def promise(self) -> str:
         return f"a guarantee, on average, of {self}"

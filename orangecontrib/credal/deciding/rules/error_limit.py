@@ -13,7 +13,7 @@ from ...core.common.binomial import effective_rows, fewest_rows, upper_bound
 from ...core.common.progress import Progress
 from ...core.decisions.sets import top_class, top_classes
 from ...data.words import amount, as_percent, percent, told_apart
-from .rule import CONFIDENCE, OPEN, Forecast, Rule, Settled
+from .rule import CONFIDENCE, OPEN, Forecast, Measure, Rule, Settled
 
 ERROR = NumberParameter("error", "Error limit", **OPEN)
 #: Thresholds tried on held-out rows. Each further one is another chance to stop by bad luck.
@@ -34,6 +34,7 @@ class ErrorLimit(Rule):
     confidence: float = 0.9
 
     TITLE = "error limit"
+    CALIBRATING_SHARE, PLANS = 0.3, True
 
     def __post_init__(self) -> None:
         self._check_shares(ERROR, CONFIDENCE)
@@ -87,6 +88,9 @@ class ErrorLimit(Rule):
         sets, is_open = top_class(rows.probabilities), _sureness(rows) < thresholds[0] - TOLERANCE
         sets[is_open] = top_classes(rows.probabilities[is_open], 1 - self.error, at_least=2)
         return sets | rows.base_sets
+
+    def overall_limit(self) -> tuple[Measure, float]:
+        return "wrong", self.error
 
     def promise(self) -> str:
         return f"a guarantee of {self}"

@@ -50,6 +50,7 @@ class MissLimit(Rule):
     TITLE = "miss limit"
     LEADER = "leading answer"
     NEEDS_BOUNDS = True
+    CALIBRATING_SHARE = 0.0
 
     def __post_init__(self) -> None:
         self._check_shares(CONFIDENCE)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from ...data.words import percent, quoted
 OPEN: dict[str, Any] = {"least": 0, "most": 1, "excludes_least": True, "excludes_most": True}
 CONFIDENCE = NumberParameter("confidence", "Confidence", least=0.5, most=1, excludes_most=True)
 _ALL = slice(None)
+#: "wrong" is a share of the decided rows, and "missed" of all rows.
+Measure: TypeAlias = Literal["wrong", "missed"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +109,10 @@ class Rule(ABC):
     LEADER: ClassVar[str] = "best guess"
     #: Whether the base's doubt comes in through its bounds. Otherwise its sets are joined in.
     NEEDS_BOUNDS: ClassVar[bool] = False
+    #: The share of new rows that `retune` sets aside for the calibration. A rule that ranks its
+    #: tested rows needs none, and one that `PLANS` its thresholds always takes it.
+    CALIBRATING_SHARE: ClassVar[float] = 0.5
+    PLANS: ClassVar[bool] = False
     #: That of the assessment's bound on the error.
     confidence = 0.9
 
@@ -130,6 +136,10 @@ class Rule(ABC):
     def limit_of(self, name: str) -> float:
         """Return the share of a class that the aim allows to be missed, if it says."""
         return 0.0
+
+    def overall_limit(self) -> tuple[Measure, float] | None:
+        """Return what the aim limits over all classes together, and the limit, if it does."""
+        return None
 
     def promise(self) -> str:
         """Say what held-out rows prove, if they set a threshold. Otherwise they prove a bound."""

@@ -1,0 +1,1 @@
+"""What training rows looked like, and whether other rows differ from them."""

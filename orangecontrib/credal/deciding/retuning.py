@@ -1,0 +1,95 @@
+"""Sets a model's rule again on new rows, as it is set on held-out ones."""
+
+from dataclasses import replace
+
+import numpy as np
+from Orange.base import Model
+from Orange.data import Table
+
+from ..base.model import read
+from ..base.reading import profile_of
+from ..core.common.arrays import Bools, Ints
+from ..core.common.folds import Splitter
+from ..core.common.progress import Progress, part_of
+from ..data.grouping import grouping_of, set_aside
+from ..data.notices import collect, notify
+from ..data.profile import Profile
+from ..data.targets import weights_or_ones
+from ..data.words import counted, quoted
+from .assessment import Assessment, Basis
+from .fitted import FittedRule
+from .outcomes import Outcomes, outcomes_of
+from .trial import Trial, held_out_tested
+
+#: With fewer rows, or fewer of some class, a new calibration would be worse than the old one.
+_FEWEST_ROWS, _FEWEST_OF_A_CLASS = 50, 3
+
+
+def retuned(
+    model: Model, fitted: FittedRule, data: Table, group: str | None, progress: Progress
+) -> tuple[FittedRule, Assessment, Profile | None]:
+    """Return a `DecisionModel`'s rule as these rows set it, with its assessment and profile."""
+    fitted.rule.check_classes(declared := model.domain.class_var.values)
+    outcomes = outcomes_of(model, data, part_of(progress, 0, 0.3))
+    rows, truth = _known_rows(outcomes, declared, fitted.classes)
+    grouping = grouping_of(set_aside(rows, group, None), group, None)
+    splitter, random, profile = grouping.splitter, np.random.RandomState(0), profile_of(model)
+    is_aside = _calibrating_rows(splitter, truth, fitted, random)
+    if is_aside.all() or (fitted.rule.PLANS and not is_aside.any()):
+        raise grouping.too_few(splitter.n_groups, 2, "setting the rule again")
+    with collect():  # the model has said what does not match
+        reading = read(model.base, rows)
+        checked, inner = profile if fitted.doubt_unfamiliar else None, None
+        if len(aside := np.flatnonzero(is_aside)):
+            given = reading.take(aside), truth[aside], splitter.take(aside).groups, checked
+            inner = held_out_tested(*given, part_of(progress, 0.3, 0.5))
+            if _can_calibrate(splitter, truth, is_aside, fitted.classes):
+                fitted = fitted._replace(calibration=inner.calibration(fitted.classes))
+        held = np.flatnonzero(~is_aside)[splitter.take(~is_aside).one_per_group(random)]
+        given = reading.take(held), truth[held], np.arange(len(held)), checked
+        held_out = held_out_tested(*given, part_of(progress, 0.5, 0.8))
+    time = model.assessment.time
+    basis = Basis(
+        is_held_out=True,
+        grouping=grouping,
+        has_equal_weights=not np.ptp(weights_or_ones(rows)),
+        supervised=(),
+        empty=[name for c, name in enumerate(declared) if c not in fitted.classes],
+        objection=outcomes.seen
+        or outcomes.selective
+        or ("later rows may differ again" if time else ""),
+    )
+    trial = Trial(fitted, inner, held_out, basis)
+    fitted, assessment = trial.settled(fitted.rule, part_of(progress, 0.8, 1))
+    profile = profile and profile.with_seen(rows).expecting(rows, group)
+    return fitted, replace(assessment, time=time), profile
+
+
+def _known_rows(outcomes: Outcomes, declared: tuple[str, ...], weighed: Ints) -> tuple[Table, Ints]:
+    """Return the rows that have an outcome, and those as indices into `declared`."""
+    is_known, names = outcomes.truth >= 0, outcomes.reading.class_var.values
+    places = {declared[c]: c for c in weighed.tolist()}
+    if new := [names[c] for c in np.unique(outcomes.truth[is_known]) if names[c] not in places]:
+        raise ValueError(
+            f"The model never learned the class {quoted(new)}, so no rule can answer for it. "
+            "Train a new model on rows that have it, or remove those rows."
+        )
+    if n_unknown := int((~is_known).sum()):
+        notify(f"Left out of setting the rule for having no outcome: {counted(n_unknown, 'row')}.")
+    truth = np.array([places.get(name, -1) for name in names])[outcomes.truth[is_known]]
+    return outcomes.reading.table[is_known], truth
+
+
+def _calibrating_rows(
+    splitter: Splitter, truth: Ints, fitted: FittedRule, random: np.random.RandomState
+) -> Bools:
+    """The rows that refit the calibration must not also set a threshold, or test the result."""
+    is_aside = splitter.held_out(fitted.rule.CALIBRATING_SHARE, random)
+    return is_aside & (
+        fitted.rule.PLANS or _can_calibrate(splitter, truth, is_aside, fitted.classes)
+    )
+
+
+def _can_calibrate(splitter: Splitter, truth: Ints, is_aside: Bools, classes: Ints) -> bool:
+    sizes = np.bincount(truth[is_aside], minlength=classes.max() + 1)[classes]
+    return splitter.take(is_aside).n_groups >= _FEWEST_ROWS and sizes.min() >= _FEWEST_OF_A_CLASS

@@ -1,0 +1,190 @@
+"""Compares a batch of new rows with the training data. It needs no outcomes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from Orange.base import Model
+from Orange.data import Instance, Table
+
+from ..base.model import read
+from ..base.reading import Reading, profile_of
+from ..core.common.arrays import Bools, Floats
+from ..core.common.progress import Progress, no_progress, part_of
+from ..core.monitoring.shift import LEAST_INDEX, LEVEL, shift_between
+from ..data.matching.sources import edits
+from ..data.profile import Profile
+from ..data.targets import weights_or_ones
+from ..data.words import counted, listed, percent, quoted
+from ..deciding.assessment import Assessment
+from ..deciding.model import DecisionModel
+from .features import Compared, bin_labels, compare, nothing_compared
+
+#: With fewer independent rows, even other units may go unnoticed.
+_FEW_ROWS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class BatchCheck:
+    """No check of the features can show that a promise holds. Only outcomes can; see `audit`."""
+
+    #: False if the model has no profile of its training data. Nothing is then found.
+    checked: bool
+    #: Per row: it has a number far outside the training range, an unreadable value, or no values.
+    unfamiliar: Bools
+    #: The features that are distributed otherwise than in training, the most changed first.
+    shifted: tuple[str, ...]
+    #: A row per feature: whether the model `used` it and whether it has `shifted`; the population
+    #: `stability_index` and the χ² test's `p`; its `unfamiliar` rows; and a `hint` at the cause.
+    features: pd.DataFrame
+    #: The share of these rows that is decided, and what the model's assessment expects, if any.
+    decided: float
+    expected: float | None
+    #: One sentence that says what matters most, and then the details.
+    headline: str
+    details: tuple[str, ...]
+    _reading: Reading = field(repr=False)
+    _counts: Floats = field(repr=False)
+
+    @property
+    def shifted_inputs(self) -> tuple[str, ...]:
+        """Those of `shifted` that the model uses. With any, its assessment may not apply."""
+        return tuple(name for name in self.shifted if self.features.at[name, "used"])
+
+    def problems(self) -> pd.Series:
+        """Return what is wrong with each unfamiliar row, by its number."""
+        rows = np.flatnonzero(self.unfamiliar)
+        texts = list(map(self._reading.unfamiliar.text, rows.tolist()))
+        return pd.Series(texts, pd.Index(rows, name="row"), dtype=object, name="problem")
+
+    def distribution(self, feature: str) -> pd.DataFrame:
+        """Return the share of the `training` rows and of the `batch` in a feature's bins."""
+        profile = profile_of(self._reading.model)
+        if profile is None or feature not in self.features.index:
+            raise ValueError(
+                f"'{feature}' was not checked. Name one of {quoted(self.features.index) or 'none'}."
+            )
+        j = profile.domain.index(feature)
+        bins = slice(*profile.bins.starts[j : j + 2])
+        both = {"training": profile.counts[bins], "batch": self._counts[bins]}
+        labels = bin_labels(profile.domain[j], profile.cuts[j], profile.bins.edges[j])
+        frame = pd.DataFrame(both, pd.Index(labels, name=feature))
+        return frame[frame.any(axis=1)] / frame.sum()
+
+    def __str__(self) -> str:
+        return " ".join([self.headline, *self.details])
+
+
+def check_batch(
+    model: Model, data: Table | Instance, callback: Progress = no_progress
+) -> BatchCheck:
+    """Tell whether new rows are like those that a model was trained on.
+
+    `model` is any model of this add-on, also a loaded one. `data` needs no target. `callback` is
+    told the share of the work done, and cancels it by raising.
+
+    >>> from orangecontrib.credal import NCCLearner
+    >>> iris = Table("iris")
+    >>> batch = iris[1::2].copy()
+    >>> with batch.unlocked():
+    ...     batch.X[:, 2] *= 10
+    >>> found = check_batch(NCCLearner()(iris[::2]), batch)
+    >>> found.shifted, found.features.at["petal length", "hint"]
+    (('petal length',), 'about 10 times the training values: other units?')
+    """
+    return batch_check_of(read(model, data), callback)
+
+
+def batch_check_of(reading: Reading, progress: Progress) -> BatchCheck:
+    if not len(reading.table):
+        raise ValueError("The batch has no rows. Check the filters before it.")
+    model, profile = reading.model, profile_of(reading.model)
+    assessment = model.assessment if isinstance(model, DecisionModel) else None
+    sizes, weights = (
+        reading.sets(part_of(progress, 0, 0.7))[0].sum(axis=1),
+        weights_or_ones(reading.table),
+    )
+    decided = float(np.average(sizes == 1, weights=weights if weights.any() else None))
+    if profile is None:
+        compared, sentences = nothing_compared(len(sizes)), [_unchecked(model)]
+    else:
+        group = assessment.group if assessment else None
+        compared = compare(profile, reading, group, part_of(progress, 0.7, 1))
+        sentences = [*_findings(compared, reading), _on_recipes(profile)]
+    sentences.append(_on_decided(decided, compared.n_independent, assessment))
+    progress(1)
+    return BatchCheck(
+        checked=profile is not None,
+        unfamiliar=reading.unfamiliar.rows.copy(),
+        shifted=tuple(_shifted(compared.features).index),
+        features=compared.features,
+        decided=decided,
+        expected=assessment.decided / assessment.rows if assessment else None,
+        headline=sentences[0],
+        details=tuple(filter(None, sentences[1:])),
+        _reading=reading,
+        _counts=compared.counts,
+    )
+
+
+def _shifted(features: pd.DataFrame) -> pd.DataFrame:
+    return features[features["shifted"]].sort_values(
+        "stability_index", ascending=False, kind="stable"
+    )
+
+
+def with_hints(features: pd.DataFrame) -> str:
+    hints = features["hint"].items()
+    return listed((f"'{name}' ({hint})" if hint else f"'{name}'" for name, hint in hints), 4)
+
+
+def _unchecked(model: Model) -> str:
+    return (
+        f"These rows cannot be checked: {model.name} keeps no profile of its training data. "
+        "Train it again with this release, under a Decision Rule if it is one of Orange's own."
+    )
+
+
+def _findings(compared: Compared, reading: Reading) -> list[str]:
+    shifted, n_unfamiliar = _shifted(compared.features), int(reading.unfamiliar.rows.sum())
+    used, unused = shifted[shifted["used"]], shifted[~shifted["used"]]
+    rest = [reading.unfamiliar_notice()]
+    if len(unused):
+        rest.append(f"Shifted, but not used by the model: {with_hints(unused)}.")
+    if len(used):
+        return [
+            "These rows differ from the training data, so the model's tested figures may not apply.",
+            f"Shifted: {with_hints(used)}. Correct the data. If the change is real, audit the model "
+            "once outcomes are known, or train it again.",
+            *rest,
+        ]
+    start = f"No feature{' that the model uses' if len(unused) else ''} has shifted"
+    if compared.n_independent < _FEW_ROWS:
+        start = "These are too few independent rows to rule out a shift"
+    but = f", but {counted(n_unfamiliar, 'row is', 'rows are')} unfamiliar" if n_unfamiliar else ""
+    return [f"{start}{but}.", *rest]
+
+
+def _on_decided(decided: float, n_rows: float, assessment: Assessment | None) -> str:
+    text = f"{percent(decided, 0)} of the rows are decided"
+    if assessment is None:
+        return f"{text}."
+    then = assessment.decided, assessment.rows - assessment.decided
+    p, index = shift_between(then, (decided * n_rows, (1 - decided) * n_rows), is_ordered=True)
+    expected = assessment.decided / assessment.rows
+    if p < LEVEL and index > LEAST_INDEX:
+        side = "more" if decided > expected else "fewer"
+        return f"{text}, far {side} than the expected {percent(expected, 0)}."
+    return f"{text}; {percent(expected, 0)} were expected."
+
+
+def _on_recipes(profile: Profile) -> str:
+    """The learner never saw the numbers behind an earlier step. Only normalising is undone."""
+    own = zip(profile.domain.attributes, profile.is_used, profile.bins.units.scale, strict=True)
+    made = [v.name for v, used, scale in own if used and scale == 1 and edits(v)[-1].compute_value]
+    if not made:
+        return ""
+    return (
+        f"{quoted(made, 3)} reached the learner already computed, so only those results are checked. "
+        "To check the columns behind them, put that step in the learner's Preprocessor input."
+    )

@@ -82,10 +82,14 @@ class Structure(Mapping[str, str]):
         """Return a row per feature: the `class` with the fewest known values, and its
         `rows_per_configuration`. A mean over all classes would hide one that has none.
         """
-        per_class = (self._known(j).sum(axis=2).mean(axis=1) for j in range(len(self.features)))
-        rows = [(self._classes[rows.argmin()], rows.min()) for rows in per_class]
+        rows = [(self._classes[own.argmin()], own.min()) for own in self.rows_by_class().to_numpy()]
         index = pd.Index(self.features, name="feature")
         return pd.DataFrame(rows, index, ["class", "rows_per_configuration"])
+
+    def rows_by_class(self) -> pd.DataFrame:
+        """Return features × classes: the mean number of known values per value of the parent."""
+        rows = [self._known(j).sum(axis=2).mean(axis=1) for j in range(len(self.features))]
+        return pd.DataFrame(rows, pd.Index(self.features, name="feature"), self._classes)
 
     def conditional_table(self, feature: str) -> pd.DataFrame:
         """Return a row per class, parent's value and own value: counts and probability bounds."""

@@ -16,10 +16,13 @@ from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.scores import (
     COUNT_NAMES,
     OUTCOME_NAMES,
+    PROBABILITY_SCORE_NAMES,
     SCORE_NAMES,
     Answers,
+    class_auc,
     decided_counts,
     outcome_shares,
+    probability_scores,
     rank_test,
     set_scores,
     share,
@@ -67,7 +70,9 @@ class EvaluationResults:
         self._folds, self._outcomes = folds, list(outcomes)
         self.learners, self.costs = list(learners), costs
         self._loss = None if costs is None else costs.matrix(folds.class_var.values).T
-        self._score_names = [*SCORE_NAMES, *([] if costs is None else ["cost"])]
+        self._score_names = [*SCORE_NAMES, *PROBABILITY_SCORE_NAMES] + ["cost"] * (
+            costs is not None
+        )
         self.names = list(names or unique_names(learners))
         #: The reason of each learner that failed.
         self.errors = {
@@ -84,6 +89,7 @@ class EvaluationResults:
     def scores(self) -> pd.DataFrame:
         """Return a row per learner, pooled over all tested rows. An undefined score is NaN.
 
+        `auc` and `log_loss` judge the probabilities of all rows, decided or not.
         If costs were given, the last column is the mean `cost`.
         """
         return self._per_learner(self._scores, self._score_names)
@@ -97,16 +103,23 @@ class EvaluationResults:
         )
 
     def class_scores(self, learner: int | str = 0) -> pd.DataFrame:
-        """Return a row per true class, with the columns of `decided_counts` and of `scores`."""
+        """Return a row per true class, with the columns of `decided_counts` and of `scores`.
+
+        A class's `auc` is against all the other classes.
+        """
         answers, classes, rows = self._answers(learner), self.class_var.values, []
-        for is_own in (answers.truth == c for c in range(len(classes))):
+        for c, given in enumerate(self._outcome(learner).probabilities.T):
+            is_own = answers.truth == c
+            auc = {"auc": class_auc(given, is_own, answers.weights)}
             # Random sampling repeats the rows of one class more often than those of another.
             part, repeats = answers.take(is_own), repeats_of(self.row_indices[is_own])
-            rows.append(decided_counts(part.totals(), repeats) | self._scores(part))
+            rows.append(decided_counts(part.totals(), repeats) | self._scores(part) | auc)
         return pd.DataFrame(rows, pd.Index(classes, name="class"), dtype=float)
 
     def _scores(self, answers: Answers) -> dict[str, float]:
+        assert answers.probabilities is not None
         scores = set_scores(answers.totals())
+        scores |= probability_scores(answers.probabilities, answers.truth, answers.weights)
         if self.costs is not None and self._loss is not None:
             each = answer_costs(self._loss, self.costs.undecided, answers.mask, answers.truth)
             scores["cost"] = share(float(each @ answers.weights), float(answers.weights.sum()))
@@ -147,7 +160,7 @@ class EvaluationResults:
     def verdict(self, score: str = "u65", rope: float = 0.0) -> str:
         """Say in plain words which learner leads on a score, and whether the tests bear that out.
 
-        For `cost` the lowest leads. The more learners, the more evidence a claim needs.
+        For `cost` and `log_loss` the lowest leads. More learners need more evidence for a claim.
         """
         values = self.scores()[self._checked(score)].to_dict()
         evidence = partial(self._matchup, score=score, rope=rope)
@@ -179,7 +192,7 @@ class EvaluationResults:
     def _checked(self, score: str) -> str:
         if score not in self._score_names:
             cure = " Give evaluate some costs." if score == "cost" else ""
-            names = quoted(self._score_names, 10)
+            names = quoted(self._score_names, len(self._score_names))
             raise ValueError(f"score must be one of {names}, not {score!r}.{cure}")
         return score
 
@@ -266,8 +279,9 @@ class EvaluationResults:
         return outcome
 
     def _answers(self, learner: int | str) -> Answers:
-        mask, _, predicted, _ = self._outcome(learner)
-        return Answers(mask, self.actual, self._folds.weights, predicted, self._folds.groups)
+        mask, _, predicted, probabilities = self._outcome(learner)
+        weights, groups = self._folds.weights, self._folds.groups
+        return Answers(mask, self.actual, weights, predicted, groups, probabilities)
 
 
 def joined(

@@ -34,8 +34,10 @@ class Scores(NamedTuple):
 
 
 def tree_of(model: TreeAugmentedModel) -> Tree:
-    thinnest = model.structure.thinnest_classes().add_prefix("thinnest_")
-    return Tree(model, model.structure.nodes().join(thinnest), model.structure.to_table())
+    by_class = model.structure.rows_by_class().to_dict("records")
+    return Tree(
+        model, model.structure.nodes().assign(rows_by_class=by_class), model.structure.to_table()
+    )
 
 
 def check_data(data: Table) -> None:

@@ -8,12 +8,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ..core.common.arrays import Floats
+from ..core.common.scores import PROBABILITY_SCORE_NAMES
 from ..data.words import amount, listed, number, percent
 from .comparison import BayesianComparison, RankTest
 
 #: The chance of any false claim of a difference, over all pairs of learners.
 _LEVEL = 0.05
-LOWER_IS_BETTER = ("cost", "indeterminate_size")
+LOWER_IS_BETTER = ("cost", "indeterminate_size", "log_loss")
 #: A learner can look good on these by deciding other rows, so they name no winner.
 _PARTIAL = {
     "determinacy": "share of rows decided",
@@ -24,6 +25,7 @@ _PARTIAL = {
     "precise_accuracy_indeterminate": "accuracy of a guess on undecided rows",
 }
 _WORDS = {"discounted_accuracy": "discounted accuracy", "cost": "mean cost", **_PARTIAL}
+_WORDS |= {"auc": "AUC", "log_loss": "log loss"}
 Standing: TypeAlias = Literal["ahead", "behind", "alike", "same", "unclear"]
 
 
@@ -43,7 +45,8 @@ class Matchup(NamedTuple):
         """The folds decide if there are several, and otherwise the rows."""
         level, differences = _level(n_learners), self.differences[~np.isnan(self.differences)]
         if len(self.differences) < 2:
-            if self.rank.p_value >= 2 * level:
+            # The rows are compared by their sets, which say nothing of the probabilities.
+            if self.rank.p_value >= 2 * level or score in PROBABILITY_SCORE_NAMES:
                 return "unclear"
             return "ahead" if self.rank.wins > self.rank.losses else "behind"
         if len(differences) < 2:
@@ -79,13 +82,13 @@ def verdict(
         return "No verdict: scores on the training data favour whichever learner memorises it."
     leader, *others = sorted(values, key=values.__getitem__, reverse=not is_lower)
     found = {name: evidence(leader, name) for name in others}
-    shown = number(values[leader], 3) if is_lower else percent(values[leader])
+    shown = number(values[leader], 3) if is_lower or score == "auc" else percent(values[leader])
     tied = [name for name in values if abs(values[name] - values[leader]) < 1e-12]
     who = f"{listed(tied)} share" if len(tied) > 1 else f"{leader} has"
     sentences = [f"{who} the {'lowest' if is_lower else 'highest'} {word} here, {shown}."]
     if len(found[others[0]].differences) < 2:
         sentences.append("One test set cannot show whether that is more than chance.")
-        sentences += _by_rows(leader, found, score)
+        sentences += [] if score in PROBABILITY_SCORE_NAMES else _by_rows(leader, found, score)
     else:
         sentences += _by_folds(leader, found, score)
     if score in _PARTIAL:

@@ -30,6 +30,7 @@ from .views.layouts import stacked
 from .views.predictions import ModelAnswers, all_columns, shown_bounds
 from .views.table import TableView
 from .views.text import clipped, describe_data, plain_label, report_items
+from .views.warning_list import WarningList
 
 _FILTERS = {"all": "All rows", "decided": "Decided", "undecided": "Undecided", "wrong": "Wrong"}
 
@@ -83,7 +84,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     description = "Shows each row's set of possible classes, how firm it is, and why."
     icon = icon_path("CredalPredictions")
     priority = 110
-    keywords = "predict, set, undecided, explain, robustness, probability bounds, what if, worklist"
+    keywords = "predict, set, undecided, explain, robustness, probability bounds, what if, reasons"
 
     class Inputs:
         data = Input("Data", Table)
@@ -132,6 +133,8 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self.details.currentChanged.connect(self._remember_view)
         self.details.model_chosen.connect(self._explained_model_changed)
         self.details.group_chosen.connect(self._shown_rows_changed)
+        self.warning_list = WarningList()
+        self.mainArea.layout().addWidget(self.warning_list)
         self.group_box = gui.hBox(self.mainArea)
         self.group_label = plain_label(self.group_box)
         self.group_box.layout().setStretch(0, 1)
@@ -149,7 +152,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         gui.checkBox(box, self, "show_bounds", "Probability bars", callback=self._fill_view)
         box = gui.vBox(self.controlArea, "Add")
         for setting, label, hint in (
-            ("with_reasons", "Reasons", "Each row's cause, best guess and what to measure next."),
+            ("with_reasons", "Reasons", "Each row's cause, main factors and what to measure next."),
             ("with_robustness", "Robustness", "Show and output how firm each answer is."),
             (
                 "output_bounds",
@@ -197,6 +200,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self._table = table if self.answers else None
         show_messages(self.Warning.model_failed, failures if self.answers else [])
         show_messages(self.Error.failed, [] if self.answers else failures)
+        self.warning_list.set_warnings([*failures, *self.job_notices] if self.answers else [])
         lines = [f"{clipped(own.name, 40)}: {_summary(own)}" for own in self.answers]
         needs = (
             "Connect Data and at least one model." if self.data is None or not self.models else ""
@@ -286,6 +290,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
             return
         summaries = [(answers.name, _summary(answers)) for answers in self.answers]
         report_items(self, "", [*describe_data(self.data), *summaries])
+        report_items(self, "", [("Warning", text) for text in self.warning_list.warnings])
         for title, text in self.details.reports():
             self.report_raw(title, text)
         shown = escape(self.details.overview.describe_group()) or _FILTERS[self.row_filter]

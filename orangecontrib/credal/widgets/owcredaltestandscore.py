@@ -280,8 +280,8 @@ class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
             for name, learner in zip(results.names, results.learners, strict=True)
         ]
         report_items(self, "Learners", settings)
-        self.report_raw("Scores", self.score_view.html())
-        self.report_raw("By true class", self.class_view.html())
+        self.report_raw("Scores", self.score_view.html(n_keys=1 + (self.detail == "folds")))
+        self.report_raw("By true class", self.class_view.html(n_keys=2))
         if results.costs is not None:
             self.costs_page.report(results.costs)
         self.report_plot("Outcomes", self.outcomes.picture)

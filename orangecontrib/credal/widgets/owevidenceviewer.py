@@ -21,6 +21,7 @@ from .views import painting
 from .views.columns import Column, text_column
 from .views.controls import filter_box, name_box, set_names
 from .views.points import PointsView
+from .views.points_report import points_html
 from .views.table import TableView
 from .views.text import plain_label, report_items, tooltip
 
@@ -214,26 +215,29 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
         self.Outputs.features.send(chosen and AttributeList(chosen))
 
     def _draw(self) -> None:
+        pair = self.points.pair if self.points else ()
+        self.cards.set_terms(self._drawn_terms(), pair, set(self.selection))
+
+    def _drawn_terms(self) -> list[Term]:
         if self.points is None:
-            self.cards.set_terms([], (), set())
-            return
+            return []
         singles = [term for term in self._terms if term.kind != "pair"][: self.n_features]
         pairs = [term for term in self._terms if term.kind == "pair"][: self.n_pairs]
         drawn = {self.points.terms[0], *singles, *pairs}
         drawn.update(
             [term for term in self._selected_terms() if term not in drawn][:_MOST_EXTRA_CARDS]
         )
-        terms = [term for term in self.points.terms if term in drawn]
-        self.cards.set_terms(terms, self.points.pair, set(self.selection))
+        return [term for term in self.points.terms if term in drawn]
 
     def send_report(self) -> None:
         if self.points is not None and self.model is not None:
             target, (own, rival) = self.model.domain.class_var.name, self.points.pair
+            drawn = self._drawn_terms()
             items = [
                 ("Model", self.model.name),
                 ("Target", target),
                 ("Evidence", f"for {own}, against {rival}"),
+                ("Shown", f"{len(drawn) - 1:,} of {len(self._terms):,} features and pairs"),
             ]
             report_items(self, "", items)
-            self.report_plot()
-            self.report_caption(_READING)
+            self.report_raw(points_html(drawn, self.points.pair, _READING))

@@ -42,10 +42,11 @@ class Answers(NamedTuple):
     guesses: Ints | None = None
     #: Each row's group, if some rows belong together.
     groups: Ints | None = None
+    #: rows × classes, if they are known.
+    probabilities: Floats | None = None
 
     def take(self, rows: Ints | Bools | slice) -> "Answers":
-        guesses, groups = (None if x is None else x[rows] for x in (self.guesses, self.groups))
-        return Answers(self.mask[rows], self.truth[rows], self.weights[rows], guesses, groups)
+        return Answers._make(None if part is None else part[rows] for part in self)
 
     @property
     def sizes(self) -> Ints:
@@ -96,6 +97,30 @@ def set_scores(t: Totals) -> dict[str, float]:
     }
 
 
+def class_auc(probabilities: Floats, is_own: Bools, weights: Floats) -> float:
+    """Return the chance that a row of the class gets more than a row of another; a tie is half."""
+    _, rank = np.unique(probabilities, return_inverse=True)
+    own, other = (np.bincount(rank, weights * rows) for rows in (is_own, ~is_own))
+    return share(float(own @ (other.cumsum() - other / 2)), float(own.sum() * other.sum()))
+
+
+def probability_scores(probabilities: Floats, truth: Ints, weights: Floats) -> dict[str, float]:
+    """Return the AUC and the log loss, as Orange's Test and Score has them.
+
+    With several classes, each one's AUC against the rest counts by its number of pairs of rows.
+    """
+    per_class, total = np.bincount(truth, weights), float(weights.sum())
+    pairs = per_class * (per_class.sum() - per_class)
+    each = (
+        pairs[c] * class_auc(probabilities[:, c], truth == c, weights) for c in pairs.nonzero()[0]
+    )
+    given = probabilities[np.arange(len(truth)), truth].clip(np.finfo(float).eps, 1)
+    return {
+        "auc": share(float(sum(each)), float(pairs.sum())),
+        "log_loss": share(float(weights @ np.log(1 / given)), total),
+    }
+
+
 def outcome_shares(t: Totals) -> dict[str, float]:
     return {
         "decided_right": share(t.decided_right, t.rows),
@@ -141,5 +166,6 @@ def rank_test(
 
 
 SCORE_NAMES = tuple(set_scores(Totals()))
+PROBABILITY_SCORE_NAMES = ("auc", "log_loss")
 OUTCOME_NAMES = tuple(outcome_shares(Totals()))
 COUNT_NAMES = tuple(decided_counts(Totals()))

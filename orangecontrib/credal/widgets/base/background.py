@@ -12,6 +12,8 @@ from Orange.widgets.widget import Msg, OWWidget
 
 from ...core.common.progress import Progress
 from ...data.notices import collect
+from ..views.controls import show_placeholders
+from ..views.report import FITS_PAGE
 from .versioned import Versioned
 
 STOPPED = "Stopped before it finished. Press Resume, or change an input."
@@ -52,6 +54,7 @@ def message_text(messages: Iterable[str]) -> str:
     if len(unique) > _MOST_MESSAGES:
         rest[_MOST_MESSAGES - 1 :] = [f"… and {len(unique) - _MOST_MESSAGES} more."]
     headline, *cure = re.split(r"(?<=\.) (?=[A-Z])", first, maxsplit=1)
+    headline = f"(1 of {len(unique)}) {headline}" if rest else headline
     return "\n".join([headline, *(fill(text, 100) for text in cure + rest)])
 
 
@@ -179,10 +182,11 @@ class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  #
         OWWidget.__init__(self)
         BackgroundMixin.__init__(self)
         self.add_stop_button()
+        show_placeholders(self)
 
     def report_plot(self, *args: Any, **kwargs: Any) -> None:
         """Shrink a wide picture to the page, which would otherwise cut it off."""
-        self.report_html += '<style>.credal img {max-width: 100%}</style><div class="credal">'
+        self.report_html += f'{FITS_PAGE}<div class="credal">'
         super().report_plot(*args, **kwargs)
         self.report_html += "</div>"
 

@@ -21,7 +21,7 @@ from ...data.marks import non_mar_marks
 from ...data.notices import collect
 from ...data.words import counted, quoted
 from ...prediction import predict_set
-from ..views.controls import choice_box, number_box
+from ..views.controls import choice_box, number_box, show_placeholders
 from ..views.text import describe_data, plain_label, report_items, tooltip
 from .background import STOPPED, BackgroundMixin, show_messages
 from .versioned import Versioned
@@ -90,6 +90,7 @@ class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # t
         self._labels: dict[str, QWidget] = {}
         BackgroundMixin.__init__(self)
         OWBaseLearner.__init__(self)
+        show_placeholders(self)
 
     def add_main_layout(self) -> None:
         form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)

@@ -5,8 +5,17 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtGui import QValidator
-from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit
+from AnyQt.QtGui import QPalette, QValidator
+from AnyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLineEdit, QWidget
+
+from .painting import GREY
+
+
+def show_placeholders(window: QWidget) -> None:
+    """Orange's dark palettes leave the hints in empty fields black. Grey reads on any palette."""
+    palette = QPalette()
+    palette.setColor(QPalette.PlaceholderText, GREY)
+    window.setPalette(palette)
 
 
 def choice_box(

@@ -25,7 +25,8 @@ class CurveCard(Card):
 
     def _body(self, top: float) -> float:
         term, line, (axis,) = self.term, self._line, self.term.axes
-        knots, left, right, half = axis.knots, 40.0, self._width - 12, 2.4 * self._line
+        knots, left, right, half = axis.knots, self._margin, self._width - 12, 2.4 * self._line
+        top += line
         # The curve is flat beyond its end knots, and a margin shows that.
         places = left + (right - left) * (0.06 + 0.88 * (knots - knots[0]) / np.ptp(knots))
         edges = np.r_[left, (places[1:] + places[:-1]) / 2, right]
@@ -35,10 +36,11 @@ class CurveCard(Card):
                 self._fill(QRectF(start, top, stop - start, 2 * half), THIN)
         self._curve(np.r_[left, places, right], middle, half)
         self._frame(edges, top, half, floor)
+        self._print_points(places, top, half)
         self._mark_cuts(axis, places.tolist(), floor + line / 2 + 2, floor)
         if len(axis.values) == len(knots):
             return floor + line
-        return self._bars(floor + 1.3 * line, first=len(knots))
+        return self._bars(floor + 1.1 * line, first=len(knots))
 
     def _curve(self, places: Floats, middle: float, half: float) -> None:
         """`places` are those of the left edge, the knots and the right edge."""

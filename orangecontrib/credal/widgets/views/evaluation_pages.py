@@ -44,7 +44,7 @@ class ComparisonPage:
             0.005,
             decimals=3,
             label="Negligible difference:",
-            tooltip="0.01 is one percentage point, or a mean cost of 0.01.",
+            tooltip="0.01 is one percentage point, or 0.01 of mean cost, AUC or log loss.",
             alignment=Qt.AlignRight,
             keyboardTracking=False,
             callback=self._update,
@@ -89,7 +89,7 @@ class ComparisonPage:
                 ("Negligible", self._widget.rope),
             ]
             report_items(self._widget, "Comparison", compared)
-            self._widget.report_raw(self.view.html())
+            self._widget.report_raw(self.view.html(n_keys=2))
             report_items(self._widget, "", [("Verdict", self.verdict.text())])
 
 

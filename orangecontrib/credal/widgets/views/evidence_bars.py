@@ -1,6 +1,6 @@
 """The lines of an explanation's evidence: their order, and their bars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -44,14 +44,22 @@ def pair_colours(pair: Sequence[str], class_var: DiscreteVariable) -> list[QColo
 
 
 def bars_column(
-    title: str, lower: Floats, upper: Floats, reach: float, colours: Sequence[QColor]
+    title: str,
+    lower: Floats,
+    upper: Floats,
+    reach: float,
+    colours: Sequence[QColor],
+    shared_width: Callable[[], float] | None = None,
 ) -> Column:
-    """A line whose ends are NaN has no evidence, and stays empty."""
+    """A line whose ends are NaN has no evidence, and stays empty.
+
+    Columns with one `reach` and one `shared_width` have one scale, however wide each is.
+    """
 
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
-        middle = rect.center().x()
+        middle, width = rect.center().x(), shared_width() if shared_width else rect.width()
         for share, colour in painting.range_bars(lower[row], upper[row], reach, colours):
-            bar = QRectF(middle, rect.top() + 2, share * rect.width() / 2, rect.height() - 4)
+            bar = QRectF(middle, rect.top() + 2, share * width / 2, rect.height() - 4)
             painter.fillRect(bar.normalized(), colour)
         painter.setPen(painting.GREY)
         painter.drawLine(QLineF(middle, rect.top() - 3, middle, rect.bottom() + 3))

@@ -1,7 +1,8 @@
 """The picture of a TAN's forest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from math import ceil
 from typing import Any
 
 import pandas as pd
@@ -9,7 +10,7 @@ from AnyQt.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QColor, QPainter, QPainterPath, QPalette, QPen, QPolygonF, QTransform
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsView
 
-from ...data.words import amount, counted, percent
+from ...data.words import amount, counted, listed, percent
 from . import painting
 from .forest_layout import place_forest
 from .scene import SceneView
@@ -24,6 +25,19 @@ _LONGEST_IMAGE = 8000
 
 def thinness_colour(rows: float) -> QColor:
     return painting.RED if rows < VERY_THIN else painting.AMBER if rows < THIN else painting.BLUE
+
+
+def _first_quarter(rising: Sequence[float]) -> float:
+    """Among many classes some are thin in every feature, so the thinnest would tell none apart."""
+    return rising[ceil(len(rising) / 4) - 1]
+
+
+def _thin_classes(rising: Sequence[float]) -> str:
+    """Give the figure that explains a box's colour."""
+    if len(rising) <= 4 or rising[0] >= THIN:
+        return f"thinnest class: {amount(_rounded(rising[0]))}"
+    limit = VERY_THIN if _first_quarter(rising) < VERY_THIN else THIN
+    return f"<{limit} in {sum(rows < limit for rows in rising)} of {len(rising)} classes"
 
 
 def _rounded(rows: float) -> float:
@@ -72,7 +86,7 @@ class ForestView(SceneView):
         *,
         keeps_view: bool = False,
     ) -> None:
-        """Show `Structure.nodes()` with its `thinnest_` columns, and the class if it is named."""
+        """Show `Structure.nodes()` with its `rows_by_class`, and the class if it is named."""
         self._frame, self._class_name, self._sideways = nodes, class_name, sideways
         self.redraw()
         self._is_zoomed = self._is_zoomed and keeps_view
@@ -160,6 +174,8 @@ class ForestView(SceneView):
         has_gaps = (frame["gap_share"] > 0).any() or (frame["non_mar"] != "none").any()
         longest = 1.15 * max(map(metrics.horizontalAdvance, frame.index))
         width = min(max(longest, line * (9 if has_gaps else 8)), line * 11) + 14
+        counts = (_thin_classes(sorted(own.values())) for own in frame["rows_by_class"])
+        width = max(width, 12 + max(map(metrics.horizontalAdvance, counts)))
         box = QRectF(-width / 2, 0, width, line * (3 + has_gaps) + 10)
         steps = (
             (box.height() + 8, width * 1.5)
@@ -190,25 +206,25 @@ class ForestView(SceneView):
         return node
 
     def _add_node(self, name: str, facts: Any, box: QRectF) -> _Node:
-        mean, rows = facts["rows_per_configuration"], facts["thinnest_rows_per_configuration"]
+        mean, by_class = facts["rows_per_configuration"], facts["rows_by_class"]
+        thinnest, rising = min(by_class, key=by_class.get), sorted(by_class.values())
         mark = _MARKS[facts["non_mar"]]
         gaps = f"{percent(facts['gap_share'], 0)} gaps" if facts["gap_share"] else ""
-        thinness = (
-            f"{counted(_rounded(mean), 'row')} / group",
-            f"thinnest class: {amount(_rounded(rows))}",
-        )
+        thinness = f"{counted(_rounded(mean), 'row')} / group", _thin_classes(rising)
         node = self._add_box(
             name,
             box,
-            thinness_colour(rows),
+            thinness_colour(_first_quarter(rising)),
             [name, *thinness, ", ".join(filter(None, [gaps, mark]))],
         )
         group = "class" if pd.isna(facts["parent"]) else f"class and value of {facts['parent']}"
         lines = [
             name,
             f"Rows per {group}: {amount(mean)} on average, {amount(facts['fewest_rows'])} at least",
-            f"Thinnest class: {facts['thinnest_class']}, with {amount(rows)} on average",
+            f"Thinnest class: {thinnest}, with {amount(rising[0])} on average",
         ]
+        if very_thin := [c for c in by_class if by_class[c] < VERY_THIN]:
+            lines.append(f"Under {VERY_THIN} rows per group: {listed(very_thin)}")
         node.setToolTip(tooltip("\n".join(filter(None, [*lines, gaps, mark]))))
         node.setFlag(QGraphicsItem.ItemIsSelectable)
         node.setCursor(Qt.PointingHandCursor)

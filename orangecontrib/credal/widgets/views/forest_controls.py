@@ -39,7 +39,8 @@ def legend() -> QLabel:
         f'<font color="{thinness_colour(rows).name()}">■</font>&nbsp;{text}' for rows, text in steps
     )
     label = QLabel(
-        f"<qt>Rows per group in the thinnest class: {colours}. &emsp; Arcs: wider is stronger, "
+        f"<qt>Rows per group in the thinnest quarter of the classes: {colours}. &emsp; "
+        "Arcs: wider is stronger, "
         f'●&nbsp;kept, <font color="{painting.RED.name()}"><b>····</b></font>&nbsp;forbidden.</qt>',
         wordWrap=True,
     )

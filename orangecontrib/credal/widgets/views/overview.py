@@ -13,6 +13,7 @@ from ...explain.overview import Overview
 from . import painting
 from .columns import Column, number_column, text_column
 from .layouts import side_by_side
+from .report import Field, table_html
 from .table import TableView
 from .text import plain_label
 
@@ -82,12 +83,13 @@ class OverviewPane(QWidget):
             return ""
         text = f"<p>{escape(self.overview.sentence)}</p>"
         for by, frame in self._frames().items():
-            lines = "".join(
-                f"<tr><td>{escape(name)}</td><td>{n_rows:,}</td><td>{escape(remedy)}</td></tr>"
-                for name, n_rows, remedy in frame[["rows", "remedy"]].head(10).itertuples()
-            )
-            header = f"<tr><th>{_GROUPINGS[by][0]}</th><th>Rows</th><th>What would help</th></tr>"
-            text += f"<table>{header}{lines}</table>" if lines else ""
+            if len(top := frame.head(10)):
+                fields = [
+                    Field(_GROUPINGS[by][0], list(top.index)),
+                    Field("Rows", list(map(amount, top["rows"])), is_number=True),
+                    Field("What would help", list(top["remedy"])),
+                ]
+                text += table_html(fields, n_more=len(frame) - len(top))
         return text
 
     def _frames(self) -> dict[str, pd.DataFrame]:

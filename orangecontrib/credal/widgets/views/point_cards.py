@@ -1,4 +1,4 @@
-"""Draws one term of a model as a card: bars for categories, steps for a number, a grid for two."""
+"""Draws one term of a model as a card: bars for categories, and steps for a number."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,17 +13,35 @@ from ...core.common.arrays import Floats
 from ...data.words import amount, condition, number
 from . import painting
 from .scene import SceneView
-from .text import tooltip
+from .text import elided, tooltip
 
 #: For the class, and for the rival.
 COLOURS = painting.RED, painting.BLUE
 THIN = QBrush(painting.faded(painting.AMBER, 0.75), Qt.BDiagPattern)
-_MOST_BARS, _MOST_CELLS = 12, 12
+MOST_BARS = 12
 _NO_PEN = QPen(Qt.NoPen)
 
 
-def _commonest(rows: Floats, most: int) -> list[int]:
+def commonest(rows: Floats, most: int) -> list[int]:
     return sorted(np.argsort(-rows, kind="stable")[:most].tolist())
+
+
+def shown_points(term: Term) -> Floats:
+    """Return the one number that is printed for each value: the fitted points, or the sure ones."""
+    return term.sure if term.points is None else term.points
+
+
+def signed(points: float, decimals: int = 2) -> str:
+    text = number(points, decimals)
+    return f"+{text}" if round(points, decimals) > 0 else text
+
+
+def value_label(term: Term, cell: tuple[int, ...]) -> str:
+    """A value comes before its parent's."""
+    names = [axis.short_values()[v] for axis, v in zip(term.axes, cell, strict=True)]
+    if len(cell) == 1 and 0 in np.diff(term.axes[0].knots[cell[0] :][:2]):
+        return f"just below {names[0]}"
+    return "  |  ".join(names[::-1]) or "any row"
 
 
 class Card(QGraphicsRectItem):
@@ -42,24 +60,33 @@ class Card(QGraphicsRectItem):
 
     def _body(self, top: float) -> float:
         """Draw the points from the height `top`, and return where they end."""
-        term = self.term
-        if term.kind == "feature" and len(term.axes[0].cuts):
-            return self._steps(top)
-        if term.kind == "pair" or (term.kind == "given" and term.lower.size > _MOST_BARS):
-            return self._grid(top)
-        return self._bars(top)
+        is_number = self.term.kind == "feature" and len(self.term.axes[0].cuts)
+        return self._steps(top) if is_number else self._bars(top)
+
+    def _room_for(self, texts: Sequence[str]) -> int:
+        return max(map(self._view.fontMetrics().horizontalAdvance, texts), default=0)
 
     def _text(
-        self, text: str, x: float, y: float, room: float, align: float = 0, **style: object
+        self, text: str, x: float, y: float, room: float = 0, align: float = 0, **style: object
     ) -> None:
-        """`align` is 0 for text that starts at x, and 1 for text that ends there."""
-        short = self._view.fontMetrics().elidedText(
-            " ".join(text.split()), Qt.ElideMiddle, int(room)
-        )
+        """`align` is 0 for text that starts at x, and 1 for text that ends there.
+
+        A name gives way to fit its `room`. Numbers get none, as the layout is made to fit them.
+        """
+        short = " ".join(text.split())
+        short = elided(self._view.fontMetrics(), short, room) if room else short
         item = self._view.add_text(short, x, y, parent=self, **style)  # type: ignore[arg-type]
         item.moveBy(-align * item.boundingRect().width(), 0)
         if short != text:
             item.setToolTip(tooltip(text))
+
+    def _row_label(self, label: str, right: float, y: float) -> float:
+        """Return the height of the row. It moves down if its label needs a line of its own."""
+        if self._room_for([label]) <= right - 8:
+            self._text(label, right, y, align=1)
+            return y
+        self._text(label, 8, y, self._width - 16)
+        return y + self._line - 3
 
     def _fill(self, rect: QRectF, brush: QBrush | QColor) -> QGraphicsItem:
         item = QGraphicsRectItem(rect.normalized(), self)
@@ -89,56 +116,48 @@ class Card(QGraphicsRectItem):
         return painting.range_bars(lower, upper, self._reach, COLOURS)
 
     def _bars(self, top: float, first: int = 0) -> float:
-        """Draw the values from the `first` on."""
-        term, line, width = self.term, self._line, self._width
-        cells, names = (
-            list(np.ndindex(term.lower.shape))[first:],
-            [axis.values for axis in term.axes],
-        )
-        shown = _commonest(np.ravel(term.hits.sum(axis=0))[first:], _MOST_BARS)
-        middle, half = 0.53 * width, 0.15 * width
-        for place, index in enumerate(shown):
-            cell, y = cells[index], top + place * line
-            label = "  |  ".join(own[v] for own, v in zip(names[::-1], cell[::-1], strict=True))
-            if term.is_thin[cell]:
-                self._fill(QRectF(middle - half, y + 1, 2 * half, line - 2), THIN)
-            self._text(label or "any row", middle - half - 6, y + line / 2, middle - half - 12, 1)
-            for share, colour in self._spans(cell):
-                self._fill(QRectF(middle, y + 3, share * half, line - 6), colour)
-            if term.points is not None:
-                x = middle + half * float(np.clip(term.points[cell] / self._reach, -1, 1))
-                self._fill(QRectF(x - 1, y + 1, 2, line - 2), self._view.palette().text())
-            for side, x in enumerate((0.835 * width, width - 8)):
-                # Long totals have no room, and are in the tooltip.
-                parts = (term.hits, term.totals) if term.totals.max() < 1000 else (term.hits,)
-                counts = (amount(part[side][cell]) for part in parts)
-                self._text("/".join(counts), x, y + line / 2, 0.15 * width, 1, colour=COLOURS[side])
-            self._cover(QRectF(0, y, width, line), cell)
-        bottom = top + len(shown) * line
-        self._rule(QLineF(middle, top, middle, bottom))
-        for x, sign in ((middle - half, -1), (middle, 0), (middle + half, 1)):
-            self._text(
-                f"{sign * self._reach:+g}" if sign else "0",
-                x,
-                bottom + line / 2,
-                60,
-                0.5,
-                colour=painting.GREY,
-            )
-        if len(cells) > len(shown):
-            self._text(
-                f"{len(cells) - len(shown):,} rarer values",
-                width - 8,
-                bottom + line / 2,
-                0.27 * width,
-                1,
-                colour=painting.GREY,
-            )
-        return bottom + line
+        """Draw the values from the `first` on, each with its points and its rows."""
+        term, line, grey = self.term, self._line, painting.GREY
+        every = list(np.ndindex(term.lower.shape))[first:]
+        cells = [every[n] for n in commonest(np.ravel(term.hits.sum(axis=0))[first:], MOST_BARS)]
+        columns = [[signed(shown_points(term)[cell]) for cell in cells]]
+        columns += [[amount(hits[cell]) for cell in cells] for hits in term.hits]
+        widths = [self._room_for([*texts, "0,00"]) + 10 for texts in columns]
+        rights = self._width - 8 - np.cumsum([0, *widths[:0:-1]])[::-1]
+        half = 0.12 * self._width
+        middle, y = rights[0] - widths[0] - half, top + line / 2
+        for sign in (-1, 0, 1):
+            scale = f"{sign * self._reach:+g}" if sign else "0"
+            self._text(scale, middle + sign * half, y, align=(sign + 1) / 2, colour=grey)
+        self._text("points", rights[0] + 4, y, align=1, colour=grey)
+        self._text("rows", (rights[0] + rights[2]) / 2 + 6, y, align=0.5, colour=grey)
+        for place, cell in enumerate(cells):
+            start = y + line / 2
+            y = self._row_label(value_label(term, cell), middle - half - 6, y + line)
+            self._bar(QRectF(middle - half, y - line / 2, 2 * half, line), cell)
+            for texts, x, colour in zip(columns, rights, (None, *COLOURS), strict=True):
+                self._text(texts[place], x, y, align=1, colour=colour)
+            self._cover(QRectF(0, start, self._width, y + line / 2 - start), cell)
+        if n_more := len(every) - len(cells):
+            self._text(f"{n_more:,} rarer values", rights[2], y := y + line, align=1, colour=grey)
+        return y + line / 2
+
+    def _bar(self, rect: QRectF, cell: tuple[int, ...]) -> None:
+        term, middle, half = self.term, rect.center().x(), rect.width() / 2
+        if term.is_thin[cell]:
+            self._fill(rect.adjusted(0, 1, 0, -1), THIN)
+        for share, colour in self._spans(cell):
+            self._fill(QRectF(middle, rect.top() + 3, share * half, rect.height() - 6), colour)
+        self._rule(QLineF(middle, rect.top(), middle, rect.bottom()))
+        if term.points is not None:
+            x = middle + half * float(np.clip(term.points[cell] / self._reach, -1, 1))
+            tick = QRectF(x - 1, rect.top() + 1, 2, rect.height() - 2)
+            self._fill(tick, self._view.palette().text())
 
     def _steps(self, top: float) -> float:
         term, line, (axis,) = self.term, self._line, self.term.axes
-        cuts, left, right, half = axis.cuts, 40.0, self._width - 12, 2.4 * self._line
+        cuts, left, right, half = axis.cuts, self._margin, self._width - 12, 2.4 * self._line
+        top += line
         # The outer intervals have no ends, and get a sixth of the width each.
         inner = (
             (cuts / 2 - cuts[0] / 2) / (cuts[-1] / 2 - cuts[0] / 2)
@@ -153,8 +172,34 @@ class Card(QGraphicsRectItem):
             for share, colour in self._spans((value,)):
                 self._fill(QRectF(start, middle, stop - start, -share * half), colour)
         self._frame(edges, top, half, floor)
+        self._print_points((edges[1:] + edges[:-1]) / 2, top, half)
         self._mark_cuts(axis, edges[1:-1].tolist(), floor + line / 2 + 2, floor)
         return floor + line
+
+    @property
+    def _margin(self) -> float:
+        return self._room_for(["points", f"{self._reach:+g}"]) + 10
+
+    def _print_points(self, places: Floats, top: float, half: float) -> None:
+        """Print a number's points over its picture, with a dot where each belongs.
+
+        The least and the greatest come first, and then as many as have room.
+        """
+        points, y = shown_points(self.term)[: len(places)], top - self._line / 2 - 2
+        self._text("points", self._margin - 4, y, align=1, colour=painting.GREY)
+        taken: list[tuple[float, float]] = []
+        for value in (int(points.argmin()), int(points.argmax()), *range(len(places))):
+            label = signed(points[value])
+            side = self._room_for([label]) / 2 + 3
+            x = float(np.clip(places[value], self._margin + side - 3, self._width - side))
+            if all(abs(x - other) >= side + its_side for other, its_side in taken):
+                taken.append((x, side))
+                self._text(label, x, y, align=0.5)
+                level = top + half * (1 - np.clip(points[value] / self._reach, -1, 1))
+                dot = QRectF(places[value] - 2.5, level - 2.5, 5, 5)
+                self._view.scene().addEllipse(
+                    dot, _NO_PEN, self._view.palette().text()
+                ).setParentItem(self)
 
     def _frame(self, edges: Floats, top: float, half: float, floor: float) -> None:
         """Draw a number's scale, and the rows and tooltips of the values between `edges`."""
@@ -178,7 +223,7 @@ class Card(QGraphicsRectItem):
             floor - line / 2: "rows",
         }
         for y, label in labels.items():
-            self._text(label, left - 4, y, 40, 1, colour=painting.GREY)
+            self._text(label, left - 4, y, align=1, colour=painting.GREY)
 
     def _mark_cuts(self, axis: Axis, places: list[float], y: float, tick: float) -> None:
         """Label as many of a number's cuts as have room."""
@@ -187,51 +232,5 @@ class Card(QGraphicsRectItem):
             room = metrics.horizontalAdvance(label)
             if (middle := min(x, self._width - 3 - room / 2)) - room / 2 > free:
                 self._rule(QLineF(x, tick, x, tick + 3))
-                self._text(label, middle, y, room + 2, 0.5)
+                self._text(label, middle, y, align=0.5)
                 free = middle + room / 2 + 6
-
-    def _grid(self, top: float) -> float:
-        """Categories run down if they can, as their names have more room there."""
-        term, line, left = self.term, self._line, 0.27 * self._width
-        down = max((0, 1), key=lambda n: (not term.axes[n].is_number, len(term.axes[n].values)))
-        (side, rows), (head, columns) = (
-            (term.axes[n], _commonest(term.hits.sum(axis=(0, 2 - n)), _MOST_CELLS))
-            for n in (down, 1 - down)
-        )
-        step = min((self._width - left - 8) / len(columns), 110)
-        span, y = step * len(columns), top + 1.5 * line
-        self._text(head.feature.name, left + span / 2, y - line, span, 0.5, colour=painting.GREY)
-        self._text(side.feature.name, left - 6, y, left - 12, 1, colour=painting.GREY)
-        if len(head.cuts) == len(columns) - 1 > 2:
-            places = [left + step * n for n in range(1, len(columns))]
-            self._mark_cuts(head, places, y - 2, y + line / 2 - 3)
-        elif head.feature.is_time and len(head.knots) == len(columns):
-            places = [left + step * (n + 0.5) for n in range(len(columns))]
-            self._mark_cuts(head, places, y - 2, y + line / 2 - 3)
-        else:
-            for place, column in enumerate(columns):
-                self._text(
-                    head.short_values()[column], left + (place + 0.5) * step, y, step - 4, 0.5
-                )
-        for row in rows:
-            y += line
-            self._text(side.short_values()[row], left - 6, y, left - 12, 1)
-            for place, column in enumerate(columns):
-                rect = QRectF(left + place * step, y - line / 2, step - 1, line - 1)
-                self._cell(rect, (column, row) if down else (row, column))
-        if len(rows) * len(columns) < term.lower.size:
-            y += line
-            self._text(
-                "Rarer values are left out.", left, y, self._width - left, colour=painting.GREY
-            )
-        return y + line / 2
-
-    def _cell(self, rect: QRectF, cell: tuple[int, int]) -> None:
-        sure = float((self.term.sure if self.term.points is None else self.term.points)[cell])
-        colour = COLOURS[sure < 0] if sure else painting.GREY
-        self._fill(rect, painting.faded(colour, 0.1 + 0.75 * min(abs(sure) / self._reach, 1)))
-        if self.term.is_thin[cell]:
-            self._fill(rect, THIN)
-        if abs(sure) >= 0.05:
-            self._text(f"{sure:+.1f}", rect.center().x(), rect.center().y(), rect.width(), 0.5)
-        self._cover(rect, cell)

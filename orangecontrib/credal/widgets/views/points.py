@@ -10,6 +10,7 @@ from AnyQt.QtGui import QBrush, QPalette, QPen
 from ...base.points import Term
 from . import painting
 from .curve_card import CurveCard, is_curve
+from .grid_card import GridCard, is_grid
 from .point_cards import COLOURS, THIN, Card
 from .scene import SceneView
 from .text import shortened
@@ -18,6 +19,22 @@ from .text import shortened
 _LEAST_CARD_WIDTH = 23
 _GAP = 8
 _REACHES = (0.1, 0.2, 0.5, 1, 1.5, 2, 3, 4, 6, 8)
+
+
+def card_of(view: SceneView, term: Term, pair: Sequence[str], width: float, reach: float) -> Card:
+    kind = CurveCard if is_curve(term) else GridCard if is_grid(term) else Card
+    return kind(view, term, pair, width, reach)
+
+
+def common_reach(terms: Sequence[Term]) -> float:
+    """Sure points set the scale. A range that is wide for want of rows runs off the edge."""
+    sizes, has_intervals = [term.sure for term in terms], terms[0].points is not None
+    if has_intervals:  # a pair's cells show their numbers, and its corners reach far
+        sizes = [t.points for t in terms if t.points is not None and t.kind != "pair"]
+    most = max(float(np.abs(points).max()) for points in sizes)
+    # A curve that was cut off would look flat.
+    widest = float(np.ceil(1.1 * most)) if has_intervals else _REACHES[-1]
+    return next((reach for reach in _REACHES if reach >= 1.1 * most), widest)
 
 
 class PointsView(SceneView):
@@ -64,7 +81,7 @@ class PointsView(SceneView):
         room = max(self.viewport().width() - 28, least)
         n_columns = max(room // least, 1)
         width = (room + _GAP) / n_columns - _GAP
-        bottoms, reach = np.full(n_columns, self._legend(room)), self._reach()
+        bottoms, reach = np.full(n_columns, self._legend(room)), common_reach(self._terms)
         for term, before in zip(self._terms, [None, *self._terms], strict=False):
             if term.kind == "pair" and (before is None or before.kind != "pair"):
                 self.add_text(
@@ -72,30 +89,15 @@ class PointsView(SceneView):
                 )
                 bottoms[:] = bottoms.max() + 28
             column = int(bottoms.argmin())
-            kind = CurveCard if is_curve(term) else Card
-            self.cards[term.name] = card = kind(self, term, self._pair, width, reach)
+            self.cards[term.name] = card = card_of(self, term, self._pair, width, reach)
             card.setPos(column * (width + _GAP), bottoms[column])
             bottoms[column] += card.rect().height() + _GAP
             if term.name in self._selected:
                 card.setPen(QPen(self.palette().color(QPalette.Text), 2.5))
 
-    def _reach(self) -> float:
-        """Sure points set the scale. A range that is wide for want of rows runs off the edge."""
-        sizes = [term.sure for term in self._terms]
-        if self._has_intervals:  # a pair's cells show their numbers, and its corners reach far
-            sizes = [t.points for t in self._terms if t.points is not None and t.kind != "pair"]
-        most = max(float(np.abs(points).max()) for points in sizes)
-        # A curve that was cut off would look flat.
-        widest = float(np.ceil(1.1 * most)) if self._has_intervals else _REACHES[-1]
-        return next((reach for reach in _REACHES if reach >= 1.1 * most), widest)
-
-    @property
-    def _has_intervals(self) -> bool:
-        return self._terms[0].points is not None
-
     def _legend(self, room: float) -> float:
         """Draw the keys, and return the height under them."""
-        pale = "95% interval" if self._has_intervals else "may reach this far"
+        pale = "95% interval" if self._terms[0].points is not None else "may reach this far"
         keys = [
             *(
                 (QBrush(c), f"for {shortened(name)}")

@@ -32,6 +32,14 @@ SCORES = {
         "The usual single score for comparing cautious and ordinary classifiers.",
     ),
     "u80": ("u80", "Like u65, for when mistakes are dear: a right set of two classes earns 0.80."),
+    "auc": (
+        "AUC",
+        "How well the probabilities rank all rows, decided or not: 0.5 is chance, 1 is perfect.",
+    ),
+    "log_loss": (
+        "Log\nloss",
+        "How far the probabilities of all rows are from the truth. Lower is better.",
+    ),
     "precise_accuracy_determinate": (
         "Best guess,\ndecided",
         "The precise counterpart always names one class. This is its accuracy on the decided rows.",
@@ -72,7 +80,7 @@ def approximate_text(results: EvaluationResults) -> str:
 def score_column(score: str, scores: pd.DataFrame, spread: pd.DataFrame | None = None) -> Column:
     values = scores[score].to_numpy()
     deviations = np.full(len(values), np.nan) if spread is None else spread[score].to_numpy()
-    decimals = {"indeterminate_size": 2, "cost": 3}.get(score)
+    decimals = {"indeterminate_size": 2, "cost": 3, "auc": 3, "log_loss": 3}.get(score)
 
     def text(row: int) -> str:
         value = number(values[row], decimals) if decimals else percent(values[row])

@@ -1,7 +1,6 @@
 """One table view for all widgets. Cells are made on demand, and numpy sorts and filters."""
 
 from collections.abc import Iterable, Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from Orange.widgets.utils.tableview import lines_to_csv_string
 
 from ...core.common.arrays import Bools, Ints
 from .columns import Column
+from .report import Field, table_html
 from .table_model import ColumnsDelegate, ColumnsModel
 
 _REPORT_ROWS = 100
@@ -176,18 +176,19 @@ class TableView(QTableView):
             mime.setData("text/plain", tabbed)
             QApplication.clipboard().setMimeData(mime)
 
-    def html(self, n_columns: int | None = None, numbered: bool = False) -> str:
-        """Return the first rows as they are shown, for a report."""
-        columns = self.columns[:n_columns]
-        fields = [(column.title, column.text) for column in columns]
+    def html(self, n_columns: int | None = None, numbered: bool = False, n_keys: int = 1) -> str:
+        """Return the first rows as they are shown, for a report.
+
+        A wide table comes in parts, which each start with the first `n_keys` columns.
+        """
+        rows = self.shown_rows[:_REPORT_ROWS].tolist()
+        fields = [
+            Field(column.title, list(map(column.text, rows)), column.is_number)
+            for column in self.columns[:n_columns]
+        ]
         if numbered:
-            fields.insert(0, ("Row", lambda row: str(row + 1)))
-        lines = ["".join(f"<th>{escape(title)}</th>" for title, _ in fields)]
-        for row in self.shown_rows[:_REPORT_ROWS].tolist():
-            lines.append("".join(f"<td>{escape(text(row))}</td>" for _, text in fields))
-        if (n_more := len(self.shown_rows) - _REPORT_ROWS) > 0:
-            lines.append(f"<td>+ {n_more:,} more</td>")
-        return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+            fields.insert(0, Field("Row", [str(row + 1) for row in rows], is_number=True))
+        return table_html(fields, n_keys, len(self.shown_rows) - len(rows))
 
     def _offer_choices(self, index: Any) -> None:
         column, row = self.columns[index.column()], int(self.shown_rows[index.row()])

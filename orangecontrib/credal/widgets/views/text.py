@@ -1,14 +1,18 @@
 """Text for labels, tooltips and reports. Qt reads these as HTML, so users' text is escaped here."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 from typing import Any
 
 from AnyQt.QtCore import Qt
+from AnyQt.QtGui import QFontMetrics
 from AnyQt.QtWidgets import QLabel, QWidget
 from Orange.data import Table
 
 from ...data.words import counted
+
+_NUMBER = re.compile(r"[-+]?\d+(?:(?:[.,:]|[eE][-+]?)\d+)*")
 
 
 def tooltip(text: str) -> str:
@@ -32,6 +36,19 @@ def shortened(text: str, most: int = 28) -> str:
 def clipped(text: str, most: int = 28) -> str:
     """Cut at the end, so that what is left can be read."""
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+def elided(metrics: QFontMetrics, text: str, room: float) -> str:
+    """Cut in the middle to fit `room` pixels. A number goes whole, as a part would be misread."""
+    short = metrics.elidedText(text, Qt.ElideMiddle, int(room))
+    if short == text:
+        return text
+    head, _, tail = short.partition("…")
+    start, stop = len(head), len(text) - len(tail)
+    for found in _NUMBER.finditer(text):
+        start = found.start() if found.start() < start < found.end() else start
+        stop = found.end() if found.start() < stop < found.end() else stop
+    return f"{text[:start]}…{text[stop:]}"
 
 
 def report_items(widget: Any, title: str, items: Iterable[tuple[str, object]]) -> None:

@@ -1,5 +1,6 @@
 """The pane in which the selected row's values are changed."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from html import escape
 
@@ -23,6 +24,8 @@ from .table import TableView
 from .text import clipped
 
 _MOST_CLASSES = 5
+#: The columns Before and After.
+_BAR_PLACES = 2, 3
 
 
 def _label() -> QLabel:
@@ -81,7 +84,7 @@ class WhatIfPane(QWidget):
         # The order is that of the row as it is, so that no line moves while it is edited.
         names = list(dict.fromkeys([*by_strength(found.before).index, *editable.places]))
         *columns, fixed = self._value_columns(editable, names)
-        columns += [*_bar_columns(found, names, answers.sets.class_var), fixed]
+        columns += [*_bar_columns(found, names, answers.sets.class_var, self._bar_width), fixed]
         if is_same_row and names == self._names:
             self.cells.update_columns(columns)
         else:
@@ -118,6 +121,10 @@ class WhatIfPane(QWidget):
         return (
             f"{self.story_html}<p>{escape(self.suggestions_title.text())}</p>{table}<p>{CAVEAT}</p>"
         )
+
+    def _bar_width(self) -> float:
+        """Before and After both draw within the narrower of the two, less its margins."""
+        return min(map(self.cells.columnWidth, _BAR_PLACES)) - 8
 
     def _tried_text(self, name: str) -> str:
         assert self._editable is not None
@@ -195,7 +202,9 @@ class WhatIfPane(QWidget):
         self.edited.emit()
 
 
-def _bar_columns(found: WhatIf, names: list[str], class_var: DiscreteVariable) -> list[Column]:
+def _bar_columns(
+    found: WhatIf, names: list[str], class_var: DiscreteVariable, width: Callable[[], float]
+) -> list[Column]:
     pair, frames = found.before.pair, (found.before.evidence, found.after.evidence)
     if not pair or not len(frames[0]):
         return []
@@ -204,7 +213,7 @@ def _bar_columns(found: WhatIf, names: list[str], class_var: DiscreteVariable) -
         ends = frame.loc[~frame.index.duplicated(), ["lower", "upper"]].reindex(names)
         lower, upper = ends.to_numpy(float).T
         title = f"{when}, log odds of {pair[0]} to {pair[1]}"
-        bars = bars_column(title, lower, upper, reach_of(frames), colours)
+        bars = bars_column(title, lower, upper, reach_of(frames), colours, width)
         columns.append(replace(bars, short=when, width=76))
     return columns
 

@@ -1,0 +1,1 @@
+"""Files for people and programs that have no Orange."""

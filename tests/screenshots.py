@@ -22,6 +22,7 @@ from orangecontrib.credal import (
     DecisionLearner,
     ErrorLimit,
     LNCCLearner,
+    MissLimit,
     NCCLearner,
     ScorecardLearner,
     TANCLearner,
@@ -74,6 +75,19 @@ def fill(widget, data):
         with_gap = undecided[np.isnan(new.X[undecided, 2])]
         widget.view.selectRow(int([*with_gap, *undecided, 0][0]))
         pause(1)
+    elif widget.name == "Model Audit":
+        features, batch = data.domain.attributes, data[1::2].copy()
+        if "cholesterol" in data.domain:  # a laboratory that reports in mmol/l
+            with batch.unlocked():
+                batch.X[::2, features.index(data.domain["cholesterol"])] /= 38.7
+                batch.X[5, 0] = 450
+        widget.by_column, widget.time_column, widget.retunes = (
+            features[1].name,
+            features[0].name,
+            True,
+        )
+        model = DecisionLearner(AdditiveLearner(), MissLimit(0.15))(data[::2])
+        send(widget, model=model, data=batch)
     elif widget.name == "Credal Test and Score":
         send(widget, data=data, learners=learners)
     elif widget.name == "Caution Curve":

@@ -33,6 +33,7 @@ NAMES = [
     "Evidence Viewer",
     "LNCC",
     "Missingness",
+    "Model Audit",
     "NCC",
     "NCC-EDM",
     "Selective Missing",
@@ -146,7 +147,8 @@ def inputs_for(widget, data):
         with notices.collect():
             model = TANCLearner(structure="mdl", s=4)(data)
     except ValueError:
-        model = NCCLearner()(Table("iris")) if hasattr(widget.Inputs, "models") else None
+        needs_one = hasattr(widget.Inputs, "models") or widget.name == "Model Audit"
+        model = NCCLearner()(Table("iris")) if needs_one else None
     offered = {"data": data, "model": model, "models": [model], "learners": [NCCLearner(s=4)]}
     return {name: value for name, value in offered.items() if hasattr(widget.Inputs, name)}
 
@@ -154,6 +156,8 @@ def inputs_for(widget, data):
 def select_something(widget):
     if widget.name == "Credal Predictions" and len(widget.view.shown_rows):
         widget.view.selectRow(0)
+    if widget.name == "Model Audit":
+        widget.view.tables["by_class"].selectRow(0)
     if widget.name == "TAN Viewer":
         widget.forest.select(list(widget.forest.nodes)[:1])
         widget.forest.selected.emit()

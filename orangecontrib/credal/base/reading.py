@@ -107,11 +107,7 @@ class Reading:
 
     @cached_property
     def guesses(self) -> Guesses:
-        own = self.model.domain.class_var
-        if own is None or not own.is_discrete:
-            raise ValueError(
-                "This model does not predict one categorical target. Use a classifier."
-            )
+        own = classes_of(self.model)
         if not len(self.table):
             return Guesses(np.zeros(0, dtype=int), np.zeros((0, len(own.values))))
         try:
@@ -251,6 +247,13 @@ def offers(model: object, method: str) -> bool:
     """Tell whether any model has one of `OPTIONAL_METHODS`. Nothing needs to know its type."""
     assert method in OPTIONAL_METHODS, method
     return callable(getattr(model, method, None))
+
+
+def classes_of(model: Model) -> DiscreteVariable:
+    own = model.domain.class_var
+    if own is None or not own.is_discrete:
+        raise ValueError("This model does not predict one categorical target. Use a classifier.")
+    return own
 
 
 def profile_of(model: Model) -> Profile | None:

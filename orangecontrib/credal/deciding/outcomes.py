@@ -7,11 +7,12 @@ from Orange.base import Model
 from Orange.data import Table
 
 from ..base.model import read
-from ..base.reading import Reading, profile_of
+from ..base.reading import Reading, classes_of, profile_of
 from ..core.common.arrays import Bools, Ints
 from ..core.common.progress import Progress
 from ..core.monitoring.shift import LEVEL, shift_between
 from ..data.classes import true_classes, with_outcomes
+from ..data.tables import as_table
 from ..data.targets import weights_or_ones
 from ..data.words import listed, percent
 from ..explain.overlap import count_training_rows
@@ -36,9 +37,13 @@ class Outcomes(NamedTuple):
     seen: str
 
 
-def outcomes_of(model: Model, data: Table, progress: Progress) -> Outcomes:
-    reading = read(model, with_outcomes(model.domain.class_var, data))
-    sets, table = reading.for_user(reading.sets(progress)[0]), reading.table
+def read_with_outcomes(model: Model, data: Table) -> Reading:
+    return read(model, with_outcomes(classes_of(model), as_table(data)))
+
+
+def outcomes_of(reading: Reading, progress: Progress) -> Outcomes:
+    model, table = reading.model, reading.table
+    sets = reading.for_user(reading.sets(progress)[0])
     truth = np.where(weights_or_ones(table) > 0, true_classes(reading.class_var, table), -1)
     if not (is_known := truth >= 0).any():
         raise NoOutcomesError(

@@ -18,7 +18,7 @@ from ..data.targets import weights_or_ones
 from ..data.words import counted, quoted
 from .assessment import Assessment, Basis
 from .fitted import FittedRule
-from .outcomes import Outcomes, outcomes_of
+from .outcomes import Outcomes, outcomes_of, read_with_outcomes
 from .trial import Trial, held_out_tested
 
 #: With fewer rows, or fewer of some class, a new calibration would be worse than the old one.
@@ -30,7 +30,7 @@ def retuned(
 ) -> tuple[FittedRule, Assessment, Profile | None]:
     """Return a `DecisionModel`'s rule as these rows set it, with its assessment and profile."""
     fitted.rule.check_classes(declared := model.domain.class_var.values)
-    outcomes = outcomes_of(model, data, part_of(progress, 0, 0.3))
+    outcomes = outcomes_of(read_with_outcomes(model, data), part_of(progress, 0, 0.3))
     rows, truth = _known_rows(outcomes, declared, fitted.classes)
     grouping = grouping_of(set_aside(rows, group, None), group, None)
     splitter, random, profile = grouping.splitter, np.random.RandomState(0), profile_of(model)

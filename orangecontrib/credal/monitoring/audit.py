@@ -12,9 +12,11 @@ from ..core.common.arrays import Ints
 from ..core.common.progress import Progress, no_progress, part_of
 from ..data.grouping import check_column, column_name, related_rows
 from ..data.notices import notify
+from ..data.tables import frame_to_table
+from ..data.words import cell_text
 from ..deciding.assessment import neglected_classes, on_neglected
 from ..deciding.model import DecisionModel
-from ..deciding.outcomes import Outcomes, outcomes_of
+from ..deciding.outcomes import Outcomes, outcomes_of, read_with_outcomes
 from ..deciding.rules.rule import OPEN, Measure, checked_share
 from . import verdict as words
 from .lines import AuditedRows, Verdict, judge, promise_of
@@ -58,6 +60,24 @@ class Audit:
             raise ValueError(f"part must be one of {', '.join(self._members)}, not {part!r}.")
         return self._known[self._members[part] == line]
 
+    def to_table(self) -> Table:
+        """Return the lines of all frames. `part` and `value` say which rows a line is about."""
+        frames = []
+        for name in self._members:
+            lines = getattr(self, name)
+            index = lines.index.to_frame(index=False).map(cell_text)
+            of_class = index.iloc[:, -1] if name == "by_class" or index.shape[1] > 1 else ""
+            is_split = name in ("by_group", "by_period")
+            labels = {
+                "part": cell_text(lines.index.names[0] or "all rows"),
+                "value": index.iloc[:, 0] if is_split else "",
+                "true class": of_class,
+                "rate of": "missed" if name == "by_class" else self.measure,
+            }
+            frames.append(lines.reset_index(drop=True).assign(**labels))
+        frame = pd.concat(frames, ignore_index=True)
+        return frame_to_table(frame.assign(verdict=frame.pop("verdict")), "Audit")
+
     def __str__(self) -> str:
         return " ".join([self.headline, *self.warnings, *self.details])
 
@@ -91,7 +111,7 @@ def audit(
     names = (column_name(*given) for given in (("by", by), ("group", group), ("time", time)))
     by, group, time = names
     limit = None if limit is None else checked_share(LIMIT, limit)
-    outcomes = outcomes_of(model, data, part_of(callback, 0, 0.8))
+    outcomes = outcomes_of(read_with_outcomes(model, data), part_of(callback, 0, 0.8))
     found = audit_of(outcomes, by, limit, group, time)
     for warning in found.warnings:
         notify(warning)

@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, Table
+from Orange.data import Instance, StringVariable, Table
+from Orange.data.util import get_unique_names
 
 from ..base.model import read
 from ..base.reading import Reading, profile_of
-from ..core.common.arrays import Bools, Floats
+from ..core.common.arrays import Bools, Floats, blocks
 from ..core.common.progress import Progress, no_progress, part_of
 from ..core.monitoring.shift import LEAST_INDEX, LEVEL, shift_between
 from ..data.matching.sources import edits
 from ..data.profile import Profile
+from ..data.tables import NO_YES, frame_to_table, with_metas
 from ..data.targets import weights_or_ones
-from ..data.words import counted, listed, percent, quoted
+from ..data.words import cell_text, counted, listed, percent, quoted
 from ..deciding.assessment import Assessment
 from ..deciding.model import DecisionModel
 from .features import Compared, bin_labels, compare, nothing_compared
@@ -51,11 +53,25 @@ class BatchCheck:
         """Those of `shifted` that the model uses. With any, its assessment may not apply."""
         return tuple(name for name in self.shifted if self.features.at[name, "used"])
 
-    def problems(self) -> pd.Series:
+    def problems(self, callback: Progress = no_progress) -> pd.Series:
         """Return what is wrong with each unfamiliar row, by its number."""
-        rows = np.flatnonzero(self.unfamiliar)
-        texts = list(map(self._reading.unfamiliar.text, rows.tolist()))
+        rows, texts = np.flatnonzero(self.unfamiliar), list[str]()
+        for block in blocks(len(rows), 1, callback, most=1000):
+            texts += map(self._reading.unfamiliar.text, rows[block].tolist())
         return pd.Series(texts, pd.Index(rows, name="row"), dtype=object, name="problem")
+
+    def unfamiliar_table(self, callback: Progress = no_progress) -> Table:
+        """Return the unfamiliar rows, with what is wrong with each as the last meta column."""
+        rows, texts = self._reading.table[self.unfamiliar], self.problems(callback).map(cell_text)
+        column = StringVariable(get_unique_names(rows.domain, "problem"))
+        return with_metas(rows, [(column, texts.to_numpy())])
+
+    def to_table(self) -> Table:
+        """Return `features` as an Orange table."""
+        frame = self.features.reset_index()
+        for name in ("used", "shifted"):
+            frame[name] = np.array(NO_YES)[frame[name].to_numpy(int)]
+        return frame_to_table(frame.assign(feature=frame["feature"].map(cell_text)), "Features")
 
     def distribution(self, feature: str) -> pd.DataFrame:
         """Return the share of the `training` rows and of the `batch` in a feature's bins."""
@@ -100,10 +116,8 @@ def batch_check_of(reading: Reading, progress: Progress) -> BatchCheck:
         raise ValueError("The batch has no rows. Check the filters before it.")
     model, profile = reading.model, profile_of(reading.model)
     assessment = model.assessment if isinstance(model, DecisionModel) else None
-    sizes, weights = (
-        reading.sets(part_of(progress, 0, 0.7))[0].sum(axis=1),
-        weights_or_ones(reading.table),
-    )
+    sizes = reading.sets(part_of(progress, 0, 0.7))[0].sum(axis=1)
+    weights = weights_or_ones(reading.table)
     decided = float(np.average(sizes == 1, weights=weights if weights.any() else None))
     if profile is None:
         compared, sentences = nothing_compared(len(sizes)), [_unchecked(model)]
@@ -153,9 +167,9 @@ def _findings(compared: Compared, reading: Reading) -> list[str]:
         rest.append(f"Shifted, but not used by the model: {with_hints(unused)}.")
     if len(used):
         return [
-            "These rows differ from the training data, so the model's tested figures may not apply.",
-            f"Shifted: {with_hints(used)}. Correct the data. If the change is real, audit the model "
-            "once outcomes are known, or train it again.",
+            "These rows differ from the training data, so the tested figures may not apply.",
+            f"Shifted: {with_hints(used)}. Correct the data. If the change is real, audit the "
+            "model once outcomes are known, or train it again.",
             *rest,
         ]
     start = f"No feature{' that the model uses' if len(unused) else ''} has shifted"
@@ -185,6 +199,7 @@ def _on_recipes(profile: Profile) -> str:
     if not made:
         return ""
     return (
-        f"{quoted(made, 3)} reached the learner already computed, so only those results are checked. "
-        "To check the columns behind them, put that step in the learner's Preprocessor input."
+        f"{quoted(made, 3)} reached the learner already computed, so only those results are "
+        "checked. To check the columns behind them, put that step in the learner's Preprocessor "
+        "input."
     )

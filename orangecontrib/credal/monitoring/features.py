@@ -1,5 +1,6 @@
 """Compares each feature of a batch with its profile, and hints at why it differs."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ def compare(profile: Profile, reading: Reading, group: str | None, progress: Pro
     return Compared(_frame(lines), counts, n_independent)
 
 
-def _frame(lines: dict[str, tuple[object, ...]]) -> pd.DataFrame:
+def _frame(lines: Mapping[str, tuple[object, ...]]) -> pd.DataFrame:
     index = pd.Index(list(lines), name="feature")
     return pd.DataFrame(list(lines.values()), index, list(_TYPES)).astype(_TYPES)
 

@@ -1,4 +1,4 @@
-"""An audit's lines: what the model promised, the counts of each part of the rows, and the verdicts."""
+"""An audit's lines: the model's promise, the counts of each part of the rows, and the verdicts."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias

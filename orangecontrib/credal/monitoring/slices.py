@@ -53,10 +53,8 @@ def by_periods(data: Table, name: str) -> Slices:
     codes, texts = _texts(data, name, "time")
     if not len(known := np.flatnonzero(codes >= 0)):
         raise ValueError(f"'{name}' is empty, so it cannot be the time. Choose another column.")
-    times, k = (
-        times_of(data[known], name),
-        np.clip(len(known) // _ROWS_PER_PERIOD, 2, _MOST_PERIODS),
-    )
+    times = times_of(data[known], name)
+    k = np.clip(len(known) // _ROWS_PER_PERIOD, 2, _MOST_PERIODS)
     labels = cut_periods(times, np.arange(1, k) / k)
     return _with_blanks(_spans(texts, codes[known], times, labels), codes, known, labels)
 

@@ -31,10 +31,14 @@ from .views.aim_controls import COSTS, MISS_LIMIT, AimControls
 from .views.class_table import ClassTable
 from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
-from .views.text import describe_data, plain_label, report_items, shortened
+from .views.text import describe_data, plain_label, report_items, shortened, tooltip
 
 _DEFAULT_BASES = {"additive": AdditiveLearner, "scorecard": ScorecardLearner}
 _NO_DATA = "Connect Data to see what the aim buys, or use the Learner output as it is."
+_UNFAMILIAR_HELP = (
+    "A row is unfamiliar if it has a number far outside the training range, a value that cannot "
+    "be read, or no values at all. Turn this off if a feature is a date, which always moves on."
+)
 _CAPTION = (
     "An undecided row gets a short list of classes instead of one answer, and should go to a "
     "person. Points on the dotted diagonal mean that the probabilities can be taken at their word."
@@ -45,8 +49,8 @@ _CAPTION = (
 class _Fit:
     """The long part of the work, which every rule shares. The worker fills it in."""
 
-    #: The holdout, group and time that it was made with.
-    splitting: tuple[object, ...] = ()
+    #: The learner's settings, other than its base and rule, that it was made with.
+    settings: tuple[object, ...] = ()
     model: DecisionModel | None = None
     notices: list[str] = field(default_factory=list)
 
@@ -135,6 +139,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     miss_limits = Setting({}, schema_only=True)
     #: The classifier to use with no Learner connected: "additive" or "scorecard".
     default_base = Setting("additive", schema_only=True)
+    doubt_unfamiliar = Setting(True, schema_only=True)
     settings_version = 3
 
     graph_name = "plots"
@@ -164,6 +169,14 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         )
         self.aims = AimControls(self, self.handleNewSignals)
         self.add_group_choice(self.handleNewSignals)
+        gui.checkBox(
+            gui.vBox(self.controlArea, "New rows"),
+            self,
+            "doubt_unfamiliar",
+            "Leave unfamiliar rows undecided",
+            tooltip=tooltip(_UNFAMILIAR_HELP),
+            callback=self.handleNewSignals,
+        )
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
         gui.rubber(self.controlArea)
         self._add_main_area()
@@ -227,9 +240,9 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self._update_learner()
         self._show(None)
         if self.learner is not None and self.data is not None:
-            splitting = self.learner.holdout, self.learner.group, self.learner.time
-            if self._fit.splitting != splitting:
-                self._fit = _Fit(splitting)
+            settings = self.learner.holdout, self.grouping, self.doubt_unfamiliar
+            if self._fit.settings != settings:
+                self._fit = _Fit(settings)
             target = self.data if self.test_data is None else self.test_data
             self.headline.setText("Testing the rule…")
             self.start_job(
@@ -241,7 +254,8 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         try:
             rule = self.aims.rule(self.cost_editor.rule, self.class_table.used_limits)
             base = _DEFAULT_BASES[self.default_base]() if self.base is None else self.base
-            learner = DecisionLearner(base, rule, self.aims.holdout(), **self.grouping)
+            options = {**self.grouping, "doubt_unfamiliar": self.doubt_unfamiliar}
+            learner = DecisionLearner(base, rule, self.aims.holdout(), **options)
         except ValueError as error:
             self.learner = None
             self.Outputs.learner.send(None)
@@ -249,7 +263,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
             return
         self.name_edit.setPlaceholderText(learner.name)
         learner.name = self.learner_name or learner.name
-        made_of = self.base, rule, learner.holdout, self.grouping, learner.name
+        made_of = self.base, rule, learner.holdout, options, learner.name
         if self.learner is None or made_of != self._made_of:
             self.learner, self._made_of = learner, made_of
             self.Outputs.learner.send(learner)
@@ -300,6 +314,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
             ("Aim", self.learner.rule),
             ("Classifier", f"{base.name} ({settings})" if settings else base.name),
             *self.describe_grouping(),
+            ("Unfamiliar rows", "Left undecided" if self.doubt_unfamiliar else "Answered"),
         ]
         report_items(self, "", [*describe_data(self.data), *items])
         if self.aims.aim == COSTS and (matrix := self.cost_editor.html()):

@@ -1,4 +1,4 @@
-"""The choice of a group column and a time column, for the widgets that split rows."""
+"""The choice of a group column and a time column, for the widgets that split or audit rows."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,18 +13,6 @@ from ..views.controls import name_box, set_names
 from ..views.text import tooltip
 
 _NONE = "(none)"
-_CHOICES = {
-    "group_column": (
-        "Group:",
-        "Rows with the same value here, such as one patient's visits, are never split between "
-        "learning and testing. The column is not used as a feature.",
-    ),
-    "time_column": (
-        "Time:",
-        "Rows are tested only by a model of earlier ones, as in real use. "
-        "The column is not used as a feature.",
-    ),
-}
 
 
 class GroupChoice:
@@ -33,13 +21,29 @@ class GroupChoice:
     group_column = Setting("", schema_only=True)
     time_column = Setting("", schema_only=True)
 
+    #: By setting: the label and the tooltip.
+    COLUMN_CHOICES = {
+        "group_column": (
+            "Group:",
+            "Rows with the same value here, such as one patient's visits, are never split between "
+            "learning and testing. The column is not used as a feature.",
+        ),
+        "time_column": (
+            "Time:",
+            "Rows are tested only by a model of earlier ones, as in real use. "
+            "The column is not used as a feature.",
+        ),
+    }
+
     controlArea: Any
     controls: Any
 
-    def add_group_choice(self, changed: Callable[[], object]) -> None:
+    def add_group_choice(
+        self, changed: Callable[[], object], title: str = "Rows that belong together"
+    ) -> None:
         form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
-        gui.widgetBox(self.controlArea, "Rows that belong together", orientation=form)
-        for setting, (text, hint) in _CHOICES.items():
+        gui.widgetBox(self.controlArea, title, orientation=form)
+        for setting, (text, hint) in self.COLUMN_CHOICES.items():
             box, label = name_box(partial(self._column_chosen, setting, changed)), QLabel(text)
             for part in (label, box):
                 part.setToolTip(tooltip(hint))
@@ -51,7 +55,8 @@ class GroupChoice:
         columns = () if data is None else data.domain.metas + data.domain.attributes
         # Dates come first among the times. Text and categories may spell one too.
         by_type = sorted(columns, key=lambda v: (not v.is_time, not v.is_continuous))
-        for setting, offered in zip(_CHOICES, (columns, by_type), strict=True):
+        for setting in self.COLUMN_CHOICES:
+            offered = by_type if setting == "time_column" else columns
             chosen, box = getattr(self, setting), getattr(self.controls, setting)
             names = list(filter(None, dict.fromkeys([*(v.name for v in offered), chosen])))
             set_names(box, [_NONE, *names])

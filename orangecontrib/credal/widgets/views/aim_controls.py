@@ -114,26 +114,26 @@ class AimControls(OWComponent):
         `limits` are the miss limits of single classes.
         """
         if self.aim == MISS_LIMIT:
-            usual = _share(MISS, "The miss limit", self.missed)
-            confidence = _share(CONFIDENCE, "The confidence", self.miss_confidence)
-            named = {c: _share(MISS, f"The limit of '{c}'", limit) for c, limit in limits.items()}
+            usual = share_of(MISS, "The miss limit", self.missed)
+            confidence = share_of(CONFIDENCE, "The confidence", self.miss_confidence)
+            named = {c: share_of(MISS, f"The limit of '{c}'", limit) for c, limit in limits.items()}
             return MissLimit(named or usual, others=usual if named else None, confidence=confidence)
         if self.aim == CLOSE_CALLS:
-            return Utility(_share(UTILITY, "The probability", self.least_probability))
+            return Utility(share_of(UTILITY, "The probability", self.least_probability))
         if self.aim == ERROR_LIMIT:
             return ErrorLimit(
-                _share(ERROR, "The error limit", self.error),
-                _share(CONFIDENCE, "The confidence", self.confidence),
+                share_of(ERROR, "The error limit", self.error),
+                share_of(CONFIDENCE, "The confidence", self.confidence),
             )
         if self.aim == COVERAGE:
-            return Coverage(_share(SHARE, "The share", self.coverage), self.per_class)
+            return Coverage(share_of(SHARE, "The share", self.coverage), self.per_class)
         return costs()
 
     def holdout(self) -> float | None:
-        return _share(HOLDOUT, "The held-out share", self.held_out) if self.holds_out else None
+        return share_of(HOLDOUT, "The held-out share", self.held_out) if self.holds_out else None
 
 
-def _share(parameter: NumberParameter, name: str, percent: float) -> float:
+def share_of(parameter: NumberParameter, name: str, percent: float) -> float:
     """Return a percentage as a share, or say in percent what the rule's range is."""
     try:
         return parameter.checked(round(percent / 100, 14))

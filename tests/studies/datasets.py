@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from Orange.data import Table
 
 from tests.shared import load
 
@@ -34,3 +35,11 @@ def public_sets(folder, results, most_rows=2000, place=0):
         if len(data) > most_rows:
             data = data[np.sort(np.random.default_rng(0).choice(len(data), most_rows, False))]
         yield path.stem, data
+
+
+def every_table(folder):
+    """Yield the name and the rows with a class of each table in `folder`'s r/ and uci/."""
+    for path in sorted([*folder.glob("r/*.tab"), *folder.glob("uci/*.arff")]):
+        data = Table(str(path))
+        if data.domain.has_discrete_class:
+            yield path.stem, data[~np.isnan(data.Y)]

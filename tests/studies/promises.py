@@ -12,6 +12,7 @@ from Orange.evaluation import CrossValidation
 
 from orangecontrib.credal import DecisionLearner, ErrorLimit, MissLimit
 from tests.markdown import markdown_table
+from tests.studies.datasets import every_table
 
 LIMIT, MOST_ROWS, SEEDS = 0.1, 2000, range(3)
 RULES = {"`ErrorLimit(0.1)`": ErrorLimit(LIMIT), "`MissLimit(0.1)`": MissLimit(LIMIT)}
@@ -19,15 +20,11 @@ RULES = {"`ErrorLimit(0.1)`": ErrorLimit(LIMIT), "`MissLimit(0.1)`": MissLimit(L
 
 def with_a_rare_class(folder):
     """Yield the two-class tables whose rarer class has 60 rows, but under a quarter of them."""
-    for path in sorted([*folder.glob("r/*.tab"), *folder.glob("uci/*.arff")]):
-        data = Table(str(path))
-        if not data.domain.has_discrete_class:
-            continue
-        data = data[~np.isnan(data.Y)]
+    for name, data in every_table(folder):
         data = data[np.sort(np.random.default_rng(0).permutation(len(data))[:MOST_ROWS])]
         sizes = np.unique(data.Y, return_counts=True)[1]
         if len(sizes) == 2 and 60 <= sizes.min() < len(data) / 4:
-            yield path.stem, data
+            yield name, data
 
 
 def run(name, data, seed, holdout):

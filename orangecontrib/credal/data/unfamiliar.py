@@ -18,7 +18,7 @@ from .profile import Profile
 from .tables import dense
 from .words import counted, quoted, text_of
 
-_BLANK = "the row has no value in any feature that the model uses"
+_BLANK = "every feature that the model uses is blank"
 #: A row's sentence names at most this many of its values.
 _NAMED = 3
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from AnyQt.QtCore import Signal
+from AnyQt.QtGui import QColor
 from AnyQt.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 
@@ -66,6 +67,7 @@ class AuditView(QWidget):
         super().__init__()
         self._found: Findings | None = None
         self.headline, self.details = plain_label(), Note()
+        self.headline.setMargin(6)
         self.features, self.distributions = TableView(fits=True), DistributionPlots()
         self.features.selected.connect(self._plot_features)
         self.periods = PeriodPlot()
@@ -93,13 +95,11 @@ class AuditView(QWidget):
     def show_text(self, text: str) -> None:
         self._show_sentences(["", text], None)
 
-    def _show_sentences(self, sentences: list[str], colour: Any) -> None:
+    def _show_sentences(self, sentences: list[str], colour: QColor | None) -> None:
         self.headline.setText(sentences[0])
         self.headline.setVisible(bool(sentences[0]))
-        edge = (colour or painting.GREY).name()
-        self.headline.setStyleSheet(
-            f"QLabel {{font-weight: bold; border-left: 6px solid {edge}; padding: 4px 6px}}"
-        )
+        tint = painting.faded(colour or painting.GREY, 0.3).name(QColor.HexArgb)
+        self.headline.setStyleSheet(f"QLabel {{font-weight: bold; background: {tint}}}")
         self.details.setText("\n".join(filter(None, sentences[1:])))
 
     def show_findings(self, found: Findings | None) -> None:
@@ -138,7 +138,6 @@ class AuditView(QWidget):
 
     def _offer_pages(self, are_filled: list[bool]) -> None:
         """A page that has just been filled comes to the front. While at work, the pages stay."""
-        self.tabs.setEnabled(any(are_filled))
         if not any(are_filled):
             return
         were_filled = [self.tabs.isTabEnabled(n) for n in range(len(are_filled))]

@@ -49,7 +49,7 @@ class _Plots(pg.GraphicsLayoutWidget):
             self.show_plots(self._shown)
 
     def show_plots(self, shown: Any) -> None:
-        self._shown, self._ink = shown, self.palette().color(QPalette.Text)
+        self._shown, self._ink = shown, self.palette().color(QPalette.Active, QPalette.Text)
         self.setBackground(self.palette().color(QPalette.Base))
         self.ci.clear()
         if shown:

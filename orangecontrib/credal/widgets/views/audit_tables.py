@@ -17,7 +17,7 @@ from .audit_plots import SAMPLES, fewest_bars
 from .columns import Column, number_column, text_column
 
 VERDICT_COLOURS = {"broken": painting.RED, "holds": painting.BLUE, "unclear": painting.GREY}
-_VERDICTS = {"broken": "broken", "holds": "holds", "unclear": "not shown broken", "": ""}
+_VERDICTS = {"broken": "broken", "holds": "holds", "unclear": "no sign it is broken", "": ""}
 _INDEX_HELP = (
     "The population stability index: how far the batch is from training. Under 0.1 is small, and "
     "over 0.25 large. A feature counts as shifted only if the change is also beyond chance."
@@ -106,7 +106,9 @@ def rate_columns(lines: pd.DataFrame, measure: Measure) -> list[Column]:
     columns = [text_column(titles.get(x.name, x.name), list(x)) for x in levels] + [
         share(decided, rows, "Decided", "Rows that got a single answer."),
         share(count, among, measure.title(), meaning[measure]),
-        Column("95% interval", interval, help="Where the true rate is likely to lie."),
+        Column(
+            "95% interval", interval, help="Where the true rate is likely to lie.", is_number=True
+        ),
     ]
     if not np.isnan(limit).all():
         limits = [DASH if np.isnan(x) else as_percent(round(x, 3) or x) for x in limit]

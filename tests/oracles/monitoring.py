@@ -1,0 +1,43 @@
+"""Unfamiliar rows, shifted features and verdicts, one cell and one row at a time."""
+
+from collections import Counter
+from math import comb, isnan, log
+
+from scipy.stats import chi2_contingency
+
+
+def is_unfamiliar(row, ranges):
+    """`ranges` has the (low, high) of each feature that is used, or None for a category."""
+    if all(isnan(row[j]) for j in ranges):
+        return True
+    spans = ((row[j], *span) for j, span in ranges.items() if span)
+    return any(x < low - (high - low) / 2 or x > high + (high - low) / 2 for x, low, high in spans)
+
+
+def shift(before, now):
+    """Return p and the stability index of two lists of values, none of them rare."""
+    counts = [Counter(before), Counter(now)]
+    table = [[count[value] for value in sorted({*before, *now})] for count in counts]
+    a, b = ([(n + 0.5) / (sum(row) + 0.5 * len(row)) for n in row] for row in table)
+    index = sum((x - y) * log(x / y) for x, y in zip(a, b, strict=True))
+    return chi2_contingency(table, correction=False).pvalue, index
+
+
+def count(sets, truths, measure):
+    """Return the rows that count against the promise, and those that they are among."""
+    rows = [(s, t) for s, t in zip(sets, truths, strict=True) if measure == "missed" or len(s) == 1]
+    return sum(truth not in classes for classes, truth in rows), len(rows)
+
+
+def _chance(counts, n, p):
+    return sum(comb(n, k) * p**k * (1 - p) ** (n - k) for k in counts)
+
+
+def verdicts(tests):
+    """Each test is (k, n, limit). Holm's method decides which are broken."""
+    above = {i: _chance(range(k, n + 1), n, p) for i, (k, n, p) in enumerate(tests) if n}
+    found = ["holds" if _chance(range(k + 1), n, p) <= 0.05 else "unclear" for k, n, p in tests]
+    while above and above[first := min(above, key=above.get)] <= 0.05 / len(above):
+        found[first] = "broken"
+        del above[first]
+    return found

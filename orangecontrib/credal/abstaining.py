@@ -58,7 +58,7 @@ class AbstainingModel(CautiousModel):
         return _AbstainingReading(self, table, read(self.model, table).guesses)
 
     def with_caution(self, value: float) -> Self:
-        """Return this model with another threshold."""
+        """Return this model with `value` as its threshold."""
         model = type(self)(self.model, THRESHOLD.checked(value))
         model.name, model.training_profile = self.name, self.training_profile
         return model
@@ -66,6 +66,9 @@ class AbstainingModel(CautiousModel):
 
 class AbstainingLearner(SetLearner):
     """Wraps an ordinary learner so that it answers with sets.
+
+    A row is decided if the `learner` gives its best class a probability of at least `threshold`.
+    Otherwise its set is the most probable classes that reach the threshold together.
 
     >>> from Orange.classification import NaiveBayesLearner
     >>> iris = Table("iris")

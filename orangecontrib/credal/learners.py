@@ -19,6 +19,8 @@ class NCCLearner(CredalLearner):
     evenly, so that one zero count does not make a row undecided. Classes with no training rows
     are left out unless `keep_empty_classes`.
 
+    `preprocessors` are fitted on the training rows, and run first.
+
     >>> data = Table("iris")
     >>> NCCLearner()(data).predict_set(data).labels()[0]
     ('Iris-setosa',)
@@ -40,7 +42,10 @@ class NCCLearner(CredalLearner):
 
 
 class NCCEDMLearner(NCCLearner):
-    """NCC with only the extreme priors. Its sets are NCC's, or now and then smaller."""
+    """NCC with only the extreme priors. Its sets are NCC's, or now and then smaller.
+
+    `preprocessors`, `s`, `epsilon` and `keep_empty_classes` are as in `NCCLearner`.
+    """
 
     name = "NCC-EDM"
     __returns__ = NCCEDMModel
@@ -70,8 +75,8 @@ class TANCLearner(_TreeLearner, CredalLearner):
     """The tree-augmented naive credal classifier.
 
     `structure` is "cautious", "mdl", "chow-liu", "naive", a mapping from a feature's name to
-    its parent's, or a table of arcs. `prior="local"` gives the older and more cautious TANC*.
-    See `NCCLearner` for the other parameters.
+    its parent's, or a table of arcs. `prior` is "edm", or "local" for the older and more cautious
+    TANC*. `preprocessors`, `s`, `epsilon` and `keep_empty_classes` are as in `NCCLearner`.
 
     Whatever the structure, it gets the `required` arcs, which map a child to its parent, and no arc
     between a `forbidden` pair. The rest is learned around them. The arc between a `removed` pair
@@ -116,7 +121,7 @@ class TANCLearner(_TreeLearner, CredalLearner):
 class TANLearner(_TreeLearner):
     """Tree-augmented naive Bayes, TANC's precise counterpart, with an even prior of weight `s`.
 
-    See `TANCLearner` for the other parameters.
+    `preprocessors`, `structure`, `required`, `forbidden` and `removed` are as in `TANCLearner`.
     """
 
     name = "TAN"
@@ -159,6 +164,8 @@ class LNCCLearner(CredalLearner):
 
     The sets use no prior, while `model(data)` is naive Bayes with an even one. Where counts are
     zero the two can differ, so a set may leave out the best guess.
+
+    `preprocessors` are fitted on the training rows, and run first.
     """
 
     name = "LNCC"

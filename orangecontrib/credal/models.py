@@ -73,6 +73,8 @@ class CredalModel(FamilyModel, ExplainingModel):
         """Return how firm each answer is. A row is decided above `robustness_threshold`.
 
         With gaps, in the row or nonMAR ones in training, TANC's may be a lower bound.
+
+        `data` and `callback` are as in `predict_set`.
         """
         return self._read(as_table(data)).robustness(callback)
 
@@ -91,7 +93,7 @@ class CredalModel(FamilyModel, ExplainingModel):
         return f"it would take about {cases} to unsettle this answer"
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
-        """Return every value's points for one class against a rival; by default the two largest.
+        """Return every value's points for a `pair` of classes; by default the two largest.
 
         >>> from orangecontrib.credal import NCCLearner
         >>> NCCLearner()(Table("zoo")).points(("bird", "fish")).to_frame()["feature"][1]
@@ -105,7 +107,7 @@ class CredalModel(FamilyModel, ExplainingModel):
         return EvidencePoints((names[a], names[b]), tuple(names), terms)
 
     def with_caution(self, value: float) -> Self:
-        """Return this model with another s, or alpha for LNCC, without counting again."""
+        """Return this model with `value` as its s, or alpha for LNCC, without counting again."""
         name = self.caution_parameter
         value = next(p for p in self.PARAMETERS if p.name == name).checked(value)
         params = {**self._coded.params, name: value}

@@ -81,7 +81,10 @@ class SetPrediction:
         return np.array([set_text(names) for names in sets], dtype=object)[which]
 
     def holds_true_class(self, data: Table) -> Floats:
-        """Return 1 where the set holds the row's class, 0 where not, and NaN if it has none."""
+        """Return 1 where the set holds the row's class, 0 where not, and NaN if it has none.
+
+        `data` is the table that the sets were predicted for.
+        """
         self._check_rows(data)
         truth = true_classes(self.class_var, with_outcomes(self.class_var, data))
         return np.where(truth >= 0, self.mask[np.arange(len(self)), truth], np.nan)
@@ -99,6 +102,8 @@ class SetPrediction:
 
         `reasons` adds the best guess, the cause, the reason, what to measure next and, if any
         row's class is known, the outcome.
+
+        `bounds` adds each class's lower and upper probability, and `robustness` that number.
         """
         self._check_rows(data)
         sets = self._having(data, bounds, robustness, reasons)
@@ -155,6 +160,10 @@ def predict_set(
     """Return any classifier's sets, with probability bounds, robustness and reasons if wanted.
 
     An ordinary model gives sets of one class, its probabilities as both bounds, and no robustness.
+
+    `model` answers the rows of `data`. `bounds`, `robustness` and `reasons` each fill in the
+    result's field of that name. `callback` is told the share of the work done, and cancels it by
+    raising.
 
     >>> from Orange.classification import NaiveBayesLearner
     >>> iris = Table("iris")
@@ -213,7 +222,11 @@ class CautiousModel(MatchedModel):
     def predict_set(
         self, data: Table | Instance, callback: Progress = no_progress
     ) -> SetPrediction:
-        """Return each row's set, with the classes in the order of the table's own."""
+        """Return each row's set, with the classes in the order of the table's own.
+
+        The columns of `data` are matched with the training columns by name. `callback` is told the
+        share of the work done, and cancels it by raising.
+        """
         reading = self._read(as_table(data)).warned()
         mask, approximate = reading.sets(callback)
         return SetPrediction(reading.for_user(mask), reading.class_var, approximate, self)
@@ -225,6 +238,8 @@ class CautiousModel(MatchedModel):
 
         They are exact for NCC-EDM and TANC on complete data. Elsewhere they may be an outer bound:
         never too narrow, perhaps too wide. Under a decision rule they are calibrated.
+
+        `data` and `callback` are as in `predict_set`.
         """
         return bounds_of(self._read(as_table(data)).warned(), callback)
 

@@ -57,6 +57,8 @@ class ScorecardLearner(CredalLearner):
     A class is ruled out if another is more than `odds` times as probable, even after each table
     has met `s` contrary cases. So `odds` gives doubt for close calls, and `s` for thin evidence.
 
+    `preprocessors` are fitted on the training rows, and run first.
+
     >>> data = Table("iris")
     >>> ScorecardLearner()(data).predict_set(data).labels()[0]
     ('Iris-setosa',)

@@ -18,7 +18,7 @@ from ..core.credal.family import CredalFamily, Family
 from ..core.network.precise import Precise
 from ..data.classes import spread
 from ..data.encoding import Encoder
-from ..data.marks import Mark
+from ..data.marks import USE_MARKS, Mark
 from ..data.notices import notify
 from ..data.training import encode_training
 from ..data.words import quoted
@@ -34,7 +34,7 @@ def without_marks(codes: Codes, encoder: Encoder, name: str) -> Codes:
         return codes
     notify(
         f"{name} takes all gaps as missing at random, and ignores the nonMAR marks of "
-        f"{quoted(encoder.features[j].name for j in marked)}. NCC and TANC use them."
+        f"{quoted(encoder.features[j].name for j in marked)}. {USE_MARKS}"
     )
     return as_mar(codes)
 

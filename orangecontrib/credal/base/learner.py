@@ -87,7 +87,7 @@ class SetLearner(DeclaredLearner):
     caution_parameter: ClassVar[str] = ""
 
     def with_caution(self, value: float) -> Self:
-        """Return a copy with another value of `caution_parameter`."""
+        """Return a copy with `value` as its `caution_parameter`."""
         caution = caution_of(self)
         if caution is None:
             raise ValueError(f"{self.name} has no parameter that sets its caution.")

@@ -54,6 +54,12 @@ def changed_params(
 class NumberParameter(Parameter):
     """A finite number from `least` to `most`.
 
+    `name` is the learner's argument, and `label` and `help` are for its control. `excludes_least`
+    and `excludes_most` take the ends out of the range. The caution curve tries the values in
+    `sweep`, whose `bolder` end decides more rows, and calls the parameter `symbol` where room is
+    short. With `needs_fit` a fitted model cannot take another value, and an `optional` one may be
+    None.
+
     >>> odds = NumberParameter("odds", "Odds", least=1, most=100, sweep=(1, 2, 5))
     >>> odds.checked(0.5)
     Traceback (most recent call last):
@@ -92,7 +98,10 @@ class NumberParameter(Parameter):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ChoiceParameter(Parameter):
-    """One of `choices`, which maps each value to its label. False and True make a check box."""
+    """One of `choices`, which maps each value to its label. False and True make a check box.
+
+    `name`, `label`, `help`, `needs_fit` and `optional` are as in `NumberParameter`.
+    """
 
     choices: Mapping[Any, str]
 

@@ -92,7 +92,7 @@ class Structure(Mapping[str, str]):
         return pd.DataFrame(rows, pd.Index(self.features, name="feature"), self._classes)
 
     def conditional_table(self, feature: str) -> pd.DataFrame:
-        """Return a row per class, parent's value and own value: counts and probability bounds."""
+        """Return a `feature`'s counts and bounds, by class, parent's value and own value."""
         if feature not in self.features:
             raise ValueError(
                 f"The model does not use '{feature}'; it uses {quoted(self.features)}."

@@ -15,12 +15,13 @@ from .words import quoted
 
 
 class Mark(NamedTuple):
-    """Whether a feature's gaps are nonMAR in training, and in test."""
+    """Whether a feature's gaps are nonMAR in `training`, and in `test`."""
 
     training: bool = False
     test: bool = False
 
 
+USE_MARKS = "NCC, NCC-EDM, TANC and the Credal Scorecard use them."
 _KEY = "nonMAR"
 _MARKS = {
     "both": Mark(True, True),
@@ -50,7 +51,7 @@ def mark_from_word(word: object, name: str) -> Mark:
 
 
 def non_mar_marks(data: Table | Domain) -> dict[str, Mark]:
-    """Return the marked features by name."""
+    """Return the marked features of `data` by name."""
     domain = data if isinstance(data, Domain) else data.domain
     marks = {variable.name: mark_of(variable) for variable in domain.attributes}
     return {name: mark for name, mark in marks.items() if any(mark)}
@@ -62,9 +63,10 @@ def mark_non_mar(
     training: bool = True,
     test: bool = True,
 ) -> Table:
-    """Return a new table in which the gaps of `features` (default: all) may hide any value.
+    """Return a copy of `data` in which the gaps of `features` (default: all) may hide any value.
 
-    The features get exactly this mark, so `training=False, test=False` clears it.
+    `training` marks the gaps of rows that are learned from, and `test` those of rows that are
+    predicted. The features get exactly this mark, so False for both clears it.
 
     >>> data = mark_non_mar(Table("heart_disease"), ["thal"], test=False)
     >>> non_mar_marks(data)

@@ -10,7 +10,7 @@ from Orange.data import Domain, Table, Variable
 from Orange.preprocess.transformation import Identity, Normalizer
 
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.common.binomial import effective_rows, squares_by_group
+from ..core.common.binomial import squares_by_group
 from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles, rounded_range
 from ..core.monitoring.sketch import Sketch
 from .columns import read_cells, value_counts
@@ -46,7 +46,7 @@ class Counted(NamedTuple):
         # Whole weights are numbers of rows. Others balance or correct, and no batch is like that.
         if (weights % 1).any() or not weights.any():
             weights = np.ones(len(table))
-        return cls(cells, weights, related_rows(table, group).labels)
+        return cls(cells, weights / weights.max(), related_rows(table, group).labels)
 
     def binned(self, features: Sequence[Variable]) -> tuple[Bins, Floats]:
         units = _units(features)
@@ -55,9 +55,8 @@ class Counted(NamedTuple):
 
     @property
     def n_independent(self) -> float:
-        return float(
-            effective_rows(self.weights.sum(), squares_by_group(self.weights, self.groups))
-        )
+        """Kish's (Σw)² / Σw², where a group is one heavy row."""
+        return float(self.weights.sum() ** 2 / squares_by_group(self.weights, self.groups))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,7 @@ class Profile:
     low: Floats
     high: Floats
     cuts: Floats
-    #: The rows in all of `bins`, and how many independent rows they are worth.
+    #: The rows' weights in all of `bins`, and how many independent rows they are worth.
     counts: Floats
     n_independent: float
     sketch: Sketch

@@ -68,7 +68,10 @@ class DecisionModel(ExplainingModel):
         return self._fitted.doubt_unfamiliar
 
     def with_rule(self, rule: Rule, callback: Progress = no_progress) -> Self:
-        """Return this model with another rule, without fitting the base again."""
+        """Return this model with another `rule`, without fitting the base again.
+
+        `callback` is told the share of the work done, and cancels it by raising.
+        """
         fitted, assessment = self._known_trial.settled(checked_rule(rule), callback)
         return self._set_anew(fitted, assessment, self.training_profile, self._trial)
 
@@ -85,6 +88,8 @@ class DecisionModel(ExplainingModel):
         `data` holds rows with known outcomes that the model has not seen. They serve as held-out
         rows do, so the new `assessment` can be a guarantee for rows like them. `rule` replaces the
         model's own, and `group` the column whose rows belong together. A loaded model can do this.
+
+        `callback` is told the share of the work done, and cancels it by raising.
 
         >>> from orangecontrib.credal import DecisionLearner, MissLimit, NCCLearner
         >>> heart = Table("heart_disease")
@@ -148,11 +153,13 @@ class DecisionModel(ExplainingModel):
         """Return the base's interval at this `level`, calibrated. The base must have one.
 
         It is an estimate, and takes the calibration itself as known.
+
+        `data` and `callback` are as in `predict_set`.
         """
         return interval_of(self._read(as_table(data)).warned(), level, callback)
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
-        """Return the base's points, which come before calibration and the rule."""
+        """Return the base's points for a `pair` of classes, before calibration and the rule."""
         return points_of(self.base, pair)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -55,12 +55,12 @@ def assumption_cost(
     callback: Progress = no_progress,
     by_feature: bool | Iterable[str] = False,
 ) -> AssumptionCost:
-    """Cross-validate a learner (default: NCC) with no marks, and with the marks of `data`.
+    """Cross-validate a `learner` (default: NCC) with no marks, and with the marks of `data`.
 
     With nothing marked the two are the same, which is no sign that the gaps are harmless.
     `by_feature` then tells where to look: True tries the features with gaps one by one (the 200
-    with most gaps, or 10 if each takes new fits), and a list of names tries those. `group` and
-    `time` are as in `evaluate`.
+    with most gaps, or 10 if each takes new fits), and a list of names tries those. `sampling`,
+    `group`, `time`, `n_jobs` and `callback` are as in `evaluate`.
 
     >>> cost = assumption_cost(Table("heart_disease"), by_feature=True)
     >>> sorted(cost.by_feature.index)

@@ -55,7 +55,7 @@ class CautionCurve:
     parameters: dict[str, NumberParameter] = field(default_factory=dict)
 
     def learner_at(self, point: int) -> Learner:
-        """Return the learner with the setting of one row of `points`."""
+        """Return the learner with the setting of one `point`, a row's index in `points`."""
         name, parameter, value = self.points.loc[point, ["learner", "parameter", "value"]]
         if not parameter:
             return self.learners[name]
@@ -64,7 +64,10 @@ class CautionCurve:
         return learner
 
     def point_for(self, accuracy: float, learner: str | None = None) -> int | None:
-        """Return the point that decides most rows with at least this accuracy, or None."""
+        """Return the point that decides most rows with at least this `accuracy`, or None.
+
+        With the name of a `learner`, only its points count.
+        """
         if not 0 <= accuracy <= 1:
             raise ValueError(f"accuracy must be in [0, 1], like 0.95, not {accuracy!r}.")
         if learner is not None and learner not in self.learners:
@@ -93,7 +96,7 @@ def caution_curve(
 
     An ordinary learner abstains below a probability threshold. `values` maps a parameter's name,
     such as "s", "alpha" or "threshold", to the values to try in place of the usual ones.
-    `group` and `time` are as in `evaluate`.
+    `data`, `learners`, `sampling`, `group`, `time`, `n_jobs` and `callback` are as in `evaluate`.
     """
     learners = learner_list(learners)
     given = _checked_values(values or {}, learners)

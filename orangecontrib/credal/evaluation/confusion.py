@@ -22,7 +22,10 @@ class SetConfusion:
     cells: tuple[Ints, Ints]
 
     def rows(self, true_class: int, column: int) -> Ints:
-        """Return the rows of `EvaluationResults.to_table()` that one cell counts."""
+        """Return the rows of `EvaluationResults.to_table()` that one cell counts.
+
+        `true_class` and `column` are the cell's indices in `counts`.
+        """
         return np.flatnonzero((self.cells[0] == true_class) & (self.cells[1] == column))
 
 

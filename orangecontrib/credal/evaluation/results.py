@@ -83,6 +83,7 @@ class EvaluationResults:
         self.row_indices, self.actual = folds.row_indices, folds.actual
 
     def predictions(self, learner: int | str = 0) -> SetPrediction:
+        """Return the sets of a `learner`, given by index or name, in the order of `row_indices`."""
         outcome = self._outcome(learner)
         return SetPrediction(outcome.mask, self.class_var, outcome.approximate)
 
@@ -106,6 +107,8 @@ class EvaluationResults:
         """Return a row per true class, with the columns of `decided_counts` and of `scores`.
 
         A class's `auc` is against all the other classes.
+
+        `learner` is an index or a name.
         """
         answers, classes, rows = self._answers(learner), self.class_var.values, []
         for c, given in enumerate(self._outcome(learner).probabilities.T):
@@ -138,7 +141,10 @@ class EvaluationResults:
         return self._fold_scores.groupby("learner", sort=False).std()
 
     def rank_test(self, first: int | str, second: int | str) -> RankTest:
-        """Compare row by row. A row tested in several repeats counts once in all."""
+        """Compare the learners `first` and `second`, given by index or name, row by row.
+
+        A row that was tested in several repeats counts once in all.
+        """
         times = np.bincount(self.row_indices)[self.row_indices]
         weights = self._folds.weights / times
         return RankTest(
@@ -148,9 +154,11 @@ class EvaluationResults:
     def bayesian_comparison(
         self, first: int | str, second: int | str, score: str = "u65", rope: float = 0.0
     ) -> BayesianComparison:
-        """Compare a score over the folds; differences up to `rope` are negligible.
+        """Compare a `score` over the folds; differences up to `rope` are negligible.
 
         The result is NaN unless the score is defined in two folds or more.
+
+        `first` and `second` are learners, given by index or name.
         """
         differences = self._differences(first, second, self._checked(score))
         n_rows, splits = len(self._folds.labelled), self._folds.splits
@@ -161,6 +169,8 @@ class EvaluationResults:
         """Say in plain words which learner leads on a score, and whether the tests bear that out.
 
         For `cost` and `log_loss` the lowest leads. More learners need more evidence for a claim.
+
+        Differences in the `score` up to `rope` are negligible.
         """
         values = self.scores()[self._checked(score)].to_dict()
         evidence = partial(self._matchup, score=score, rope=rope)
@@ -171,6 +181,8 @@ class EvaluationResults:
 
         It is that of `verdict()`: the `first` is "ahead" of the `second`, "behind", "alike", the
         "same" in every fold, or it is "unclear".
+
+        `score` and `rope` are as in `verdict`.
         """
         defined = self.scores()[self._checked(score)].dropna().index
         rows = []
@@ -201,7 +213,11 @@ class EvaluationResults:
         return np.asarray(a - b)
 
     def set_confusion(self, learner: int | str = 0, most_sets: int = 8) -> SetConfusion:
-        """Count true classes against sets: each single class, the commonest sets, and the rest."""
+        """Count true classes against sets: each single class, the commonest sets, and the rest.
+
+        `learner` is an index or a name. At most `most_sets` undecided sets get a column of their
+        own.
+        """
         return set_confusion(self._answers(learner), self.class_var.values, most_sets)
 
     def to_table(self) -> Table:

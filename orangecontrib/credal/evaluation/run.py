@@ -33,15 +33,18 @@ def evaluate(
     n_jobs: int | None = None,
     callback: Progress = no_progress,
 ) -> EvaluationResults:
-    """Test credal and ordinary learners on the same folds, by default 10 stratified ones.
+    """Test credal and ordinary `learners` on the same folds of `data`, by default ten.
 
-    `sampling` is one of Orange's methods or `RepeatedCrossValidation`. The preprocessor, like the
+    `sampling` is one of Orange's methods or `RepeatedCrossValidation`. The `preprocessor`, like the
     learners, sees only each fold's training rows. A learner that fails gets a warning and NaN
     scores, and the rest go on. `n_jobs` runs folds in parallel through joblib. With `costs`, the
     scores also have each learner's mean `cost`.
 
     `group` names a column whose rows stay in one fold, and `time` one by which each fold is tested
     on later rows than it learned from. Neither is a feature, and decision rules inherit both.
+
+    With `test_data` there are no folds: the learners are fitted on `data` and tested on that table.
+    `callback` is told the share of the work done, and cancels it by raising.
     """
     folds = make_folds(data, sampling, test_data, group, time)
     if costs is not None:

@@ -25,7 +25,10 @@ LazySplit: TypeAlias = tuple[Ints | None, Ints]
 
 
 class RepeatedCrossValidation(CrossValidation):
-    """Cross-validation, run `repeats` times with new folds. With no seed they differ every time."""
+    """Cross-validation, run `repeats` times with new folds. With no seed they differ every time.
+
+    `k`, `stratified` and `random_state` are as in Orange's `CrossValidation`.
+    """
 
     def __new__(cls, *_args: object, **_kwargs: object) -> "RepeatedCrossValidation":
         # Orange reads positional arguments here as data and learners.

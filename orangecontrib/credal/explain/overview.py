@@ -57,7 +57,10 @@ class Overview:
     _members: dict[tuple[str, str], Ints] = field(repr=False)
 
     def rows(self, by: str, name: str) -> Ints:
-        """Return the row numbers of one group, like `rows("cause", "balanced")`."""
+        """Return the row numbers of one group, like `rows("cause", "balanced")`.
+
+        `by` is "cause", "class" or "feature", and `name` is a line of that grouping.
+        """
         if by not in ("cause", "class", "feature"):
             raise ValueError(f"by must be 'cause', 'class' or 'feature', not {by!r}.")
         if (by, name) not in self._members:
@@ -70,7 +73,9 @@ class Overview:
 
 
 def why_undecided(model: Model, data: Table, callback: Progress = no_progress) -> Overview:
-    """Group any classifier's undecided rows by cause, by class and by feature.
+    """Group the rows of `data` that any `model` leaves undecided by cause, class and feature.
+
+    `callback` is told the share of the work done, and cancels it by raising.
 
     >>> from orangecontrib.credal import NCCLearner
     >>> zoo = Table("zoo")

@@ -49,7 +49,10 @@ def what_if(
     changes: Mapping[str, Value],
     pair: tuple[str, str] | None = None,
 ) -> WhatIf:
-    """Answer for a row as it is, and with some columns set to other values, or to None.
+    """Let a `model` answer for a `row` as it is, and with some columns changed or set to None.
+
+    `changes` maps a column's name to its new value. `pair` names the two classes whose evidence is
+    compared.
 
     >>> from orangecontrib.credal import NCCLearner
     >>> iris = Table("iris")

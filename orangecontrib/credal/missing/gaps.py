@@ -41,7 +41,7 @@ def _names(data: Table) -> pd.Index:
 
 
 def gap_summary(data: Table) -> pd.DataFrame:
-    """Return a row per feature: its gaps, their share, their link to the class, and its marks.
+    """Return a row per feature of `data`: its gaps, their share and link to the class, its marks.
 
     `p_value` is from a chi-square test of gaps against the class, and `associated` holds the
     false discovery rate over the features at 5%. It is a hint: data alone can never prove MAR.
@@ -69,14 +69,14 @@ def gap_summary(data: Table) -> pd.DataFrame:
 
 
 def gaps_by_class(data: Table) -> pd.DataFrame:
-    """Return, as features × classes, the share of each class's rows that miss the feature."""
+    """Return, as features × classes, the share of each class's rows in `data` with a gap."""
     gaps, sizes = _gaps_per_class(data)
     classes = data.domain.class_var.values if len(sizes) else ()
     return pd.DataFrame(gaps.T / np.where(sizes, sizes, np.nan), _names(data), list(classes))
 
 
 def gap_map(data: Table, n_bands: int = 400) -> Floats:
-    """Return the share of gaps as bands of consecutive rows × features."""
+    """Return the share of gaps in `data`, as up to `n_bands` bands of rows × features."""
     n_bands = min(n_bands, len(data))
     gaps, sizes = _gaps_per_group(
         data, np.arange(len(data)) * n_bands // max(len(data), 1), n_bands

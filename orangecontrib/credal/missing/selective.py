@@ -25,7 +25,10 @@ def removable_values(variable: Variable) -> tuple[str, ...]:
 
 
 def pick_values(data: Table, features: Features = None, seed: int = 0) -> dict[str, str]:
-    """Pick at random, for each feature, one of the values that occur in it."""
+    """Pick at random, for each of the `features` (default: all), a value that occurs in `data`.
+
+    The same `seed` picks the same values.
+    """
     columns, picked = Cells(data), {}
     for name in feature_names(data.domain, features):
         variable = data.domain[name]
@@ -45,11 +48,12 @@ def remove_values(
     mark: bool = False,
     seed: int = 0,
 ) -> Table:
-    """Return a new table in which `share` of some cells of `features` (default: all) are gaps.
+    """Return a copy of `data` where `share` of some cells of `features` (default: all) are gaps.
 
     The cells are those that hold one value: the one that `features` maps the feature to, or else
-    the one from `pick_values`. With `selective=False` any value may go. `in_class` spares the
-    other classes' rows, and `mark` marks the features that lost cells as nonMAR.
+    the one from `pick_values`. If not `selective`, any value may go. `in_class` spares the
+    other classes' rows, and `mark` marks the features that lost cells as nonMAR. The same `seed`
+    gives the same gaps.
     """
     if not 0 <= share <= 1:
         raise ValueError(f"share must be in [0, 1], not {share!r}.")

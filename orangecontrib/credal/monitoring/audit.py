@@ -55,7 +55,7 @@ class Audit:
     _members: dict[str, Ints] = field(repr=False)
 
     def rows(self, part: str, line: int) -> Ints:
-        """Return the row numbers behind one line of a frame, like `rows("by_class", 0)`."""
+        """Return the rows behind the `line` at this index of a `part`, like "by_class"."""
         if part not in self._members:
             raise ValueError(f"part must be one of {', '.join(self._members)}, not {part!r}.")
         return self._known[self._members[part] == line]
@@ -92,7 +92,7 @@ def audit(
     time: str | Variable | None = None,
     callback: Progress = no_progress,
 ) -> Audit:
-    """Tell whether a model keeps its promise on rows whose true classes have become known.
+    """Tell whether a `model` keeps its promise on `data`, whose true classes have become known.
 
     The promise is the rule's limit or coverage, and otherwise the bound in its assessment. `limit`
     takes the place of that number; a model without a rule needs one for its wrong decisions.

@@ -54,14 +54,20 @@ class BatchCheck:
         return tuple(name for name in self.shifted if self.features.at[name, "used"])
 
     def problems(self, callback: Progress = no_progress) -> pd.Series:
-        """Return what is wrong with each unfamiliar row, by its number."""
+        """Return what is wrong with each unfamiliar row, by its number.
+
+        `callback` is as in `check_batch`.
+        """
         rows, texts = np.flatnonzero(self.unfamiliar), list[str]()
         for block in blocks(len(rows), 1, callback, most=1000):
             texts += map(self._reading.unfamiliar.text, rows[block].tolist())
         return pd.Series(texts, pd.Index(rows, name="row"), dtype=object, name="problem")
 
     def unfamiliar_table(self, callback: Progress = no_progress) -> Table:
-        """Return the unfamiliar rows, with what is wrong with each as the last meta column."""
+        """Return the unfamiliar rows, with what is wrong with each as the last meta column.
+
+        `callback` is as in `check_batch`.
+        """
         rows, texts = self._reading.table[self.unfamiliar], self.problems(callback).map(cell_text)
         column = StringVariable(get_unique_names(rows.domain, "problem"))
         return with_metas(rows, [(column, texts.to_numpy())])
@@ -74,7 +80,7 @@ class BatchCheck:
         return frame_to_table(frame.assign(feature=frame["feature"].map(cell_text)), "Features")
 
     def distribution(self, feature: str) -> pd.DataFrame:
-        """Return the share of the `training` rows and of the `batch` in a feature's bins."""
+        """Return the share of the `training` rows and of the `batch` in a `feature`'s bins."""
         profile = profile_of(self._reading.model)
         if profile is None or feature not in self.features.index:
             raise ValueError(

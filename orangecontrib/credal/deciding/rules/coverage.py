@@ -18,7 +18,9 @@ SHARE = NumberParameter("share", "Coverage", **OPEN)
 
 @dataclass(frozen=True)
 class Coverage(Rule):
-    """Keep the true class in the set `share` of the time, over all rows or in each class.
+    """Keep the true class in the set `share` of the time.
+
+    With `per_class`, that must hold for the rows of each class, and not only on average.
 
     >>> print(Coverage(0.95, per_class=True))
     the true class in the set 95% of the time, for each class

@@ -26,6 +26,8 @@ _BATCH = 2048
 class ErrorLimit(Rule):
     """Decide as many rows as possible while at most `error` of them are wrong.
 
+    `confidence` sets the margin that is left for chance: a higher one decides fewer rows.
+
     >>> print(ErrorLimit(0.05))
     at most 5% wrong among decided rows, at 90% confidence
     """

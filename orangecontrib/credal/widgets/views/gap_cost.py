@@ -8,6 +8,7 @@ from AnyQt.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 from Orange.base import Learner
 
 from ...additive import AdditiveLearner
+from ...data.marks import USE_MARKS
 from ...data.words import counted
 from ...evaluation import AssumptionCost
 from ...evaluation.resting import is_known_to_use_marks
@@ -105,4 +106,4 @@ def _doubt(learner: Learner) -> list[str]:
         return ["This learner uses only the marks for test, so a 0 for training says nothing."]
     if is_known_to_use_marks(learner):
         return []
-    return ["This learner may ignore the marks, and then 0 says nothing. NCC and TANC use them."]
+    return [f"This learner may ignore the marks, and then 0 says nothing. {USE_MARKS}"]

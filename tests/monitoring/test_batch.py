@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from Orange.classification import LogisticRegressionLearner, NaiveBayesLearner
-from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.preprocess import Discretize
 from Orange.regression import MeanLearner
 
@@ -115,6 +115,14 @@ def test_copies_weights_and_visits_raise_no_false_alarm():
     visits = visits.add_column(ContinuousVariable("who"), np.arange(1200) // 10, to_metas=True)
     model = DecisionLearner(NCCLearner(), group="who")(visits[:600])
     assert check_batch(model, visits[600:]).shifted == ()
+
+
+def test_a_column_of_names_has_not_shifted_until_one_is_common():
+    names = DiscreteVariable("name", [f"n{n}" for n in range(303)])
+    data = HEART.add_column(names, np.arange(303.0))
+    model = quietly(NCCLearner(), data[np.r_[:200, :5]])
+    assert "name" not in check_batch(model, data[200:]).shifted
+    assert "name" in check_batch(model, with_cells(data[200:], "name", 7, slice(40))).shifted
 
 
 def test_steps_before_the_learner():

@@ -42,9 +42,12 @@ def _pooled(counts: Floats, is_ordered: bool) -> Floats:
     """Merge neighbours, or the rarest values, until the smaller sample expects 5 rows in each."""
     if not (smaller := counts.sum(axis=1).min()):
         return counts[:, :0]
-    if not is_ordered:
-        counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
     needed, starts, gathered = _EXPECTED * counts.sum() / smaller - 1e-9, [0], 0.0
+    if not is_ordered:
+        # All rare values share one bin. Several would sort them by the sample that has them.
+        counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
+        is_rare = counts.sum(axis=0) < needed
+        counts = np.column_stack([counts[:, is_rare].sum(axis=1), counts[:, ~is_rare]])
     for place, rows in enumerate(counts.sum(axis=0).tolist()):
         if (gathered := gathered + rows) >= needed:
             starts.append(place + 1)

@@ -32,13 +32,15 @@ from .data.notices import notify
 from .data.recipes import comparable_domain
 from .data.tables import as_table
 from .data.targets import class_column, weights_or_ones
-from .data.training import note_identifiers, note_lost_marks
+from .data.training import note_heavy_counts, note_identifiers, note_lost_marks
 from .data.words import listed, quoted
 from .explain.additive_reading import AdditiveReading
 from .explain.reasons import ExplainingModel
 from .prediction import interval_of
 
 _FORMAT = 1
+#: A warning tells if weights leave fewer rows' worth than this, of more than its square.
+_FEW_ROWS = 10
 
 
 class AdditiveModel(ExplainingModel):
@@ -258,20 +260,32 @@ class AdditiveLearner(SetLearner):
         forms = wished_forms(params, domain, original, names)
         check_codes(rows.X, features)
         self._note_columns(rows, original, forms)
+        weights = weights_or_ones(rows)
         sample = Sample(
             rows.X,
             np.array(usable, dtype=int),
             value_counts([features[j] for j in usable]),
             ranks[targets],
-            weights_or_ones(rows),
+            weights,
             part_of(progress, 0, 0.05),
         )
+        self._note_weights(weights, sample.total)
         wishes = Wishes(params.get("max_features"), params["max_pairs"], forms)
         fitted, contradicted = fit(sample, wishes, part_of(progress, 0.05, 1))
         _note_contradicted([features[j].name for j in contradicted], params)
         columns, fitted = lines.renumbered(fitted, ranks)
         marks = [mark_of(features[j]) for j in columns]
         return AdditiveModel(original, domain, columns, marks, classes, fitted, params)
+
+    def _note_weights(self, weights: Floats, worth: float) -> None:
+        """`worth` is the number of rows that the fit takes the table for."""
+        if worth > len(weights):
+            note_heavy_counts(self.name, weights)
+        elif worth < _FEW_ROWS < len(weights) / _FEW_ROWS and np.ptp(weights):
+            notify(
+                f"The row weights are so uneven that the {len(weights):,} rows count as only "
+                f"{worth:.2g}. Check the largest weights, or cap them."
+            )
 
     def _note_columns(self, rows: Table, original: Domain, forms: Mapping[int, Form]) -> None:
         features, cells = rows.domain.attributes, Cells(rows)

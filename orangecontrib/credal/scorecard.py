@@ -13,11 +13,10 @@ from .core.common.progress import Progress, part_of, pulse
 from .core.scorecard.bins import number_cuts
 from .core.scorecard.family import ScorecardFamily
 from .core.scorecard.fitting import Names
-from .core.scorecard.rows import Cases, are_counts, find_cases
+from .core.scorecard.rows import Cases, find_cases
 from .data.cells import Cells
-from .data.notices import notify
 from .data.targets import class_column, weights_or_ones
-from .data.training import encode_training
+from .data.training import encode_training, note_heavy_counts
 from .models import CredalModel
 
 _CAUTION = replace(
@@ -26,8 +25,6 @@ _CAUTION = replace(
     "were rare in training. There are many tables, so small values are usual.",
     sweep=(0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 3, 5, 8, 16, 32),
 )
-#: Whole row weights with a mean beyond this get a warning.
-_ODD_WEIGHT = 5
 
 
 class ScorecardModel(CredalModel):
@@ -89,12 +86,7 @@ class ScorecardLearner(CredalLearner):
 
     def _cases(self, rows: Table, progress: Progress) -> Cases:
         weights, cells = weights_or_ones(rows), Cells(rows)
-        if are_counts(weights) and weights.mean() > _ODD_WEIGHT:
-            notify(
-                f"{self.name} takes whole row weights as numbers of rows, and their mean is "
-                f"{weights.mean():.3g}. Unless they are counts, scale them to a mean of 1, or the "
-                "model may be far too sure."
-            )
+        note_heavy_counts(self.name, weights)
         classes = np.unique(class_column(rows), return_inverse=True)[1]
         columns = partial(map, cells.numbers, rows.domain.attributes)
         return find_cases(columns, classes, weights, progress)

@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 from ..core.common import limits
 from ..core.common.arrays import Floats, Ints
 from ..core.common.progress import Progress, nth_part
+from ..core.common.repeats import are_counts
 from ..core.counting.codes import column_of
 from ..core.counting.counts import Sample
 from ..core.structure.mutual_information import gain_of_counts
@@ -26,6 +27,8 @@ from .words import quoted
 _IDENTIFIER_VALUES = 50
 #: Gaps are telling if they move this share of the rows to other classes, at this level of a test.
 _TELLING_SHIFT, _TELLING_LEVEL = 0.3, 0.001
+#: Whole row weights with a mean beyond this get a warning.
+_ODD_WEIGHT = 5
 
 
 class Training(NamedTuple):
@@ -118,6 +121,15 @@ def note_identifiers(
         notify(
             f"So many values that they look like identifiers: {quoted(names)}. Such columns leave "
             "rows undecided; make them metas with Select Columns."
+        )
+
+
+def note_heavy_counts(learner: str, weights: Floats) -> None:
+    if are_counts(weights) and weights.mean() > _ODD_WEIGHT:
+        notify(
+            f"{learner} takes whole row weights as numbers of rows, and their mean is "
+            f"{weights.mean():.3g}. Unless they are counts, scale them to a mean of 1, or the "
+            "model may be far too sure."
         )
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..common.arrays import Floats, Ints, blocks, stored_rows
 from ..common.progress import Progress
+from ..common.repeats import are_counts, members, without_common_factor
 from .layout import Cells
 
 #: A sparse table is made dense if it has no more cells than this.
@@ -71,15 +72,16 @@ class Sample:
         self.classes = classes[self.rows]
         self._columns: dict[int, Column] = {}
 
-        is_count = bool((weights % 1 == 0).all() and weights.max() < _MOST_COUNT)
+        is_count = are_counts(weights) and bool(weights.max() < _MOST_COUNT)
         weights = weights if is_count else weights / weights.max()
         merged = np.bincount(twin, weights).astype(float)
         #: How many independent rows each distinct row stands for.
-        self.counts = (
-            np.where(self._are_copies(merged, progress), 1.0, merged)
-            if is_count
-            else merged**2 / np.bincount(twin, weights**2)
-        )
+        self.counts: Floats
+        if is_count:
+            repeats = without_common_factor(merged, self.classes)
+            self.counts = np.where(self._are_copies(repeats, progress), 1.0, repeats)
+        else:
+            self.counts = merged**2 / np.bincount(twin, weights**2)
         self.weights = merged / self._weight_of_one(merged, is_count)
         self.weights *= min(1, _MOST_ROWS / self.weights.sum())
         self.total = float(self.weights.sum())
@@ -147,8 +149,7 @@ class Sample:
         """
         each = merged / self.counts
         if is_count and each.max() > 1:
-            for c in range(self.n_classes):
-                own = self.classes == c
+            for own in members(self.classes):
                 each[own] = np.quantile(each[own], 0.5, weights=merged[own], method="inverted_cdf")
         return float(merged @ each / merged.sum())
 

@@ -10,6 +10,7 @@ from scipy.special import gammainc
 
 from ..common.arrays import Bools, Floats, Ints
 from ..common.progress import Progress
+from ..common.repeats import ENOUGH_ROWS, are_counts, members, without_common_factor
 from ..counting.codes import as_mar
 from ..counting.counts import Sample
 from .bins import Binning
@@ -17,8 +18,6 @@ from .bins import Binning
 N_FOLDS = 5
 #: Equal rows are copies of one case if they have less than this chance of being equal by luck.
 _UNLIKELY = 0.001
-#: Fewer distinct rows than this cannot show what luck does, so their counts are taken as they are.
-_ENOUGH_ROWS = 10
 #: Outside the counts, no case has more than this many times its class's median number of copies.
 _MOST_COPIES = 4
 
@@ -48,10 +47,6 @@ class Cases(NamedTuple):
     weight: float
 
 
-def are_counts(weights: Floats) -> bool:
-    return bool((weights == weights.round()).all())
-
-
 def find_cases(columns: Columns, classes: Ints, weights: Floats, progress: Progress) -> Cases:
     """Whole weights are numbers of equal rows. With any others, each row was seen once."""
     times = weights if are_counts(weights) else np.ones(len(weights))
@@ -64,33 +59,21 @@ def find_cases(columns: Columns, classes: Ints, weights: Floats, progress: Progr
     is_new = np.append(True, np.diff(keys[order]) != 0)
     starts = np.flatnonzero(is_new | np.append(True, np.diff(classes[order]) != 0))
     rows, repeats = order[starts], np.add.reduceat(times[order], starts)
-    n_cases = _without_common_factor(repeats, classes[rows])
+    n_cases = without_common_factor(repeats, classes[rows])
     # Features that recur with another class show that luck does make such rows equal.
     is_pure = is_new[starts] & np.append(is_new[starts[1:]], True)
-    if len(rows) >= _ENOUGH_ROWS and len(suspects := np.flatnonzero(is_pure & (n_cases > 1))):
+    if len(rows) >= ENOUGH_ROWS and len(suspects := np.flatnonzero(is_pure & (n_cases > 1))):
         cells = (column[rows] for column in columns())
         n_cases[suspects[_are_unlikely(cells, n_cases, suspects, progress)]] = 1
 
     copies = np.empty(len(classes))
     copies[order] = np.repeat(repeats / n_cases, np.diff(starts, append=len(order)))
     # A few much copied rows, which dependent features may also make, must not outweigh the rest.
-    most = [_MOST_COPIES * np.median(copies[rows[own]]) for own in _members(classes[rows])]
+    most = [_MOST_COPIES * np.median(copies[rows[own]]) for own in members(classes[rows])]
     units, kept = weights / times * copies, np.minimum(np.array(most)[classes] / copies, 1)
     capped = units * kept
-    effective = [_sum(weights[own]) / _mean(capped[own], weights[own]) for own in _members(classes)]
+    effective = [_sum(weights[own]) / _mean(capped[own], weights[own]) for own in members(classes)]
     return Cases(units, kept, np.array(effective), _mean(capped, weights))
-
-
-def _without_common_factor(repeats: Floats, classes: Ints) -> Floats:
-    """Divide the distinct rows' counts by any factor that all share, and then each class's.
-
-    Ten counts are all even once in a thousand times, unless the rows were copied.
-    """
-    repeats = repeats.copy()
-    for own in (np.arange(len(repeats)), *_members(classes)):
-        if len(own) >= _ENOUGH_ROWS and repeats[own].max() < 2**63:
-            repeats[own] /= np.gcd.reduce(repeats[own].astype(np.int64))
-    return repeats
 
 
 def _are_unlikely(
@@ -105,10 +88,6 @@ def _are_unlikely(
         expected *= np.bincount(values, repeats)[values[suspects]] / total
     # P(Poisson(λ) ≥ k - 1). A row that is expected at all may owe any count to dependent features.
     return (expected < 1) & (gammainc(repeats[suspects] - 1, expected) < _UNLIKELY)
-
-
-def _members(classes: Ints) -> list[Ints]:
-    return np.split(np.argsort(classes, kind="stable"), np.bincount(classes).cumsum()[:-1])
 
 
 def _sum(terms: Floats) -> float:

@@ -271,8 +271,9 @@ class AdditiveLearner(SetLearner):
         )
         self._note_weights(weights, sample.total)
         wishes = Wishes(params.get("max_features"), params["max_pairs"], forms)
-        fitted, contradicted = fit(sample, wishes, part_of(progress, 0.05, 1))
+        fitted, contradicted, flattened = fit(sample, wishes, part_of(progress, 0.05, 1))
         _note_contradicted([features[j].name for j in contradicted], params)
+        _note_flattened([features[j].name for j in flattened], params)
         columns, fitted = lines.renumbered(fitted, ranks)
         marks = [mark_of(features[j]) for j in columns]
         return AdditiveModel(original, domain, columns, marks, classes, fitted, params)
@@ -319,4 +320,13 @@ def _note_contradicted(names: Sequence[str], params: Mapping[str, Any]) -> None:
             f"The data contradict the wish that '{params['monotone'][name]}' never gets less "
             f"probable as '{name}' rises. It is kept, so the curve is flat where they disagree. "
             "Check the class that you chose, and declare any codes as special values."
+        )
+
+
+def _note_flattened(names: Sequence[str], params: Mapping[str, Any]) -> None:
+    for name in names:
+        notify(
+            f"The curve of '{name}' is flat: you wished that '{params['monotone'][name]}' never "
+            "gets less probable as it rises, and the data lean the other way, if only weakly. "
+            "Check the class that you chose."
         )

@@ -96,7 +96,7 @@ def swept(data, name, n_steps=400):
     return changed(rows, X=X)
 
 
-@pytest.mark.filterwarnings("ignore:The data contradict")
+@pytest.mark.filterwarnings("ignore:The data contradict", "ignore:The curve of")
 @pytest.mark.parametrize("preprocessors", [None, [Impute(), Normalize()]])
 @pytest.mark.parametrize("rising", ["0", "1"])
 def test_monotone_holds_on_a_fine_grid_for_real_rows(rising, preprocessors):
@@ -126,11 +126,51 @@ def test_a_monotone_feature_joins_no_pair_and_hides_no_special_value():
 
 
 def test_a_wish_that_the_data_contradict_is_kept_and_told():
-    AdditiveLearner(monotone={"major vessels colored": "1", "rest SBP": "0"})(HEART)  # no warning
+    AdditiveLearner(monotone={"major vessels colored": "1", "age": "0"})(HEART)  # no warning
     with pytest.warns(CredalWarning, match="contradict.*'0' never.*'major vessels colored' rises"):
         model = AdditiveLearner(monotone={"major vessels colored": "0"})(HEART)
     points = model.points().to_frame().query("feature == 'major vessels colored'")["points"]
     assert np.ptp(points[:-1]) == 0
+
+
+def test_a_gentle_slope_against_a_wish_is_told():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1500)
+    with pytest.warns(CredalWarning, match="contradict"):
+        AdditiveLearner(monotone={"x0": "yes"})(drawn(x, expit(-0.15 * x), rng))
+
+
+@pytest.mark.parametrize("most", [None, 3])
+def test_a_wish_that_flattens_a_whole_curve_is_told(most):
+    with pytest.warns(CredalWarning, match="The curve of 'max HR' is flat.*'1' never"):
+        AdditiveLearner(max_features=most, monotone={"max HR": "1"})(HEART)
+
+
+def test_a_number_with_only_special_values_lists_each_once():
+    model = AdditiveLearner(special={"major vessels colored": range(4)}, max_features=3)(HEART)
+    values = model.points().to_frame().query("feature == 'major vessels colored'")["value"]
+    assert values.is_unique
+    assert {"0", "1", "2", "3"} < set(values)
+
+
+@pytest.mark.parametrize(
+    ("name", "weights", "cause"),
+    [
+        ("titanic", np.arange(2201) % 30 + 1.0, "whole row weights as numbers of rows"),
+        ("iris", np.r_[10_000.5, np.ones(149)], "150 rows count as only 1"),
+    ],
+)
+def test_weights_that_mislead_are_told(name, weights, cause):
+    with pytest.warns(CredalWarning, match=cause):
+        AdditiveLearner()(changed(Table(name), W=weights))
+
+
+@pytest.mark.parametrize(("name", "times"), [("titanic", 3), ("heart_disease", 2)])
+def test_a_repeated_table_is_no_surer(name, times):
+    data = Table(name)
+    once, again = (AdditiveLearner()(data[np.tile(np.arange(len(data)), k)]) for k in (1, times))
+    expected = np.array(once.probability_interval(data))
+    assert np.array(again.probability_interval(data)) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("preprocessors", [None, Normalize()])

@@ -108,8 +108,8 @@ def _knots(tally: Tally, form: Form, most: int) -> tuple[Floats, Floats]:
         is_ordinary &= tally.values != value
     values, weights = tally.values[is_ordinary], tally.weights[is_ordinary]
     is_finite = np.abs(values) < _HUGE
-    if not is_finite.any():
-        return np.zeros(1), np.ones(1)
+    if not is_finite.any():  # one knot stands for any other number, so it must be no special one
+        return np.setdiff1d(np.arange(len(form.special) + 1.0), form.special)[:1], np.ones(1)
     knots = values[is_finite]
     if len(knots) > most:
         # By the root of its weight, a very common value such as 0 leaves knots for the others.

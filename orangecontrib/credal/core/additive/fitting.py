@@ -1,13 +1,12 @@
 """Chooses an additive model's lines, and fits them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from ..common import limits
-from ..common.arrays import Floats
 from ..common.progress import Progress, nth_part
 from .bases import (
     INTERCEPT,
@@ -21,6 +20,7 @@ from .bases import (
     pair_side,
 )
 from .centring import fitted_lines
+from .curvature import Curvature
 from .design import Design
 from .lines import Line
 from .sample import Sample
@@ -41,8 +41,9 @@ _MOST_PAIRED = 40
 _MOST_PRODUCTS = 4e6
 #: The share of the features that survive a round of shortening.
 _SURVIVORS = 0.6
-#: Data contradict a direction if the free curve goes against it by this many standard errors.
-_CONTRADICTION = 3.0
+#: Data contradict a direction if the free curve goes against it by so many standard errors: as a
+#: whole, or between some two of its knots, of which there are many to try.
+_WRONG_TREND, _WRONG_STEP = 1.96, 3.0
 #: Lines with less log evidence than this, taken together, may be noise. Their priors shrink so.
 _LEAST_EVIDENCE, _DAMPING = 4.0, 0.2
 #: A pair with under this share of the best one's gain may only echo it, and waits a search.
@@ -62,12 +63,14 @@ class Fit(NamedTuple):
     #: The intercept, the features in the sample's order, and the pairs.
     lines: list[Line]
     #: The features whose direction the data contradict.
-    contradicted: list[int]
+    contradicted: Sequence[int] = ()
+    #: The others whose direction leaves their whole curve flat.
+    flattened: Sequence[int] = ()
 
 
 def fit(sample: Sample, wishes: Wishes, progress: Progress) -> Fit:
     if sample.n_classes == 1:
-        return Fit([Line((), np.zeros(1), np.zeros(1), np.zeros(1), np.array([sample.total]))], [])
+        return Fit([Line((), np.zeros(1), np.zeros(1), np.zeros(1), np.array([sample.total]))])
     return Builder(sample, wishes, progress).run()
 
 
@@ -99,10 +102,11 @@ class Builder:
         self._add_pairs()
         self._share = 0.7
         contradicted = self._bind()
+        flattened = [j for j in self._singles if j not in contradicted and self._is_held_flat(j)]
         self._share = 0.8
         self._shorten()
         self._share = 0.9
-        return Fit(self._lines(), contradicted)
+        return Fit(self._lines(), contradicted, flattened)
 
     @property
     def solver(self) -> Solver:
@@ -228,17 +232,31 @@ class Builder:
             return []
         # Here a line's variance must allow for what correlated features could do in its place.
         covariances = self.solver.converge().inverse(self.solver.precisions)
-        free = {line.features: line for line in fitted_lines(self.solver, covariances)}
+        contradicted = [j for j in directed if self._goes_against(j, covariances)]
         self._is_bound = True
         for feature in directed:
             self._shape(feature)
         self._refit(_FIRST_ROUNDS)
-        return [j for j in directed if _goes_against(free[j,], self._forms[j].direction)]
+        return contradicted
 
+    def _is_held_flat(self, feature: int) -> bool:
+        if not (bound := [part for part in self._singles[feature].parts if part.sign]):
+            return False
+        memory = self.solver.memory
+        return not any(memory[(feature,), part.kind, part.key][0].any() for part in bound)
 
-def _goes_against(line: Line, direction: int) -> bool:
-    n_knots = len(line.axes[0].knots)
-    curve: Floats = direction * (line.points[:n_knots, 1] - line.points[:n_knots, 0])
-    variances = line.variances[:n_knots].sum(axis=1)
-    falls = np.triu(curve[:, None] - curve)
-    return bool((falls > _CONTRADICTION * np.sqrt(variances[:, None] + variances)).any())
+    def _goes_against(self, feature: int, covariances: Curvature) -> bool:
+        """Test the feature's free curve against its direction."""
+        design, basis = self.solver.design, self._singles[feature]
+        place, n_knots = 1 + list(self._singles).index(feature), len(basis.axes[0].knots)
+        own, first = slice(*design.line_starts[place : place + 2]), design.layout.starts[place]
+        shapes = np.hstack([part.shapes for part in basis.parts])[:n_knots]
+        rows = design.by_slot(self._sample.weights[None])[first : first + n_knots, 0] + 1e-9
+        ranks = rows.cumsum() - rows / 2
+        trend = (rows * (ranks - np.average(ranks, weights=rows))) @ shapes / rows.sum() ** 2
+        lower, upper = np.triu_indices(n_knots, 1)
+        contrasts = np.vstack([trend, shapes[upper] - shapes[lower]])
+        rises = contrasts @ np.diff(self.solver.coefficients[:, own], axis=0)[0]
+        variances = covariances.variances(contrasts, own, np.zeros((len(contrasts), 2))).sum(axis=1)
+        errors = -self._forms[feature].direction * rises / np.sqrt(variances + 1e-12)
+        return bool(errors[0] > _WRONG_TREND or (errors[1:] > _WRONG_STEP).any())

@@ -280,7 +280,7 @@ class AdditiveLearner(SetLearner):
 
     def _note_weights(self, weights: Floats, worth: float) -> None:
         """`worth` is the number of rows that the fit takes the table for."""
-        if worth > len(weights):
+        if round(worth) > len(weights):
             note_heavy_counts(self.name, weights)
         elif worth < _FEW_ROWS < len(weights) / _FEW_ROWS and np.ptp(weights):
             notify(
@@ -327,6 +327,6 @@ def _note_flattened(names: Sequence[str], params: Mapping[str, Any]) -> None:
     for name in names:
         notify(
             f"The curve of '{name}' is flat: you wished that '{params['monotone'][name]}' never "
-            "gets less probable as it rises, and the data lean the other way, if only weakly. "
+            "gets less probable as it rises, and the data lean the other way. "
             "Check the class that you chose."
         )

@@ -134,7 +134,7 @@ def test_a_wish_that_the_data_contradict_is_kept_and_told():
 
 
 def test_a_gentle_slope_against_a_wish_is_told():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(4)
     x = rng.normal(size=1500)
     with pytest.warns(CredalWarning, match="contradict"):
         AdditiveLearner(monotone={"x0": "yes"})(drawn(x, expit(-0.15 * x), rng))

@@ -285,3 +285,10 @@ def test_points_add_up_to_the_log_odds():
     ]
     assert expit(frame["points"][0] + sum(read)) == pytest.approx(risks(model, [row])[0])
     assert ((frame["lower"] < frame["points"]) & (frame["points"] < frame["upper"])).all()
+
+
+def test_features_whose_intervals_hold_zero_still_come_by_their_points():
+    terms = {term.name: term for term in AdditiveLearner()(HEART).points().terms}
+    assert not terms["max HR"].sure.any()
+    assert list(terms).index("max HR") < list(terms).index("fasting blood sugar > 120")
+    assert terms["max HR"].importance > 0.2

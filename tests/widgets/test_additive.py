@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from Orange.data import Domain, Table
+from Orange.data import ContinuousVariable, Domain, Table
 
 from orangecontrib.credal import AdditiveLearner, DecisionLearner, NCCLearner, ScorecardLearner
 from orangecontrib.credal.widgets.views.curve_card import CurveCard
+from orangecontrib.credal.widgets.views.text import tooltip
 from tests.additive.tables import drawn
 from tests.tables import MARKUP, awkward_training_tables, odd_names
 
@@ -35,7 +36,7 @@ def test_wishes_reach_the_learner_and_are_saved_by_name(create):
         special={"major vessels colored": [2, 3]},
     )
     assert output(widget, "model").params == expected.params
-    assert "Uses 7 of 13 features. Has 0 pairs." in widget.summary.text()
+    assert "Uses 7 of 13 features. Has no pairs." in widget.summary.text()
     assert "1 never falls with major vessels colored" in report(widget)
     again = create(NAME, **saved_settings(widget))
     assert output(again, "learner").params == expected.params
@@ -53,6 +54,18 @@ def test_names_can_be_typed_with_no_data(create):
     typed(feature.lineEdit(), "age")
     typed(rising.lineEdit(), "1")
     assert output(widget, "learner").monotone == {"age": "1"}
+
+
+def test_a_long_name_can_be_read_in_full(create):
+    names = ["x" * 60 + MARKUP, "short"]
+    domain = Domain(list(map(ContinuousVariable, names)), HEART.domain.class_var)
+    send(widget := create(NAME), data=Table.from_numpy(domain, np.eye(2), [0, 1]))
+    widget.editor.add_button.click()
+    feature = widget.editor.controls(0)[0]
+    assert feature.toolTip() == tooltip(names[0])
+    assert feature.view().minimumWidth() > feature.fontMetrics().horizontalAdvance(names[0])
+    choose(feature, "short")
+    assert feature.toolTip() == tooltip("short")
 
 
 @pytest.mark.parametrize(

@@ -109,8 +109,12 @@ class Term:
 
     @cached_property
     def importance(self) -> float:
-        """The mean size of a training row's sure points, with both classes counting alike."""
-        return float(self._shares.ravel() @ np.abs(self.sure).ravel())
+        """The mean size of a training row's points, with both classes counting alike.
+
+        They are the fitted ones if there are any, as a 95% interval often leaves none sure.
+        """
+        counted = self.sure if self.points is None else self.points
+        return float(self._shares.ravel() @ np.abs(counted).ravel())
 
     @cached_property
     def thin_share(self) -> float:

@@ -22,6 +22,8 @@ class OWAdditive(OWLearner):
     priority = 3
     keywords = "credal additive model, gam, ebm, scorecard, points, monotone, logistic, cautious"
 
+    resizing_enabled = True
+
     LEARNER = AdditiveLearner
 
     #: 0 stands for all.
@@ -51,7 +53,9 @@ class OWAdditive(OWLearner):
     def add_other_settings(self) -> None:
         self.editor = WishEditor(self.wishes)
         self.editor.changed.connect(self._wishes_changed)
-        gui.vBox(self.controlArea, "Numeric features").layout().addWidget(self.editor)
+        box = gui.vBox(self.controlArea, "Numeric features")
+        box.layout().addWidget(self.editor)
+        self.controlArea.layout().setStretchFactor(box, 1)
 
     def _wishes_changed(self) -> None:
         self.wishes = self.editor.wishes()
@@ -71,4 +75,4 @@ class OWAdditive(OWLearner):
         if unused := self.model.unused_features:
             hints.append(f"Not used: {listed(unused, 20)}")
         self.summary.setToolTip(tooltip("\n".join(hints)) if hints else "")
-        return [*lines, f"Has {counted(len(pairs), 'pair')}."]
+        return [*lines, f"Has {counted(len(pairs), 'pair') if pairs else 'no pairs'}."]

@@ -61,7 +61,7 @@ def _term_columns(terms: list[Term]) -> list[Column]:
             "Importance",
             lambda row: f"{importance[row]:.2f}",
             lambda: importance,
-            "How many sure points a training row of the two classes gets here, on average.",
+            "How many points a training row of the two classes gets here, on average.",
             paint=paint,
         ),
         Column(

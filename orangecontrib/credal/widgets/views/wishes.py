@@ -10,6 +10,7 @@ from AnyQt.QtWidgets import (
     QHeaderView,
     QLineEdit,
     QPushButton,
+    QSizePolicy,
     QTableWidget,
     QToolButton,
     QVBoxLayout,
@@ -20,7 +21,7 @@ from Orange.data import Domain
 from ...base.wishes import MONOTONE, SPECIAL
 from ...data.names import as_number
 from ...data.targets import target_problem
-from .text import tooltip
+from .text import plain_label, tooltip
 
 #: A feature, the class that never falls with it or "", and its special values as they were typed.
 Wish: TypeAlias = tuple[str, str, str]
@@ -30,6 +31,8 @@ _COLUMNS = {
     "Class that never falls": MONOTONE.help,
     "Special values": f"{SPECIAL.help} Put a space between two of them.",
 }
+#: In pixels.
+_WIDEST_LIST = 600
 
 
 def wishes_of(wishes: Sequence[Wish]) -> dict[str, Any]:
@@ -72,13 +75,16 @@ class WishEditor(QWidget):
         self.table.setMinimumWidth(
             3 * self.fontMetrics().horizontalAdvance(max(_COLUMNS, key=len)) + 110
         )
-        self.table.setFixedHeight(9 * self.fontMetrics().lineSpacing())
+        self.table.setMinimumHeight(11 * self.fontMetrics().lineSpacing())
+        # It takes the room that a larger window gives, but asks for none.
+        self.table.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Ignored)
         self.add_button = QPushButton("Add Feature", autoDefault=False)
         self.add_button.setToolTip(tooltip("Make a feature monotone, or name its special values."))
         self.add_button.clicked.connect(self._add_clicked)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.table)
+        plain_label(self, "Optional: make a curve go only one way, or name codes such as -9.")
+        layout.addWidget(self.table, stretch=1)
         layout.addWidget(self.add_button, alignment=Qt.AlignLeft)
         for wish in wishes:
             self._add(wish)
@@ -106,7 +112,14 @@ class WishEditor(QWidget):
             box.addItems(names)
             box.setCurrentIndex(list(names).index(chosen) if chosen in names else -1)
             box.setEditText(chosen)
+            box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 30, _WIDEST_LIST))
+        self._show_names(row)
+
+    def _show_names(self, row: int) -> None:
+        """A long name shows its beginning, and the whole of it as a tooltip."""
+        for box in self.controls(row)[:2]:
             box.lineEdit().setCursorPosition(0)
+            box.setToolTip(tooltip(box.currentText()))
 
     def _add_clicked(self) -> None:
         taken = {name for name, _, _ in self.wishes()}
@@ -139,4 +152,6 @@ class WishEditor(QWidget):
         """Leaving a box as it was must not start a fit."""
         if (wishes := self.wishes()) != self._told:
             self._told = wishes
+            for row in range(len(wishes)):
+                self._show_names(row)
             self.changed.emit()

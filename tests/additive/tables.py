@@ -28,9 +28,9 @@ def n_breaks(model):
     return sum(len(axis["special"]) + (np.diff(axis["knots"]) == 0).sum() for axis in axes)
 
 
-def additive_truth(rng, n_rows, n_classes, link=0.0):
-    """Return rows of a random additive model with six features, and their probabilities."""
-    X = rng.normal(size=(n_rows, 6))
+def additive_truth(rng, n_rows, n_classes, link=0.0, n_features=6):
+    """Return rows of a random additive model in which four features count, and their truth."""
+    X = rng.normal(size=(n_rows, n_features))
     X = np.sqrt(1 - link) * X + np.sqrt(link) * rng.normal(size=(n_rows, 1))
     shapes = np.column_stack([X[:, :2], np.sin(1.5 * X[:, 2]), np.abs(X[:, 3]) - 0.8])
     scores = shapes @ rng.normal(0, 0.6, (4, n_classes))
@@ -39,11 +39,12 @@ def additive_truth(rng, n_rows, n_classes, link=0.0):
     return numbers(X, y, classes=[f"c{c}" for c in range(n_classes)]), truth
 
 
-def coverage(learner, n_rows, n_classes, n_tables, link=0.0):
+def coverage(learner, n_rows, n_classes, n_tables, link=0.0, n_features=6):
     """Return the share of new rows' true probabilities that the 95% interval holds."""
     shares = []
     for seed in range(n_tables):
-        data, truth = additive_truth(np.random.default_rng(seed), n_rows + 500, n_classes, link)
+        rng = np.random.default_rng(seed)
+        data, truth = additive_truth(rng, n_rows + 500, n_classes, link, n_features)
         lower, upper = learner(data[500:]).probability_interval(data[:500])
         shares.append(((lower <= truth[:500]) & (truth[:500] <= upper)).mean())
     return float(np.mean(shares))

@@ -97,13 +97,13 @@ def boosting(tables, cache):
 def interval(_tables, _cache):
     rows = [
         [
-            f"{n_classes} classes, correlation {link}",
+            f"{n_classes} classes, {n_features} features, correlation {link}",
             *(
-                f"{coverage(AdditiveLearner(), n, n_classes, 30, link):.1%}"
+                f"{coverage(AdditiveLearner(), n, n_classes, n_tables, link, n_features):.1%}"
                 for n in (100, 500, 3000)
             ),
         ]
-        for n_classes in (2, 5)
+        for n_classes, n_features, n_tables in ((2, 6, 30), (5, 6, 30), (2, 150, 5))
         for link in (0, 0.6)
     ]
     return markdown_table(["The 95% interval holds", "100 rows", "500", "3,000"], rows)

@@ -34,6 +34,7 @@ from .evaluation import (
 from .explain.changes import single_changes
 from .explain.overview import Overview, why_undecided
 from .explain.what_if import WhatIf, what_if
+from .export.formats import export
 from .learners import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
@@ -108,6 +109,7 @@ __all__ = [
     "caution_curve",
     "check_batch",
     "evaluate",
+    "export",
     "gap_map",
     "gap_summary",
     "gaps_by_class",

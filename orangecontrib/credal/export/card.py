@@ -1,0 +1,1 @@
+def card_html(model): return ""

@@ -1,0 +1,176 @@
+"""Writes a model as a workbook whose formulas answer the rows that are typed or pasted into it.
+
+`Rows` has the answers and, to their right, the user's table. `Working` has a column per step, and
+`Model` a row per table of numbers. The first two refer to each other by row number and not by
+cell, so that sorting, cutting or deleting rows cannot put an answer beside another row.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from numbers import Integral
+from typing import Any
+
+from xlsxwriter.utility import xl_col_to_name
+
+from ..core.common.progress import Progress
+from .answers import build
+from .description import Description
+from .files import MOST_COLUMNS, FileName, workbook
+from .program import Outputs
+from .sheet_formulas import ROW, Formula, Sheets
+from .summary import facts
+
+USUAL_ROWS = 1000
+#: Limits on all formulas together, in characters: for the usual rows, and for rows that are asked.
+_COMFORTABLE, _MOST_TEXT = 30_000_000, 300_000_000
+_LONGEST_FORMULA = 8192
+_FORMATS = {"category": "@", "number": "General", "date": "yyyy-mm-dd hh:mm", "time": "hh:mm:ss"}
+
+
+def write_workbook(
+    model: Description, path: FileName, rows: int | None, progress: Progress
+) -> None:
+    """The formulas reach over `rows` rows; by default 1,000, or fewer if the model is large."""
+    features = {feature["column"]: feature for feature in model["features"]}
+    classes = model["rule"]["classes"] if model["rule"] else model["scored_classes"]
+    sheets = Sheets(first_input := len(classes) + 2, list(features))
+    shown = _shown_formulas(sheets, build(sheets, model))
+    n_rows = _checked_rows(sheets, rows)
+    with workbook(path) as book:
+        front, about, working, tables = map(book.add_worksheet, ("Rows", "About", "Working", "Model"))
+        _lay_out_rows(book, front, shown, n_rows)
+        _lay_out_inputs(book, front, list(features.values()), sheets, first_input, n_rows)
+        _write_about(book, about, model, xl_col_to_name(first_input), n_rows)
+        _write_tables(tables, sheets)
+        working.write_row(0, 0, [title for title, _ in sheets.steps], _heading(book, "#E7E6E6"))
+        working.set_column(0, len(sheets.steps) - 1, 16)
+        working.freeze_panes(1, 0)
+        for row in range(1, n_rows + 1):
+            progress(0.7 * row / n_rows)
+            for column, (_, formula) in enumerate(sheets.steps):
+                _write_formula(working, row, column, formula.replace(ROW, str(row + 1)))
+        for sheet in (working, tables):  # against slips only: there is no password
+            sheet.protect(options={"format_columns": True})
+
+
+def _write_formula(sheet: Any, row: int, column: int, formula: str, style: Any = None) -> None:
+    """With no stored result, LibreOffice computes the cell on opening, as Excel always does."""
+    sheet.write_formula(row, column, f"={formula}", style, "")
+
+
+def _shown_formulas(sheets: Sheets, outputs: Outputs) -> dict[str, str]:
+    """Return the first columns of `Rows`. With a column missing, no row is answered."""
+    absent = [
+        sheets.where(f"{place}=0", sheets.text(f"No single column is named '{name}'. "), '""')
+        for name, place in sheets.places.items()
+    ]
+    missing = sheets.total("missing columns", "", ['""', *absent], sheets.JOIN)
+    is_filled = sheets.flag("row is filled in", "", sheets.is_filled())
+    steps = {"answer": outputs.answer}
+    steps |= {f"P({name})": step for name, step in outputs.probabilities.items()}
+    steps["problems"], shown = outputs.problems, {}
+    for title, step in steps.items():
+        instead = f"TRIM({missing})" if step is outputs.problems else '""'
+        formula = sheets.where(is_filled, sheets.where(f'{missing}=""', step, instead), '""')
+        column = sheets.let("shown", title, formula).removesuffix(ROW)
+        shown[title] = f"INDEX(Working!${column}:${column},ROW())"
+    return shown
+
+
+def _checked_rows(sheets: Sheets, rows: int | None) -> int:
+    lengths = [len(formula) + 6 * formula.count(ROW) + 1 for _, formula in sheets.steps]
+    widest = max(len(lengths), *(len(cells) + 1 for _, cells in sheets.tables))
+    deepest = max(_depth(formula) for _, formula in sheets.steps)
+    per_row = sum(lengths) + 50 * len(lengths)
+    if max(lengths) > _LONGEST_FORMULA or widest > MOST_COLUMNS or deepest > 64:
+        raise ValueError(
+            "The model's formulas are larger than a spreadsheet takes. Limit its features, pairs "
+            "or special values, merge rare classes, or export it as .json."
+        )
+    if rows is None:
+        return next((n for n in (USUAL_ROWS, 500, 200, 100, 50, 20) if n * per_row <= _COMFORTABLE), 10)
+    most = min(_MOST_TEXT // per_row, 100_000)
+    if isinstance(rows, bool) or not isinstance(rows, Integral) or not 1 <= rows <= most:
+        raise ValueError(
+            f"A workbook of this model can have formulas for 1 to {most:,} rows, not {rows!r}. "
+            "For more rows, export it as .sql."
+        )
+    return int(rows)
+
+
+def _depth(formula: str) -> int:
+    return max(accumulate((c == "(") - (c == ")") for c in formula))
+
+
+def _heading(book: Any, colour: str) -> Any:
+    return book.add_format(
+        {"bold": True, "text_wrap": True, "valign": "top", "bottom": 1, "bg_color": colour}
+    )
+
+
+def _lay_out_rows(book: Any, sheet: Any, shown: dict[str, str], n_rows: int) -> None:
+    grey = {"bg_color": "#F2F2F2"}
+    answer, share, note = (
+        book.add_format(grey | style)
+        for style in ({"bold": True}, {"num_format": "0.0%"}, {"font_color": "#9C0006"})
+    )
+    styles = [answer, *[share] * (len(shown) - 2), note]
+    sheet.write_row(0, 0, list(shown), _heading(book, "#D9D9D9"))
+    sheet.set_row(0, 32)
+    sheet.set_column(0, 0, 24)
+    sheet.set_column(1, len(shown) - 2, 11)
+    sheet.set_column(len(shown) - 1, len(shown) - 1, 36)
+    sheet.freeze_panes(1, 1)
+    for row in range(1, n_rows + 1):
+        for column, formula in enumerate(shown.values()):
+            _write_formula(sheet, row, column, formula, styles[column])
+    end = f"The formulas end here, after {n_rows:,} rows. Later rows get no answer."
+    sheet.write(n_rows + 1, 0, end, book.add_format({"italic": True}))
+
+
+def _lay_out_inputs(
+    book: Any, sheet: Any, features: Sequence[Description], sheets: Sheets, first: int, n_rows: int
+) -> None:
+    """A category's column is formatted as text, so that a value such as 1-2 becomes no date."""
+    heading = _heading(book, "#DDEBF7")
+    for column, feature in enumerate(features, first):
+        name, style = feature["column"], book.add_format({"num_format": _FORMATS[feature["type"]]})
+        sheet.write(0, column, name, heading)
+        longest = max(map(len, [*name.split(), *feature.get("values", ()), ""]))
+        sheet.set_column(column, column, min(max(longest + 3, 16), 30), style)
+        if name in sheets.choices:
+            choices = {"validate": "list", "source": f"={sheets.choices[name]}", "show_error": False}
+            sheet.data_validation(1, column, n_rows, column, choices)
+    sheet.set_selection(1, first, 1, first)
+
+
+def _write_about(book: Any, sheet: Any, model: Description, first: str, n_rows: int) -> None:
+    use = (
+        f"On the sheet Rows, type under the blue headings, or paste a table with its own headings "
+        f"into cell {first}1. Columns are found by their headings, so their order does not matter "
+        "and others, such as an id, may stand among them. Leave a cell empty for a gap. "
+        f"The formulas reach over {n_rows:,} rows."
+    )
+    answer = (
+        "An answer of several classes, joined by 'or', is undecided: a person should look at the "
+        "row. The column problems names any cell that could not be used."
+    )
+    top = {"text_wrap": True, "valign": "top"}
+    sheet.set_column(0, 0, 22, book.add_format(top | {"bold": True}))
+    sheet.set_column(1, 1, 110, book.add_format(top))
+    lines = [("Model", model["name"]), ("How to use it", use), ("Answers", answer), *facts(model)]
+    for row, (title, text) in enumerate(lines):
+        sheet.write_row(row, 0, [title, text])
+    sheet.fit_to_pages(1, 0)
+
+
+def _write_tables(sheet: Any, sheets: Sheets) -> None:
+    sheet.set_column(0, 0, 50)
+    sheet.freeze_panes(0, 1)
+    for row, (title, cells) in enumerate(sheets.tables):
+        sheet.write(row, 0, title)
+        for column, cell in enumerate(cells, 1):
+            if isinstance(cell, Formula):
+                _write_formula(sheet, row, column, cell)
+            else:
+                sheet.write(row, column, cell)

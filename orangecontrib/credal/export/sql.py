@@ -1,0 +1,246 @@
+"""Writes a model as one SELECT in standard SQL."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import inf
+from textwrap import wrap
+from typing import NamedTuple
+
+from ..core.common.arrays import Floats
+from ..data.words import quoted
+from .answers import build
+from .description import Description
+from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Outputs, Program
+from .spelling import plain_spellings, spelled_numbers
+
+#: PostgreSQL takes 1,664 columns in a SELECT, and SQLite 2,000.
+MOST_COLUMNS = 1600
+_ROW = '"credal row"'
+_STEP = re.compile(r"\b[a-z_]+_\d+\b")
+
+
+class _Step(NamedTuple):
+    formula: str
+    about: str
+    #: The SELECT that computes it, which is the first after those of the steps that it reads.
+    stage: int
+
+
+class _Query(Program):
+    JOIN, LONGEST_SUM = "||", inf
+
+    def __init__(self) -> None:
+        self.steps: dict[str, _Step] = {}
+        #: For each step, the last stage that reads it.
+        self.needed_until: dict[str, float] = {}
+        #: The step that holds each of the table's columns.
+        self.cells: dict[str, str] = {}
+
+    def let(self, kind: str, about: str, formula: str) -> str:
+        read = [name for name in set(_STEP.findall(formula)) if name in self.steps]
+        stage = 1 + max((self.steps[name].stage for name in read), default=0)
+        for name in read:
+            self.needed_until[name] = max(self.needed_until.get(name, 0), stage)
+        name = f"{kind.replace(' ', '_')}_{len(self.steps) + 1}"
+        self.steps[name] = _Step(formula, about, stage)
+        return name
+
+    def _cell(self, column: str) -> str:
+        if column not in self.cells:
+            name = self.cells[column] = f"cell_{len(self.steps) + 1}"
+            # Without the table's name, SQLite would take an absent column for a text.
+            self.steps[name] = _Step(f"given.{_name(column)}", "", 0)
+            self.needed_until[name] = inf
+        return self.cells[column]
+
+    def read_number(self, feature: Description) -> tuple[str, str]:
+        name = feature["column"]
+        if feature["type"] != "number":
+            raise ValueError(
+                f"'{name}' is a {feature['type']}, and databases share no SQL for counting with "
+                "those. Train on a column of numbers, such as an age, or export a workbook."
+            )
+        cell = self._cell(name)
+        number = f"CAST({cell} AS DOUBLE PRECISION)"
+        # SQLite casts any text to a number, but then finds the two unequal.
+        states = [(self._is_gap(cell), str(GAP)), (f"{number} = {cell}", str(KNOWN))]
+        state = self.let("state", name, self.choose(states, str(UNREADABLE)))
+        return state, self.let("number", name, self.where(f"{state} = {KNOWN}", number))
+
+    def read_category(self, feature: Description) -> str:
+        name, values = feature["column"], feature["values"]
+        text = self.let("text", name, _as_text(self._cell(name)))
+        cases = [(f"{text} = {self.text(v)}", str(slot)) for slot, v in enumerate(values, 1)]
+        cases.append((self._is_gap(text), str(len(values) + 1)))
+        spellings = zip(plain_spellings(values), spelled_numbers(values), strict=True)
+        for slot, (plain, number) in enumerate(spellings, 1):
+            known = [] if plain is None else [plain]
+            known += [] if number is None else [repr(number), repr(number).removesuffix(".0")]
+            if known:
+                texts = ", ".join(map(self.text, dict.fromkeys(known)))
+                cases.append((f"LOWER(TRIM({text})) IN ({texts})", str(slot)))
+        return self.let("code", name, self.choose(cases, "0"))
+
+    def _is_gap(self, cell: str) -> str:
+        texts = ", ".join(map(self.text, GAP_TEXTS))
+        return f"{cell} IS NULL OR TRIM({_as_text(cell)}) IN ({texts})"
+
+    def number(self, value: float) -> str:
+        """With an exponent it is a floating-point number. Otherwise it would be a decimal."""
+        text = repr(float(value)).upper()
+        text += "" if "E" in text else "E0"
+        return f"({text})" if text.startswith("-") else text
+
+    def text(self, value: str) -> str:
+        return _quoted(value, "'")
+
+    def lookup(self, about: str, values: Floats, slot: str) -> str:
+        cases = [f"WHEN {k} THEN {self.number(x)}" for k, x in enumerate(values, 1) if x]
+        return f"CASE {slot} {' '.join(cases)} ELSE 0 END" if cases else "0"
+
+    def count_reached(self, about: str, knots: Floats, value: str) -> str:
+        cases = [(f"{value} < {self.number(knot)}", str(k)) for k, knot in enumerate(knots)]
+        return self.choose(cases, str(len(knots)))
+
+    def choose(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
+        whens = " ".join(f"WHEN {condition} THEN {then}" for condition, then in cases)
+        return f"CASE {whens} ELSE {otherwise} END" if cases else f"({otherwise})"
+
+    def all_of(self, conditions: Iterable[str]) -> str:
+        return f"({' AND '.join(conditions) or '1 = 1'})"
+
+    def any_of(self, conditions: Iterable[str]) -> str:
+        return f"({' OR '.join(conditions) or '0 = 1'})"
+
+    def least(self, formulas: Sequence[str]) -> str:
+        return self._extreme(formulas, "<=")
+
+    def greatest(self, formulas: Sequence[str]) -> str:
+        return self._extreme(formulas, ">=")
+
+    def _extreme(self, formulas: Sequence[str], sign: str) -> str:
+        """SQLite has no LEAST and GREATEST."""
+        cases = [
+            (self.all_of(f"{own} {sign} {later}" for later in formulas[k + 1 :]), own)
+            for k, own in enumerate(formulas[:-1])
+        ]
+        return self.choose(cases, formulas[-1])
+
+    def clipped(self, formula: str, low: str, high: str) -> str:
+        return self.choose([(f"{formula} < {low}", low), (f"{formula} > {high}", high)], formula)
+
+
+#: Stands for a line break in users' text while the query is indented.
+_BREAK = "\0"
+
+
+def _quoted(text: str, quote: str) -> str:
+    if "\0" in text:
+        raise ValueError(f"SQL cannot hold the null character in {text!r}. Rename it.")
+    return quote + text.replace(quote, 2 * quote).replace("\n", _BREAK) + quote
+
+
+def _name(name: str) -> str:
+    return _quoted(name, '"')
+
+
+def _as_text(cell: str) -> str:
+    return f"CAST({cell} AS VARCHAR(4000))"
+
+
+def _comment(text: str) -> str:
+    """Some programs cut a script at every semicolon, even in a comment."""
+    words = "".join(c if c.isprintable() else " " for c in text.replace(";", ","))
+    return "".join(f"-- {line}\n" for line in wrap(words, 110))
+
+
+def sql_text(model: Description, table: str | Sequence[str]) -> str:
+    """`table` is a name, or the parts of one such as (schema, table)."""
+    parts = list(table) if isinstance(table, list | tuple) else [table]
+    if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
+        raise ValueError("The query needs the name of the table that it reads, like 'applicants'.")
+    _check_names(model)
+    query = _Query()
+    outputs = build(query, model)
+    for name in (outputs.answer, outputs.problems, *outputs.probabilities.values()):
+        query.needed_until[name] = inf
+    source = ".".join(map(_name, parts))
+    stages = range(1 + max(step.stage for step in query.steps.values()))
+    selects = [f"SELECT given.*, ROW_NUMBER() OVER () AS {_ROW}\nFROM {source} AS given"]
+    selects += [_select(query, stage) for stage in stages]
+    named = (f"{_stage(k - 1)} AS (\n{_indented(text)}\n)" for k, text in enumerate(selects))
+    text = "WITH " + ",\n".join(named) + "\n" + _result(query, outputs, stages[-1])
+    return _heading(model) + text.replace(_BREAK, "\n")
+
+
+def _indented(text: str) -> str:
+    return "  " + text.replace("\n", "\n  ")
+
+
+def _check_names(model: Description) -> None:
+    names = {feature["column"] for feature in model["features"]}
+    times = Counter(name.lower() for name in names)
+    if alike := sorted(name for name in names if times[name.lower()] > 1):
+        raise ValueError(
+            f"Many databases take {quoted(alike)} for one column, as only their case differs. "
+            "Rename one in the training file."
+        )
+
+
+def _stage(stage: int) -> str:
+    return '"credal rows"' if stage < 0 else f'"credal step {stage}"'
+
+
+def _select(query: _Query, stage: int) -> str:
+    """DISTINCT drops no row. It keeps a database from copying each formula into all its uses."""
+    kept, own = [_ROW], []
+    for name, step in query.steps.items():
+        if step.stage < stage < query.needed_until.get(name, 0):
+            kept.append(name)
+        elif step.stage == stage:
+            own.append(f"{_comment(step.about)}{step.formula} AS {name}")
+    if len(kept) + len(own) > MOST_COLUMNS:
+        raise ValueError(
+            f"The query would need {len(kept) + len(own):,} columns at once, and databases take "
+            f"about {MOST_COLUMNS:,}. Limit the model's features, or export it as .json."
+        )
+    columns = _indented(",\n".join([", ".join(kept), *own]))
+    return f"SELECT DISTINCT\n{columns}\nFROM {_stage(stage - 1)} AS given"
+
+
+def _result(query: _Query, outputs: Outputs, stage: int) -> str:
+    """The cells are compared too, lest a database number the rows twice and in two orders."""
+    shown = {"answer": outputs.answer}
+    shown |= {f"P({name})": step for name, step in outputs.probabilities.items()}
+    shown["problems"] = outputs.problems
+    columns = [f"scored.{step} AS {_name(title)}" for title, step in shown.items()]
+    same = [f"given.{_ROW} = scored.{_ROW}"]
+    for column, step in query.cells.items():
+        first, second = f"given.{_name(column)}", f"scored.{step}"
+        same.append(f"({first} = {second} OR {first} IS NULL AND {second} IS NULL)")
+    return "\n".join(
+        [
+            "SELECT",
+            _indented(",\n".join([*columns, "given.*"])),
+            f"FROM {_stage(-1)} AS given LEFT JOIN {_stage(stage)} AS scored",
+            _indented("ON " + "\nAND ".join(same)),
+            f"ORDER BY given.{_ROW}\n",
+        ]
+    )
+
+
+def _heading(model: Description) -> str:
+    rule = model["rule"]
+    return "".join(
+        map(
+            _comment,
+            [
+                f"{model['name']}, for {model['target']}. Exported by Orange3-Credal.",
+                "Each row gets its answer, its probabilities and any problems with its cells. "
+                "An answer of several classes is undecided. NULL is a gap.",
+                f"Aim: {rule['aim']}." if rule else "",
+                model["assessment"]["sentence"] if rule else "",
+            ],
+        )
+    )

@@ -1,0 +1,103 @@
+"""Runs exported files as their users would: in a database, and in LibreOffice."""
+
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+from datetime import datetime, timedelta
+
+import duckdb
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from orangecontrib.credal.data import notices
+
+OFFICE = shutil.which("soffice") or shutil.which("libreoffice")
+
+
+def cells_of(data):
+    """Return {name: cells} as a person's table holds them; None is a gap."""
+    columns = {}
+    for variable in data.domain.attributes + data.domain.metas:
+        column = data.get_column(variable).tolist()
+        if variable.is_string:
+            columns[variable.name] = [x or None for x in column]
+        else:
+            columns[variable.name] = [None if np.isnan(x) else _cell(variable, x) for x in column]
+    return columns
+
+
+def _cell(variable, x):
+    if variable.is_time:
+        return datetime(1970, 1, 1) + timedelta(seconds=x)
+    return variable.values[int(x)] if variable.is_discrete else x
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+def in_sqlite(sql, columns, table="data"):
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f"CREATE TABLE {quoted(table)} ({', '.join(map(quoted, columns))})")
+        marks = ", ".join("?" * len(columns))
+        rows = zip(*columns.values(), strict=True)
+        db.executemany(f"INSERT INTO {quoted(table)} VALUES ({marks})", rows)
+        return pd.read_sql(sql, db)
+
+
+def in_duckdb(sql, columns, table="data"):
+    with duckdb.connect(config={"threads": 1, "enable_external_access": False}) as db:
+        lists = ", ".join(f"UNNEST(?) AS {quoted(name)}" for name in columns)
+        db.execute(f"CREATE TABLE {quoted(table)} AS SELECT {lists}", list(columns.values()))
+        return db.execute(sql).df()
+
+
+def paste(path, columns):
+    """Paste a table with its headings over those of the workbook."""
+    book = openpyxl.load_workbook(path)
+    sheet = book["Rows"]
+    first = [cell.value for cell in sheet[1]].index("problems") + 2
+    for cell in sheet[1][first - 1 :]:
+        cell.value = None
+    for column, (name, cells) in enumerate(columns.items(), first):
+        for row, value in enumerate([name, *cells], 1):
+            cell = sheet.cell(row, column, value)
+            if isinstance(value, str) and value != "#N/A":
+                cell.data_type = "s"
+    book.save(path)
+
+
+def in_libreoffice(paths, folder):
+    """Compute all workbooks in one call, and return the paths of the results."""
+    if OFFICE is None:
+        pytest.skip("LibreOffice is not installed; on Debian it is libreoffice-calc.")
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = [OFFICE, profile, "--headless", "--convert-to", "xlsx", "--outdir", folder, *paths]
+    subprocess.run(command, check=True, capture_output=True, timeout=600)
+    return [folder / path.name for path in paths]
+
+
+def shown(path):
+    """Return the answers' columns of a computed workbook."""
+    with closing(openpyxl.load_workbook(path, data_only=True, read_only=True)) as book:
+        header, *rows, _ = book["Rows"].iter_rows(values_only=True)
+    width = header.index("problems") + 1
+    return pd.DataFrame([row[:width] for row in rows], columns=header[:width], dtype=object)
+
+
+def expected(model, data):
+    """Return the library's answers, and its probabilities by class."""
+    with notices.collect():
+        sets, probabilities = model.predict_set(data), model(data, model.Probs)
+    return sets.texts().tolist(), dict(zip(sets.class_var.values, probabilities.T, strict=True))
+
+
+def assert_answers(found, model, data):
+    answers, probabilities = expected(model, data)
+    assert found["answer"].tolist() == answers
+    for name, own in probabilities.items():
+        if f"P({name})" in found or own.any():
+            assert found[f"P({name})"].tolist() == pytest.approx(own, abs=1e-9), name

@@ -46,7 +46,9 @@ def _undominated(p: Program, model: Description, scores: Scores) -> dict[str, st
     least_odds = p.number(log(model["odds"]) + tolerance)
     for b, name in enumerate(model["scored_classes"]):
         beaten = p.any_of(
-            p.all_of([f"{lead} > {least_odds}", f"{scores.least_leads[a, b]} > {p.number(tolerance)}"])
+            p.all_of(
+                [f"{lead} > {least_odds}", f"{scores.least_leads[a, b]} > {p.number(tolerance)}"]
+            )
             for (a, other), lead in scores.leads.items()
             if other == b
         )

@@ -1,1 +1,202 @@
-def card_html(model): return ""
+"""Writes a model as a card to print, from which a person can score a row by hand."""
+
+from collections.abc import Iterable
+from html import escape
+
+import numpy as np
+
+from ..core.additive.classifier import reach
+from ..data.words import amount, percent
+from .card_rules import Scale, answer_lines, has_marks, needs_variance, uses_bounds
+from .card_tables import DECIMALS, columns_of, figure, grid, is_two_class, line_tables
+from .description import Description
+from .summary import facts
+
+#: More would be a book.
+MOST_NUMBERS = 200_000
+_STYLE = """
+@page { margin: 12mm; }
+html { color: #000; background: #fff; font: 8.5pt/1.3 Arial, Helvetica, sans-serif; }
+@media screen { html { font-size: 11pt; } body { max-width: 64em; margin: 2em auto; } }
+@media print { body { margin: 0; } }
+h1 { font-size: 1.7em; margin: 0 0 .3em; }
+h2 { font-size: 1.2em; margin: .8em 0 .3em; border-bottom: 1px solid; break-after: avoid; }
+dl { display: grid; grid-template-columns: 8em 1fr; gap: .15em .8em; margin: 0 0 .4em; }
+dt { font-weight: bold; } dd, p { margin: 0; } dd, caption, h1 { overflow-wrap: anywhere; }
+ol, ul { margin: 0; padding-left: 1.6em; } ol > li { margin-bottom: .3em; }
+table { border-collapse: collapse; margin: .2em 0 .6em; font-size: .94em; line-height: 1.2; }
+caption { font-weight: bold; text-align: left; background: #e6e6e6; padding: .15em .3em; }
+caption small { font-weight: normal; display: block; }
+th, td { padding: .05em .3em; border-bottom: 1px solid #ccc; text-align: right; }
+th { font-weight: normal; } thead th { font-style: italic; border-color: #000; }
+td { white-space: nowrap; font-variant-numeric: tabular-nums; }
+th:first-child { text-align: left; } .line th:first-child { overflow-wrap: anywhere; }
+.whole { break-inside: avoid; }
+.lines { column-gap: 1.2em; } .line { width: 100%; margin-top: 0; }
+.pair { display: inline-table; vertical-align: top; margin-right: 1em; font-size: .86em; }
+"""
+
+
+def card_html(model: Description) -> str:
+    with_variance = needs_variance(model)
+    size = sum(np.size(line["points"]) for line in model["lines"]) * (1 + with_variance)
+    if size > MOST_NUMBERS:
+        raise ValueError(
+            f"The card would have {size:,} numbers, and the limit is {MOST_NUMBERS:,}. Limit the "
+            "model's features, or export it as .json."
+        )
+    tables = {1: "", 2: ""}
+    for line in model["lines"]:
+        tables[len(line["axes"])] += "".join(line_tables(model, line, with_variance))
+    width = (
+        11 + 3.5 * with_variance if is_two_class(model) else 8 + 6 * len(model["scored_classes"])
+    )
+    about = "".join(f"<dt>{title}</dt><dd>{escape(text)}</dd>\n" for title, text in facts(model))
+    steps = "".join(f"<li>{step}</li>\n" for step in _steps(model, with_variance))
+    name = escape(model["name"])
+    return f"""<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>{name}</title><style>{_STYLE}</style></head>
+<body><h1>{name}</h1>
+<dl>{about}</dl>
+{_by_class(model)}<h2>How to score a row</h2>
+<ol>{steps}</ol>
+<p>{_ON_ROUNDING}</p>
+<h2>Points</h2>
+<div class="lines" style="column-width: {width}em">{tables[1]}</div>
+<div>{tables[2]}</div>
+</body></html>
+"""
+
+
+def _by_class(model: Description) -> str:
+    if not (counts := model["assessment"] and model["assessment"]["by_class"]):
+        return ""
+    kinds = "rows", "right", "undecided", "missed"
+    rows = ([own["class"], *(amount(own[kind]) for kind in kinds)] for own in counts)
+    return grid([["true class", "tested rows", "decided rightly", *kinds[2:]], *rows])
+
+
+def _step(title: str, *sentences: str, then: str = "") -> str:
+    return f"<b>{title}.</b> {escape(' '.join(filter(None, sentences)))}{then}"
+
+
+def _steps(model: Description, with_variance: bool) -> Iterable[str]:
+    is_two, is_marked = is_two_class(model), has_marks(model)
+    ends = [""] if is_two else [f" for '{name}'" for name in model["scored_classes"]]
+    points, *variances = (
+        ", ".join(figure(float(own.values)) + end for own, end in zip(kind, ends, strict=True))
+        for kind in columns_of(model, model["intercept"], with_variance)
+    )
+    favour = f" Points above 0 speak for '{model['scored_classes'][-1]}'." if is_two else ""
+    yield _step(
+        "Total",
+        f"Start with {points}, and add the row's points from every table below.",
+        f"The sum is {'T' if is_two else 'the total T of that class'}.{favour}",
+        _ON_NUMBERS * any("knots" in line["axes"][0] for line in model["lines"]),
+        "An empty cell, or a value that is not listed, takes the line (blank).",
+        _ON_GRIDS * any(len(line["axes"]) == 2 for line in model["lines"]),
+    )
+    yield _probability(model)
+    if with_variance:
+        yield _step(
+            "Variance",
+            f"Start with {variances[0]}, and add the variances in the same way.",
+            f"The sum is {'V' if is_two else 'the V of that class'}.",
+            _ON_DIPS * any("sags" in line for line in model["lines"]),
+        )
+    if with_variance or is_marked or not is_two:
+        yield _step("Range", *(_range_of_two if is_two else _range_of_many)(model, with_variance))
+    lines = "".join(f"<li>{escape(line)}</li>" for line in answer_lines(model))
+    yield _step("Answer", then=f"<ul>{lines}</ul>{_costs(model)}")
+
+
+_ON_NUMBERS = (
+    "Between two numbers, go in proportion: a quarter of the way from one to the next takes a "
+    "quarter of the change in points. Beyond the first or last number, use that number's points. "
+    "A line that starts with 'exactly' is for that number alone."
+)
+_ON_ROUNDING = (
+    f"The numbers are rounded to {DECIMALS} decimals. For a row that comes within about 0.01 of a "
+    "cut-off, use the exported workbook, which has every digit. Points describe the model, and not "
+    "causes in the world."
+)
+_ON_GRIDS = "In a grid, go in proportion down the side and then across."
+_ON_DIPS = (
+    "At a share t of the way between two numbers, take off t × (1 − t) × the dip of the first."
+)
+
+
+def _probability(model: Description) -> str:
+    if not is_two_class(model):
+        return _probabilities_of_many(model)
+    scale, totals = Scale(model), np.arange(-4, 4.1, 0.5)
+    formula = "1 / (1 + exp(−T))"
+    if model["rule"]:
+        shift = f"{'−+'[scale.shift >= 0]} {abs(scale.shift):.4f}"
+        formula = (
+            f"{scale.low:.4f} + {scale.span:.4f} / (1 + exp(−({scale.slope:.4f} × T {shift})))"
+        )
+    shares = (percent(scale.probability(total)) for total in totals)
+    table = grid([["T", *(figure(total, 1) for total in totals)], ["P(T)", *shares]], kind="scale")
+    name = model["scored_classes"][1]
+    return _step("Probability", f"That of '{name}' is P(T) = {formula}.", then=table)
+
+
+def _probabilities_of_many(model: Description) -> str:
+    if not model["rule"]:
+        return _step("Probability", "A class's P is exp(T), divided by the sum of all exp(T).")
+    found, names = model["rule"]["calibration"], model["rule"]["classes"]
+    rows = [
+        [name, figure(offset, 4), figure(found["floor"] * share, 4)]
+        for name, offset, share in zip(names, found["offsets"], found["shares"], strict=True)
+    ]
+    return _step(
+        "Probability",
+        f"A class's weight is exp({found['temperature']:.4f} × T + its offset).",
+        "A class with no points has the weight 0." * (names != model["scored_classes"]),
+        f"Its P is its floor + {1 - found['floor']:.4f} × its weight / the sum of all weights.",
+        then=grid([["class", "offset", "floor"], *rows]),
+    )
+
+
+def _range_of_two(model: Description, with_variance: bool) -> list[str]:
+    margin, (low, high), found = f"{reach(model['alpha']):.4f} × √V", ("T", "T"), []
+    if has_marks(model):
+        low, high = "T low", "T high"
+        found.append(
+            "A blank in a feature marked ✱ may hide any value. Give it the lowest points that it "
+            "could have in each of its tables to get T low, and the highest to get T high. With no "
+            "such blank both are T."
+        )
+        found += ["For V, give it the greatest variance."] * with_variance
+    return found + [f"Low = {low} − {margin}, and High = {high} + {margin}."] * with_variance
+
+
+def _range_of_many(model: Description, with_variance: bool) -> list[str]:
+    found = ["The Lead of one class over another is the difference of their T."]
+    if with_variance:
+        z = reach(model["alpha"])
+        found.append(f"Its Low is the Lead − {z:.4f} × √(the sum of their V).")
+    if has_marks(model):
+        found.append(
+            "A blank in a feature marked ✱ may hide any value: in each of its tables, take the "
+            f"least difference of points{' and the greatest sum of variances' * with_variance} that "
+            "it could have."
+        )
+    if uses_bounds(model):
+        end = "Low" if with_variance else "Lead"
+        found.append(
+            f"A class's least T is −log(1 + the sum of exp(−its {end} over each other class)), and "
+            f"its greatest T is −log(1 + the sum of exp(each other class's {end} over it)). Its "
+            "Lower is its P when it has its least T and the others their greatest, and its Upper "
+            "the reverse."
+        )
+    return found
+
+
+def _costs(model: Description) -> str:
+    if is_two_class(model) or "costs" not in (rule := model["rule"] or {}):
+        return ""
+    both = zip(rule["classes"], rule["costs"], strict=True)
+    rows = ([name, *(f"{cost:g}" for cost in costs)] for name, costs in both)
+    return grid([["answer ↓, true class →", *rule["classes"]], *rows])

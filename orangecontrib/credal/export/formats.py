@@ -55,7 +55,9 @@ def write(
     progress(0)
     match Path(path).suffix.lower():
         case ".json":
-            write_text(path, json.dumps(model, ensure_ascii=False, allow_nan=False, indent=1) + "\n")
+            write_text(
+                path, json.dumps(model, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
+            )
         case ".html" | ".htm":
             write_text(path, card_html(model))
         case ".sql":

@@ -92,7 +92,7 @@ class Sheets(Program):
         cell, gap = self._cell(name), len(values) + 1
         exact = self.choices[name] = self._table(f"{name}: values", values)
         plain = [text and " ".join(text.split()) for text in plain_spellings(values)]
-        fits = [f'EXACT({self._table(f"{name}: lower case", plain)},LOWER(TRIM({cell})))']
+        fits = [f"EXACT({self._table(f'{name}: lower case', plain)},LOWER(TRIM({cell})))"]
         numbers = spelled_numbers(values)
         if any(n is not None for n in numbers):
             spelled = self._table(f"{name}: as numbers", numbers)

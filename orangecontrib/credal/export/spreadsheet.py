@@ -37,7 +37,9 @@ def write_workbook(
     shown = _shown_formulas(sheets, build(sheets, model))
     n_rows = _checked_rows(sheets, rows)
     with workbook(path) as book:
-        front, about, working, tables = map(book.add_worksheet, ("Rows", "About", "Working", "Model"))
+        front, about, working, tables = map(
+            book.add_worksheet, ("Rows", "About", "Working", "Model")
+        )
         _lay_out_rows(book, front, shown, n_rows)
         _lay_out_inputs(book, front, list(features.values()), sheets, first_input, n_rows)
         _write_about(book, about, model, xl_col_to_name(first_input), n_rows)
@@ -88,7 +90,9 @@ def _checked_rows(sheets: Sheets, rows: int | None) -> int:
             "or special values, merge rare classes, or export it as .json."
         )
     if rows is None:
-        return next((n for n in (USUAL_ROWS, 500, 200, 100, 50, 20) if n * per_row <= _COMFORTABLE), 10)
+        return next(
+            (n for n in (USUAL_ROWS, 500, 200, 100, 50, 20) if n * per_row <= _COMFORTABLE), 10
+        )
     most = min(_MOST_TEXT // per_row, 100_000)
     if isinstance(rows, bool) or not isinstance(rows, Integral) or not 1 <= rows <= most:
         raise ValueError(
@@ -139,7 +143,11 @@ def _lay_out_inputs(
         longest = max(map(len, [*name.split(), *feature.get("values", ()), ""]))
         sheet.set_column(column, column, min(max(longest + 3, 16), 30), style)
         if name in sheets.choices:
-            choices = {"validate": "list", "source": f"={sheets.choices[name]}", "show_error": False}
+            choices = {
+                "validate": "list",
+                "source": f"={sheets.choices[name]}",
+                "show_error": False,
+            }
             sheet.data_validation(1, column, n_rows, column, choices)
     sheet.set_selection(1, first, 1, first)
 

@@ -1,0 +1,216 @@
+"""How a person gets from the card's totals to the answer, in plain text.
+
+With two classes every rule comes down to cut-offs on the total, or on the ends of its range.
+"""
+
+from collections.abc import Sequence
+from math import inf, log
+
+import numpy as np
+from scipy.special import expit, logit
+
+from ..core.additive.classifier import reach
+from ..core.common.arrays import Floats
+from .card_tables import figure, is_two_class
+from .description import Description
+
+_BY_BOUNDS = ("costs", "miss limit")
+
+
+def uses_bounds(model: Description) -> bool:
+    return bool(model["rule"]) and model["rule"]["kind"] in _BY_BOUNDS
+
+
+def has_marks(model: Description) -> bool:
+    return any(feature["non_mar"] for feature in model["features"])
+
+
+def needs_variance(model: Description) -> bool:
+    """A lead over log(odds) may be enough, if no row's margin z·σ can be as large."""
+    n_classes = len(model["scored_classes"])
+    tables = [
+        np.reshape(x["variances"], (-1, n_classes)) for x in (model["intercept"], *model["lines"])
+    ]
+    most = sum(np.sort(table, axis=1)[:, -2:].sum(axis=1).max() for table in tables)
+    enough = 0 if uses_bounds(model) else log(model["odds"])
+    return bool(reach(model["alpha"]) * np.sqrt(most) > enough)
+
+
+class Scale:
+    """P = low + span / (1 + exp(-(slope·total + shift))), for the second of two classes."""
+
+    def __init__(self, model: Description) -> None:
+        self.low, self.span, self.slope, self.shift = 0.0, 1.0, 1.0, 0.0
+        if model["rule"]:
+            found = model["rule"]["calibration"]
+            self.low, self.span = found["floor"] * found["shares"][1], 1 - found["floor"]
+            self.slope, self.shift = found["temperature"], found["offsets"][1] - found["offsets"][0]
+
+    def probability(self, total: float) -> float:
+        return float(self.low + self.span * expit(self.slope * total + self.shift))
+
+    def total(self, probability: float) -> float:
+        share = np.clip((probability - self.low) / self.span, 0, 1)
+        return float((logit(share) - self.shift) / self.slope)
+
+
+def _when(*conditions: tuple[str, str, float]) -> str:
+    """Each condition is a quantity, "above" or "below", and a number that may be infinite."""
+    signs = {"above": 1, "below": -1}
+    strictest: dict[tuple[str, str], float] = {}
+    for name, side, cut in conditions:
+        strictest[name, side] = max(strictest.get((name, side), -inf), signs[side] * cut)
+    if inf in strictest.values():
+        return "never"
+    parts = [
+        f"{name} is {side} {figure(signs[side] * cut)}"
+        for (name, side), cut in strictest.items()
+        if cut > -inf
+    ]
+    return f"if {' and '.join(parts)}" if parts else "always"
+
+
+class _TwoClasses:
+    def __init__(self, model: Description) -> None:
+        self._model, self._rule, self._scale = model, model["rule"], Scale(model)
+        self._names = [f"'{name}'" for name in model["scored_classes"]]
+        self._has_margin = needs_variance(model)
+        self._totals = ("T high", "T low") if has_marks(model) else ("T", "T")
+        #: For each class, the end of the range that is worst for it.
+        self._ends = ("High", "Low") if self._has_margin else self._totals
+
+    def _throughout(self, at_zero: float, slope: float) -> str:
+        """Say when at_zero + slope·P is positive over the row's whole range."""
+        if not slope:
+            return "always" if at_zero > 0 else "never"
+        side = "above" if slope > 0 else "below"
+        return _when((self._ends[slope > 0], side, self._scale.total(-at_zero / slope)))
+
+    def _least_probability(self, c: int) -> float:
+        """Return the probability from which the rule alone names a class."""
+        rule = self._rule
+        if rule["kind"] == "utility":
+            return float(rule["u"])
+        if rule["kind"] == "error limit":
+            return inf if rule["threshold"] is None else max(rule["threshold"], 0.5)
+        rival = rule["thresholds"][1 - c]
+        return inf if rival is None else max(1 - rival, 0.5)
+
+    def by_totals(self) -> list[str]:
+        lines = []
+        for c, side, sign in ((1, "above", 1), (0, "below", -1)):
+            conditions = [(self._totals[c], side, sign * log(self._model["odds"]))]
+            if self._rule:
+                least = self._least_probability(c)
+                conditions.insert(0, ("T", side, self._scale.total(least if c else 1 - least)))
+            conditions += [(self._ends[c], side, 0.0)] * self._has_margin
+            lines.append(f"Answer {self._names[c]}: {_when(*conditions)}.")
+        return [*lines, "Otherwise the row is undecided."]
+
+    def by_miss_limit(self) -> list[str]:
+        (first, second), (high, low) = self._names, self._ends
+        of_first, of_second = (-inf if x is None else x for x in self._rule["thresholds"])
+        least, most = self._scale.total(of_second), self._scale.total(1 - of_first)
+        lines = [
+            f"Keep {second}: {_when((high, 'above', least))}.",
+            f"Keep {first}: {_when((low, 'below', most))}.",
+            "If one class is kept, it is the answer. If both are, the row is undecided.",
+        ]
+        if most < least:
+            lines.append(
+                f"If neither is, answer {second} if P({high}) / {of_second:.4g} is greater than "
+                f"(1 − P({low})) / {of_first:.4g}, and otherwise {first}."
+            )
+        return lines
+
+    def by_costs(self) -> list[str]:
+        """Answering a costs loss[a, 0] + slopes[a]·P."""
+        loss, undecided = np.array(self._rule["costs"]), self._rule["undecided"]
+        slopes, lines = loss[:, 1] - loss[:, 0], []
+        for c in (1, 0):
+            limit = (loss[1 - c, 0], slopes[1 - c]) if undecided is None else (undecided, 0)
+            slack = 0 if undecided is None else self._model["tolerance"] * loss.max()
+            when = self._throughout(limit[0] - loss[c, 0] + slack, limit[1] - slopes[c])
+            lines.append(f"Answer {self._names[c]}: {when}.")
+        if undecided is not None and _least_of_greatest(loss, slopes) <= undecided:
+            costs = (
+                f"{name} costs {loss[c, 0]:g} {'−+'[int(slopes[c] >= 0)]} {abs(slopes[c]):g} × "
+                f"P({self._ends[int(slopes[c] < 0)]})"
+                for c, name in enumerate(self._names)
+            )
+            lines.append(f"If both hold, take the cheaper: {', and '.join(costs)}.")
+        return [*lines, "Otherwise the row is undecided."]
+
+
+def _least_of_greatest(loss: Floats, slopes: Floats) -> float:
+    """Return the lowest cost that both answers can keep to at one probability."""
+    crossing = (loss[1, 0] - loss[0, 0]) / ((slopes[0] - slopes[1]) or inf)
+    return float(min((loss[:, 0] + slopes * p).max() for p in (0, 1, np.clip(crossing, 0, 1))))
+
+
+def answer_lines(model: Description) -> list[str]:
+    kind = model["rule"] and model["rule"]["kind"]
+    if not is_two_class(model):
+        return _among_many(model)
+    two = _TwoClasses(model)
+    return {"costs": two.by_costs, "miss limit": two.by_miss_limit}.get(kind, two.by_totals)()
+
+
+def _among_many(model: Description) -> list[str]:
+    rule, last = model["rule"], "If one class is kept, it is the answer. Several are undecided."
+    beats = f"is above {figure(log(model['odds']))}"
+    beats += " and its Low above 0" if needs_variance(model) else ""
+    by_model = f"Keep each class, unless another's Lead over it {beats}."
+    if not rule:
+        return [by_model, last]
+    if rule["kind"] == "costs":
+        return [*_costs_among_many(rule), last]
+    if rule["kind"] == "miss limit":
+        return [
+            f"Keep each class whose Upper reaches its threshold: {_thresholds(rule)}.",
+            "If none does, keep the one whose Upper divided by its threshold is greatest.",
+            last,
+        ]
+    return [by_model, _also_kept(rule), last]
+
+
+def _thresholds(rule: Description) -> str:
+    both = zip(rule["classes"], rule["thresholds"], strict=True)
+    return ", ".join(f"{least or 0:.4g} for '{name}'" for name, least in both)
+
+
+def _also_kept(rule: Description) -> str:
+    if rule["kind"] == "coverage":
+        return f"Also keep the most probable class, and each whose P reaches {_thresholds(rule)}."
+    if rule["kind"] == "utility":
+        bonus, sizes = 4 * rule["u"] - 2, range(1, len(rule["classes"]) + 1)
+        gains = ", ".join(f"{(1 + bonus) / k - bonus / k**2:.4g}" for k in sizes)
+        return (
+            f"Multiply the greatest P, the sum of the two greatest, and so on, by {gains} in turn. "
+            "Also keep the classes of the greatest product."
+        )
+    unless = (
+        ""
+        if rule["threshold"] is None
+        else f"Unless that leaves only the most probable class, with a P of {rule['threshold']:.4g} "
+        "or more: "
+    )
+    return (
+        f"{unless}{'a' if unless else 'A'}lso keep the most probable classes until their P adds up "
+        f"to {1 - rule['error']:.4g}, and at least two."
+    )
+
+
+def _costs_among_many(rule: Description) -> Sequence[str]:
+    lines = [
+        "An answer's cost is the sum of its costs in the table, each times the chance of that true "
+        "class. The chances may lie anywhere between Lower and Upper, as long as they add up to 1.",
+        "Keep each answer, unless another is cheaper at all such chances.",
+    ]
+    if rule["undecided"] is not None:
+        lines.append(
+            f"If some answer cannot cost more than {rule['undecided']:g}, keep only the one whose "
+            "greatest cost is least. If none is that cheap and only one was kept, also keep the "
+            "next cheapest at the chances P."
+        )
+    return lines

@@ -1,0 +1,121 @@
+"""The card's tables of points, as HTML. Users' text is escaped where it enters."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.common.arrays import Floats
+from ..data.words import BLANK
+from .description import Description
+
+DECIMALS = 3
+#: A longer table may run over a column's end.
+_WHOLE_ROWS = 30
+
+
+def figure(value: float, decimals: int = DECIMALS) -> str:
+    return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def grid(rows: Iterable[Sequence[str]], caption: str = "", kind: str = "") -> str:
+    """The first row and the first column are headings. The caption is HTML, and the cells text."""
+    head, *body = ([escape(cell) for cell in row] for row in rows)
+    lines = ["<tr>" + "".join(f"<th>{cell}</th>" for cell in head) + "</tr>"]
+    lines += [
+        f"<tr><th>{first}</th>" + "".join(f"<td>{cell}</td>" for cell in rest) + "</tr>"
+        for first, *rest in body
+    ]
+    title = f"<caption>{caption}</caption>" if caption else ""
+    kind += " whole" * (len(body) <= _WHOLE_ROWS)
+    return (
+        f'<table class="{kind.strip()}">{title}<thead>{lines[0]}</thead>\n'
+        f"<tbody>{chr(10).join(lines[1:])}</tbody></table>\n"
+    )
+
+
+def is_two_class(model: Description) -> bool:
+    """Then one total, the second class's lead, says all."""
+    scored = model["scored_classes"]
+    return len(scored) == 2 and (not model["rule"] or model["rule"]["classes"] == scored)
+
+
+class Column(NamedTuple):
+    title: str
+    #: By slot.
+    values: Floats
+
+
+def columns_of(model: Description, line: Description, with_variance: bool) -> list[list[Column]]:
+    """Return a line's points and, if wanted, its variances and dips; each for every total."""
+    kinds = [("points", "points")]
+    kinds += [("variances", "variance"), ("sags", "dip")] * with_variance
+    found = []
+    for key, title in kinds:
+        if key not in line or (key == "sags" and not np.any(line[key])):
+            continue
+        table = np.array(line[key])
+        if is_two_class(model):
+            sign = -1 if key == "points" else 1
+            found.append([Column(title, table[..., 1] + sign * table[..., 0])])
+        else:
+            names = enumerate(model["scored_classes"])
+            found.append([Column(f"{title} of {name}", table[..., c]) for c, name in names])
+    return found
+
+
+def cell_label(feature: Description, value: float, digits: int = 12) -> str:
+    if feature["type"] == "number":
+        return f"{value:z.{digits}g}".replace("-", "−")
+    moment = datetime(1970, 1, 1) + timedelta(seconds=value)
+    if feature["type"] == "time":
+        return moment.time().isoformat()
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def slot_labels(axis: Description, feature: Description) -> list[str]:
+    if "knots" not in axis:
+        both = zip(feature["values"], feature["value_labels"], strict=True)
+        return [*(value if value == own else f"{value} ({own})" for value, own in both), BLANK]
+    knots = axis["knots"]
+    # Only a jump needs every digit. The others may be off by a thousandth of their gap.
+    span = min(np.diff(np.unique(knots)), default=1)
+    digits = int(np.clip(np.ceil(np.log10(max(map(abs, knots)) / span + 1)) + 4, 6, 12))
+    labels = [cell_label(feature, x, 12 if knots.count(x) > 1 else digits) for x in knots]
+    for slot in np.flatnonzero(np.diff(knots) == 0):
+        labels[slot] = f"just below {labels[slot]}"
+    return [*labels, *(f"exactly {cell_label(feature, x)}" for x in axis["special"]), BLANK]
+
+
+def _title(feature: Description) -> str:
+    name, label = feature["column"], feature["label"]
+    return escape(name if name == label else f"{name} ({label})") + " ✱" * feature["non_mar"]
+
+
+def line_tables(model: Description, line: Description, with_variance: bool) -> Iterator[str]:
+    features = [model["features"][axis["feature"]] for axis in line["axes"]]
+    labels = [slot_labels(*both) for both in zip(line["axes"], features, strict=True)]
+    kinds = columns_of(model, line, with_variance)
+    if len(features) == 2:
+        title = f"{_title(features[0])} ↓ × {_title(features[1])} →"
+        for name, values in (column for kind in kinds for column in kind):
+            rows = (
+                [label, *map(figure, row)] for label, row in zip(labels[0], values, strict=True)
+            )
+            yield grid([[name, *labels[1]], *rows], title, "pair")
+        return
+    for columns in [[kind[0] for kind in kinds]] if is_two_class(model) else kinds:
+        rows = (
+            [label, *(_entry(column, slot) for column in columns)]
+            for slot, label in enumerate(labels[0])
+        )
+        yield grid(
+            [["", *(column.title for column in columns)], *rows], _title(features[0]), "line"
+        )
+
+
+def _entry(column: Column, slot: int) -> str:
+    value = column.values[slot]
+    return "" if column.title.startswith("dip") and not value else figure(value)

@@ -56,13 +56,14 @@ def in_duckdb(sql, columns, table="data"):
 
 
 def paste(path, columns):
-    """Paste a table with its headings over those of the workbook."""
+    """Paste a table with its headings over those of the workbook, and number its rows."""
     book = openpyxl.load_workbook(path)
     sheet = book["Rows"]
     first = [cell.value for cell in sheet[1]].index("problems") + 2
     for cell in sheet[1][first - 1 :]:
         cell.value = None
-    for column, (name, cells) in enumerate(columns.items(), first):
+    n_rows = len(next(iter(columns.values())))
+    for column, (name, cells) in enumerate((columns | {"line": range(n_rows)}).items(), first):
         for row, value in enumerate([name, *cells], 1):
             cell = sheet.cell(row, column, value)
             if isinstance(value, str) and value != "#N/A":

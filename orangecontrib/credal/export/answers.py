@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from math import log
 
 from .description import Description
-from .program import KNOWN, MOST_CLASSES, UNREADABLE, Outputs, Program, added
+from .program import GAP, KNOWN, MOST_CLASSES, UNREADABLE, Outputs, Program, added
 from .rule_sets import RULE_SETS, Chances
 from .scoring import Cell, Scores, read_cell, score
+from .summary import range_text
+
+_BLANK_ROW = "The row has no value in any feature that the model uses."
 
 
 def build(p: Program, model: Description) -> Outputs:
@@ -18,7 +21,7 @@ def build(p: Program, model: Description) -> Outputs:
             "Merge rare classes, or export it as .json."
         )
     cells = [read_cell(p, feature) for feature in model["features"]]
-    scores = score(p, model, cells)
+    scores, (problems, unfamiliar) = score(p, model, cells), _problems(p, model, cells)
     if rule is None:
         shares = zip(scored, _shares(p, scores.scores, scores.scores), strict=True)
         probabilities = {name: p.let("probability", name, share) for name, share in shares}
@@ -27,8 +30,11 @@ def build(p: Program, model: Description) -> Outputs:
         chances = _calibrated(p, model, scores)
         probabilities = dict(zip(rule["classes"], chances.probabilities, strict=True))
         sets = RULE_SETS[rule["kind"]](p, rule, chances)
+        if rule["doubts_unfamiliar"] and unfamiliar:
+            doubts = p.total("doubts", "", [p.where(holds, "1") for holds in unfamiliar])
+            sets = [p.any_of([f"{doubts} > 0", is_kept]) for is_kept in sets]
         kept = dict(zip(rule["classes"], sets, strict=True))
-    return Outputs(_answer(p, model, kept), probabilities, _problems(p, model, cells))
+    return Outputs(_answer(p, model, kept), probabilities, _sentences(p, problems))
 
 
 def _shares(p: Program, own: Sequence[str], others: Sequence[str]) -> list[str]:
@@ -119,11 +125,32 @@ def _answer(p: Program, model: Description, kept: dict[str, str]) -> str:
     return p.total("answer", "", pieces, p.JOIN)
 
 
-def _problems(p: Program, model: Description, cells: Sequence[Cell]) -> str:
-    pieces = [p.text("")]
-    for feature, cell in zip(model["features"], cells, strict=True):
-        name = feature["column"]
+def _problems(
+    p: Program, model: Description, cells: Sequence[Cell]
+) -> tuple[dict[str, str], list[str]]:
+    """Return each problem's condition by its text, and those that make the row unfamiliar."""
+    problems, unfamiliar, gaps = {}, [], []
+    for feature, (state, value) in zip(model["features"], cells, strict=True):
+        name, check = feature["column"], feature["check"]
         wanted = "a known value" if feature["type"] == "category" else f"a {feature['type']}"
-        cases = [(f"{cell.state} = {UNREADABLE}", p.text(f"'{name}' is not {wanted}. "))]
-        pieces.append(p.choose(cases, p.text("")))
-    return p.let("problems", "", f"TRIM({p.total('notes', '', pieces, p.JOIN)})")
+        own = {f"'{name}' is not {wanted}.": f"{state} = {UNREADABLE}"}
+        if check:
+            ends = zip("<>", check["familiar_range"], strict=True)
+            if beyond := [f"{value} {sign} {p.number(x)}" for sign, x in ends if x is not None]:
+                had = range_text(feature, "training_range")
+                is_far = p.all_of([f"{state} = {KNOWN}", p.any_of(beyond)])
+                own[f"'{name}' is far outside the training range, {had}."] = is_far
+            if check["gap_is_unfamiliar"]:
+                own[f"'{name}' is empty, as it never was in training."] = f"{state} = {GAP}"
+            unfamiliar += own.values()
+            gaps.append(f"{state} = {GAP}")
+        problems |= own
+    if gaps:
+        n_gaps = p.total("gaps", "", [p.where(is_gap, "1") for is_gap in gaps])
+        unfamiliar.append(problems.setdefault(_BLANK_ROW, f"{n_gaps} = {len(gaps)}"))
+    return problems, unfamiliar
+
+
+def _sentences(p: Program, problems: dict[str, str]) -> str:
+    pieces = [p.where(holds, p.text(f"{text} "), p.text("")) for text, holds in problems.items()]
+    return p.let("problems", "", f"TRIM({p.total('notes', '', [p.text(''), *pieces], p.JOIN)})")

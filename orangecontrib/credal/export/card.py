@@ -10,7 +10,7 @@ from ..data.words import amount, percent
 from .card_rules import Scale, answer_lines, has_marks, needs_variance, uses_bounds
 from .card_tables import DECIMALS, columns_of, figure, grid, is_two_class, line_tables
 from .description import Description
-from .summary import facts
+from .summary import doubts_unfamiliar, facts
 
 #: More would be a book.
 MOST_NUMBERS = 200_000
@@ -88,6 +88,8 @@ def _steps(model: Description, with_variance: bool) -> Iterable[str]:
         for kind in columns_of(model, model["intercept"], with_variance)
     )
     favour = f" Points above 0 speak for '{model['scored_classes'][-1]}'." if is_two else ""
+    if any(feature["check"] for feature in model["features"]):
+        yield _step("Check", _ON_UNFAMILIAR, _DOUBTED if doubts_unfamiliar(model) else _NOT_DOUBTED)
     yield _step(
         "Total",
         f"Start with {points}, and add the row's points from every table below.",
@@ -110,6 +112,12 @@ def _steps(model: Description, with_variance: bool) -> Iterable[str]:
     yield _step("Answer", then=f"<ul>{lines}</ul>{_costs(model)}")
 
 
+_ON_UNFAMILIAR = (
+    "A row is unfamiliar if a number lies outside its table's familiar range, if a value is not "
+    "listed or cannot be read, or if all its cells are empty."
+)
+_DOUBTED = "Such a row is undecided, and keeps every class: stop here."
+_NOT_DOUBTED = "Such a row may be answered wrongly, so check its values and their units."
 _ON_NUMBERS = (
     "Between two numbers, go in proportion: a quarter of the way from one to the next takes a "
     "quarter of the change in points. Beyond the first or last number, use that number's points. "

@@ -1,7 +1,6 @@
 """The card's tables of points, as HTML. Users' text is escaped where it enters."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
 from html import escape
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from ..core.common.arrays import Floats
 from ..data.words import BLANK
 from .description import Description
+from .summary import cell_label, range_text
 
 DECIMALS = 3
 #: A longer table may run over a column's end.
@@ -66,15 +66,6 @@ def columns_of(model: Description, line: Description, with_variance: bool) -> li
     return found
 
 
-def cell_label(feature: Description, value: float, digits: int = 12) -> str:
-    if feature["type"] == "number":
-        return f"{value:z.{digits}g}".replace("-", "−")
-    moment = datetime(1970, 1, 1) + timedelta(seconds=value)
-    if feature["type"] == "time":
-        return moment.time().isoformat()
-    return moment.isoformat(" ").removesuffix(" 00:00:00")
-
-
 def slot_labels(axis: Description, feature: Description) -> list[str]:
     if "knots" not in axis:
         both = zip(feature["values"], feature["value_labels"], strict=True)
@@ -94,6 +85,16 @@ def _title(feature: Description) -> str:
     return escape(name if name == label else f"{name} ({label})") + " ✱" * feature["non_mar"]
 
 
+def _notes(feature: Description) -> str:
+    check, notes = feature["check"], []
+    if check and check["familiar_range"] != [None, None]:
+        notes.append(f"familiar: {range_text(feature, 'familiar_range')}")
+        notes += ["a blank is unfamiliar"] * check["gap_is_unfamiliar"]
+    if feature.get("gap_values"):
+        notes.append(f"as a blank: {', '.join(feature['gap_values'])}")
+    return f"<small>{escape('; '.join(notes))}</small>" if notes else ""
+
+
 def line_tables(model: Description, line: Description, with_variance: bool) -> Iterator[str]:
     features = [model["features"][axis["feature"]] for axis in line["axes"]]
     labels = [slot_labels(*both) for both in zip(line["axes"], features, strict=True)]
@@ -111,9 +112,8 @@ def line_tables(model: Description, line: Description, with_variance: bool) -> I
             [label, *(_entry(column, slot) for column in columns)]
             for slot, label in enumerate(labels[0])
         )
-        yield grid(
-            [["", *(column.title for column in columns)], *rows], _title(features[0]), "line"
-        )
+        caption = _title(features[0]) + _notes(features[0])
+        yield grid([["", *(column.title for column in columns)], *rows], caption, "line")
 
 
 def _entry(column: Column, slot: int) -> str:

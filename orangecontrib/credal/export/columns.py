@@ -54,6 +54,12 @@ class Source:
         #: The column's values, without any that a recipe drops, and the feature's code for each.
         self.values = [variable.values[c] for c in np.flatnonzero(~np.isnan(codes))]
         self.codes = codes[~np.isnan(codes)]
+        self.dropped = [variable.values[c] for c in np.flatnonzero(np.isnan(codes))]
+        if self.dropped and not np.isnan(self.fill):
+            raise ValueError(
+                f"'{feature.name}' has its gaps filled and then some values removed, which an "
+                "exported file cannot repeat. Remove the values first."
+            )
 
     def _cells(self, cells: Floats) -> Floats:
         for recipe in self._recipes if len(cells) else ():

@@ -10,8 +10,10 @@ import numpy as np
 from Orange.base import Model
 
 from ..additive import AdditiveModel
+from ..base.reading import profile_of
 from ..core.additive.lines import Axis, Line
 from ..core.common.arrays import TOLERANCE, Floats
+from ..data.profile import Profile
 from ..data.words import quoted, set_text
 from ..deciding.model import DecisionModel
 from ..deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
@@ -27,7 +29,11 @@ def describe(model: Model) -> Description:
     named, declared = base._named, list(base.domain.class_var.values)
     sources = [Source(feature) for feature in named.features]
     lines = [on_columns(line, sources) for line in named.classifier.lines]
-    features = [_feature(s, mark.test) for s, mark in zip(sources, base._marks, strict=True)]
+    checks = _checks(profile_of(model))
+    features = [
+        _feature(source, mark.test) | {"check": checks.get(source.name)}
+        for source, mark in zip(sources, base._marks, strict=True)
+    ]
     has_rule = model is not base
     return {
         "format": FORMAT,
@@ -74,12 +80,29 @@ def _feature(source: Source, is_marked: bool) -> Description:
     if variable.is_discrete:
         labels = [feature.values[int(code)] for code in source.codes]
         found |= {"type": "category", "values": source.values, "value_labels": labels}
+        found["gap_values"] = source.dropped
         if is_non_mar and (unreached := [v for v in feature.values if v not in labels]):
             raise ValueError(
                 f"A gap in '{feature.name}' may hide {quoted(unreached)}, which its column never "
                 "holds, and an exported file cannot say that. Remove the unused values."
             )
     return found
+
+
+def _checks(profile: Profile | None) -> dict[str, Description]:
+    """Say, by column, what makes a row unfamiliar beside a cell that cannot be read."""
+    checks: dict[str, Description] = {}
+    if profile is None:
+        return checks
+    for j, feature in zip(np.flatnonzero(profile.is_used), profile.used_features, strict=True):
+        source, ends = Source(feature), np.array(profile.familiar)[:, j]
+        if feature.is_continuous or source.name not in checks:
+            checks[source.name] = {
+                "training_range": _finite(np.array([profile.low[j], profile.high[j]])),
+                "familiar_range": _finite(ends),
+                "gap_is_unfamiliar": bool(source.fill < ends[0] or source.fill > ends[1]),
+            }
+    return checks
 
 
 def _line(line: Line) -> Description:
@@ -97,8 +120,8 @@ def _axis(axis: Axis) -> Description:
     return {"feature": int(axis.feature)} | (curve if len(axis.knots) else {})
 
 
-def _finite(thresholds: Floats) -> list[float | None]:
-    return [float(x) if np.isfinite(x) else None for x in thresholds]
+def _finite(numbers: Floats) -> list[float | None]:
+    return [float(x) if np.isfinite(x) else None for x in numbers]
 
 
 #: Each rule's kind, and the numbers that its sets depend on, given its classes and thresholds.
@@ -133,6 +156,7 @@ def _rule(model: DecisionModel, declared: Sequence[str]) -> Description:
         "kind": kind,
         "aim": str(rule),
         "classes": classes,
+        "doubts_unfamiliar": bool(model.doubt_unfamiliar),
         "calibration": {
             "temperature": float(calibration.temperature),
             "offsets": np.broadcast_to(calibration.offsets, len(classes)).tolist(),

@@ -101,6 +101,9 @@ class Sheets(Program):
         found = f"SUMPRODUCT(EXACT({exact},{cell})*{slots})"
         nearly = self.greatest([f"SUMPRODUCT({fit}*{slots})" for fit in fits])
         cases = [(f'{cell}&""=""', str(gap)), (f"{found}>0", found), (self._is_gap(cell), str(gap))]
+        if feature["gap_values"]:
+            dropped = self._table(f"{name}: values that are a gap", feature["gap_values"])
+            cases.append((f"SUMPRODUCT(--EXACT({dropped},{cell}))>0", str(gap)))
         return self.let("code", name, self.choose(cases, nearly))
 
     def number(self, value: float) -> str:

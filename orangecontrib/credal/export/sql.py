@@ -69,10 +69,11 @@ class _Query(Program):
         return state, self.let("number", name, self.where(f"{state} = {KNOWN}", number))
 
     def read_category(self, feature: Description) -> str:
-        name, values = feature["column"], feature["values"]
+        name, values, gap = feature["column"], feature["values"], str(len(feature["values"]) + 1)
         text = self.let("text", name, _as_text(self._cell(name)))
         cases = [(f"{text} = {self.text(v)}", str(slot)) for slot, v in enumerate(values, 1)]
-        cases.append((self._is_gap(text), str(len(values) + 1)))
+        cases += [(f"{text} = {self.text(v)}", gap) for v in feature["gap_values"]]
+        cases.append((self._is_gap(text), gap))
         spellings = zip(plain_spellings(values), spelled_numbers(values), strict=True)
         for slot, (plain, number) in enumerate(spellings, 1):
             known = [] if plain is None else [plain]

@@ -1,12 +1,37 @@
 """What a reader is told of an exported model, in the card, the workbook and the widget."""
 
+from datetime import datetime, timedelta
+
 from ..data.words import amount, counted, listed, quoted
 from .description import Description
 
+#: In seconds since 1970.
+_YEAR_1, _YEAR_9999 = -62_135_596_800, 253_402_214_400
 _NOT_ASSESSED = (
     "None. The model has no decision rule, so it was not tried on rows that it did not see. "
     "Decision Rule gives an assessment."
 )
+
+
+def cell_label(feature: Description, value: float, digits: int = 12) -> str:
+    if feature["type"] == "number":
+        return f"{value:z.{digits}g}".replace("-", "−")
+    if feature["type"] == "time":  # a range may reach past midnight, either way
+        minutes, seconds = divmod(abs(value), 60)
+        return f"{'−' * (value < 0)}{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:02.6g}"
+    moment = datetime(1970, 1, 1) + timedelta(seconds=min(max(value, _YEAR_1), _YEAR_9999))
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def range_text(feature: Description, which: str) -> str:
+    """Return one of a checked number's two ranges, as "20 to 80"."""
+    ends = zip(feature["check"][which], ("−∞", "∞"), strict=True)
+    return " to ".join(endless if x is None else cell_label(feature, x) for x, endless in ends)
+
+
+def doubts_unfamiliar(model: Description) -> bool:
+    is_checked = any(feature["check"] for feature in model["features"])
+    return bool(is_checked and model["rule"] and model["rule"]["doubts_unfamiliar"])
 
 
 def facts(model: Description) -> list[tuple[str, str]]:

@@ -1,0 +1,122 @@
+"""Models to export, and rows that try every corner of them."""
+
+from functools import cache
+
+import numpy as np
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, TimeVariable
+
+from orangecontrib.credal import (
+    AdditiveLearner,
+    Costs,
+    Coverage,
+    DecisionLearner,
+    ErrorLimit,
+    MissLimit,
+    Utility,
+    mark_non_mar,
+    remove_values,
+)
+from orangecontrib.credal.data import notices
+
+RULES = ["alone", "utility", "error", "coverage", "miss", "costs", "costs only"]
+ODD_NAMES = ['it\'s "a"', "b; -- c", "<b>d</b> *?", "=e\n色"]
+ODD_VALUES = ["it's", '"q"', "1-2", "<i>*</i>"]
+ODD_CLASSES = ["internal:audit", "-ve", "o'k or \"not\""]
+
+
+def _rule(kind, classes):
+    costs = {classes[1]: {classes[0]: 3}}
+    return {
+        "utility": Utility(0.75),
+        "error": ErrorLimit(0.12),
+        "coverage": Coverage(0.9, per_class=True),
+        "miss": MissLimit({classes[0]: 0.3}, others=0.2, confidence=0.8),
+        "costs": Costs(costs, undecided=0.35),
+        "costs only": Costs(costs),
+    }[kind]
+
+
+def _odd():
+    """Three classes and a fourth with no rows, quotes, a jump, a code and two pairs."""
+    rng = np.random.default_rng(0)
+    a, b, e = rng.normal(size=(3, 900)).round(1)
+    d = rng.integers(4, size=900)
+    e[rng.random(900) < 0.1] = -9
+    scores = [2 * a * b, 4 * (e > 0.45) + 3 * (e == -9) - 2, np.where(d % 2, 2, -2) * a]
+    y = (np.transpose(scores) + rng.gumbel(size=(900, 3))).argmax(axis=1)
+    features = [ContinuousVariable(name) for name in ODD_NAMES]
+    features[2] = DiscreteVariable(ODD_NAMES[2], ODD_VALUES)
+    X = np.column_stack([a, b, d, e])
+    X[rng.random(X.shape) < 0.04] = np.nan
+    domain = Domain(features, DiscreteVariable("<u>y</u>", [*ODD_CLASSES, "none"]))
+    return mark_non_mar(Table.from_numpy(domain, X, y), ODD_NAMES[:3], training=False)
+
+
+@cache
+def training(name):
+    """Return a table and its learner."""
+    if name == "odd":
+        return _odd(), AdditiveLearner(alpha=0.5, special={ODD_NAMES[3]: [-9]})
+    if name == "heart":
+        data = mark_non_mar(Table("heart_disease"), ["thal", "max HR"], training=False)
+        wishes = {"max_features": 10, "special": {"ST by exercise": [0]}}
+        return data, AdditiveLearner(alpha=0.5, **wishes)
+    data = Table(name)
+    return remove_values(data, data.domain.attributes[:3], 0.1, selective=False), AdditiveLearner()
+
+
+@cache
+def _under_a_rule(name):
+    data, learner = training(name)
+    return DecisionLearner(learner, Utility())(data)
+
+
+@cache
+def model_of(name, kind):
+    with notices.collect():
+        model = _under_a_rule(name)
+        if kind == "alone":
+            return model.base
+        return model.with_rule(_rule(kind, model.domain.class_var.values))
+
+
+def trying_rows(model, data, n_plain=40, n_changed=80):
+    """Return the table's own rows, and rows with gaps, unseen values and numbers on every edge."""
+    rng = np.random.default_rng(1)
+    X = data.X[rng.integers(len(data), size=n_plain + n_changed)]
+    features, edges = [], _edges(model, data)
+    for j, feature in enumerate(data.domain.attributes):
+        draws = rng.random(len(X)) + (np.arange(len(X)) < n_plain)
+        if feature.is_discrete:
+            features.append(DiscreteVariable(feature.name, [*feature.values, "never seen"]))
+            inner, outer = np.arange(len(feature.values)), [len(feature.values)]
+        else:
+            kind = TimeVariable if feature.is_time else ContinuousVariable
+            features.append(kind(feature.name))
+            inner, outer = edges[feature.name]
+        X[:, j] = np.where(draws < 0.5, rng.choice(inner, len(X)), X[:, j])
+        X[draws < 0.2, j] = np.nan
+        X[:, j] = np.where(draws < 0.3 / X.shape[1], rng.choice(outer, len(X)), X[:, j])
+    X[-1] = np.nan
+    return Table.from_numpy(Domain(features), X)
+
+
+def _edges(model, data):
+    """Return, by name, a number's knots and codes, and the ends of what is familiar."""
+    base, edges = getattr(model, "base", model), {}
+    saved, profile = base.__getstate__(), model.training_profile
+    for feature in data.domain.attributes:
+        column = data.get_column(feature)
+        low, high = np.nanmin(column), np.nanmax(column)
+        edges[feature.name] = [low, high], [3 * low - 2 * high, 3 * high - 2 * low]
+    for axis in (axis for line in saved["lines"] for axis in line["axes"]):
+        name = base.domain.attributes[saved["columns"][axis["feature"]]].name
+        edges.get(name, [[]])[0].extend([*axis["knots"], *axis["special"]])
+    for feature, *ends in zip(profile.domain.attributes, *profile.familiar, strict=True):
+        edges.get(feature.name, [[], []])[1].extend(filter(np.isfinite, ends))
+    return edges
+
+
+@cache
+def rows_of(name):
+    return trying_rows(model_of(name, "utility"), training(name)[0])

@@ -21,7 +21,7 @@ from orangecontrib.credal.data import notices
 RULES = ["alone", "utility", "error", "coverage", "miss", "costs", "costs only"]
 ODD_NAMES = ['it\'s "a"', "b; -- c", "<b>d</b> *?", "=e\n色"]
 ODD_VALUES = ["it's", '"q"', "1-2", "<i>*</i>"]
-ODD_CLASSES = ["internal:audit", "-ve", "o'k or \"not\""]
+ODD_CLASSES = ["internal:audit", "-ve", 'o\'k or "not"']
 
 
 def _rule(kind, classes):

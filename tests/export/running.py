@@ -39,12 +39,13 @@ def quoted(name):
     return '"' + name.replace('"', '""') + '"'
 
 
-def in_sqlite(sql, columns, table="data"):
+def in_sqlite(sql, columns, table="data", at_every_thousand_steps=None):
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE TABLE {quoted(table)} ({', '.join(map(quoted, columns))})")
         marks = ", ".join("?" * len(columns))
         rows = zip(*columns.values(), strict=True)
         db.executemany(f"INSERT INTO {quoted(table)} VALUES ({marks})", rows)
+        db.set_progress_handler(at_every_thousand_steps, 1000)
         return pd.read_sql(sql, db)
 
 

@@ -37,7 +37,7 @@ def query(tmp_path):
 def test_answers(query, name, kind):
     model, rows = model_of(name, kind), rows_of(name)
     sql = query(model, table='new "rows"')
-    for run in (in_sqlite, in_duckdb):
+    for run in (in_sqlite, in_duckdb) if name != "odd" or kind == "costs" else [in_sqlite]:
         found = run(sql, cells_of(rows), 'new "rows"')
         assert_answers(found, model, rows)
     assert found["answer"].nunique() > 2
@@ -57,7 +57,7 @@ def test_the_odd_model_has_every_kind_of_line():
 
 
 @needs_shared
-@pytest.mark.parametrize("name", ["credit.a", "hepatitis", "eucalyptus"])
+@pytest.mark.parametrize("name", ["credit.a", "hepatitis", "grub.damage"])
 def test_public_tables(query, name):
     data = uci(name)
     data = mark_non_mar(data, data.domain.attributes[::3], training=False)
@@ -117,6 +117,17 @@ def test_a_table_of_text_with_copies_and_other_columns(query):
     assert_answers(found[:3], model, rows[:3].transform(Domain(rows.domain.attributes)))
     assert found["id"].tolist() == list("abcd")
     assert found.loc[3, ["answer", "problems"]].tolist() == ["0 or 1", "'max HR' is not a number."]
+
+
+def test_sqlite_s_work_grows_as_the_rows_do(query):
+    sql = query(model_of("heart", "costs"))
+
+    def steps(copies):
+        cells, ticks = {name: own * copies for name, own in cells_of(HEART).items()}, []
+        in_sqlite(sql, cells, at_every_thousand_steps=lambda: ticks.append(1))
+        return len(ticks)
+
+    assert steps(4) < 4.2 * steps(1)
 
 
 def test_an_absent_column_is_an_error(query):

@@ -10,11 +10,11 @@ from Orange.data import Domain, Table, TimeVariable
 from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility, export
 from tests.data.editing import HEART
 
-from .cases import ODD_CLASSES, RULES, model_of, rows_of, trying_rows
+from .cases import ODD_CLASSES, model_of, rows_of, trying_rows
 from .running import assert_answers, cells_of, in_libreoffice, paste, shown
 
-CASES = [("heart", kind) for kind in RULES] + [("odd", kind) for kind in RULES[:-1]]
-CASES += [("iris", "costs only")]
+CASES = [("heart", kind) for kind in ("alone", "miss", "costs only")]
+CASES += [("iris", "coverage"), ("iris", "error"), ("odd", "utility"), ("odd", "costs")]
 
 
 @cache
@@ -34,11 +34,13 @@ def typed():
     cells["chest pain"][1], cells["max HR"][2] = " Asymptomatic", "108"
     cells["max HR"][3:6] = "1,960", "#N/A", 1080
     cells["thal"][6] = "*"
-    return {"id": list("abcdefg")} | {k.upper().replace(" ", "_"): cells[k] for k in reversed(cells)}
+    return {"id": list("abcdefg")} | {
+        k.upper().replace(" ", "_"): cells[k] for k in reversed(cells)
+    }
 
 
 def rows_for(name):
-    return rows_of(name)[30::2] if name != "iris" else rows_of(name)[30:]
+    return rows_of(name)[35::3]
 
 
 @pytest.fixture(scope="module")

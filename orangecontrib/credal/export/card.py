@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.additive.classifier import reach
 from ..data.words import amount, percent
-from .card_rules import Scale, answer_lines, has_marks, needs_variance, uses_bounds
+from .card_rules import Scale, answer_lines, greatest_margin, has_marks, needs_variance, uses_bounds
 from .card_tables import DECIMALS, columns_of, figure, grid, is_two_class, line_tables
 from .description import Description
 from .summary import doubts_unfamiliar, facts
@@ -30,10 +30,11 @@ caption small { font-weight: normal; display: block; }
 th, td { padding: .05em .3em; border-bottom: 1px solid #ccc; text-align: right; }
 th { font-weight: normal; } thead th { font-style: italic; border-color: #000; }
 td { white-space: nowrap; font-variant-numeric: tabular-nums; }
-th:first-child { text-align: left; } .line th:first-child { overflow-wrap: anywhere; }
+th:first-child { text-align: left; }
+.line th:first-child { overflow-wrap: anywhere; min-width: 4em; }
 .whole { break-inside: avoid; }
-.lines { column-gap: 1.2em; } .line { width: 100%; margin-top: 0; }
-.pair { display: inline-table; vertical-align: top; margin-right: 1em; font-size: .86em; }
+.lines { column-gap: 1.2em; } .line table { width: 100%; margin-top: 0; }
+.pair { display: inline-block; vertical-align: top; margin-right: 1em; font-size: .86em; }
 """
 
 
@@ -95,7 +96,7 @@ def _steps(model: Description, with_variance: bool) -> Iterable[str]:
         f"Start with {points}, and add the row's points from every table below.",
         f"The sum is {'T' if is_two else 'the total T of that class'}.{favour}",
         _ON_NUMBERS * any("knots" in line["axes"][0] for line in model["lines"]),
-        "An empty cell, or a value that is not listed, takes the line (blank).",
+        "An empty cell, or a value that is not listed, is a blank and takes the line (blank).",
         _ON_GRIDS * any(len(line["axes"]) == 2 for line in model["lines"]),
     )
     yield _probability(model)
@@ -140,7 +141,7 @@ def _probability(model: Description) -> str:
     scale, totals = Scale(model), np.arange(-4, 4.1, 0.5)
     formula = "1 / (1 + exp(−T))"
     if model["rule"]:
-        shift = f"{'−+'[scale.shift >= 0]} {abs(scale.shift):.4f}"
+        shift = f"{'−+'[int(scale.shift >= 0)]} {abs(scale.shift):.4f}"
         formula = (
             f"{scale.low:.4f} + {scale.span:.4f} / (1 + exp(−({scale.slope:.4f} × T {shift})))"
         )
@@ -177,7 +178,13 @@ def _range_of_two(model: Description, with_variance: bool) -> list[str]:
             "such blank both are T."
         )
         found += ["For V, give it the greatest variance."] * with_variance
-    return found + [f"Low = {low} − {margin}, and High = {high} + {margin}."] * with_variance
+    if with_variance:
+        most = figure(greatest_margin(model) + 0.005, 2)
+        found.append(
+            f"Low = {low} − {margin}, and High = {high} + {margin}. That margin is never above "
+            f"{most}, so V is needed only where a margin from 0 to {most} could change the answer."
+        )
+    return found
 
 
 def _range_of_many(model: Description, with_variance: bool) -> list[str]:
@@ -194,8 +201,8 @@ def _range_of_many(model: Description, with_variance: bool) -> list[str]:
     if uses_bounds(model):
         end = "Low" if with_variance else "Lead"
         found.append(
-            f"A class's least T is −log(1 + the sum of exp(−its {end} over each other class)), and "
-            f"its greatest T is −log(1 + the sum of exp(each other class's {end} over it)). Its "
+            f"A class's least T is −ln(1 + the sum of exp(−its {end} over each other class)), "
+            f"and its greatest T is −ln(1 + the sum of exp(each other class's {end} over it)). Its "
             "Lower is its P when it has its least T and the others their greatest, and its Upper "
             "the reverse."
         )

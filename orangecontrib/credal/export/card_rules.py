@@ -25,15 +25,34 @@ def has_marks(model: Description) -> bool:
     return any(feature["non_mar"] for feature in model["features"])
 
 
-def needs_variance(model: Description) -> bool:
-    """A lead over log(odds) may be enough, if no row's margin z·σ can be as large."""
+def greatest_margin(model: Description) -> float:
+    """Return a number that no row's z·σ exceeds."""
     n_classes = len(model["scored_classes"])
     tables = [
         np.reshape(x["variances"], (-1, n_classes)) for x in (model["intercept"], *model["lines"])
     ]
     most = sum(np.sort(table, axis=1)[:, -2:].sum(axis=1).max() for table in tables)
-    enough = 0 if uses_bounds(model) else log(model["odds"])
-    return bool(reach(model["alpha"]) * np.sqrt(most) > enough)
+    return float(reach(model["alpha"]) * np.sqrt(most))
+
+
+def needs_variance(model: Description) -> bool:
+    """The lead that a decided row needs anyway may be more than any row's margin."""
+    lead = 0 if uses_bounds(model) else log(model["odds"])
+    if lead and model["rule"] and is_two_class(model) and not has_marks(model):
+        lead = max(lead, min(_cut_off(model, 1), -_cut_off(model, 0)))
+    return greatest_margin(model) > lead
+
+
+def _cut_off(model: Description, c: int) -> float:
+    """Return the total beyond which the rule alone names one of two classes."""
+    rule = model["rule"]
+    if rule["kind"] == "utility":
+        least = rule["u"]
+    elif rule["kind"] == "error limit":
+        least = inf if rule["threshold"] is None else max(rule["threshold"], 0.5)
+    else:
+        least = inf if (rival := rule["thresholds"][1 - c]) is None else max(1 - rival, 0.5)
+    return Scale(model).total(least if c else 1 - least)
 
 
 class Scale:
@@ -84,25 +103,14 @@ class _TwoClasses:
         if not slope:
             return "always" if at_zero > 0 else "never"
         side = "above" if slope > 0 else "below"
-        return _when((self._ends[slope > 0], side, self._scale.total(-at_zero / slope)))
-
-    def _least_probability(self, c: int) -> float:
-        """Return the probability from which the rule alone names a class."""
-        rule = self._rule
-        if rule["kind"] == "utility":
-            return float(rule["u"])
-        if rule["kind"] == "error limit":
-            return inf if rule["threshold"] is None else max(rule["threshold"], 0.5)
-        rival = rule["thresholds"][1 - c]
-        return inf if rival is None else max(1 - rival, 0.5)
+        return _when((self._ends[int(slope > 0)], side, self._scale.total(-at_zero / slope)))
 
     def by_totals(self) -> list[str]:
         lines = []
         for c, side, sign in ((1, "above", 1), (0, "below", -1)):
             conditions = [(self._totals[c], side, sign * log(self._model["odds"]))]
             if self._rule:
-                least = self._least_probability(c)
-                conditions.insert(0, ("T", side, self._scale.total(least if c else 1 - least)))
+                conditions.insert(0, ("T", side, _cut_off(self._model, c)))
             conditions += [(self._ends[c], side, 0.0)] * self._has_margin
             lines.append(f"Answer {self._names[c]}: {_when(*conditions)}.")
         return [*lines, "Otherwise the row is undecided."]
@@ -192,8 +200,8 @@ def _also_kept(rule: Description) -> str:
     unless = (
         ""
         if rule["threshold"] is None
-        else f"Unless that leaves only the most probable class, with a P of {rule['threshold']:.4g} "
-        "or more: "
+        else f"Unless that leaves only the most probable class, with a P of "
+        f"{rule['threshold']:.4g} or more: "
     )
     return (
         f"{unless}{'a' if unless else 'A'}lso keep the most probable classes until their P adds up "

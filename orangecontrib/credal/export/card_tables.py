@@ -29,10 +29,10 @@ def grid(rows: Iterable[Sequence[str]], caption: str = "", kind: str = "") -> st
         for first, *rest in body
     ]
     title = f"<caption>{caption}</caption>" if caption else ""
-    kind += " whole" * (len(body) <= _WHOLE_ROWS)
+    kind += " whole" * (len(body) <= _WHOLE_ROWS)  # on a table, it would not hold the caption
     return (
-        f'<table class="{kind.strip()}">{title}<thead>{lines[0]}</thead>\n'
-        f"<tbody>{chr(10).join(lines[1:])}</tbody></table>\n"
+        f'<div class="{kind.strip()}"><table>{title}<thead>{lines[0]}</thead>\n'
+        f"<tbody>{chr(10).join(lines[1:])}</tbody></table></div>\n"
     )
 
 

@@ -88,7 +88,7 @@ class _Moved(NamedTuple):
 
 
 def on_columns(line: Line, sources: list[Source]) -> Line:
-    """Return the line with its axes on the sources' columns. A filled gap takes its value's place."""
+    """Put the line's axes on the sources' columns. A filled gap takes its value's points."""
     axes, (points, variances, sags, rows) = [], line[1:]
     for place, axis in enumerate(line.axes):
         own, slots, fill = sources[axis.feature].moved(axis)

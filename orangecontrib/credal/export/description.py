@@ -59,7 +59,8 @@ def _additive_base(model: Model) -> AdditiveModel:
     """A subclass may answer otherwise than its numbers say, so the types must be the very ones."""
     if not isinstance(model, Model):
         raise ValueError(
-            f"Export takes a fitted model, like AdditiveLearner()(data), not {type(model).__name__}."
+            "Export takes a fitted model, like AdditiveLearner()(data), "
+            f"not {type(model).__name__}."
         )
     base = model.base if type(model) is DecisionModel else model
     if type(base) is not AdditiveModel:

@@ -19,15 +19,15 @@ USUAL_TABLE = "data"
 def export(
     model: Model,
     path: FileName,
-    *,
     table: str | Sequence[str] = USUAL_TABLE,
+    *,
     rows: int | None = None,
     callback: Progress = no_progress,
 ) -> None:
     """Write an additive `model`, alone or under a rule, as a file that answers without Orange.
 
-    The extension of `path` sets the format: `.html` for a card to print, `.xlsx` for a workbook with
-    live formulas, `.sql` for one SELECT, and `.json` for the numbers. A file that is there is
+    The extension of `path` sets the format: `.html` for a card to print, `.xlsx` for a workbook
+    with live formulas, `.sql` for one SELECT, and `.json` for the numbers. A file that is there is
     replaced once the new one is whole. What a format cannot express raises a `ValueError`.
 
     `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. `rows` is

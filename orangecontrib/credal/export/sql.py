@@ -170,8 +170,9 @@ def sql_text(model: Description, table: str | Sequence[str]) -> str:
     stages = range(1 + max(step.stage for step in query.steps.values()))
     selects = [f"SELECT given.*, ROW_NUMBER() OVER () AS {_ROW}\nFROM {source} AS given"]
     selects += [_select(query, stage) for stage in stages]
+    selects.append(_scored(query, stages[-1], source))
     named = (f"{_stage(k - 1)} AS (\n{_indented(text)}\n)" for k, text in enumerate(selects))
-    text = "WITH " + ",\n".join(named) + "\n" + _result(query, outputs, stages[-1])
+    text = "WITH " + ",\n".join(named) + "\n" + _result(query, outputs, len(stages))
     return _heading(model) + text.replace(_BREAK, "\n")
 
 
@@ -208,6 +209,18 @@ def _select(query: _Query, stage: int) -> str:
         )
     columns = _indented(",\n".join([", ".join(kept), *own]))
     return f"SELECT DISTINCT\n{columns}\nFROM {_stage(stage - 1)} AS given"
+
+
+def _scored(query: _Query, stage: int, source: str) -> str:
+    """Each DISTINCT lowers SQLite's guess at the rows, until it would join every row with every
+    other. A second part, with no rows, puts the guess right.
+    """
+    kept = [name for name, last in query.needed_until.items() if last == inf]
+    return (
+        f"SELECT {', '.join([_ROW, *kept])} FROM {_stage(stage)}\n"
+        + _comment("This adds no row. It has the database expect many, and so join them quickly.")
+        + f"UNION ALL SELECT 0{', NULL' * len(kept)} FROM {source} WHERE 0 = 1"
+    )
 
 
 def _result(query: _Query, outputs: Outputs, stage: int) -> str:

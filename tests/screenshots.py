@@ -61,6 +61,10 @@ def fill(widget, data):
         if "age" in data.domain:
             widget.editor.add_button.click()
             choose(widget.editor.controls(0)[1], "1")
+    elif widget.name == "Export Model":
+        send(widget, model=DecisionLearner(AdditiveLearner(max_features=10), ErrorLimit(0.1))(data))
+        choose(widget.controls.filter, "SQL query (.sql)")
+        widget.table = "patients"
     elif widget.name == "Decision Rule":
         widget.aims.aim = 4
         send(widget, data=data)

@@ -12,7 +12,7 @@ from Orange.evaluation import Results
 from orangewidget.tests.base import DummySignalManager
 from orangewidget.utils.signals import LazyValue, notify_input_helper
 
-from orangecontrib.credal import NCCLearner, TANCLearner, widgets
+from orangecontrib.credal import AdditiveLearner, NCCLearner, TANCLearner, widgets
 from orangecontrib.credal.data import notices
 
 
@@ -31,6 +31,7 @@ NAMES = [
     "Credal Test and Score",
     "Decision Rule",
     "Evidence Viewer",
+    "Export Model",
     "LNCC",
     "Missingness",
     "Model Audit",
@@ -143,9 +144,12 @@ def name_of(kind):
 
 
 def inputs_for(widget, data):
+    learner = (
+        AdditiveLearner() if widget.name == "Export Model" else TANCLearner(structure="mdl", s=4)
+    )
     try:
         with notices.collect():
-            model = TANCLearner(structure="mdl", s=4)(data)
+            model = learner(data)
     except ValueError:
         needs_one = hasattr(widget.Inputs, "models") or widget.name == "Model Audit"
         model = NCCLearner()(Table("iris")) if needs_one else None

@@ -29,6 +29,7 @@ from .driving import (
     select_something,
     send,
     sent,
+    wait,
 )
 
 IRIS, ZOO = Table("iris"), Table("zoo")
@@ -46,6 +47,14 @@ def data_outputs(widget):
     """A learner widget has a Learner even with no data."""
     names = [name for name in dir(widget.Outputs) if name[0] != "_"]
     return [name for name in names if name != "learner" or not hasattr(widget, "LEARNER")]
+
+
+def has_result(widget):
+    """A widget with no outputs has something to save instead."""
+    if not (names := data_outputs(widget)):
+        wait(widget)
+        return widget.data is not None
+    return any(output(widget, name) is not None for name in names)
 
 
 def test_all_are_here():
@@ -67,8 +76,7 @@ def test_awkward_tables_give_outputs_or_an_error(create, kind):
         select_something(widget)
         widget.grab()
         report(widget)
-        has_output = any(output(widget, signal) is not None for signal in data_outputs(widget))
-        assert has_output != bool(widget.Error.active or inputs == {"model": None}), name
+        assert has_result(widget) != bool(widget.Error.active or inputs == {"model": None}), name
         if widget.Error.active:
             assert messages(widget.Error).rstrip().endswith("."), (
                 "not a message of ours or Orange's"
@@ -143,7 +151,7 @@ def test_stop_and_resume(create, kind, gate):
     assert not widget.isInvalidated()
     assert "Stopped" in messages(widget.Warning)
     widget.stop_button.click()
-    assert any(output(widget, name) is not None for name in data_outputs(widget))
+    assert has_result(widget)
     assert not widget.Warning.active
     assert not widget.stop_button.isEnabled()
 

@@ -20,7 +20,7 @@ from .program import Outputs
 from .sheet_formulas import ROW, Formula, Sheets
 from .summary import facts
 
-USUAL_ROWS = 1000
+USUAL_ROWS, MOST_FORMULA_ROWS = 1000, 100_000
 #: Limits on all formulas together, in characters: for the usual rows, and for rows that are asked.
 _COMFORTABLE, _MOST_TEXT = 30_000_000, 300_000_000
 _LONGEST_FORMULA = 8192
@@ -93,7 +93,7 @@ def _checked_rows(sheets: Sheets, rows: int | None) -> int:
         return next(
             (n for n in (USUAL_ROWS, 500, 200, 100, 50, 20) if n * per_row <= _COMFORTABLE), 10
         )
-    most = min(_MOST_TEXT // per_row, 100_000)
+    most = min(_MOST_TEXT // per_row, MOST_FORMULA_ROWS)
     if isinstance(rows, bool) or not isinstance(rows, Integral) or not 1 <= rows <= most:
         raise ValueError(
             f"A workbook of this model can have formulas for 1 to {most:,} rows, not {rows!r}. "

@@ -1,0 +1,129 @@
+from pathlib import Path
+
+from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QFormLayout
+from Orange.base import Model
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input
+
+from ..export.description import Description, describe
+from ..export.formats import USUAL_TABLE, write
+from ..export.spreadsheet import MOST_FORMULA_ROWS
+from ..export.summary import facts
+from . import icon_path
+from .base.saving import OWSaver, Writer
+from .views.controls import choice_box
+from .views.note import Note
+from .views.text import report_items, tooltip
+
+_NO_INPUT = "Connect the Model of Credal Additive Model, or of a Decision Rule that is built on it."
+_FORMATS = (
+    "Card to print (*.html)",
+    "Excel workbook with formulas (*.xlsx)",
+    "SQL query (*.sql)",
+    "Numbers for a program (*.json)",
+)
+#: By setting: the format that it is for, its label and its tooltip.
+_OPTIONS = {
+    "rows": (
+        ".xlsx",
+        "Rows:",
+        "How many rows the workbook can answer at once. Automatic is 1,000, or fewer for a large "
+        "model.",
+    ),
+    "schema": (".sql", "Schema:", "The schema that holds the table. It may be left empty."),
+    "table": (".sql", "Table:", "The table or view that holds the new rows. Type no quotes."),
+}
+
+
+class OWExportModel(OWSaver):
+    name = "Export Model"
+    description = "Saves an additive model as a card, a workbook or SQL that works without Orange."
+    icon = icon_path("ExportModel")
+    priority = 180
+    keywords = "save, deploy, sql, database, excel, xlsx, json, html, print, scorecard, model card"
+
+    class Inputs:
+        model = Input("Model", Model)
+
+    resizing_enabled = True
+    filters = list(_FORMATS)
+
+    table = Setting(USUAL_TABLE, schema_only=True)
+    schema = Setting("", schema_only=True)
+    #: 0 leaves the number to the library.
+    rows = Setting(0, schema_only=True)
+
+    def __init__(self) -> None:
+        super().__init__(start_row=1)
+        self.model: Model | None = None
+        self.controls.auto_save.setText("Autosave when receiving a new model")
+        self._add_controls()
+        self.summary = Note()
+        gui.vBox(self.controlArea, "Model", stretch=1).layout().addWidget(self.summary)
+        self.handleNewSignals()
+
+    def _add_controls(self) -> None:
+        self.form = QFormLayout(fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        self.grid.addLayout(self.form, 0, 0, 1, 2)
+        labels = {kind: kind.replace("*", "") for kind in _FORMATS}
+        if self.filter not in labels:
+            self.filter = _FORMATS[0]
+        self.form.addRow("Format:", choice_box(self, "filter", labels, self._format_chosen))
+        rows = gui.spin(None, self, "rows", 0, MOST_FORMULA_ROWS, 100, alignment=Qt.AlignRight)
+        rows.setSpecialValueText("Automatic")
+        gui.lineEdit(None, self, "schema")
+        gui.lineEdit(None, self, "table")
+        for setting, (_, label, hint) in _OPTIONS.items():
+            getattr(self.controls, setting).setToolTip(tooltip(hint))
+            self.form.addRow(label, getattr(self.controls, setting))
+        self.connect_control("filter", self._enable_options)
+        self._enable_options(self.filter)
+
+    def _enable_options(self, kind: str) -> None:
+        for setting, (extension, *_) in _OPTIONS.items():
+            control = getattr(self.controls, setting)
+            for part in (control, self.form.labelForField(control)):
+                part.setEnabled(extension == self._extension_from_filter(kind))
+
+    def _format_chosen(self) -> None:
+        """The file keeps its name, and takes the format's extension."""
+        if self.stored_name:
+            extension = self._extension_from_filter(self.filter)
+            self.stored_name = Path(self.stored_name).with_suffix(extension).name
+        self._label_save_button()
+        self._clear_outcome()
+
+    def sizeHint(self) -> QSize:
+        return QSize(520, 560)
+
+    @Inputs.model
+    def set_model(self, model: Model | None) -> None:
+        self.model = model
+
+    def handleNewSignals(self) -> None:
+        self.stop_job()
+        self._show(None)
+        if (model := self.model) is not None:
+            self.start_job(lambda _: describe(model), self._show, changes_outputs=False)
+
+    def _show(self, description: Description | None) -> None:
+        self.data: Description | None = description
+        text = "\n\n".join(map(": ".join, self._facts()))
+        self.summary.setText(_NO_INPUT if self.model is None else text)
+        self.data_changed()
+
+    def _facts(self) -> list[tuple[str, str]]:
+        return [("Name", self.data["name"]), *facts(self.data)] if self.data else []
+
+    def file_writer(self) -> Writer:
+        assert self.data is not None
+        description, rows, schema = self.data, self.rows or None, self.schema.strip()
+        table = [*filter(None, [schema]), self.table.strip()]
+        return lambda path, progress: write(description, path, table, rows, progress)
+
+    def send_report(self) -> None:
+        if self.data is not None:
+            saved = [("File", self.stored_name)] if self.stored_name else []
+            report_items(self, "", [*self._facts(), *saved])

@@ -50,7 +50,8 @@ def test_autosave_replaces_only_its_own_file(widget, tmp_path):
     save(widget)
     widget.controls.auto_save.click()
     send(widget, model=model_of("iris", "miss"))
-    assert "miss limit" in (card := tmp_path / "a.html").read_text(encoding="utf-8")
+    card = tmp_path / "a.html"
+    assert "miss limit" in card.read_text(encoding="utf-8")
     card.write_text("signed")
     send(widget, model=model_of("iris", "costs"))
     assert "left 'a.html' alone" in messages(widget.Warning)

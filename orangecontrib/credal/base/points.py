@@ -14,7 +14,6 @@ from ..core.common.logs import with_infinities
 from ..core.credal.points import Points
 from ..data.recipes import discretized
 from ..data.tables import frame_to_table
-from ..data.words import cell_text
 from .explanation import CLASS_TERM, checked_pair
 from .reading import offers
 
@@ -147,8 +146,6 @@ class EvidencePoints:
 
     def to_table(self) -> Table:
         frame = self.to_frame().astype({"thin": float})
-        for column in ("feature", "value", "other_feature", "other_value"):
-            frame[column] = frame[column].map(cell_text)
         # Orange takes no infinities. No finite range comes near this.
         frame[["lower", "upper"]] = frame[["lower", "upper"]].clip(-1000, 1000)
         return frame_to_table(frame, f"Points for {self.pair[0]} against {self.pair[1]}")

@@ -1,9 +1,13 @@
 """Matches the names of columns, values and classes as people spell them."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from unicodedata import normalize
+
+#: What parts words. Between two digits, or as a number's sign, it means something.
+_SEPARATORS = re.compile(r"(?<=[^\W_])[ _.-]+(?=[^\W\d_])|(?<=[^\W\d_])(?:[ _]+|[.-])(?=\d)")
 
 
 def loosely(name: str) -> str:
@@ -16,8 +20,25 @@ def loosely(name: str) -> str:
     return " ".join(normalize("NFKC", name).split()).casefold()
 
 
+def unseparated(name: str) -> str:
+    """Return a key that is also the same however the words are parted.
+
+    >>> [unseparated(name) for name in ("LIVER_BIG", "Liver Big", "liver.big", "-ve", "1-2")]
+    ['liverbig', 'liverbig', 'liverbig', '-ve', '1-2']
+    """
+    return _SEPARATORS.sub("", loosely(name)).replace("_", " ")
+
+
+def by_key(names: Iterable[str], key: Callable[[str], str]) -> dict[str, str | None]:
+    """Return the name that has each key, or None where several have it."""
+    found: dict[str, str | None] = {}
+    for name in names:
+        found[own] = None if (own := key(name)) in found else name
+    return found
+
+
 def match_names(own: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """Match names exactly, or else apart from case and blanks if only one known name fits.
+    """Match names exactly, or else apart from case, blanks and separators if only one fits.
 
     >>> match_names(["Yes ", "no", "Well"], ["no", "yes", "well", "WELL"])
     {'no': 'no', 'Yes ': 'yes'}
@@ -25,11 +46,17 @@ def match_names(own: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     exact = set(known)
     matches = {name: name for name in own if name in exact}
     if len(matches) < len(own):
-        keys = [loosely(name) for name in known]
-        by_key, times = dict(zip(keys, known, strict=True)), Counter(keys)
+        loose = by_key(known, loosely)
         for name in own:
-            if name not in exact and times[key := loosely(name)] == 1:
-                matches[name] = by_key[key]
+            if name not in exact and (match := loose.get(loosely(name))) is not None:
+                matches[name] = match
+    if len(matches) < len(own):
+        # A table that has both z1 and z-1 tells them apart.
+        joined, spellings = by_key(known, unseparated), by_key(set(map(loosely, own)), unseparated)
+        for name in own:
+            key = unseparated(name)
+            if name not in matches and spellings.get(key) and (match := joined.get(key)):
+                matches[name] = match
     return matches
 
 

@@ -16,6 +16,8 @@ from Orange.data import (
 )
 from scipy import sparse
 
+from .words import cell_text
+
 NO_YES = ("no", "yes")
 MetaColumns = Sequence[tuple[Variable, np.ndarray]]
 
@@ -72,8 +74,10 @@ def with_metas(data: Table, columns: MetaColumns) -> Table:
 def frame_to_table(frame: pd.DataFrame, name: str) -> Table:
     """Return a table with the numeric columns as features and the text columns as metas."""
     numbers, texts = frame.select_dtypes("number"), frame.select_dtypes(exclude="number")
+    texts = texts.map(lambda cell: cell_text(cell) if isinstance(cell, str) else cell)
     domain = Domain(
-        [ContinuousVariable(c) for c in numbers], metas=[StringVariable(c) for c in texts]
+        [ContinuousVariable(cell_text(c)) for c in numbers],
+        metas=[StringVariable(cell_text(c)) for c in texts],
     )
     table = Table.from_numpy(
         domain, numbers.to_numpy(float, copy=True), metas=texts.to_numpy(object)

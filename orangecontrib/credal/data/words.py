@@ -1,5 +1,6 @@
 """How names, counts and numbers are written in messages and cells."""
 
+import re
 from collections.abc import Iterable
 from math import isnan
 
@@ -7,6 +8,11 @@ from Orange.data import Variable
 
 DASH = "–"
 BLANK = "(blank)"
+#: What a spreadsheet takes for a formula or a link. A signed number, or signs alone, it does not.
+_NOT_TEXT = re.compile(
+    r"[=@\t\r]|\{=|[+-](?![+-]*$|[\d.,]+([eE][+-]?\d+)?%?$)"
+    r"|(ftps?|https?|file)://|(mailto|internal|external):"
+)
 
 
 def listed(items: Iterable[str], most: int = 6) -> str:
@@ -27,8 +33,12 @@ def counted(number: float, noun: str, plural: str = "") -> str:
 
 
 def cell_text(name: str) -> str:
-    """Return a name for a cell of ours, in quotes if an Excel file would take it for a formula."""
-    return f'"{name}"' if name.startswith(("=", "{=")) else name
+    """Return a name for a cell of ours, in quotes if a spreadsheet would not keep it as text.
+
+    >>> print(*map(cell_text, ["-ve", "@home", "internal:audit", "-1.5", "+", "a=b"]))
+    "-ve" "@home" "internal:audit" -1.5 + a=b
+    """
+    return f'"{name}"' if _NOT_TEXT.match(name) else name
 
 
 def percent(share: float, decimals: int = 1) -> str:

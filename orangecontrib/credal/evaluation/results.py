@@ -29,7 +29,7 @@ from ..core.common.scores import (
 )
 from ..data.classes import true_classes
 from ..data.tables import copied, frame_to_table, with_metas
-from ..data.words import quoted
+from ..data.words import cell_text, quoted
 from ..deciding.rules import Costs
 from ..deciding.rules.costs import answer_costs
 from ..prediction import SetPrediction
@@ -229,7 +229,8 @@ class EvaluationResults:
         title = get_unique_names(table.domain, "Fold")
         if len(self._fold_names) > _MOST_NAMED_FOLDS and not self._folds.names:
             return with_metas(table, [(ContinuousVariable(title, 0), folds + 1.0)])
-        return with_metas(table, [(DiscreteVariable(title, self._fold_names), folds.astype(float))])
+        names = list(map(cell_text, self._fold_names))
+        return with_metas(table, [(DiscreteVariable(title, names), folds.astype(float))])
 
     def scores_table(self) -> Table:
         return frame_to_table(self.scores().reset_index(), "Scores")

@@ -202,9 +202,9 @@ def _range_of_many(model: Description, with_variance: bool) -> list[str]:
         end = "Low" if with_variance else "Lead"
         found.append(
             f"A class's least T is −ln(1 + the sum of exp(−its {end} over each other class)), "
-            f"and its greatest T is −ln(1 + the sum of exp(each other class's {end} over it)). Its "
-            "Lower is its P when it has its least T and the others their greatest, and its Upper "
-            "the reverse."
+            f"and its greatest T is −ln(1 + the sum of exp(each other class's {end} over it)). "
+            "Its Lower is its P when it has its least T and the others their greatest, and its "
+            "Upper the reverse."
         )
     return found
 

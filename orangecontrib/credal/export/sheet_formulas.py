@@ -6,6 +6,7 @@ from typing import Any
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs
 
 from ..core.common.arrays import Floats
+from ..data.names import unseparated
 from .description import Description
 from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Program
 from .spelling import plain_spellings, spelled_numbers
@@ -39,7 +40,7 @@ class Sheets(Program):
         self._texts: dict[str, str] = {}
         self._gap_texts = self._table("texts that are a gap", [t for t in GAP_TEXTS if t])
         #: For each column, the cell that says where the user's table has it; 0 if it has not.
-        self.places = dict(map(self._find, columns, plain_spellings(columns)))
+        self.places = dict(map(self._find, columns, plain_spellings(columns, unseparated)))
 
     def _table(self, title: str, cells: Sequence[Any]) -> str:
         row = len(self.tables)

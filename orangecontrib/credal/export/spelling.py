@@ -1,15 +1,15 @@
 """The other spellings by which a file's formulas know a name or a value."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..data.names import as_number, loosely
 
 
-def plain_spellings(names: Sequence[str]) -> list[str | None]:
+def plain_spellings(names: Sequence[str], key: Callable[[str], str] = loosely) -> list[str | None]:
     """Return each name in lower case and with no outer blanks; None if that would fit several."""
-    times = Counter(map(loosely, names))
-    return [name.strip().lower() if times[loosely(name)] == 1 else None for name in names]
+    times = Counter(map(key, names))
+    return [name.strip().lower() if times[key(name)] == 1 else None for name in names]
 
 
 def spelled_numbers(values: Sequence[str]) -> list[float | None]:

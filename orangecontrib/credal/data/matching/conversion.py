@@ -6,6 +6,7 @@ from Orange.data import Variable
 
 from ...core.common.arrays import Bools, Ints
 from ..names import as_number, is_respelled, match_values
+from ..typed import typed, typed_numbers
 from ..words import counted, quoted
 from .remarks import Remark, Remarks, undeclared_codes
 
@@ -29,21 +30,52 @@ def converted(
         return np.array([*names, ""], dtype=object)[codes]
     uses = np.bincount(codes + 1, minlength=len(names) + 1)[1:]
     used = {name: int(n) for name, n in zip(names, uses, strict=True) if n}
-    if wanted.is_discrete:
-        matches = match_values(names, wanted.values)
-        place = {value: float(code) for code, value in enumerate(wanted.values)}
-        cells = {name: place[match] for name, match in matches.items()}
-        for name, match in matches.items():
-            if name in used and not own.is_continuous and is_respelled(name, match):
-                remarks.add(Remark.RESPELLED, f"'{name}' as '{match}' in '{own.name}'")
-    else:
-        cells = {name: float(n) for name in names if (n := as_number(name)) is not None}
-    if unknown := [name for name in used if name not in cells]:
-        rows = counted(sum(used[name] for name in unknown), "row")
-        remarks.add(Remark.UNKNOWN, f"{quoted(unknown, 3)} in '{own.name}' ({rows})")
-        if not cells:
-            return None
+    cells = (_categories if wanted.is_discrete else _numbers)(own, names, used, wanted, remarks)
+    if used and not cells:
+        return None
     return np.array([*(cells.get(name, np.nan) for name in names), np.nan])[codes]
+
+
+def _categories(
+    own: Variable, names: list[str], used: dict[str, int], wanted: Variable, remarks: Remarks
+) -> dict[str, float]:
+    matches = match_values(names, wanted.values)
+    if len(matches) < len(names) and any(as_number(v) is not None for v in wanted.values):
+        numbers = typed_numbers(name for name in names if "," in name).cells
+        with_points = {name: repr(number) for name, number in numbers.items()}
+        found = match_values(list(set(with_points.values())), wanted.values)
+        matches = {name: found[x] for name, x in with_points.items() if x in found} | matches
+    for name, match in matches.items():
+        if name in used and not own.is_continuous and is_respelled(name, match):
+            remarks.add(Remark.RESPELLED, f"'{name}' as '{match}' in '{own.name}'")
+    if unknown := [name for name in used if name not in matches]:
+        remarks.add(Remark.UNKNOWN, _counted(unknown, own, used), wanted)
+    place = {value: float(code) for code, value in enumerate(wanted.values)}
+    return {name: place[match] for name, match in matches.items()}
+
+
+def _numbers(
+    own: Variable, names: list[str], used: dict[str, int], wanted: Variable, remarks: Remarks
+) -> dict[str, float]:
+    cells, ambiguous = typed(names, wanted)
+    unclear, unread = set(ambiguous), Remark.NOT_TIMES if wanted.is_time else Remark.NOT_NUMBERS
+    for remark, lost in (
+        (Remark.AMBIGUOUS, [name for name in used if name in unclear]),
+        (unread, [name for name in used if name not in cells and name not in unclear]),
+    ):
+        if lost:
+            remarks.add(remark, _counted(lost, own, used))
+            remarks.explained.add(own.name)
+    respelled = (name for name in used if name in cells and as_number(name) is None)
+    if not wanted.is_time and (name := next(respelled, None)):
+        remarks.add(Remark.PUNCTUATED, f"'{name}' as {cells[name]:.12g} in '{own.name}'")
+        remarks.explained.add(own.name)
+    return cells
+
+
+def _counted(names: list[str], own: Variable, used: dict[str, int]) -> str:
+    rows = counted(sum(used[name] for name in names), "row")
+    return f"{quoted(names, 3)} in '{own.name}' ({rows})"
 
 
 def named_values(own: Variable, column: np.ndarray) -> tuple[list[str], Ints]:

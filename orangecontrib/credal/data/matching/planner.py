@@ -1,6 +1,6 @@
 """Decides, from two domains alone, where each of a model's columns comes from."""
 
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,8 +8,9 @@ from Orange.data import Domain, Variable
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknownsModel
 
-from ..names import as_number, loosely, match_values
+from ..names import as_number, by_key, loosely, match_values, unseparated
 from ..recipes import lineage
+from ..typed import typed
 from .remarks import Remark
 from .sameness import Sameness
 from .sources import (
@@ -64,28 +65,24 @@ class Plan:
         own = self._columns.get(wanted.name)
         if own is not None:
             return own
-        own = self._by_loose_name.get(key := loosely(wanted.name))
-        return own if own is not None and self._loose_training_names[key] <= 1 else None
+        for key, (own_names, training_names) in self._by_spelling.items():
+            name = own_names.get(spelling := key(wanted.name))
+            if name is not None and training_names.get(spelling, "") is not None:
+                return self._columns[name]
+        return None
 
     @cached_property
-    def _by_loose_name(self) -> dict[str, Variable | None]:
-        found: dict[str, Variable | None] = {}
-        for name, variable in self._columns.items():
-            key = loosely(name)
-            found[key] = None if key in found else variable
-        return found
+    def _by_spelling(self) -> dict[Callable[[str], str], list[dict[str, str | None]]]:
+        sides = self._columns, {variable.name for variable in self.training_columns}
+        return {key: [by_key(names, key) for names in sides] for key in (loosely, unseparated)}
 
     @cached_property
-    def _training_columns(self) -> list[Variable]:
+    def training_columns(self) -> list[Variable]:
         return list(ancestry(self.original.variables + self.original.metas))
 
     @cached_property
-    def _loose_training_names(self) -> Counter[str]:
-        return Counter(map(loosely, {variable.name for variable in self._training_columns}))
-
-    @cached_property
     def _training_recipes(self) -> set[int]:
-        return {id(variable.compute_value) for variable in self._training_columns}
+        return {id(variable.compute_value) for variable in self.training_columns}
 
     def _choose(self, wanted: Variable) -> Step:
         own = self.namesake(wanted)
@@ -144,17 +141,17 @@ def _by_values(wanted: Variable, own: Variable) -> Read | Gaps:
         return Read(wanted, own, False, remark, found)
     if type(own) is type(wanted):
         return Read(wanted, own, True, remark)
+    if own.is_discrete and wanted.is_continuous:
+        return Read(wanted, own, False, Remark.RETYPED, any(typed(own.values, wanted)))
     if _is_convertible(own, wanted):
         return Read(wanted, own, False, Remark.RETYPED)
     return Gaps(wanted, own, Remark.WRONG_TYPE)
 
 
 def _is_convertible(own: Variable, wanted: Variable) -> bool:
-    if own.is_time or wanted.is_time:
-        return False
     if own.is_string or wanted.is_string:
         return bool(own.is_string or own.is_discrete)
-    values = own.values if own.is_discrete else wanted.values if wanted.is_discrete else ()
+    values = wanted.values if wanted.is_discrete and not own.is_time else ()
     return any(as_number(value) is not None for value in values)
 
 

@@ -11,11 +11,12 @@ from scipy import sparse
 
 from ...core.common.arrays import Bools
 from ..cells import Cells
-from ..names import loosely
+from ..names import unseparated
 from ..notices import notify
 from ..tables import with_only
 from ..words import counted, quoted
 from .conversion import converted, gaps, is_known
+from .headers import about_missing
 from .planner import Plan
 from .remarks import IncompatibleDataError, Remark, Remarks
 from .running import Run, as_column, blank_row, looks_normalised
@@ -102,9 +103,10 @@ class Reader:
         own, wanted = step.own, step.wanted
         column = self._cells.raw(own) if own.is_string else self._cells.numbers(own)
         result = column if step.as_is else converted(own, column, wanted, self.remarks)
-        if own.name != wanted.name and loosely(own.name) == loosely(wanted.name):
+        if own.name != wanted.name and unseparated(own.name) == unseparated(wanted.name):
             self.remarks.add(Remark.RESPELLED, f"column '{own.name}' as '{wanted.name}'")
-        if step.remark and result is not None and is_known(own, column).any():
+        is_news = step.remark is not Remark.RETYPED or own.name not in self.remarks.explained
+        if step.remark and is_news and result is not None and is_known(own, column).any():
             self.remarks.add(step.remark, f"'{own.name}'")
         return result
 
@@ -114,7 +116,10 @@ class Reader:
             n_lost = int(is_known(own, self._cells.raw(own)).sum())
             if not n_lost:  # An empty column gets whatever type is guessed, and nothing is lost.
                 return gaps(step.wanted, self._n_rows)
-        self.remarks.add(step.remark, f"'{own.name}' ({counted(n_lost, 'row')})")
+        expected = step.wanted if step.remark is Remark.WRONG_TYPE else None
+        self.remarks.add(step.remark, f"'{own.name}' ({counted(n_lost, 'row')})", expected)
+        if step.remark is Remark.ABSENT and step.remark not in self.remarks.cures:
+            self.remarks.cures[step.remark] = about_missing(self.table, self.plan)
         return None
 
     def _transform(self, step: Computed) -> np.ndarray | None:

@@ -4,10 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
+from Orange.data import Variable
 from Orange.data.table import DomainTransformationError
 
 from ..notices import notify
 from ..words import listed, quoted
+
+_MAPPING = (
+    "To map other names to these, select the column in Edit Domain, make it categorical, and "
+    "rename its values."
+)
 
 
 class IncompatibleDataError(DomainTransformationError, ValueError):
@@ -29,13 +35,31 @@ class Remark(Enum):
         "Connect the data as it was before preprocessing, or use Apply Domain.",
     )
     UNKNOWN = "Values that training never declared", True, "Check their spelling."
+    AMBIGUOUS = (
+        "Ambiguous numbers",
+        True,
+        "Their comma or point may mark the thousands or the decimals. Write 1960 or 1.96, not "
+        "1,960, or set the number format in CSV File Import.",
+    )
+    NOT_NUMBERS = (
+        "Values that are not numbers",
+        True,
+        "Write numbers with no units, and leave a cell empty if its value is unknown.",
+    )
+    NOT_TIMES = (
+        "Values that could not be read as dates or times",
+        True,
+        "Write them as 2024-03-31 or 14:05, or choose their format in Edit Domain. "
+        "Leave a cell empty if its value is unknown.",
+    )
     FAILED = (
         "Columns that could not be computed from this table",
         True,
         "Connect the same kind of data as in training, such as a corpus for a bag of words.",
     )
-    RESPELLED = "Matched despite letter case, blanks or encoding", False, ""
-    CLASSES_RESPELLED = "Matched classes despite letter case or blanks", False, ""
+    RESPELLED = "Matched despite letter case, blanks, punctuation or encoding", False, ""
+    PUNCTUATED = "Numbers were read despite their punctuation, such as a decimal comma", False, ""
+    CLASSES_RESPELLED = "Matched classes despite letter case, blanks or punctuation", False, ""
     RETYPED = (
         "Read by their values, though of another type than in training",
         False,
@@ -76,9 +100,17 @@ class Remarks:
     uncomputed: dict[str, None] = field(default_factory=dict)
     #: What the last recipe that failed said.
     error: str = ""
+    #: Cures that fit this table better than the usual ones.
+    cures: dict[Remark, str] = field(default_factory=dict)
+    #: The categories whose values were not found.
+    expected: dict[Remark, dict[str, Variable]] = field(default_factory=dict)
+    #: The columns whose other type is due to cells that a remark names. Retyping would lose those.
+    explained: set[str] = field(default_factory=set)
 
-    def add(self, remark: Remark, item: str) -> None:
+    def add(self, remark: Remark, item: str, wanted: Variable | None = None) -> None:
         self.items.setdefault(remark, {})[item] = None
+        if wanted is not None and wanted.is_discrete and wanted.values:
+            self.expected.setdefault(remark, {})[wanted.name] = wanted
 
     def causes(self) -> list[str]:
         """Return the reasons for gaps, worded for a table that is refused."""
@@ -102,7 +134,11 @@ class Remarks:
         items = listed(self.items[remark])
         if remark is Remark.FAILED:
             items += f" ({self.error})"
-        return f"{remark.subject}{verb}: {items}. {remark.cure}".rstrip()
+        cure = self.cures.get(remark, remark.cure)
+        if expected := list(self.expected.get(remark, {}).values())[:6]:
+            had = "; ".join(f"{quoted(v.values)} in '{v.name}'" for v in expected)
+            cure += f" Training had {had}. {_MAPPING}"
+        return f"{remark.subject}{verb}: {items}. {cure}".rstrip()
 
 
 def undeclared_codes(columns: Iterable[str]) -> ValueError:

@@ -16,6 +16,7 @@ from AnyQt.QtWidgets import QApplication, QTableView
 from Orange.widgets.utils.tableview import lines_to_csv_string
 
 from ...core.common.arrays import Bools, Ints
+from ...data.words import cell_text
 from .columns import Column
 from .report import Field, table_html
 from .table_model import ColumnsDelegate, ColumnsModel
@@ -169,7 +170,7 @@ class TableView(QTableView):
     def copy_selection(self) -> None:
         """Copy the selected rows in the order shown, as Data Table does. Qt copies one cell."""
         rows = self.shown_rows[np.isin(self.shown_rows, self.selected_rows())].tolist()
-        if lines := [[column.text(row) for column in self.columns] for row in rows]:
+        if lines := [[cell_text(column.text(row)) for column in self.columns] for row in rows]:
             mime, tabbed = QMimeData(), lines_to_csv_string(lines, "excel-tab").encode()
             mime.setData("text/csv", lines_to_csv_string(lines).encode())
             mime.setData("text/tab-separated-values", tabbed)

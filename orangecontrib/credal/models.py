@@ -21,7 +21,7 @@ from .core.tan.family import CredalTreeFamily, TreeFamily
 from .data.tables import as_table
 from .data.words import counted
 from .explain.gaps import GapReading
-from .explain.reasons import Explainer, ExplainingModel, likelihood_firmness
+from .explain.reasons import Explainer, ExplainingModel
 
 
 class CredalReading(GapReading):
@@ -88,7 +88,8 @@ class CredalModel(FamilyModel, ExplainingModel):
 
     _ROBUSTNESS_MEANING = "About how many contrary cases it would take to unsettle the answer."
 
-    def _describe_firmness(self, robustness: float) -> str:
+    def _describe_firmness(self, robustness: float, chance: str) -> str:
+        """The `chance` is left out, as the papers' models are often far too sure."""
         cases = counted(round(robustness, 0 if robustness >= 3 else 1), "contrary case")
         return f"it would take about {cases} to unsettle this answer"
 
@@ -133,8 +134,9 @@ class LNCCModel(CredalModel):
     caution_parameter = "alpha"
     _ROBUSTNESS_MEANING = "How much less likely, in logs, the best model that disagrees is."
 
-    def _describe_firmness(self, robustness: float) -> str:
-        return likelihood_firmness(robustness)
+    def _describe_firmness(self, robustness: float, chance: str) -> str:
+        times = f"{np.exp(robustness):,.3g}" if robustness < 6.9 else "over 1,000"
+        return f"the training data supports this answer {times} times as well as any other"
 
 
 class TreeAugmentedModel(FamilyModel):

@@ -17,7 +17,6 @@ from Orange.data import (
 )
 from Orange.data.util import SharedComputeValue, get_unique_names
 
-from .base.explanation import reasons_frame
 from .base.model import MatchedModel, check_format, read
 from .base.parameters import NumberParameter
 from .base.reading import NoIntervalError, Reading
@@ -28,8 +27,8 @@ from .data.classes import spread, true_classes, with_outcomes
 from .data.tables import NO_YES, as_table, with_metas
 from .data.words import cell_text, set_text
 
-#: The version of the recipes that saved tables keep. Format 1 has no reasons.
-_FORMAT = 2
+#: The version of the recipes that saved tables keep. Format 1 has no reasons, and 2 no factors.
+_FORMAT = 3
 _LEVEL = NumberParameter("level", "Level", least=0, most=1, excludes_least=True, excludes_most=True)
 #: "wrong" is any set that misses the true class, and "in the set" an undecided one that holds it.
 _OUTCOMES = ("right", "wrong", "in the set")
@@ -40,6 +39,13 @@ _REASONS = {
     "reason": "sentence",
     "measure next": "measure_next",
 }
+#: These come last, so that the other columns are where earlier releases have them.
+_FACTORS = {
+    "factors for": "factors_for",
+    "factors against": "factors_against",
+    "runner-up": "runner_up",
+}
+_TEXTS = ("reason", "measure next", "factors for", "factors against")
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +106,8 @@ class SetPrediction:
     ) -> Table:
         """Return `data` with the prediction as meta columns whose names start with `name`.
 
-        `reasons` adds the best guess, the cause, the reason, what to measure next and, if any
-        row's class is known, the outcome.
+        `reasons` adds the best guess, the cause, the reason, what to measure next, the main
+        factors for and against and, if any row's class is known, the outcome.
 
         `bounds` adds each class's lower and upper probability, and `robustness` that number.
         """
@@ -185,9 +191,7 @@ def prediction_of(
         reading.model,
         bounds_of(reading, part_of(report, 0.3, 0.5)) if bounds else None,
         reading.robustness(part_of(report, 0.5, 1)) if robustness else None,
-        reasons_frame(reading.checked_reasons(part_of(progress, 0.3, 1)), True)
-        if reasons
-        else None,
+        reading.reasons_frame(True, part_of(progress, 0.3, 1)) if reasons else None,
     )
 
 
@@ -269,19 +273,20 @@ def _wanted_columns(found: _Findings, bounds: bool, robustness: bool) -> list[tu
     if robustness:
         kinds.append("robustness")
     per_class = ["includes", "lower", "upper"] if bounds else ["includes"]
-    return [(kind, kind, 0) for kind in kinds] + [
+    columns = [(kind, kind, 0) for kind in kinds] + [
         (f"{kind} ({value})", kind, c)
         for kind in per_class
         for c, value in enumerate(found.sets.class_var.values)
     ]
+    return columns + [(kind, kind, 0) for kind in _FACTORS if found.holds_truth is not None]
 
 
 def _column_variable(name: str, kind: str, class_var: DiscreteVariable, recipe: Any) -> Variable:
-    if kind in ("set", "reason", "measure next"):
+    if kind in ("set", *_TEXTS):
         return StringVariable(name, compute_value=recipe)
     categories = {
         **dict.fromkeys(("decided", "approximate", "includes"), NO_YES),
-        **dict.fromkeys(("class", "best guess"), class_var.values),
+        **dict.fromkeys(("class", "best guess", "runner-up"), class_var.values),
         "cause": get_args(Cause),
         "outcome": _OUTCOMES,
     }
@@ -300,8 +305,8 @@ def _column_cells(found: _Findings, kind: str, c: int) -> np.ndarray:
         return sets.bounds[kind == "upper"][:, c]
     if holds is not None and kind == "outcome":
         return np.select([holds == 0, holds == 1], [1, np.where(sets.determinate, 0, 2)], np.nan)
-    if sets.reasons is not None and kind in _REASONS:
-        return _reason_cells(sets.reasons[_REASONS[kind]].tolist(), kind, sets.class_var)
+    if sets.reasons is not None and (key := (_REASONS | _FACTORS).get(kind)):
+        return _reason_cells(sets.reasons[key].tolist(), kind, sets.class_var)
     values = {
         "set size": sets.sizes,
         "decided": sets.determinate,
@@ -313,7 +318,7 @@ def _column_cells(found: _Findings, kind: str, c: int) -> np.ndarray:
 
 
 def _reason_cells(texts: list[str], kind: str, class_var: DiscreteVariable) -> np.ndarray:
-    if kind in ("reason", "measure next"):
+    if kind in _TEXTS:
         return np.array([cell_text(text) for text in texts], dtype=object)
     values = get_args(Cause) if kind == "cause" else class_var.values
     codes = {value: float(code) for code, value in enumerate(values)}

@@ -47,8 +47,8 @@ class ScorecardModel(CredalModel):
         used = {self._encoder.features[j].name for j in self._state.used_features()}
         return tuple(v.name for v in self.domain.attributes if v.name not in used)
 
-    def _describe_firmness(self, robustness: float) -> str:
-        return f"the answer holds until the caution s reaches {robustness:,.3g}"
+    def _describe_firmness(self, robustness: float, chance: str) -> str:
+        return f"{chance}, which is a large enough lead to decide on"
 
 
 class ScorecardLearner(CredalLearner):

@@ -121,7 +121,9 @@ def test_a_less_probable_answer_is_put_down_to_the_costs_with_the_evidence_kept(
     assert found.sentence.startswith(
         f"Decided by the costs, though '0' is {q[row, 0]:.0%} probable"
     )
-    assert f"answering '1' is expected to cost {q[row, 0]:.3g}" in found.sentence
+    assert found.sentence.endswith(
+        f"'1' is {q[row, 1]:.0%} probable, and missing it counts 10 times as much as a false alarm."
+    )
     assert found.evidence.equals(model.base.explain(HEART[row], ("1", "0")).evidence)
     with pytest.raises(ValueError, match="two different classes"):
         model.explain(HEART[row], ("1", "2"))

@@ -37,7 +37,9 @@ def explain(learner, train, row, marks=()):
 def test_decided(learner):
     found = explain(learner, CLEAR, ("p", "u"))
     assert (found.cause, found.classes, found.rules_out) == ("decided", ("a",), [("a", "b")])
-    assert ("times less likely" if learner.name == "LNCC" else "contrary cases") in found.sentence
+    assert (
+        "times as well as any other" if learner.name == "LNCC" else "contrary cases"
+    ) in found.sentence
     assert found.evidence.loc["f", ["count_a", "total_a", "count_b"]].tolist() == [60, 72, 12]
     assert found.evidence.loc["f", "lower"] < np.log(5) < found.evidence.loc["f", "upper"]
 

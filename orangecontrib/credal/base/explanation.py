@@ -53,6 +53,10 @@ class Explanation:
     all_classes: tuple[str, ...] = ()
     #: For an undecided row, the class that `sentence` says the best guess cannot rule out.
     rival: str = ""
+    #: The row's own values that speak most for its best guess, and most for the `runner_up`.
+    factors_for: str = ""
+    factors_against: str = ""
+    runner_up: str = ""
 
     def __str__(self) -> str:
         return self.sentence
@@ -81,11 +85,6 @@ class GapTrial(NamedTuple):
     #: If that decides the row: the cause, sentence and features, with no classes yet.
     blame: Reason | None
     measurements: list[Measurement]
-
-
-def reasons_frame(reasons: Sequence[Reason], details: bool) -> pd.DataFrame:
-    frame = pd.DataFrame(list(reasons), columns=list(Reason._fields))
-    return frame if details else frame[["cause", "sentence", "best_guess", "measure_next"]]
 
 
 def worth_measuring(classes: Sequence[str], measurements: Sequence[Measurement]) -> str:

@@ -22,6 +22,7 @@ from ..data.marks import USE_MARKS, Mark
 from ..data.notices import notify
 from ..data.training import encode_training
 from ..data.words import quoted
+from .factors import Weights, among_own_classes
 from .learner import DeclaredLearner, SetLearner
 from .model import MatchedModel, check_format, matched_table
 from .parameters import Parameter, changed_params
@@ -95,6 +96,18 @@ class FamilyReading(Reading):
     def guesses(self) -> Guesses:
         probabilities = self.coded.probabilities(self.codes)
         return Guesses(probabilities.argmax(axis=1), probabilities)
+
+    def value_weights(self) -> Weights:
+        coded, declared = self.coded, self.model.domain.class_var.values
+
+        def weigh(rows: slice, a: Ints, b: Ints) -> Floats:
+            return coded.precise.value_weights(np.asarray(self.codes[rows]), a, b)
+
+        of_rows = among_own_classes(weigh, coded.classes, declared)
+        return Weights(coded.encoder.features, of_rows, 16 * len(coded.encoder.features))
+
+    def class_rows(self) -> Floats:
+        return np.asarray(self.coded.declared(self.coded.counts.per_class[None])[0])
 
     def _of_rows(self, rows: Ints) -> Self:
         return type(self)(self.model, self.table[rows], self.coded, self.codes[rows])

@@ -3,22 +3,24 @@
 Whatever needs several answers about the same rows takes a `Reading`, not the table.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 from Orange.base import Model
 from Orange.data import DiscreteVariable, Domain, Table
 
 from ..core.common.arrays import Bools, Floats, Ints, blocks
-from ..core.common.progress import Progress, no_progress, part_of
+from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.reasons.diagnosis import ranked
-from ..data.classes import shared_classes, spread
+from ..data.classes import shared_classes, spread, true_classes
 from ..data.matching import aligned
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
-from ..data.notices import notify
+from ..data.notices import collect, notify
 from ..data.profile import Profile
 from ..data.tables import copied
 from ..data.unfamiliar import Unfamiliar
@@ -31,6 +33,15 @@ from .explanation import (
     reasons_in,
     with_problems,
     without_evidence,
+)
+from .factors import (
+    MOST_BLANKED,
+    Factors,
+    Weights,
+    by_blanking,
+    columns_behind,
+    main_factors,
+    runners_up,
 )
 
 #: What a model may offer beside Orange's single answers. doc/scripting.md describes each.
@@ -194,7 +205,70 @@ class Reading:
 
     def checked_explanation(self, pair: tuple[str, str] | None) -> Explanation:
         why = self.explanation(pair)
+        if not why.runner_up:
+            (factors,) = self._factors([why.classes[0]], [why.rival], no_progress)
+            why = replace(why, **factors._asdict())
         return with_problems(why, self.unfamiliar, 0) if self._unreported[0] else why
+
+    def reasons_frame(self, details: bool, progress: Progress) -> pd.DataFrame:
+        """Return what `explain_all` gives."""
+        progress = never_falling(progress)
+        reasons = self.checked_reasons(part_of(progress, 0, 0.7 if details else 1))
+        frame = pd.DataFrame(reasons, columns=list(Reason._fields))
+        if not details:
+            return frame[["cause", "sentence", "best_guess", "measure_next"]]
+        pairs = frame["best_guess"].tolist(), frame["rival"].tolist()
+        factors = self._factors(*pairs, part_of(progress, 0.7, 1))
+        progress(1)
+        return frame.join(pd.DataFrame(factors, columns=list(Factors._fields)))
+
+    def _factors(
+        self, guesses: Sequence[str], rivals: Sequence[str], progress: Progress
+    ) -> list[Factors]:
+        """A row with no rival is compared with its most probable other class."""
+        names, nothing = self.model.domain.class_var.values, [Factors()] * len(guesses)
+        places, inner = {name: place for place, name in enumerate(names)}, self.innermost
+        if len(names) < 2 or not guesses or (weights := inner.value_weights()) is None:
+            return nothing
+        best, rival = (np.array([places.get(c, -1) for c in own]) for own in (guesses, rivals))
+        rival = np.where(rival < 0, runners_up(best, self.guesses.probabilities), rival)
+        given = self.table, training_domain(self.model), np.column_stack([best, rival])
+        try:
+            texts = main_factors(weights, *given, self.unfamiliar, progress)
+        except NoGapsError:
+            notify(
+                f"{inner.model.name} gets no main factors, as they are found by leaving values "
+                "blank, and it takes no gaps. Add Impute to its preprocessors."
+            )
+            return nothing
+        return [Factors(*own, names[c]) for own, c in zip(texts, rival.tolist(), strict=True)]
+
+    def value_weights(self) -> Weights | None:
+        """Return how much each value moves the odds. A model with no points is asked again."""
+        reader = Reader(self.table, Plan(self.table.domain, training_domain(self.model)))
+        columns = columns_behind(self.model.domain.attributes, reader.plan)
+        if len(columns) > MOST_BLANKED:
+            notify(
+                f"{self.model.name} gets no main factors, as it reads over {MOST_BLANKED} columns. "
+                "Select fewer, or use a model of this add-on, which has no such limit."
+            )
+        if not 0 < len(columns) <= MOST_BLANKED:
+            return None
+        return by_blanking(
+            lambda rows: Reading(self.model, rows).guesses.probabilities, reader, columns
+        )
+
+    def class_rows(self) -> Floats | None:
+        """Return the training rows of each class, if the model knows them."""
+        training, class_var = (
+            getattr(self.model, "original_data", None),
+            self.model.domain.class_var,
+        )
+        if not isinstance(training, Table):
+            return None
+        with collect():
+            classes = true_classes(class_var, training)
+        return np.bincount(classes[classes >= 0], minlength=len(class_var.values)).astype(float)
 
     @property
     def _unreported(self) -> Bools:

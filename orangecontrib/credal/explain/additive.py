@@ -26,9 +26,9 @@ from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.reasons import additive as findings
 from ..core.reasons.diagnosis import Diagnosis, ranked
 from ..core.reasons.marks import Marks, fewest_needed
-from ..data.words import condition, counted, text_of, told_apart
+from ..data.words import condition, counted, percent, text_of, told_apart
 from .gaps import gap_trials, marks_reason, measurement, own_sets
-from .reasons import balanced_reason, likelihood_firmness, thin_reason, with_classes
+from .reasons import about_probable, balanced_reason, thin_reason, with_classes
 
 
 def _dense_blocks(rows: Rows, progress: Progress) -> Iterator[tuple[Rows, Progress]]:
@@ -131,18 +131,24 @@ class AdditiveExplainer:
 
     def _reasons(self, rows: Rows, progress: Progress) -> list[tuple[Reason, list[Measurement]]]:
         sets = self._undominated(rows, part_of(progress, 0, 0.1))
-        firmness = self._classifier.robustness(rows, self._named.odds, part_of(progress, 0.1, 0.2))
+        ends = self._classifier.bounds(rows, normal_reach(SHOWN_LEVEL), part_of(progress, 0.1, 0.2))
+        answers, chances = sets.argmax(axis=1), softmax(self._classifier.scores(rows.cells))
+        figures = np.stack([chances, *ends], axis=-1)[np.arange(len(rows)), answers]
         is_open = sets.sum(axis=1) > 1
         open_rows = rows.take(np.flatnonzero(is_open))
         undecided = iter(self._undecided(open_rows, sets[is_open], part_of(progress, 0.2, 1)))
-        each = zip(is_open.tolist(), sets.argmax(axis=1).tolist(), firmness.tolist(), strict=True)
-        return [next(undecided) if own else (self._decided(c, x), []) for own, c, x in each]
+        each = zip(is_open.tolist(), answers.tolist(), figures.tolist(), strict=True)
+        return [next(undecided) if own else (self._decided(c, *x), []) for own, c, x in each]
 
-    def _decided(self, c: int, robustness: float) -> Reason:
+    def _decided(self, c: int, chance: float, lower: float, upper: float) -> Reason:
         name = self._classes[c]
         if len(self._classes) == 1:
             return Reason("decided", f"Decided: training had no class but '{name}'.", name)
-        return Reason("decided", f"Decided: {likelihood_firmness(robustness)}.", name)
+        why = about_probable(name, chance)
+        if lower < 0.995:
+            ends = (percent(min(end, 1 - 1e-9), 0) for end in (lower, upper))
+            why += f" ({SHOWN_LEVEL:.0%} interval: {' to '.join(ends)})"
+        return Reason("decided", f"Decided: {why}.", name)
 
     def _undecided(
         self, rows: Rows, sets: Bools, progress: Progress

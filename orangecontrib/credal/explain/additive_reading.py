@@ -9,8 +9,10 @@ from Orange.data import Table
 
 from ..base.additive import NamedLines
 from ..base.explanation import MORE_CASES, Explanation, GapTrial, Reason
+from ..base.factors import Weights, among_own_classes
 from ..base.reading import Decide, Guesses, Reading
-from ..core.additive.classifier import Rows
+from ..core.additive.classifier import Rows, line_values
+from ..core.additive.layout import dense_columns
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress
 from .additive import AdditiveExplainer, try_gaps
@@ -49,6 +51,25 @@ class AdditiveReading(Reading):
 
     def explanation(self, pair: tuple[str, str] | None) -> Explanation:
         return AdditiveExplainer(self._named).explain(self._rows, pair)
+
+    def value_weights(self) -> Weights:
+        """Points are measured from an average row's. A pair gives each of its features half."""
+        named, n_features = self._named, len(self._named.features)
+
+        def weigh(rows: slice, a: Ints, b: Ints) -> Floats:
+            cells = dense_columns(self._rows.cells[rows], np.arange(n_features))
+            weights, every = np.zeros(cells.shape), np.arange(len(cells))
+            for line in named.classifier.lines[1:]:
+                places = list(line.features)
+                points = line_values(line, line.points, cells[:, places])
+                weights[:, places] += (points[every, a] - points[every, b])[:, None] / len(places)
+            return weights
+
+        of_rows = among_own_classes(weigh, named.classes, named.class_var.values)
+        return Weights(named.features, of_rows, 8 * n_features + 16 * len(named.classes))
+
+    def class_rows(self) -> Floats:
+        return np.asarray(self._named.declared(self._named.class_rows[None])[0])
 
     def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
         return try_gaps(self._named, self._rows, decide, progress)

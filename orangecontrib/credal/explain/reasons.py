@@ -17,7 +17,6 @@ from ..base.explanation import (
     Reason,
     checked_pair,
     no_evidence,
-    reasons_frame,
     worth_measuring,
 )
 from ..base.family import CodedModel
@@ -46,14 +45,22 @@ class ExplainingModel(CautiousModel):
     ) -> pd.DataFrame:
         """Return a row per row: `explain`'s cause and sentence, `best_guess` and `measure_next`.
 
-        `details` adds `cause_features`, and the `rival` class that keeps the row open.
+        `details` adds `cause_features`, the `rival` class that keeps the row open, and the row's
+        own values that speak most for its best guess, `factors_for`, and for the `runner_up`,
+        `factors_against`.
+
+        >>> from orangecontrib.credal import NCCLearner
+        >>> titanic = Table("titanic")
+        >>> why = NCCLearner()(titanic).explain_all(titanic[0], details=True)
+        >>> why.loc[0, ["best_guess", "factors_for", "factors_against"]].tolist()
+        ['no', 'sex = male', 'status = first']
         """
-        return reasons_frame(self._read(as_table(data)).checked_reasons(callback), details)
+        return self._read(as_table(data)).reasons_frame(details, callback)
 
 
-def likelihood_firmness(robustness: float) -> str:
-    times = f"{np.exp(robustness):,.3g}" if robustness < 6.9 else "over 1,000"
-    return f"every model that disagrees is {times} times less likely than the best, or worse"
+def about_probable(name: str, chance: float) -> str:
+    """A probability of exactly 1 may be rounding, so none is shown as certain."""
+    return f"'{name}' is {'about ' * (chance < 0.995)}{percent(min(chance, 1 - 1e-9), 0)} probable"
 
 
 def balanced_reason(pair: Sequence[int], chances: Floats, classes: Sequence[str]) -> Reason:
@@ -83,13 +90,16 @@ def with_classes(
 
 
 class Explainer:
-    """`describe_firmness` says what a robustness means for a decided row.
+    """`describe_firmness` says why a row is decided, given its robustness and `about_probable`.
 
     Unless it `measures`, the explainer does not try what measuring a gap would give.
     """
 
     def __init__(
-        self, coded: CodedModel, describe_firmness: Callable[[float], str], measures: bool = True
+        self,
+        coded: CodedModel,
+        describe_firmness: Callable[[float, str], str],
+        measures: bool = True,
     ) -> None:
         self._coded, self._classifier, self._precise = coded, coded.classifier, coded.precise
         self._features, self._classes = coded.encoder.features, coded.classes
@@ -138,15 +148,17 @@ class Explainer:
     ) -> list[tuple[Reason, list[Measurement]]]:
         is_decided = sets.sum(axis=1) == 1
         firmness = self._classifier.robustness(codes[is_decided], part_of(progress, 0, 0.4))
-        decided = map(self._decided, sets[is_decided].argmax(axis=1).tolist(), firmness.tolist())
+        answers = sets[is_decided].argmax(axis=1)
+        chances = self._precise.probabilities(codes[is_decided])[np.arange(len(answers)), answers]
+        decided = map(self._decided, answers.tolist(), firmness.tolist(), chances.tolist())
         report = part_of(progress, 0.4, 1)
         undecided = iter(self._undecided(codes[~is_decided], sets[~is_decided], report))
         return [(next(decided), []) if own else next(undecided) for own in is_decided.tolist()]
 
-    def _decided(self, c: int, robustness: float) -> Reason:
+    def _decided(self, c: int, robustness: float, chance: float) -> Reason:
         why = f"training had no class but '{self._classes[0]}'"
         if len(self._classes) > 1:
-            why = self._describe_firmness(robustness)
+            why = self._describe_firmness(robustness, about_probable(self._classes[c], chance))
         return Reason("decided", f"Decided: {why}.", self._classes[c])
 
     def _undecided(

@@ -1,6 +1,7 @@
 """A family's precise counterpart, which takes every gap as MAR."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..common.logs import log_lower, softmax
 from ..common.progress import Progress, no_progress, pulse
 from ..counting.codes import Codes, as_mar
 from ..counting.counts import Counts
+from ..counting.slots import MAR_SLOT, VALUES
 from .factors import LOWER, lookup_table, mar_factors
 from .forest import Forest
 from .tree_pass import Side, least
@@ -18,6 +20,10 @@ class Precise(ABC):
     @abstractmethod
     def log_joint(self, codes: Codes, progress: Progress = no_progress) -> Floats:
         """Return log P(class, row) as rows × classes, up to a constant."""
+
+    @abstractmethod
+    def value_weights(self, codes: Ints, a: Ints, b: Ints) -> Floats:
+        """Return rows × features: what each value adds to the log odds of the row's a to its b."""
 
     def probabilities(self, codes: Codes, progress: Progress = no_progress) -> Floats:
         joint = self.log_joint(codes, progress)
@@ -30,7 +36,7 @@ class PreciseClassifier(Precise):
     """Naive Bayes or TAN, with the Perks prior: a mass `s` spread evenly over each table."""
 
     def __init__(self, counts: Counts, s: float) -> None:
-        self._slots = counts.slots
+        self._slots, self._counts = counts.slots, counts
         self._forest = Forest(counts.parents, counts.cardinalities)
         self._factors = factors = mar_factors(counts, s)
         logs = [log_lower(*pair) for pair in zip(factors.hits, factors.totals, strict=True)]
@@ -52,6 +58,22 @@ class PreciseClassifier(Precise):
             for part in blocks(len(summed), len(self._slots)):
                 joint[block][summed[part]] = self._passed(np.asarray(rows[summed[part]]), still)
         return joint
+
+    def value_weights(self, codes: Ints, a: Ints, b: Ints) -> Floats:
+        """A value speaks only for a class that had it. The prior alone would favour a rare one."""
+        (logs, seen), slots = self._by_value, self._slots.of(as_mar(codes))
+        weights = logs[slots, a[:, None]] - logs[slots, b[:, None]]
+        return np.where(seen[slots, np.where(weights > 0, a[:, None], b[:, None])] > 0, weights, 0)
+
+    @cached_property
+    def _by_value(self) -> tuple[Floats, Floats]:
+        """Each slot's log factors and counts. Under a gap, those over all the parent's values."""
+        logs, seen = self._table.copy(), self._counts.table.copy()
+        for feature in self._forest.linked.tolist():
+            hits, own = self._factors.hits[feature].sum(axis=1).T, self._slots.view(seen, feature)
+            self._slots.view(logs, feature)[MAR_SLOT, VALUES] = log_lower(hits, hits.sum(axis=0))
+            own[MAR_SLOT] = own[VALUES].sum(axis=0)
+        return logs, seen
 
     def _passed(self, codes: Ints, progress: Progress) -> Floats:
         """A gap with something below it is summed over by a pass up the forest."""

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ..common.arrays import Floats, Ints, blocks
+from ..common.arrays import Floats, Ints, blocks, summing
 from ..common.progress import Progress, no_progress
 from ..counting.codes import Codes
 from ..counting.lookups import Lookup
@@ -40,6 +40,7 @@ class Pool(Lookup, Precise):
         for place, t in enumerate(used, start=1):
             self._fill(place, tallies.factors(card.tables[t]), card.weights[t + 1])
         self._precise = self.weighted_logs(self.factors.precise())
+        self._n_features = len(card.counts.slots)
         self._index_cells(card)
         self._list_options()
 
@@ -107,6 +108,14 @@ class Pool(Lookup, Precise):
         for block in blocks(len(codes), self.cells_per_row(codes) + self.n_classes, progress):
             scores[block] = self.one_hot(codes[block]) @ self._precise
         return scores
+
+    def value_weights(self, codes: Ints, a: Ints, b: Ints) -> Floats:
+        """A table of two features gives each of them half."""
+        cells, (parents, children) = self.of(codes)[:, 1:], self.reads[:, 1:]
+        points = self._precise[cells, a[:, None]] - self._precise[cells, b[:, None]]
+        ends = np.where(parents < 0, children, parents), children
+        halves = summing(ends[0], self._n_features) + summing(ends[1], self._n_features)
+        return np.asarray(halves @ points.T).T / 2
 
 
 @cache

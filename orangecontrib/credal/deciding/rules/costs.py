@@ -10,9 +10,10 @@ from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
 from ...core.common.progress import Progress, no_progress
 from ...core.decisions.sets import top_class
-from ...data.words import listed
+from ...data.words import listed, percent, told_apart
 from .rule import Forecast, Review, Rule, Settled, check_named
 
+_GIVEN_COSTS = "given what each mistake costs"
 _COSTS_MORE = (
     "The rule costs more than always answering. Many rows are left undecided, "
     "so try a bolder classifier, or check the cost of an undecided row."
@@ -110,28 +111,41 @@ class Costs(Rule):
         return Review(clause, _COSTS_MORE if is_dear else "", cost, forced)
 
     def why_decided(self, row: Forecast, thresholds: Floats, answer: int) -> str:
-        top = int(row.probabilities.argmax())
-        of_answer, of_top = self._loss(row.classes, (answer, top)) @ row.probabilities
-        own = f"answering '{row.classes[answer]}' is expected to cost {of_answer:.3g}"
+        """The sentences speak of chances. A cost has no unit that their reader would know."""
+        top, chances, own = int(row.probabilities.argmax()), row.probabilities, row.chance(answer)
+        loss = self._loss(row.classes, (answer, top))
+        of_answer, of_top = loss @ chances
         if of_top < of_answer - TOLERANCE:
-            return f"Decided by the costs: {own}, and has the lowest cost at worst."
-        if row.probabilities[top] <= row.probabilities[answer] + TOLERANCE:
-            return f"Decided: {row.chance(answer)}, and {own}."
-        return (
-            f"Decided by the costs, though {row.chance(top)}: {own}, "
-            f"and '{row.classes[top]}' {of_top:.3g}."
-        )
+            return f"Decided by the costs: {own}, and is the safest answer on such thin evidence."
+        if chances[top] <= chances[answer] + TOLERANCE:
+            return f"Decided: {own}, and is the safest answer, {_GIVEN_COSTS}."
+        why, (alarm, miss) = f"is the safer answer, {_GIVEN_COSTS}", (loss[0, top], loss[1, answer])
+        if miss * chances[answer] >= alarm * chances[top] > 0:
+            why = f"missing it counts {miss / alarm:,.4g} times as much as a false alarm"
+        return f"Decided by the costs, though {row.chance(top)}: {own}, and {why}."
 
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
-        most = _upper_cost(self._loss(row.classes, kept), row.lower[None], row.upper[None])
-        if self.undecided is not None and most.min() > self.undecided:
-            up_to = "" if np.allclose(row.lower, row.upper) else "up to "
+        loss = self._loss(row.classes, kept)
+        most = _upper_cost(loss, row.lower[None], row.upper[None])
+        if self.undecided is None or most.min() <= self.undecided:
+            first, second = (row.classes[c] for c in kept[:2])
+            return f"either '{first}' or '{second}' may be the safer answer, {_GIVEN_COSTS}"
+        answer, costs = kept[most.argmin()], loss[most.argmin()]
+        safest = f"even the safest answer, '{row.classes[answer]}',"
+        if costs[answer] or not self.undecided:  # then no chance of an error tells why
+            return f"{safest} is expected to cost more than leaving the row to a person"
+        worst = int((costs * row.upper).argmax())
+        name, up_to = row.classes[worst], "" if np.allclose(row.lower, row.upper) else "up to "
+        if len(costs) > 2:
             return (
-                f"answering '{row.classes[kept[most.argmin()]]}' is expected to cost "
-                f"{up_to}{most.min():.3g}, and leaving the row undecided {self.undecided:g}"
+                f"{safest} is too risky. The main risk is missing '{name}', which is "
+                f"{up_to}{percent(row.upper[worst], 0)} probable"
             )
-        first, second = (row.classes[c] for c in kept[:2])
-        return f"either '{first}' or '{second}' may be the cheaper answer"
+        allowed, has = told_apart(self.undecided / costs[worst], row.upper[worst])
+        return (
+            f"{safest} is too risky. The costs allow a chance of {allowed} of missing '{name}', "
+            f"and here it is {up_to}{has}"
+        )
 
 
 def classes_named(costs: Mapping[str, Mapping[str, float]]) -> list[str]:

@@ -84,7 +84,7 @@ class Coverage(Rule):
         if np.isinf(least):
             return f"{aim} keeps '{name}' in every set: too few rows were tested to rule it out"
         has = percent(row.probabilities[c])
-        return f"{aim} keeps '{name}' from a probability of {percent(least)}, and it has {has}"
+        return f"'{name}' is {has} probable, and {aim} rules it out only below {percent(least)}"
 
 
 def _threshold(values: Floats, ranks: Floats, share: float) -> float:

@@ -149,8 +149,8 @@ class MissLimit(Rule):
         has, least = told_apart(upper, thresholds[c])
         up_to = "up to " if upper > row.probabilities[c] + TOLERANCE else ""
         return (
-            f"missing at most {as_percent(self.limit_of(name))} of '{name}' means keeping it "
-            f"from a probability of {least}, and it has {up_to}{has}"
+            f"'{name}' is {up_to}{has} probable. To miss at most {as_percent(self.limit_of(name))} "
+            f"of its cases, it is ruled out only below {least}"
         )
 
 

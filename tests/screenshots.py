@@ -88,6 +88,14 @@ def fill(widget, data):
         )
         model = DecisionLearner(AdditiveLearner(), MissLimit(0.15))(data[::2])
         send(widget, model=model, data=batch)
+    elif widget.name == "Worklist":
+        new = remove_values(data[1::2], data.domain.attributes[2:3], 0.15, selective=False)
+        if "age" in data.domain:
+            with new.unlocked():
+                new.X[4, 0] = 450
+        send(
+            widget, model=DecisionLearner(AdditiveLearner(), ErrorLimit(0.15))(data[::2]), data=new
+        )
     elif widget.name == "Credal Test and Score":
         send(widget, data=data, learners=learners)
     elif widget.name == "Caution Curve":

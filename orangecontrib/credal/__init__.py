@@ -34,6 +34,7 @@ from .evaluation import (
 from .explain.changes import single_changes
 from .explain.overview import Overview, why_undecided
 from .explain.what_if import WhatIf, what_if
+from .export.worklist import Worklist, make_worklist, save_worklist
 from .learners import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
@@ -103,6 +104,7 @@ __all__ = [
     "TreeAugmentedModel",
     "Utility",
     "WhatIf",
+    "Worklist",
     "assumption_cost",
     "audit",
     "caution_curve",
@@ -111,11 +113,13 @@ __all__ = [
     "gap_map",
     "gap_summary",
     "gaps_by_class",
+    "make_worklist",
     "mark_non_mar",
     "non_mar_marks",
     "pick_values",
     "predict_set",
     "remove_values",
+    "save_worklist",
     "single_changes",
     "what_if",
     "why_undecided",

@@ -40,6 +40,7 @@ NAMES = [
     "TAN",
     "TAN Viewer",
     "TANC",
+    "Worklist",
 ]
 BY_NAME = {kind.name: kind for kind in WIDGETS}
 
@@ -147,7 +148,7 @@ def inputs_for(widget, data):
         with notices.collect():
             model = TANCLearner(structure="mdl", s=4)(data)
     except ValueError:
-        needs_one = hasattr(widget.Inputs, "models") or widget.name == "Model Audit"
+        needs_one = hasattr(widget.Inputs, "models") or widget.name in ("Model Audit", "Worklist")
         model = NCCLearner()(Table("iris")) if needs_one else None
     offered = {"data": data, "model": model, "models": [model], "learners": [NCCLearner(s=4)]}
     return {name: value for name, value in offered.items() if hasattr(widget.Inputs, name)}

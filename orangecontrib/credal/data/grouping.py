@@ -1,6 +1,5 @@
 """Which rows belong together, and which came first: a table's groups, copies and times."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +12,12 @@ from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.folds import Splitter
 from .cells import Cells
 from .copies import equal_rows
+from .identifiers import ID_NAME
 from .matching.conversion import is_known
 from .names import loosely
 from .tables import copied, with_metas
 from .words import counted, quoted
 
-_WHO = "patient|subject|person|customer|client|account|user|household|case|participant"
-_ID_NAME = re.compile(
-    rf"(?i:(^|[\W_])(id|mrn)$|^id[\W_]|^({_WHO})[\W_]*(id|no|nr|number|code|name)?$)|[a-z]I[dD]$"
-)
 #: A column that is to be suggested has this many values, and repeats them in this share of rows.
 _FEWEST_IDS, _REPEATED = 20, 0.1
 
@@ -203,7 +199,7 @@ def times_of(data: Table, name: str) -> Floats:
 def _likely_group(data: Table, n_groups: int, time: str | None) -> str | None:
     """Return a column with an identifier's name, or a meta of many names, that repeats values."""
     domain = data.domain
-    named = [v for v in domain.metas + domain.attributes if _ID_NAME.search(v.name)]
+    named = [v for v in domain.metas + domain.attributes if ID_NAME.search(v.name)]
     texts = [v for v in domain.metas if not v.is_continuous and v.compute_value is None]
     for variable in (v for v in named + texts if v.name != time):
         codes, values = distinct_values(data, variable.name)

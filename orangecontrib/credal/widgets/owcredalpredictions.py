@@ -14,12 +14,13 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, MultiInput, Output
 
-from ..base.model import read
 from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Bools, Ints
 from ..core.common.progress import Progress, never_falling, nth_part, pulse
 from ..data.notices import collect, notify
+from ..deciding.outcomes import read_with_outcomes
 from ..explain.overlap import count_training_rows
+from ..monitoring.batch import batch_check_of
 from ..prediction import prediction_of
 from . import icon_path
 from .base.background import BackgroundWidget, reason, show_messages
@@ -32,7 +33,13 @@ from .views.table import TableView
 from .views.text import clipped, describe_data, plain_label, report_items
 from .views.warning_list import WarningList
 
-_FILTERS = {"all": "All rows", "decided": "Decided", "undecided": "Undecided", "wrong": "Wrong"}
+_FILTERS = {
+    "all": "All rows",
+    "decided": "Decided",
+    "undecided": "Undecided",
+    "wrong": "Wrong",
+    "unfamiliar": "Unfamiliar",
+}
 
 
 class _Extras(NamedTuple):
@@ -47,6 +54,20 @@ def _summary(answers: ModelAnswers) -> str:
     return "\n".join([f"{answers.summary()}.", *answers.remarks()])
 
 
+def _answers(
+    name: str, model: Model, data: Table, extras: _Extras, progress: Progress
+) -> ModelAnswers:
+    reading = read_with_outcomes(model, data)
+    sets = prediction_of(reading, True, extras.robustness, extras.reasons, progress)
+    if interval := reading.interval(SHOWN_LEVEL, pulse(progress, 1)):
+        shown = reading.for_user(interval[0]), reading.for_user(interval[1])
+    else:
+        shown = shown_bounds(reading, sets)
+    batch = batch_check_of(reading, pulse(progress, 1)) if len(data) else None
+    right, n_trained_on = sets.holds_true_class(reading.table), count_training_rows(model, data)
+    return ModelAnswers(name, reading, sets, shown, right, n_trained_on, bool(interval), batch)
+
+
 def _predict(
     models: Sequence[Model], data: Table, extras: _Extras, progress: Progress
 ) -> tuple[list[ModelAnswers], list[str], Table]:
@@ -54,28 +75,19 @@ def _predict(
     answers, failures, table, progress = [], [], data, never_falling(progress)
     names = get_unique_names_duplicates([str(getattr(m, "name", "Model")) for m in models])
     for done, (name, model) in enumerate(zip(names, models, strict=True)):
-        report = nth_part(progress, done, len(models))
         try:
             with collect() as notices:
-                reading = read(model, data)
-                sets = prediction_of(reading, True, extras.robustness, extras.reasons, report)
-                interval = reading.interval(SHOWN_LEVEL, pulse(report, 1))
-                shown = (
-                    (reading.for_user(interval[0]), reading.for_user(interval[1]))
-                    if interval
-                    else shown_bounds(reading, sets)
-                )
+                own = _answers(name, model, data, extras, nth_part(progress, done, len(models)))
         except Exception as error:  # any model may be connected, and the others must go on
             failures.append(f"{name}: {reason(error)}")
             continue
+        for text in own.warnings():
+            notify(f"{name}: {text}" if len(models) > 1 else text)
         for notice in notices:
             notify(notice)
-        right, n_trained_on = sets.holds_true_class(data), count_training_rows(model, data)
-        answers.append(
-            ModelAnswers(name, reading, sets, shown, right, n_trained_on, bool(interval))
-        )
-        own = extras._replace(robustness=sets.robustness is not None)
-        table = sets.to_table(table, name=name, **own._asdict())
+        answers.append(own)
+        added = extras._replace(robustness=own.sets.robustness is not None)
+        table = own.sets.to_table(table, name=name, **added._asdict())
     return answers, failures, table
 
 
@@ -98,7 +110,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     class Warning(BackgroundWidget.Warning):
         model_failed = Msg("{}")
 
-    settings_version = 2
+    settings_version = 3
     row_filter = Setting("all")
     filter_model = Setting("", schema_only=True)
     show_bounds = Setting(True)

@@ -96,6 +96,11 @@ def _story(row: int, found: Explanation) -> str:
     answer = answer_text(found.classes)
     doubt = ["This set may hold an extra class."] if found.approximate else []
     text = paragraph(f"Row {row + 1}: {answer}", [found.sentence, *doubt])
+    for name, values in (
+        (found.classes[0], found.factors_for),
+        (found.runner_up, found.factors_against),
+    ):
+        text += f"<p><b>For {escape(name)}:</b> {escape(values)}</p>" if values else ""
     if found.measure_next and (best := found.measure_next[0]).chance_decided:
         chance = f"{percent(best.chance_decided, 0)} chance of deciding"
         outcomes = [f"{condition(best.feature, v)} → {set_text(s)}" for v, s in best.sets.items()]
@@ -103,7 +108,7 @@ def _story(row: int, found: Explanation) -> str:
     elif found.measure_next:
         text += paragraph("Measure next", ["No single missing value would decide this row."])
     if not len(found.evidence):
-        hint = "This model gives none by feature. What if shows how each value moves its answer."
+        hint = "This model has no points by feature. What if shows how each value moves its answer."
         return text + paragraph("Evidence", [hint])
     beaten: dict[str, list[str]] = {}
     for winner, loser in found.rules_out:

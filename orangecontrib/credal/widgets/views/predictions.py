@@ -1,6 +1,5 @@
 """The columns of Credal Predictions."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,7 +12,9 @@ from Orange.data import Table, Variable
 from ...base.reading import Reading
 from ...core.common.arrays import Bools, Floats, distinct_rows
 from ...data.cells import Cells
-from ...data.words import counted, number, percent, set_text
+from ...data.identifiers import naming_columns
+from ...data.words import counted, number, percent, quoted, set_text
+from ...monitoring.batch import BatchCheck
 from ...prediction import SetPrediction
 from . import painting
 from .columns import Column, number_column, text_column
@@ -27,7 +28,6 @@ INTERVAL_HELP = (
 )
 _MARK_WIDTH = 16
 _MOST_LISTED = 12
-_NAMES_ROW = re.compile(r"(?i:(^|[\W_])(id|name)$)|[a-z](ID|Id|Name)$")
 _MOST_LEADING = 3
 
 
@@ -43,10 +43,14 @@ class ModelAnswers:
     n_trained_on: int = 0
     #: Whether `shown_bounds` are the model's 95% interval.
     has_interval: bool = False
+    #: None if there are no rows.
+    batch: BatchCheck | None = None
 
     def rows(self, kind: str) -> Bools:
         if kind == "wrong":
             return np.asarray(self.right == 0)
+        if kind == "unfamiliar":
+            return self.reading.unfamiliar.rows
         return self.sets.determinate if kind == "decided" else ~self.sets.determinate
 
     def summary(self) -> str:
@@ -58,6 +62,8 @@ class ModelAnswers:
             parts.append(f"{percent(known.mean(), 0)} of {among} right")
         if n_flagged := self.sets.approximate.sum():
             parts.append(f"{counted(n_flagged, 'set')} may hold an extra class (≈)")
+        if n_unfamiliar := self.rows("unfamiliar").sum():
+            parts.append(f"{n_unfamiliar:,} unfamiliar (!)")
         return "; ".join(parts)
 
     def remarks(self) -> list[str]:
@@ -67,9 +73,23 @@ class ModelAnswers:
             n, is_all = self.n_trained_on, self.n_trained_on == len(self.sets)
             which = "These are" if is_all else f"{n:,} of these {'is' if n == 1 else 'are'} among"
             remarks.append(f"{which} its training rows: expect worse on new ones.")
-        if assessment := str(getattr(self.sets.model, "assessment", "")):
+        assessment, batch = str(getattr(self.sets.model, "assessment", "")), self.batch
+        if batch and batch.shifted_inputs:
+            what = "Its own assessment does not apply" if assessment else "Expect worse answers"
+            remarks.append(f"{what}: {quoted(batch.shifted_inputs)} shifted since training.")
+        elif assessment:
             remarks.append(f"Its own assessment: {assessment}")
+            remarks += [batch.headline] if batch and not batch.checked else []
+        if batch and (unused := [x for x in batch.shifted if x not in batch.shifted_inputs]):
+            remarks.append(f"Shifted, but not used by the model: {quoted(unused)}.")
         return remarks
+
+    def warnings(self) -> list[str]:
+        """Return how the rows differ from the training data."""
+        found = [self.reading.unfamiliar_notice()]
+        if self.batch and self.batch.shifted_inputs:
+            found.insert(0, f"{self.batch.headline} {self.batch.details[0]}")
+        return list(filter(None, found))
 
 
 def all_columns(
@@ -77,14 +97,15 @@ def all_columns(
 ) -> tuple[list[Column], int]:
     """Return the names of rows, the answers, the truth and the rest; and where the rest starts."""
     domain = data.domain
-    others = domain.metas + domain.attributes
-    named = [v for v in others if _NAMES_ROW.search(v.name)]
-    texts = [v for v in domain.metas if v.is_string and v.compute_value is None and v not in named]
-    leading = (named + texts[:1])[:_MOST_LEADING]
+    # A reading has the target's namesake as its target, whatever role the data gave it.
+    targets = [v.name for own in answers for v in own.reading.table.domain.class_vars]
+    truths = list(dict.fromkeys([*domain.class_vars, *(domain[name] for name in targets)]))
+    others = [v for v in domain.metas + domain.attributes if v not in truths]
+    leading = [v for v in naming_columns(domain) if v not in truths][:_MOST_LEADING]
     columns = data_columns(data, leading)
     for own in answers:
         columns += model_columns(own, metrics, show_bounds)
-    for column in data_columns(data, domain.class_vars):
+    for column in data_columns(data, truths):
         columns.append(
             replace(column, title=f"{column.title}\n(true)", short=f"{column.short}\n(true)")
         )
@@ -109,6 +130,8 @@ def model_columns(answers: ModelAnswers, metrics: QFontMetrics, show_bounds: boo
                 ("cause", "cause", "Why the row is undecided, in a word or two."),
                 ("measure_next", "measure next", "The gap that is most worth filling."),
                 ("sentence", "reason", "Point at a cell for the whole sentence."),
+                ("factors_for", "factors for", f"The values that speak most for the {leader}."),
+                ("factors_against", "factors against", "Those that speak for the runner-up."),
             )
         ]
     return [replace(column, short=column.short or _heading(column.title)) for column in columns]
@@ -137,6 +160,7 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
 
     def marks(row: int) -> list[str]:
         is_shown = {"✗": answers.right[row] == 0, "≈": sets.approximate[row]}
+        is_shown["!"] = answers.reading.unfamiliar.rows[row]
         return [sign for sign in is_shown if is_shown[sign]]
 
     def mark(row: int) -> str:
@@ -146,7 +170,8 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
         return f"{set_text(names[c] for c in np.flatnonzero(sets.mask[row]))} {mark(row)}".rstrip()
 
     def tip(row: int) -> str:
-        return "\n".join([text(row), *(f"{sign} {_MARKS[sign]}" for sign in marks(row))])
+        meanings = _MARKS | {"!": f"Unfamiliar: {answers.reading.unfamiliar.text(row)}."}
+        return "\n".join([text(row), *(f"{sign} {meanings[sign]}" for sign in marks(row))])
 
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
         painter.drawText(rect, Qt.AlignVCenter, mark(row))
@@ -167,7 +192,8 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
         return np.asarray(sets.sizes * len(first) + which, dtype=float)
 
     chip_widths = sorted((metrics.horizontalAdvance(name) + 15 for name in names), reverse=True)
-    width = _MARK_WIDTH + 10 + sum(chip_widths[: sets.sizes.max(initial=1)])
+    n_marks = 1 + answers.reading.unfamiliar.rows.any()
+    width = _MARK_WIDTH * n_marks + 10 + sum(chip_widths[: sets.sizes.max(initial=1)])
     return Column(
         f"{answers.name}\nanswer",
         text,

@@ -230,3 +230,33 @@ def _sorted(column: Column, rows: Ints, descending: bool) -> Ints:
         texts = np.array([column.text(row).casefold() for row in rows.tolist()], dtype=object)
         keys = np.unique(texts, return_inverse=True)[1].astype(float)
     return np.argsort(-keys if descending else keys, kind="stable")
+
+
+class WrappingView(TableView):
+    """For sentences: the long columns share the width, and the rows in view grow to fit them."""
+
+    def __init__(self) -> None:
+        super().__init__(sortable=False, selectable=False, cuts_ends=True)
+        self.setWordWrap(True)
+        self.setVerticalScrollMode(QTableView.ScrollPerItem)
+        self.verticalScrollBar().valueChanged.connect(self._fit_rows)
+
+    def resizeEvent(self, event: Any) -> None:
+        super().resizeEvent(event)
+        self._set_widths()
+
+    def _set_widths(self) -> None:
+        widths = np.array(self._widths, dtype=float)
+        is_long = widths > _WIDEST
+        widths = np.minimum(widths, _WIDEST / 2 + 20)
+        spare = self.viewport().width() - widths.sum()
+        widths[is_long] += max(spare, 0) / max(is_long.sum(), 1)
+        for place, width in enumerate(widths.tolist()):
+            self.setColumnWidth(place, int(width))
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        """Measuring every row would freeze the window on a long table."""
+        first = max(self.rowAt(0), 0)
+        for row in range(first, min(first + _MEASURED_ROWS, len(self.shown_rows))):
+            self.setRowHeight(row, self.sizeHintForRow(row) + 8)

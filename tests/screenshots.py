@@ -89,13 +89,9 @@ def fill(widget, data):
         model = DecisionLearner(AdditiveLearner(), MissLimit(0.15))(data[::2])
         send(widget, model=model, data=batch)
     elif widget.name == "Worklist":
-        new = remove_values(data[1::2], data.domain.attributes[2:3], 0.15, selective=False)
-        if "age" in data.domain:
-            with new.unlocked():
-                new.X[4, 0] = 450
-        send(
-            widget, model=DecisionLearner(AdditiveLearner(), ErrorLimit(0.15))(data[::2]), data=new
-        )
+        gappy = remove_values(data, data.domain.attributes[2:3], 0.15, selective=False)
+        model, new = DecisionLearner(AdditiveLearner(), ErrorLimit(0.15))(gappy[::2]), gappy[1::2]
+        send(widget, model=model, data=new)
     elif widget.name == "Credal Test and Score":
         send(widget, data=data, learners=learners)
     elif widget.name == "Caution Curve":
@@ -125,7 +121,8 @@ def shoot(kind, data, path, every_tab=False):
         pause()
         wait(widget)
         pause()
-        widget.grab().save(f"{path}-{tabs.tabText(tab).lower().replace(' ', '-')}.png")
+        title = tabs.tabText(tab).partition(" (")[0]
+        widget.grab().save(f"{path}-{title.lower().replace(' ', '-')}.png")
     widget.onDeleteWidget()
     widget.deleteLater()
     flush_deletions()

@@ -93,7 +93,7 @@ def main_factors(
     pairs: Ints,
     unfamiliar: Unfamiliar,
     progress: Progress,
-) -> list[list[str]]:
+) -> list[tuple[str, str]]:
     """Return each row's text for and against the first of its pair of classes."""
     reader = Reader(table, Plan(table.domain, original))
     sources = [_source(feature, reader.plan) for feature in weights.features]
@@ -112,7 +112,8 @@ def main_factors(
     for place in np.unique(chosen[chosen >= 0]).tolist():
         where = np.nonzero(chosen == place)
         phrases[where] = _phrases(columns[place], reader, where[0], unfamiliar)
-    return [["; ".join(filter(None, side)) for side in row] for row in phrases.tolist()]
+    texts = ["; ".join(filter(None, side)) for row in phrases.tolist() for side in row]
+    return list(zip(texts[::2], texts[1::2], strict=True))
 
 
 def runners_up(best: Ints, probabilities: Floats) -> Ints:

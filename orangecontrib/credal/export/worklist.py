@@ -19,7 +19,7 @@ from ..data.identifiers import naming_columns
 from ..data.notices import collect, notify
 from ..data.tables import as_table, with_metas
 from ..data.words import cell_text, counted, percent, quoted
-from ..deciding.rules import Costs
+from ..deciding.rules import Costs, MissLimit
 from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, batch_check_of
 from ..prediction import SetPrediction, prediction_of
@@ -201,7 +201,7 @@ def _usual_risk(reading: Reading) -> int:
     slack = np.zeros(len(classes))
     if isinstance(rule, Costs):
         slack = -rule.matrix(classes).max(axis=1)
-    elif hasattr(rule, "limit_of"):
+    elif isinstance(rule, MissLimit):
         slack = np.array([rule.limit_of(name) for name in classes])
     return int(np.lexsort((rows, slack, rows == 0))[0])
 

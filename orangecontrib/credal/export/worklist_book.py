@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
-from math import isinf, isnan
+from math import ceil, isinf, isnan
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from Orange.data import Table, TimeVariable, Variable
 
@@ -20,12 +21,15 @@ from .files import MOST_COLUMNS, FileName, workbook
 _MOST_VALUES = 3_000_000
 #: By title: the least and the greatest width in letters. Together they fill a landscape page.
 _WIDTHS = {
-    "Reason": (20, 44),
-    "Main factors": (14, 50),
+    "Possible answers": (12, 34),
+    "Reason": (20, 38),
+    "Main factors": (14, 44),
     "What to measure": (11, 18),
-    "Problems with the data": (12, 26),
+    "Problems with the data": (12, 22),
     "Decision": (14, 14),
 }
+#: In points: a line of text, and the most that a row can have.
+_LINE_HEIGHT, _TALLEST = 14.5, 409
 _USUAL_WIDTH, _MEASURED_ROWS = (8, 20), 2000
 #: No estimate is shown as certain.
 _RISK_FORMAT = '[<0.001]"<0.1%";[>0.999]">99.9%";0.0%'
@@ -148,13 +152,17 @@ class _Writer:
             "Problems with the data": {"font_color": _ALARM},
             "Decision": {"num_format": "@", "bg_color": _TINT},
         }
+        n_lines = np.ones(1 + len(frame), dtype=int)
         for place, (title, column) in enumerate(frame.items()):
             cells, look = column.tolist(), {"text_wrap": True, "align": "left"}
             shown = ["100.0%"] if place == n_keys + 1 else cells
             width = _width(title, shown, _WIDTHS.get(title, _USUAL_WIDTH))
             sheet.set_column(place, place, width)
+            n_lines = np.maximum(n_lines, [_n_lines(cell, width) for cell in (title, *cells)])
             report = nth_part(progress, place, frame.shape[1])
             self._column(sheet, place, cells, report, **look | looks.get(title, {}))
+        for row, own in enumerate(n_lines.tolist()):
+            _set_height(sheet, row, own)
         if not len(frame):  # in a box, as a cell would pass for a row
             other = "Decided" if frame is self._contents.undecided else "To decide"
             box = {"width": 520, "height": 40, "y_offset": 12, "line": {"none": True}}
@@ -180,7 +188,7 @@ class _Writer:
         for place, title in enumerate(titles):
             is_key = place < len(keys)
             own = names[title].tolist() if is_key else sheet_cells(others[place - len(keys)], cells)
-            sheet.set_column(place, place, _width(title, own, (8, 36)))
+            sheet.set_column(place, place, _width(title, [title + "   ", *own], (8, 50)))
             self._column(sheet, place, own, nth_part(progress, place, len(titles)), align="left")
 
     def about(self) -> str:
@@ -199,11 +207,13 @@ class _Writer:
             look |= {"font_color": _ALARM} if title == "Warning" else {}
             sheet.write(row, 0, title, self._style(bold=True, **look))
             sheet.write(row, 1, text, self._style(**look))
+            _set_height(sheet, row, _n_lines(text, 110))
         top = len(lines) + 1
         sheet.write_row(top, 0, ["Class", "In these rows"], self._head)
         for row, (name, n_decided, n_open) in enumerate(contents.by_class.itertuples(), top + 1):
             text = f"The answer in {counted(n_decided, 'row')}, and possible in {n_open:,} more."
             sheet.write_row(row, 0, [name, text], self._style(text_wrap=True))
+            _set_height(sheet, row, _n_lines(name, 24))
         sheet.ignore_errors({"number_stored_as_text": "A1:A1048576"})
         return f"=About!$A${top + 2}:$A${top + 1 + len(contents.by_class)}"
 
@@ -222,3 +232,16 @@ def _width(title: str, cells: Sequence[Any], limits: tuple[int, int]) -> int:
     # A number or a date cannot wrap, and would be shown as ###.
     is_time = any(isinstance(cell, datetime) for cell in cells[:_MEASURED_ROWS])
     return max(min(max(needed, default=0), limits[1]), limits[0], 20 * is_time)
+
+
+def _n_lines(cell: object, width: int) -> int:
+    """Estimate the lines of a wrapped text. A line loses a few letters to its last word."""
+    if not isinstance(cell, str):
+        return 1
+    lengths = map(len, cell.split("\n"))
+    return sum(1 if n <= width - 2 else ceil(n / max(width - 5, 0.7 * width)) for n in lengths)
+
+
+def _set_height(sheet: Any, row: int, n_lines: int) -> None:
+    """Not every program fits a row to its text when it opens a file."""
+    sheet.set_row(row, min(n_lines * _LINE_HEIGHT + 3, _TALLEST))

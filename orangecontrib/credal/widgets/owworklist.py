@@ -1,4 +1,5 @@
 from functools import partial
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -45,12 +46,13 @@ def _columns(frame: pd.DataFrame) -> list[Column]:
     def risk(chance: float) -> str:
         return percent(min(max(chance, 1e-9), 1 - 1e-9))
 
-    return [
-        number_column(title, cells, risk)
-        if cells.dtype == float
-        else text_column(title, ["" if cell is None else str(cell) for cell in cells])
-        for title, cells in frame.items()
-    ]
+    def column(title: str, cells: pd.Series) -> Column:
+        short = fill(title, 14, max_lines=2, placeholder="…")
+        if cells.dtype == float:
+            return number_column(title, cells, risk, short=short)
+        return text_column(title, ["" if x is None else str(x) for x in cells], short=short)
+
+    return [column(*item) for item in frame.items()]
 
 
 class OWWorklist(OWSaver):
@@ -94,6 +96,7 @@ class OWWorklist(OWSaver):
             setattr(self.controls, setting, box)
         self.summary = Note()
         gui.vBox(self.controlArea, "Summary").layout().addWidget(self.summary)
+        self.controlArea.layout().setStretch(self.controlArea.layout().count() - 1, 1)
 
     def _add_views(self) -> None:
         self.warning_list, self.tabs = WarningList(), QTabWidget()

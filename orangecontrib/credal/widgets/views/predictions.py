@@ -192,7 +192,7 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
         return np.asarray(sets.sizes * len(first) + which, dtype=float)
 
     chip_widths = sorted((metrics.horizontalAdvance(name) + 15 for name in names), reverse=True)
-    n_marks = 1 + answers.reading.unfamiliar.rows.any()
+    n_marks = 1 + bool(answers.reading.unfamiliar.rows.any())
     width = _MARK_WIDTH * n_marks + 10 + sum(chip_widths[: sets.sizes.max(initial=1)])
     return Column(
         f"{answers.name}\nanswer",

@@ -246,11 +246,11 @@ class WrappingView(TableView):
         self._set_widths()
 
     def _set_widths(self) -> None:
-        widths = np.array(self._widths, dtype=float)
-        is_long = widths > _WIDEST
-        widths = np.minimum(widths, _WIDEST / 2 + 20)
-        spare = self.viewport().width() - widths.sum()
-        widths[is_long] += max(spare, 0) / max(is_long.sum(), 1)
+        advance, rows = self.fontMetrics().horizontalAdvance, self.shown_rows[:_MEASURED_ROWS]
+        widths = np.minimum(self._widths, _WIDEST / 2)
+        lengths = np.array([sum(advance(c.text(row)) for row in rows) for c in self.columns])
+        shares = np.sqrt(lengths) * (np.array(self._widths) > widths)
+        widths += max(self.viewport().width() - widths.sum(), 0) * shares / max(shares.sum(), 1)
         for place, width in enumerate(widths.tolist()):
             self.setColumnWidth(place, int(width))
         self._fit_rows()

@@ -15,6 +15,7 @@ from ..data.marks import WORDS
 from ..data.tables import frame_to_table
 from ..data.words import quoted
 
+THIN_ROWS = 5
 _NODE_COLUMNS = [
     "parent",
     "strength",
@@ -82,14 +83,24 @@ class Structure(Mapping[str, str]):
         """Return a row per feature: the `class` with the fewest known values, and its
         `rows_per_configuration`. A mean over all classes would hide one that has none.
         """
-        rows = [(self._classes[own.argmin()], own.min()) for own in self.rows_by_class().to_numpy()]
+        per_class = (self._known(j).sum(axis=2).mean(axis=1) for j in range(len(self.features)))
+        rows = [(self._classes[rows.argmin()], rows.min()) for rows in per_class]
         index = pd.Index(self.features, name="feature")
         return pd.DataFrame(rows, index, ["class", "rows_per_configuration"])
 
-    def rows_by_class(self) -> pd.DataFrame:
-        """Return features × classes: the mean number of known values per value of the parent."""
-        rows = [self._known(j).sum(axis=2).mean(axis=1) for j in range(len(self.features))]
-        return pd.DataFrame(rows, pd.Index(self.features, name="feature"), self._classes)
+    def thin_shares(self) -> pd.Series:
+        """Return, by feature, how often a row meets a configuration with under 5 known values.
+
+        A row meets its parent's value in every class. Classes with under 5 rows in all are left
+        out: they are thin in every feature, and so tell none apart.
+        """
+        per_class = self._counts.per_class
+        classes, shares = (per_class >= THIN_ROWS) | (per_class.max() < THIN_ROWS), []
+        for j in range(len(self.features)):
+            rows = self._known(j).sum(axis=2)
+            is_thin = (rows[classes] < THIN_ROWS).mean(axis=0)
+            shares.append(np.average(is_thin, weights=rows.sum(axis=0)) if rows.any() else 1.0)
+        return pd.Series(shares, pd.Index(self.features, name="feature"), float, "thin_share")
 
     def conditional_table(self, feature: str) -> pd.DataFrame:
         """Return a `feature`'s counts and bounds, by class, parent's value and own value."""

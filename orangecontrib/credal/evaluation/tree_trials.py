@@ -34,10 +34,9 @@ class Scores(NamedTuple):
 
 
 def tree_of(model: TreeAugmentedModel) -> Tree:
-    by_class = model.structure.rows_by_class().to_dict("records")
-    return Tree(
-        model, model.structure.nodes().assign(rows_by_class=by_class), model.structure.to_table()
-    )
+    structure = model.structure
+    nodes = structure.nodes().join(structure.thinnest_classes().add_prefix("thinnest_"))
+    return Tree(model, nodes.join(structure.thin_shares()), structure.to_table())
 
 
 def check_data(data: Table) -> None:

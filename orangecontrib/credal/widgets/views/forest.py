@@ -1,8 +1,7 @@
 """The picture of a TAN's forest."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from math import ceil
 from typing import Any
 
 import pandas as pd
@@ -10,34 +9,24 @@ from AnyQt.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QColor, QPainter, QPainterPath, QPalette, QPen, QPolygonF, QTransform
 from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsView
 
-from ...data.words import amount, counted, listed, percent
+from ...base.structure import THIN_ROWS
+from ...data.words import amount, counted, percent
 from . import painting
 from .forest_layout import place_forest
 from .scene import SceneView
 from .text import tooltip
 
-#: Rows per configuration below which a node is drawn as very thin, or thin.
-VERY_THIN, THIN = 5, 20
+#: The shares of thin groups from which a node is amber, and red.
+SOME_THIN, MANY_THIN = 0.15, 0.4
 _MARKS = {"both": "nonMAR", "training": "nonMAR train", "test": "nonMAR test", "none": ""}
 _READABLE_ZOOM, _ZOOMS = 0.65, (0.002, 4.0)
 _LONGEST_IMAGE = 8000
 
 
-def thinness_colour(rows: float) -> QColor:
-    return painting.RED if rows < VERY_THIN else painting.AMBER if rows < THIN else painting.BLUE
-
-
-def _first_quarter(rising: Sequence[float]) -> float:
-    """Among many classes some are thin in every feature, so the thinnest would tell none apart."""
-    return rising[ceil(len(rising) / 4) - 1]
-
-
-def _thin_classes(rising: Sequence[float]) -> str:
-    """Give the figure that explains a box's colour."""
-    if len(rising) <= 4 or rising[0] >= THIN:
-        return f"thinnest class: {amount(_rounded(rising[0]))}"
-    limit = VERY_THIN if _first_quarter(rising) < VERY_THIN else THIN
-    return f"<{limit} in {sum(rows < limit for rows in rising)} of {len(rising)} classes"
+def thinness_colour(share: float) -> QColor:
+    if share >= MANY_THIN:
+        return painting.RED
+    return painting.AMBER if share >= SOME_THIN else painting.BLUE
 
 
 def _rounded(rows: float) -> float:
@@ -86,7 +75,7 @@ class ForestView(SceneView):
         *,
         keeps_view: bool = False,
     ) -> None:
-        """Show `Structure.nodes()` with its `rows_by_class`, and the class if it is named."""
+        """Show `Structure.nodes()` with its thinness, and the class if it is named."""
         self._frame, self._class_name, self._sideways = nodes, class_name, sideways
         self.redraw()
         self._is_zoomed = self._is_zoomed and keeps_view
@@ -174,8 +163,6 @@ class ForestView(SceneView):
         has_gaps = (frame["gap_share"] > 0).any() or (frame["non_mar"] != "none").any()
         longest = 1.15 * max(map(metrics.horizontalAdvance, frame.index))
         width = min(max(longest, line * (9 if has_gaps else 8)), line * 11) + 14
-        counts = (_thin_classes(sorted(own.values())) for own in frame["rows_by_class"])
-        width = max(width, 12 + max(map(metrics.horizontalAdvance, counts)))
         box = QRectF(-width / 2, 0, width, line * (3 + has_gaps) + 10)
         steps = (
             (box.height() + 8, width * 1.5)
@@ -206,25 +193,24 @@ class ForestView(SceneView):
         return node
 
     def _add_node(self, name: str, facts: Any, box: QRectF) -> _Node:
-        mean, by_class = facts["rows_per_configuration"], facts["rows_by_class"]
-        thinnest, rising = min(by_class, key=by_class.get), sorted(by_class.values())
+        mean, share = facts["rows_per_configuration"], facts["thin_share"]
         mark = _MARKS[facts["non_mar"]]
         gaps = f"{percent(facts['gap_share'], 0)} gaps" if facts["gap_share"] else ""
-        thinness = f"{counted(_rounded(mean), 'row')} / group", _thin_classes(rising)
+        thinness = f"{counted(_rounded(mean), 'row')} / group", f"{percent(share, 0)} thin groups"
         node = self._add_box(
             name,
             box,
-            thinness_colour(_first_quarter(rising)),
+            thinness_colour(share),
             [name, *thinness, ", ".join(filter(None, [gaps, mark]))],
         )
         group = "class" if pd.isna(facts["parent"]) else f"class and value of {facts['parent']}"
         lines = [
             name,
             f"Rows per {group}: {amount(mean)} on average, {amount(facts['fewest_rows'])} at least",
-            f"Thinnest class: {thinnest}, with {amount(rising[0])} on average",
+            f"Thinnest class: {facts['thinnest_class']}, with "
+            f"{amount(facts['thinnest_rows_per_configuration'])} on average",
+            f"Of the groups that a row meets, {percent(share, 0)} have under {THIN_ROWS} rows",
         ]
-        if very_thin := [c for c in by_class if by_class[c] < VERY_THIN]:
-            lines.append(f"Under {VERY_THIN} rows per group: {listed(very_thin)}")
         node.setToolTip(tooltip("\n".join(filter(None, [*lines, gaps, mark]))))
         node.setFlag(QGraphicsItem.ItemIsSelectable)
         node.setCursor(Qt.PointingHandCursor)

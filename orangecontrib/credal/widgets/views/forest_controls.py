@@ -6,8 +6,9 @@ from typing import Any
 from AnyQt.QtWidgets import QLabel, QLineEdit
 from Orange.widgets import gui
 
+from ...base.structure import THIN_ROWS
 from . import painting
-from .forest import THIN, VERY_THIN, thinness_colour
+from .forest import MANY_THIN, SOME_THIN, thinness_colour
 from .text import tooltip
 
 
@@ -34,12 +35,14 @@ def view_box(widget: Any, find: Callable[[int], None], redraw: Callable[[], None
 
 
 def legend() -> QLabel:
-    steps = ((0, f"under {VERY_THIN}"), (VERY_THIN, f"under {THIN}"), (THIN, "more"))
+    steps = [(0.0, f"under {SOME_THIN:.0%}"), (SOME_THIN, f"under {MANY_THIN:.0%}")]
+    steps.append((MANY_THIN, "more"))
     colours = " ".join(
-        f'<font color="{thinness_colour(rows).name()}">■</font>&nbsp;{text}' for rows, text in steps
+        f'<font color="{thinness_colour(share).name()}">■</font>&nbsp;{text}'
+        for share, text in steps
     )
     label = QLabel(
-        f"<qt>Rows per group in the thinnest quarter of the classes: {colours}. &emsp; "
+        f"<qt>Thin groups: {colours}. &emsp; "
         "Arcs: wider is stronger, "
         f'●&nbsp;kept, <font color="{painting.RED.name()}"><b>····</b></font>&nbsp;forbidden.</qt>',
         wordWrap=True,
@@ -47,7 +50,7 @@ def legend() -> QLabel:
     label.setToolTip(
         tooltip(
             "A group is one class with one value of the feature's parent. "
-            "Thin groups leave rows undecided."
+            f"It is thin with under {THIN_ROWS} rows. Thin groups leave rows undecided."
         )
     )
     return label

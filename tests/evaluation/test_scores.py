@@ -6,9 +6,16 @@ import pytest
 from Orange import evaluation as stock
 from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
+from Orange.evaluation import AUC, LogLoss
 
 from orangecontrib.credal import NCCLearner, RepeatedCrossValidation, TANCLearner, evaluate
-from orangecontrib.credal.core.common.scores import Answers, outcome_shares, rank_test, set_scores
+from orangecontrib.credal.core.common.scores import (
+    Answers,
+    outcome_shares,
+    probability_scores,
+    rank_test,
+    set_scores,
+)
 from tests.tables import table
 
 HEART, THREE = Table("heart_disease"), stock.CrossValidation(k=3)
@@ -89,3 +96,31 @@ def test_rare_sets_are_grouped_and_cells_give_their_rows():
         assert rows.Y.tolist() == [c] * int(n)
         assert set(rows.get_column("NCC set")) <= {confusion.counts.columns[column]}
     assert set(found.get_column("Fold")) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("name", ["heart_disease", "zoo"])
+def test_auc_and_log_loss_are_oranges(name):
+    data = Table(name)
+    results = evaluate(data[::2], [NCCLearner(), NaiveBayesLearner()], test_data=data[1::2])
+    scores, stock = results.scores(), results.to_orange()
+    assert scores["auc"].tolist() == pytest.approx(list(AUC(stock)))
+    assert scores["log_loss"].tolist() == pytest.approx(list(LogLoss(stock)))
+    by_class = results.class_scores("NCC")["auc"]
+    assert by_class.iloc[1] == pytest.approx(AUC(stock, target=1)[0])
+
+
+def test_auc_and_log_loss_count_a_row_by_its_weight():
+    rng = np.random.default_rng(0)
+    chances, truth = rng.dirichlet([1, 1], 40).round(1).clip(0.1), rng.integers(0, 2, 40)
+    weights = rng.random(40)
+    pairs = [
+        (weights[i] * weights[j], (np.sign(chances[i, 1] - chances[j, 1]) + 1) / 2)
+        for i in np.flatnonzero(truth == 1)
+        for j in np.flatnonzero(truth == 0)
+    ]
+    found = probability_scores(chances, truth, weights)
+    assert found["auc"] == pytest.approx(
+        sum(w * won for w, won in pairs) / sum(w for w, _ in pairs)
+    )
+    losses = [-np.log(own[c]) for own, c in zip(chances, truth, strict=True)]
+    assert found["log_loss"] == pytest.approx(np.average(losses, weights=weights))

@@ -132,20 +132,30 @@ class Costs(Rule):
             return f"either '{first}' or '{second}' may be the safer answer, {_GIVEN_COSTS}"
         answer, costs = kept[most.argmin()], loss[most.argmin()]
         safest = f"even the safest answer, '{row.classes[answer]}',"
-        if costs[answer] or not self.undecided:  # then no chance of an error tells why
+        if loss[range(len(kept)), kept].any() or not self.undecided:  # then no chance tells why
             return f"{safest} is expected to cost more than leaving the row to a person"
+        if len(costs) == 2:
+            return _between_limits(row, self._loss(row.classes), self.undecided)
         worst = int((costs * row.upper).argmax())
-        name, up_to = row.classes[worst], "" if np.allclose(row.lower, row.upper) else "up to "
-        if len(costs) > 2:
-            return (
-                f"{safest} is too risky. The main risk is missing '{name}', which is "
-                f"{up_to}{percent(row.upper[worst], 0)} probable"
-            )
-        allowed, has = told_apart(self.undecided / costs[worst], row.upper[worst])
+        up_to = "" if np.allclose(row.lower, row.upper) else "up to "
         return (
-            f"{safest} is too risky. The costs allow a chance of {allowed} of missing '{name}', "
-            f"and here it is {up_to}{has}"
+            f"{safest} is too risky. The main risk is missing '{row.classes[worst]}', which is "
+            f"{up_to}{percent(row.upper[worst], 0)} probable"
         )
+
+
+def _between_limits(row: Forecast, loss: Floats, undecided: float) -> str:
+    """With two classes, the costs come down to two limits on the chance of the dearer to miss."""
+    c = int(loss[0, 1] >= loss[1, 0])
+    name, other = row.classes[c], row.classes[1 - c]
+    low, most = told_apart(undecided / loss[1 - c, c], row.upper[c])
+    high, least = told_apart(1 - undecided / loss[c, 1 - c], row.lower[c])
+    is_precise = least == most or np.isclose(row.lower[c], row.upper[c])
+    chance = max(least, most, key=len) if is_precise else f"{least} to {most}"
+    return (
+        f"neither answer is safe enough. '{name}' is {chance} probable, and the costs allow "
+        f"answering '{other}' only up to {low}, and '{name}' only from {high}"
+    )
 
 
 def classes_named(costs: Mapping[str, Mapping[str, float]]) -> list[str]:

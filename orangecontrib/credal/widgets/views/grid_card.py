@@ -77,7 +77,7 @@ class GridCard(Card):
         last = y + (n_lines - 1) * (self._line - 3)
         for n, (text, place) in enumerate(labels):
             x, own = self._left + place * step, y if n % 2 else last
-            room = self._room_for([text]) + 1
+            room = self._room_for([text]) + 1.0
             room = room if head.is_number else min(room, n_lines * step - 6)
             self._text(text, min(x, self._width - 3 - room / 2), own, room, 0.5)
             self._rule(QLineF(x, own + self._line / 2 - 2, x, last + self._line / 2 + 2))

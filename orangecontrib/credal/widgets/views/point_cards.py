@@ -31,9 +31,9 @@ def shown_points(term: Term) -> Floats:
     return term.sure if term.points is None else term.points
 
 
-def signed(points: float, decimals: int = 2) -> str:
-    text = number(points, decimals)
-    return f"+{text}" if round(points, decimals) > 0 else text
+def signed(points: float | Floats, decimals: int = 2) -> str:
+    text = number(float(points), decimals)
+    return f"+{text}" if round(float(points), decimals) > 0 else text
 
 
 def value_label(term: Term, cell: tuple[int, ...]) -> str:

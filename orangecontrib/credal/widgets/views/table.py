@@ -246,6 +246,8 @@ class WrappingView(TableView):
         self._set_widths()
 
     def _set_widths(self) -> None:
+        if len(self._widths) != len(self.columns):  # new columns are not measured yet
+            return
         advance, rows = self.fontMetrics().horizontalAdvance, self.shown_rows[:_MEASURED_ROWS]
         widths = np.minimum(self._widths, _WIDEST / 2)
         lengths = np.array([sum(advance(c.text(row)) for row in rows) for c in self.columns])

@@ -111,8 +111,8 @@ def test_auc_and_log_loss_are_oranges(name):
 
 def test_auc_and_log_loss_count_a_row_by_its_weight():
     rng = np.random.default_rng(0)
-    chances, truth = rng.dirichlet([1, 1], 40).round(1).clip(0.1), rng.integers(0, 2, 40)
-    weights = rng.random(40)
+    tenths, truth, weights = rng.integers(1, 10, 40), rng.integers(0, 2, 40), rng.random(40)
+    chances = np.column_stack([10 - tenths, tenths]) / 10
     pairs = [
         (weights[i] * weights[j], (np.sign(chances[i, 1] - chances[j, 1]) + 1) / 2)
         for i in np.flatnonzero(truth == 1)

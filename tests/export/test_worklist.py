@@ -135,9 +135,9 @@ def test_problems_are_beside_their_row_and_warnings_are_kept(saved, learner):
 
 def test_a_shift_withdraws_the_promise(saved):
     with pytest.warns(CredalWarning):
-        book = saved(MODEL, changed(NEW, X=NEW.X * np.where(np.arange(13), 1, 12)))
-    assert "Promise: It does not apply to these rows, as 'age' shifted" in about(book)
-    assert "Shifted: 'age'" in about(book).partition("Warning: ")[2]
+        book = saved(MODEL, changed(NEW, X=NEW.X * np.where(np.arange(13) == 7, 60, 1)))
+    assert "Promise: It does not apply to these rows, as 'max HR' shifted" in about(book)
+    assert "Shifted: 'max HR'" in about(book).partition("Warning: ")[2]
 
 
 def test_a_loaded_ordinary_model_decides_every_row(saved):
@@ -157,7 +157,7 @@ def test_users_text_stays_text(saved):
     model = NCCLearner()(table(columns_, [(name, name) for name in names] * 9))
     rows = table({"=f": names}, [(name,) for name in (*names, None)], target=None)
     rows = with_metas(rows, [(StringVariable("@id"), np.array([*names, "1"], dtype=object))])
-    with pytest.warns(CredalWarning, match="no value in any feature"):
+    with pytest.warns(CredalWarning, match="unlike the training data"):
         book = saved(model, rows)
     cells = [cell for sheet in book for line in sheet for cell in line]
     assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None), ("n", None)}

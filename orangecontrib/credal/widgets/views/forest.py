@@ -17,7 +17,7 @@ from .scene import SceneView
 from .text import tooltip
 
 #: The shares of thin groups from which a node is amber, and red.
-SOME_THIN, MANY_THIN = 0.15, 0.4
+SOME_THIN, MANY_THIN = 0.2, 0.35
 _MARKS = {"both": "nonMAR", "training": "nonMAR train", "test": "nonMAR test", "none": ""}
 _READABLE_ZOOM, _ZOOMS = 0.65, (0.002, 4.0)
 _LONGEST_IMAGE = 8000

@@ -149,6 +149,30 @@ def test_a_workflow_with_the_additive_model():
         assert isinstance(w["Decision Rule"].model.base, AdditiveModel)
 
 
+WORKLIST = FOLDER.with_name("format-3-worklist")
+
+
+def test_a_workflow_with_a_worklist():
+    with run_workflow(WORKLIST / "worklist.ows") as workflow:
+        w = workflow.widgets
+        assert workflow.errors() == []
+        assert list(w["Worklist"].data.undecided)[:4] == [
+            "age",
+            "Row",
+            "Possible answers",
+            "Risk of 0",
+        ]
+        assert w["Worklist"].stored_name == "patients.xlsx"
+        assert w["Credal Predictions"].controls.row_filter.currentText() == "Unfamiliar"
+
+
+def test_factor_columns_keep_their_recipes():
+    domain = pickle.loads((WORKLIST / "prediction-domain.pkl").read_bytes())
+    data = Table(str(FOLDER / "marked.tab"))
+    expected = NCCLearner()(data).explain_all(data, details=True)["factors_for"].tolist()
+    assert data.transform(domain).get_column("NCC factors for").tolist() == expected
+
+
 def test_pickled_learners_still_fit():
     data = Table("heart_disease")
     models = [learner(data) for learner in pickle.loads((EVERY_KIND / "learners.pkl").read_bytes())]

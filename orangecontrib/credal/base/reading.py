@@ -206,7 +206,8 @@ class Reading:
     def checked_explanation(self, pair: tuple[str, str] | None) -> Explanation:
         why = self.explanation(pair)
         if not why.runner_up:
-            (factors,) = self._factors([why.classes[0]], [why.rival], no_progress)
+            with collect():  # whoever asks what if has not asked for factors, so needs no warning
+                (factors,) = self._factors([why.classes[0]], [why.rival], no_progress)
             why = replace(why, **factors._asdict())
         return with_problems(why, self.unfamiliar, 0) if self._unreported[0] else why
 

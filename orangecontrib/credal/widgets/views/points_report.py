@@ -40,14 +40,14 @@ def points_html(terms: Sequence[Term], pair: Sequence[str], introduction: str) -
         f"{introduction} Points above 0 speak for '{pair[0]}', and those below for '{pair[1]}'. "
         f"{_FITTED if has_intervals else _SURE} A star marks too few rows to say."
     )
-    parts = [FITS_PAGE, f"<p>{escape(key)}</p>"]
+    parts = [f"<p>{escape(key)}</p>"]
     for term in terms:
         body = _grid(term) if is_grid(term) else _values(term, pair, reach)
         if term.kind == "feature" and term.axes[0].is_number:
             body = _picture(term, pair, reach) + body
         title = f"<h3>{escape(term.name)}</h3>"
-        parts.append(f'<div class="credal" style="page-break-inside: avoid">{title}{body}</div>')
-    return "".join(parts)
+        parts.append(f'<div style="page-break-inside: avoid">{title}{body}</div>')
+    return f'{FITS_PAGE}<div class="credal">{"".join(parts)}</div>'
 
 
 def _blank_image(width: float, height: float) -> QImage:

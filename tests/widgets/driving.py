@@ -41,6 +41,7 @@ NAMES = [
     "TAN",
     "TAN Viewer",
     "TANC",
+    "Worklist",
 ]
 BY_NAME = {kind.name: kind for kind in WIDGETS}
 
@@ -151,7 +152,7 @@ def inputs_for(widget, data):
         with notices.collect():
             model = learner(data)
     except ValueError:
-        needs_one = hasattr(widget.Inputs, "models") or widget.name == "Model Audit"
+        needs_one = hasattr(widget.Inputs, "models") or widget.name in ("Model Audit", "Worklist")
         model = NCCLearner()(Table("iris")) if needs_one else None
     offered = {"data": data, "model": model, "models": [model], "learners": [NCCLearner(s=4)]}
     return {name: value for name, value in offered.items() if hasattr(widget.Inputs, name)}

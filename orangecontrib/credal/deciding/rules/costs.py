@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...base.parameters import NumberParameter
-from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
+from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks, row_sums
 from ...core.common.progress import Progress, no_progress
 from ...core.decisions.sets import top_class
 from ...data.words import listed
@@ -143,23 +143,21 @@ def _cost(name: str, cost: Any) -> float:
     return NumberParameter(name, "", least=0, most=1e15).checked(cost)
 
 
-def least_expectation(values: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Return, row by row, the least Σ values·q over the distributions q within the bounds.
+def _cheapest(values: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Return, row by row, the distribution q within the bounds that has the least Σ values·q.
 
     Every class starts at its lower bound, and the rest goes to the smallest values first.
     """
     lower, upper = (np.broadcast_to(end, values.shape) for end in (lower, upper))
-    order = np.argsort(values, axis=1)
-    room = np.take_along_axis(np.maximum(upper - lower, 0), order, axis=1)
+    order = np.argsort(values, axis=1) + values.shape[1] * np.arange(len(values))[:, None]
+    room, added = np.maximum(upper - lower, 0).take(order), np.empty(values.shape)
     rest = np.maximum(1 - lower.sum(axis=1, keepdims=True), 0)
-    added = np.clip(rest - (room.cumsum(axis=1) - room), 0, room)
-    return np.asarray(
-        (values * lower + np.take_along_axis(values, order, axis=1) * added).sum(axis=1)
-    )
+    added.put(order, np.clip(rest - (room.cumsum(axis=1) - room), 0, room))
+    return lower + added
 
 
 def _upper_cost(costs: Floats, lower: Floats, upper: Floats) -> Floats:
-    return -least_expectation(-costs, lower, upper)
+    return row_sums(costs * _cheapest(-costs, lower, upper))
 
 
 def cost_sets(
@@ -199,12 +197,25 @@ def _unbeaten(loss: Floats, lower: Floats, upper: Floats, tolerance: float) -> B
     sure, rest = lower @ loss.T, np.maximum(1 - lower.sum(axis=1, keepdims=True), 0)
     least, most = sure + rest * loss.min(axis=1), sure + rest * loss.max(axis=1)
     kept = least <= most.min(axis=1, keepdims=True) + tolerance
-    # Beating is transitive, so a class that is out needs no turn.
-    row, a, b = np.nonzero(kept[:, :, None] & kept[:, None, :] & ~np.eye(len(loss), dtype=bool))
-    for block in blocks(len(row), 4 * len(loss), most=65536):
-        r, saving = row[block], loss[b[block]] - loss[a[block]]
-        is_beaten = least_expectation(saving, lower[r], upper[r]) > tolerance
-        kept[r[is_beaten], b[block][is_beaten]] = False
+    # Beating is transitive, so a class that is out is no rival.
+    row, b = np.nonzero(kept & (kept.sum(axis=1, keepdims=True) > 1))
+    rivals = kept[row]
+
+    def leads(values: Floats) -> Floats:
+        """Return how much less than b each answer costs, at the q with the least Σ values·q."""
+        costs = _cheapest(values, lower[row], upper[row]) @ loss.T
+        return costs[np.arange(len(b)), b][:, None] - costs
+
+    # Any one q clears b of all rivals that have no lead there. The first q is b's best. Each next
+    # one is the worst for the rival a that led by most, so a beats b or is a rival no more.
+    lead = leads(loss[b])
+    while len(b):
+        rivals &= lead > tolerance
+        is_open = kept[row, b] & rivals.any(axis=1)
+        row, b, rivals = row[is_open], b[is_open], rivals[is_open]
+        a = np.where(rivals, lead[is_open], -np.inf).argmax(axis=1)
+        lead = leads(loss[b] - loss[a])
+        kept[row, b] = lead[np.arange(len(a)), a] <= tolerance
     return kept
 
 

@@ -4,15 +4,17 @@ Likelihood rewards any dependence, but each arc also thins the counts, which cos
 So arcs are judged by leave-one-out u65, which needs no refitting: a row's own count is subtracted.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..common.arrays import TOLERANCE, Floats, Ints, blocks
 from ..common.progress import Progress, pulse
-from ..common.scores import utility
 from ..counting.codes import Codes, SparseCodes, column_of
 from ..counting.counts import Sample
 from ..counting.slots import FIRST_VALUE
 from .constraints import GrowingForest
+from .standing import Standing, Terms, u65
 
 # The default prior, whatever the learner's: the structure must not change along a sweep of s.
 _SMOOTHING, _MASS = 0.05, 0.95
@@ -28,12 +30,13 @@ def helpful_arcs(sample: Sample, candidates: Ints, required: Ints, progress: Pro
     joints = trial.class_terms()
     for feature in range(len(sample.cardinalities)):
         progress(0)
-        joints += trial.terms(feature, -1)
-    naive, forest, kept = trial.u65(joints), GrowingForest(required), []
+        trial.terms(feature).add_to(joints)
+    naive, forest, kept = u65(joints, trial.true_class), GrowingForest(required), []
     for parent, child in forest.required.tolist():
         progress(0)
-        joints += trial.change(child, parent)
-    start = current = trial.u65(joints)
+        trial.change(child, parent).add_to(joints)
+    standing = Standing(joints, trial.true_class)
+    start = standing.scores
     for done, (parent, child) in enumerate(candidates.tolist()):
         progress(done / len(candidates))
         if not forest.can_link(parent, child):
@@ -41,85 +44,80 @@ def helpful_arcs(sample: Sample, candidates: Ints, required: Ints, progress: Pro
         if forest.size(parent) < forest.size(child):
             parent, child = child, parent
         # An arc's effect on the joint hardly depends on its direction, which is chosen later.
-        linked = joints + trial.change(child, parent)
-        scores = trial.u65(linked)
-        if trial.exceeds(scores - current, _ARC_ERRORS):
-            joints, current = linked, scores
+        change = trial.change(child, parent)
+        if trial.exceeds(standing.scores_after(change) - standing.scores, _ARC_ERRORS):
+            standing = Standing(change.add_to(joints), trial.true_class)
             forest.link(parent, child)
             kept.append((parent, child))
     # Requiring a forest's best arc must not cost it the others, so either baseline will do.
-    worthwhile = any(trial.exceeds(current - base, _FOREST_ERRORS) for base in (naive, start))
+    gains = (standing.scores - base for base in (naive, start))
+    worthwhile = any(trial.exceeds(gain, _FOREST_ERRORS) for gain in gains)
     return np.array(kept if worthwhile else [], dtype=int).reshape(-1, 2)
 
 
 class _LeaveOneOut:
-    """Scores each row as if it had been left out of training.
+    """Gives each row's log factors as if it had been left out of training.
 
     With k the class's rows that match the row at a feature and its parent, and d those that match
     at the parent, the feature's factor has three forms, by where the adversary's mass S is:
 
         lower = k / (d + S)        plain = k / d        upper = (k + S) / (d + S)
 
-    Leaving the row out subtracts its own weight from k and d, in its own class only. Terms and
-    joints are logs, laid out as (lower, plain, upper) × classes × scored rows.
+    Leaving the row out subtracts its own weight from k and d, in its own class only.
     """
 
     def __init__(self, sample: Sample, progress: Progress) -> None:
         self._sizes, self._n_classes = sample.cardinalities, sample.n_classes
         self._codes, self._classes, self._weights = _merged_rows(sample, progress)
         self._scored, self._worth = _scored_rows(self._weights)
-        self._true_class = self._classes[self._scored]
-        self._every = np.arange(len(self._scored))
+        self.true_class = self._classes[self._scored]
         #: What a scored row takes with it: one of its repeats, or all of a fractional weight.
         self._own_weight = np.minimum(self._weights[self._scored], 1)
+        self._light = np.flatnonzero(self._own_weight < 1)
+        self._without_parent: dict[int, Floats] = {}
 
     def class_terms(self) -> Floats:
         """Return log n, log n and log(n + S), where n is the class's count."""
         totals = np.bincount(self._classes, self._weights, self._n_classes)
-        n = np.repeat(totals[:, None], len(self._scored), axis=1) + _SMOOTHING / len(totals)
-        n[self._true_class, self._every] -= self._own_weight
+        n = np.tile(totals, (len(self._scored), 1)) + _SMOOTHING / len(totals)
+        n[np.arange(len(n)), self.true_class] -= self._own_weight
         return np.log(np.array([n, n, n + _MASS]))
 
-    def terms(self, child: int, parent: int) -> Floats:
-        """Return the log factors of a feature under a parent, or under none for -1."""
-        cells, k, d = self._table(child, parent)
-        cells = cells[self._scored]
-        # The cell after the last is that of the rows with a gap. Its factor is 1.
-        terms = np.pad(_log_factors(k, d), ((0, 0), (0, 0), (0, 1))).take(cells, axis=2)
+    def terms(self, feature: int) -> Terms:
+        """Return the log factors of a feature with no parent."""
+        cells, counts = self._counted(feature, -1)
+        self._without_parent[feature] = counts
+        return self._by_row(cells, counts, _log_factors)
 
-        rows = np.flatnonzero(cells < k.shape[1])
-        c, cell, own = self._true_class[rows], cells[rows], self._own_weight[rows]
-        k_left, d_left = np.maximum(k[c, cell] - own, 1e-12), np.maximum(d[c, cell] - own, 1e-12)
-        terms[:, c, rows] = _log_factors(k_left, d_left)
-        return terms
+    def change(self, child: int, parent: int) -> Terms:
+        """Return what an arc adds, after the child's `terms`. Under a gap it adds nothing."""
+        cells, counts = self._counted(child, parent)
+        both = np.array([counts, np.tile(self._without_parent[child], (self._sizes[parent], 1))])
+        return self._by_row(cells, both, lambda x: _log_factors(x[0]) - _log_factors(x[1]))
 
-    def _table(self, child: int, parent: int) -> tuple[Ints, Floats, Floats]:
-        """Return every row's cell (parent's value, own value), and k and d as classes × cells."""
+    def _counted(self, child: int, parent: int) -> tuple[Ints, Floats]:
+        """Return the scored rows' cells (parent's value, own), and (k, d) × cells × classes."""
         own, n_values = column_of(self._codes, child), self._sizes[child]
         above = column_of(self._codes, parent) if parent >= 0 else np.zeros_like(own)
         n_cells = n_values * (self._sizes[parent] if parent >= 0 else 1)
-        cells = np.where((own >= 0) & (above >= 0), above * np.int32(n_values) + own, n_cells)
-        width = n_cells + 1
-        counts = np.bincount(self._classes * width + cells, self._weights, self._n_classes * width)
-        k = counts.reshape(-1, width)[:, :n_cells] + _SMOOTHING / (self._n_classes * n_cells)
-        per_parent_value = k.reshape(self._n_classes, -1, n_values).sum(axis=2)
-        return cells, k, np.repeat(per_parent_value, n_values, axis=1)
+        cells = above.astype(np.intp) * n_values + own
+        cells[(own | above) < 0] = n_cells
+        size = n_cells * self._n_classes
+        counts = np.bincount(cells * self._n_classes + self._classes, self._weights, size)
+        k = counts[:size].reshape(n_cells, -1) + _SMOOTHING / size
+        per_parent_value = k.reshape(-1, n_values, self._n_classes).sum(axis=1)
+        return cells.take(self._scored), np.array([k, per_parent_value.repeat(n_values, axis=0)])
 
-    def change(self, child: int, parent: int) -> Floats:
-        """Return what an arc adds to the joints. Where the parent is missing it adds nothing."""
-        change = self.terms(child, parent) - self.terms(child, -1)
-        change[..., column_of(self._codes, parent)[self._scored] < 0] = 0
-        return change
-
-    def u65(self, joints: Floats) -> Floats:
-        """Score each row's set, taken as the classes that the leading one does not dominate.
-
-        Class a dominates b when lower_a > plain_b and plain_a > upper_b.
-        """
-        lower, plain, upper = joints
-        leader = plain.argmax(axis=0), self._every
-        kept = (plain >= lower[leader] - TOLERANCE) | (upper >= plain[leader] - TOLERANCE)
-        return utility(kept[self._true_class, self._every] / kept.sum(axis=0), 0.65)
+    def _by_row(self, cells: Ints, counts: Floats, logs: Callable[[Floats], Floats]) -> Terms:
+        """Rows that take 1 from their counts share a table. A lighter row has logs of its own."""
+        n_cells = counts.shape[-2]
+        table, less_one = np.zeros((2, 3, n_cells + 1, self._n_classes))
+        table[:, :-1], less_one[:, :-1] = logs(counts), logs(np.maximum(counts - 1, 1e-12))
+        own = less_one.reshape(3, -1).take(cells * self._n_classes + self.true_class, axis=1)
+        if len(rows := self._light[cells[self._light] < n_cells]):
+            left = counts[..., cells[rows], self.true_class[rows]] - self._own_weight[rows]
+            own[:, rows] = logs(np.maximum(left, 1e-12))
+        return Terms(table, cells, self.true_class, own)
 
     def exceeds(self, gains: Floats, n_errors: float) -> bool:
         """Say whether Σ gain > n_errors · √(Σ gain²), the sum's standard error if it is chance."""
@@ -165,5 +163,6 @@ def _scored_rows(weights: Floats) -> tuple[Ints, Floats]:
     return rows, np.minimum(times, weights[rows])
 
 
-def _log_factors(k: Floats, d: Floats) -> Floats:
+def _log_factors(counts: Floats) -> Floats:
+    k, d = counts
     return np.log(np.array([k / (d + _MASS), k / d, (k + _MASS) / (d + _MASS)]))

@@ -49,6 +49,21 @@ class Moves(NamedTuple):
 OneHot: TypeAlias = sparse.csr_array | Moves
 
 
+def tally(one_hot: OneHot, labels: Ints, n_labels: int) -> Ints:
+    """Return rows × labels: how many of each row's cells have the label."""
+    n_rows = one_hot.shape[0]
+
+    def counted(matrix: sparse.csr_array, cells: Ints) -> Ints:
+        places = stored_rows(matrix) * n_labels + labels.take(cells)
+        return np.bincount(places, minlength=n_rows * n_labels).reshape(n_rows, n_labels)
+
+    if not isinstance(one_hot, Moves):
+        return counted(one_hot, one_hot.indices)
+    left, taken, usual, _ = one_hot
+    moved = counted(left, taken) - counted(left, usual.take(left.indices))
+    return moved + np.bincount(labels.take(usual), minlength=n_labels)
+
+
 class Lookup(ABC):
     #: The number of cells in all tables.
     size: int

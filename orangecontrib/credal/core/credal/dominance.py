@@ -46,6 +46,10 @@ class CredalClassifier(ABC):
         """Return how many numbers the screen holds for one of these rows."""
         return self.slots.cells_per_row(codes) + 4 * self.n_classes
 
+    def _cells_per_open_row(self, codes: Codes) -> int:
+        """Return how many numbers the quick judge holds for one of these rows."""
+        return self._cells_per_row(codes) + self.n_classes**2
+
     def _cells_per_bounded_row(self, codes: Codes) -> int:
         return 16 * (self.slots.cells_per_row(codes) + 4 * self.n_classes)
 
@@ -57,8 +61,8 @@ class CredalClassifier(ABC):
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
         """Return a score that puts each row's likely winner first, and a judge of these rows."""
 
-    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge] | None:
-        """As `_judge`, by look-ups alone. It spares most sparse rows from being written out."""
+    def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge] | None:
+        """As `_judge`, on the rows as they are. It spares most sparse rows from being written out."""
         return None
 
     @abstractmethod
@@ -97,10 +101,9 @@ class CredalClassifier(ABC):
             mask[block], is_open[block] = kept.T, kept.sum(axis=0, dtype=np.int16) > 1
         open_rows, judging = np.flatnonzero(is_open), part_of(progress, 0.2, 1)
         if isinstance(codes, SparseCodes):
-            cells = self._cells_per_row(codes) + self.n_classes**2
-            for block in blocks(len(open_rows), cells, pulse(judging)):
+            for block in blocks(len(open_rows), self._cells_per_open_row(codes), pulse(judging)):
                 rows = open_rows[block]
-                if quick := self._quick_judge(codes[rows]):
+                if quick := self._quick_judge(codes[rows], pulse(judging)):
                     mask[rows], is_open[rows] = _maximal(mask[rows], *quick)
             open_rows = np.flatnonzero(is_open)
         approximate, twin = np.zeros(len(codes), dtype=bool), np.arange(len(codes))

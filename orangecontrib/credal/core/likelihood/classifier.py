@@ -54,7 +54,7 @@ class LikelihoodCredal(CredalClassifier):
         gains, reached = self._corners(codes)
         return screen(self._gains, codes, gains, reached + self._log_alpha - _TIE).T
 
-    def _most_likely(self, codes: Ints, rows: RowCounts, progress: Progress) -> Summit:
+    def _most_likely(self, codes: Codes, rows: RowCounts, progress: Progress) -> Summit:
         gains, reached = self._corners(codes)
         starts = np.where(gains >= reached[:, None] + self._log_start_share - _TIE, gains, -np.inf)
         return climb(rows, Climbs(np.arange(len(codes)), starts, None, reached), progress)
@@ -74,7 +74,14 @@ class LikelihoodCredal(CredalClassifier):
         starts = np.where(is_worthy, terms, -np.inf)
         return climb(rows, Climbs(pairs.row, starts, (pairs.a, pairs.b), floor, stop), progress)
 
-    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+    def _cells_per_open_row(self, codes: Codes) -> int:
+        return super()._cells_per_open_row(codes) + self.n_classes * self._gains.most_merged
+
+    def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
+        """EM needs only a row's distinct counts, which a sparse row gives as it is."""
+        return self._judge(codes, progress)
+
+    def _judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
         rows, term_bounds = self._gains.of_rows(codes), TermBounds(self._gains, codes)
         progress = pulse(progress)
         best = self._most_likely(codes, rows, progress)

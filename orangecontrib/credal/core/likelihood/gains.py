@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlog1py, xlogy
 
-from ..common.arrays import Bools, Floats, Ints, distinct_rows
+from ..common.arrays import Floats, Ints, distinct_rows
+from ..counting.codes import Codes, SparseCodes
 from ..counting.counts import Counts
-from ..counting.lookups import OneHot
+from ..counting.lookups import OneHot, tally
 from ..counting.slots import FIRST_VALUE, VALUES
 
 #: Stands for a zero count. Likelihoods are continuous in the counts, and logs stay finite.
@@ -64,8 +65,12 @@ class Gains:
         self._totals = np.where(hits >= totals, _NEUTRAL, totals)
         # Features with the same totals, which is all of them on complete data, share their logs.
         firsts = slots.of(np.zeros((1, len(slots)), dtype=np.int32))[0]
-        distinct, self._group = distinct_rows(totals[firsts])
+        distinct, group = distinct_rows(totals[firsts])
         self._group_totals = np.maximum(totals[firsts[distinct]], _TINY)
+        #: Per slot. A gap has no total, and is in the group after the last.
+        self._group = np.repeat(group, slots.cardinalities + FIRST_VALUE)
+        self._group[np.isinf(hits[:, 0])] = len(distinct)
+        self._log_factors: dict[float, Floats] = {}
         self._tables: dict[float, tuple[Floats, Floats]] = {}
 
     def terms(self, w: float) -> tuple[Floats, Floats]:
@@ -86,7 +91,9 @@ class Gains:
 
     def log_joint(self, one_hot: OneHot, w: float) -> Floats:
         """Return u(w) as rows × classes."""
-        return one_hot @ np.log((self._hits + w) / (self._totals + w)) + np.log(self._n + w)
+        if w not in self._log_factors:
+            self._log_factors[w] = np.log((self._hits + w) / (self._totals + w))
+        return one_hot @ self._log_factors[w] + np.log(self._n + w)
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -97,37 +104,54 @@ class Gains:
         """Return u'(0) as rows × classes."""
         return one_hot @ self._slopes + 1 / self._n
 
-    def of_rows(self, codes: Ints) -> RowCounts:
-        hits = self._depth[self.slots.of(codes)]
-        is_known = codes >= 0
-        powers: Floats | Bools = is_known
-        times = is_known @ np.eye(len(self._group_totals))[self._group]
+    def of_rows(self, codes: Codes) -> RowCounts:
+        one_hot = self.slots.one_hot(codes)
+        if isinstance(codes, SparseCodes) or codes.shape[1] >= _WIDE:
+            hits, powers = self._equal_hits_merged(one_hot)
+        else:
+            hits, powers = self._depth[self.slots.of(codes)], 1.0 * (codes >= 0)
+        times = tally(one_hot, self._group, len(self._group_totals) + 1)[:, :-1]
         totals = np.where(times[..., None] > 0, self._group_totals, _NEUTRAL)
         classes = np.broadcast_to(self._n, (len(codes), 1, len(self._n)))
-        if codes.shape[1] >= _WIDE:
-            hits, powers = _equal_hits_merged(hits)
         counts = np.hstack([classes, np.minimum(hits, _NEUTRAL), totals]).swapaxes(1, 2)
         return RowCounts(
             np.ascontiguousarray(counts),
             np.column_stack([np.ones(len(codes)), powers, -times]),
-            self.log_joint(self.slots.one_hot(codes), 0),
+            self.log_joint(one_hot, 0),
             np.minimum(hits.min(axis=1, initial=np.inf), self._n),
         )
 
+    @cached_property
+    def _levels(self) -> list[tuple[Floats, Ints]]:
+        """Each class's distinct k in rising order, and every slot's place among them."""
+        return [np.unique(column, return_inverse=True) for column in self._depth.T]
 
-def _equal_hits_merged(hits: Floats) -> tuple[Floats, Floats]:
-    """Return fewer k as rows × runs × classes, and how many features each run stands for.
+    @property
+    def most_merged(self) -> int:
+        """How many numbers a row's merged counts may take in one class."""
+        n_levels = [len(values) for values, _ in self._levels]
+        return max(min(sum(n_levels), len(self.slots)), *n_levels) + len(self._group_totals)
 
-    A class's product does not depend on the order of its k, so each class sorts its own. A run
-    ends wherever any class steps up. Gaps, whose k is infinite, come last and stand for none.
-    """
-    rising = np.sort(np.ascontiguousarray(hits.swapaxes(1, 2)))
-    is_first = np.ones(hits.shape[:2], dtype=bool)
-    is_first[:, 1:] = (rising[..., 1:] != rising[..., :-1]).any(axis=1)
-    run = is_first.cumsum(axis=1) - 1
-    row, start = np.nonzero(is_first)
-    merged = np.full((len(hits), run.max() + 1, hits.shape[2]), np.inf)
-    lengths = np.zeros(merged.shape[:2])
-    merged[row, run[row, start]] = rising[row, :, start]
-    lengths[row, run[row, start]] = np.diff(row * hits.shape[1] + start, append=is_first.size)
-    return merged, lengths * np.isfinite(merged[..., 0])
+    def _equal_hits_merged(self, one_hot: OneHot) -> tuple[Floats, Floats]:
+        """Return fewer k as rows × runs × classes, and how many features each run stands for.
+
+        A class's product does not depend on the order of its k, so each class sorts its own, by
+        counting. A run ends wherever any class steps up. Gaps, whose k is infinite, come last and
+        stand for none. Places are counted through all rows, as if they were laid end to end.
+        """
+        ends, levels = [], []
+        for values, places in self._levels:
+            times = tally(one_hot, places, len(values)).ravel()
+            used = np.flatnonzero(times)
+            ends.append(times[used].cumsum())
+            levels.append(values[used % len(values)])
+        run_ends = np.sort(np.concatenate(ends), kind="stable")  # which merges sorted parts
+        run_ends = run_ends[np.diff(run_ends, prepend=0) > 0]
+        row = (run_ends - 1) // len(self.slots)
+        run = np.arange(len(row)) - np.searchsorted(row, row)
+        merged = np.full((one_hot.shape[0], run.max(initial=0) + 1, len(ends)), np.inf)
+        for c, (own_ends, own_levels) in enumerate(zip(ends, levels, strict=True)):
+            merged[row, run, c] = own_levels[np.searchsorted(own_ends, run_ends)]
+        lengths = np.zeros(merged.shape[:2])
+        lengths[row, run] = np.diff(run_ends, prepend=0)
+        return merged, lengths * np.isfinite(merged[..., 0])

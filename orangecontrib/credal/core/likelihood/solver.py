@@ -18,6 +18,8 @@ _CONVERGED = 1e-10
 _PATIENCE = 1000
 #: A class with a zero count can never leave weight 0, so the second step mixes in a little of all.
 _NUDGE = 0.02
+#: Two climbs have met when the logs of all their shares are this close.
+_MET = 0.02
 
 
 class Climbs(NamedTuple):
@@ -80,8 +82,10 @@ def _climb_block(
     n_classes = climbs.starts.shape[1]
     _, shares = step((start[:, None] == np.arange(n_classes)).astype(float))
     question, shares = question[is_wanted()], np.maximum(shares[is_wanted()], _NUDGE / n_classes)
-    _, shares = step(shares)
+    value, shares = step(shares)
     for _ in range(_MOST_ROUNDS):
+        is_alone = ~_follows_another(question, value, shares)
+        question, shares = question[is_alone], shares[is_alone]
         before, once = step(shares)
         value, twice = step(once)
         rise, aim = value - before, np.maximum(top.value[question], climbs.floor[question])
@@ -92,6 +96,13 @@ def _climb_block(
         leapt, landed = step(_leap(shares[going], once[going], twice))
         shares = np.where((leapt > value)[:, None], landed, twice)
     top.unfinished[question] = True
+
+
+def _follows_another(question: Ints, value: Floats, shares: Floats) -> Bools:
+    """Return the climbs that have met their question's highest one. `question` is sorted."""
+    highest = np.lexsort((-value, question))[np.searchsorted(question, question)]
+    logs = np.log(np.maximum(shares, _NEGLIGIBLE))
+    return (np.abs(logs - logs[highest]) < _MET).all(axis=1) & (highest != np.arange(len(value)))
 
 
 def _leap(shares: Floats, once: Floats, twice: Floats) -> Floats:

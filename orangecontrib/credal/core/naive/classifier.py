@@ -90,7 +90,7 @@ class NaiveCredal(PriorClassifier):
 
         return joints.lower_plain, judge
 
-    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge]:
+    def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
         (score, by_ends), has_gap = self._by_ends(codes), rows_with(codes, NON_MAR)
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:

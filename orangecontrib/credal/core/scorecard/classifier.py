@@ -65,7 +65,7 @@ class ScorecardCredal(CredalClassifier):
         lower, upper = self._scores(self._pool.one_hot(codes))
         return not_below_best(lower - self.lead, upper) | rows_with(codes, NON_MAR)
 
-    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge]:
+    def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
         lower, upper = self._scores(self._pool.one_hot(codes))
         has_gap = rows_with(codes, NON_MAR)
 

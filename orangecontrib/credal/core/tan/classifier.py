@@ -119,7 +119,7 @@ class TreeCredal(PriorClassifier):
                 self.slots.view(table, feature)[:, MAR_SLOT] = NEUTRAL
         return k, d
 
-    def _quick_judge(self, codes: Codes) -> tuple[Floats, Judge]:
+    def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
         lower, upper = self._looked_up(codes, self._with_mass)
         lower_plain, upper_plain = (
             (lower, upper) if self._local else self._looked_up(codes, self._without_mass)
@@ -139,7 +139,7 @@ class TreeCredal(PriorClassifier):
         return np.maximum(lower_plain, np.finfo(float).min), judge
 
     def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
-        (score, quick), mass = self._quick_judge(codes), np.full(len(codes), self.mass)
+        (score, quick), mass = self._quick_judge(codes, progress), np.full(len(codes), self.mass)
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
             proved, refuted = quick(pairs)

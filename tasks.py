@@ -51,6 +51,8 @@ WEB_ENGINE_PACKAGES = [
     *("libnss3", "libasound2", "libgbm1", "libxcomposite1", "libxdamage1", "libxfixes3"),
     *("libxrandr2", "libxtst6", "libxkbfile1", "libxcb-dri3-0"),
 ]
+#: The tests run the exported workbook in it, and skip that where it is absent.
+OFFICE_PACKAGES = ["libreoffice-calc-nogui"]
 PYTEST = ["-m", "pytest", "-q", "-n", "2", "--dist", "worksteal"]
 CHECKS = [
     [PYTHON, "-m", "ruff", "check", "."],
@@ -73,8 +75,8 @@ def run(command: list[str]) -> None:
         sys.exit(status)
 
 
-def install_qt_libraries(packages: list[str]) -> None:
-    """On Windows and macOS the wheels bring everything. Debian and Ubuntu need these packages."""
+def install_system_packages(packages: list[str]) -> None:
+    """On Windows and macOS the wheels bring Qt's libraries. Debian and Ubuntu need packages."""
     if not shutil.which("dpkg-query"):
         return
     query = ["dpkg-query", "-W", "-f", "${db:Status-Status} ${Package} ${Provides}\n"]
@@ -122,6 +124,11 @@ def can_show_reports() -> bool:
     return bool(screen) and os.geteuid() != 0
 
 
+def can_install_office() -> bool:
+    """One test needs it, which is no reason to ask a user for root's rights."""
+    return os.name != "nt" and os.geteuid() == 0 and not shutil.which("soffice")
+
+
 def web_engine_pins(qt: str) -> list[str]:
     """Ask for the WebEngine that loads beside this version of Qt, and leave Qt as it is."""
     major, minor = map(int, qt.split(".")[:2])
@@ -144,7 +151,9 @@ def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036  (this script may be run by any Python)
         sys.exit("Orange3-Credal needs Python 3.11 or later.")
     with_reports = task == "demo" and can_show_reports()
-    install_qt_libraries(QT_PACKAGES + WEB_ENGINE_PACKAGES if with_reports else QT_PACKAGES)
+    install_system_packages(QT_PACKAGES + WEB_ENGINE_PACKAGES if with_reports else QT_PACKAGES)
+    if task == "test" and can_install_office():
+        install_system_packages(OFFICE_PACKAGES)
     if task == "test-oldest":
         if sys.version_info >= (3, 13):
             sys.exit("The oldest libraries need Python 3.11 or 3.12; run this task with one.")

@@ -3,7 +3,7 @@
 from orangecontrib.credal import ScorecardLearner
 from tests.markdown import markdown_table
 from tests.measuring import best_times, peak_megabytes
-from tests.studies.scorecard import forest
+from tests.studies.peers import PEERS
 from tests.synthetic import synthetic, with_noise
 
 
@@ -13,7 +13,7 @@ def numeric_rows(n_rows, n_features=20):
 
 def scorecard(_folder):
     data, models = numeric_rows(20_000), {}
-    learners = {"ours": ScorecardLearner(), "forest": forest()}
+    learners = {"ours": ScorecardLearner(), "forest": PEERS["Random forest"]()}
     fit = best_times(
         {name: lambda n=name: models.update({n: learners[n](data)}) for name in learners}, 1
     )

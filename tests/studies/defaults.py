@@ -1,15 +1,13 @@
-"""The tables of doc/accuracy.md: the learners with their default settings."""
+"""The tables of doc/accuracy.md: the papers' learners with their default settings."""
 
 import warnings
 
 import numpy as np
 import pandas as pd
-from Orange.classification import NaiveBayesLearner
 
 from orangecontrib.credal import (
     LNCCLearner,
     NCCLearner,
-    ScorecardLearner,
     TANCLearner,
     TANLearner,
     caution_curve,
@@ -39,11 +37,9 @@ OTHER_SETS = (
 def todays_defaults(data):
     warnings.simplefilter("ignore")
     learners = {
-        "Scorecard": ScorecardLearner(),
         "NCC": NCCLearner(),
         "TANC": TANCLearner(),
         "LNCC": LNCCLearner(),
-        "Naive Bayes": NaiveBayesLearner(),
         "TAN": TANLearner(),
         "mdl": TANCLearner(structure="mdl"),
         "chow-liu": TANCLearner(structure="chow-liu"),
@@ -66,23 +62,6 @@ def flagged(folder):
     return markdown_table(
         ['Flagged rows, "cautious" / "mdl"', "All MAR", "nonMAR in training", "nonMAR in both"],
         rows,
-    )
-
-
-def defaults(runs):
-    learners, scores = (
-        ["Scorecard", "NCC", "TANC", "LNCC", "Naive Bayes", "TAN"],
-        ["determinacy", "single_accuracy", "discounted_accuracy", "u65", "u80"],
-    )
-    rows = [
-        [learner, *(column(runs, learner, score).mean() for score in scores)]
-        for learner in learners
-    ]
-    by_set = [[name, *run["scores"].loc[learners, "u65"]] for name, run in runs.items()]
-    return (
-        markdown_table([f"Mean of {len(runs)} sets", *scores], rows)
-        + "\n"
-        + markdown_table(["u65", *learners], by_set)
     )
 
 

@@ -13,7 +13,6 @@ from .datasets import paper_sets
 from .defaults import (
     OTHER_SETS,
     abstaining,
-    defaults,
     flagged,
     like_determinacy,
     structure_rules,
@@ -61,7 +60,6 @@ def main():
         "table_1": table_1(folder),
         "table_2": table_2(folder),
         "flagged": flagged(folder),
-        "defaults": defaults(today),
         "structure_rules": structure_rules({"paper sets": today, "other sets": others}),
         "lncc": like_determinacy(today, "LNCC", "LNCC"),
         "baseline": like_determinacy(today, "TAN", "Abstaining naive Bayes")

@@ -195,8 +195,8 @@ def _range_of_many(model: Description, with_variance: bool) -> list[str]:
     if has_marks(model):
         found.append(
             "A blank in a feature marked ✱ may hide any value: in each of its tables, take the "
-            f"least difference of points{' and the greatest sum of variances' * with_variance} that "
-            "it could have."
+            f"least difference of points{' and the greatest sum of variances' * with_variance} "
+            "that it could have."
         )
     if uses_bounds(model):
         end = "Low" if with_variance else "Lead"

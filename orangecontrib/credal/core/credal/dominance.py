@@ -62,7 +62,7 @@ class CredalClassifier(ABC):
         """Return a score that puts each row's likely winner first, and a judge of these rows."""
 
     def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge] | None:
-        """As `_judge`, on the rows as they are. It spares most sparse rows from being written out."""
+        """As `_judge`, but it spares most sparse rows from being written out."""
         return None
 
     @abstractmethod

@@ -1,30 +1,35 @@
-"""The tables, folds and rivals of the additive model's study."""
+"""The tables, folds and rivals by which the learners are compared."""
 
 import pickle
 import time
 from typing import NamedTuple
 
 import numpy as np
-from Orange.classification import LogisticRegressionLearner, SklLearner, XGBClassifier
+from Orange.classification import (
+    LogisticRegressionLearner,
+    NaiveBayesLearner,
+    RandomForestLearner,
+    SklLearner,
+    XGBClassifier,
+)
 from Orange.data import DiscreteVariable, Domain, Table
 from Orange.preprocess import Normalize
 
-from orangecontrib.credal import ScorecardLearner, predict_set
+from orangecontrib.credal import predict_set
 from orangecontrib.credal.core.common.folds import deal_folds
 from orangecontrib.credal.core.common.scores import utility
 from orangecontrib.credal.core.decisions.calibration import calibrate
 from orangecontrib.credal.deciding.rules.utility import utility_sets
 
 from .datasets import public_sets
-from .scorecard import forest
 
 N_FOLDS = 5
 PEERS = {
-    "Scorecard": ScorecardLearner,
-    "Logistic": lambda: LogisticRegressionLearner(
+    "Naive Bayes": NaiveBayesLearner,
+    "Logistic regression": lambda: LogisticRegressionLearner(
         max_iter=1000, preprocessors=[*SklLearner.preprocessors, Normalize()]
     ),
-    "Forest": forest,
+    "Random forest": lambda: RandomForestLearner(n_estimators=100, random_state=0),
     "XGBoost": lambda: XGBClassifier(n_estimators=150, max_depth=4, learning_rate=0.06, n_jobs=1),
 }
 

@@ -32,7 +32,23 @@ def test_who_gets_web_engine(monkeypatch, task, user, display, expected):
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     monkeypatch.setattr(tasks, "run", lambda _command: None)
     monkeypatch.setattr(tasks, "install_package", lambda *_: None)
-    monkeypatch.setattr(tasks, "install_qt_libraries", libraries.extend)
+    monkeypatch.setattr(tasks, "install_system_packages", libraries.extend)
     monkeypatch.setattr(tasks, "install_web_engine", lambda: installs.append(task))
     tasks.main()
     assert len(installs) == libraries.count("libnss3") == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Debian's packages are installed")
+@pytest.mark.parametrize(
+    ("task", "user", "expected"), [("test", 0, True), ("test", 1000, False), ("demo", 0, False)]
+)
+def test_who_gets_libreoffice(monkeypatch, task, user, expected):
+    packages = []
+    monkeypatch.setattr(sys, "argv", ["tasks.py", task])
+    monkeypatch.setattr(os, "geteuid", lambda: user)
+    monkeypatch.setattr(tasks.shutil, "which", lambda _program: None)
+    monkeypatch.setattr(tasks, "run", lambda _command: None)
+    monkeypatch.setattr(tasks, "install_package", lambda *_: None)
+    monkeypatch.setattr(tasks, "install_system_packages", packages.extend)
+    tasks.main()
+    assert any("libreoffice" in name for name in packages) == expected

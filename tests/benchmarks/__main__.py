@@ -4,7 +4,18 @@ import argparse
 import warnings
 from pathlib import Path
 
-from . import additive, arff, decisions, inference, monitoring, reasons, scorecard, speed, tables
+from . import (
+    additive,
+    arff,
+    corners,
+    decisions,
+    inference,
+    monitoring,
+    reasons,
+    scorecard,
+    speed,
+    tables,
+)
 
 PARTS = {
     part.__name__: part
@@ -15,7 +26,7 @@ PARTS = {
         *(inference.training_rows_with_gaps, inference.silences),
         *(additive.additive, additive.additive_scale),
         *(scorecard.scorecard, decisions.decisions, decisions.groups, reasons.reasons),
-        monitoring.checks,
+        *(monitoring.checks, corners.many_costs, corners.wide_changes, corners.wide_arcs),
     )
 }
 

@@ -13,18 +13,23 @@ from Orange.preprocess import Continuize, Impute, Normalize, PreprocessorList
 from Orange.projection import PCA
 
 from orangecontrib.credal import (
+    AdditiveLearner,
+    Costs,
     CredalWarning,
     DecisionLearner,
     LNCCLearner,
+    MissLimit,
     NCCLearner,
     ScorecardLearner,
     TANCLearner,
+    TANLearner,
     Utility,
     mark_non_mar,
     predict_set,
     single_changes,
     what_if,
 )
+from orangecontrib.credal.explain import changes
 from tests.tables import changed, save, table
 
 HEART = Table("heart_disease")
@@ -306,3 +311,52 @@ def test_a_model_with_no_imputer_gets_the_changes_without_blanks():
     assert found["value"].notna().all()
     with pytest.raises(ValueError, match=r"cannot answer a row with a gap\. Fill the gaps in"):
         what_if(model, data[70], {"petal width": None})
+
+
+@pytest.mark.filterwarnings("ignore::orangecontrib.credal.CredalWarning")
+@pytest.mark.parametrize(
+    "learner",
+    [
+        AdditiveLearner(alpha=0.5),
+        AdditiveLearner(max_features=4),
+        ScorecardLearner(),
+        TANCLearner(structure="mdl"),
+        TANLearner(),
+        DecisionLearner(AdditiveLearner(), MissLimit(0.2), folds=3),
+        DecisionLearner(NCCLearner(), Costs({"1": {"0": 3}}, undecided=0.4)),
+    ],
+    ids=repr,
+)
+def test_changes_taken_a_cell_at_a_time_are_those_of_whole_rows(learner, monkeypatch):
+    data = mark_non_mar(HEART, ["thal", "max HR"], training=False)
+    X, rng = data.X[:6].copy(), np.random.default_rng(0)
+    X[2:][rng.random(X[2:].shape) < 0.2] = np.nan
+    X[5, data.domain.index("max HR")] = np.nan
+    model, rows, quick, were_quick = (
+        learner(data),
+        changed(data[:6], X=X),
+        changes._quick_answers,
+        [],
+    )
+
+    def watched(*arguments):
+        were_quick.append((answers := quick(*arguments)) is not None)
+        return answers
+
+    monkeypatch.setattr(changes, "_quick_answers", watched)
+    found = [single_changes(model, row) for row in rows]
+    assert all(were_quick)
+    assert sum(map(len, found))
+    monkeypatch.setattr(changes, "_quick_answers", lambda *_: None)
+    for row, own in zip(rows, found, strict=True):
+        pd.testing.assert_frame_equal(own, single_changes(model, row))
+
+
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_a_rule_s_outer_intervals_are_not_taken_for_unfamiliar(offset):
+    x = offset + np.arange(100.0)
+    domain = Domain([ContinuousVariable("x")], DiscreteVariable("y", ["low", "high"]))
+    data = Table.from_numpy(domain, x[:, None], x >= offset + 50)
+    model = DecisionLearner(NCCLearner(), Utility())(data)
+    assert single_changes(model, data[0])["change"].tolist() == [f"x ≥ {offset + 49.5}"]
+    assert single_changes(model, data[99])["change"].tolist() == [f"x < {offset + 49.5}"]

@@ -98,12 +98,12 @@ def largest_distances(found):
     return markdown_table(["The additive model against", "Ahead / behind", "Worst", "Best"], rows)
 
 
-def tiny(tables, cache):
+def tiny(tables, _cache):
     """Every table is cut to 40 rows of training, and up to 400 others are predicted."""
     names, scores = ("Additive model", "Scorecard", "NCC", "LNCC", "TANC"), []
     for case in tables:
         order = np.random.default_rng(0).permutation(len(case.data))
-        if len(order) >= 100:
+        if len(order) >= 100 and len(set(case.data.Y[order[:40]])) > 1:
             train, test = case.data[order[:40]], case.data[order[40:440]]
             results = evaluate(train, [LEARNERS[name]() for name in names], test_data=test)
             scores.append(decided_and_wrong(results))

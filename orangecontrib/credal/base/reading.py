@@ -11,7 +11,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import DiscreteVariable, Domain, Table
+from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ..core.common.arrays import Bools, Floats, Ints, blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
@@ -74,6 +74,15 @@ class Guesses(NamedTuple):
         place = {value: index for index, value in enumerate(other.values)}
         places = np.array([place.get(value, -1) for value in own.values], dtype=int)
         return Guesses(places[self.best], spread(self.probabilities, list(own.values), other))
+
+
+#: Given rows and columns, the sets of the first row with each of those cells put into it in turn.
+VariantSets: TypeAlias = Callable[[Ints, Ints, Progress], Bools]
+
+
+def own_sets(sets: Bools, _probabilities: Floats, _bounds: object) -> Bools:
+    """The `Decide` of a model under no rule."""
+    return sets
 
 
 class Reading:
@@ -288,6 +297,14 @@ class Reading:
         A model from elsewhere imputes its gaps, and does not tell which values it knows.
         """
         return [GapTrial(None, [])] * len(self.table)
+
+    def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets] | None:
+        """Return the model's features, and a way to try one change at a time in the first row.
+
+        A change then costs no more in a wide table than in a narrow one. None means that each
+        changed row must be written out.
+        """
+        return None
 
     def remedies(self) -> dict[str, str]:
         """Return, by cause, what would decide more rows where the usual advice does not."""

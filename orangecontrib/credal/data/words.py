@@ -81,9 +81,12 @@ def text_of(variable: Variable, cell: float) -> str:
     """Return a cell as one would type it. Orange would round a number to the column's decimals."""
     if isnan(cell):
         return BLANK
-    return (
-        str(variable.str_val(cell)) if variable.is_discrete or variable.is_time else f"{cell:.12g}"
-    )
+    is_named = variable.is_discrete or variable.is_time
+    return str(variable.str_val(cell)) if is_named else number_text(cell)
+
+
+def number_text(number: float) -> str:
+    return f"{number:.12g}"
 
 
 def condition(feature: str, value: str) -> str:

@@ -1,11 +1,12 @@
 """A rule's answers for the rows of a table, and their reasons."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from Orange.base import Model
+from Orange.data import Variable
 
 from ..base.explanation import (
     MORE_CASES,
@@ -16,7 +17,7 @@ from ..base.explanation import (
     unfamiliar_reason,
     worth_measuring,
 )
-from ..base.reading import Guesses, Reading, offers
+from ..base.reading import Decide, Guesses, Reading, VariantSets, offers, own_sets
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.decisions.sets import top_class
@@ -145,6 +146,10 @@ class RuleReading(Reading):
     ) -> Bools:
         ends = bounds() if self._fitted.rule.NEEDS_BOUNDS else (probabilities, probabilities)
         return self._fitted.sets(Forecast(self._names, sets, probabilities, *ends), no_progress)
+
+    def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets] | None:
+        is_plain = decide is own_sets and not self._is_doubted.any()
+        return self._base.variants(self._decide) if is_plain else None
 
     def _base_doubts(self, rows: Forecast, chosen: Ints, progress: Progress) -> dict[int, Reason]:
         """Return the base's own reasons, for the rows that it leaves open under any such rule."""

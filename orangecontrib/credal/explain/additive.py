@@ -17,7 +17,7 @@ from ..base.explanation import (
     checked_pair,
     no_evidence,
 )
-from ..base.reading import SHOWN_LEVEL, Decide
+from ..base.reading import SHOWN_LEVEL, Decide, own_sets
 from ..core.additive.classifier import Rows, line_contrasts, line_values, reach
 from ..core.additive.layout import dense_columns
 from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
@@ -27,7 +27,7 @@ from ..core.reasons import additive as findings
 from ..core.reasons.diagnosis import Diagnosis, ranked
 from ..core.reasons.marks import Marks, fewest_needed
 from ..data.words import condition, counted, percent, text_of, told_apart
-from .gaps import gap_trials, marks_reason, measurement, own_sets
+from .gaps import gap_trials, marks_reason, measurement
 from .reasons import about_probable, balanced_reason, thin_reason, with_classes
 
 
@@ -44,7 +44,7 @@ def try_gaps(named: NamedLines, rows: Rows, decide: Decide, progress: Progress) 
 
 
 def _try_block(named: NamedLines, rows: Rows, decide: Decide, progress: Progress) -> list[GapTrial]:
-    sets_of, classifier = partial(_sets, named, decide), named.classifier
+    sets_of, classifier = partial(final_sets, named, decide), named.classifier
 
     @cache
     def values(feature: int) -> list[str]:
@@ -64,7 +64,7 @@ def _try_block(named: NamedLines, rows: Rows, decide: Decide, progress: Progress
     return gap_trials(measurements, blames, chance_with_all)
 
 
-def _sets(named: NamedLines, decide: Decide, rows: Rows, progress: Progress) -> Bools:
+def final_sets(named: NamedLines, decide: Decide, rows: Rows, progress: Progress) -> Bools:
     sets = named.sets(rows, progress)
     if decide is own_sets:
         return sets
@@ -78,7 +78,7 @@ def _blame_marks(
 
     def decides(chosen: Ints, cleared: Bools, report: Progress) -> Bools:
         trial = Rows(rows.cells[chosen], is_hidden[chosen] & ~cleared)
-        return np.asarray(_sets(named, decide, trial, report).sum(axis=1) == 1)
+        return np.asarray(final_sets(named, decide, trial, report).sum(axis=1) == 1)
 
     needed = fewest_needed(decides, is_hidden, np.arange(is_hidden.shape[1]), progress)
     return {

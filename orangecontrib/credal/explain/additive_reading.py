@@ -1,21 +1,22 @@
 """A table as an additive model reads it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from Orange.base import Model
-from Orange.data import Table
+from Orange.data import Table, Variable
 
 from ..base.additive import NamedLines
 from ..base.explanation import MORE_CASES, Explanation, GapTrial, Reason
 from ..base.factors import Weights, among_own_classes
-from ..base.reading import Decide, Guesses, Reading
+from ..base.reading import Decide, Guesses, Reading, VariantSets, own_sets
 from ..core.additive.classifier import Rows, line_values
-from ..core.additive.layout import dense_columns
+from ..core.additive.layout import Variants, dense_columns
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress
-from .additive import AdditiveExplainer, try_gaps
+from .additive import AdditiveExplainer, final_sets, try_gaps
 
 
 class AdditiveReading(Reading):
@@ -73,6 +74,16 @@ class AdditiveReading(Reading):
 
     def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
         return try_gaps(self._named, self._rows, decide, progress)
+
+    def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets]:
+        named, (cells, non_mar) = self._named, self._rows
+        cells = dense_columns(cells, np.arange(len(named.features)))
+
+        def sets(rows: Ints, features: Ints, progress: Progress) -> Bools:
+            changed = Variants(cells[0], features, cells[rows, features])
+            return final_sets(named, decide, Rows(changed, non_mar), progress)
+
+        return named.features, sets
 
     def remedies(self) -> dict[str, str]:
         return {"few cases": f"{MORE_CASES}, or raise α and lower the least odds."}

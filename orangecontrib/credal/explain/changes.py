@@ -10,14 +10,16 @@ from Orange.base import Model
 from Orange.data import Instance, Table, Variable
 
 from ..base.model import read
-from ..base.reading import NoGapsError
-from ..core.common.arrays import Floats, reported_blocks
+from ..base.reading import NoGapsError, training_domain
+from ..core.common.arrays import Floats, Ints, distinct_rows, reported_blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.cells import Cells
+from ..data.matching.planner import Plan
+from ..data.matching.steps import only_read
 from ..data.notices import collect, notify
 from ..data.tables import one_row
 from ..data.words import BLANK, condition, quoted, text_of
-from ..prediction import predict_set, prediction_of
+from ..prediction import SetPrediction, prediction_of
 from .editing import EditableRow, OneHotColumns, Value
 from .numbers import (
     Stretch,
@@ -168,12 +170,14 @@ def _answers(
         for block, report in reported_blocks(len(places), len(editable.cells), progress):
             with collect():  # they would speak of rows that the user never gave
                 rows = editable.each_changed(places[block], cells[block])
-                found += predict_set(model, rows, callback=report).labels()
+                found += prediction_of(read(model, rows), False, False, False, report).labels()
         return found
 
     places = [own.place for own in columns for _ in own.trials]
     cells = [stretch.tried for own in columns for stretch in own.trials]
-    if_tried = iter(answered(places, cells, part_of(progress, 0, 0.8)))
+    trying = part_of(progress, 0, 0.8)
+    quick = _quick_answers(model, editable, np.array(places), np.array(cells), trying)
+    if_tried = iter(answered(places, cells, trying) if quick is None else quick)
     try:
         places = [own.place for own in columns]
         if_blank = answered(places, [np.nan] * len(places), part_of(progress, 0.8, 1))
@@ -182,6 +186,41 @@ def _answers(
     progress(1)
     pairs = zip(columns, if_blank, strict=True)
     return [[*islice(if_tried, len(own.trials)), blank] for own, blank in pairs]
+
+
+def _quick_answers(
+    model: Model, editable: EditableRow, places: Ints, cells: Floats, progress: Progress
+) -> list[_Classes] | None:
+    """Read all columns' n-th trials as one row, and let the model take them a cell at a time.
+
+    That needs a model of ours whose features each come from a column of their own.
+    """
+    if editable.one_hots or not len(places):
+        return None
+    rows = 1 + np.arange(len(places)) - np.searchsorted(places, places)
+    X = np.tile(editable.cells, (rows.max() + 1, 1))
+    X[rows, places] = cells
+    with collect():
+        reading = read(model, editable.with_rows(X))
+        if (found := reading.variants()) is None or not found[0]:
+            return None
+    (features, sets_of), plan = found, Plan(editable.table.domain, training_domain(model))
+    sources = [only_read(plan.step(feature)) for feature in features]
+    own = {
+        editable.places.get(source.own.name, -1) if source else -1: j
+        for j, source in enumerate(sources)
+    }
+    if -1 in own or len(own) < len(features):
+        return None
+    changed = np.array([own.get(place, -1) for place in places.tolist()])
+    # A column that the model does not use leaves the row as it is.
+    sets = sets_of(np.where(changed < 0, 0, rows), changed.clip(0), progress)
+    first, twin = distinct_rows(sets)
+    distinct = SetPrediction(
+        reading.for_user(sets[first]), reading.class_var, np.zeros(len(first), bool)
+    )
+    labels = distinct.labels()
+    return [labels[k] for k in twin.tolist()]
 
 
 def _changes(editable: EditableRow, column: _Column, answers: list[_Classes]) -> Iterator[Change]:

@@ -89,7 +89,10 @@ class EditableRow:
         X = np.tile(self.cells, (len(places), 1))
         for row, place, cell in zip(X, places, cells, strict=True):
             self._set(row, place, cell)
-        return copied(self.table[np.zeros(len(places), dtype=int)], self.table.domain, X=X)
+        return self.with_rows(X)
+
+    def with_rows(self, X: Floats) -> Table:
+        return copied(self.table[np.zeros(len(X), dtype=int)], self.table.domain, X=X)
 
     def _set(self, row: Floats, place: int, cell: float) -> None:
         """A one-hot column takes the others of its feature along: off, or blank."""

@@ -8,13 +8,14 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
+from Orange.data import Variable
 
 from ..base.explanation import GapTrial, Measurement, Reason
 from ..base.family import CodedModel, FamilyReading
-from ..base.reading import Decide
-from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
+from ..base.reading import Decide, VariantSets, own_sets
+from ..core.common.arrays import Bools, Floats, Ints, distinct_rows, reported_blocks
 from ..core.common.progress import Progress, part_of, pulse
-from ..core.counting.codes import Codes
+from ..core.counting.codes import Codes, variants
 from ..core.credal.dominance import CredalClassifier
 from ..core.decisions.sets import top_class
 from ..core.reasons.marks import Marks, MarkTrials
@@ -23,11 +24,6 @@ from ..data.words import quoted
 
 #: One gap is named if measuring it decides the row with this chance, and all of them with that.
 _NEARLY_SURE, _LIKELY = 0.9, 0.5
-
-
-def own_sets(sets: Bools, _probabilities: Floats, _bounds: object) -> Bools:
-    """The `Decide` of a model under no rule."""
-    return sets
 
 
 def try_gaps(coded: CodedModel, codes: Codes, decide: Decide, progress: Progress) -> list[GapTrial]:
@@ -78,7 +74,7 @@ def _sets(
     coded: CodedModel,
     decide: Decide,
     classifier: CredalClassifier | None,
-    codes: Ints,
+    codes: Codes,
     progress: Progress,
 ) -> Bools:
     """Return the final sets of coded rows, with a column per declared class."""
@@ -145,3 +141,17 @@ def measurement(
 class GapReading(FamilyReading):
     def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
         return try_gaps(self.coded, self.codes, decide, progress)
+
+    def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets]:
+        coded, codes = self.coded, np.asarray(self.codes)
+        classifier = coded.classifier if coded.is_credal else None
+
+        def sets(rows: Ints, features: Ints, progress: Progress) -> Bools:
+            # Many values share a code, and the row's own code is the same change in any feature.
+            cells = np.column_stack([features, codes[rows, features]])
+            cells[cells[:, 1] == codes[0, features]] = -1
+            first, twin = distinct_rows(cells)
+            changed = variants(codes, rows[first], features[first])
+            return _sets(coded, decide, classifier, changed, progress)[twin]
+
+        return coded.encoder.features, sets

@@ -17,7 +17,7 @@ from ..data.cells import Cells
 from ..data.matching.planner import Plan
 from ..data.matching.sources import is_imputed
 from ..data.matching.steps import Computed, Opaque, Read, Step, leaves
-from ..data.words import text_of
+from ..data.words import number_text, text_of
 from .editing import cell_of, feature_steps
 
 #: A column that the model does not cut is tried at about this many values.
@@ -71,12 +71,20 @@ def stretches(variable: Variable, cuts: Iterable[float]) -> list[Stretch]:
     Printing rounds a cut, so only trying the printed value tells on which side it falls.
     """
     cuts = sorted(set(cuts))
-    shown = [cell_of(variable, text_of(variable, cut)) for cut in cuts]
+    shown = _as_printed(variable, cuts)
     found, ends = [], [-np.inf, *shown, np.inf]
+    # The outer intervals are tried just past their cuts, as a rule doubts any far value.
+    step = 1e-9 * (max(map(abs, cuts), default=0) or 1)
     for place, cut in enumerate(cuts):
-        below = (cuts[place - 1] + cut) / 2 if place else cut - abs(cut) - 1
+        below = (cuts[place - 1] + cut) / 2 if place else cut - step
         found += [Stretch(ends[place], shown[place], below), Stretch(*[shown[place]] * 3)]
-    return [*found, Stretch(ends[-2], np.inf, cuts[-1] + abs(cuts[-1]) + 1)] if cuts else []
+    return [*found, Stretch(ends[-2], np.inf, cuts[-1] + step)] if cuts else []
+
+
+def _as_printed(variable: Variable, cells: Iterable[float]) -> list[float]:
+    if variable.is_time:
+        return [cell_of(variable, text_of(variable, cell)) for cell in cells]
+    return [float(number_text(cell)) for cell in cells]
 
 
 def seen_values(variable: Variable, tables: Iterable[Cells]) -> Floats:
@@ -92,7 +100,7 @@ def grid(variable: Variable, seen: Floats) -> list[Stretch]:
         unit = max(_unit(variable, seen), 10.0 ** floor(log10(np.ptp(seen) / _GRID) + 0.5))
         steps = np.linspace(ceil(seen[0] / unit), floor(seen[-1] / unit), _GRID + 1)
         seen = np.unique(np.round(steps)) * unit
-    shown = [cell_of(variable, text_of(variable, x)) for x in seen.tolist()]
+    shown = _as_printed(variable, seen.tolist())
     return [Stretch(x, x, x) for x in shown] if len(shown) > 1 else []
 
 
@@ -122,8 +130,7 @@ def value_within(
     ends = np.array([2 * x for x in (low, high) if np.isfinite(x)])
     unit = _unit(variable, np.append(seen, ends if len(seen) < 2 else []))
     nearest, away = (floor(high / unit), -1) if is_below else (ceil(low / unit), 1)
-    for step in (nearest, nearest + away):
-        value = cell_of(variable, text_of(variable, step * unit))
+    for value in _as_printed(variable, [nearest * unit, (nearest + away) * unit]):
         if low < value < high or (value, value) in (first[:2], last[:2]):
             return value
     return None

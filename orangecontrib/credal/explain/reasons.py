@@ -20,6 +20,7 @@ from ..base.explanation import (
     worth_measuring,
 )
 from ..base.family import CodedModel
+from ..base.reading import own_sets
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.logs import softmax, with_infinities
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
@@ -29,7 +30,7 @@ from ..core.reasons.diagnosis import CountsBehind, Diagnosis, balanced_or_thin, 
 from ..data.tables import as_table, one_row
 from ..data.words import amount, condition, counted, percent, quoted
 from ..prediction import CautiousModel
-from .gaps import blame_marks, own_sets, try_gaps
+from .gaps import blame_marks, try_gaps
 
 
 class ExplainingModel(CautiousModel):

@@ -1,6 +1,7 @@
 """Finds where rows fall on the lines, for the fit and for predictions alike."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,8 +11,29 @@ from scipy import sparse
 from ..common.arrays import Floats, Ints, stored_rows
 from .lines import Axis
 
-#: Rows × features, as an array or a CSR matrix. A category holds codes, and NaN is a gap.
+#: Rows × features, as an array, a CSR matrix or `Variants`. A category holds codes; NaN is a gap.
 Cells: TypeAlias = Any
+
+
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """Copies of one row, each with one cell changed. They take no room for the other cells."""
+
+    usual: Floats
+    features: Ints
+    values: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.values), len(self.usual)
+
+    def __getitem__(self, chosen: Any) -> Any:
+        """Take some rows; or `[:, features]`, as an array."""
+        if not isinstance(chosen, tuple):
+            return Variants(self.usual, self.features[chosen], self.values[chosen])
+        columns = np.asarray(chosen[1])
+        is_changed = self.features[:, None] == columns
+        return np.where(is_changed, self.values[:, None], self.usual[columns])
 
 
 class Position(NamedTuple):
@@ -114,22 +136,28 @@ class Layout:
 
     def entries_per_row(self, cells: Cells) -> int:
         """Return about how many entries of Φ a row has, to size blocks by."""
-        is_sparse = sparse.issparse(cells)
-        singles = 2 * cells.nnz // max(cells.shape[0], 1) if is_sparse else len(self._features)
+        singles = 2 if isinstance(cells, Variants) else len(self._features)
+        if sparse.issparse(cells):
+            singles = 2 * cells.nnz // max(cells.shape[0], 1)
         return int(1 + 2 * singles + 2 * len(self._paired))
 
     def place(self, cells: Cells) -> Placement:
         n_rows, usual = cells.shape[0], np.zeros(self.starts[-1] * (1 + self._has_sags))
         entries = [(np.zeros((n_rows, 1), dtype=np.int32), np.ones((n_rows, 1)))]
         entries += self._pair_entries(cells)
-        if not sparse.issparse(cells):
+        if isinstance(cells, np.ndarray):
             every = np.arange(len(self._features), dtype=np.int32)
             entries += self._single_entries(dense_columns(cells, self._features), every)
         slots, weights = (np.hstack(part) for part in zip(*entries, strict=True))
         starts = np.arange(n_rows + 1, dtype=np.int32) * slots.shape[1]
         stored = sparse.csr_array((weights.ravel(), slots.ravel(), starts), (n_rows, len(usual)))
         if sparse.issparse(cells):
-            stored = stored + self._beyond_zero(sparse.csr_array(cells[:, self._features]), usual)
+            own = sparse.csr_array(cells[:, self._features])
+            stored = stored + self._beyond(np.zeros(own.shape[1]), own, usual)
+        elif isinstance(cells, Variants):
+            lines = np.argsort(self._features)[cells.features]
+            own = sparse.csr_array((cells.values, lines, np.arange(n_rows + 1)), cells.shape)
+            stored = stored + self._beyond(cells.usual[self._features], own, usual)
         return Placement(stored, usual)
 
     def _single_entries(self, values: Floats, lines: Ints) -> list[tuple[Ints, Floats]]:
@@ -151,13 +179,13 @@ class Layout:
             for second, other_weight in seconds
         ]
 
-    def _beyond_zero(self, cells: sparse.csr_array, usual: Floats) -> sparse.csr_array:
-        """Write the weights of a row of zeros to `usual`, and return what the stored cells add."""
+    def _beyond(self, row: Floats, cells: sparse.csr_array, usual: Floats) -> sparse.csr_array:
+        """Write the weights of `row` to `usual`, and return what the stored cells change in it."""
         cells.sum_duplicates()
         lines = cells.indices
-        at_zero = self._single_entries(np.zeros(cells.shape[1]), np.arange(cells.shape[1]))
+        unchanged = self._single_entries(row, np.arange(cells.shape[1]))
         entries = self._single_entries(cells.data.astype(float), lines)
-        for slot, weight in at_zero:
+        for slot, weight in unchanged:
             usual[slot] += weight
             entries.append((slot[lines], -weight[lines]))
         slots, weights = (np.concatenate(part) for part in zip(*entries, strict=True))

@@ -101,6 +101,12 @@ def from_columns(columns: Callable[[int], Ints], n_rows: int, n_features: int) -
     return SparseCodes(usual, sparse.csc_array(entries, shape=(n_rows, n_features)).tocsr())
 
 
+def variants(codes: Ints, rows: Ints, features: Ints) -> SparseCodes:
+    """Return copies of the first row, each with one feature's code taken from one of the rows."""
+    entries = codes[rows, features], features, np.arange(len(rows) + 1)
+    return SparseCodes.of(codes[0], sparse.csr_array(entries, (len(rows), codes.shape[1])))
+
+
 def column_of(codes: Codes, feature: int) -> Ints:
     return codes.column(feature) if isinstance(codes, SparseCodes) else codes[:, feature]
 

@@ -85,11 +85,8 @@ def fill(widget, data):
             with batch.unlocked():
                 batch.X[::2, features.index(data.domain["cholesterol"])] /= 38.7
                 batch.X[5, 0] = 450
-        widget.by_column, widget.time_column, widget.retunes = (
-            features[1].name,
-            features[0].name,
-            True,
-        )
+            widget.time_column = "age"
+        widget.by_column, widget.retunes = features[1].name, True
         model = DecisionLearner(AdditiveLearner(), MissLimit(0.15))(data[::2])
         send(widget, model=model, data=batch)
     elif widget.name == "Worklist":

@@ -4,30 +4,54 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from AnyQt.QtCore import QRectF
+from AnyQt.QtGui import QFont, QTextDocument
 from Orange.canvas.config import Config
 from orangecanvas.application import examples
 from orangecanvas.scheme import Scheme
 
-from orangecontrib.credal import TANCLearner, evaluate
+from orangecontrib.credal import Costs, ErrorLimit, MissLimit, TANCLearner, evaluate, export
 from orangecontrib.credal.tutorials.headless import DEMO, FOLDER, registry, run_workflow
 
 EXAMPLES = sorted(FOLDER.glob("*.ows"))
+#: What the toolbox leaves of Orange's default window.
+IN_VIEW = QRectF(0, 0, 680, 600)
 
 
 @contextmanager
-def example(prefix):
-    """Each example is annotated, and runs cleanly."""
+def example(prefix, warns=None):
+    """Each example runs cleanly, and all of its notes can be read as it opens."""
     with run_workflow(next(path for path in EXAMPLES if path.name.startswith(prefix))) as workflow:
-        assert workflow.scheme.annotations
+        assert_notes_fit(workflow.scheme)
         assert workflow.errors() == []
-        assert [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active] == []
+        warnings = [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active]
+        assert [warns in text for text in warnings] == [True] if warns else not warnings
         yield workflow
+
+
+def assert_notes_fit(scheme):
+    assert scheme.annotations
+    for note in scheme.annotations:
+        area, text = QRectF(*note.rect), QTextDocument(note.text)
+        font = QFont(note.font["family"])
+        font.setPixelSize(note.font["size"])
+        text.setDefaultFont(font)
+        text.setTextWidth(area.width() - 8)
+        assert text.size().height() + 8 <= area.height(), note.text
+        assert IN_VIEW.contains(area), note.text
 
 
 def test_orange_lists_the_examples():
     listed = {workflow.abspath() for workflow in examples.workflows(Config())}
-    assert len(EXAMPLES) == 7
+    assert len(EXAMPLES) == 8
     assert listed >= set(map(str, EXAMPLES))
+
+
+def test_the_toolbox_follows_the_job():
+    names = [widget.name for widget in registry().widgets("Credal")]
+    learn, look = ["Credal Additive Model", "Credal Scorecard"], ["Credal Predictions"]
+    assert names[:4] == [*learn, "Decision Rule", *look]
+    assert names[7:11] == ["Worklist", "Export Model", "Model Audit", "NCC"]
 
 
 @pytest.mark.parametrize(
@@ -39,6 +63,11 @@ def test_orange_lists_the_examples():
         ("Credal Scorecard", "Decision Rule", ("Learner", "Learner")),
         ("Credal Scorecard", "Evidence Viewer", ("Model", "Model")),
         ("Decision Rule", "Credal Predictions", ("Model", "Models")),
+        ("Credal Additive Model", "Decision Rule", ("Learner", "Learner")),
+        ("Decision Rule", "Worklist", ("Model", "Model")),
+        ("Decision Rule", "Export Model", ("Model", "Model")),
+        ("Load Model", "Model Audit", ("Model", "Model")),
+        ("File", "Model Audit", ("Data", "Data")),
         ("NCC", "Credal Predictions", ("Model", "Models")),
         ("NCC", "Credal Test and Score", ("Learner", "Learner")),
         ("TANC", "Caution Curve", ("Learner", "Learner")),
@@ -63,30 +92,62 @@ def shown(widget):
     return widget.view.shown_rows, {answers.name: answers.sets for answers in widget.answers}
 
 
-def test_the_demo_keeps_its_limit_and_hands_over_the_rest_with_reasons():
+def test_the_demo_goes_from_training_to_a_worklist_and_an_audit():
     with example(DEMO.name) as workflow:
+        widgets = workflow.widgets
+        model, worklist = widgets["Decision Rule"].model, widgets["Worklist"].data.undecided
+        rows, sets = shown(widgets["Credal Predictions"])
+        findings = widgets["Model Audit"].result.findings
+    assert model.rule == MissLimit(0.1)
+    assert (model.assessment.rows, len(rows)) == (213, 90)
+    assert set(sets["Miss limit"].texts()) == {"healthy", "ill", "healthy or ill"}
+    assert len(worklist) == (~sets["Miss limit"].determinate).sum() < len(rows) / 2
+    assert worklist["Risk of ill"].is_monotonic_decreasing
+    assert all(worklist["Reason"])
+    assert findings.batch.checked
+    assert findings.batch.shifted == ()
+    assert findings.audit.verdict != "broken"
+
+
+def test_the_card_is_short_and_monotone_and_keeps_up_with_a_forest(tmp_path):
+    with example("20") as workflow:
         scores = workflow.widgets["Credal Test and Score"].results.scores()
-        widget = workflow.widgets["Credal Predictions"]
-        rows, sets = shown(widget)
-        worklist = workflow.widgets["Worklist"].input.table
-    assert 1 / 7 < 1 - scores.loc["Naive Bayes", "single_accuracy"] < 1 / 5
-    assert scores.loc["Error limit", "determinacy"] > 0.5
-    assert scores.loc["Error limit", "single_accuracy"] > 0.9
-    assert 0 < len(rows) == len(worklist) == (~sets["Error limit"].determinate).sum() < 60
-    assert all(worklist.get_column("Error limit reason"))
+        points = workflow.widgets["Evidence Viewer"].model.points(("ill", "healthy")).to_frame()
+        export(workflow.widgets["Export Model"].model, card := tmp_path / "card.html")
+    assert len(points) < 50
+    assert points["feature"][points["kind"] != "classes"].nunique() <= 8
+    assert "pair" not in set(points["kind"])
+    for feature, sign in (("major vessels colored", 1), ("ST by exercise", 1), ("max HR", -1)):
+        own = points[(points["feature"] == feature) & (points["value"] != "(blank)")]
+        assert len(own) > 3
+        assert (sign * own["points"]).is_monotonic_increasing
+        assert feature in card.read_text(encoding="utf-8")
+    assert scores.loc["Short model", "u65"] >= scores.loc["Random Forest", "u65"] - 0.02
+
+
+def test_a_month_later_the_audit_finds_the_shift_and_the_broken_promise():
+    with example("30", warns="The promise is broken") as workflow:
+        model = workflow.widgets["Decision Rule"].model
+        findings = workflow.widgets["Model Audit"].result.findings
+    assert model.rule == ErrorLimit(0.1)
+    assert (model.assessment.rows, len(findings.batch.unfamiliar)) == (97, 206)
+    assert "thal" in findings.batch.shifted
+    assert findings.audit.verdict == "broken"
+    assert findings.audit.overall["rate"].item() > 0.1
 
 
 def test_deciding_by_costs_misses_few_ill_patients():
-    with example("20") as workflow:
+    with example("40") as workflow:
         results = workflow.widgets["Credal Test and Score"].results
+        assert workflow.widgets["Decision Rule"].model.rule == Costs({"ill": {"healthy": 10}}, 0.5)
     cost = results.scores()["cost"]
     assert cost["By costs"] < cost["Naive Bayes"] / 2
-    missed = {name: results.set_confusion(name).counts.loc["1", "0"] for name in results.names}
+    missed = {n: results.set_confusion(n).counts.loc["ill", "healthy"] for n in results.names}
     assert missed["By costs"] < 5 < 20 < missed["Naive Bayes"]
 
 
 def test_on_thin_evidence_credal_models_are_wrong_less_often():
-    with example("30") as workflow:
+    with example("50") as workflow:
         answers = {a.name: a for a in workflow.widgets["Credal Predictions"].answers}
     wrong = {name: a.rows("wrong").sum() for name, a in answers.items()}
     assert max(wrong["NCC"], wrong["LNCC"]) < wrong["Naive Bayes"]
@@ -94,7 +155,7 @@ def test_on_thin_evidence_credal_models_are_wrong_less_often():
 
 
 def test_one_arc_saves_the_boys_in_second_class():
-    with example("40") as workflow:
+    with example("60") as workflow:
         rows, sets = shown(widget := workflow.widgets["Credal Predictions"])
         data, params = widget.data, widget.models[1].params
     _, edited = sets.values()
@@ -107,7 +168,7 @@ def test_one_arc_saves_the_boys_in_second_class():
 
 
 def test_selective_gaps_make_naive_bayes_confidently_wrong_while_credal_models_hold_back():
-    with example("50") as workflow:
+    with example("70") as workflow:
         rows, sets = shown(widget := workflow.widgets["Credal Predictions"])
         test, bayes = widget.data, workflow.widgets["Naive Bayes"].model
     # Most women in third class did die, so only the others show the damage.
@@ -121,19 +182,8 @@ def test_selective_gaps_make_naive_bayes_confidently_wrong_while_credal_models_h
         assert sets[name].determinate.mean() > 0.2
 
 
-def test_the_scorecard_keeps_up_with_a_forest():
-    with example("60") as workflow:
-        scores = workflow.widgets["Credal Test and Score"].results.scores()
-        assert (
-            workflow.widgets["Evidence Viewer"].model is workflow.widgets["Credal Scorecard"].model
-        )
-    card, forest = scores.loc["Credal Scorecard"], scores.loc["Random Forest"]
-    assert abs(card["u65"] - forest["u65"]) < 0.03
-    assert card["single_accuracy"] > forest["single_accuracy"]
-
-
 def test_the_curve_hands_on_a_learner_that_reaches_the_aim():
-    with example("70") as workflow:
+    with example("80") as workflow:
         scores = workflow.widgets["Credal Test and Score"].results.scores()
     assert scores.index[0].startswith("NCC (s = ")
     assert scores["single_accuracy"].item() >= 0.9

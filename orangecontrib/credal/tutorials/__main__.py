@@ -1,4 +1,4 @@
-"""Opens the demo on the canvas. With no screen, runs it and prints the scores."""
+"""Opens the demo on the canvas. With no screen, runs it and prints what it finds."""
 
 import os
 import subprocess
@@ -33,11 +33,12 @@ def _print_demo() -> int:
         if errors := workflow.errors():
             print(*errors, sep="\n", file=sys.stderr)
             return 1
-        scores = workflow.widgets["Credal Test and Score"].results.scores()
+        widgets = workflow.widgets
         print(f"No screen, so '{workflow.scheme.title}' ran without the canvas.")
-        print("\nheart_disease, 10-fold cross-validation:\n")
-        print(scores.T.to_string(float_format="{:.3f}".format, na_rep="-"))
-        print("\nOn the patients held back,", workflow.widgets["Credal Predictions"].summary.text())
+        print("\nThe rule:", widgets["Decision Rule"].model.assessment)
+        print("\nThe worklist:", widgets["Worklist"].summary.text())
+        findings = widgets["Model Audit"].result.findings
+        print("\nThe later batch:", findings.batch, findings.audit)
     return 0
 
 

@@ -19,7 +19,7 @@ class OWAdditive(OWLearner):
     name = "Credal Additive Model"
     description = "Adds up a curve of points per feature, and can be made short and monotone."
     icon = icon_path("Additive")
-    priority = 3
+    priority = 10
     keywords = "credal additive model, gam, ebm, scorecard, points, monotone, logistic, cautious"
 
     resizing_enabled = True

@@ -51,7 +51,7 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
     name = "Caution Curve"
     description = "Shows what more caution buys, and outputs a model with the setting you pick."
     icon = icon_path("CautionCurve")
-    priority = 130
+    priority = 560
     keywords = "tune, sweep, accuracy rejection, abstain, coverage, determinacy"
 
     class Outputs:

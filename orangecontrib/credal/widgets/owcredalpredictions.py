@@ -95,7 +95,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     name = "Credal Predictions"
     description = "Shows each row's set of possible classes, how firm it is, and why."
     icon = icon_path("CredalPredictions")
-    priority = 110
+    priority = 200
     keywords = "predict, set, undecided, explain, robustness, probability bounds, what if, reasons"
 
     class Inputs:

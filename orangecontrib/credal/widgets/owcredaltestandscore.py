@@ -46,7 +46,7 @@ class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
     name = "Credal Test and Score"
     description = "Measures and compares classifiers that may answer with several classes."
     icon = icon_path("CredalTestAndScore")
-    priority = 120
+    priority = 220
     keywords = "cross validation, evaluate, determinacy, u65, compare, confusion, cost, per class"
 
     class Inputs(MultiLearnerWidget.Inputs):

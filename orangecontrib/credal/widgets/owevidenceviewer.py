@@ -79,7 +79,7 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
     name = "Evidence Viewer"
     description = "Shows what each value says for one class against another, and how surely."
     icon = icon_path("EvidenceViewer")
-    priority = 65
+    priority = 210
     keywords = "nomogram, points, scorecard, feature importance, log odds, explain model"
 
     class Inputs:

@@ -41,7 +41,7 @@ class OWExportModel(OWSaver):
     name = "Export Model"
     description = "Saves an additive model as a card, a workbook or SQL that works without Orange."
     icon = icon_path("ExportModel")
-    priority = 180
+    priority = 310
     keywords = "save, deploy, sql, database, excel, xlsx, json, html, print, scorecard, model card"
 
     class Inputs:

@@ -71,7 +71,7 @@ class OWMissingness(GroupChoice, BackgroundWidget):
     name = "Missingness"
     description = "Declare which gaps may have a reason, and see which answers depend on that."
     icon = icon_path("Missingness")
-    priority = 210
+    priority = 230
     keywords = "missing values, gaps, mar, mnar, nonmar, unknown, not at random"
 
     class Inputs:

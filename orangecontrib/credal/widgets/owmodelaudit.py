@@ -108,7 +108,7 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
     name = "Model Audit"
     description = "Checks whether new data is like the training data, and the promise still holds."
     icon = icon_path("ModelAudit")
-    priority = 160
+    priority = 400
     keywords = "monitor, drift, shift, stability, psi, validate, fairness, subgroup, recalibrate"
 
     class Inputs:

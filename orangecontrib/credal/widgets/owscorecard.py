@@ -7,7 +7,7 @@ class OWScorecard(OWLearner):
     name = "Credal Scorecard"
     description = "Adds up points for features and pairs, and doubts close calls and thin evidence."
     icon = icon_path("Scorecard")
-    priority = 5
+    priority = 20
     keywords = "credal scorecard, points, additive, interpretable, pairs, cautious, set"
 
     LEARNER = ScorecardLearner

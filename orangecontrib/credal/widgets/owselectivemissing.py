@@ -26,7 +26,7 @@ class OWSelectiveMissing(BackgroundWidget):
     name = "Selective Missing"
     description = "Makes gaps on purpose, to see how a classifier copes when they are not random."
     icon = icon_path("SelectiveMissing")
-    priority = 220
+    priority = 570
     keywords = "simulate, remove values, ampute, missing, mnar, nonmar, mcar"
 
     class Inputs:

@@ -31,7 +31,7 @@ class OWTANViewer(SelectionGuard, BackgroundWidget):
     name = "TAN Viewer"
     description = "Shows which features depend on which, and lets you edit the arcs."
     icon = icon_path("TANViewer")
-    priority = 60
+    priority = 550
     keywords = "tanc, tree, forest, structure, bayesian network, conditional probability, edit arcs"
 
     class Inputs:

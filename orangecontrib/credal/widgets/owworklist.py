@@ -59,7 +59,7 @@ class OWWorklist(OWSaver):
     name = "Worklist"
     description = "Saves the undecided rows as an Excel workbook, riskiest first, with reasons."
     icon = icon_path("Worklist")
-    priority = 170
+    priority = 300
     keywords = "excel, xlsx, save, review, refer, triage, undecided, hand over, print, spreadsheet"
 
     class Inputs:

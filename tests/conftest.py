@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import settings
 from Orange.data import Table
 
@@ -8,3 +9,11 @@ Table.LOCKING = True
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """In any other test the warning is an error, so that a false alarm is noticed."""
+    ignored = pytest.mark.filterwarnings("ignore:.* unlike the training data, and ")
+    for item in items:
+        if item.get_closest_marker("unfamiliar_rows"):
+            item.add_marker(ignored)

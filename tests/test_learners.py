@@ -41,6 +41,7 @@ def as_tables(problem):
 
 
 @pytest.mark.parametrize("seed", range(25))
+@pytest.mark.unfamiliar_rows
 def test_tables_give_the_oracles_sets(seed):
     problem = random_problem(seed, shape="forest", features=(2, 3))
     train, test = as_tables(problem)
@@ -140,6 +141,7 @@ def with_gaps_in_x(n_rows, risk_if_blank, seed=0, risk=0.15):
 @pytest.mark.parametrize(
     "kind", [ScorecardLearner, NCCLearner, TANCLearner, LNCCLearner], ids=lambda kind: kind.name
 )
+@pytest.mark.unfamiliar_rows
 def test_telling_gaps_get_a_warning_whose_cure_works(kind):
     data, test = with_gaps_in_x(1000, 0.85), with_gaps_in_x(300, 0.85, seed=1)
     for rows in (data, changed(data, X=sparse.csr_matrix(data.X))):

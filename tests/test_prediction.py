@@ -184,6 +184,7 @@ def test_saved_reason_columns_keep_their_recipes():
     assert texts(data.transform(domain), "NCC cause") == expected
 
 
+@pytest.mark.unfamiliar_rows
 def test_undecided_rows_saved_for_excel_are_a_worklist(tmp_path):
     columns = {"=f": ["p", "q"], "y": ["=1+1", "b"]}
     model = NCCLearner()(table(columns, [("p", "=1+1"), ("q", "b")] * 9))

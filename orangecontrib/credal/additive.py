@@ -132,7 +132,8 @@ class AdditiveModel(ExplainingModel):
         """Return lower and upper probabilities, with columns as in `predict_set`.
 
         The interval is an estimate, made to hold a row's true probability with the chance `level`.
-        It is wider than `probability_bounds`, and a nonMAR gap widens it further.
+        It is wider than `probability_bounds`, and a nonMAR gap widens it further. `data` and
+        `callback` are as in `predict_set`.
 
         >>> heart = Table("heart_disease")
         >>> lower, upper = AdditiveLearner()(heart).probability_interval(heart[1])
@@ -142,7 +143,10 @@ class AdditiveModel(ExplainingModel):
         return interval_of(self._read(as_table(data)).warned(), level, callback)
 
     def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
-        """Return how firm each answer is. A row is decided above `robustness_threshold`."""
+        """Return how firm each answer is. A row is decided above `robustness_threshold`.
+
+        `data` and `callback` are as in `predict_set`.
+        """
         return self._read(as_table(data)).robustness(callback)
 
     @property
@@ -157,7 +161,7 @@ class AdditiveModel(ExplainingModel):
         )
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
-        """Return every line's points for one class against a rival; by default the two largest.
+        """Return every line's points for a `pair` of class and rival; by default the two largest.
 
         A number has a row per knot, and runs straight between them. `lower` and `upper` are the
         95% interval.
@@ -172,7 +176,7 @@ class AdditiveModel(ExplainingModel):
         return EvidencePoints(names, tuple(named.classes), named.terms(a, b))
 
     def with_caution(self, value: float) -> Self:
-        """Return this model with another alpha, without fitting again."""
+        """Return this model with `value` as its alpha, without fitting again."""
         model = copy(self)
         model.params["alpha"] = LIKELIHOOD_CUT.checked(value)
         return model
@@ -217,7 +221,8 @@ class AdditiveLearner(SetLearner):
 
     The model has at most `max_features` features and `max_pairs` pairs. `monotone` maps a numeric
     feature to the class whose probability never falls as it rises, and needs two classes.
-    `special` maps one to the numbers that are codes, and get points of their own.
+    `special` maps one to the numbers that are codes, and get points of their own. `preprocessors`
+    run on the table first, as in any Orange learner.
 
     >>> heart = Table("heart_disease")
     >>> model = AdditiveLearner(max_features=6, monotone={"max HR": "0"})(heart)

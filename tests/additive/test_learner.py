@@ -99,6 +99,7 @@ def swept(data, name, n_steps=400):
 @pytest.mark.filterwarnings("ignore:The data contradict", "ignore:The curve of")
 @pytest.mark.parametrize("preprocessors", [None, [Impute(), Normalize()]])
 @pytest.mark.parametrize("rising", ["0", "1"])
+@pytest.mark.unfamiliar_rows
 def test_monotone_holds_on_a_fine_grid_for_real_rows(rising, preprocessors):
     names = ["age", "cholesterol", "max HR", "major vessels colored"]
     learner = AdditiveLearner(preprocessors, monotone=dict.fromkeys(names, rising))

@@ -78,6 +78,7 @@ def test_clearing_the_marks_that_are_named_decides_the_row(model):
             assert not model.predict_set(mark_non_mar(cleared, spared)).determinate.any()
 
 
+@pytest.mark.unfamiliar_rows
 def test_single_changes_do_what_they_say_also_after_loading(model):
     row = WHOLE[int(np.abs(model(WHOLE, model.Probs)[:, 1] - 0.6).argmin())]
     for own, given in (
@@ -114,6 +115,7 @@ def test_few_training_rows_are_never_called_balanced():
     assert "balanced" not in set(AdditiveLearner()(data[::18]).explain_all(data)["cause"])
 
 
+@pytest.mark.unfamiliar_rows
 def test_the_remedy_for_few_cases_works():
     model = AdditiveLearner(alpha=0.2)(HEART[:60])
     overview = why_undecided(model, HEART)

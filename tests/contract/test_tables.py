@@ -29,6 +29,14 @@ from .learners import (
 READERS = EVERY | WRAPPERS
 
 
+def doubted(model, expected, rows):
+    """A rule keeps every class for a row with a value that could not be read."""
+    for is_in, *_ in expected[0].values() if hasattr(model, "rule") else ():
+        for row in rows:
+            is_in[row] = 1
+    return expected
+
+
 @for_each(READERS)
 def test_clear_rows_are_decided(model):
     assert predict_set(model, TEST).labels()[:2] == [("a",), ("b",)]
@@ -65,6 +73,7 @@ def test_a_class_that_the_test_table_lacks_is_never_dropped_from_a_set(model):
 
 
 @for_each(READERS)
+@pytest.mark.unfamiliar_rows
 def test_no_rows_and_a_row_of_gaps(model):
     sets = predict_set(model, TEST[:0], bounds=True, robustness=True)
     assert (sets.mask.shape, sets.labels(), len(sets.to_table(TEST[:0]))) == ((0, 2), [], 0)
@@ -73,17 +82,19 @@ def test_no_rows_and_a_row_of_gaps(model):
 
 
 @for_each(COUNTING)
+@pytest.mark.unfamiliar_rows
 def test_a_row_of_gaps_gets_the_smoothed_class_shares(model):
     gaps = table(COLUMNS, [(None, None, None)])
     assert model(gaps, model.Probs)[0] == pytest.approx(np.array([17.5, 15.5]) / 33)
 
 
 @for_each(READERS)
+@pytest.mark.unfamiliar_rows
 def test_low_stays_low_and_an_undeclared_value_is_a_named_gap(model):
     data = table(COLUMNS | {"f": ["low", "mid"]}, [("low", "no", "b"), *[("mid", "no", "a")] * 2])
     expected = table(COLUMNS, [("low", "no", "b"), *[(None, "no", "a")] * 2])
     with pytest.warns(CredalWarning, match=r"'mid' in 'f' \(2 rows\)"):
-        assert answers(model, data) == answers(model, expected)
+        assert answers(model, data) == doubted(model, answers(model, expected), [1, 2])
     with pytest.warns(CredalWarning, match="'mid'"):
         assert model(data).tolist() == model(expected).tolist()
 
@@ -106,6 +117,7 @@ def test_accents_match_however_they_are_encoded(make):
 
 
 @for_each(READERS)
+@pytest.mark.unfamiliar_rows
 def test_an_ambiguous_spelling_is_not_guessed(make):
     train = table(COLUMNS | {"g": ["YES", "yes"]}, [("high", "YES", "a"), ("low", "yes", "b")] * 9)
     data = table(COLUMNS | {"g": ["Yes"]}, [("low", "Yes", "b")])
@@ -114,17 +126,18 @@ def test_an_ambiguous_spelling_is_not_guessed(make):
 
 
 @for_each(READERS)
+@pytest.mark.unfamiliar_rows
 def test_absent_and_retyped_columns_are_named(model):
     absent = table({"f": COLUMNS["f"]}, [row[:1] for row in ROWS])
     numeric = table({"f": COLUMNS["f"], "g": None}, [(row[0], 1) for row in ROWS])
     domain = Domain(absent.domain.attributes, metas=[StringVariable("g")])
     text = Table.from_numpy(domain, absent.X, metas=np.array([[r[1]] for r in ROWS], dtype=object))
-    for data, kind in (
-        (absent, "Missing columns"),
-        (numeric, "another type"),
+    for data, kind, unread in (
+        (absent, "Missing columns", []),
+        (numeric, "another type", range(4)),
     ):
         with pytest.warns(CredalWarning, match=rf"{kind}.*'g' \(4 rows\)"):
-            assert answers(model, data) == answers(model, with_gaps(1))
+            assert answers(model, data) == doubted(model, answers(model, with_gaps(1)), unread)
     with pytest.warns(CredalWarning, match="Read by their values.*'g'"):
         assert answers(model, text) == answers(model, TEST)
 
@@ -162,6 +175,7 @@ def test_codes_outside_the_declared_values_are_refused(model):
 
 
 @for_each(READERS)
+@pytest.mark.unfamiliar_rows
 def test_derived_columns_with_another_recipe_are_not_mistaken(make):
     iris = Table("iris")
     model = make()(cut := Discretize(EqualFreq(3))(iris))

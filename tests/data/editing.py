@@ -1,6 +1,7 @@
 """Edits tables with the code of Orange's own widgets, and gathers what a model says."""
 
 import pickle
+import re
 
 import numpy as np
 from Orange.data import Domain, Table
@@ -73,8 +74,9 @@ def said(model, data):
     return (labels, sets.bounds[1][:, order].round(7).tolist()), " ".join(notices)
 
 
-def answers(model, data):
-    """Return the answers for a table that must need no notice."""
+def answers(model, data, has_unfamiliar_rows=False):
+    """Return the answers for a table that must need no notice about its columns."""
     result, notices = said(model, data)
-    assert notices == ""
+    about_rows = r"[\w ]+ unlike the training data, and .* their units\."
+    assert re.fullmatch(about_rows if has_unfamiliar_rows else "", notices), notices
     return result

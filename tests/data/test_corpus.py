@@ -6,7 +6,14 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVari
 from Orange.data.util import SharedComputeValue
 from scipy import sparse
 
-from orangecontrib.credal import IncompatibleDataError, evaluate, mark_non_mar, predict_set
+from orangecontrib.credal import (
+    DecisionLearner,
+    IncompatibleDataError,
+    NCCLearner,
+    evaluate,
+    mark_non_mar,
+    predict_set,
+)
 from orangecontrib.credal.data.matching import aligned
 from orangecontrib.credal.data.tables import as_table
 
@@ -121,3 +128,12 @@ def test_outputs_keep_the_tables_class_and_state(learner):
     assert {(type(output), output.language) for output in outputs} == {(Corpus, "en")}
     assert sparse.issparse(matched.X)
     assert (matched.X != BAG.X).nnz == 0
+
+
+def test_a_repeated_word_does_not_make_a_text_unfamiliar():
+    model, long = DecisionLearner(NCCLearner())(BAG), RAW[:1].copy()
+    long.language = "en"
+    with long.unlocked():
+        long.metas[0, 0] = "goal " * 9 + "match"
+    assert model.predict_set(long).labels() == [("sport",)]
+    assert model.predict_set(bag_of_words(long)).labels() == [("sport",)]

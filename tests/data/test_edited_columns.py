@@ -57,11 +57,11 @@ def test_a_column_renamed_for_training_is_found_under_either_name(fit):
 
 def test_numbers_retyped_as_categories(fit):
     model, test = fit(CATEGORIES), legs(None, [2, 4, 7, None])
-    expected = answers(model, legs(["2", "4"], ["2", "4", None, None]))
+    expected = answers(model, legs(["2", "4"], ["2", "4", None, None]), has_unfamiliar_rows=True)
     retyped = edited(test, "legs", AsCategorical())
     assert answers(model, retyped[:2]) == answers(model, CATEGORIES[:2])
     result, notices = said(model, retyped)
-    assert (result, notices.count("'7")) == (expected, 1)
+    assert (result, notices.count("'7' in")) == (expected, 1)
     result, notices = said(model, test)
     assert result == expected
     assert "'7' in 'legs' (1 row)" in notices
@@ -70,8 +70,10 @@ def test_numbers_retyped_as_categories(fit):
 
 def test_categories_retyped_as_numbers(fit):
     model, test = fit(NUMBERS), legs(["9", "2", "many"], ["2", "9", "many"])
-    expected = answers(model, legs(None, [2, 9, None]))
-    assert answers(model, edited(test, "legs", AsContinuous())) == expected
+    expected = answers(model, legs(None, [2, 9, None]), has_unfamiliar_rows=True)
+    assert (
+        answers(model, edited(test, "legs", AsContinuous()), has_unfamiliar_rows=True) == expected
+    )
     result, notices = said(model, test)
     assert result == expected
     assert "'many' in 'legs'" in notices
@@ -84,7 +86,7 @@ def test_text_is_read_by_its_values(fit, train):
     result, notices = said(model, text)
     assert (result, "another type" in notices) == (expected, True)
     change = AsCategorical() if train is CATEGORIES else AsContinuous()
-    assert answers(model, edited(text, "legs", change)) == expected
+    assert answers(model, edited(text, "legs", change), has_unfamiliar_rows=True) == expected
 
 
 def test_a_column_retyped_for_training_names_what_training_never_saw(fit):
@@ -92,7 +94,8 @@ def test_a_column_retyped_for_training_names_what_training_never_saw(fit):
     assert answers(model, NUMBERS) == answers(model, CATEGORIES) == answers(model, train)
     assert "'7' in 'legs'" in said(model, legs(None, [2, 7]))[1]
     model = fit(edited(CATEGORIES, "legs", AsContinuous()))
-    assert answers(model, legs(["9"], ["9"])) == answers(fit(NUMBERS), legs(None, [9]))
+    expected = answers(fit(NUMBERS), legs(None, [9]), has_unfamiliar_rows=True)
+    assert answers(model, legs(["9"], ["9"]), has_unfamiliar_rows=True) == expected
 
 
 def test_codes_that_are_equal_only_as_numbers_stay_apart(fit):

@@ -132,7 +132,9 @@ def test_a_formula_sees_the_training_spelling(fit):
 def test_a_formula_does_not_run_without_its_source(fit, test, cause):
     model = fit(train := with_formula(HEART))
     result, notices = said(model, test)
-    assert result == answers(model, changed(train, X=train.X * [np.nan, 1]))
+    assert result == answers(
+        model, changed(train, X=train.X * [np.nan, 1]), has_unfamiliar_rows=True
+    )
     assert cause in notices
 
 

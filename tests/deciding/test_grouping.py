@@ -298,6 +298,7 @@ def test_bad_columns_name_their_cause(data, columns, cause, is_rule):
 @needs_shared
 @pytest.mark.filterwarnings("ignore:A gap in")
 @pytest.mark.parametrize("parity", [0, 1])
+@pytest.mark.unfamiliar_rows
 def test_on_pbcseq_only_what_holds_for_new_patients_is_promised(parity):
     data = Table(str(SHARED / "data" / "pbcseq.tab"))
     is_seen = data.get_column("id") % 2 == parity

@@ -171,6 +171,7 @@ def test_a_small_class_is_named_and_stays_in_every_set():
 
 
 @pytest.mark.parametrize("rule", [Utility(0.99), Coverage(0.98), Costs(undecided=0)], ids=repr)
+@pytest.mark.unfamiliar_rows
 def test_a_class_with_no_rows_is_in_no_set(rule):
     model = DecisionLearner(NaiveBayesLearner(), rule)(IRIS[50:])
     assert not model.predict_set(IRIS).mask[:, 0].any()
@@ -286,6 +287,7 @@ def test_costs_never_doubt_where_doubt_is_dearer():
 
 
 @pytest.mark.parametrize("weight", [0.02, 50])
+@pytest.mark.unfamiliar_rows
 def test_equal_weights_of_any_size_give_coverage_the_same_sets(weight):
     learner = DecisionLearner(Unweighted(), Coverage(0.8), holdout=0.5)
     plain, weighted = learner(HEART), learner(changed(HEART, W=np.full(303, weight)))

@@ -40,6 +40,7 @@ MILD_COSTS = Costs({"1": {"0": 3}}, 0.4)
 
 
 @pytest.mark.parametrize("base", [ScorecardLearner(), NCCLearner(), TANLearner()], ids=str)
+@pytest.mark.unfamiliar_rows
 def test_measuring_decides_most_rows_that_are_told_to_and_few_others(base):
     fitted, told, others = DecisionLearner(base)(TRAIN), [], []
     for rule in (ErrorLimit(0.15), MILD_COSTS):

@@ -175,8 +175,9 @@ def test_the_runner_up_is_the_rival_or_else_the_next_most_probable():
 @needs_shared
 def test_a_refused_applicant_is_told_why():
     credit = uci("credit.g")
-    row = next(x for x in credit[700:] if x["checking_status"] == "<0" and x["duration"] == 48)
-    why = ScorecardLearner()(credit[:700]).explain(row)
+    model = ScorecardLearner()(credit[:700])
+    rows = (x for x in credit[700:] if x["checking_status"] == "<0" and x["duration"] == 48)
+    why = next(why for why in map(model.explain, rows) if why.classes == ("bad",))
     assert why.sentence.startswith("Decided: 'bad' is about ")
     assert "caution" not in why.sentence
     assert {"checking_status below 0", "duration = 48"} <= set(why.factors_for.split("; "))

@@ -41,7 +41,8 @@ WITH_CUTS = {
     "LNCC": LNCCLearner(),
     "scorecard": ScorecardLearner(),
     "normalised": NCCLearner(preprocessors=[Impute(), Normalize()], s=3),
-    "rule": DecisionLearner(NCCLearner(), Utility(0.65)),
+    # An interval holds only as far as a rule finds its values familiar.
+    "rule": DecisionLearner(NCCLearner(), Utility(0.65), doubt_unfamiliar=False),
     "ordinary": NaiveBayesLearner(),
 }
 
@@ -97,6 +98,7 @@ def all_over(variable, own):
 
 
 @pytest.mark.parametrize("name", WITH_CUTS)
+@pytest.mark.unfamiliar_rows
 def test_the_list_holds_exactly_the_changes_that_work_when_typed(name):
     model = WITH_CUTS[name](TRAIN)
     lists = [
@@ -106,6 +108,7 @@ def test_the_list_holds_exactly_the_changes_that_work_when_typed(name):
 
 
 @pytest.mark.parametrize("cut", [(0.1, 0.2), (1.8, 1.9), (1e10, 2e10), (1 / 3, 0.5), (-1e-7, 0)])
+@pytest.mark.unfamiliar_rows
 def test_a_cut_that_prints_otherwise_than_it_is_stored(cut):
     domain = Domain([ContinuousVariable("x")], DiscreteVariable("y", ["a", "b"]))
     data = Table.from_numpy(domain, np.array(cut * 15)[:, None], np.array([0.0, 1] * 15))
@@ -117,6 +120,7 @@ def test_a_cut_that_prints_otherwise_than_it_is_stored(cut):
         assert len(check_against_typing(NCCLearner()(data), data, row, at_ends)) == 1
 
 
+@pytest.mark.unfamiliar_rows
 def test_dates_are_listed_and_typed_as_dates():
     domain = Domain([TimeVariable("day", have_date=1)], DiscreteVariable("y", ["a", "b"]))
     days = 86400.0 * np.arange(18000, 18040)
@@ -290,6 +294,7 @@ def test_one_hot_columns_change_together(how, tmp_path):
     assert n_switched
 
 
+@pytest.mark.unfamiliar_rows
 def test_fixed_features_are_left_alone():
     model = ScorecardLearner()(TRAIN)
     row = TEST[close_calls(model, TEST, 1)[0]]
@@ -329,12 +334,12 @@ def test_a_model_with_no_imputer_gets_the_changes_without_blanks():
 )
 def test_changes_taken_a_cell_at_a_time_are_those_of_whole_rows(learner, monkeypatch):
     data = mark_non_mar(HEART, ["thal", "max HR"], training=False)
-    X, rng = data.X[:6].copy(), np.random.default_rng(0)
+    X, rng = data.X[:12].copy(), np.random.default_rng(0)
     X[2:][rng.random(X[2:].shape) < 0.2] = np.nan
     X[5, data.domain.index("max HR")] = np.nan
     model, rows, quick, were_quick = (
         learner(data),
-        changed(data[:6], X=X),
+        changed(data[:12], X=X),
         changes._quick_answers,
         [],
     )

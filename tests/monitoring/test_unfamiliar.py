@@ -165,3 +165,16 @@ def test_a_saved_profile_holds_no_row_and_does_not_grow():
     )
     assert len(large) < 1.02 * len(small)
     assert not any(cell.tobytes() in large for cell in (*X.min(axis=0), *X.max(axis=0), *X[0]))
+
+
+def test_a_table_of_the_model_s_own_intervals_is_familiar():
+    model = DecisionLearner(NCCLearner())(IRIS)
+    cut = IRIS.transform(model.domain)
+    assert model.predict_set(cut).labels() == model.predict_set(IRIS).labels()
+    assert model.predict_set(cut).determinate.mean() > 0.9
+
+
+def test_an_infinity_is_familiar_only_if_training_had_one():
+    endless = with_cells(TRAIN, "max HR", np.inf, 3)
+    assert not check_batch(AdditiveLearner()(endless), endless).unfamiliar.any()
+    assert np.flatnonzero(check_batch(AdditiveLearner()(TRAIN), endless).unfamiliar).tolist() == [3]

@@ -168,7 +168,7 @@ def test_one_arc_saves_the_boys_in_second_class():
 
 
 def test_selective_gaps_make_naive_bayes_confidently_wrong_while_credal_models_hold_back():
-    with example("70") as workflow:
+    with example("70", warns="Shifted: 'sex'") as workflow:
         rows, sets = shown(widget := workflow.widgets["Credal Predictions"])
         test, bayes = widget.data, workflow.widgets["Naive Bayes"].model
     # Most women in third class did die, so only the others show the damage.

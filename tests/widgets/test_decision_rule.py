@@ -111,7 +111,7 @@ def test_an_aim_out_of_reach_warns_with_the_advice(create):
 def test_errors_clear_the_outputs_and_name_the_cause(create):
     widget = create(NAME)
     send(widget, data=IRIS)
-    assert output(widget, "model").base.name == DecisionLearner().base.name
+    assert output(widget, "model").base.name == "Credal Additive Model"
     widget.aims.controls.coverage.setValue(100)
     assert messages(widget.Error) == "The share must be above 0% and below 100%, not 100%."
     assert [sent(widget, name) for name in ("learner", "model", "predictions")] == [None] * 3

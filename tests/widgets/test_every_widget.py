@@ -152,7 +152,9 @@ def test_stop_and_resume(create, kind, gate):
     assert "Stopped" in messages(widget.Warning)
     widget.stop_button.click()
     assert has_result(widget)
-    assert not widget.Warning.active
+    # The model is trained on these very rows, which an audit must say.
+    assert not widget.Warning.active or kind.name == "Model Audit"
+    assert "Stopped" not in messages(widget.Warning)
     assert not widget.stop_button.isEnabled()
 
 

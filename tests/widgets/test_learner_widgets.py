@@ -122,7 +122,7 @@ def test_messages(create):
     send(widget, data=mark_non_mar(HEART, "thal"))
     assert not widget.Information.active
     assert "'thal'" in messages(widget.Warning)
-    assert "NCC and TANC use them" in messages(widget.Warning)
+    assert "NCC, NCC-EDM, TANC and the Credal Scorecard use them" in messages(widget.Warning)
     send(widget, test_data=IRIS)
     assert "no column in common" in messages(widget.Error)
     assert output(widget, "predictions") is output(widget, "model") is None

@@ -107,7 +107,7 @@ class Reading:
 
     @cached_property
     def unfamiliar(self) -> Unfamiliar:
-        return Unfamiliar(profile_of(self.model), self.table)
+        return Unfamiliar(profile_of(self.model), self.table, inputs_of(self.innermost.model))
 
     def unfamiliar_notice(self) -> str:
         return self.unfamiliar.notice(getattr(self.model, "doubt_unfamiliar", False))
@@ -355,9 +355,13 @@ def profile_of(model: Model) -> Profile | None:
 
 def new_profile(model: Model, rows: Table, group: str | None = None) -> Profile:
     """Return the profile of any model's training rows."""
+    return Profile.of(rows, training_domain(model), inputs_of(model), group)
+
+
+def inputs_of(model: Model) -> list[Variable]:
+    """Return the features, after its preprocessors, that any model's answers may depend on."""
     unused = set(getattr(model, "unused_features", ()))
-    inputs = [feature for feature in model.domain.attributes if feature.name not in unused]
-    return Profile.of(rows, training_domain(model), inputs, group)
+    return [feature for feature in model.domain.attributes if feature.name not in unused]
 
 
 def training_domain(model: Model) -> Domain:

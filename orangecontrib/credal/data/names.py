@@ -33,7 +33,8 @@ def by_key(names: Iterable[str], key: Callable[[str], str]) -> dict[str, str | N
     """Return the name that has each key, or None where several have it."""
     found: dict[str, str | None] = {}
     for name in names:
-        found[own] = None if (own := key(name)) in found else name
+        own = key(name)
+        found[own] = None if own in found else name
     return found
 
 

@@ -11,14 +11,14 @@ from Orange.preprocess.transformation import Identity, Normalizer
 
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.binomial import squares_by_group
-from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles, rounded_range
+from ..core.monitoring.bins import Bins, Matrix, Units, outside, rounded_deciles, rounded_range
 from ..core.monitoring.sketch import Sketch
 from .columns import read_cells, value_counts
 from .copies import row_hashes
 from .grouping import related_rows
 from .matching.planner import Plan
 from .matching.reader import Reader
-from .matching.sources import is_imputed
+from .matching.sources import is_imputed, sources_of
 from .matching.steps import Opaque, Read, leaves
 from .recipes import lineage
 from .targets import weights_or_ones
@@ -88,6 +88,9 @@ class Profile:
         bins, counts = counted.binned(features)
         n_values, _, units = bins
         low, high = np.where(n_values > 0, np.nan, rounded_range(cells, units))
+        largest = np.full(len(features), np.finfo(float).max)
+        has_infinity = outside(cells, -largest, largest)[1] > 0
+        low[has_infinity], high[has_infinity] = -np.inf, np.inf
         # No model learns from a column that never varies, though Orange's do not say so.
         varies = (n_values > 0) | (low < high) | ((low == high) & (counts[bins.starts[1:] - 1] > 0))
         n_distinct = len(np.unique(row_hashes(counted.cells)))
@@ -101,8 +104,13 @@ class Profile:
         return Bins(value_counts(features), self.cuts, _units(features))
 
     @cached_property
-    def used_features(self) -> list[Variable]:
-        return [self.domain.attributes[j] for j in np.flatnonzero(self.is_used).tolist()]
+    def is_checked(self) -> Bools:
+        """Whether a row's value may make it unfamiliar. Most texts repeat some rare word."""
+        return self.is_used & ~np.array([*map(_is_from_text, self.domain.attributes)], dtype=bool)
+
+    @cached_property
+    def checked_features(self) -> list[Variable]:
+        return [self.domain.attributes[j] for j in np.flatnonzero(self.is_checked).tolist()]
 
     @cached_property
     def familiar(self) -> tuple[Floats, Floats]:
@@ -114,8 +122,8 @@ class Profile:
         with np.errstate(over="ignore"):
             ends = (np.array([self.low - margin, self.high + margin]) - shift) / scale
         least, most = np.sort(ends, axis=0)
-        is_checked = self.is_used & (self.low <= self.high)
-        return np.where(is_checked, least, -np.inf), np.where(is_checked, most, np.inf)
+        has_range = self.is_checked & (self.low <= self.high)
+        return np.where(has_range, least, -np.inf), np.where(has_range, most, np.inf)
 
     def read(self, table: Table) -> tuple[Matrix, Reader]:
         """Return a table's cells of all features. The model itself says what did not match."""
@@ -146,6 +154,12 @@ class Profile:
     def loaded(cls, saved: Mapping[str, Any], domain: Domain) -> Self:
         plain = {name: x for name, x in saved.items() if name not in ("format", "sketch")}
         return cls(domain, sketch=Sketch(*saved["sketch"]), **plain)
+
+
+def _is_from_text(feature: Variable) -> bool:
+    """A bag of words makes sparse columns, with a recipe that names no column of numbers."""
+    recipe = feature.compute_value
+    return bool(feature.sparse) and recipe is not None and not sources_of(recipe)
 
 
 def _units(features: Sequence[Variable]) -> Units:

@@ -1,6 +1,7 @@
 """Finds the rows that are unlike anything in training, and says what is wrong with each."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,36 +43,41 @@ class Unfamiliar:
     """A row is unfamiliar if a feature that the model uses has a number far outside the training
     range, or a value that could not be read, or if all those features are gaps.
 
-    With no profile, no row is.
+    With no profile, no row is. `inputs` are the model's own features, which the table may hold in
+    place of the columns that they were made from.
     """
 
-    def __init__(self, profile: Profile | None, table: Table) -> None:
+    def __init__(self, profile: Profile | None, table: Table, inputs: Sequence[Variable]) -> None:
         self.rows = self._is_blank = np.zeros(len(table), dtype=bool)
         #: For each feature, in how many rows it has such a value.
         self.by_feature: Counter[str] = Counter()
         self._unread: list[_Unread] = []
-        if profile is None or not profile.used_features or not len(table):
+        if profile is None or not profile.checked_features or not len(table):
             return
-        self._profile, self._used = profile, np.flatnonzero(profile.is_used)
+        self._profile, self._used = profile, np.flatnonzero(profile.is_checked)
         reader = Reader(table, Plan(table.domain, profile.domain))
-        ready = [reader.ready_index(feature) for feature in profile.used_features]
+        ready = [reader.ready_index(feature) for feature in profile.checked_features]
         if None in ready:
-            self._cells = read_cells(reader, profile.used_features)
+            self._cells = read_cells(reader, profile.checked_features)
             self._columns = np.arange(len(ready))
-            self._read_sources(reader)
+            self._read_sources(reader, inputs)
         else:  # the usual case, which copies nothing
             self._cells, self._columns = as_matrix(table.X), np.array(ready)
         self._ends = np.repeat([[-np.inf], [np.inf]], self._cells.shape[1], axis=1)
         self._ends[:, self._columns] = np.array(profile.familiar)[:, self._used]
         is_far, n_far = outside(self._cells, *self._ends)
         for place in np.flatnonzero(n_far[self._columns]).tolist():
-            self.by_feature[profile.used_features[place].name] += int(n_far[self._columns[place]])
-        self._is_blank = self._is_blank | blank_rows(self._cells, self._columns)
+            self.by_feature[profile.checked_features[place].name] += int(
+                n_far[self._columns[place]]
+            )
+        if None not in ready and (profile.is_checked == profile.is_used).all():
+            self._is_blank = blank_rows(self._cells, self._columns)
         self.rows = self.rows | is_far | self._is_blank
 
-    def _read_sources(self, reader: Reader) -> None:
+    def _read_sources(self, reader: Reader, inputs: Sequence[Variable]) -> None:
         """Look at the table's own columns, since a recipe may fill in what they lack."""
-        steps = (reader.plan.step(feature) for feature in self._profile.used_features)
+        reader.check_overlap(inputs)
+        steps = map(reader.plan.step, inputs)
         sources = {id(leaf): leaf for step in steps for leaf in leaves(step)}.values()
         cells, has_value = Cells(reader.table), np.zeros(len(self.rows), dtype=bool)
         for source in sources:

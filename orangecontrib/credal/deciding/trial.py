@@ -14,7 +14,7 @@ from Orange.data import Table
 from ..base.jobs import run_jobs
 from ..base.learner import fit
 from ..base.model import MatchedModel, read
-from ..base.reading import Reading, new_profile, offers, profile_of
+from ..base.reading import Reading, inputs_of, new_profile, offers, profile_of
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
 from ..core.common.progress import Progress, nth_part, part_of
@@ -166,7 +166,8 @@ def held_out_tested(
 
 
 def _answered(reading: Reading, truth: Ints, profile: Profile | None, progress: Progress) -> _Part:
-    weights, unfamiliar = weights_or_ones(reading.table), Unfamiliar(profile, reading.table)
+    weights = weights_or_ones(reading.table)
+    unfamiliar = Unfamiliar(profile, reading.table, inputs_of(reading.innermost.model))
     forecast = replace(raw_forecast(reading, False, progress), truth=truth, weights=weights)
     kept = reading if offers(reading.model, "probability_bounds") else None
     return _Part(forecast, kept, unfamiliar.rows, unfamiliar.by_feature)

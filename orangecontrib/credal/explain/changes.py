@@ -57,7 +57,8 @@ def single_changes(
 
     The columns are `feature`, `change`, the new `classes`, a `value` to try and, for a number,
     `low` and `high`. They describe the model, not causes in the world. The features named in
-    `fixed`, such as an age, are left as they are.
+    `fixed`, such as an age, are left as they are. `model` is any classifier, and `row` one row of
+    a table. `callback` is told the share of the work done, and cancels it by raising.
 
     >>> from orangecontrib.credal import NCCLearner
     >>> iris = Table("iris")

@@ -35,7 +35,7 @@ from .gaps import blame_marks, try_gaps
 
 class ExplainingModel(CautiousModel):
     def explain(self, row: Table | Instance, pair: tuple[str, str] | None = None) -> Explanation:
-        """Say why one row gets its set, comparing `pair` or else the two leading classes.
+        """Say why one `row` gets its set, comparing `pair` or else the two leading classes.
 
         Under a decision rule, `evidence` and `margin` are the base's, before calibration.
         """
@@ -48,7 +48,7 @@ class ExplainingModel(CautiousModel):
 
         `details` adds `cause_features`, the `rival` class that keeps the row open, and the row's
         own values that speak most for its best guess, `factors_for`, and for the `runner_up`,
-        `factors_against`.
+        `factors_against`. `data` and `callback` are as in `predict_set`.
 
         >>> from orangecontrib.credal import NCCLearner
         >>> titanic = Table("titanic")

@@ -129,7 +129,9 @@ def _problems(
     p: Program, model: Description, cells: Sequence[Cell]
 ) -> tuple[dict[str, str], list[str]]:
     """Return each problem's condition by its text, and those that make the row unfamiliar."""
-    problems, unfamiliar, gaps = {}, [], []
+    problems: dict[str, str] = {}
+    unfamiliar: list[str] = []
+    gaps = []
     for feature, (state, value) in zip(model["features"], cells, strict=True):
         name, check = feature["column"], feature["check"]
         wanted = "a known value" if feature["type"] == "category" else f"a {feature['type']}"

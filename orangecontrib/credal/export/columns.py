@@ -4,7 +4,7 @@ A file has no Orange to run a recipe. Renaming, relabelling, cutting into interv
 constant only decide which points a cell gets, so they are folded into the table of points.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from Orange.data import Variable
@@ -36,7 +36,8 @@ class Source:
     """The column behind one feature."""
 
     def __init__(self, feature: Variable) -> None:
-        self.feature, self._recipes = feature, []
+        self.feature = feature
+        self._recipes: list[Any] = []
         variable = feature
         while (recipe := variable.compute_value) is not None and not is_retyped(variable):
             if not _can_be_folded(variable):

@@ -95,7 +95,9 @@ def _checks(profile: Profile | None) -> dict[str, Description]:
     checks: dict[str, Description] = {}
     if profile is None:
         return checks
-    for j, feature in zip(np.flatnonzero(profile.is_used), profile.used_features, strict=True):
+    for j, feature in zip(
+        np.flatnonzero(profile.is_checked), profile.checked_features, strict=True
+    ):
         source, ends = Source(feature), np.array(profile.familiar)[:, j]
         if feature.is_continuous or source.name not in checks:
             checks[source.name] = {

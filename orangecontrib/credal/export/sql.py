@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import inf
 from textwrap import wrap
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.common.arrays import Floats
 from ..data.words import quoted
@@ -158,7 +158,7 @@ def _comment(text: str) -> str:
 
 def sql_text(model: Description, table: str | Sequence[str]) -> str:
     """`table` is a name, or the parts of one such as (schema, table)."""
-    parts = list(table) if isinstance(table, list | tuple) else [table]
+    parts: list[Any] = list(table) if isinstance(table, list | tuple) else [table]
     if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
         raise ValueError("The query needs the name of the table that it reads, like 'applicants'.")
     _check_names(model)

@@ -50,7 +50,10 @@ class Worklist:
     _keys: tuple[str, ...] = field(repr=False)
 
     def save(self, path: FileName, callback: Progress = no_progress) -> None:
-        """Write the .xlsx workbook. A file that is there is replaced once the new one is whole."""
+        """Write the .xlsx workbook to `path`. A file there is replaced once the new one is whole.
+
+        `callback` is told the share of the work done, and cancels it by raising.
+        """
         parts = self.undecided, self.decided, self._keys, self._data
         write_book(Contents(*parts, self.about, self.warnings, self.by_class), path, callback)
 
@@ -82,7 +85,8 @@ def save_worklist(
 ) -> Worklist:
     """Write the .xlsx workbook of `make_worklist` to `path`, and return what it holds.
 
-    A file that is there is replaced once the new one is whole.
+    A file that is there is replaced once the new one is whole. `model`, `data`, `risk_of`,
+    `id_column` and `callback` are as in `make_worklist`.
 
     >>> import os, tempfile
     >>> from orangecontrib.credal import NCCLearner
@@ -107,7 +111,7 @@ def make_worklist(
     id_column: str | Variable | None = None,
     callback: Progress = no_progress,
 ) -> Worklist:
-    """List the rows of `data` that any classifier leaves undecided, and those that it decides.
+    """List the rows of `data` that any `model` leaves undecided, and those that it decides.
 
     They are sorted by the probability of the class `risk_of`. By default that is the class which
     the model's rule guards most, or else the rarest in training. `id_column` names the rows. By

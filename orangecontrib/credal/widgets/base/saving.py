@@ -49,6 +49,8 @@ class OWSaver(Versioned, OWSaveBase, BackgroundMixin, openclass=True):  # type: 
     class Information(OWSaveBase.Information):
         saved = Msg("Saved '{}'.")
 
+    filter: str
+    stored_name: str
     #: The digest of the file last written. A list, as the job that writes the file fills it in.
     last_written: list[str] = Setting([], schema_only=True)
 

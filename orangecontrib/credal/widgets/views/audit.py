@@ -23,7 +23,7 @@ from .audit_tables import (
 )
 from .layouts import in_column, stacked
 from .note import Note
-from .report import Field, image_html, table_html
+from .report import FITS_PAGE, Field, image_html, table_html
 from .table import TableView
 from .text import plain_label
 
@@ -208,4 +208,5 @@ class AuditView(QWidget):
         plots: list[Any] = [self.periods] if has_periods else []
         if len(self._features) and (self._found.batch.shifted or not has_periods):
             plots.append(self.distributions)
-        return "".join(parts + [image_html(plot.for_paper()) for plot in plots])
+        pictures = "".join(image_html(plot.for_paper()) for plot in plots)
+        return f'{"".join(parts)}{FITS_PAGE}<div class="credal">{pictures}</div>'

@@ -13,7 +13,7 @@ from AnyQt.QtCore import QRectF
 from AnyQt.QtGui import QColor, QImage, QPainter
 from AnyQt.QtWidgets import QApplication, QTabWidget
 from Orange.classification import NaiveBayesLearner
-from Orange.data import Table
+from Orange.data import DiscreteVariable, Domain, Table
 from orangecanvas import styles
 from orangecanvas.canvas.scene import CanvasScene
 
@@ -41,6 +41,14 @@ def pause(seconds=0.15):
         QApplication.processEvents()
 
 
+def named_heart():
+    heart = Table("heart_disease")
+    domain = Domain(heart.domain.attributes, DiscreteVariable("diagnosis", ["healthy", "ill"]))
+    named = Table.from_numpy(domain, heart.X, heart.Y)
+    named.name = heart.name
+    return named
+
+
 def fill(widget, data):
     """Give a widget inputs and a selection that show what it does."""
     learners = [ScorecardLearner(), NCCLearner(), NaiveBayesLearner()]
@@ -60,7 +68,7 @@ def fill(widget, data):
         send(widget, data=data)
         if "age" in data.domain:
             widget.editor.add_button.click()
-            choose(widget.editor.controls(0)[1], "1")
+            choose(widget.editor.controls(0)[1], "ill")
     elif widget.name == "Export Model":
         send(widget, model=DecisionLearner(AdditiveLearner(max_features=10), ErrorLimit(0.1))(data))
         choose(widget.controls.filter, "SQL query (.sql)")
@@ -152,7 +160,7 @@ def main():
     review = parser.parse_args().review
     registry()
     QApplication.setStyle("Fusion")
-    images, heart = ROOT / "doc" / "images", Table("heart_disease")
+    images, heart = ROOT / "doc" / "images", named_heart()
     images.mkdir(exist_ok=True)
     names = {kind: kind.name.lower().replace(" ", "-") for kind in WIDGETS}
     for kind, name in names.items():

@@ -78,5 +78,6 @@ def answers(model, data, has_unfamiliar_rows=False):
     """Return the answers for a table that must need no notice about its columns."""
     result, notices = said(model, data)
     about_rows = r"[\w ]+ unlike the training data, and .* their units\."
-    assert re.fullmatch(about_rows if has_unfamiliar_rows else "", notices), notices
+    is_checked = hasattr(model, "predict_set")  # Orange's own models keep no profile
+    assert re.fullmatch(about_rows if has_unfamiliar_rows and is_checked else "", notices), notices
     return result

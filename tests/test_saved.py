@@ -10,7 +10,16 @@ import numpy as np
 import pytest
 from Orange.data import Table
 
-from orangecontrib.credal import AdditiveModel, Costs, Mark, NCCLearner, non_mar_marks, predict_set
+from orangecontrib.credal import (
+    AdditiveModel,
+    Costs,
+    Mark,
+    MissLimit,
+    NCCLearner,
+    check_batch,
+    non_mar_marks,
+    predict_set,
+)
 from orangecontrib.credal.tutorials.headless import run_workflow
 
 FOLDER = Path(__file__).parent / "saved" / "format-1"
@@ -74,13 +83,16 @@ def test_a_workflow_with_every_widget():
 
 
 @pytest.mark.parametrize(
-    "path", sorted(FOLDER.with_name("format-1-examples").glob("*.ows")), ids=lambda path: path.stem
+    "path", sorted(FOLDER.parent.glob("format-*-examples/*.ows")), ids=lambda path: path.stem
 )
-def test_workflows_saved_from_the_first_examples(path):
+def test_workflows_saved_from_released_examples(path):
     with run_workflow(path) as workflow:
         assert workflow.errors() == []
         assert len(workflow.scheme.links) == path.read_text(encoding="utf-8").count("<link ")
-        assert [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active] == []
+        shown = [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active]
+        if path.stem == "50-gaps-with-a-reason":  # its test rows have other gaps, on purpose
+            assert "These rows differ from the training data" in shown.pop()
+        assert shown == []
 
 
 def test_a_workflow_with_rules_costs_and_edits():
@@ -173,6 +185,35 @@ def test_factor_columns_keep_their_recipes():
     assert data.transform(domain).get_column("NCC factors for").tolist() == expected
 
 
+PROMISES = FOLDER.with_name("format-3-promises")
+
+
+@pytest.mark.filterwarnings("ignore::orangecontrib.credal.CredalWarning")
+@pytest.mark.parametrize("path", sorted(PROMISES.glob("*.pkcls")), ids=lambda path: path.stem)
+def test_a_model_keeps_its_promise_and_its_profile(path):
+    """The batch has lower cholesterol, and its first patient is 450 years old."""
+    model, batch = pickle.loads(path.read_bytes()), Table(str(PROMISES / "batch.tab"))
+    expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    sets, probabilities = answers(model, batch)
+    assert sets == expected["sets"]
+    assert probabilities == pytest.approx(expected["probabilities"], abs=1e-7)
+    assert str(getattr(model, "assessment", "")) == expected["assessment"]
+    check = check_batch(model, batch)
+    assert list(check.shifted) == expected["shifted"]
+    assert np.flatnonzero(check.unfamiliar).tolist() == expected["unfamiliar"]
+
+
+def test_a_workflow_with_a_miss_limit_an_audit_and_an_export():
+    with run_workflow(PROMISES / "audit-and-export.ows") as workflow:
+        w = workflow.widgets
+        assert workflow.errors() == []
+        model = w["Decision Rule"].model
+        assert model.rule == MissLimit({"ill": 0.15}, others=0.25, confidence=0.8)
+        assert (model.assessment.group, model.doubt_unfamiliar) == ("age", False)
+        assert w["Model Audit"].result is not None
+        assert w["Export Model"].model is model
+
+
 def test_pickled_learners_still_fit():
     data = Table("heart_disease")
     models = [learner(data) for learner in pickle.loads((EVERY_KIND / "learners.pkl").read_bytes())]
@@ -181,7 +222,9 @@ def test_pickled_learners_still_fit():
     assert models[4].params == {"s": 0.2, "odds": 1.5}
 
 
-@pytest.mark.parametrize("path", sorted(EVERY_KIND.glob("*.ows")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted([*EVERY_KIND.glob("*.ows"), *PROMISES.glob("*.ows")]), ids=lambda path: path.stem
+)
 def test_every_widget_keeps_every_saved_setting(path):
     saved = ElementTree.parse(path).findall(".//properties[@format='literal']")
     with run_workflow(path) as workflow:

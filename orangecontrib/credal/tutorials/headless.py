@@ -38,6 +38,7 @@ def registry() -> WidgetRegistry:
 class Workflow:
     def __init__(self, path: Path) -> None:
         widgets, self.scheme = registry(), Config().workflow_constructor()
+        self.scheme.set_runtime_env("basedir", str(path.parent))  # for relative paths, as in Orange
         self.scheme.signal_manager.pause()
         with path.open("rb") as file:
             self.scheme.load_from(file, registry=widgets, **_SAFE_PICKLES)

@@ -14,8 +14,8 @@ from orangecontrib.credal import Costs, ErrorLimit, MissLimit, TANCLearner, eval
 from orangecontrib.credal.tutorials.headless import DEMO, FOLDER, registry, run_workflow
 
 EXAMPLES = sorted(FOLDER.glob("*.ows"))
-#: What the toolbox leaves of Orange's default window.
-IN_VIEW = QRectF(0, 0, 680, 600)
+#: What the toolbox leaves of Orange's first window, which is two thirds of a 1366 × 768 screen.
+IN_VIEW = QRectF(0, 0, 600, 470)
 
 
 @contextmanager

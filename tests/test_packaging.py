@@ -40,7 +40,8 @@ for widget in found:
     assert site in page.parents and f"<h1>{widget.name}</h1>" in text and "<img" in text
 assert str(DEMO) in [example.abspath() for example in workflows(Config())]
 with run_workflow(DEMO) as workflow:
-    assert workflow.widgets["Credal Test and Score"].results.names == ["Error limit", "Naive Bayes"]
+    assert workflow.errors() == []
+    assert workflow.widgets["Model Audit"].result.findings.audit.verdict != "broken"
 print("complete")
 """
 

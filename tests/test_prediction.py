@@ -196,7 +196,11 @@ def test_undecided_rows_saved_for_excel_are_a_worklist(tmp_path):
         ("NCC set", '"=1+1" or b'),
         ("NCC best guess", '"=1+1"'),
         ("NCC cause", "row gaps"),
-        ("NCC reason", "Undecided because of gaps in this row: measuring '=f' should decide it."),
+        (
+            "NCC reason",
+            "Undecided because of gaps in this row: measuring '=f' should decide it. "
+            "But every feature that the model uses is blank.",
+        ),
         ("NCC measure next", '"=f"'),
         ("NCC set size", "2"),
     ]

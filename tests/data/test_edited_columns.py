@@ -61,7 +61,7 @@ def test_numbers_retyped_as_categories(fit):
     retyped = edited(test, "legs", AsCategorical())
     assert answers(model, retyped[:2]) == answers(model, CATEGORIES[:2])
     result, notices = said(model, retyped)
-    assert (result, notices.count("'7' in")) == (expected, 1)
+    assert (result, notices.count("'7.0' in 'legs' (1 row)")) == (expected, 1)
     result, notices = said(model, test)
     assert result == expected
     assert "'7' in 'legs' (1 row)" in notices

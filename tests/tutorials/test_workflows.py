@@ -100,8 +100,8 @@ def test_the_demo_goes_from_training_to_a_worklist_and_an_audit():
         findings = widgets["Model Audit"].result.findings
     assert model.rule == MissLimit(0.1)
     assert (model.assessment.rows, len(rows)) == (213, 90)
-    assert set(sets["Miss limit"].texts()) == {"healthy", "ill", "healthy or ill"}
-    assert len(worklist) == (~sets["Miss limit"].determinate).sum() < len(rows) / 2
+    assert set(sets["Triage"].texts()) == {"healthy", "ill", "healthy or ill"}
+    assert len(worklist) == (~sets["Triage"].determinate).sum() < len(rows) / 2
     assert worklist["Risk of ill"].is_monotonic_decreasing
     assert all(worklist["Reason"])
     assert findings.batch.checked

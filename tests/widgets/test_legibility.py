@@ -135,3 +135,14 @@ def test_hints_in_empty_fields_can_be_read_in_the_dark(create, name):
             assert hint.lightness() - back.lightness() > 70
     finally:
         QApplication.setPalette(usual)
+
+
+def test_a_window_opens_as_large_as_it_asks_if_the_screen_allows(create):
+    widget = create("Missingness")
+    widget.show()
+    room = widget.screen().availableSize().height()
+    assert 2 * room / 3 < widget.height() == widget.sizeHint().height() < room
+    widget.resize(widget.width(), 600)
+    widget.hide()
+    widget.show()
+    assert widget.height() == 600

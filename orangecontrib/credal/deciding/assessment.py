@@ -243,7 +243,7 @@ def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
     group, time = basis.grouping.group, basis.grouping.time
     if found.guaranteed:
         text = (
-            f"This gives {rule.promise()}."
+            f"The held-out rows give {rule.promise()}."
             if rule.promise()
             else "The bound on the error is a guarantee."
         )

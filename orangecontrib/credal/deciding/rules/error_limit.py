@@ -78,7 +78,7 @@ class ErrorLimit(Rule):
         )
         if growth := growth_needed(counts, error, confidence):
             cures.append(
-                f"this one may be with about {float(f'{growth * n_rows:.2g}'):,.0f} rows in all"
+                f"this one may need about {float(f'{growth * n_rows:.2g}'):,.0f} rows in all"
             )
         else:
             cures.append("this one needs more rows, better features or a better classifier")

@@ -14,7 +14,7 @@ from ...core.common.progress import Progress
 from ...data.notices import collect
 from ..views.controls import show_placeholders
 from ..views.report import FITS_PAGE
-from .versioned import Versioned
+from .common import CommonHabits
 
 STOPPED = "Stopped before it finished. Press Resume, or change an input."
 _MOST_MESSAGES = 8
@@ -168,7 +168,7 @@ class BackgroundMixin(ConcurrentWidgetMixin):
         super().shutdown()
 
 
-class BackgroundWidget(Versioned, OWWidget, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
+class BackgroundWidget(CommonHabits, OWWidget, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
     """`handleNewSignals` must start the work afresh."""
 
     class Error(OWWidget.Error):

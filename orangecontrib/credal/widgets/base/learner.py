@@ -24,7 +24,7 @@ from ...prediction import predict_set
 from ..views.controls import choice_box, number_box, show_placeholders
 from ..views.text import describe_data, plain_label, report_items, tooltip
 from .background import STOPPED, BackgroundMixin, show_messages
-from .versioned import Versioned
+from .common import CommonHabits
 
 #: A table with up to this many cells, and no nonMAR mark, is predicted in a moment.
 _QUICK_CELLS = 20_000
@@ -48,7 +48,7 @@ def _fit_and_predict(
     return _Fitted(model, _predictions(model, target, part_of(progress, 0.5, 1)))
 
 
-class OWLearner(Versioned, OWBaseLearner, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
+class OWLearner(CommonHabits, OWBaseLearner, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
     """A subclass names its `LEARNER`, and gets a setting and a control for each parameter."""
 
     LEARNER: type[DeclaredLearner]

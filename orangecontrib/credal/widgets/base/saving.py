@@ -15,7 +15,7 @@ from Orange.widgets.widget import Msg
 from ...core.common.progress import Progress
 from ...export.files import whole_file
 from .background import STOPPED, BackgroundMixin, reason, show_messages
-from .versioned import Versioned
+from .common import CommonHabits
 
 #: Writes to the path that it is given, off the GUI thread.
 Writer: TypeAlias = Callable[[Path, Progress], object]
@@ -26,7 +26,7 @@ def _digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-class OWSaver(Versioned, OWSaveBase, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
+class OWSaver(CommonHabits, OWSaveBase, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
     """A subclass lists its `filters` and gives `file_writer`.
 
     It keeps what can be saved in `data`, None if nothing, and then calls `data_changed`.

@@ -106,7 +106,7 @@ def _count_columns(counts: pd.DataFrame, neglected: Sequence[str]) -> list[Colum
             return painting.faded(painting.RED, 0.35) if is_bad else None
 
         return Column(
-            title, text, lambda: own / rows, hint, width=130, is_number=True, background=tint
+            title, text, lambda: own / rows, hint, width=110, is_number=True, background=tint
         )
 
     return [number_column("Tested rows", rows, amount), *map(column, _OUTCOMES)]

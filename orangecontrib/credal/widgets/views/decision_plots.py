@@ -46,7 +46,8 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
             plot.hideButtons()
             plot.setMouseEnabled(False, False)
         self.ci.layout.setRowStretchFactor(2, 1)
-        self.ci.geometryChanged.connect(self._keep_wide_enough)  # axes widen when first painted
+        # Axes widen when first painted, and a view that is resized while it paints stays cut off.
+        self.ci.geometryChanged.connect(self._keep_wide_enough, Qt.QueuedConnection)
         self.show_model(None)
 
     def _add_keys(

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from .base.additive import NamedLines
 from .base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
+from .base.jobs import one_blas_thread
 from .base.learner import SetLearner
 from .base.model import check_format, matched_table
 from .base.parameters import changed_params
@@ -251,6 +252,7 @@ class AdditiveLearner(SetLearner):
             preprocessors, alpha=alpha, odds=odds, monotone=monotone, special=special, **wishes
         )
 
+    @one_blas_thread()
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AdditiveModel:
         domain, params, progress = rows.domain, self.params, never_falling(progress)
         features, declared = domain.attributes, domain.class_var.values

@@ -9,6 +9,7 @@ from Orange.data import Domain, Table
 
 from .base.declarations import CAUTION, LEAST_ODDS
 from .base.family import CredalLearner, FamilyModel
+from .base.jobs import one_blas_thread
 from .core.common.progress import Progress, part_of, pulse
 from .core.scorecard.bins import number_cuts
 from .core.scorecard.family import ScorecardFamily
@@ -68,6 +69,7 @@ class ScorecardLearner(CredalLearner):
     def __init__(self, preprocessors: Any = None, *, s: float = 0.05, odds: float = 1.5) -> None:
         super().__init__(preprocessors, s=s, odds=odds)
 
+    @one_blas_thread()
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> FamilyModel:
         cases, coding = self._cases(rows, pulse(progress)), part_of(progress, 0, 0.4)
         cutter = partial(number_cuts, cases.effective)

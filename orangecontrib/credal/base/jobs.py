@@ -1,11 +1,15 @@
-"""Runs independent jobs here or through joblib, keeping their order, notices and progress."""
+"""Shares out the cores: runs jobs here or through joblib, and keeps a fit to one thread."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import islice
+from threading import Lock
 from typing import TypeAlias, TypeVar
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
 
 from ..core.common.progress import Progress, no_progress, nth_part
 from ..data.notices import collect
@@ -13,12 +17,34 @@ from ..data.notices import collect
 _T = TypeVar("_T")
 #: Takes a progress callback. To run in another process it must be picklable.
 Job: TypeAlias = Callable[[Progress], _T]
+_thread_pools = cache(ThreadpoolController)
+_lock, _limit, _running_fits = Lock(), ExitStack(), 0
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """A fit takes many small steps, between which numpy's and scipy's threads fight for the cores.
+
+    The limit is the whole process's, and widgets fit side by side, so the last fit lifts it.
+    """
+    global _running_fits
+    with _lock:
+        if not _running_fits:
+            _limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        _running_fits += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _running_fits -= 1
+            if not _running_fits:
+                _limit.close()
 
 
 def run_jobs(
     jobs: Iterable[Job[_T]], count: int, n_jobs: int | None, progress: Progress
 ) -> Iterator[tuple[_T, list[str]]]:
-    """Yield each job's result and notices. Jobs are made only shortly before they run."""
+    """Yield each job's result and notices, in order. Jobs are made only shortly before they run."""
     if effective_n_jobs(n_jobs) == 1:
         finished: Iterable[tuple[_T, list[str]]] = (
             _with_notices(job, nth_part(progress, done, count)) for done, job in enumerate(jobs)

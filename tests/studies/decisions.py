@@ -20,7 +20,12 @@ from tests.markdown import markdown_table
 from .calibration import calibration_error
 from .datasets import public_sets
 
-BASES = {"Scorecard": credal.ScorecardLearner, "NCC": credal.NCCLearner, "TAN": credal.TANLearner}
+BASES = {
+    "Additive model": credal.AdditiveLearner,
+    "Scorecard": credal.ScorecardLearner,
+    "NCC": credal.NCCLearner,
+    "TAN": credal.TANLearner,
+}
 RULES = {"10%": ErrorLimit(0.1), "5%": ErrorLimit(0.05), "coverage": Coverage(0.95)}
 
 

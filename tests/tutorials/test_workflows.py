@@ -7,6 +7,7 @@ import pytest
 from AnyQt.QtCore import QRectF
 from AnyQt.QtGui import QFont, QTextDocument
 from Orange.canvas.config import Config
+from Orange.data import Table
 from orangecanvas.application import examples
 from orangecanvas.scheme import Scheme
 
@@ -107,6 +108,14 @@ def test_the_demo_goes_from_training_to_a_worklist_and_an_audit():
     assert findings.batch.checked
     assert findings.batch.shifted == ()
     assert findings.audit.verdict != "broken"
+
+
+def test_the_demo_takes_another_table_as_its_note_says():
+    with example(DEMO.name) as workflow:
+        workflow.widgets["File"].Outputs.data.send(Table("iris"))
+        workflow.settle()
+        assert workflow.errors() == []
+        assert workflow.widgets["Worklist"].data.decided.shape[0] > 20
 
 
 def test_the_card_is_short_and_monotone_and_keeps_up_with_a_forest(tmp_path):

@@ -137,8 +137,9 @@ def test_hints_in_empty_fields_can_be_read_in_the_dark(create, name):
         QApplication.setPalette(usual)
 
 
-def test_a_window_opens_as_large_as_it_asks_if_the_screen_allows(create):
-    widget = create("Missingness")
+@pytest.mark.parametrize("name", ["Missingness", "Worklist"])
+def test_a_window_opens_as_large_as_it_asks_if_the_screen_allows(create, name):
+    widget = create(name)
     widget.show()
     room = widget.screen().availableSize().height()
     assert 2 * room / 3 < widget.height() == widget.sizeHint().height() < room

@@ -43,6 +43,14 @@ def test_with_no_outcomes(create, model):
     assert all(text in report(widget) for text in ("other units?", "only outcomes can", "<img"))
 
 
+def test_a_promise_kept_by_deciding_nothing_does_not_read_like_a_success(create, model):
+    widget = create("Model Audit")
+    send(widget, model=model, data=times(BATCH, "max HR", 10))
+    headline = widget.view.headline.text()
+    assert headline.startswith("The promise holds only because no row was decided: 0 of ")
+    assert headline.endswith("Shifted: 'max HR'.")
+
+
 def test_with_outcomes_by_a_column_and_over_time(create, model):
     widget = create("Model Audit")
     send(widget, model=model, data=FLIPPED)

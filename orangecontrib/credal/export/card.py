@@ -35,6 +35,8 @@ th:first-child { text-align: left; }
 .whole { break-inside: avoid; }
 .lines { column-gap: 1.2em; } .line table { width: 100%; margin-top: 0; }
 .pair { display: inline-block; vertical-align: top; margin-right: 1em; font-size: .86em; }
+.signed { display: flex; gap: 2em; margin-top: 3em; }
+.signed span { flex: 1; border-top: 1px solid; }
 """
 
 
@@ -49,9 +51,8 @@ def card_html(model: Description) -> str:
     tables = {1: "", 2: ""}
     for line in model["lines"]:
         tables[len(line["axes"])] += "".join(line_tables(model, line, with_variance))
-    width = (
-        11 + 3.5 * with_variance if is_two_class(model) else 8 + 6 * len(model["scored_classes"])
-    )
+    # In em, with room for a wide font: what sticks out of the last column is not printed.
+    width = 13 + 6 * with_variance if is_two_class(model) else 8 + 6 * len(model["scored_classes"])
     about = "".join(f"<dt>{title}</dt><dd>{escape(text)}</dd>\n" for title, text in facts(model))
     steps = "".join(f"<li>{step}</li>\n" for step in _steps(model, with_variance))
     name = escape(model["name"])
@@ -65,6 +66,7 @@ def card_html(model: Description) -> str:
 <h2>Points</h2>
 <div class="lines" style="column-width: {width}em">{tables[1]}</div>
 <div>{tables[2]}</div>
+<p class="signed"><span>Reviewed by</span><span>Date</span><span>Signature</span></p>
 </body></html>
 """
 

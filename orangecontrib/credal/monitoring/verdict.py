@@ -57,6 +57,8 @@ def sentences(
     others = _also([line.text for line in own[1:]])
     if verdict == "holds":
         but = " on these rows, but they are a poor test" if is_poor_test else ""
+        if not overall["decided"].any():
+            but = " only because no row was decided"
         return [f"{subject} holds{but}: {worst}.", others, *alike]
     if rates.are_above(*tested(promised)).any():
         why = "That alone would count as broken, but among this many tests it may be chance."

@@ -57,6 +57,7 @@ class OWSaver(CommonHabits, OWSaveBase, BackgroundMixin, openclass=True):  # typ
     def __init__(self, start_row: int = 0) -> None:
         OWSaveBase.__init__(self, start_row)
         BackgroundMixin.__init__(self)
+        self.setAttribute(Qt.WA_Resized, False)  # Orange has sized it, before it had any content
         self.add_stop_button()
         self._agreed = ""  # the path that the file dialog has just asked about
         self._label_save_button()

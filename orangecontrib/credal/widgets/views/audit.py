@@ -10,6 +10,7 @@ from AnyQt.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 from Orange.data import Table
 
 from ...core.common.arrays import Ints
+from ...data.words import quoted
 from ...monitoring.audit import Audit
 from ...monitoring.batch import BatchCheck
 from . import painting
@@ -45,8 +46,9 @@ class Findings(NamedTuple):
         """What matters most comes first."""
         if self.audit is None:
             return [self.batch.headline, " ".join(self.batch.details), _NO_OUTCOMES]
-        found = self.audit
-        return [found.headline, *found.warnings, " ".join(found.details), str(self.batch)]
+        found, shifted = self.audit, self.batch.shifted_inputs
+        headline = found.headline + (f" Shifted: {quoted(shifted, 3)}." if shifted else "")
+        return [headline, *found.warnings, " ".join(found.details), str(self.batch)]
 
     @property
     def alarms(self) -> list[str]:
@@ -77,7 +79,10 @@ class AuditView(QWidget):
         for part, table in self.tables.items():
             table.selected.connect(lambda part=part: self._keep_only(part))
         self.tabs = QTabWidget()
-        self._add_page("Outcomes", in_column(*(self.tables[part] for part in _PARTS[:3])))
+        outcomes = in_column(*(self.tables[part] for part in _PARTS[:3]))
+        outcomes.layout().setStretch(2, 1)
+        outcomes.layout().addStretch(0)  # keeps the tables at the top while the last is hidden
+        self._add_page("Outcomes", outcomes)
         self._add_page("Over time", self.periods, self.tables["by_period"])
         self._add_page("Features", self.features, self.distributions)
         self._add_page("Unfamiliar rows", self.tables["unfamiliar"])

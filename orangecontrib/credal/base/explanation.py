@@ -10,7 +10,7 @@ import pandas as pd
 from ..core.common.arrays import Bools, Floats
 from ..core.reasons.diagnosis import Cause, ranked
 from ..data.unfamiliar import Unfamiliar
-from ..data.words import percent, quoted
+from ..data.words import estimated, quoted
 
 MORE_CASES = "Add training rows like these, merge rare values"
 CLASS_TERM = "(class frequencies)"
@@ -125,11 +125,10 @@ def reason_of(why: Explanation) -> Reason:
 
 def plain_reasons(sets: Bools, probabilities: Floats, names: Sequence[str]) -> list[Reason]:
     """Return what its probabilities alone say, for a model that explains nothing."""
-    # A probability of exactly 1 may be rounding, so none is shown as certain.
-    chances = probabilities.clip(1e-9, 1 - 1e-9)
 
     def reason(row: int, kept: list[int]) -> Reason:
-        odds = " against ".join(f"{percent(chances[row, c], 0)} for '{names[c]}'" for c in kept)
+        chances = probabilities[row]
+        odds = " against ".join(f"{estimated(chances[c], 0)} for '{names[c]}'" for c in kept)
         if len(kept) == 1:
             return Reason("decided", f"Decided: the model gives {odds}.", names[kept[0]])
         sentence = f"Undecided because the model's own rule keeps several classes: {odds}."

@@ -51,6 +51,11 @@ def percent(share: float, decimals: int = 1) -> str:
     return f"{share:.{decimals}%}"
 
 
+def estimated(chance: float, decimals: int = 1) -> str:
+    """A model's probability of exactly 0 or 1 may be rounding, so none is shown as certain."""
+    return percent(min(max(chance, 1e-9), 1 - 1e-9), decimals)
+
+
 def number(value: float, decimals: int = 2) -> str:
     """Return a number as it is shown.
 

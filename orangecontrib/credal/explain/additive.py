@@ -26,7 +26,7 @@ from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.reasons import additive as findings
 from ..core.reasons.diagnosis import Diagnosis, ranked
 from ..core.reasons.marks import Marks, fewest_needed
-from ..data.words import condition, counted, percent, text_of, told_apart
+from ..data.words import condition, counted, estimated, text_of, told_apart
 from .gaps import gap_trials, marks_reason, measurement
 from .reasons import about_probable, balanced_reason, thin_reason, with_classes
 
@@ -146,7 +146,7 @@ class AdditiveExplainer:
             return Reason("decided", f"Decided: training had no class but '{name}'.", name)
         why = about_probable(name, chance)
         if lower < 0.995:
-            ends = (percent(min(end, 1 - 1e-9), 0) for end in (lower, upper))
+            ends = (estimated(end, 0) for end in (lower, upper))
             why += f" ({SHOWN_LEVEL:.0%} interval: {' to '.join(ends)})"
         return Reason("decided", f"Decided: {why}.", name)
 

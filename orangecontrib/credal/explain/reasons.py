@@ -28,7 +28,7 @@ from ..core.counting.codes import Codes, distinct_blocks
 from ..core.credal.dominance import CredalClassifier
 from ..core.reasons.diagnosis import CountsBehind, Diagnosis, balanced_or_thin, ranked
 from ..data.tables import as_table, one_row
-from ..data.words import amount, condition, counted, percent, quoted
+from ..data.words import amount, condition, counted, estimated, percent, quoted
 from ..prediction import CautiousModel
 from .gaps import blame_marks, try_gaps
 
@@ -60,8 +60,7 @@ class ExplainingModel(CautiousModel):
 
 
 def about_probable(name: str, chance: float) -> str:
-    """A probability of exactly 1 may be rounding, so none is shown as certain."""
-    return f"'{name}' is {'about ' * (chance < 0.995)}{percent(min(chance, 1 - 1e-9), 0)} probable"
+    return f"'{name}' is {'about ' * (chance < 0.995)}{estimated(chance, 0)} probable"
 
 
 def balanced_reason(pair: Sequence[int], chances: Floats, classes: Sequence[str]) -> Reason:

@@ -21,7 +21,7 @@ from ..data.tables import as_table, with_metas
 from ..data.words import cell_text, counted, percent, quoted
 from ..deciding.rules import Costs, MissLimit
 from ..explain.overlap import count_training_rows
-from ..monitoring.batch import BatchCheck, batch_check_of
+from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
 from ..prediction import SetPrediction, prediction_of
 from .files import MOST_ROWS, FileName
 from .worklist_book import Contents, check_path, sheet_cells, value_columns, write_book
@@ -251,8 +251,8 @@ def _factors(best: str, for_best: str, rival: str, for_rival: str) -> str:
 
 
 def _warn(table: Table, sets: SetPrediction, batch: BatchCheck) -> None:
-    if batch.shifted_inputs:
-        notify(f"{batch.headline} {batch.details[0]}")
+    if shifted := shift_notice(batch):
+        notify(shifted)
     if n_flagged := int(sets.approximate.sum()):
         notify(f"In {counted(n_flagged, 'row')} the possible answers may hold an extra class.")
     if n_left_out := len(table.domain.variables + table.domain.metas) - len(value_columns(table)):

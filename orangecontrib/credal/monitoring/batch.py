@@ -147,6 +147,11 @@ def batch_check_of(reading: Reading, progress: Progress) -> BatchCheck:
     )
 
 
+def shift_notice(batch: BatchCheck) -> str:
+    """Name the shifted features that the model uses, with the cure; or nothing, if none has."""
+    return f"{batch.headline} {batch.details[0]}" if batch.shifted_inputs else ""
+
+
 def _shifted(features: pd.DataFrame) -> pd.DataFrame:
     return features[features["shifted"]].sort_values(
         "stability_index", ascending=False, kind="stable"

@@ -13,7 +13,7 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
 from ..core.common.progress import Progress
-from ..data.words import percent
+from ..data.words import estimated
 from ..export.worklist import Worklist, make_worklist
 from . import icon_path
 from .base.saving import OWSaver, Writer
@@ -43,13 +43,10 @@ def _make(model: Model, data: Table, progress: Progress, **options: Any) -> tupl
 
 
 def _columns(frame: pd.DataFrame) -> list[Column]:
-    def risk(chance: float) -> str:
-        return percent(min(max(chance, 1e-9), 1 - 1e-9))
-
     def column(title: str, cells: pd.Series) -> Column:
         short = fill(title, 14, max_lines=2, placeholder="…")
         if cells.dtype == float:
-            return number_column(title, cells, risk, short=short)
+            return number_column(title, cells, estimated, short=short)
         return text_column(title, ["" if x is None else str(x) for x in cells], short=short)
 
     return [column(*item) for item in frame.items()]

@@ -14,7 +14,7 @@ from ...core.common.arrays import Bools, Floats, distinct_rows
 from ...data.cells import Cells
 from ...data.identifiers import naming_columns
 from ...data.words import counted, number, percent, quoted, set_text
-from ...monitoring.batch import BatchCheck
+from ...monitoring.batch import BatchCheck, shift_notice
 from ...prediction import SetPrediction
 from . import painting
 from .columns import Column, number_column, text_column
@@ -86,10 +86,8 @@ class ModelAnswers:
 
     def warnings(self) -> list[str]:
         """Return how the rows differ from the training data."""
-        found = [self.reading.unfamiliar_notice()]
-        if self.batch and self.batch.shifted_inputs:
-            found.insert(0, f"{self.batch.headline} {self.batch.details[0]}")
-        return list(filter(None, found))
+        shifted = shift_notice(self.batch) if self.batch else ""
+        return list(filter(None, [shifted, self.reading.unfamiliar_notice()]))
 
 
 def all_columns(

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from Orange.data import Variable
 
-from ...core.common.arrays import Bools, Ints
+from ...core.common.arrays import Bools, Floats, Ints
 from ..names import as_number, is_respelled, match_values
-from ..typed import typed, typed_numbers
+from ..typed import typed_numbers
 from ..words import counted, quoted
+from .one_sided import measured
 from .remarks import Remark, Remarks, undeclared_codes
 
 
@@ -36,6 +37,14 @@ def converted(
     return np.array([*(cells.get(name, np.nan) for name in names), np.nan])[codes]
 
 
+def one_sided_ends(own: Variable, column: np.ndarray, wanted: Variable) -> Floats | None:
+    """Return the low and the high end of each cell such as >20, or None if there is none."""
+    names, codes = named_values(own, column)
+    ranges, neither = measured(names, wanted).ranges, (np.nan, np.nan)
+    ends = np.array([*(ranges.get(name, neither) for name in names), neither])[codes].T
+    return None if np.isnan(ends).all() else ends
+
+
 def _categories(
     own: Variable, names: list[str], used: dict[str, int], wanted: Variable, remarks: Remarks
 ) -> dict[str, float]:
@@ -57,7 +66,10 @@ def _categories(
 def _numbers(
     own: Variable, names: list[str], used: dict[str, int], wanted: Variable, remarks: Remarks
 ) -> dict[str, float]:
-    cells, ambiguous = typed(names, wanted)
+    numbers, ranges, ambiguous = measured(names, wanted)
+    cells = numbers | dict.fromkeys(ranges, np.nan)
+    if any(name in used for name in ranges):
+        remarks.explained.add(own.name)
     unclear, unread = set(ambiguous), Remark.NOT_TIMES if wanted.is_time else Remark.NOT_NUMBERS
     for remark, lost in (
         (Remark.AMBIGUOUS, [name for name in used if name in unclear]),
@@ -66,7 +78,7 @@ def _numbers(
         if lost:
             remarks.add(remark, _counted(lost, own, used))
             remarks.explained.add(own.name)
-    respelled = (name for name in used if name in cells and as_number(name) is None)
+    respelled = (name for name in used if name in numbers and as_number(name) is None)
     if not wanted.is_time and (name := next(respelled, None)):
         remarks.add(Remark.PUNCTUATED, f"'{name}' as {cells[name]:.12g} in '{own.name}'")
         remarks.explained.add(own.name)

@@ -10,7 +10,7 @@ from Orange.preprocess.impute import ReplaceUnknownsModel
 
 from ..names import as_number, by_key, loosely, match_values, unseparated
 from ..recipes import lineage
-from ..typed import typed
+from .one_sided import measured
 from .remarks import Remark
 from .sameness import Sameness
 from .sources import (
@@ -142,7 +142,7 @@ def _by_values(wanted: Variable, own: Variable) -> Read | Gaps:
     if type(own) is type(wanted):
         return Read(wanted, own, True, remark)
     if own.is_discrete and wanted.is_continuous:
-        return Read(wanted, own, False, Remark.RETYPED, any(typed(own.values, wanted)))
+        return Read(wanted, own, False, Remark.RETYPED, any(measured(own.values, wanted)))
     if _is_convertible(own, wanted):
         return Read(wanted, own, False, Remark.RETYPED)
     return Gaps(wanted, own, Remark.WRONG_TYPE)
@@ -193,8 +193,12 @@ def _recipe_or_namesake(computed: Step, own: Variable) -> Step:
         return computed
     if start.own is not own:  # the table has the column under its old name and its new one
         return replace(computed, remark=Remark.RENAMED) if saved.remark is None else computed
-    if not (own.is_discrete and start.wanted.is_discrete):
+    if not own.is_discrete:
         return computed
+    if not start.wanted.is_discrete:
+        # The labels of intervals, such as "< 5.7", could pass for lab values.
+        numbers, _, ambiguous = measured(own.values, start.wanted)
+        return computed if numbers or ambiguous else saved
     as_result = match_values(own.values, wanted.values)
     as_source = match_values(own.values, start.wanted.values)
     if len(as_result) > len(as_source):

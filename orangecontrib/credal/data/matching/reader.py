@@ -9,13 +9,13 @@ from Orange.preprocess.impute import ReplaceUnknownsModel
 from Orange.preprocess.transformation import MappingTransform, Normalizer
 from scipy import sparse
 
-from ...core.common.arrays import Bools
+from ...core.common.arrays import Bools, Floats
 from ..cells import Cells
 from ..names import unseparated
 from ..notices import notify
 from ..tables import with_only
 from ..words import counted, quoted
-from .conversion import converted, gaps, is_known
+from .conversion import converted, gaps, is_known, one_sided_ends
 from .headers import about_missing
 from .planner import Plan
 from .remarks import IncompatibleDataError, Remark, Remarks
@@ -42,6 +42,17 @@ class Reader:
         """Return the variable's column, with gaps for whatever the table cannot give."""
         column = self.result(self.plan.step(wanted))
         return gaps(wanted, self._n_rows) if column is None else column
+
+    def one_sided(self, wanted: Variable) -> Floats | None:
+        """Return the inclusive ends of the cells such as >20, which `column` gives as gaps.
+
+        The result is (low, high) × rows, with NaN for every other cell. It is None if there is no
+        such cell, or if `wanted` is not read directly from a column.
+        """
+        step = self.plan.step(wanted)
+        if not (isinstance(step, Read) and wanted.is_continuous) or step.own.is_continuous:
+            return None
+        return one_sided_ends(step.own, self._cells_of(step.own), wanted)
 
     def ready_index(self, wanted: Variable) -> int | None:
         """Return the column of X that holds this variable as it is, if one does."""
@@ -99,9 +110,12 @@ class Reader:
         recipe = step.wanted.compute_value
         return self._transform(step) if is_columnwise(recipe) else self._run_on_sources(step)
 
+    def _cells_of(self, variable: Variable) -> np.ndarray:
+        return self._cells.raw(variable) if variable.is_string else self._cells.numbers(variable)
+
     def _read(self, step: Read) -> np.ndarray | None:
         own, wanted = step.own, step.wanted
-        column = self._cells.raw(own) if own.is_string else self._cells.numbers(own)
+        column = self._cells_of(own)
         result = column if step.as_is else converted(own, column, wanted, self.remarks)
         if own.name != wanted.name and unseparated(own.name) == unseparated(wanted.name):
             self.remarks.add(Remark.RESPELLED, f"column '{own.name}' as '{wanted.name}'")

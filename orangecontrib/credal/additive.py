@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from Orange.data import Domain, Instance, Table
+import pandas as pd
+from Orange.data import Domain, Instance, Table, Variable
 from scipy import sparse
 
 from .base.additive import NamedLines
@@ -14,32 +15,39 @@ from .base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
 from .base.jobs import one_blas_thread
 from .base.learner import SetLearner
 from .base.model import check_format, matched_table
-from .base.parameters import changed_params
+from .base.parameters import changed_params, check_features
 from .base.points import EvidencePoints, chosen_pair
 from .base.reading import SHOWN_LEVEL
 from .base.wishes import WISHES, wished_forms
 from .core.additive import lines
 from .core.additive.bases import Form
-from .core.additive.classifier import AdditiveClassifier, Rows, features_with_gaps
+from .core.additive.classifier import AdditiveClassifier, features_with_gaps
 from .core.additive.fitting import Wishes, fit
+from .core.additive.layout import dense_columns
+from .core.additive.rounding import snapped, told_apart
 from .core.additive.sample import Sample
 from .core.common import limits
 from .core.common.arrays import Floats, Ints
+from .core.common.blanks import FEWEST_BLANKS
 from .core.common.progress import Progress, never_falling, no_progress, part_of
 from .data.cells import Cells
-from .data.columns import as_matrix, check_codes, read_rows, value_counts
+from .data.columns import NewCells, as_matrix, check_codes, read_new_cells, value_counts
+from .data.frames import is_named_frame
 from .data.marks import Mark, mark_of
 from .data.notices import notify
-from .data.recipes import comparable_domain
+from .data.ranges import Curve
+from .data.recipes import comparable_domain, lineage
 from .data.tables import as_table
 from .data.targets import class_column, weights_or_ones
 from .data.training import note_heavy_counts, note_identifiers, note_lost_marks
 from .data.words import listed, quoted
 from .explain.additive_reading import AdditiveReading
+from .explain.blank_costs import blank_costs
 from .explain.reasons import ExplainingModel
 from .prediction import interval_of
 
-_FORMAT = 1
+#: Format 1 has no trusted gaps, and no axis says which of its numbers are exact.
+_FORMAT = 2
 #: A warning tells if weights leave fewer rows' worth than this, of more than its square.
 _FEW_ROWS = 10
 
@@ -73,8 +81,17 @@ class AdditiveModel(ExplainingModel):
         self.original_data, self.used_vals = None, [classes]
         self._columns, self._marks = list(columns), list(marks)
         features, class_var = [self.domain.attributes[j] for j in columns], self.domain.class_var
-        names, caution = [class_var.values[c] for c in classes], (params["alpha"], params["odds"])
-        self._built = NamedLines(AdditiveClassifier(fitted), features, class_var, names, *caution)
+        names = [class_var.values[c] for c in classes]
+        classifier = AdditiveClassifier(fitted)
+        self._built = NamedLines(classifier, features, class_var, names, **self._caution(params))
+
+    def _caution(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        trusted = params.get("trusted_gaps", ())
+        known = {v.name: v for v in (*self.original_domain.attributes, *self.domain.attributes)}
+        check_features("trusted_gaps", trusted, list(known.values()))
+        # A preprocessor may have renamed a feature, or made several of it.
+        derived = (v for v in self.domain.attributes if trusted and _is_made_from(v, trusted))
+        return {"alpha": params["alpha"], "odds": params["odds"], "trusted": [*map(str, derived)]}
 
     def __repr__(self) -> str:
         return f"<AdditiveModel '{self.name}' {self.params}>"
@@ -84,7 +101,7 @@ class AdditiveModel(ExplainingModel):
         """A script may change `params` between two calls."""
         if self.params != self._checked_params:
             params = changed_params(self.PARAMETERS, self.params, self._checked_params, self.name)
-            self._built = replace(self._built, alpha=params["alpha"], odds=params["odds"])
+            self._built = replace(self._built, **self._caution(params))
             self._checked_params = params
         return self._built
 
@@ -108,10 +125,23 @@ class AdditiveModel(ExplainingModel):
 
     def _read(self, table: Table) -> AdditiveReading:
         named = self._named
-        rows = read_rows(table, self.original_domain, named.features, self._marks)
-        return AdditiveReading(self, table, named, rows)
+        new = read_new_cells(table, self.original_domain, named.features, self._marks)
+        return AdditiveReading(self, table, named, named.rows(new))
+
+    def _curves(self) -> dict[str, Curve]:
+        declared = self.params.get("special", {})
+        curves = {name: Curve(np.array(values)) for name, values in declared.items()}
+        for feature, line in zip(
+            self._built.features, self._built.classifier.feature_lines, strict=True
+        ):
+            (axis,) = line.axes
+            if len(axis.special) and feature in self.original_domain:
+                curves[feature.name] = Curve(axis.special, axis.exact, *axis.knots[[0, -1]])
+        return curves
 
     def predict(self, X: Floats) -> Floats:
+        if is_named_frame(X):
+            return self._frame_guesses(X).probabilities
         X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X, dtype=float)
         try:
             if X.ndim != 2 or X.shape[1] != len(self.domain.attributes):
@@ -122,7 +152,8 @@ class AdditiveModel(ExplainingModel):
                 "An array must hold the columns of model.domain, with value indices for "
                 "categories. Pass a Table to have it converted."
             ) from error
-        return self._named.probabilities(Rows(X[:, self._columns], np.zeros(0, dtype=bool)))
+        new = NewCells(X[:, self._columns], marked=np.zeros(len(self._columns), bool), sides={})
+        return self._named.probabilities(self._named.rows(new))
 
     def data_to_model_domain(self, data: Table, progress_callback: Progress = no_progress) -> Table:
         return matched_table(self, data, progress_callback)
@@ -133,7 +164,7 @@ class AdditiveModel(ExplainingModel):
         """Return lower and upper probabilities, with columns as in `predict_set`.
 
         The interval is an estimate, made to hold a row's true probability with the chance `level`.
-        It is wider than `probability_bounds`, and a nonMAR gap widens it further. `data` and
+        It is wider than `probability_bounds`, and a blank widens it further. `data` and
         `callback` are as in `predict_set`.
 
         >>> heart = Table("heart_disease")
@@ -175,6 +206,23 @@ class AdditiveModel(ExplainingModel):
         a, b = chosen_pair(pair, named.classes, named.class_rows)
         names = named.classes[a], named.classes[b]
         return EvidencePoints(names, tuple(named.classes), named.terms(a, b))
+
+    def blanks(self, data: Table | Instance, callback: Progress = no_progress) -> pd.DataFrame:
+        """List the features whose blanks could be trusted, first those whose blank says most.
+
+        `training_rows` were blank there, and `counts_as` is what a new blank stands for. Against
+        an average value a blank `speaks_for` a class, by this factor in the `odds`. `undecided`
+        counts the rows of `data` that only trusting it decides. `callback` is as in `predict_set`.
+
+        >>> iris = Table("iris").copy()
+        >>> with iris.unlocked():
+        ...     iris.X[:30, 3] = np.nan
+        >>> AdditiveLearner()(iris).blanks(iris)["speaks_for"].to_dict()
+        {'petal width': 'Iris-setosa'}
+        """
+        named = self._named
+        new = read_new_cells(as_table(data), self.original_domain, named.features, self._marks)
+        return blank_costs(named, named.rows(new), callback)
 
     def with_caution(self, value: float) -> Self:
         """Return this model with `value` as its alpha, without fitting again."""
@@ -225,6 +273,10 @@ class AdditiveLearner(SetLearner):
     `special` maps one to the numbers that are codes, and get points of their own. `preprocessors`
     run on the table first, as in any Orange learner.
 
+    A new row's blank may hide any value if training seldom had one there. Otherwise it counts as
+    its own points or as an average value, whichever is worse. In the features that `trusted_gaps`
+    names it has just its own points, provided that five training rows were blank.
+
     >>> heart = Table("heart_disease")
     >>> model = AdditiveLearner(max_features=6, monotone={"max HR": "0"})(heart)
     >>> model.predict_set(heart[:3]).labels()[1], len(model.unused_features)
@@ -235,6 +287,8 @@ class AdditiveLearner(SetLearner):
     __returns__: ClassVar[Any] = AdditiveModel
     PARAMETERS = AdditiveModel.PARAMETERS
     caution_parameter = AdditiveModel.caution_parameter
+    # For learners that were pickled before they had it.
+    trusted_gaps: list[str] | None = None
 
     def __init__(
         self,
@@ -246,10 +300,17 @@ class AdditiveLearner(SetLearner):
         max_pairs: int = 10,
         monotone: Mapping[str, str] | None = None,
         special: Mapping[str, Iterable[float]] | None = None,
+        trusted_gaps: Iterable[str] | None = None,
     ) -> None:
-        wishes = {"max_features": max_features, "max_pairs": max_pairs}
         super().__init__(
-            preprocessors, alpha=alpha, odds=odds, monotone=monotone, special=special, **wishes
+            preprocessors,
+            alpha=alpha,
+            odds=odds,
+            max_features=max_features,
+            max_pairs=max_pairs,
+            monotone=monotone,
+            special=special,
+            trusted_gaps=trusted_gaps,
         )
 
     @one_blas_thread()
@@ -266,10 +327,11 @@ class AdditiveLearner(SetLearner):
         usable.sort(key=lambda j: features[j].name)
         forms = wished_forms(params, domain, original, names)
         check_codes(rows.X, features)
-        self._note_columns(rows, original, forms)
+        cells = _with_declared_values(as_matrix(rows.X), forms)
+        self._note_columns(rows, cells, original, forms)
         weights = weights_or_ones(rows)
         sample = Sample(
-            rows.X,
+            cells,
             np.array(usable, dtype=int),
             value_counts([features[j] for j in usable]),
             ranks[targets],
@@ -281,9 +343,11 @@ class AdditiveLearner(SetLearner):
         fitted, contradicted, flattened = fit(sample, wishes, part_of(progress, 0.05, 1))
         _note_contradicted([features[j].name for j in contradicted], params)
         _note_flattened([features[j].name for j in flattened], params)
-        columns, fitted = lines.renumbered(fitted, ranks)
+        columns, fitted = lines.renumbered([_with_exact(line, cells) for line in fitted], ranks)
         marks = [mark_of(features[j]) for j in columns]
-        return AdditiveModel(original, domain, columns, marks, classes, fitted, params)
+        model = AdditiveModel(original, domain, columns, marks, classes, fitted, params)
+        _note_untrusted(model._named)
+        return model
 
     def _note_weights(self, weights: Floats, worth: float) -> None:
         """`worth` is the number of rows that the fit takes the table for."""
@@ -295,11 +359,13 @@ class AdditiveLearner(SetLearner):
                 f"{worth:.2g}. Check the largest weights, or cap them."
             )
 
-    def _note_columns(self, rows: Table, original: Domain, forms: Mapping[int, Form]) -> None:
-        features, cells = rows.domain.attributes, Cells(rows)
-        note_identifiers([v for v in features if v.is_discrete], cells.numbers)
+    def _note_columns(
+        self, rows: Table, cells: Any, original: Domain, forms: Mapping[int, Form]
+    ) -> None:
+        features = rows.domain.attributes
+        note_identifiers([v for v in features if v.is_discrete], Cells(rows).numbers)
         note_lost_marks(original, features)
-        with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(as_matrix(rows.X))))
+        with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(cells)))
         if marked := [v.name for v in with_gaps if mark_of(v).training]:
             notify(
                 f"{self.name} learns points for the gaps in training, and there it ignores the "
@@ -312,13 +378,40 @@ class AdditiveLearner(SetLearner):
             for given, value in zip(
                 self.params.get("special", {}).get(features[j].name, ()), form.special, strict=True
             )
-            if value not in cells.numbers(features[j])
+            if value not in dense_columns(cells, [j])
         ]
         if absent:
             notify(
                 f"No training row has these special values: {listed(absent)}. They get about the "
                 "points of an average row. Check that they are typed as the data has them."
             )
+
+
+def _is_made_from(feature: Variable, names: Sequence[str]) -> bool:
+    return any(source.name in names for source in lineage(feature))
+
+
+def _with_declared_values(cells: Any, forms: Mapping[int, Form]) -> Any:
+    """The training rows too may have been through four-byte floats."""
+    declared = {j: np.array(form.special) for j, form in forms.items() if form.special}
+    exact = {j: told_apart(special, dense_columns(cells, [j])) for j, special in declared.items()}
+    return snapped(cells, {j: np.setdiff1d(declared[j], exact[j]) for j in declared})
+
+
+def _with_exact(line: lines.Line, cells: Any) -> lines.Line:
+    if len(line.axes) != 1 or not len(marks := line.axes[0].rounded):
+        return line
+    exact = told_apart(marks, dense_columns(cells, line.features))
+    return line._replace(axes=(line.axes[0]._replace(exact=exact),))
+
+
+def _note_untrusted(named: NamedLines) -> None:
+    doubted = (v.name for v, doubt in zip(named.features, named.blank_doubts, strict=True) if doubt)
+    if names := [name for name in doubted if name in named.trusted]:
+        notify(
+            f"Fewer than {FEWEST_BLANKS} training rows are blank in {quoted(names)}, so such a "
+            "blank cannot be trusted and may hide any value. Add rows that have it."
+        )
 
 
 def _note_contradicted(names: Sequence[str], params: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from .base import declarations as declared
 from .base.explanation import MORE_CASES, Explanation, Reason
 from .base.family import CodedModel, FamilyModel
 from .base.points import POINTS_CURE, EvidencePoints, chosen_pair, named_terms
+from .base.reading import Reading
 from .base.structure import Structure
 from .core.common.arrays import Bools, Floats
 from .core.common.progress import Progress, no_progress
@@ -22,6 +23,7 @@ from .data.tables import as_table
 from .data.words import counted
 from .explain.gaps import GapReading
 from .explain.reasons import Explainer, ExplainingModel
+from .explain.tried_reading import allowing_for_limits
 
 
 class CredalReading(GapReading):
@@ -66,8 +68,9 @@ class CredalModel(FamilyModel, ExplainingModel):
     #: The parameter that `with_caution` sets.
     caution_parameter: ClassVar[str] = "s"
 
-    def _read(self, table: Table) -> CredalReading:
-        return CredalReading(self, table, self._coded, self._coded.encode(table, self.name))
+    def _read(self, table: Table) -> Reading:
+        codes = self._coded.encode(table, self.name)
+        return allowing_for_limits(CredalReading(self, table, self._coded, codes))
 
     def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`.
@@ -76,7 +79,7 @@ class CredalModel(FamilyModel, ExplainingModel):
 
         `data` and `callback` are as in `predict_set`.
         """
-        return self._read(as_table(data)).robustness(callback)
+        return np.asarray(self._read(as_table(data)).robustness(callback))
 
     @property
     def robustness_threshold(self) -> float:
@@ -161,8 +164,9 @@ class TANModel(TreeAugmentedModel):
     FAMILY = TreeFamily()
     PARAMETERS = (declared.EVEN_PRIOR, declared.STRUCTURE, *declared.CONSTRAINTS)
 
-    def _read(self, table: Table) -> GapReading:
-        return GapReading(self, table, self._coded, self._coded.encode(table, self.name))
+    def _read(self, table: Table) -> Reading:
+        codes = self._coded.encode(table, self.name)
+        return allowing_for_limits(GapReading(self, table, self._coded, codes))
 
 
 class TANCModel(CredalModel, TreeAugmentedModel):

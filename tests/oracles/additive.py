@@ -48,25 +48,46 @@ def variances_at(line, places):
     return variances
 
 
-def possible_places(axis, value, is_non_mar):
-    """A hidden number is tried on, between and beyond its knots, and just before each."""
-    if not (isnan(value) and is_non_mar):
+def possible_places(line, place, value, doubt):
+    """`doubt` is "none", "any", "average", "above" or "below".
+
+    A hidden number is tried on, between and beyond its knots, and just before each.
+    """
+    axis = line["axes"][place]
+    if doubt == "none" or (doubt in ("any", "average") and not isnan(value)):
         return [shares(axis, value)]
+    if doubt == "average":
+        seen = [np.take(line["rows"], slot, place).sum() for slot in range(n_slots(axis) - 1)]
+        return [shares(axis, value), {slot: n / sum(seen) for slot, n in enumerate(seen)}]
     knots = list(axis["knots"])
     values = [*range(axis["n_values"]), *axis["special"], np.nan]
     if knots:
         values += [-inf, inf, *knots, *np.nextafter(knots, -inf)]
         values += list(np.linspace(knots[0], knots[-1], 4))
-    return [shares(axis, x) for x in values]
+    if doubt == "any":
+        return [shares(axis, x) for x in values]
+    beyond = [shares(axis, x) for x in values if (x >= value if doubt == "above" else x <= value)]
+    return [*beyond, shares({**axis, "special": []}, value)]
 
 
-def contrasts(lines, row, non_mar):
-    """Return d and σ as a × b."""
+def contrasts(lines, row, doubts):
+    """Return d and σ as a × b. The variance of a cell in doubt is not let sag between knots."""
     n_classes = len(lines[0]["points"])
     d, variance = np.zeros((2, n_classes, n_classes))
     for line in lines:
-        each = (possible_places(x, row[x["feature"]], non_mar[x["feature"]]) for x in line["axes"])
-        tried = [(read(line["points"], p), variances_at(line, p)) for p in product(*each)]
+        features = [axis["feature"] for axis in line["axes"]]
+        each = [possible_places(line, n, row[j], doubts[j]) for n, j in enumerate(features)]
+        is_known = all(
+            doubts[j] == "none" or len(x) == 1 for j, x in zip(features, each, strict=True)
+        )
+        is_known &= not any(doubts[j] in ("above", "below") for j in features)
+        tried = [
+            (
+                read(line["points"], p),
+                variances_at(line, p) if is_known else read(line["variances"], p),
+            )
+            for p in product(*each)
+        ]
         for a, b in product(range(n_classes), repeat=2):
             d[a, b] += min(points[a] - points[b] for points, _ in tried)
             variance[a, b] += max(variances[a] + variances[b] for _, variances in tried)

@@ -9,11 +9,16 @@ from Orange.data import DiscreteVariable, Variable
 from scipy.special import ndtri
 
 from ..core.additive import lines
-from ..core.additive.classifier import AdditiveClassifier, Rows, reach
-from ..core.common.arrays import Bools, Floats
+from ..core.additive.classifier import AdditiveClassifier, Rows, features_with_gaps, reach
+from ..core.additive.options import Doubt
+from ..core.additive.rounding import snapped
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.blanks import are_few, are_seldom
 from ..core.common.logs import softmax
 from ..core.common.progress import Progress
+from ..core.decisions.sets import Span
 from ..data.classes import spread
+from ..data.columns import NewCells
 from ..data.words import BLANK, text_of
 from .points import Axis, Term, by_importance
 from .reading import SHOWN_LEVEL
@@ -36,6 +41,31 @@ class NamedLines:
     classes: list[str]
     alpha: float
     odds: float
+    #: The names of the features whose blanks the user trusts.
+    trusted: Sequence[str] = ()
+
+    @cached_property
+    def blank_doubts(self) -> Ints:
+        """What a blank in each feature counts as, unless it is marked nonMAR."""
+        is_trusted = np.isin([v.name for v in self.features], self.trusted)
+        is_trusted &= ~are_few(self.classifier.training_blanks)
+        return np.where(is_trusted, Doubt.NONE, self.untrusted_doubts).astype(np.int8)
+
+    @cached_property
+    def untrusted_doubts(self) -> Ints:
+        is_seldom = are_seldom(self.classifier.training_blanks, self.class_rows.sum())
+        return np.where(is_seldom, Doubt.ANY, Doubt.AVERAGE)
+
+    @cached_property
+    def _rounded(self) -> dict[int, Floats]:
+        axes = (line.axes[0] for line in self.classifier.feature_lines)
+        return {
+            axis.feature: axis.rounded for axis in axes if len(axis.knots) and len(axis.rounded)
+        }
+
+    def rows(self, new: NewCells) -> Rows:
+        blanks = np.where(new.marked, Doubt.ANY, self.blank_doubts) * features_with_gaps(new.cells)
+        return Rows(snapped(new.cells, self._rounded), blanks.astype(np.int8), new.sides)
 
     def declared(self, values: np.ndarray) -> np.ndarray:
         return spread(values, self.classes, self.class_var)
@@ -53,6 +83,15 @@ class NamedLines:
         z = reach(self.alpha) if level is None else normal_reach(level)
         lower, upper = self.classifier.bounds(rows, z, progress)
         return self.declared(lower), self.declared(upper)
+
+    def span(self, rows: Rows, progress: Progress) -> Span | None:
+        if not (is_open := rows.are_open()).any():
+            return None
+        least = self.probabilities(rows)
+        most, chosen = least.copy(), np.flatnonzero(is_open)
+        ends = self.classifier.bounds(rows.take(chosen), z=0, progress=progress)
+        least[chosen], most[chosen] = map(self.declared, ends)
+        return Span(is_open, least, most)
 
     @cached_property
     def class_rows(self) -> Floats:
@@ -83,7 +122,7 @@ class NamedLines:
         )
 
     def _axis(self, axis: lines.Axis) -> Axis:
-        """A gap is listed only if training had one. Any other gets no points."""
+        """A gap is listed only if training had one. Any other has the points of an average row."""
         feature = self.features[axis.feature]
         own_line = self.classifier.lines[self.classifier.lines_of[axis.feature][0]]
         if axis.n_values:

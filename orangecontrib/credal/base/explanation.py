@@ -96,7 +96,8 @@ def worth_measuring(classes: Sequence[str], measurements: Sequence[Measurement])
 def unfamiliar_reason(found: Unfamiliar, row: int) -> Reason:
     sentence = f"Undecided because the row is unlike the training data: {found.text(row)}."
     features = tuple(problem.feature for problem in found.problems(row) if problem.feature)
-    return Reason("unfamiliar", sentence, "", cause_features=features)
+    is_cured = features and all(problem.is_blank for problem in found.problems(row))
+    return Reason("unfamiliar", sentence, "", features[0] if is_cured else "", features)
 
 
 def with_problems(why: _Why, found: Unfamiliar, row: int) -> _Why:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from math import isnan
+from math import isinf, isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..data.notices import collect
 from ..data.recipes import lineage
 from ..data.tables import with_only
 from ..data.unfamiliar import Unfamiliar
-from ..data.words import text_of
+from ..data.words import limit_text, text_of
 
 #: A row names at most this many values on each side, if they move the log odds by this much.
 _MOST_NAMED, _LEAST_WEIGHT = 3, 0.05
@@ -130,7 +130,12 @@ def _source(feature: Variable, plan: Plan) -> Variable:
 def _phrases(column: Variable, reader: Reader, rows: Ints, unfamiliar: Unfamiliar) -> list[str]:
     known = cache(lambda cell: _phrase(column, cell))
 
+    ends = reader.one_sided(column)
+
     def of_gap(row: int) -> str:
+        if ends is not None and not isnan(ends[0, row]):
+            low, high = ends[:, row]
+            return f"{column.name} {limit_text(high if isinf(low) else low, isinf(high))}"
         is_unread = any(p.is_unread and p.feature == column.name for p in unfamiliar.problems(row))
         return f"{column.name} {'could not be read' if is_unread else 'is missing'}"
 

@@ -18,7 +18,9 @@ from ..core.credal.family import CredalFamily, Family
 from ..core.network.precise import Precise
 from ..data.classes import spread
 from ..data.encoding import Encoder
+from ..data.frames import is_named_frame
 from ..data.marks import USE_MARKS, Mark
+from ..data.matching.sources import is_filled_in
 from ..data.notices import notify
 from ..data.training import encode_training
 from ..data.words import quoted
@@ -93,6 +95,10 @@ class FamilyReading(Reading):
         self.coded, self.codes = coded, codes
 
     @cached_property
+    def averages_blanks(self) -> bool:  # type: ignore[override]
+        return not any(map(is_filled_in, self.coded.encoder.features))
+
+    @cached_property
     def guesses(self) -> Guesses:
         probabilities = self.coded.probabilities(self.codes)
         return Guesses(probabilities.argmax(axis=1), probabilities)
@@ -155,6 +161,8 @@ class FamilyModel(MatchedModel):
         return self._built
 
     def predict(self, X: Floats) -> Floats:
+        if is_named_frame(X):
+            return self._frame_guesses(X).probabilities
         return self._coded.probabilities(self._encoder.encode_array(X))
 
     def data_to_model_domain(self, data: Table, progress_callback: Progress = no_progress) -> Table:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from Orange.base import Model as AnyModel
 from Orange.classification import Model
 from Orange.data import Domain, Instance, Table
@@ -11,10 +12,12 @@ from Orange.data import Domain, Instance, Table
 from ..core.common.arrays import Floats
 from ..core.common.progress import Progress
 from ..data.classes import as_table_declares, spread, true_classes
+from ..data.frames import frame_as_table, is_named_frame
 from ..data.matching import aligned
 from ..data.profile import Profile
+from ..data.ranges import Curve
 from ..data.tables import as_table
-from .reading import OPTIONAL_METHODS, Reading, offers
+from .reading import OPTIONAL_METHODS, Guesses, Reading, offers
 
 _PACKAGE = "orangecontrib.credal"
 
@@ -28,6 +31,13 @@ class MatchedModel(Model):
 
     def _read(self, table: Table) -> Reading:
         raise NotImplementedError
+
+    def _curves(self) -> dict[str, Curve]:
+        """Return, by training column, what the model knows of numbers that have special values."""
+        return {}
+
+    def _frame_guesses(self, frame: pd.DataFrame) -> Guesses:
+        return self._read(frame_as_table(frame, self.original_domain)).warned().guesses
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the training rows, which Orange's learner widgets hang on a model."""
@@ -45,7 +55,7 @@ class MatchedModel(Model):
     def _load_profile(self, state: Mapping[str, Any]) -> None:
         if saved := state.get("profile"):
             check_format(saved, Profile.FORMAT)
-            self.training_profile = Profile.loaded(saved, self.original_domain)
+            self.training_profile = Profile.loaded(saved, self.original_domain, self._curves())
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
         if not isinstance(data, Table | Instance) or ret not in range(3):
@@ -103,5 +113,7 @@ class ReorderedModel(MatchedModel):
         return reading
 
     def predict(self, X: Floats) -> Floats:
+        if is_named_frame(X):
+            return self._frame_guesses(X).probabilities
         names = list(self.model.domain.class_var.values)
         return spread(self.model(X, Model.Probs), names, self.domain.class_var)

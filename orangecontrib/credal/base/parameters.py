@@ -7,6 +7,8 @@ from math import inf, isfinite
 from numbers import Real
 from typing import Any, Literal
 
+from Orange.data import Variable
+
 from ..data.words import quoted
 
 
@@ -35,6 +37,26 @@ def checked_params(parameters: Iterable[Parameter], values: Mapping[str, Any]) -
     """Return the checked values by name, without the optional ones that are not in use."""
     checked = ((p, p.checked(values.get(p.name))) for p in parameters)
     return {p.name: value for p, value in checked if value is not None or not p.optional}
+
+
+def column_names(argument: str, columns: Any) -> list[str]:
+    """Return the distinct names of some columns, or of one, which may be given as variables."""
+    columns = [columns] if isinstance(columns, str | Variable) else columns
+    names = list(columns) if isinstance(columns, Iterable) else [columns] * (columns is not None)
+    if isinstance(columns, Mapping) or not all(isinstance(x, str | Variable) for x in names):
+        raise ValueError(
+            f"{argument} must list the names of columns, like ['age'], not {columns!r}."
+        )
+    return list(dict.fromkeys(map(str, names)))
+
+
+def check_features(argument: str, names: Iterable[str], features: Sequence[Variable]) -> None:
+    known = dict.fromkeys(feature.name for feature in features)
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(
+            f"{argument} names {quoted(unknown)}, which is not a feature of the data. Correct or "
+            f"remove it. The features are {quoted(known, 20)}."
+        )
 
 
 def changed_params(

@@ -3,10 +3,10 @@
 Whatever needs several answers about the same rows takes a `Reading`, not the table.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Protocol, Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ..core.common.arrays import Bools, Floats, Ints, blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
+from ..core.decisions.sets import Span
 from ..core.reasons.diagnosis import ranked
 from ..data.classes import shared_classes, spread, true_classes
 from ..data.matching import aligned
@@ -24,6 +25,8 @@ from ..data.notices import collect, notify
 from ..data.profile import Profile
 from ..data.tables import copied
 from ..data.unfamiliar import Unfamiliar
+from ..data.unknowns import may_have_limits
+from ..data.words import quoted
 from .explanation import (
     Explanation,
     GapTrial,
@@ -51,8 +54,18 @@ OPTIONAL_METHODS = (
 )
 #: The level of the probability interval that people are shown.
 SHOWN_LEVEL = 0.95
-#: Turns a model's sets and probabilities into final sets. The callable gives its bounds.
-Decide: TypeAlias = Callable[[Bools, Floats, Callable[[], tuple[Floats, Floats]]], Bools]
+
+
+class Decide(Protocol):
+    """Turns a model's answers into final sets. Its bounds are made only if they are called for."""
+
+    def __call__(
+        self,
+        sets: Bools,
+        probabilities: Floats,
+        bounds: Callable[[], tuple[Floats, Floats]],
+        span: Span | None = None,
+    ) -> Bools: ...
 
 
 class NoGapsError(ValueError):
@@ -80,7 +93,7 @@ class Guesses(NamedTuple):
 VariantSets: TypeAlias = Callable[[Ints, Ints, Progress], Bools]
 
 
-def own_sets(sets: Bools, _probabilities: Floats, _bounds: object) -> Bools:
+def own_sets(sets: Bools, probabilities: Floats, bounds: object, span: object = None) -> Bools:
     """The `Decide` of a model under no rule."""
     return sets
 
@@ -90,6 +103,11 @@ class Reading:
 
     This class asks any classifier through its public methods. Our own models have subclasses.
     """
+
+    #: Whether its answers allow for what a blank may hide; and if not, whether they at least
+    #: average over its values, where others take the blank for some one value.
+    doubts_blanks = False
+    averages_blanks = False
 
     def __init__(self, model: Model, table: Table) -> None:
         self.model, self.table = model, table
@@ -107,10 +125,54 @@ class Reading:
 
     @cached_property
     def unfamiliar(self) -> Unfamiliar:
-        return Unfamiliar(profile_of(self.model), self.table, inputs_of(self.innermost.model))
+        return self.unfamiliar_to(profile_of(self.model))
+
+    def unfamiliar_to(self, profile: Profile | None) -> Unfamiliar:
+        inputs = inputs_of(self.innermost.model)
+        return Unfamiliar(profile, self.table, inputs, self.ranged(), self.untried())
+
+    def ranged(self) -> Collection[str]:
+        """Return the columns in which a number such as >20 is taken for its range."""
+        return ()
+
+    def untried(self) -> Mapping[str, Bools]:
+        """Return, by column, the rows whose answers cannot allow for all that its cell may be."""
+        return {}
+
+    def checking_fills(self, profile: Profile | None) -> "Reading":
+        """Return the reading whose `untried` has the blanks that a preprocessor fills in."""
+        return self
+
+    def span(self, progress: Progress) -> Span | None:
+        """Return how far the probabilities move over the rows' fillings; None if no row is open."""
+        return None
+
+    def unknowns(self) -> list[dict[str, str]]:
+        """Say, by row and column, what keeps each row open."""
+        return [{} for _ in range(len(self.table))]
+
+    def trusting(self) -> "Reading":
+        """Return the reading that takes every cell as it stands, so that no row is open."""
+        return self
+
+    def fillings(self, sets: Bools, progress: Progress) -> Iterator[tuple[Ints, "Reading"]]:
+        """Yield filled rows that may give the classes of these `sets`, and whose each one is."""
+        return iter(())
 
     def unfamiliar_notice(self) -> str:
+        if profile_of(self.model) is None and (names := self._unused_limits()):
+            return (
+                f"{self.model.name} takes numbers such as >20 in {quoted(names)} for blanks. "
+                "Enter exact numbers, or use a model of this add-on."
+            )
         return self.unfamiliar.notice(getattr(self.model, "doubt_unfamiliar", False))
+
+    def _unused_limits(self) -> list[str]:
+        if not may_have_limits(self.table, original := training_domain(self.model)):
+            return []
+        reader, ranged = Reader(self.table, Plan(self.table.domain, original)), self.ranged()
+        columns = columns_behind(inputs_of(self.innermost.model), reader.plan)
+        return [v.name for v in columns if v.name not in ranged and reader.one_sided(v) is not None]
 
     def warned(self) -> Self:
         """Warn of unfamiliar rows, as every call that hands answers to the user does."""
@@ -318,9 +380,9 @@ class Reading:
         names = self.model.domain.class_var.values
         return plain_reasons(self.sets()[0], self.guesses.probabilities, names)
 
-    def take(self, rows: Ints) -> "Reading":
+    def take(self, rows: Ints) -> Self:
         """Return the reading of some rows, keeping what is known of them."""
-        part = self._of_rows(rows)
+        part = cast(Self, self._of_rows(rows))
         if "guesses" in vars(self):
             part.guesses = Guesses(self.guesses.best[rows], self.guesses.probabilities[rows])
         if self._known_sets is not None:
@@ -355,7 +417,8 @@ def profile_of(model: Model) -> Profile | None:
 
 def new_profile(model: Model, rows: Table, group: str | None = None) -> Profile:
     """Return the profile of any model's training rows."""
-    return Profile.of(rows, training_domain(model), inputs_of(model), group)
+    curves = model._curves() if hasattr(model, "_curves") else {}
+    return Profile.of(rows, training_domain(model), inputs_of(model), curves, group)
 
 
 def inputs_of(model: Model) -> list[Variable]:

@@ -15,7 +15,7 @@ from ..core.additive.bases import Form
 from ..core.common.limits import MAX_FEATURES
 from ..data.recipes import lineage
 from ..data.words import listed, quoted
-from .parameters import NumberParameter, Parameter
+from .parameters import NumberParameter, Parameter, column_names
 
 _MOST_PAIRS, _MOST_SPECIAL = 100, 100
 
@@ -73,6 +73,14 @@ class _Special(Parameter):
         )
 
 
+class _Names(Parameter):
+    def checked(self, value: Any) -> list[str] | None:
+        return column_names(self.name, value) or None
+
+    def text(self, value: list[str]) -> str:
+        return listed(value, 50)
+
+
 def _is_finite(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
 
@@ -91,6 +99,13 @@ SPECIAL = _Special(
     "Numbers that are codes, such as -9 for 'no record'. Each gets points of its own, "
     "outside the curve.",
     needs_fit=True,
+    optional=True,
+)
+TRUSTED_GAPS = _Names(
+    "trusted_gaps",
+    "Trusted blanks",
+    "A blank in these features will always mean what it meant in training, such as 'never had a "
+    "loan'. It gets its own points, and raises no doubt.",
     optional=True,
 )
 WISHES = (
@@ -115,6 +130,7 @@ WISHES = (
     ),
     MONOTONE,
     SPECIAL,
+    TRUSTED_GAPS,
 )
 
 

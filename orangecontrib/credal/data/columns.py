@@ -1,20 +1,22 @@
 """Where a Table becomes an additive model's cells: numbers as they are, categories as codes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from Orange.data import Domain, Table, Variable
 from scipy import sparse
 
-from ..core.additive.classifier import Rows, features_with_gaps
+from ..core.additive.classifier import features_with_gaps
 from ..core.additive.layout import Cells
-from ..core.common.arrays import Ints, blocks
+from ..core.additive.options import Doubt
+from ..core.common.arrays import Bools, Floats, Ints, blocks
 from .encoding import is_marked_for_test
 from .marks import Mark
 from .matching.planner import Plan
 from .matching.reader import Reader, mostly_sparse
 from .matching.remarks import undeclared_codes
+from .matching.steps import Opaque, Read, leaves
 
 
 def value_counts(features: Sequence[Variable]) -> Ints:
@@ -22,18 +24,48 @@ def value_counts(features: Sequence[Variable]) -> Ints:
     return np.array([len(v.values) if v.is_discrete else 0 for v in features], dtype=int)
 
 
-def read_rows(
+class NewCells(NamedTuple):
+    #: A number such as >20 stands at its limit.
+    cells: Cells
+    #: Per feature: it has a gap, and the training table or this table marks those nonMAR.
+    marked: Bools
+    #: As in `Rows`.
+    sides: dict[int, Ints]
+
+
+def read_new_cells(
     data: Table, original: Domain, features: Sequence[Variable], marks: Sequence[Mark]
-) -> Rows:
-    """Read test rows by name. A gap is nonMAR if the training table or this table says so."""
+) -> NewCells:
+    """Read test rows by name."""
     reader = Reader(data, Plan(data.domain, original))
     cells = read_cells(reader, features)
     reader.report(features)
     check_codes(cells, features)
-    non_mar = np.zeros(len(features), dtype=bool)
+    marked, sides = np.zeros(len(features), dtype=bool), {}
     for j in np.flatnonzero(features_with_gaps(cells)).tolist():
-        non_mar[j] = marks[j].test or is_marked_for_test(features[j], reader.plan)
-    return Rows(cells, non_mar)
+        marked[j] = marks[j].test or is_marked_for_test(features[j], reader.plan)
+        if (ends := reader.one_sided(features[j])) is not None:
+            sides[j] = np.select(list(np.isinf(ends)), [Doubt.BELOW, Doubt.ABOVE]).astype(np.int8)
+            rows = np.flatnonzero(sides[j])
+            cells[rows, j] = limits_of(ends)[rows]  # a column that was converted is a copy
+    return NewCells(cells, marked, sides)
+
+
+def limits_of(ends: Floats) -> Floats:
+    """Return the finite end of each one-sided cell, and NaN for the other cells."""
+    return np.where(np.isinf(ends[0]), ends[1], ends[0])
+
+
+def columns_used(inputs: Sequence[Variable], original: Domain) -> list[Variable]:
+    """Return the training table's features that a model's own, its `inputs`, are made from."""
+    plan, names = Plan(original, original), set()
+    for variable in inputs:
+        for leaf in leaves(plan.step(variable)):
+            if isinstance(leaf, Opaque):
+                return list(original.attributes)
+            if isinstance(leaf, Read):
+                names.add(leaf.own.name)
+    return [feature for feature in original.attributes if feature.name in names]
 
 
 def as_matrix(X: Any) -> Cells:

@@ -1,7 +1,7 @@
 """What a model remembers of its training columns, to tell later whether new rows are like them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -9,17 +9,19 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 from Orange.preprocess.transformation import Identity, Normalizer
 
+from ..core.additive.rounding import short
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.binomial import squares_by_group
-from ..core.monitoring.bins import Bins, Matrix, Units, outside, rounded_deciles, rounded_range
+from ..core.common.blanks import are_seldom
+from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles
 from ..core.monitoring.sketch import Sketch
-from .columns import read_cells, value_counts
+from .columns import columns_used, read_cells, value_counts
 from .copies import row_hashes
 from .grouping import related_rows
 from .matching.planner import Plan
 from .matching.reader import Reader
 from .matching.sources import is_imputed, sources_of
-from .matching.steps import Opaque, Read, leaves
+from .ranges import Curve, training_ends, upgraded_ends
 from .recipes import lineage
 from .targets import weights_or_ones
 
@@ -63,40 +65,85 @@ class Counted(NamedTuple):
 class Profile:
     """Each array has an entry per feature of `domain`. Numbers are in the user's units."""
 
-    FORMAT: ClassVar[int] = 1
+    #: Format 1 has only the training range, with special values in it, and no count of blanks.
+    FORMAT: ClassVar[int] = 2
 
     domain: Domain
     #: Whether the model's answers depend on the feature.
     is_used: Bools
-    #: The range of a number, rounded outward, and NaN for a category.
+    #: The range of a number without its special values, rounded outward, and NaN for a category.
     low: Floats
     high: Floats
+    #: The familiar range, and whether the user gave it.
+    least: Floats
+    most: Floats
+    is_declared: Bools
+    #: Whether the user allows no blank there, and whether training had too few to learn from.
+    is_required: Bools
+    is_seldom_blank: Bools
     cuts: Floats
     #: The rows' weights in all of `bins`, and how many independent rows they are worth.
     counts: Floats
     n_independent: float
     sketch: Sketch
+    #: For the features with special values. The model holds them, so they are not saved here.
+    curves: Mapping[int, Curve]
 
     @classmethod
     def of(
-        cls, rows: Table, original: Domain, inputs: Sequence[Variable], group: str | None = None
+        cls,
+        rows: Table,
+        original: Domain,
+        inputs: Sequence[Variable],
+        curves: Mapping[str, Curve],
+        group: str | None = None,
     ) -> Self:
         """Sum up the `rows` of a model that uses `inputs`, which are made from `original`."""
-        features = original.attributes
+        features, by_place = original.attributes, _by_place(curves, original)
         cells = read_cells(Reader(rows, Plan(rows.domain, original)), features)
         counted = Counted.of(rows, cells, group)
         bins, counts = counted.binned(features)
-        n_values, _, units = bins
-        low, high = np.where(n_values > 0, np.nan, rounded_range(cells, units))
-        largest = np.full(len(features), np.finfo(float).max)
-        has_infinity = outside(cells, -largest, largest)[1] > 0
-        low[has_infinity], high[has_infinity] = -np.inf, np.inf
+        numbers = np.flatnonzero(bins.n_values == 0)
+        ends = training_ends(cells, counted.cells, numbers, bins.units, by_place)
+        blank_shares = _blank_shares(bins, counts)
         # No model learns from a column that never varies, though Orange's do not say so.
-        varies = (n_values > 0) | (low < high) | ((low == high) & (counts[bins.starts[1:] - 1] > 0))
+        varies = (bins.n_values > 0) | (ends.low < ends.high)
+        varies |= (ends.low == ends.high) & (blank_shares > 0)
+        varies[list(by_place)] = True
+        used = {column.name for column in columns_used(inputs, original)}
         n_distinct = len(np.unique(row_hashes(counted.cells)))
-        sketch = Sketch.of(row_hashes(cells), n_distinct >= _DISTINCT * (counted.groups.max() + 1))
-        is_used = _sources(inputs, original) & varies
-        return cls(original, is_used, low, high, bins.cuts, counts, counted.n_independent, sketch)
+        return cls(
+            original,
+            is_used=np.array([v.name in used for v in features], dtype=bool) & varies,
+            **ends._asdict(),
+            is_declared=np.zeros(len(features), dtype=bool),
+            is_required=np.zeros(len(features), dtype=bool),
+            is_seldom_blank=are_seldom(blank_shares * len(rows), len(rows)),
+            cuts=bins.cuts,
+            counts=counts,
+            n_independent=counted.n_independent,
+            sketch=Sketch.of(
+                row_hashes(cells), n_distinct >= _DISTINCT * (counted.groups.max() + 1)
+            ),
+            curves=by_place,
+        )
+
+    def demanding(
+        self, required: Collection[str], ranges: Mapping[str, tuple[float, float]]
+    ) -> Self:
+        """Return the profile with what the user asks of new rows, by the features' names."""
+        if not required and not ranges:
+            return self
+        names = [feature.name for feature in self.domain.attributes]
+        usual = zip(names, self.least, self.most, strict=True)
+        least, most = np.transpose([ranges.get(name, ends) for name, *ends in usual])
+        return replace(
+            self,
+            least=least,
+            most=most,
+            is_declared=np.isin(names, list(ranges)),
+            is_required=np.isin(names, list(required)),
+        )
 
     @cached_property
     def bins(self) -> Bins:
@@ -106,7 +153,8 @@ class Profile:
     @cached_property
     def is_checked(self) -> Bools:
         """Whether a row's value may make it unfamiliar. Most texts repeat some rare word."""
-        return self.is_used & ~np.array([*map(_is_from_text, self.domain.attributes)], dtype=bool)
+        is_word = np.array([*map(_is_from_text, self.domain.attributes)], dtype=bool)
+        return (self.is_used & ~is_word) | self.is_declared | self.is_required
 
     @cached_property
     def checked_features(self) -> list[Variable]:
@@ -116,14 +164,25 @@ class Profile:
     def familiar(self) -> tuple[Floats, Floats]:
         """The least and the greatest familiar cell of each feature, as its column holds them.
 
-        They lie half of the range's width beyond it, and are infinite where nothing is checked.
+        They are infinite where nothing is checked. A cell that equals an end as a four-byte float
+        is within it.
         """
-        (scale, shift), margin = self.bins.units, self.high / 2 - self.low / 2
+        scale, shift = self.bins.units
         with np.errstate(over="ignore"):
-            ends = (np.array([self.low - margin, self.high + margin]) - shift) / scale
-        least, most = np.sort(ends, axis=0)
-        has_range = self.is_checked & (self.low <= self.high)
+            least, most = np.sort((np.array([self.least, self.most]) - shift) / scale, axis=0)
+        # Undoing a scale leaves a rounding error, and an end may be a value that rows have.
+        slack = 1e-9 * ((scale != 1) | (shift != 0))
+        least, most = np.minimum(least - slack, short(least)), np.maximum(most + slack, short(most))
+        has_range = self.is_declared | (self.is_checked & self.is_used & (self.low <= self.high))
         return np.where(has_range, least, -np.inf), np.where(has_range, most, np.inf)
+
+    def typical(self, j: int) -> Floats:
+        """Return nine cells that stand for the known values of a feature."""
+        (n_values, cuts, (scale, shift)), start = self.bins, self.bins.starts[j]
+        if not n_values[j]:
+            return np.asarray((cuts[j] - shift[j]) / scale[j])
+        below = self.counts[start : start + n_values[j]].cumsum()
+        return np.searchsorted(below, (np.arange(9) + 0.5) / 9 * below[-1]).astype(float)
 
     def read(self, table: Table) -> tuple[Matrix, Reader]:
         """Return a table's cells of all features. The model itself says what did not match."""
@@ -146,14 +205,41 @@ class Profile:
 
     def saved(self) -> dict[str, Any]:
         """Return plain data. The domain is saved by the model."""
-        names = "is_used", "low", "high", "cuts", "counts", "n_independent"
-        plain = {name: getattr(self, name) for name in names}
+        left_out = "domain", "sketch", "curves"
+        plain = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in left_out}
         return {"format": self.FORMAT, "sketch": tuple(self.sketch), **plain}
 
     @classmethod
-    def loaded(cls, saved: Mapping[str, Any], domain: Domain) -> Self:
+    def loaded(cls, saved: Mapping[str, Any], domain: Domain, curves: Mapping[str, Curve]) -> Self:
+        by_place = _by_place(curves, domain)
         plain = {name: x for name, x in saved.items() if name not in ("format", "sketch")}
-        return cls(domain, sketch=Sketch(*saved["sketch"]), **plain)
+        if saved["format"] == 1:
+            plain |= _added_in_format_2(saved, domain.attributes, by_place)
+        return cls(domain, sketch=Sketch(*saved["sketch"]), curves=by_place, **plain)
+
+
+def _added_in_format_2(
+    saved: Mapping[str, Any], features: Sequence[Variable], curves: Mapping[int, Curve]
+) -> dict[str, Any]:
+    bins, n_rows = (
+        Bins(value_counts(features), saved["cuts"], _units(features)),
+        saved["n_independent"],
+    )
+    return upgraded_ends(saved["low"], saved["high"], curves, bins.units)._asdict() | {
+        "is_declared": np.zeros(len(features), dtype=bool),
+        "is_required": np.zeros(len(features), dtype=bool),
+        "is_seldom_blank": are_seldom(_blank_shares(bins, saved["counts"]) * n_rows, n_rows),
+    }
+
+
+def _blank_shares(bins: Bins, counts: Floats) -> Floats:
+    starts = bins.starts
+    return counts[starts[1:] - 1] / counts[: starts[1]].sum() if len(counts) else counts
+
+
+def _by_place(curves: Mapping[str, Curve], domain: Domain) -> dict[int, Curve]:
+    features = enumerate(domain.attributes) if curves else ()
+    return {j: curves[v.name] for j, v in features if v.name in curves}
 
 
 def _is_from_text(feature: Variable) -> bool:
@@ -174,15 +260,3 @@ def _units(features: Sequence[Variable]) -> Units:
             elif not (is_imputed(step) or type(recipe) is Identity):
                 break
     return Units(scale, shift)
-
-
-def _sources(inputs: Sequence[Variable], original: Domain) -> Bools:
-    """Tell which of the training table's features some inputs are made from."""
-    plan, names = Plan(original, original), set()
-    for variable in inputs:
-        for leaf in leaves(plan.step(variable)):
-            if isinstance(leaf, Opaque):
-                return np.ones(len(original.attributes), dtype=bool)
-            if isinstance(leaf, Read):
-                names.add(leaf.own.name)
-    return np.array([feature.name in names for feature in original.attributes], dtype=bool)

@@ -1,13 +1,16 @@
 """Finds the rows that are unlike anything in training, and says what is wrong with each."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 from Orange.data import Table, Variable
 
-from ..core.common.arrays import Bools
+from ..core.additive.layout import dense_columns
+from ..core.common.arrays import Bools, Floats
 from ..core.monitoring.bins import blank_rows, outside
 from .cells import Cells
 from .columns import as_matrix, read_cells
@@ -16,8 +19,7 @@ from .matching.planner import Plan
 from .matching.reader import Reader
 from .matching.steps import Gaps, Opaque, Read, leaves
 from .profile import Profile
-from .tables import dense
-from .words import counted, quoted, text_of
+from .words import counted, limit_text, quoted, text_of
 
 _BLANK = "every feature that the model uses is blank"
 #: A row's sentence names at most this many of its values.
@@ -30,85 +32,144 @@ class Problem(NamedTuple):
     text: str
     #: Whether the model took the value for a gap.
     is_unread: bool = False
+    #: Whether the value is not there, so that measuring it would end the problem.
+    is_blank: bool = False
 
 
-class _Unread(NamedTuple):
-    own: Variable
-    wanted: Variable
-    column: np.ndarray
+class _Finding(NamedTuple):
+    """One kind of problem in one feature."""
+
     rows: Bools
+    problem: Callable[[int], Problem]
 
 
 class Unfamiliar:
     """A row is unfamiliar if a feature that the model uses has a number far outside the training
-    range, or a value that could not be read, or if all those features are gaps.
+    range, or a value that could not be read, or if all those features are gaps. So it is with a
+    number outside the user's own range, and with a blank where the user requires a value.
 
-    With no profile, no row is. `inputs` are the model's own features, which the table may hold in
-    place of the columns that they were made from.
+    With no profile none of that is checked. `inputs` are the model's own features, which the table
+    may hold in place of the columns that they were made from. The model can use numbers such as
+    >20 in the columns `ranged`. `untried` has, by column, the rows in which it could not allow for
+    all the values that a cell may stand for.
     """
 
-    def __init__(self, profile: Profile | None, table: Table, inputs: Sequence[Variable]) -> None:
-        self.rows = self._is_blank = np.zeros(len(table), dtype=bool)
+    def __init__(
+        self,
+        profile: Profile | None,
+        table: Table,
+        inputs: Sequence[Variable],
+        ranged: Collection[str] = (),
+        untried: Mapping[str, Bools] = {},
+    ) -> None:
+        self.rows = np.zeros(len(table), dtype=bool)
         #: For each feature, in how many rows it has such a value.
         self.by_feature: Counter[str] = Counter()
-        self._unread: list[_Unread] = []
-        if profile is None or not profile.checked_features or not len(table):
-            return
-        self._profile, self._used = profile, np.flatnonzero(profile.is_checked)
+        self._findings: list[_Finding] = []
+        self._has_far_date = False
+        if profile is not None and profile.checked_features and len(table):
+            self._profile = profile
+            self._check(table, inputs, ranged)
+        is_reported = self.rows
+        for name, rows in untried.items():
+            self._add(name, rows & ~is_reported, partial(_untried, name))
+
+    def _add(self, name: str, rows: Bools, problem: Callable[[int], Problem]) -> None:
+        if n_rows := int(rows.sum()):
+            self._findings.append(_Finding(rows, problem))
+            self.rows = self.rows | rows
+            self.by_feature.update({name: n_rows} if name else {})
+
+    def _check(self, table: Table, inputs: Sequence[Variable], ranged: Collection[str]) -> None:
+        profile, places = self._profile, np.flatnonzero(self._profile.is_checked)
         reader = Reader(table, Plan(table.domain, profile.domain))
         ready = [reader.ready_index(feature) for feature in profile.checked_features]
         if None in ready:
-            self._cells = read_cells(reader, profile.checked_features)
-            self._columns = np.arange(len(ready))
-            self._read_sources(reader, inputs)
+            cells, columns = read_cells(reader, profile.checked_features), np.arange(len(ready))
+            is_blank = ~self._read_sources(reader, inputs, ranged)
         else:  # the usual case, which copies nothing
-            self._cells, self._columns = as_matrix(table.X), np.array(ready)
-        self._ends = np.repeat([[-np.inf], [np.inf]], self._cells.shape[1], axis=1)
-        self._ends[:, self._columns] = np.array(profile.familiar)[:, self._used]
-        is_far, n_far = outside(self._cells, *self._ends)
-        for place in np.flatnonzero(n_far[self._columns]).tolist():
-            self.by_feature[profile.checked_features[place].name] += int(
-                n_far[self._columns[place]]
-            )
-        if None not in ready and (profile.is_checked == profile.is_used).all():
-            self._is_blank = blank_rows(self._cells, self._columns)
-        self.rows = self.rows | is_far | self._is_blank
+            cells, columns = as_matrix(table.X), np.array(ready)
+            used, is_blank = columns[profile.is_used[places]], np.zeros(len(table), dtype=bool)
+            if 0 < len(used) == profile.is_used.sum():
+                is_blank = blank_rows(cells, used)
+        ends = np.repeat([[-np.inf], [np.inf]], cells.shape[1], axis=1)
+        ends[:, columns] = np.array(profile.familiar)[:, places]
+        may_be_far = outside(cells, *ends)[1][columns] > 0
+        for place in range(len(places)) if None in ready else ():
+            self._check_limits(places[place], reader)
+        for place in np.flatnonzero(may_be_far).tolist():
+            self._check_range(places[place], dense_columns(cells, [columns[place]])[:, 0])
+        for j in np.flatnonzero(profile.is_required).tolist():
+            self._check_required(profile.domain.attributes[j], reader)
+        self._add("", is_blank & ~self.rows, lambda _: Problem("", _BLANK))
 
-    def _read_sources(self, reader: Reader, inputs: Sequence[Variable]) -> None:
-        """Look at the table's own columns, since a recipe may fill in what they lack."""
+    def _read_sources(
+        self, reader: Reader, inputs: Sequence[Variable], ranged: Collection[str]
+    ) -> Bools:
+        """Look at the table's own columns, since a recipe may fill in what they lack.
+
+        Return the rows that have any value that the model uses.
+        """
         reader.check_overlap(inputs)
-        steps = map(reader.plan.step, inputs)
-        sources = {id(leaf): leaf for step in steps for leaf in leaves(step)}.values()
-        cells, has_value = Cells(reader.table), np.zeros(len(self.rows), dtype=bool)
-        for source in sources:
+        profile, cells = self._profile, Cells(reader.table)
+        demanded = compress(profile.domain.attributes, profile.is_declared & ~profile.is_used)
+        used, others = (_sources(features, reader.plan) for features in (inputs, demanded))
+        has_value = np.zeros(len(self.rows), dtype=bool)
+        for key, source in (others | used).items():
             if isinstance(source, Opaque):
                 has_value[:] = True
             elif source.own is not None:
-                has_value |= (known := is_known(source.own, column := cells.raw(source.own)))
-                if (rows := known & _is_lost(reader, source)).any():
-                    self._unread.append(_Unread(source.own, source.wanted, column, rows))
-                    self.by_feature[source.wanted.name] += int(rows.sum())
-                    self.rows = self.rows | rows
-        self._is_blank = ~has_value
+                known = is_known(source.own, column := cells.raw(source.own))
+                has_value |= known & (key in used)
+                name, is_lost = source.wanted.name, known & _is_lost(reader, source)
+                if is_lost.any() and (ends := reader.one_sided(source.wanted)) is not None:
+                    is_limit, is_lost = ~np.isnan(ends[0]), is_lost & np.isnan(ends[0])
+                    if key in used and name not in ranged:
+                        self._add(name, is_limit, partial(_unusable_limit, source, column))
+                self._add(name, is_lost, partial(_unread, source, column))
+        return has_value
+
+    def _check_range(self, j: int, cells: Floats) -> None:
+        profile = self._profile
+        feature, (least, most) = profile.domain.attributes[j], profile.familiar
+        is_far = (cells < least[j]) | (cells > most[j])
+        if j in profile.curves:
+            is_far &= ~profile.curves[j].is_special(cells)
+        self._has_far_date |= feature.is_time and bool(is_far.any())
+        self._add(feature.name, is_far, lambda row: self._far(j, cells[row]))
+
+    def _check_limits(self, j: int, reader: Reader) -> None:
+        """A number such as >20 is far if all the numbers that it may be are."""
+        feature, (least, most) = self._profile.domain.attributes[j], self._profile.familiar
+        if (ends := reader.one_sided(feature)) is not None:
+            is_far = (ends[1] < least[j]) | (ends[0] > most[j])
+            self._add(feature.name, is_far, lambda row: self._far(j, *ends[:, row]))
+
+    def _check_required(self, feature: Variable, reader: Reader) -> None:
+        """The table's own column counts, as a recipe may have filled the feature in."""
+        is_blank, cells = np.isnan(reader.column(feature)), Cells(reader.table)
+        sources = [s for s in leaves(reader.plan.step(feature)) if isinstance(s, Read)]
+        if sources:
+            is_blank = ~np.all([is_known(s.own, cells.raw(s.own)) for s in sources], axis=0)
+        problem = Problem(feature.name, f"{feature.name} is blank, and is required", is_blank=True)
+        self._add(feature.name, is_blank, lambda _: problem)
 
     def problems(self, row: int) -> list[Problem]:
-        if not self.rows[row]:
-            return []
-        found = [_unread(unread, row) for unread in self._unread if unread.rows[row]]
-        cells = dense(self._cells[row : row + 1])[0]
-        is_far = (cells < self._ends[0]) | (cells > self._ends[1])
-        for place in np.flatnonzero(is_far[self._columns]).tolist():
-            found.append(self._far(self._used[place], cells[self._columns[place]]))
-        return found or [Problem("", _BLANK)]
+        return [finding.problem(row) for finding in self._findings if finding.rows[row]]
 
-    def _far(self, j: int, cell: float) -> Problem:
+    def _far(self, j: int, cell: float, upper_end: float | None = None) -> Problem:
         profile = self._profile
         feature, (scale, shift) = profile.domain.attributes[j], profile.bins.units
-        value = (
-            cell if feature.compute_value is None else float(f"{cell * scale[j] + shift[j]:.9g}")
-        )
-        shown, low, high = (text_of(feature, x) for x in (value, profile.low[j], profile.high[j]))
-        had = f"{low} to {high}" if low != high else f"only {low}"
+        if upper_end is not None:
+            shown = limit_text(upper_end if np.isinf(cell) else cell, bool(np.isinf(upper_end)))
+        elif feature.compute_value is None:
+            shown = text_of(feature, cell)
+        else:
+            shown = text_of(feature, float(f"{cell * scale[j] + shift[j]:.9g}"))
+        if profile.is_declared[j]:
+            allowed = range_text(feature, profile.least[j], profile.most[j])
+            return Problem(feature.name, f"{feature.name} is {shown}; it must be {allowed}")
+        had = range_text(feature, profile.low[j], profile.high[j])
         return Problem(feature.name, f"{feature.name} is {shown}; training had {had}")
 
     def text(self, row: int) -> str:
@@ -127,13 +188,23 @@ class Unfamiliar:
         effect = "left undecided" if are_doubted else "may be answered wrongly"
         where = f"In row {first + 1:,}, " if total > 1 else "Here "
         cure = "Check the values and their units."
-        if are_doubted and any(self._profile.domain[f].is_time for f in self._far_features):
+        if all(problem.is_blank for problem in self.problems(first)):
+            cure = "Fill in what is blank."
+        if are_doubted and self._has_far_date:
             cure = "A date soon leaves its range: remove it, or turn off doubting unfamiliar rows."
         return f"{rows} unlike the training data, and {effect}. {where}{self.text(first)}. {cure}"
 
-    @property
-    def _far_features(self) -> set[str]:
-        return set(self.by_feature) - {unread.wanted.name for unread in self._unread}
+
+def range_text(feature: Variable, low: float, high: float) -> str:
+    if np.isinf(low) != np.isinf(high):
+        end, word = (high, "most") if np.isinf(low) else (low, "least")
+        return f"at {word} {text_of(feature, end)}"
+    first, last = text_of(feature, low), text_of(feature, high)
+    return f"{first} to {last}" if first != last else f"only {first}"
+
+
+def _sources(features: Iterable[Variable], plan: Plan) -> dict[int, Read | Gaps | Opaque]:
+    return {id(leaf): leaf for feature in features for leaf in leaves(plan.step(feature))}
 
 
 def _is_lost(reader: Reader, source: Read | Gaps) -> Bools | bool:
@@ -143,12 +214,27 @@ def _is_lost(reader: Reader, source: Read | Gaps) -> Bools | bool:
     return True if column is None else ~is_known(source.wanted, column)
 
 
-def _unread(unread: _Unread, row: int) -> Problem:
-    own, wanted, column, _ = unread
-    value = column[row] if own.is_string else text_of(own, column[row])
-    text = f"{wanted.name} is '{value}', which could not be read"
+def _shown(source: Read | Gaps, cell: Any) -> str:
+    assert source.own is not None
+    return (
+        f"{source.wanted.name} is '{cell if source.own.is_string else text_of(source.own, cell)}'"
+    )
+
+
+def _unread(source: Read | Gaps, column: np.ndarray, row: int) -> Problem:
+    wanted, text = source.wanted, f"{_shown(source, column[row])}, which could not be read"
     if wanted.is_discrete:
         text += f"; training had {quoted(wanted.values, 4)}"
-    elif not own.is_continuous and wanted.is_continuous:
+    elif source.own is not None and not source.own.is_continuous and wanted.is_continuous:
         text += f" as a {'date' if wanted.is_time else 'number'}"
     return Problem(wanted.name, text, is_unread=True)
+
+
+def _unusable_limit(source: Read | Gaps, column: np.ndarray, row: int) -> Problem:
+    text = f"{_shown(source, column[row])}, and this model needs an exact number"
+    return Problem(source.wanted.name, text, is_unread=True)
+
+
+def _untried(name: str, _row: int) -> Problem:
+    text = f"{name} is not known, and the model cannot try all that it may be"
+    return Problem(name, text, is_blank=True)

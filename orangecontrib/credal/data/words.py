@@ -108,3 +108,8 @@ def told_apart(first: float, second: float) -> tuple[str, str]:
     """Return two shares with as many decimals as it takes to show that they differ."""
     places = next((n for n in range(4) if percent(first, n) != percent(second, n)), 4)
     return percent(first, places), percent(second, places)
+
+
+def limit_text(limit: float, is_above: bool) -> str:
+    """Return "above 20" for a lab value such as >20, whose limit lies a hair past that number."""
+    return f"{'above' if is_above else 'below'} {number_text(float(f'{limit:.6g}'))}"

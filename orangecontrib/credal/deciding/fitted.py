@@ -10,7 +10,7 @@ from ..base.reading import Guesses, Reading
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress, part_of
 from ..core.decisions.calibration import Calibration
-from ..core.decisions.sets import top_class
+from ..core.decisions.sets import Span, top_class
 from .rules.rule import Forecast, Rule
 
 
@@ -32,13 +32,17 @@ class FittedRule(NamedTuple):
         lower = upper = probabilities = self.calibration.probabilities(rows.probabilities)
         if self.rule.NEEDS_BOUNDS and not np.array_equal(raw.lower, raw.upper):
             lower, upper = self.calibration.bounds(rows.lower, rows.upper)
-        sets = rows.base_sets if self.joins_base else top_class(probabilities)
-        return replace(rows, base_sets=sets, probabilities=probabilities, lower=lower, upper=upper)
+        sets, span = rows.base_sets if self.joins_base else top_class(probabilities), rows.span
+        if span is not None:
+            span = Span(span.is_open, *self.calibration.bounds(span.least, span.most))
+            sets = sets if self.joins_base else sets | (span.may_lead() & span.is_open[:, None])
+        calibrated = replace(rows, probabilities=probabilities, lower=lower, upper=upper)
+        return replace(calibrated, base_sets=sets, span=span)
 
     def sets(self, raw: Forecast, progress: Progress) -> Bools:
         """A class that the rule does not weigh stays wherever the base keeps it."""
         sets = raw.base_sets.copy()
-        sets[:, self.classes] = self.rule.sets(self.calibrated(raw), self.thresholds, progress)
+        sets[:, self.classes] = self.rule.answers(self.calibrated(raw), self.thresholds, progress)
         return sets
 
     def guesses(self, declared: Sequence[str], raw: Floats) -> Guesses:
@@ -62,4 +66,5 @@ def raw_forecast(base: Reading, with_bounds: bool, progress: Progress) -> Foreca
         )
     bounds = base.bounds(part_of(progress, 0.6, 1)) if with_bounds else None
     lower, upper = bounds or (probabilities, probabilities)
-    return Forecast(base.model.domain.class_var.values, sets, probabilities, lower, upper)
+    classes, span = base.model.domain.class_var.values, base.span(part_of(progress, 1, 1))
+    return Forecast(classes, sets, probabilities, lower, upper, span=span)

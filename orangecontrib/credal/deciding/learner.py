@@ -1,19 +1,20 @@
 """Wraps any classifier in a decision rule."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 from Orange.base import Learner
-from Orange.data import Domain, Table, Variable
+from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
 from ..base.learner import SetLearner, fit, settings_of
 from ..base.model import read
-from ..base.parameters import NumberParameter
-from ..base.reading import new_profile, offers, profile_of
+from ..base.parameters import NumberParameter, check_features, column_names
+from ..base.reading import offers
 from ..core.common import limits
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
@@ -21,7 +22,9 @@ from ..core.common.progress import Progress, part_of
 from ..data.grouping import Grouping, column_name, grouping_of, set_aside
 from ..data.matching.sources import made_with_classes
 from ..data.notices import notify
+from ..data.ranges import check_numeric, checked_ranges
 from ..data.targets import class_column, weights_or_ones
+from ..data.unfamiliar import range_text
 from ..data.words import as_percent, counted, listed, quoted
 from ..scorecard import ScorecardLearner
 from .assessment import Basis
@@ -29,7 +32,7 @@ from .fitted import FittedRule
 from .model import DecisionModel, default_name, note_unmet
 from .rules import Utility
 from .rules.rule import OPEN, Rule, checked_rule
-from .trial import Trial, cross_tested, held_out_tested
+from .trial import Checks, Trial, cross_tested, held_out_tested
 
 HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
 
@@ -48,8 +51,11 @@ class DecisionLearner(SetLearner):
     Neither is used as a feature. `random_state` seeds the splits, and `n_jobs` runs the folds in
     parallel.
 
-    With `doubt_unfamiliar`, a row is left undecided if it has a number far outside the training
-    range, a value that cannot be read, or no values at all. A date as a feature needs it off.
+    A row with blanks gets every class that filling them in could give, where training seldom had
+    such a blank. With `doubt_unfamiliar`, a row is left undecided if it has a number far outside
+    the training range, a value that cannot be read, no values at all, or blanks that the base
+    cannot try. So is a row with a blank in a feature that is `required`. `ranges` maps a numeric
+    feature to its least and greatest allowed number, in place of the learned range.
 
     >>> from orangecontrib.credal import ErrorLimit, NCCLearner
     >>> model = DecisionLearner(NCCLearner(), ErrorLimit(0.1))(Table("heart_disease"))
@@ -62,6 +68,8 @@ class DecisionLearner(SetLearner):
     group: str | None = None
     time: str | None = None
     doubt_unfamiliar = True
+    required: Sequence[str] = ()
+    ranges: Mapping[str, tuple[float, float]] = MappingProxyType({})
 
     def __init__(
         self,
@@ -72,6 +80,8 @@ class DecisionLearner(SetLearner):
         group: str | Variable | None = None,
         time: str | Variable | None = None,
         doubt_unfamiliar: bool = True,
+        required: Iterable[str | Variable] | None = None,
+        ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
         folds: int = 5,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -82,6 +92,7 @@ class DecisionLearner(SetLearner):
         self.holdout, self.folds, self.doubt_unfamiliar = holdout, folds, doubt_unfamiliar
         self.random_state, self.n_jobs = random_state, n_jobs
         self.group, self.time = column_name("group", group), column_name("time", time)
+        self.required, self.ranges = column_names("required", required), checked_ranges(ranges)
         self._check()
         self.name = default_name(self.base.name, self.rule)
 
@@ -98,6 +109,11 @@ class DecisionLearner(SetLearner):
             raise ValueError(
                 f"doubt_unfamiliar must be True or False, not {self.doubt_unfamiliar!r}."
             )
+        if not self.doubt_unfamiliar and (self.required or self.ranges):
+            raise ValueError(
+                "required and ranges work by making a row unfamiliar, so they need "
+                "doubt_unfamiliar=True. Turn it on, or remove them."
+            )
         if not isinstance(self.folds, Integral) or self.folds < 2:
             raise ValueError(f"folds must be a whole number of 2 or more, not {self.folds!r}.")
 
@@ -105,14 +121,22 @@ class DecisionLearner(SetLearner):
     def params(self) -> dict[str, Any]:
         self._check()
         names = ("base", "rule", "holdout", "folds", "random_state", "n_jobs")
-        chosen = [name for name in ("group", "time") if getattr(self, name) is not None]
+        chosen = [name for name in ("group", "time", "required", "ranges") if getattr(self, name)]
         chosen += [] if self.doubt_unfamiliar else ["doubt_unfamiliar"]
         return {name: getattr(self, name) for name in (*names, *chosen)}
 
     def describe_settings(self) -> list[tuple[str, str]]:
         self._check()
         held_out = [] if self.holdout is None else [(HOLDOUT.label, as_percent(self.holdout))]
-        columns = ("Group", self.group), ("Time", self.time)
+        ranges = (
+            f"{name} {range_text(ContinuousVariable(name), *ends)}"
+            for name, ends in checked_ranges(self.ranges).items()
+        )
+        columns = (
+            *(("Group", self.group), ("Time", self.time)),
+            ("Required", listed(column_names("required", self.required), 50)),
+            ("Allowed ranges", listed(ranges, 50)),
+        )
         return [
             ("Aim", str(self.rule)),
             *held_out,
@@ -130,6 +154,7 @@ class DecisionLearner(SetLearner):
         limits.check_size(len(np.unique(truth)), 0)
         self.rule.check_classes(declared)  # before the long work
         rows = set_aside(rows, self.group, self.time)
+        checks = self._checks(rows.domain)
         grouping = grouping_of(rows, self.group, self.time)
         if grouping.suggested:
             notify(grouping.suggestion())
@@ -139,13 +164,13 @@ class DecisionLearner(SetLearner):
         splitter = grouping.splitter.take(~is_held)
         _check_sizes(truth[~is_held], self.folds, declared)
         splits = self._inner_folds(grouping._replace(splitter=splitter), truth[~is_held], random)
-        doubts, report = bool(self.doubt_unfamiliar), part_of(progress, 0, 0.75)
+        doubts, report = checks.doubt_unfamiliar, part_of(progress, 0, 0.75)
         inner = cross_tested(
-            self.base, learned, splits, splitter.groups, doubts, self.n_jobs, report
+            self.base, learned, splits, splitter.groups, checks, self.n_jobs, report
         )
         base, held_out = fit(self.base, learned, part_of(progress, 0.75, 0.9)), None
         # The ranges are those of the rows learned from, so that the held-out ones test them too.
-        profile = profile_of(base) or new_profile(base, learned)
+        profile = checks.profile(base, learned)
         if self.group or is_held.any():
             profile = profile.expecting(rows, self.group)
         if is_held.any():
@@ -154,7 +179,7 @@ class DecisionLearner(SetLearner):
             chosen = np.arange(len(held)) if self.time else splitter.one_per_group(random)
             tested = read(base, rows[held[chosen]]), truth[held[chosen]], splitter.groups[chosen]
             profile, report = profile.with_seen(rows[held]), part_of(progress, 0.9, 0.95)
-            held_out = held_out_tested(*tested, profile if doubts else None, report)
+            held_out = held_out_tested(*tested, profile, doubts, report)
         basis = Basis(
             is_held_out=held_out is not None,
             grouping=grouping,
@@ -169,6 +194,13 @@ class DecisionLearner(SetLearner):
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, self.rule)
         return DecisionModel(base, fitted, assessment, profile, trial)
+
+    def _checks(self, domain: Domain) -> Checks:
+        required, ranges = column_names("required", self.required), checked_ranges(self.ranges)
+        check_features("required", required, domain.attributes)
+        check_features("ranges", ranges, domain.attributes)
+        check_numeric(ranges, domain.attributes)
+        return Checks(bool(self.doubt_unfamiliar), required, ranges)
 
     def _held_out(self, grouping: Grouping, random: np.random.RandomState) -> Bools:
         splitter = grouping.splitter

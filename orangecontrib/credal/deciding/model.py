@@ -1,6 +1,6 @@
 """A base model with a calibration and a decision rule. Saved files name this module."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,17 +8,20 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Instance, Table, Variable
 
-from ..base.model import check_format, read
+from ..base.model import MatchedModel, check_format, read
 from ..base.points import EvidencePoints, points_of
 from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Floats
 from ..core.common.progress import Progress, no_progress
 from ..core.decisions.calibration import Calibration
+from ..data.frames import is_named_frame
 from ..data.grouping import column_name
 from ..data.notices import notify
 from ..data.profile import Profile
+from ..data.ranges import Curve
 from ..data.tables import as_table
 from ..explain.reasons import ExplainingModel
+from ..explain.tried_reading import allowing_for_blanks
 from ..prediction import interval_of
 from .assessment import Assessment
 from .fitted import FittedRule
@@ -29,6 +32,11 @@ from .trial import Trial
 
 #: Format 1 has no profile and no offsets in its calibration, and always joins the base's sets.
 _FORMAT = 2
+#: In format 1 a row could be left to a person though an answer cost less.
+_COSTS_MENDED = (
+    "This rule now decides more rows than when it was saved, so what follows is out of date and "
+    "no guarantee; retune it, or fit it again."
+)
 
 
 def default_name(base_name: str, rule: Rule) -> str:
@@ -136,12 +144,18 @@ class DecisionModel(ExplainingModel):
         return self._trial
 
     def _read(self, table: Table) -> RuleReading:
-        return RuleReading(self, read(self.base, table), self._fitted)
+        base = allowing_for_blanks(read(self.base, table), self.training_profile)
+        return RuleReading(self, base, self._fitted)
+
+    def _curves(self) -> dict[str, Curve]:
+        return self.base._curves() if isinstance(self.base, MatchedModel) else {}
 
     def predict(self, X: Floats) -> tuple[Floats, Floats]:
-        best, probabilities = self._fitted.guesses(
-            self.domain.class_var.values, self.base(X, Model.Probs)
-        )
+        if is_named_frame(X):
+            best, probabilities = self._frame_guesses(X)
+        else:
+            raw = self.base(X, Model.Probs)
+            best, probabilities = self._fitted.guesses(self.domain.class_var.values, raw)
         return best.astype(float), probabilities
 
     def data_to_model_domain(self, data: Table, progress_callback: Progress = no_progress) -> Table:
@@ -185,9 +199,13 @@ class DecisionModel(ExplainingModel):
         check_format(saved, _FORMAT)
         (kind, numbers), calibration = saved["rule"], Calibration(**saved["calibration"])
         rule, thresholds = rule_kinds()[kind](**numbers), np.asarray(saved["thresholds"])
-        flags = saved.get("joins_base", True), saved.get("doubt_unfamiliar", False)
+        flags = saved.get("joins_base", True), saved.get("doubt_unfamiliar", True)
         fitted = FittedRule(rule, thresholds, saved["classes"], calibration, *flags)
-        DecisionModel.__init__(self, saved["base"], fitted, Assessment(**saved["assessment"]))
+        assessment = Assessment(**saved["assessment"])
+        if saved["format"] == 1 and getattr(rule, "undecided", None) is not None:
+            sentence = f"{_COSTS_MENDED} {assessment.sentence}"
+            assessment = replace(assessment, guaranteed=False, sentence=sentence)
+        DecisionModel.__init__(self, saved["base"], fitted, assessment)
         self.name = saved["name"]
         self._load_profile(saved)
 

@@ -1,6 +1,6 @@
 """A rule's answers for the rows of a table, and their reasons."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from Orange.data import Variable
 from ..base.explanation import (
     MORE_CASES,
     Explanation,
-    Measurement,
+    GapTrial,
     Reason,
     checked_pair,
     unfamiliar_reason,
@@ -19,15 +19,16 @@ from ..base.explanation import (
 )
 from ..base.reading import Decide, Guesses, Reading, VariantSets, offers, own_sets
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.common.progress import Progress, never_falling, no_progress, part_of
-from ..core.decisions.sets import top_class
+from ..core.common.progress import Progress, no_progress, part_of, pulse
+from ..core.decisions.sets import Span, top_class
 from ..core.reasons.diagnosis import ranked
 from ..data.words import percent, quoted, told_apart
+from ..explain.open_rows import Explained, OpenReading, unwitnessed
 from .fitted import FittedRule, raw_forecast
 from .rules.rule import Forecast
 
 
-class RuleReading(Reading):
+class RuleReading(OpenReading):
     def __init__(self, model: Model, base: Reading, fitted: FittedRule) -> None:
         super().__init__(model, base.table)
         self._base, self._fitted, self._names = base, fitted, model.domain.class_var.values
@@ -37,9 +38,30 @@ class RuleReading(Reading):
     def innermost(self) -> Reading:
         return self._base.innermost
 
+    def ranged(self) -> Collection[str]:
+        return self._base.ranged()
+
+    def untried(self) -> Mapping[str, Bools]:
+        return self._base.untried()
+
+    def unknowns(self) -> list[dict[str, str]]:
+        return self._base.unknowns()
+
+    def trusting(self) -> "RuleReading":
+        return self._familiar(self._base.trusting())
+
+    def fillings(self, sets: Bools, progress: Progress) -> Iterator[tuple[Ints, Reading]]:
+        return ((rows, self._familiar(x)) for rows, x in self._base.fillings(sets, progress))
+
+    def _familiar(self, base: Reading) -> "RuleReading":
+        """Return the rule over rows that were made from familiar ones."""
+        reading = RuleReading(self.model, base, self._fitted)
+        reading._is_doubted = np.zeros(len(base.table), dtype=bool)
+        return reading
+
     def _of_rows(self, rows: Ints) -> "RuleReading":
         part = RuleReading(self.model, self._base.take(rows), self._fitted)
-        part._raw = self._raw and self._raw.take(rows)
+        part._raw, part._is_doubted = self._raw and self._raw.take(rows), self._is_doubted[rows]
         return part
 
     def _forecast(self, progress: Progress = no_progress) -> Forecast:
@@ -52,9 +74,26 @@ class RuleReading(Reading):
 
     def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
         raw = self._forecast(part_of(progress, 0, 0.9))
-        sets = self._fitted.sets(raw, part_of(progress, 0.9, 1))
-        sets[np.ix_(self._is_doubted, self._fitted.classes)] = True
-        return sets, self._base.sets()[1] & (sets.sum(axis=1) > 1) & ~self._is_doubted
+        sets, is_doubted = self._fitted.sets(raw, part_of(progress, 0.9, 1)), self._is_doubted
+        approximate, report = self._base.sets()[1], pulse(progress, 1)
+
+        def sets_of(filled: Reading) -> Bools:
+            return self._fitted.sets(self._familiar(filled)._forecast(report), report)
+
+        if raw.span is not None:
+            is_unseen = unwitnessed(self._base, sets & ~is_doubted[:, None], sets_of, report)
+            approximate = np.where(raw.span.is_open, is_unseen, approximate)
+        sets[np.ix_(is_doubted, self._fitted.classes)] = True
+        return sets, approximate & (sets.sum(axis=1) > 1) & ~is_doubted
+
+    def span(self, progress: Progress) -> Span | None:
+        raw = self._base.span(progress)
+        return raw and Span(raw.is_open, *self._calibrated((raw.least, raw.most)))
+
+    def _open_rows(self) -> Ints:
+        """Nothing about a row's blanks matters if it is unfamiliar, or while the aim is unmet."""
+        rows = super()._open_rows()
+        return rows[~self._is_doubted[rows] & self.model.assessment.met]
 
     @cached_property
     def _is_doubted(self) -> Bools:
@@ -76,9 +115,7 @@ class RuleReading(Reading):
         lower, upper = fitted.calibration.bounds(*(end[:, fitted.classes] for end in raw))
         return fitted.widened(lower, raw[0]), fitted.widened(upper, raw[1])
 
-    @cached_property
-    def _order(self) -> Ints:
-        """Each row's classes: first those in its set, and the best answer first."""
+    def _ranking(self) -> Ints:
         fitted, raw = self._fitted, self._forecast()
         rows = fitted.calibrated(raw)
         preference = fitted.rule.preference(rows.classes, rows.probabilities)
@@ -86,46 +123,39 @@ class RuleReading(Reading):
 
     def explanation(self, pair: tuple[str, str] | None) -> Explanation:
         """Explain the table's one row, with the base's evidence if it gives any."""
-        ((reason, to_measure),) = self._reasons(no_progress)
         weighed = [self._names[c] for c in self._fitted.classes]
-        order = [self._names[c] for c in self._order[0]]
-        pair, classes = pair or (order[0], order[1]), tuple(order[: self.sets()[0].sum()])
-        of_base = self._base.explanation(None)
+        first, second = (self._names[c] for c in self._ranking()[0, :2])
+        pair, of_base = pair or (first, second), self._base.explanation(None)
         if not offers(self._base.model, "explain"):
             checked_pair(pair, weighed)
             of_base = replace(of_base, pair=pair, all_classes=tuple(weighed))
         # A class with only held-out rows is unknown to the base.
         elif set(pair) - set(weighed) or set(pair) <= set(of_base.all_classes or pair):
             of_base = self._base.explanation(pair)
-        return replace(
-            of_base,
-            classes=classes,
-            rules_out=[(a, b) for a, b in of_base.rules_out if b not in classes],
-            cause=reason.cause,
-            cause_features=reason.cause_features,
-            sentence=reason.sentence,
-            measure_next=to_measure,
-            rival=reason.rival,
-        )
+        return self._with_own_answer(of_base)
 
-    def reasons(self, progress: Progress) -> list[Reason]:
-        return [reason for reason, _ in self._reasons(never_falling(progress))]
+    def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
+        if decide is not own_sets:  # a rule over a rule
+            return super().gap_trials(decide, progress)
+        return self._base.gap_trials(self._decide, progress)
 
-    def _reasons(self, progress: Progress) -> list[tuple[Reason, list[Measurement]]]:
-        sizes, raw = self.sets(part_of(progress, 0, 0.2))[0].sum(axis=1), self._forecast()
-        (rule, thresholds, *_), rows = self._fitted, self._fitted.calibrated(raw)
+    def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
+        sizes, order = self.sets()[0].sum(axis=1), self._ranking()
+        (rule, thresholds, *_), rows = self._fitted, self._fitted.calibrated(self._forecast())
         # While the aim is unmet, nothing about a row can change its answer.
         tried = np.flatnonzero((sizes > 1) & self.model.assessment.met & ~self._is_doubted)
-        found = self._base.take(tried).gap_trials(self._decide, part_of(progress, 0.2, 0.6))
-        trials = dict(zip(tried.tolist(), found, strict=True))
+        trials = dict.fromkeys(tried.tolist(), GapTrial(None, []))
+        if measures:
+            tries = self._base.take(tried).gap_trials(self._decide, part_of(progress, 0, 0.5))
+            trials = dict(zip(trials, tries, strict=True))
         rest = np.array([row for row, trial in trials.items() if trial.blame is None], dtype=int)
-        doubts = self._base_doubts(rows, rest, part_of(progress, 0.6, 0.9))
+        doubts = self._base_doubts(rows, rest, part_of(progress, 0.5, 0.9))
         is_open_alone = self._is_open_alone(rows, np.flatnonzero(sizes > 1))
         reasons = []
         for index, size in enumerate(sizes.tolist()):
             if not index % 4096:
                 progress(0.9 + 0.1 * index / len(sizes))
-            row, names = rows.take(index), [self._names[c] for c in self._order[index, :size]]
+            row, names = rows.take(index), [self._names[c] for c in order[index, :size]]
             kept = [row.classes.index(name) for name in names if name in row.classes]
             reason, to_measure = trials.get(index, (None, []))
             if size == 1:
@@ -135,17 +165,22 @@ class RuleReading(Reading):
             elif reason is None:
                 reason = self._why_open(row, kept, is_open_alone[index], doubts.get(index))
             rival = next((c for c in (reason.rival, *names[1:]) if c and c != names[0]), "")
-            worth = worth_measuring(names, to_measure)
+            worth = worth_measuring(names, to_measure) or reason.measure_next
             reason = reason._replace(best_guess=names[0], measure_next=worth, rival=rival)
             reasons.append((reason, to_measure))
         progress(1)
         return reasons
 
     def _decide(
-        self, sets: Bools, probabilities: Floats, bounds: Callable[[], tuple[Floats, Floats]]
+        self,
+        sets: Bools,
+        probabilities: Floats,
+        bounds: Callable[[], tuple[Floats, Floats]],
+        span: Span | None = None,
     ) -> Bools:
         ends = bounds() if self._fitted.rule.NEEDS_BOUNDS else (probabilities, probabilities)
-        return self._fitted.sets(Forecast(self._names, sets, probabilities, *ends), no_progress)
+        raw = Forecast(self._names, sets, probabilities, *ends, span=span)
+        return self._fitted.sets(raw, no_progress)
 
     def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets] | None:
         is_plain = decide is own_sets and not self._is_doubted.any()
@@ -183,6 +218,9 @@ class RuleReading(Reading):
             return Reason("few cases", f"Undecided because the evidence is thin: {why}.", "")
         clauses = [rule.why_open(row, thresholds, kept)] if is_open_alone else []
         if of_base is not None and of_base.cause in ("few cases", "balanced"):
+            # More rows would end the base's doubt, but not the rule's of a close call.
+            if of_base.cause == "few cases" and is_open_alone and _is_close(row, kept):
+                of_base = Reason("balanced", "", "")
             sentence = (
                 of_base.sentence if of_base.cause == "few cases" else _balanced(row, kept, base)
             )
@@ -202,17 +240,21 @@ class RuleReading(Reading):
         if self._fitted.rule.NEEDS_BOUNDS:
             return own
         few = own.get("few cases", f"{MORE_CASES}, or lower the caution.")
-        return {
+        return own | {
             "few cases": f"{few} Where the rule doubts a row too, it must be relaxed as well.",
             "rule": "Relax the decision rule, or give it a better model. "
             "A row whose reason also names the model needs more than a relaxed rule.",
         }
 
 
+def _is_close(row: Forecast, kept: list[int]) -> bool:
+    first, second = row.probabilities[kept[:2]]
+    return bool(first <= 2 * second)
+
+
 def _balanced(row: Forecast, kept: list[int], base: str) -> str:
     """The base's own sentence would quote its probabilities from before calibration."""
-    first, second = row.probabilities[kept[:2]]
-    if first > 2 * second:
+    if not _is_close(row, kept):
         return f"Undecided because {base} finds it a close call, though {row.chance(kept[0])}."
     both = (f"{percent(row.probabilities[c], 0)} for '{row.classes[c]}'" for c in kept[:2])
     return f"Undecided because the evidence is balanced: about {' against '.join(both)}."

@@ -39,15 +39,15 @@ def retuned(
         raise grouping.too_few(splitter.n_groups, 2, "setting the rule again")
     with collect():  # the model has said what does not match
         reading = read(model.base, rows)
-        checked, inner = profile if fitted.doubt_unfamiliar else None, None
+        checks, inner = (profile, fitted.doubt_unfamiliar), None
         if len(aside := np.flatnonzero(is_aside)):
-            given = reading.take(aside), truth[aside], splitter.take(aside).groups, checked
-            inner = held_out_tested(*given, part_of(progress, 0.3, 0.5))
+            given = reading.take(aside), truth[aside], splitter.take(aside).groups
+            inner = held_out_tested(*given, *checks, part_of(progress, 0.3, 0.5))
             if _can_calibrate(splitter, truth, is_aside, fitted.classes):
                 fitted = fitted._replace(calibration=inner.calibration(fitted.classes))
         held = np.flatnonzero(~is_aside)[splitter.take(~is_aside).one_per_group(random)]
-        given = reading.take(held), truth[held], np.arange(len(held)), checked
-        held_out = held_out_tested(*given, part_of(progress, 0.5, 0.8))
+        given = reading.take(held), truth[held], np.arange(len(held))
+        held_out = held_out_tested(*given, *checks, part_of(progress, 0.5, 0.8))
     time = model.assessment.time
     basis = Basis(
         is_held_out=True,

@@ -1,10 +1,10 @@
 """Tries a base on rows that it did not see. Every rule is set from this, with no new fit."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,15 @@ from Orange.data import Table
 from ..base.jobs import run_jobs
 from ..base.learner import fit
 from ..base.model import MatchedModel, read
-from ..base.reading import Reading, inputs_of, new_profile, offers, profile_of
+from ..base.reading import Reading, new_profile, offers, profile_of
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
 from ..core.common.progress import Progress, nth_part, part_of
 from ..core.decisions.calibration import Calibration, calibrate, reliability
+from ..core.decisions.sets import Span
 from ..data.profile import Profile
 from ..data.targets import class_column, weights_or_ones
-from ..data.unfamiliar import Unfamiliar
+from ..explain.tried_reading import allowing_for_blanks
 from .assessment import Assessment, Basis, assess, drift_between, on_unfamiliar
 from .fitted import FittedRule, raw_forecast
 from .rules.error_limit import tally, thinned
@@ -37,15 +38,34 @@ class _Part(NamedTuple):
     unfamiliar_features: Counter[str]
 
 
+class Checks(NamedTuple):
+    """What makes a row unfamiliar, beside the training rows themselves."""
+
+    doubt_unfamiliar: bool
+    required: Collection[str] = ()
+    ranges: Mapping[str, tuple[float, float]] = {}
+
+    def profile(self, model: Model, rows: Table) -> Profile:
+        """Return the profile of a base that was fitted on these rows."""
+        return (profile_of(model) or new_profile(model, rows)).demanding(self.required, self.ranges)
+
+
+def _joined_span(forecasts: Sequence[Forecast]) -> Span | None:
+    if not any(x.span for x in forecasts):
+        return None
+    spans = (x.span or Span(x.truth < 0, x.probabilities, x.probabilities) for x in forecasts)
+    return Span(*map(np.concatenate, zip(*spans, strict=True)))
+
+
 class Tested:
     """Rows, each answered by a model that was fitted without it."""
 
     def __init__(self, parts: Sequence[_Part], groups: Ints) -> None:
         forecasts = [part.forecast for part in parts]
         columns = zip(*((*x.answers, x.truth, x.weights) for x in forecasts), strict=True)
-        self.raw = replace(
-            Forecast(forecasts[0].classes, *map(np.concatenate, columns)), groups=groups
-        )
+        arrays: list[Any] = list(map(np.concatenate, columns))
+        joined = Forecast(forecasts[0].classes, *arrays)
+        self.raw = replace(joined, groups=groups, span=_joined_span(forecasts))
         #: The rows of the last part, which by time are the latest.
         self.is_last = np.arange(len(groups)) >= len(groups) - len(forecasts[-1].truth)
         self.is_unfamiliar = np.concatenate([part.is_unfamiliar for part in parts])
@@ -104,7 +124,7 @@ class Trial:
         tested = self._tested.as_taken_by(fitted)
         inner = self._planning_rows(self._inner) if self._held_out and self._inner else None
         settled = rule.settle(tested, inner)
-        sets = rule.sets(tested, settled.thresholds, part_of(progress, 0.8, 1))
+        sets = rule.answers(tested, settled.thresholds, part_of(progress, 0.8, 1))
         sets[self._tested.is_unfamiliar] = True
         assessment = assess(rule, settled, tested, sets, self._basis)
         return fitted._replace(thresholds=settled.thresholds), assessment
@@ -144,46 +164,51 @@ def cross_tested(
     rows: Table,
     splits: Sequence[Split],
     groups: Ints,
-    doubt_unfamiliar: bool,
+    checks: Checks,
     n_jobs: int | None,
     progress: Progress,
 ) -> Tested:
     """Answer the tested rows of each split with a model of its other rows."""
-    jobs = (
-        partial(_run_fold, base, rows[train], rows[test], doubt_unfamiliar)
-        for train, test in splits
-    )
+    jobs = (partial(_run_fold, base, rows[train], rows[test], checks) for train, test in splits)
     # The folds' notices are left out: the fit on all rows gives them, with the right counts.
     parts = [result for result, _ in run_jobs(jobs, len(splits), n_jobs, progress)]
     return Tested(parts, np.concatenate([groups[test] for _, test in splits]))
 
 
 def held_out_tested(
-    reading: Reading, truth: Ints, groups: Ints, profile: Profile | None, progress: Progress
+    reading: Reading,
+    truth: Ints,
+    groups: Ints,
+    profile: Profile | None,
+    doubt_unfamiliar: bool,
+    progress: Progress,
 ) -> Tested:
-    """With a `profile`, the rows that are unfamiliar to it stay undecided."""
-    return Tested([_answered(reading, truth, profile, progress)], groups)
+    return Tested([_answered(reading, truth, profile, doubt_unfamiliar, progress)], groups)
 
 
-def _answered(reading: Reading, truth: Ints, profile: Profile | None, progress: Progress) -> _Part:
-    weights = weights_or_ones(reading.table)
-    unfamiliar = Unfamiliar(profile, reading.table, inputs_of(reading.innermost.model))
+def _answered(
+    base: Reading, truth: Ints, profile: Profile | None, doubt_unfamiliar: bool, progress: Progress
+) -> _Part:
+    reading, weights = allowing_for_blanks(base, profile), weights_or_ones(base.table)
     forecast = replace(raw_forecast(reading, False, progress), truth=truth, weights=weights)
     kept = reading if offers(reading.model, "probability_bounds") else None
+    if not doubt_unfamiliar:
+        return _Part(forecast, kept, np.zeros(len(truth), dtype=bool), Counter())
+    unfamiliar = reading.unfamiliar_to(profile)
     return _Part(forecast, kept, unfamiliar.rows, unfamiliar.by_feature)
 
 
 def _run_fold(
-    base: Learner, train: Table, test: Table, doubt_unfamiliar: bool, progress: Progress
+    base: Learner, train: Table, test: Table, checks: Checks, progress: Progress
 ) -> _Part:
     model = fit(base, train, part_of(progress, 0, 0.7))
     if model.domain.class_var.values != train.domain.class_var.values:
         raise ValueError(
             f"The preprocessor of {base.name} changes the classes. Apply it to the data instead."
         )
-    profile = (profile_of(model) or new_profile(model, train)) if doubt_unfamiliar else None
-    truth = class_column(test).astype(np.intp)
-    part = _answered(read(model, test), truth, profile, part_of(progress, 0.7, 1))
+    truth, profile = class_column(test).astype(np.intp), checks.profile(model, train)
+    report = part_of(progress, 0.7, 1)
+    part = _answered(read(model, test), truth, profile, checks.doubt_unfamiliar, report)
     if np.isin(part.forecast.probabilities, (0, 1)).all() and _names_classes_only(model, train[:1]):
         raise ValueError(
             f"{base.name} gives no probabilities, and a decision rule needs them. Use another "

@@ -1,7 +1,9 @@
 """Why an additive model gives a row its set, in the names of its features and classes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -18,66 +20,78 @@ from ..base.explanation import (
     no_evidence,
 )
 from ..base.reading import SHOWN_LEVEL, Decide, own_sets
-from ..core.additive.classifier import Rows, line_contrasts, line_values, reach
+from ..core.additive.classifier import Rows, dominance, reach
 from ..core.additive.layout import dense_columns
+from ..core.additive.options import line_contrasts, line_values
 from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
 from ..core.common.logs import softmax
-from ..core.common.progress import Progress, never_falling, no_progress, part_of, pulse
+from ..core.common.progress import Progress, part_of, pulse
 from ..core.reasons import additive as findings
 from ..core.reasons.diagnosis import Diagnosis, ranked
 from ..core.reasons.marks import Marks, fewest_needed
+from ..core.reasons.outlook import Outlook
 from ..data.words import condition, counted, estimated, text_of, told_apart
 from .gaps import gap_trials, marks_reason, measurement
+from .open_rows import Explained
 from .reasons import about_probable, balanced_reason, thin_reason, with_classes
 
 
+def dense_rows(rows: Rows) -> Rows:
+    return replace(rows, cells=dense_columns(rows.cells, np.arange(rows.cells.shape[1])))
+
+
 def _dense_blocks(rows: Rows, progress: Progress) -> Iterator[tuple[Rows, Progress]]:
-    n_features = rows.cells.shape[1]
-    for block, report in reported_blocks(len(rows), n_features, progress):
-        yield Rows(dense_columns(rows.cells[block], np.arange(n_features)), rows.non_mar), report
+    for block, report in reported_blocks(len(rows), rows.cells.shape[1], progress):
+        yield dense_rows(rows.take(block)), report
 
 
 def try_gaps(named: NamedLines, rows: Rows, decide: Decide, progress: Progress) -> list[GapTrial]:
     """Clear each row's marks, fill its gaps in, and say what `decide` then answers."""
     blocks = _dense_blocks(rows, progress)
-    return [trial for own, report in blocks for trial in _try_block(named, own, decide, report)]
+    return [trial for part, report in blocks for trial in _try_block(named, part, decide, report)]
 
 
 def _try_block(named: NamedLines, rows: Rows, decide: Decide, progress: Progress) -> list[GapTrial]:
     sets_of, classifier = partial(final_sets, named, decide), named.classifier
 
     @cache
-    def values(feature: int) -> list[str]:
+    def labels(feature: int) -> tuple[list[str], Bools]:
         tried = findings.stand_ins(classifier, feature).values
-        return [text_of(named.features[feature], value) for value in tried.tolist()]
+        texts = [text_of(named.features[feature], value) for value in tried.tolist()]
+        return texts, rows.allowed(feature, tried)
+
+    def measured(row: int, outlook: Outlook) -> Measurement:
+        texts, is_allowed = labels(outlook.feature)
+        name, possible = named.features[outlook.feature].name, [*compress(texts, is_allowed[row])]
+        return measurement(outlook, name, possible, named.class_var.values)
 
     def chance_with_all(chosen: list[int]) -> Floats:
-        own = rows.take(np.array(chosen, dtype=int))
-        return findings.chance_if_all_measured(sets_of, classifier, own, part_of(progress, 0.7, 1))
+        part = rows.take(np.array(chosen, dtype=int))
+        return findings.chance_if_all_measured(sets_of, classifier, part, part_of(progress, 0.7, 1))
 
-    classes = named.class_var.values
-    measurements = [
-        [measurement(o, named.features[o.feature].name, values(o.feature), classes) for o in own]
-        for own in findings.outlooks(sets_of, classifier, rows, part_of(progress, 0, 0.4))
-    ]
+    outlooks = findings.outlooks(sets_of, classifier, rows, part_of(progress, 0, 0.4))
+    measurements = [[measured(row, x) for x in of_row] for row, of_row in enumerate(outlooks)]
     blames = _blame_marks(named, rows, decide, part_of(progress, 0.4, 0.7))
     return gap_trials(measurements, blames, chance_with_all)
 
 
 def final_sets(named: NamedLines, decide: Decide, rows: Rows, progress: Progress) -> Bools:
-    sets = named.sets(rows, progress)
+    sets, report = named.sets(rows, progress), pulse(progress, 1)
     if decide is own_sets:
         return sets
-    return decide(sets, named.probabilities(rows), lambda: named.bounds(rows, pulse(progress, 1)))
+    bounds = partial(named.bounds, rows, report)
+    return decide(sets, named.probabilities(rows), bounds, named.span(rows, report))
 
 
 def _blame_marks(
     named: NamedLines, rows: Rows, decide: Decide, progress: Progress
 ) -> dict[int, Reason]:
-    is_hidden = np.isnan(rows.cells) & rows.non_mar
+    """A mark is to blame only where the blank would not hide any value without it."""
+    is_hidden = np.isnan(rows.cells) & (rows.blanks != named.blank_doubts)
 
     def decides(chosen: Ints, cleared: Bools, report: Progress) -> Bools:
-        trial = Rows(rows.cells[chosen], is_hidden[chosen] & ~cleared)
+        blanks = np.where(cleared, named.blank_doubts, rows.blanks)
+        trial = replace(rows.take(chosen), blanks=blanks)
         return np.asarray(final_sets(named, decide, trial, report).sum(axis=1) == 1)
 
     needed = fewest_needed(decides, is_hidden, np.arange(is_hidden.shape[1]), progress)
@@ -96,49 +110,47 @@ class AdditiveExplainer:
         self._named, self._measures = named, measures
         self._classifier, self._classes = named.classifier, named.classes
 
-    def reasons(self, rows: Rows, progress: Progress) -> list[Reason]:
-        blocks = _dense_blocks(rows, progress := never_falling(progress))
-        found = [reason for own, report in blocks for reason, _ in self._reasons(own, report)]
-        progress(1)
-        return found
+    def reasons(self, rows: Rows, progress: Progress) -> list[Explained]:
+        """Explain rows that are not open."""
+        blocks = _dense_blocks(rows, progress)
+        return [reason for part, report in blocks for reason in self._reasons(part, report)]
 
-    def explain(self, row: Rows, pair: Sequence[str] | None) -> Explanation:
-        ((row, _),), names = _dense_blocks(row, no_progress), self._classes
-        (dominance,) = self._classifier.contrasts(row).dominance(
-            reach(self._named.alpha), self._named.odds
-        )
-        is_kept = ~dominance.any(axis=0)
+    def evidence(self, row: Rows, pair: Sequence[str] | None) -> Explanation:
+        """Return one row's explanation, as yet with no reason."""
+        row, names, named = dense_rows(row), self._classes, self._named
+        (beats,) = dominance(self._classifier.contrasts(row), reach(named.alpha), named.odds)
+        is_kept = ~beats.any(axis=0)
         (order,) = ranked(is_kept[None], self._classifier.scores(row.cells))
         chosen = order[:2].tolist() if pair is None else checked_pair(pair, names)
-        ((reason, to_measure),) = self._reasons(row, no_progress)
         evidence = self._evidence(row, *chosen) if len(chosen) > 1 else no_evidence()
-        beaten = order[np.argwhere(dominance[np.ix_(order, order)])]
+        beaten = order[np.argwhere(beats[np.ix_(order, order)])]
         return Explanation(
-            tuple(names[c] for c in order[: is_kept.sum()]),
-            False,
-            [(names[a], names[b]) for a, b in beaten],
-            *(reason.cause, reason.cause_features, reason.sentence),
-            (names[chosen[0]], names[chosen[1]]) if len(chosen) > 1 else None,
-            evidence,
-            float(evidence["worst"].sum()) if len(evidence) else np.inf,
-            to_measure,
-            tuple(names),
-            reason.rival,
+            classes=tuple(names[c] for c in order[: is_kept.sum()]),
+            approximate=False,
+            rules_out=[(names[a], names[b]) for a, b in beaten],
+            cause="decided",
+            cause_features=(),
+            sentence="",
+            pair=(names[chosen[0]], names[chosen[1]]) if len(chosen) > 1 else None,
+            evidence=evidence,
+            margin=float(evidence["worst"].sum()) if len(evidence) else np.inf,
+            measure_next=[],
+            all_classes=tuple(names),
         )
 
-    def _undominated(self, rows: Rows, progress: Progress) -> Bools:
-        return self._classifier.undominated(rows, self._named.alpha, self._named.odds, progress)
-
-    def _reasons(self, rows: Rows, progress: Progress) -> list[tuple[Reason, list[Measurement]]]:
-        sets = self._undominated(rows, part_of(progress, 0, 0.1))
-        ends = self._classifier.bounds(rows, normal_reach(SHOWN_LEVEL), part_of(progress, 0.1, 0.2))
-        answers, chances = sets.argmax(axis=1), softmax(self._classifier.scores(rows.cells))
-        figures = np.stack([chances, *ends], axis=-1)[np.arange(len(rows)), answers]
-        is_open = sets.sum(axis=1) > 1
-        open_rows = rows.take(np.flatnonzero(is_open))
-        undecided = iter(self._undecided(open_rows, sets[is_open], part_of(progress, 0.2, 1)))
-        each = zip(is_open.tolist(), answers.tolist(), figures.tolist(), strict=True)
-        return [next(undecided) if own else (self._decided(c, *x), []) for own, c, x in each]
+    def _reasons(self, rows: Rows, progress: Progress) -> list[Explained]:
+        named, classifier = self._named, self._classifier
+        sets = classifier.undominated(rows, named.alpha, named.odds, part_of(progress, 0, 0.1))
+        ends = classifier.bounds(rows, normal_reach(SHOWN_LEVEL), part_of(progress, 0.1, 0.2))
+        figures = np.stack([softmax(classifier.scores(rows.cells)), *ends], axis=-1)
+        answers, is_undecided = sets.argmax(axis=1), sets.sum(axis=1) > 1
+        chosen, report = np.flatnonzero(is_undecided), part_of(progress, 0.2, 1)
+        undecided = iter(self._undecided(rows.take(chosen), sets[chosen], figures[chosen], report))
+        of_answers = figures[np.arange(len(rows)), answers].tolist()
+        return [
+            next(undecided) if has_rival else (self._decided(c, *x), [])
+            for has_rival, c, x in zip(is_undecided, answers.tolist(), of_answers, strict=True)
+        ]
 
     def _decided(self, c: int, chance: float, lower: float, upper: float) -> Reason:
         name = self._classes[c]
@@ -151,38 +163,32 @@ class AdditiveExplainer:
         return Reason("decided", f"Decided: {why}.", name)
 
     def _undecided(
-        self, rows: Rows, sets: Bools, progress: Progress
-    ) -> list[tuple[Reason, list[Measurement]]]:
-        """Give each row the first cause that holds: marks, gaps worth measuring, or its points."""
+        self, rows: Rows, sets: Bools, figures: Floats, progress: Progress
+    ) -> list[Explained]:
+        """Blame gaps that are worth measuring, or else the points.
+
+        `figures` has each row's and class's probability, and the ends of its interval.
+        """
         if not len(rows):
             return []
-        named, report = self._named, part_of(progress, 0, 0.8)
+        trials = [GapTrial(None, [])] * len(rows)
         if self._measures:
-            trials = try_gaps(named, rows, own_sets, report)
-        else:
-            blames = _blame_marks(named, rows, own_sets, report)
-            trials = [GapTrial(blames.get(row), []) for row in range(len(rows))]
-        # Classes that only the marks keep in the set say nothing about the points.
-        plain, report = Rows(rows.cells, np.zeros_like(rows.non_mar)), pulse(progress, 0.8)
-        left = self._undominated(plain, report)
-        left = np.where(left.sum(axis=1, keepdims=True) > 1, left, sets)
-        diagnoses = findings.balanced_or_thin(self._classifier, plain, left, named.odds, report)
-        lower, upper = self._classifier.bounds(plain, normal_reach(SHOWN_LEVEL), report)
-        chances, found = softmax(self._classifier.scores(rows.cells)), []
-        for row, pair in enumerate(ranked(sets, chances)[:, :2].tolist()):
-            (reason, to_measure), leader, diagnosis = trials[row], pair[0], diagnoses[row]
-            if reason is None:
-                pair, span = diagnosis.pair, (lower[row, leader], upper[row, leader])
-                reason = (
-                    balanced_reason(pair, chances[row], self._classes)
-                    if diagnosis.cause == "balanced"
-                    else self._thin(diagnosis, rows.cells[row], span)
-                )
-            reason = with_classes(reason, leader, pair, sets[row], self._classes, to_measure)
-            found.append((reason, to_measure))
-        return found
+            trials = try_gaps(self._named, rows, own_sets, progress)
+        diagnoses = findings.balanced_or_thin(self._classifier, rows, sets, self._named.odds)
+        explained = []
+        for row, ((reason, to_measure), diagnosis) in enumerate(
+            zip(trials, diagnoses, strict=True)
+        ):
+            pair = diagnosis.pair
+            if reason is None and diagnosis.cause == "balanced":
+                reason = balanced_reason(pair, figures[row, :, 0], self._classes)
+            elif reason is None:
+                reason = self._thin(diagnosis, rows.cells[row], figures[row, pair[0], 1:])
+            reason = with_classes(reason, pair[0], pair, sets[row], self._classes, to_measure)
+            explained.append((reason, to_measure))
+        return explained
 
-    def _thin(self, diagnosis: Diagnosis, cells: Floats, span: tuple[float, float]) -> Reason:
+    def _thin(self, diagnosis: Diagnosis, cells: Floats, span: Floats) -> Reason:
         features, rows = (
             [self._named.features[j] for j in diagnosis.features],
             self._named.class_rows,
@@ -209,9 +215,7 @@ class AdditiveExplainer:
         for line in self._classifier.lines:
             places = list(line.features)
             features, cells = [named.features[j] for j in places], row.cells[:, places]
-            (leads,), (variances,) = line_contrasts(
-                line, cells, np.isnan(cells) & row.non_mar[places]
-            )
+            (leads,), (variances,) = line_contrasts(line, cells, row.doubts(places))
             (hits,) = line_values(line, line.rows, cells)
             totals = named.class_rows if places else np.full(len(hits), named.class_rows.sum())
             names.append(" & ".join(feature.name for feature in features) or CLASS_TERM)

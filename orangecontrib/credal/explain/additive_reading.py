@@ -1,6 +1,6 @@
 """A table as an additive model reads it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,20 +9,34 @@ from Orange.base import Model
 from Orange.data import Table, Variable
 
 from ..base.additive import NamedLines
-from ..base.explanation import MORE_CASES, Explanation, GapTrial, Reason
+from ..base.explanation import MORE_CASES, Explanation, GapTrial
 from ..base.factors import Weights, among_own_classes
 from ..base.reading import Decide, Guesses, Reading, VariantSets, own_sets
-from ..core.additive.classifier import Rows, line_values
+from ..core.additive.classifier import Rows
 from ..core.additive.layout import Variants, dense_columns
-from ..core.common.arrays import Bools, Floats, Ints
-from ..core.common.progress import Progress
-from .additive import AdditiveExplainer, final_sets, try_gaps
+from ..core.additive.options import Doubt, line_values
+from ..core.common.arrays import Bools, Floats, Ints, blocks
+from ..core.common.progress import Progress, no_progress, nth_part, pulse
+from ..core.decisions.sets import Span
+from ..core.reasons.additive import favouring
+from ..data.matching.sources import is_filled_in
+from ..data.profile import Profile
+from ..data.unknowns import Unknowns, unknown_text
+from .additive import AdditiveExplainer, dense_rows, final_sets, try_gaps
+from .open_rows import Explained, OpenReading, unwitnessed
 
 
-class AdditiveReading(Reading):
-    def __init__(self, model: Model, table: Table, named: NamedLines, rows: Rows) -> None:
+class AdditiveReading(OpenReading):
+    def __init__(
+        self,
+        model: Model,
+        table: Table,
+        named: NamedLines,
+        rows: Rows,
+        untried: Mapping[str, Bools] = {},
+    ) -> None:
         super().__init__(model, table)
-        self._named, self._rows = named, rows
+        self._named, self._rows, self._untried = named, rows, untried
 
     @cached_property
     def guesses(self) -> Guesses:
@@ -30,10 +44,58 @@ class AdditiveReading(Reading):
         return Guesses(probabilities.argmax(axis=1), probabilities)
 
     def _of_rows(self, rows: Ints) -> "AdditiveReading":
-        return AdditiveReading(self.model, self.table[rows], self._named, self._rows.take(rows))
+        untried = {name: is_untried[rows] for name, is_untried in self._untried.items()}
+        part = self.table[rows], self._named, self._rows.take(rows)
+        return AdditiveReading(self.model, *part, untried)
 
     def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
-        return self._named.sets(self._rows, progress), np.zeros(len(self.table), dtype=bool)
+        """Each line's worst lead and worst variance are taken apart, which may keep a class."""
+        sets = self._named.sets(self._rows, progress)
+        return sets, unwitnessed(self, sets, lambda filled: filled.sets()[0], pulse(progress, 1))
+
+    def span(self, progress: Progress) -> Span | None:
+        return self._span
+
+    @cached_property
+    def _span(self) -> Span | None:
+        return self._named.span(self._rows, no_progress)
+
+    def ranged(self) -> Collection[str]:
+        return [self._named.features[j].name for j in self._rows.sides]
+
+    def untried(self) -> Mapping[str, Bools]:
+        return self._untried
+
+    def checking_fills(self, profile: Profile | None) -> "AdditiveReading":
+        original = self.model.original_domain
+        if filled := [v for v in self._named.features if is_filled_in(v) and v not in original]:
+            unknowns = Unknowns.of(self.table, original, filled, profile).doubting(averaged=False)
+            self._untried = {unknowns.name(x): x.is_blank & x.hides_any for x in unknowns.each}
+        return self
+
+    def unknowns(self) -> list[dict[str, str]]:
+        texts: list[dict[str, str]] = [{} for _ in range(len(self._rows))]
+        for j in self._rows.doubted_features():
+            name, (doubts,) = self._named.features[j].name, self._rows.doubts([j]).T
+            (cells,) = dense_columns(self._rows.cells, [j]).T
+            for row in np.flatnonzero(doubts).tolist():
+                texts[row][name] = unknown_text(name, cells[row], doubts[row] == Doubt.ABOVE)
+        return texts
+
+    def trusting(self) -> "AdditiveReading":
+        return AdditiveReading(self.model, self.table, self._named, self._rows.trusting())
+
+    def fillings(self, sets: Bools, progress: Progress) -> Iterator[tuple[Ints, Reading]]:
+        named = self._named
+        for c, name in enumerate(named.classes):
+            keeping = np.flatnonzero(sets[:, named.class_var.values.index(name)])
+            report = nth_part(progress, c, len(named.classes))
+            for block in blocks(len(keeping), len(named.features), report):
+                owners = keeping[block]
+                rows = favouring(named.classifier, dense_rows(self._rows.take(owners)), c)
+                filled = AdditiveReading(self.model, self.table[owners], named, rows)
+                filled._known_sets = named.sets(rows, no_progress), np.zeros(len(rows), dtype=bool)
+                yield owners, filled
 
     def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
         return self._named.bounds(self._rows, progress)
@@ -44,14 +106,11 @@ class AdditiveReading(Reading):
     def robustness(self, progress: Progress) -> Floats:
         return self._named.classifier.robustness(self._rows, self._named.odds, progress)
 
-    def reasons(self, progress: Progress) -> list[Reason]:
-        return AdditiveExplainer(self._named).reasons(self._rows, progress)
-
-    def evidence_reasons(self, progress: Progress) -> list[Reason]:
-        return AdditiveExplainer(self._named, measures=False).reasons(self._rows, progress)
+    def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
+        return AdditiveExplainer(self._named, measures).reasons(self._rows, progress)
 
     def explanation(self, pair: tuple[str, str] | None) -> Explanation:
-        return AdditiveExplainer(self._named).explain(self._rows, pair)
+        return self._with_own_answer(AdditiveExplainer(self._named).evidence(self._rows, pair))
 
     def value_weights(self) -> Weights:
         """Points are measured from an average row's. A pair gives each of its features half."""
@@ -75,18 +134,25 @@ class AdditiveReading(Reading):
     def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
         return try_gaps(self._named, self._rows, decide, progress)
 
-    def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets]:
-        named, (cells, non_mar) = self._named, self._rows
-        cells = dense_columns(cells, np.arange(len(named.features)))
+    def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets] | None:
+        if self._rows.sides:
+            return None
+        named, cells, blanks = self._named, dense_rows(self._rows).cells, self._rows.blanks
 
         def sets(rows: Ints, features: Ints, progress: Progress) -> Bools:
             changed = Variants(cells[0], features, cells[rows, features])
-            return final_sets(named, decide, Rows(changed, non_mar), progress)
+            return final_sets(named, decide, Rows(changed, blanks), progress)
 
         return named.features, sets
 
     def remedies(self) -> dict[str, str]:
-        return {"few cases": f"{MORE_CASES}, or raise α and lower the least odds."}
+        remedies = {"few cases": f"{MORE_CASES}, or raise α and lower the least odds."}
+        if Doubt.AVERAGE in self._rows.blanks:
+            remedies["row gaps"] = (
+                "Measure the values that these rows lack. If a feature's blank always means what "
+                "it did in training, trust it in the learner."
+            )
+        return remedies
 
     def landmarks(self) -> dict[str, Floats]:
         features, lines = self._named.features, self._named.classifier.lines

@@ -12,6 +12,7 @@ from Orange.base import Model
 from ..additive import AdditiveModel
 from ..base.reading import profile_of
 from ..core.additive.lines import Axis, Line
+from ..core.additive.options import Doubt
 from ..core.common.arrays import TOLERANCE, Floats
 from ..data.profile import Profile
 from ..data.words import quoted, set_text
@@ -31,8 +32,8 @@ def describe(model: Model) -> Description:
     lines = [on_columns(line, sources) for line in named.classifier.lines]
     checks = _checks(profile_of(model))
     features = [
-        _feature(source, mark.test) | {"check": checks.get(source.name)}
-        for source, mark in zip(sources, base._marks, strict=True)
+        _feature(source, mark.test or doubt == Doubt.ANY) | {"check": checks.get(source.name)}
+        for source, mark, doubt in zip(sources, base._marks, named.blank_doubts, strict=True)
     ]
     has_rule = model is not base
     return {

@@ -1,11 +1,14 @@
 """Sets, bounds and robustness of random tables of points, against the oracle."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
 
 from orangecontrib.credal.core.additive.classifier import AdditiveClassifier, Rows
 from orangecontrib.credal.core.additive.lines import Axis, Line, to_arrays
+from orangecontrib.credal.core.additive.options import Doubt
 from orangecontrib.credal.core.common.logs import softmax
 from tests.oracles import additive as oracle
 
@@ -22,7 +25,7 @@ def random_axis(rng, feature, has_jumps):
 
 
 def problem(seed):
-    """Rows fall on knots, jumps, special values, infinities and gaps of both kinds."""
+    """Rows fall on knots, jumps, special values, infinities and cells in every kind of doubt."""
     rng = np.random.default_rng(seed)
     n_classes = 2 + seed % 3
     pairs = [rng.choice(N_FEATURES, 2, replace=False) for _ in range(rng.integers(3))]
@@ -31,20 +34,26 @@ def problem(seed):
         axes = tuple(random_axis(rng, int(j), len(features) == 1) for j in features)
         shape = (*(axis.size for axis in axes), n_classes)
         variances, sags = rng.uniform(0.02, 0.12, shape), rng.random(shape) / 15 * (len(axes) == 1)
-        lines.append(Line(axes, rng.normal(0, 0.8, shape), variances, sags, np.ones(shape)))
+        lines.append(Line(axes, rng.normal(0, 0.8, shape), variances, sags, rng.random(shape)))
     X = rng.choice([-np.inf, -9, -3, -2, -1.3, -1, 0, 0, 0.5, 1, 2, 2.7, 5, np.inf], (12, 4))
     X[:, 1::2] = rng.integers(3, size=(12, 2))
     X[rng.random(X.shape) < 0.25] = np.nan
-    return lines, Rows(X, rng.random(N_FEATURES) < 0.5)
+    sides = rng.choice([Doubt.NONE] * 4 + [Doubt.ABOVE, Doubt.BELOW], 12) * np.isfinite(X[:, 0])
+    return lines, Rows(X, rng.integers(3, size=N_FEATURES), {0: sides})
+
+
+def doubts_of(rows, row):
+    kinds = [rows.sides[0][row] or rows.blanks[0], *rows.blanks[1:]]
+    return [Doubt(kind).name.lower() for kind in kinds]
 
 
 @each_seed
 def test_every_answer_is_the_oracles(seed):
     lines, rows = problem(seed)
     classifier, saved = AdditiveClassifier(lines), to_arrays(lines)
-    expected = [oracle.contrasts(saved, row, rows.non_mar) for row in rows.cells]
+    expected = [oracle.contrasts(saved, x, doubts_of(rows, n)) for n, x in enumerate(rows.cells)]
     precise = np.array([oracle.probabilities(saved, row) for row in rows.cells])
-    for own in (rows, Rows(sparse.csr_array(rows.cells), rows.non_mar)):
+    for own in (rows, replace(rows, cells=sparse.csr_array(rows.cells))):
         assert softmax(classifier.scores(own.cells)) == pytest.approx(precise)
         for alpha, odds in ((0.95, 1.85), (0.2, 1), (1, 3)):
             sets = [oracle.undominated(*both, alpha, odds) for both in expected]
@@ -60,7 +69,7 @@ def test_marks_and_more_caution_never_remove_a_class(seed):
     lines, rows = problem(seed)
     classifier, masks = (
         AdditiveClassifier(lines),
-        [np.zeros(4, bool), rows.non_mar, np.ones(4, bool)],
+        [np.full(4, Doubt.NONE), rows.blanks, np.full(4, Doubt.ANY)],
     )
     sets = np.array(
         [
@@ -84,9 +93,10 @@ def test_a_hidden_gap_keeps_the_classes_and_the_bounds_of_any_value(seed):
     for _ in range(5):
         values = rng.uniform(-4, 4, rows.cells.shape)
         values[:, 1::2] = rng.integers(3, size=(len(rows), 2))
-        filled = Rows(
-            np.where(np.isnan(rows.cells) & rows.non_mar, values, rows.cells), rows.non_mar
-        )
+        cells = np.where(np.isnan(rows.cells) & (rows.blanks == Doubt.ANY), values, rows.cells)
+        away = np.select([rows.sides[0] == Doubt.ABOVE, rows.sides[0] == Doubt.BELOW], [1, -1])
+        cells[:, 0] += away * rng.exponential(2, len(rows))
+        filled = Rows(cells, rows.blanks)
         assert (sets >= classifier.undominated(filled, 0.8, 1.5)).all()
         least, most = classifier.bounds(filled, 1)
         assert (lower <= least + 1e-12).all()

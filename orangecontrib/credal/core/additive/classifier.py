@@ -4,17 +4,18 @@ For classes a and b, d is the difference of their scores and σ² its variance. 
 relative likelihood is at least α, d ranges over d ± z·σ with z = √(2·log(1/α)).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks, stored_rows
 from ..common.progress import Progress, no_progress
-from .layout import Cells, Layout, dense_columns, locate
+from .layout import Cells, Layout, dense_columns
 from .lines import Line
+from .options import Contrasts, Doubt, contrasts_of, line_contrasts
 
 
 def reach(alpha: float) -> float:
@@ -22,38 +23,70 @@ def reach(alpha: float) -> float:
     return float(np.sqrt(2 * np.log(1 / alpha)))
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Rows:
     cells: Cells
-    #: Whether a gap may hide any value: per feature, or as rows × features.
-    non_mar: Bools
+    #: The `Doubt` of a blank: per feature, or as rows × features.
+    blanks: Ints
+    #: For each feature that has numbers such as >20, the `Doubt` of every row's cell.
+    sides: Mapping[int, Ints] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return int(self.cells.shape[0])
 
     def take(self, rows: Ints | slice) -> "Rows":
-        return Rows(self.cells[rows], self.non_mar[rows] if self.non_mar.ndim > 1 else self.non_mar)
+        blanks = self.blanks[rows] if self.blanks.ndim > 1 else self.blanks
+        return Rows(self.cells[rows], blanks, {j: side[rows] for j, side in self.sides.items()})
+
+    def trusting(self) -> "Rows":
+        """Return the rows with every cell at its own points."""
+        return Rows(self.cells, np.zeros(self.cells.shape[1], dtype=np.int8))
+
+    def measure(self, feature: int, rows: Ints, values: Floats) -> None:
+        """Write values into dense rows that were taken from others."""
+        self.cells[rows, feature] = values
+        if feature in self.sides:
+            self.sides[feature][rows] = Doubt.NONE
+
+    def unknown_cells(self) -> Bools:
+        """Tell the blank and the one-sided cells of dense rows."""
+        is_unknown = np.isnan(self.cells)
+        for feature, side in self.sides.items():
+            is_unknown[:, feature] |= side != Doubt.NONE
+        return is_unknown
+
+    def allowed(self, feature: int, values: Floats) -> Bools:
+        """Return dense rows × values: all, but for those on the wrong side of a row's limit."""
+        side = self.sides.get(feature, np.zeros(len(self), dtype=np.int8))[:, None]
+        limits = self.cells[:, [feature]]
+        is_wrong = np.where(side == Doubt.ABOVE, values < limits, values > limits)
+        return np.asarray(~is_wrong | (side == Doubt.NONE))
+
+    def doubted_features(self) -> list[int]:
+        return sorted(
+            {*np.flatnonzero(np.atleast_2d(self.blanks).any(axis=0)).tolist(), *self.sides}
+        )
+
+    def doubts(self, features: Sequence[int]) -> Ints:
+        """Return the `Doubt` of each cell, as rows × these features."""
+        is_blank = np.isnan(dense_columns(self.cells, features))
+        doubts = np.where(is_blank, self.blanks[..., list(features)], Doubt.NONE)
+        for place, feature in enumerate(features):
+            if feature in self.sides:
+                doubts[:, place] += self.sides[feature]
+        return doubts
+
+    def are_open(self) -> Bools:
+        """Tell the rows that have a cell in doubt."""
+        is_open, features = np.zeros(len(self), dtype=bool), self.doubted_features()
+        for block in blocks(len(self) if features else 0, len(features)):
+            is_open[block] = self.take(block).doubts(features).any(axis=1)
+        return is_open
 
 
-class Contrasts(NamedTuple):
-    """Rows × a × b: the least d of a against b, and its greatest variance."""
-
-    leads: Floats
-    variances: Floats
-
-    def least(self, z: float) -> Floats:
-        return self.leads - z * np.sqrt(self.variances)
-
-    def dominance(self, z: float, odds: float) -> Bools:
-        """a dominates b if d > log(odds) and d - z·σ > 0."""
-        return (self.leads > np.log(odds) + TOLERANCE) & (self.least(z) > TOLERANCE)
-
-
-def contrasts_of(points: Floats, variances: Floats) -> Contrasts:
-    """Compare every two classes, which are on the last axis."""
-    return Contrasts(
-        points[..., :, None] - points[..., None, :],
-        variances[..., :, None] + variances[..., None, :],
-    )
+def dominance(contrasts: Contrasts, z: float, odds: float) -> Bools:
+    """a dominates b if d > log(odds) and d - z·σ > 0."""
+    return (contrasts.leads > np.log(odds) + TOLERANCE) & (contrasts.least(z) > TOLERANCE)
 
 
 class AdditiveClassifier:
@@ -75,6 +108,15 @@ class AdditiveClassifier:
                 places.setdefault(feature, []).append(place)
         return places
 
+    @cached_property
+    def feature_lines(self) -> list[Line]:
+        """Each feature's own line."""
+        return [self.lines[places[0]] for _, places in sorted(self.lines_of.items())]
+
+    @cached_property
+    def training_blanks(self) -> Floats:
+        return np.array([line.rows[-1].sum() for line in self.feature_lines])
+
     def scores(self, cells: Cells) -> Floats:
         """Return rows × classes. Every gap takes its own points."""
         scores = np.empty((cells.shape[0], self.n_classes))
@@ -87,7 +129,7 @@ class AdditiveClassifier:
     ) -> Bools:
         sets = np.empty((len(rows), self.n_classes), dtype=bool)
         for block, contrasts in self._blocks(rows, progress):
-            sets[block] = ~contrasts.dominance(reach(alpha), odds).any(axis=1)
+            sets[block] = ~dominance(contrasts, reach(alpha), odds).any(axis=1)
         return sets
 
     def bounds(
@@ -138,15 +180,14 @@ class AdditiveClassifier:
 
     def contrasts(self, rows: Rows) -> Contrasts:
         leads, variances = contrasts_of(*self._sums(rows.cells))
-        marked = np.flatnonzero(np.atleast_2d(rows.non_mar).any(axis=0)).tolist()
-        places = {place for feature in marked for place in self.lines_of.get(feature, ())}
+        places = {p for feature in rows.doubted_features() for p in self.lines_of.get(feature, ())}
         for line in (self.lines[place] for place in sorted(places)):
-            values = dense_columns(rows.cells, line.features)
-            is_hidden = np.isnan(values) & rows.non_mar[..., list(line.features)]
-            if not len(hit := np.flatnonzero(is_hidden.any(axis=1))):
+            doubts = rows.doubts(line.features)
+            if not len(hit := np.flatnonzero(doubts.any(axis=1))):
                 continue
-            at_gap = line_contrasts(line, values[hit], np.zeros_like(is_hidden[hit]))
-            worst = line_contrasts(line, values[hit], is_hidden[hit])
+            values = dense_columns(rows.cells, line.features)[hit]
+            at_gap = line_contrasts(line, values, np.zeros_like(doubts[hit]))
+            worst = line_contrasts(line, values, doubts[hit])
             leads[hit] += worst.leads - at_gap.leads
             variances[hit] += worst.variances - at_gap.variances
         return Contrasts(leads, variances)
@@ -156,52 +197,3 @@ def features_with_gaps(cells: Cells) -> Bools:
     if sparse.issparse(cells):
         return np.bincount(cells.indices[np.isnan(cells.data)], minlength=cells.shape[1]) > 0
     return np.asarray(np.isnan(cells).any(axis=0))
-
-
-def line_contrasts(line: Line, values: Floats, is_hidden: Bools) -> Contrasts:
-    """Return one line's share of each row's contrasts. The arguments are rows × its axes.
-
-    A hidden value takes the worst over its axis. Between slots the points run straight and the
-    variances never bulge, so the worst is at a slot.
-    """
-    n_classes, both = line.points.shape[-1], np.concatenate([line.points, line.variances], axis=-1)
-    leads, variances = np.empty((2, len(values), n_classes, n_classes))
-    patterns = is_hidden @ 2 ** np.arange(len(line.axes))
-    for pattern in np.unique(patterns):
-        rows = np.flatnonzero(patterns == pattern)
-        known = np.flatnonzero(~is_hidden[rows[0]])
-        own = values[rows if len(known) else rows[:1]]
-        table = _read_axes(line, both, known.tolist(), own).reshape(len(own), -1, 2 * n_classes)
-        if len(known) == len(line.axes):
-            table = np.hstack([table[:, 0, :n_classes], _line_variances(line, own)])[:, None]
-        least, most = np.inf, 0.0
-        for slots in blocks(table.shape[1], len(own) * n_classes**2):
-            each = contrasts_of(table[:, slots, :n_classes], table[:, slots, n_classes:])
-            least = np.minimum(least, each.leads.min(axis=1))
-            most = np.maximum(most, each.variances.max(axis=1))
-        leads[rows], variances[rows] = least, most
-    return Contrasts(leads, variances)
-
-
-def line_values(line: Line, table: Floats, values: Floats) -> Floats:
-    """Read one of the line's tables at each row's values, which are rows × its axes."""
-    return _read_axes(line, table, range(len(line.axes)), values)
-
-
-def _line_variances(line: Line, values: Floats) -> Floats:
-    variances = line_values(line, line.variances, values)
-    if len(line.axes) != 1:
-        return variances
-    slot, share = locate(line.axes[0], values[:, 0])
-    return np.asarray((variances - (share * (1 - share))[:, None] * line.sags[slot]).clip(0))
-
-
-def _read_axes(line: Line, table: Floats, known: Sequence[int], values: Floats) -> Floats:
-    """Read a table of the line's slots along the `known` axes. The rows come first instead."""
-    table = np.moveaxis(table, known, range(len(known)))
-    table, every = np.broadcast_to(table, (len(values), *table.shape)), np.arange(len(values))
-    for axis in known:
-        ends = locate(line.axes[axis], values[:, axis]).ends()
-        low, high = (table[every, slot].T * weight for slot, weight in ends)
-        table = (low + high).T
-    return table

@@ -1,8 +1,27 @@
 """Sets made from probabilities alone."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints
+from ..common.arrays import TOLERANCE, Bools, Floats, Ints
+
+
+class Span(NamedTuple):
+    """How far each class's probability can move as a row's blanks are filled in."""
+
+    #: Per row: it has a blank, or a number such as >20, that may stand for several values.
+    is_open: Bools
+    #: rows × classes. In the other rows both are the probability itself.
+    least: Floats
+    most: Floats
+
+    def take(self, rows: int | Ints | Bools | slice | None) -> "Span":
+        return Span(self.is_open[rows], self.least[rows], self.most[rows])
+
+    def may_lead(self) -> Bools:
+        """Return the classes that some filling may make the most probable."""
+        return np.asarray(self.most >= self.least.max(axis=1, keepdims=True) - TOLERANCE)
 
 
 def top_classes(probabilities: Floats, share: float, at_least: int = 1) -> Bools:

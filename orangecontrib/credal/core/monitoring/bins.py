@@ -18,6 +18,9 @@ class Units(NamedTuple):
     scale: Floats
     shift: Floats
 
+    def take(self, columns: Ints | list[int]) -> "Units":
+        return Units(self.scale[columns], self.shift[columns])
+
 
 class Bins(NamedTuple):
     """A category has a bin per value, and a number has ten. A column's last bin is for its gaps."""
@@ -43,7 +46,7 @@ class Bins(NamedTuple):
     def tally(self, X: Matrix, weights: Floats) -> Floats:
         starts, edges = self.starts, np.ascontiguousarray(self.edges.T)
         counts = np.zeros(starts[-1])
-        for columns, cells, cell_weights in _weighted_cells(X, weights):
+        for columns, cells, cell_weights in weighted_cells(X, weights):
             values = cells * self.units.scale[columns] + self.units.shift[columns]
             bins = sum((values >= edge[columns]).view(np.int8) for edge in edges)
             bins = starts[columns] + np.where(self.n_values[columns] > 0, cells, bins)
@@ -53,7 +56,7 @@ class Bins(NamedTuple):
         return counts
 
 
-def _weighted_cells(X: Matrix, weights: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
+def weighted_cells(X: Matrix, weights: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:
     """Yield columns, cells and weights, which broadcast. A sparse column's zeros are one cell."""
     every = np.arange(X.shape[1])
     if not isinstance(X, sparse.csr_array):
@@ -72,7 +75,11 @@ def rounded_range(X: Matrix, units: Units) -> tuple[Floats, Floats]:
     """
     ends = np.array(_finite_range(X)) * units.scale + units.shift
     low, high = np.sort(ends, axis=0)
-    digits = 1 - _magnitude(np.where(high > low, high - low, np.abs(high)))
+    return rounded_outward(low, high, high - low)
+
+
+def rounded_outward(low: Floats, high: Floats, width: Floats) -> tuple[Floats, Floats]:
+    digits = 1 - _magnitude(np.where(width > 0, width, np.abs(high)))
     return _rounded(low, digits, np.floor, 1e-6), _rounded(high, digits, np.ceil, -1e-6)
 
 

@@ -1,22 +1,22 @@
 """What measuring a gap would give under an additive model, and whether its evidence is thin."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..additive.classifier import AdditiveClassifier, Rows
 from ..additive.lines import Axis
-from ..common.arrays import TOLERANCE, Bools, Floats, blocks, reported_blocks
+from ..additive.options import Doubt, line_values, slot_numbers
+from ..common.arrays import TOLERANCE, Bools, Floats, reported_blocks
 from ..common.logs import softmax
 from ..common.progress import Progress, nth_part
-from .diagnosis import Diagnosis, are_small, ranked
+from .diagnosis import Diagnosis, are_tiny, ranked
 from .outlook import DRAWS, Outlook, drawn_classes, drawn_values, most_useful_first
 
 #: Gives rows their sets, as rows × classes.
 SetsOf: TypeAlias = Callable[[Rows, Progress], Bools]
-#: A close call is thin if one standard deviation on each side spans more than this factor in odds.
-_THIN_RANGE = 3
 
 
 class StandIns(NamedTuple):
@@ -47,70 +47,95 @@ def slot_values(axis: Axis) -> Floats:
 def outlooks(
     sets_of: SetsOf, classifier: AdditiveClassifier, rows: Rows, progress: Progress
 ) -> list[list[Outlook]]:
-    """Return, for each of these dense rows, an outlook per gap, the most useful first.
+    """Return, for each of these dense rows, an outlook per unknown cell, the most useful first.
 
-    A value's chance is  Σ_c P(c | row) · its share of class c,  which is an estimate.
+    A value's chance is  Σ_c P(c | row) · its share of class c,  which is an estimate. The sets are
+    those of the values that `Rows.allowed` gives.
     """
-    found: list[list[Outlook]] = [[] for _ in range(len(rows))]
-    is_gap, probabilities = np.isnan(rows.cells), softmax(classifier.scores(rows.cells))
-    features = np.flatnonzero(is_gap.any(axis=0)).tolist()
+    by_row: list[list[Outlook]] = [[] for _ in range(len(rows))]
+    is_unknown, probabilities = rows.unknown_cells(), softmax(classifier.scores(rows.cells))
+    features = np.flatnonzero(is_unknown.any(axis=0)).tolist()
     for done, feature in enumerate(features):
-        (values, shares), lacking = (
-            stand_ins(classifier, feature),
-            np.flatnonzero(is_gap[:, feature]),
+        values, shares = stand_ins(classifier, feature)
+        lacking = np.flatnonzero(is_unknown[:, feature])
+        cells_each, report = (
+            len(values) * rows.cells.shape[1],
+            nth_part(progress, done, len(features)),
         )
-        cells_each, report = len(values) * is_gap.shape[1], nth_part(progress, done, len(features))
-        for block, own_report in reported_blocks(len(lacking), cells_each, report):
-            own = lacking[block]
-            filled = rows.take(own.repeat(len(values)))
-            filled.cells[:, feature] = np.tile(values, len(own))
-            sets = sets_of(filled, own_report).reshape(len(own), len(values), -1)
-            sizes, chances = sets.sum(axis=2), probabilities[own] @ shares
+        for block, block_report in reported_blocks(len(lacking), cells_each, report):
+            chosen = lacking[block]
+            filled = rows.take(chosen.repeat(len(values)))
+            filled.measure(feature, np.arange(len(filled)), np.tile(values, len(chosen)))
+            sets = sets_of(filled, block_report).reshape(len(chosen), len(values), -1)
+            is_allowed = rows.take(chosen).allowed(feature, values)
+            sizes, chances = sets.sum(axis=2), (probabilities[chosen] @ shares) * is_allowed
+            chances /= chances.sum(axis=1, keepdims=True).clip(1e-300)
             decided, expected = ((chances * x).sum(axis=1).tolist() for x in (sizes == 1, sizes))
-            for place, row in enumerate(own.tolist()):
-                found[row].append(Outlook(feature, sets[place], decided[place], expected[place]))
-    return list(map(most_useful_first, found))
+            for place in np.flatnonzero(is_allowed.any(axis=1)).tolist():
+                possible = sets[place, is_allowed[place]]
+                outlook = Outlook(feature, possible, decided[place], expected[place])
+                by_row[chosen[place]].append(outlook)
+    return list(map(most_useful_first, by_row))
 
 
 def chance_if_all_measured(
     sets_of: SetsOf, classifier: AdditiveClassifier, rows: Rows, progress: Progress
 ) -> Floats:
-    """Estimate each dense row's chance of being decided once it has no gap."""
-    found = np.empty(len(rows))
+    """Estimate each dense row's chance of being decided once all its cells are known."""
+    chances = np.empty(len(rows))
     for block, report in reported_blocks(len(rows), DRAWS * rows.cells.shape[1], progress, 128):
         classes = drawn_classes(softmax(classifier.scores(rows.cells[block])))
         filled = rows.take(np.arange(len(rows))[block].repeat(DRAWS))
-        for j in np.flatnonzero(np.isnan(rows.cells[block]).any(axis=0)).tolist():
-            (values, shares), lacking = stand_ins(classifier, j), np.isnan(filled.cells[:, j])
-            picks = drawn_values(shares, classes, np.flatnonzero(lacking), j)
-            filled.cells[lacking, j] = values[picks]
-        found[block] = (sets_of(filled, report).sum(axis=1) == 1).reshape(-1, DRAWS).mean(axis=1)
-    return found
+        is_unknown = filled.unknown_cells()
+        for j in np.flatnonzero(is_unknown.any(axis=0)).tolist():
+            (values, shares), lacking = stand_ins(classifier, j), np.flatnonzero(is_unknown[:, j])
+            picks = drawn_values(shares, classes, lacking, j)
+            is_allowed = filled.allowed(j, values)[lacking, picks]
+            filled.measure(
+                j, lacking, np.where(is_allowed, values[picks], filled.cells[lacking, j])
+            )
+        chances[block] = (sets_of(filled, report).sum(axis=1) == 1).reshape(-1, DRAWS).mean(axis=1)
+    return chances
+
+
+def favouring(classifier: AdditiveClassifier, rows: Rows, c: int) -> Rows:
+    """Fill dense rows in with the values that speak most for class c against its main rival.
+
+    A blank that may only be average stays in doubt, as no value stands for it.
+    """
+    scores, filled = classifier.scores(rows.cells), rows.take(np.arange(len(rows)))
+    scores[:, c] = -np.inf
+    rivals, features = scores.argmax(axis=1), rows.doubted_features()
+    for feature, doubts in zip(features, rows.doubts(features).T, strict=True):
+        chosen = np.flatnonzero(~np.isin(doubts, (Doubt.NONE, Doubt.AVERAGE)))
+        line = classifier.feature_lines[feature]
+        values = np.append(slot_numbers(line.axes[0]), np.nan)
+        leads = line.points[:, c] - line.points[:, rivals[chosen]].T
+        # The last option leaves the cell as it stands: a blank, or a number at its limit.
+        standing = line_values(line, line.points, rows.cells[chosen][:, [feature]])
+        leads[:, -1] = standing[:, c] - standing[np.arange(len(chosen)), rivals[chosen]]
+        best = np.where(rows.take(chosen).allowed(feature, values), leads, -np.inf).argmax(axis=1)
+        cells = np.where(np.isnan(values[best]), rows.cells[chosen, feature], values[best])
+        filled.measure(feature, chosen, cells)
+    return replace(filled, blanks=np.where(rows.blanks == Doubt.ANY, Doubt.NONE, rows.blanks))
 
 
 def balanced_or_thin(
-    classifier: AdditiveClassifier, rows: Rows, sets: Bools, odds: float, progress: Progress
+    classifier: AdditiveClassifier, rows: Rows, sets: Bools, odds: float
 ) -> list[Diagnosis]:
-    """A row is balanced only if every rival in its set is a close call that is well measured."""
+    """Evidence is thin where a clear lead is not sure enough. More rows decide no close call."""
     scores = classifier.scores(rows.cells)
     order, every = ranked(sets, scores), np.arange(len(rows))
-    leaders, variances = order[:, 0], np.empty(sets.shape)
-    for block in blocks(len(rows), rows.cells.shape[1] + sets.shape[1] ** 2, progress):
-        own = classifier.contrasts(rows.take(block)).variances
-        variances[block] = own[np.arange(len(own)), leaders[block]]
-    is_clear = scores[every, leaders][:, None] - scores > np.log(odds) + TOLERANCE
-    is_thin = sets & (is_clear | (2 * np.sqrt(variances) > np.log(_THIN_RANGE)))
-    is_thin[every, leaders] = False
-    thin, rivals = np.flatnonzero(is_thin.any(axis=1)), order[:, 1].copy()
-    rivals[thin] = np.where(is_thin, scores, -np.inf)[thin].argmax(axis=1)
+    leaders = order[:, 0]
+    is_thin = sets & (scores[every, leaders][:, None] - scores > np.log(odds) + TOLERANCE)
+    # While a close rival is left, ruling out a distant one decides nothing.
+    thin, rivals = np.flatnonzero(is_thin[every, order[:, 1]]), order[:, 1]
     by_line = classifier.variances_by_line(rows.cells[thin], leaders[thin], rivals[thin])
-    widest = by_line.round(9).argmax(axis=1)
-    blamed = dict(zip(thin.tolist(), widest.tolist(), strict=True))
-    # On few rows the penalties shrink every line, and its variance with it.
-    is_small = are_small(classifier.lines[0].rows, rows.cells.shape[1])
+    blamed = dict(zip(thin.tolist(), by_line.round(9).argmax(axis=1).tolist(), strict=True))
+    is_tiny = are_tiny(classifier.lines[0].rows)
     return [
         Diagnosis(
-            "few cases" if row in blamed or is_small[a] or is_small[b] else "balanced",
+            "few cases" if row in blamed or is_tiny[a] or is_tiny[b] else "balanced",
             list(classifier.lines[blamed.get(row, 0)].features),
             (a, b),
         )

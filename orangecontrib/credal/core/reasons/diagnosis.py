@@ -20,6 +20,8 @@ Cause = Literal[
 _EVEN_ODDS, _THIN_RANGE = 2, 3
 #: Even odds say little while a class has under ten rows per feature, counting ten features at most.
 _ROWS_PER_FEATURE = 10
+#: A fit with penalties makes a close call of any row, while a class has fewer rows than this.
+_TINY_CLASS = 20
 
 
 class Diagnosis(NamedTuple):
@@ -35,8 +37,8 @@ def ranked(sets: Bools, log_joint: Floats) -> Ints:
     return np.lexsort((-log_joint, ~sets), axis=1)
 
 
-def are_small(class_rows: Floats, n_features: int) -> Bools:
-    return np.asarray(class_rows < _ROWS_PER_FEATURE * min(n_features, 10))
+def are_tiny(class_rows: Floats) -> Bools:
+    return np.asarray(class_rows < _TINY_CLASS)
 
 
 def balanced_or_thin(
@@ -48,8 +50,10 @@ def balanced_or_thin(
     remaining = sets & unmarked.undominated(codes, progress)[0]
     sets = np.where(remaining.sum(axis=1, keepdims=True) > 1, remaining, sets)
     order, sizes = ranked(sets, log_joint), sets.sum(axis=1)
-    # A scorecard's ranges stay narrow on any number of rows, so the rows themselves are counted.
-    is_small = are_small(unmarked.counts.per_class, codes.shape[1])
+    # More rows decide even odds in the papers' models. A scorecard asks for a lead, so not there.
+    class_rows, asks_lead = unmarked.counts.per_class, bool(unmarked.lead)
+    is_small = class_rows < _ROWS_PER_FEATURE * min(codes.shape[1], 10)
+    is_small = are_tiny(class_rows) if asks_lead else is_small
     found = [
         Diagnosis("few cases" if is_small[a] or is_small[b] else "balanced", [], (a, b))
         for a, b in order[:, :2].tolist()
@@ -64,9 +68,10 @@ def balanced_or_thin(
         a, b = order[even, 0], order[even, turn]
         widths = np.where(is_term[even], unmarked.term_widths(codes[even], a, b), -1).round(9)
         lead = np.abs(log_joint[even, a] - log_joint[even, b])
-        is_thin = (lead > max(np.log(_EVEN_ODDS), unmarked.lead)) | (
-            widths.max(axis=1) > np.log(_THIN_RANGE)
-        )
+        if asks_lead:  # while a close rival is left, ruling out a distant one decides nothing
+            is_thin = (lead > unmarked.lead) & (turn == 1)
+        else:
+            is_thin = (lead > np.log(_EVEN_ODDS)) | (widths.max(axis=1) > np.log(_THIN_RANGE))
         thin = np.column_stack([even, widths.argmax(axis=1), a, b])[is_thin]
         for row, widest, leader, rival in thin.tolist():
             found[row] = Diagnosis("few cases", [widest - 1] if widest else [], (leader, rival))

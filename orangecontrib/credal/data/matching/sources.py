@@ -11,7 +11,7 @@ from Orange.preprocess.impute import ReplaceUnknowns, ReplaceUnknownsModel, Repl
 from Orange.preprocess.transformation import Identity, Lookup, MappingTransform, Transformation
 
 from ..names import as_number
-from ..recipes import has_mdl_cuts
+from ..recipes import has_mdl_cuts, lineage
 
 #: Where projections, models and other recipes keep the columns that they read, best first.
 _DOMAINS = ("pre_domain", "original_domain", "domain")
@@ -36,6 +36,11 @@ def is_columnwise(recipe: object) -> bool:
 
 def is_imputed(variable: Variable) -> bool:
     return isinstance(variable.compute_value, _IMPUTERS)
+
+
+def is_filled_in(variable: Variable) -> bool:
+    """Tell whether any step on the way to this variable imputes."""
+    return any(map(is_imputed, lineage(variable)))
 
 
 def sharing_key(recipe: Any) -> tuple[int, ...]:

@@ -9,9 +9,9 @@ import numpy as np
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks, row_sums
 from ...core.common.progress import Progress, no_progress
-from ...core.decisions.sets import top_class
+from ...core.decisions.sets import Span, top_class
 from ...data.words import listed, percent, told_apart
-from .rule import Forecast, Review, Rule, Settled, check_named
+from .rule import Forecast, Review, Rule, check_named
 
 _GIVEN_COSTS = "given what each mistake costs"
 _COSTS_MORE = (
@@ -83,15 +83,30 @@ class Costs(Rule):
         rows = [[self.costs.get(y, {}).get(a, a != y) for y in classes] for a in names]
         return np.array(rows, dtype=float).reshape(len(names), len(classes))
 
-    def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
-        """The threshold is the cost up to which a row is always decided."""
-        return Settled(np.array([] if self.undecided is None else [self.undecided]))
-
     def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
-        # A model of format 1 has no threshold, and keeps the sets that it was assessed on.
         loss, bounds = self._loss(rows.classes), (rows.lower, rows.upper)
-        given = loss, self.undecided, rows.probabilities, bounds
-        return cost_sets(*given, progress, decides_within=bool(len(thresholds)))
+        return cost_sets(loss, self.undecided, rows.probabilities, bounds, progress)
+
+    def open_sets(
+        self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
+    ) -> Bools:
+        """A class that is beaten over the whole span is beaten in every filling."""
+        loss, sets = self._loss(rows.classes), np.empty(span.least.shape, dtype=bool)
+        tolerance = TOLERANCE * loss.max()
+        for block in blocks(len(sets), loss.size, progress):
+            _, least, most = span.take(block)
+            lower, upper = np.minimum(rows.lower[block], least), np.maximum(rows.upper[block], most)
+            sets[block] = _unbeaten(loss, lower, upper, tolerance)
+            if self.undecided is None:
+                continue
+            lowest, highest = _cost_ranges(loss, lower, upper)
+            safest = highest.min(axis=1, keepdims=True)
+            may_be_safest = sets[block] & (lowest <= safest + tolerance)
+            # Where a filling may cost more than a person does, it gets its next cheapest too.
+            lowest, highest = _cost_ranges(loss, least, most)
+            may_be_next = sets[block] | (lowest <= np.sort(highest)[:, 1:2] + tolerance)
+            sets[block] = np.where(safest <= self.undecided + tolerance, may_be_safest, may_be_next)
+        return sets
 
     def preference(self, classes: Sequence[str], probabilities: Floats) -> Floats:
         return -probabilities @ self._loss(classes).T
@@ -184,13 +199,19 @@ def _upper_cost(costs: Floats, lower: Floats, upper: Floats) -> Floats:
     return row_sums(costs * _cheapest(-costs, lower, upper))
 
 
+def _cost_ranges(loss: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
+    """Return the least and the greatest expected cost within the bounds, as rows × answers."""
+    costs, ends = np.tile(loss, (len(lower), 1)), [x.repeat(len(loss), 0) for x in (lower, upper)]
+    least, most = -_upper_cost(-costs, *ends), _upper_cost(costs, *ends)
+    return least.reshape(lower.shape), most.reshape(lower.shape)
+
+
 def cost_sets(
     loss: Floats,
     undecided: float | None,
     probabilities: Floats,
     bounds: tuple[Floats, Floats],
     progress: Progress = no_progress,
-    decides_within: bool = True,
 ) -> Bools:
     """Decide a row for the answer of least upper cost, if that is within the cost of `undecided`.
 
@@ -209,9 +230,8 @@ def cost_sets(
         rows = np.flatnonzero(is_single & ~is_within)
         expected = probabilities[block][rows] @ loss.T
         own[rows, np.where(own[rows], np.inf, expected).argmin(axis=1)] = True
-        if decides_within:
-            is_least = most <= most.min(axis=1, keepdims=True) + tolerance
-            own[is_within] = top_class(is_least[is_within])
+        is_least = most <= most.min(axis=1, keepdims=True) + tolerance
+        own[is_within] = top_class(is_least[is_within])
     return sets
 
 

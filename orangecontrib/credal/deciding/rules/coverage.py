@@ -9,7 +9,7 @@ import numpy as np
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats
 from ...core.common.progress import Progress
-from ...core.decisions.sets import top_class
+from ...core.decisions.sets import Span, top_class
 from ...data.words import as_percent, counted, percent, quoted
 from .rule import OPEN, Forecast, Measure, Review, Rule, Settled, kth_value
 
@@ -63,6 +63,11 @@ class Coverage(Rule):
     def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
         reached = rows.probabilities >= thresholds - TOLERANCE
         return reached | top_class(rows.probabilities) | rows.base_sets
+
+    def open_sets(
+        self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
+    ) -> Bools:
+        return np.asarray((span.most >= thresholds - TOLERANCE) | span.may_lead() | rows.base_sets)
 
     def review(self, tested: Forecast, sets: Bools) -> Review:
         held = np.average(sets[np.arange(len(sets)), tested.truth], weights=tested.weights)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ...base.parameters import NumberParameter
-from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints
+from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
 from ...core.common.binomial import effective_rows, fewest_rows, upper_bound
 from ...core.common.progress import Progress
-from ...core.decisions.sets import top_class, top_classes
+from ...core.decisions.sets import Span, top_class, top_classes
 from ...data.words import amount, as_percent, percent, told_apart
 from .rule import CONFIDENCE, OPEN, Forecast, Measure, Rule, Settled
 
@@ -91,6 +91,19 @@ class ErrorLimit(Rule):
         sets[is_open] = top_classes(rows.probabilities[is_open], 1 - self.error, at_least=2)
         return sets | rows.base_sets
 
+    def open_sets(
+        self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
+    ) -> Bools:
+        """A class is out if two are surely ahead of it, and the rest hold at most the error."""
+        sets = span.may_lead() | rows.base_sets
+        undecided = np.flatnonzero(_sureness(rows) < thresholds[0] - TOLERANCE)
+        for block in blocks(len(undecided), len(rows.classes) ** 2, progress):
+            _, least, most = span.take(undecided[block])
+            is_ahead = least[:, None, :] > most[:, :, None] + TOLERANCE
+            rest = (np.minimum(most[:, None, :], most[:, :, None]) * ~is_ahead).sum(axis=2)
+            sets[undecided[block]] |= (is_ahead.sum(axis=2) < 2) | (rest > self.error)
+        return np.asarray(sets)
+
     def overall_limit(self) -> tuple[Measure, float]:
         return "wrong", self.error
 
@@ -115,10 +128,17 @@ class ErrorLimit(Rule):
 
 
 def _sureness(rows: Forecast) -> Floats:
-    """Return each row's top probability, or -1 where the base does not decide for that class."""
+    """Return each row's top probability, or -1 where the base does not decide for that class.
+
+    An open row has the least of its fillings', and must lead in them all.
+    """
     best = np.arange(len(rows.probabilities)), rows.probabilities.argmax(axis=1)
     is_decided = rows.base_sets[best] & (rows.base_sets.sum(axis=1) == 1)
-    return np.where(is_decided, rows.probabilities[best], -1.0)
+    top = rows.probabilities[best]
+    if span := rows.span:
+        is_decided &= ~span.is_open | (span.may_lead().sum(axis=1) == 1)
+        top = np.where(span.is_open, span.least[best], top)
+    return np.where(is_decided, top, -1.0)
 
 
 class Tally(NamedTuple):

@@ -11,7 +11,7 @@ from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats
 from ...core.common.binomial import fewest_rows
 from ...core.common.progress import Progress
-from ...core.decisions.sets import top_class
+from ...core.decisions.sets import Span, top_class
 from ...data.words import as_percent, counted, listed, percent, told_apart
 from .rule import (
     CONFIDENCE,
@@ -118,6 +118,16 @@ class MissLimit(Rule):
         sets = upper >= thresholds - TOLERANCE
         if (is_empty := ~sets.any(axis=1)).any():
             sets[is_empty] = top_class(upper[is_empty] / thresholds)
+        return sets
+
+    def open_sets(
+        self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
+    ) -> Bools:
+        upper = np.maximum(rows.upper, span.most)
+        sets = upper >= thresholds - TOLERANCE
+        if (may_be_empty := ~(span.least >= thresholds - TOLERANCE).any(axis=1)).any():
+            ratios = span._replace(least=span.least / thresholds, most=upper / thresholds)
+            sets[may_be_empty] |= ratios.may_lead()[may_be_empty]
         return sets
 
     def review(self, tested: Forecast, sets: Bools) -> Review:

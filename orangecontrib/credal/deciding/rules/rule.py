@@ -10,7 +10,8 @@ import numpy as np
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import Bools, Floats, Ints
 from ...core.common.binomial import squares_by_group
-from ...core.common.progress import Progress
+from ...core.common.progress import Progress, pulse
+from ...core.decisions.sets import Span
 from ...data.words import percent, quoted
 
 #: The range of a share that can be neither 0 nor 1, for a `NumberParameter`.
@@ -35,6 +36,8 @@ class Forecast:
     truth: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
     weights: Floats = field(default_factory=lambda: np.zeros(0))
     groups: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
+    #: None if no row is open. An open row's sets and bounds hold those of all its fillings.
+    span: Span | None = None
 
     @property
     def n_groups(self) -> int:
@@ -46,18 +49,20 @@ class Forecast:
 
     def take(self, rows: int | Ints | None) -> "Forecast":
         """Index the answers as arrays: a number gives one row, and None makes a table of that."""
-        return Forecast(self.classes, *(part[rows] for part in self.answers))
+        part = Forecast(self.classes, *(answer[rows] for answer in self.answers))
+        return replace(part, span=self.span.take(rows)) if self.span else part
 
     def tested_rows(self, rows: Bools) -> "Forecast":
-        parts: tuple[Any, ...] = *self.answers, self.truth, self.weights, self.groups
-        return Forecast(self.classes, *(part[rows] for part in parts))
+        known = {name: getattr(self, name)[rows] for name in ("truth", "weights", "groups")}
+        return replace(self.take(np.flatnonzero(rows)), **known)
 
     def of_classes(self, columns: Ints) -> "Forecast":
         if len(columns) == len(self.classes):
             return self
         part = Forecast([self.classes[c] for c in columns], *(x[:, columns] for x in self.answers))
-        truth = np.searchsorted(columns, self.truth)
-        return replace(part, truth=truth, weights=self.weights, groups=self.groups)
+        truth, span = np.searchsorted(columns, self.truth), self.span
+        span = span and Span(span.is_open, span.least[:, columns], span.most[:, columns])
+        return replace(part, truth=truth, weights=self.weights, groups=self.groups, span=span)
 
     def n_independent(self, rows: Bools | slice = _ALL) -> float:
         """Return how many independent rows of equal weight say as much as these."""
@@ -123,8 +128,26 @@ class Rule(ABC):
         """Set the thresholds. If the tested rows are held out, `inner` has the inner folds'."""
         return Settled()
 
+    def answers(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
+        """Return the sets of any rows, open or not."""
+        sets = self.sets(rows, thresholds, progress)
+        if rows.span is not None and len(opened := np.flatnonzero(rows.span.is_open)):
+            given = rows.take(opened), rows.span.take(opened)
+            sets[opened] = self.open_sets(*given, thresholds, pulse(progress, 1))
+        return sets
+
     @abstractmethod
-    def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools: ...
+    def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
+        """Return the sets of rows whose cells are all taken as they stand."""
+
+    @abstractmethod
+    def open_sets(
+        self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
+    ) -> Bools:
+        """Return every class that `sets` may give for probabilities within the `span`.
+
+        A wider span must never give fewer classes, as a filling may itself be open.
+        """
 
     def preference(self, classes: Sequence[str], probabilities: Floats) -> Floats:
         """Return a score that is highest for the single best answer."""

@@ -8,7 +8,7 @@ from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats
 from ...core.common.progress import Progress
 from ...core.common.scores import utility
-from ...core.decisions.sets import first_classes
+from ...core.decisions.sets import Span, first_classes
 from ...data.words import as_percent
 from .rule import Forecast, Rule
 
@@ -37,6 +37,22 @@ class Utility(Rule):
 
     def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
         return utility_sets(rows.probabilities, self.u) | rows.base_sets
+
+    def open_sets(
+        self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
+    ) -> Bools:
+        is_close = span.most > self.least_ratio(len(rows.classes)) * span.least.max(
+            1, keepdims=True
+        )
+        return np.asarray(is_close | span.may_lead() | rows.base_sets)
+
+    def least_ratio(self, n_classes: int) -> float:
+        """Return the share of the top probability that any other class in a set exceeds.
+
+        If k classes beat k - 1 and also one, then q_k > (1/g(k) - 1/g(k - 1))·q_1.
+        """
+        gains = utility(1 / np.arange(1.0, n_classes + 1), self.u)
+        return float(np.diff(1 / gains).min(initial=1))
 
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
         return f"it is a close call: {row.chance(kept[0])} and {row.chance(kept[1])}"

@@ -1,0 +1,122 @@
+"""Answers and reasons for open rows: those with a blank, or a number such as >20, in doubt.
+
+An open row is explained as it would be if its cells were taken as they stand, and then by what
+they may hide.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+
+from ..base.explanation import Explanation, GapTrial, Measurement, Reason, worth_measuring
+from ..base.reading import Reading, own_sets
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.progress import Progress, never_falling, no_progress, part_of
+from ..core.reasons.diagnosis import ranked
+from ..data.words import estimated, listed
+
+Explained: TypeAlias = tuple[Reason, list[Measurement]]
+
+
+def unwitnessed(
+    reading: Reading, sets: Bools, sets_of: Callable[[Reading], Bools], progress: Progress
+) -> Bools:
+    """Tell the rows whose set has a class that no filling was seen to give, and may be extra."""
+    span, is_unseen = reading.span(no_progress), np.zeros(len(sets), dtype=bool)
+    if span is None or not len(rows := np.flatnonzero(span.is_open & (sets.sum(axis=1) > 1))):
+        return is_unseen
+    seen = np.zeros_like(sets[rows])
+    for owners, filled in reading.take(rows).fillings(sets[rows], progress):
+        np.logical_or.at(seen, owners, sets_of(filled) & ~filled.sets()[1][:, None])
+    is_unseen[rows] = (sets[rows] & ~seen).any(axis=1)
+    return is_unseen
+
+
+class OpenReading(Reading):
+    """A reading whose sets hold those of every way of filling a row in."""
+
+    doubts_blanks = True
+
+    def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
+        """Explain rows that are not open. With `measures`, try what measuring a gap would give."""
+        raise NotImplementedError
+
+    def _open_rows(self) -> Ints:
+        span = self.span(no_progress)
+        return np.zeros(0, dtype=int) if span is None else np.flatnonzero(span.is_open)
+
+    def _ranking(self) -> Ints:
+        """Return each row's classes: first those in its set, and the best answer first."""
+        return ranked(self.sets()[0], self.guesses.probabilities)
+
+    def reasons(self, progress: Progress) -> list[Reason]:
+        return [reason for reason, _ in self._explained(True, progress)]
+
+    def evidence_reasons(self, progress: Progress) -> list[Reason]:
+        return [reason for reason, _ in self._explained(False, progress)]
+
+    def _explained(self, measures: bool, progress: Progress) -> list[Explained]:
+        progress = never_falling(progress)
+        self.sets(part_of(progress, 0, 0.2))
+        if not len(opened := self._open_rows()):
+            explained = self._closed_reasons(measures, part_of(progress, 0.2, 1))
+            progress(1)
+            return explained
+        closed = np.setdiff1d(np.arange(len(self.table)), opened)
+        by_row = self.take(opened)._open_reasons(measures, part_of(progress, 0.2, 0.7))
+        if len(closed):
+            by_row += self.take(closed)._closed_reasons(measures, part_of(progress, 0.7, 1))
+        progress(1)
+        return [by_row[place] for place in np.argsort(np.append(opened, closed)).tolist()]
+
+    def _open_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
+        span, sizes = self.span(no_progress), self.sets()[0].sum(axis=1)
+        assert span is not None
+        as_they_stand = self.trusting().evidence_reasons(part_of(progress, 0, 0.3))
+        tried = np.flatnonzero((sizes > 1) & measures)
+        tries = self.take(tried).gap_trials(own_sets, part_of(progress, 0.3, 1))
+        trials, classes = dict(zip(tried.tolist(), tries, strict=True)), self.model.domain.class_var
+        explained = []
+        for row, (order, unknown) in enumerate(zip(self._ranking(), self.unknowns(), strict=True)):
+            blame, to_measure = trials.get(row, GapTrial(None, []))
+            names = [classes.values[c] for c in order[: sizes[row]]]
+            reason = blame or as_they_stand[row]
+            if reason.cause == "decided" and names[1:]:
+                sentence = "Undecided because of gaps in this row."
+                reason = Reason("row gaps", sentence, "", cause_features=tuple(unknown))
+            ends = span.least[row, order[0]], span.most[row, order[0]]
+            reason = reason._replace(
+                sentence=f"{reason.sentence} {_range_sentence(unknown, names, ends)}",
+                best_guess=names[0],
+                measure_next=worth_measuring(names, to_measure),
+                rival=next((c for c in (reason.rival, *names[1:]) if c and c != names[0]), ""),
+            )
+            explained.append((reason, to_measure))
+        return explained
+
+    def _with_own_answer(self, why: Explanation) -> Explanation:
+        """Put the one row's set and reason beside the evidence of `why`."""
+        ((reason, to_measure),) = self._explained(True, no_progress)
+        (kept,), (approximate,) = self.sets()
+        names = self.model.domain.class_var.values
+        classes = tuple(names[c] for c in self._ranking()[0, : kept.sum()])
+        return replace(
+            why,
+            classes=classes,
+            approximate=bool(approximate),
+            rules_out=[(a, b) for a, b in why.rules_out if b not in classes],
+            cause=reason.cause,
+            cause_features=reason.cause_features,
+            sentence=reason.sentence,
+            measure_next=to_measure,
+            rival=reason.rival,
+        )
+
+
+def _range_sentence(unknown: Mapping[str, str], names: list[str], ends: tuple[Floats, ...]) -> str:
+    low, high = (estimated(float(end), 0) for end in ends)
+    chance = f"stays {low}" if low == high else f"may be {low} to {high}"
+    effect = "" if names[1:] else ", which leaves the answer as it is"
+    return f"With {listed(unknown.values(), 4)}, '{names[0]}' {chance} probable{effect}."

@@ -1,0 +1,258 @@
+"""Allows for blanks and numbers such as >20 in any classifier, by trying every filling."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.explanation import Explanation, GapTrial, Measurement
+from ..base.factors import Weights
+from ..base.model import read
+from ..base.reading import Decide, Guesses, Reading, inputs_of, profile_of, training_domain
+from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
+from ..core.common.progress import Progress, no_progress, nth_part, part_of, pulse
+from ..core.decisions.sets import Span, top_class
+from ..core.reasons.outlook import DRAWS, Outlook, most_useful_first
+from ..data.notices import collect
+from ..data.profile import Profile
+from ..data.unknowns import StandIns, Unknown, Unknowns, may_have_limits
+from .gaps import gap_trials, measurement
+from .open_rows import Explained, OpenReading
+
+
+def allowing_for_limits(reading: Reading) -> Reading:
+    """Return a reading that takes a number such as >20 for its range, where the table has one."""
+    if not may_have_limits(reading.table, training_domain(reading.model)):
+        return reading
+    unknowns = _unknowns_of(reading, profile_of(reading.model))
+    return TriedReading.of(reading, unknowns) if unknowns.has_limits else reading
+
+
+def allowing_for_blanks(reading: Reading, profile: Profile | None) -> Reading:
+    """Return a base's reading as a rule takes it. With no `profile` any blank may hide anything."""
+    if reading.doubts_blanks:
+        return reading.checking_fills(profile)
+    unknowns = _unknowns_of(reading, profile).doubting(averaged=not reading.averages_blanks)
+    return TriedReading.of(reading, unknowns) if unknowns.is_open.any() else reading
+
+
+def _unknowns_of(reading: Reading, profile: Profile | None) -> Unknowns:
+    model = reading.model
+    return Unknowns.of(reading.table, training_domain(model), inputs_of(model), profile)
+
+
+class _Answers(NamedTuple):
+    sets: Bools
+    approximate: Bools
+    span: Span
+
+
+class TriedReading(OpenReading):
+    """`plain` reads the rows as they stand, with every number such as >20 at its limit."""
+
+    # A rule goes by its own profile, so it opens the rows anew.
+    doubts_blanks = False
+
+    def __init__(self, plain: Reading, unknowns: Unknowns) -> None:
+        super().__init__(plain.model, unknowns.table)
+        self._plain, self._unknowns, self.averages_blanks = plain, unknowns, plain.averages_blanks
+        self._known: _Answers | None = None
+
+    @classmethod
+    def of(cls, reading: Reading, unknowns: Unknowns) -> "TriedReading":
+        _ = reading.guesses  # which says what did not match, in the user's own table
+        return cls._anew(reading, unknowns) if unknowns.has_limits else cls(reading, unknowns)
+
+    @classmethod
+    def _anew(cls, like: Reading, unknowns: Unknowns) -> "TriedReading":
+        every = np.arange(len(unknowns.table))
+        return cls(_quiet_reading(like, unknowns, every, unknowns.cells), unknowns)
+
+    @property
+    def innermost(self) -> Reading:
+        return self._plain.innermost
+
+    @cached_property
+    def guesses(self) -> Guesses:
+        return self._plain.guesses
+
+    def ranged(self) -> Collection[str]:
+        return [self._unknowns.name(x) for x in self._unknowns.each if x.values is not None]
+
+    def untried(self) -> Mapping[str, Bools]:
+        return self._unknowns.untried()
+
+    def unknowns(self) -> list[dict[str, str]]:
+        return self._unknowns.texts()
+
+    def trusting(self) -> Reading:
+        return self._plain
+
+    def _of_rows(self, rows: Ints) -> "TriedReading":
+        part = TriedReading(self._plain.take(rows), self._unknowns.take(rows))
+        if known := self._known:
+            part._known = _Answers(known.sets[rows], known.approximate[rows], known.span.take(rows))
+        return part
+
+    def fillings(self, sets: Bools | None, progress: Progress) -> Iterator[tuple[Ints, Reading]]:
+        unknowns = self._unknowns
+        for owners, X in unknowns.fillings(np.flatnonzero(unknowns.is_open), progress):
+            filled = _quiet_reading(self, unknowns, owners, X)
+            yield owners, filled
+            rows, typical = unknowns.typical_rows(owners, X)
+            if len(rows):
+                copies = owners[rows].repeat(len(typical) // len(rows))
+                each = _quiet_reading(self, unknowns, copies, typical).guesses.probabilities
+                mean, average = (
+                    each.reshape(len(rows), -1, each.shape[1]).mean(1),
+                    filled.take(rows),
+                )
+                average.guesses = Guesses(mean.argmax(axis=1), mean)
+                average._known_sets = top_class(mean), np.zeros(len(rows), dtype=bool)
+                yield owners[rows], average
+
+    def _answers(self, progress: Progress) -> _Answers:
+        if self._known is None:
+            sets, approximate = (x.copy() for x in self._plain.sets(part_of(progress, 0, 0.3)))
+            least, most = self.guesses.probabilities.copy(), self.guesses.probabilities.copy()
+            for owners, filled in self.fillings(None, part_of(progress, 0.3, 1)):
+                with collect():
+                    filled_sets, is_approximate = filled.sets(pulse(progress, 0.3))
+                np.logical_or.at(sets, owners, filled_sets)
+                np.logical_or.at(approximate, owners, is_approximate)
+                np.minimum.at(least, owners, filled.guesses.probabilities)
+                np.maximum.at(most, owners, filled.guesses.probabilities)
+            self._known = _Answers(sets, approximate, Span(self._unknowns.is_open, least, most))
+        return self._known
+
+    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+        return self._answers(progress)[:2]
+
+    def span(self, progress: Progress) -> Span:
+        return self._answers(progress).span
+
+    def _hull(
+        self,
+        ends_of: Callable[[Reading, Progress], tuple[Floats, Floats] | None],
+        progress: Progress,
+    ) -> tuple[Floats, Floats] | None:
+        if (ends := ends_of(self._plain, part_of(progress, 0, 0.3))) is None:
+            return None
+        lower, upper = ends[0].copy(), ends[1].copy()
+        for owners, filled in self.fillings(None, part_of(progress, 0.3, 1)):
+            with collect():
+                ends = ends_of(filled, pulse(progress, 0.3))
+            assert ends is not None
+            np.minimum.at(lower, owners, ends[0])
+            np.maximum.at(upper, owners, ends[1])
+        return lower, upper
+
+    def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
+        ends = self._hull(lambda reading, report: reading.bounds(report), progress)
+        return ends or self.span(progress)[1:]
+
+    def interval(self, level: float, progress: Progress) -> tuple[Floats, Floats] | None:
+        return self._hull(lambda reading, report: reading.interval(level, report), progress)
+
+    def robustness(self, progress: Progress) -> Floats | None:
+        """Return the least of any filling, and 0 where the fillings answer differently."""
+
+        def twice(reading: Reading, report: Progress) -> tuple[Floats, Floats] | None:
+            firmness = reading.robustness(report)
+            return None if firmness is None else (firmness, firmness)
+
+        if (ends := self._hull(twice, progress)) is None:
+            return None
+        return np.where((self.sets()[0] != self._plain.sets()[0]).any(axis=1), 0, ends[0])
+
+    def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
+        reasons = self._plain.reasons if measures else self._plain.evidence_reasons
+        return [(reason, []) for reason in reasons(progress)]
+
+    def explanation(self, pair: tuple[str, str] | None) -> Explanation:
+        why = self._plain.explanation(pair)
+        return self._with_own_answer(why) if len(self._open_rows()) else why
+
+    def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
+        is_open = self._unknowns.is_open
+        closed, opened = np.flatnonzero(~is_open), np.flatnonzero(is_open)
+        trials = self._plain.take(closed).gap_trials(decide, part_of(progress, 0, 0.3))
+        cells_each = DRAWS * len(self._unknowns.columns)
+        for block, report in reported_blocks(len(opened), cells_each, part_of(progress, 0.3, 1)):
+            trials += _try_open(self, self._unknowns.take(opened[block]), decide, report)
+        return [trials[place] for place in np.argsort(np.append(closed, opened)).tolist()]
+
+    def value_weights(self) -> Weights | None:
+        return self._plain.value_weights()
+
+    def class_rows(self) -> Floats | None:
+        return self._plain.class_rows()
+
+    def remedies(self) -> dict[str, str]:
+        return self._plain.remedies()
+
+    def with_caution(self, value: float) -> "TriedReading":
+        return TriedReading(self._plain.with_caution(value), self._unknowns)
+
+
+def _quiet_reading(like: Reading, unknowns: Unknowns, owners: Ints, X: Floats) -> Reading:
+    """Notices would speak of rows that the user never gave."""
+    with collect():
+        reading = read(like.model, unknowns.as_table(owners, X))
+        _ = reading.guesses
+    return reading
+
+
+def _try_open(
+    like: Reading, unknowns: Unknowns, decide: Decide, progress: Progress
+) -> list[GapTrial]:
+    """Measure each unknown cell in turn, while the others stay in doubt, and then all of them."""
+
+    def sets_of(rows: Unknowns, report: Progress) -> Bools:
+        reading = TriedReading._anew(like, rows)
+        sets, probabilities = reading.sets(report)[0], reading.guesses.probabilities
+        return decide(
+            sets, probabilities, lambda: reading.bounds(pulse(report, 1)), reading.span(report)
+        )
+
+    tried = [(x, stand_ins) for x in unknowns.each if (stand_ins := unknowns.stand_ins(x))]
+    outlooks: list[list[Outlook]] = [[] for _ in range(len(unknowns.table))]
+    for number, (unknown, (values, _, chances)) in enumerate(tried):
+        owners, picks = np.nonzero(chances)
+        if not len(owners):
+            continue
+        report = nth_part(part_of(progress, 0, 0.7), number, len(tried))
+        sets = sets_of(unknowns.take(owners).filled_in([(unknown, values[picks])]), report)
+        rows, starts = np.unique(owners, return_index=True)
+        for row, by_value in zip(rows.tolist(), np.split(sets, starts[1:]), strict=True):
+            sizes, weights = by_value.sum(axis=1), chances[row][chances[row] > 0]
+            outlook = Outlook(number, by_value, float(weights @ (sizes == 1)), weights @ sizes)
+            outlooks[row].append(outlook)
+
+    def measured(row: int, outlook: Outlook) -> Measurement:
+        unknown, (_, labels, chances) = tried[outlook.feature]
+        possible = [labels[value] for value in np.flatnonzero(chances[row])]
+        classes = like.model.domain.class_var.values
+        return measurement(outlook, unknowns.name(unknown), possible, classes)
+
+    def chance_with_all(rows: list[int]) -> Floats:
+        if not rows:
+            return np.zeros(0)
+        drawn = [(unknown, _drawn(unknown, stand_ins, rows)) for unknown, stand_ins in tried]
+        filled = unknowns.take(np.repeat(rows, DRAWS)).filled_in(drawn)
+        is_decided = sets_of(filled, no_progress).sum(axis=1) == 1
+        return np.asarray(is_decided.reshape(-1, DRAWS).mean(axis=1))
+
+    measurements = [
+        [measured(row, outlook) for outlook in most_useful_first(of_row)]
+        for row, of_row in enumerate(outlooks)
+    ]
+    return gap_trials(measurements, {}, chance_with_all)
+
+
+def _drawn(unknown: Unknown, stand_ins: StandIns, rows: list[int]) -> Floats:
+    """Return values for each row's draws, by their chances; NaN where the row's cell is known."""
+    steps = (np.random.default_rng(unknown.place).permutation(DRAWS) + 0.5) / DRAWS
+    picks = (steps[:, None] > stand_ins.chances[rows].cumsum(axis=1)[:, None]).sum(axis=2)
+    return np.append(stand_ins.values, np.nan)[picks.ravel()]

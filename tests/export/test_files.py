@@ -1,5 +1,10 @@
 """A file is written whole or not at all, and text stays text."""
 
+import errno
+import os
+import tempfile
+from types import SimpleNamespace
+
 import openpyxl
 import pytest
 
@@ -23,6 +28,23 @@ def test_a_failure_leaves_the_old_file_and_nothing_else(tmp_path):
         book.add_worksheet().write(0, 0, "x" * 40_000)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+def test_a_windows_folder_without_rights_is_tried_once(tmp_path, monkeypatch):
+    tries = []
+
+    def deny(path, *_args):
+        tries.append(path)
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(os, "mkdir", deny)
+    # There `os.access` ignores a folder's rights, so `tempfile` goes on to its next name.
+    monkeypatch.setattr(tempfile, "_os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(tempfile, "TMP_MAX", 50)
+    with pytest.raises(OSError, match=r"'a\.sql' could not be written") as refusal:
+        write_text(tmp_path / "a.sql", "")
+    assert len(tries) == 1
+    assert "Access is denied" in str(refusal.value)
 
 
 def test_a_path_that_cannot_be_written_is_named(tmp_path):

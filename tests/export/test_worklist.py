@@ -204,12 +204,12 @@ def test_bad_input_is_refused_and_the_old_file_stays(tmp_path, monkeypatch):
         (MeanLearner()(Table("housing")), NEW, {}, "Use a classifier"),
     ):
         with pytest.raises(ValueError, match=message):
-            save_worklist(model, data, path, **options)
+            save_worklist(model, data, path, overwrite=True, **options)
     with pytest.raises(ValueError, match=r"must end in \.xlsx"):
         save_worklist(MODEL, NEW, tmp_path / "list.csv")
     with pytest.raises(ZeroDivisionError):
-        save_worklist(MODEL, NEW, path, callback=lambda share: 1 / (share < 0.8))
+        save_worklist(MODEL, NEW, path, overwrite=True, callback=lambda share: 1 / (share < 0.8))
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
-    save_worklist(MODEL, NEW, path, callback=(shares := []).append)
+    save_worklist(MODEL, NEW, path, overwrite=True, callback=(shares := []).append)
     assert shares == sorted(shares)
     assert shares[-1] == 1

@@ -1,13 +1,15 @@
 """Writes a file whole or not at all, and workbooks in which users' text stays text."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
+from uuid import uuid4
+from zipfile import BadZipFile, ZipFile
 
 from xlsxwriter import Workbook
 
@@ -15,6 +17,17 @@ FileName: TypeAlias = str | os.PathLike[str]
 
 #: What a sheet can hold.
 MOST_ROWS, MOST_COLUMNS, LONGEST_TEXT = 1_048_576, 16_384, 32_767
+
+
+@contextmanager
+def _private_folder(parent: Path) -> Iterator[Path]:
+    """On Windows `tempfile` takes a lack of rights for a name in use, and retries for hours."""
+    folder = parent / f".credal-{uuid4().hex[:8]}"
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -27,7 +40,7 @@ def whole_file(path: FileName) -> Iterator[Path]:
         raise PermissionError(f"'{target.name}' is read-only. Choose another name.")
     try:
         # Beside the target, as only a move within one disk is a single step.
-        with TemporaryDirectory(prefix=".credal-", dir=target.parent) as folder:
+        with _private_folder(target.parent) as folder:
             draft = Path(folder, Path(path).name)
             yield draft
             # A draft in a private folder would bring that folder's rights along on Windows.
@@ -51,6 +64,44 @@ def whole_file(path: FileName) -> Iterator[Path]:
 def write_text(path: FileName, text: str) -> None:
     with whole_file(path) as draft:
         draft.write_bytes(text.encode("utf-8"))
+
+
+def _seal(archive: ZipFile) -> bytes:
+    """Return the zip comment of a workbook of ours. It no longer fits once any part is changed."""
+    parts = sorted((part.filename, part.file_size, part.CRC) for part in archive.infolist())
+    return b"Orange3-Credal " + hashlib.sha256(repr(parts).encode()).hexdigest().encode()
+
+
+def _may_hold_work(path: Path) -> bool:
+    """Cells are not compared, as a note, a colour or a new sheet is someone's work too."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    try:
+        with ZipFile(path) as archive:
+            return archive.comment != _seal(archive)
+    except (BadZipFile, NotImplementedError, OSError, ValueError):
+        return True
+
+
+def check_untouched(path: FileName) -> None:
+    """Refuse to replace a file, unless it is a workbook just as `workbook` wrote it."""
+    if _may_hold_work(Path(path)):
+        raise FileExistsError(
+            f"'{Path(path).name}' was not replaced, as it may hold decisions or other work that "
+            "someone typed in: it was changed, or saved by another program or release. "
+            "Choose another name, or pass overwrite=True to erase it."
+        )
+
+
+@contextmanager
+def whole_workbook(path: FileName, *, overwrite: bool) -> Iterator[Path]:
+    """Like `whole_file`, but only `overwrite` lets it replace a file that may hold work."""
+    if not overwrite:
+        check_untouched(path)
+    with whole_file(path) as draft:
+        yield draft
+        if not overwrite:  # a long save leaves time to type
+            check_untouched(path)
 
 
 class _TextWorkbook(Workbook):
@@ -89,4 +140,6 @@ def workbook(path: FileName) -> Iterator[Any]:
         )
         yield book
         book.close()
+        with ZipFile(content, "a") as archive:
+            archive.comment = _seal(archive)
         draft.write_bytes(content.getbuffer())

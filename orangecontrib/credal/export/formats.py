@@ -9,7 +9,7 @@ from Orange.base import Model
 from ..core.common.progress import Progress, no_progress
 from .card import card_html
 from .description import Description, describe
-from .files import FileName, write_text
+from .files import FileName, whole_workbook, write_text
 from .spreadsheet import write_workbook
 from .sql import sql_text
 
@@ -22,6 +22,7 @@ def export(
     table: str | Sequence[str] = USUAL_TABLE,
     *,
     rows: int | None = None,
+    overwrite: bool = False,
     callback: Progress = no_progress,
 ) -> None:
     """Write an additive `model`, alone or under a rule, as a file that answers without Orange.
@@ -29,6 +30,7 @@ def export(
     The extension of `path` sets the format: `.html` for a card to print, `.xlsx` for a workbook
     with live formulas, `.sql` for one SELECT, and `.json` for the numbers. A file that is there is
     replaced once the new one is whole. What a format cannot express raises a `ValueError`.
+    A workbook that someone may have typed into raises a `FileExistsError`, unless `overwrite`.
 
     `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. `rows` is
     how many rows the workbook has formulas for; by default 1,000, or fewer for a large model.
@@ -42,7 +44,7 @@ def export(
     ...     json.loads(path.read_bytes())["target"]
     'iris'
     """
-    write(describe(model), path, table, rows, callback)
+    write(describe(model), path, table, rows, callback, overwrite=overwrite)
 
 
 def write(
@@ -51,6 +53,8 @@ def write(
     table: str | Sequence[str] = USUAL_TABLE,
     rows: int | None = None,
     progress: Progress = no_progress,
+    *,
+    overwrite: bool = False,
 ) -> None:
     progress(0)
     match Path(path).suffix.lower():
@@ -63,7 +67,8 @@ def write(
         case ".sql":
             write_text(path, sql_text(model, table))
         case ".xlsx":
-            write_workbook(model, path, rows, progress)
+            with whole_workbook(path, overwrite=overwrite) as draft:
+                write_workbook(model, draft, rows, progress)
         case _:
             raise ValueError(
                 f"The name '{Path(path).name}' does not tell the format. "

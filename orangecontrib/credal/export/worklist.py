@@ -23,7 +23,7 @@ from ..deciding.rules import Costs, MissLimit
 from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
 from ..prediction import SetPrediction, prediction_of
-from .files import MOST_ROWS, FileName
+from .files import MOST_ROWS, FileName, check_untouched, whole_workbook
 from .worklist_book import Contents, check_path, sheet_cells, value_columns, write_book
 
 _NO_RULE = (
@@ -49,13 +49,18 @@ class Worklist:
     #: The titles of the columns that name a row.
     _keys: tuple[str, ...] = field(repr=False)
 
-    def save(self, path: FileName, callback: Progress = no_progress) -> None:
-        """Write the .xlsx workbook to `path`. A file there is replaced once the new one is whole.
+    def save(
+        self, path: FileName, callback: Progress = no_progress, *, overwrite: bool = False
+    ) -> None:
+        """Write the .xlsx workbook to `path`.
 
-        `callback` is told the share of the work done, and cancels it by raising.
+        `overwrite` is as in `save_worklist`. `callback` is told the share of the work done, and
+        cancels it by raising.
         """
+        check_path(path)
         parts = self.undecided, self.decided, self._keys, self._data
-        write_book(Contents(*parts, self.about, self.warnings, self.by_class), path, callback)
+        with whole_workbook(path, overwrite=overwrite) as draft:
+            write_book(Contents(*parts, self.about, self.warnings, self.by_class), draft, callback)
 
     def to_table(self) -> Table:
         """Return the data's undecided rows in this order, with the findings as meta columns."""
@@ -81,12 +86,14 @@ def save_worklist(
     *,
     risk_of: str | None = None,
     id_column: str | Variable | None = None,
+    overwrite: bool = False,
     callback: Progress = no_progress,
 ) -> Worklist:
     """Write the .xlsx workbook of `make_worklist` to `path`, and return what it holds.
 
-    A file that is there is replaced once the new one is whole. `model`, `data`, `risk_of`,
-    `id_column` and `callback` are as in `make_worklist`.
+    A worklist that nobody has changed is replaced, once the new one is whole. Any other file may
+    hold someone's decisions, and raises a `FileExistsError` unless `overwrite` is true. `model`,
+    `data`, `risk_of`, `id_column` and `callback` are as in `make_worklist`.
 
     >>> import os, tempfile
     >>> from orangecontrib.credal import NCCLearner
@@ -97,9 +104,11 @@ def save_worklist(
     15 of 50 rows are left to decide, those most likely to be 'reptile' first.
     """
     check_path(path)
+    if not overwrite:  # before the long work
+        check_untouched(path)
     making = part_of(callback, 0, 0.5)
     worklist = make_worklist(model, data, risk_of=risk_of, id_column=id_column, callback=making)
-    worklist.save(path, part_of(callback, 0.5, 1))
+    worklist.save(path, part_of(callback, 0.5, 1), overwrite=overwrite)
     return worklist
 
 

@@ -91,7 +91,6 @@ def _number(variable: Variable, cell: float) -> Any:
 
 
 def write_book(contents: Contents, path: FileName, progress: Progress) -> None:
-    check_path(path)
     with workbook(path) as book:
         writer = _Writer(book, contents)
         first = writer.answers("To decide", contents.undecided, nth_part(progress, 0, 4))

@@ -1,5 +1,6 @@
 """The worklist, read back from its file."""
 
+import csv
 import pickle
 from datetime import datetime
 
@@ -166,6 +167,58 @@ def test_users_text_stays_text(saved):
     assert found["Answer"] == found["@id"]
     assert columns(book["Values"])["=f"] == [*names, None]
     assert columns(book["To decide"])["Possible answers"] == [" or ".join(names)]
+
+
+def test_the_table_holds_no_formula_when_orange_saves_it(tmp_path):
+    names = ["=1+1", "-ve"]
+    model = NCCLearner()(table({"f": ["a"], "y": names}, [("a", name) for name in names] * 9))
+    rows = make_worklist(model, table({"f": ["a"]}, [("a",)], target=None)).to_table()
+    for name in ("rows.csv", "rows.xlsx"):
+        rows.save(str(tmp_path / name))
+    *_, line = csv.reader((tmp_path / "rows.csv").read_text(encoding="utf-8").splitlines())
+    assert '"=1+1 or -ve"' in line
+    assert not any(cell.startswith(tuple("=+-@")) for cell in line)
+    sheet = load_workbook(tmp_path / "rows.xlsx").active
+    assert "f" not in {cell.data_type for line in sheet for cell in line}
+
+
+def with_ids(tmp_path, title, ids):
+    (path := tmp_path / "ids.csv").write_text(f"{title},x\n" + "".join(f"{x},1\n" for x in ids))
+    read = Table(str(path))
+    return with_metas(NEW[: len(ids)], [(read.domain["id"], read.get_column("id"))])
+
+
+@pytest.mark.parametrize(
+    ("title", "first"),
+    [("id", 123456789012345), ("id", 2**53 - 9), ("S#id", 1234567890123456789), ("S#id", 2**53)],
+)
+def test_a_long_id_keeps_every_digit(saved, tmp_path, title, first):
+    ids = [str(first + n) for n in range(8)]
+    book = saved(MODEL, with_ids(tmp_path, title, ids))
+    assert columns(book["Values"])["id"] == ids
+    assert sorted(columns(book["To decide"])["id"] + columns(book["Decided"])["id"]) == ids
+    assert "Row" not in columns(book["Values"])
+
+
+def test_an_id_of_14_digits_is_shown_in_full(saved, tmp_path):
+    cell = saved(MODEL, with_ids(tmp_path, "id", [12345678901234, 7, 8]))["Values"]["A2"]
+    assert (cell.value, cell.number_format) == (12345678901234, "0")
+
+
+@pytest.mark.parametrize(
+    ("title", "spelled"),
+    [("id", str), ("S#id", lambda x: int(float(x))), ("S#id", lambda x: f"{x:.5E}")],
+    ids=["read as numbers", "made text in File", "saved by a spreadsheet"],
+)
+def test_ids_that_have_lost_digits_get_a_warning_and_the_rows_number(
+    saved, tmp_path, title, spelled
+):
+    ids = [spelled(1234567890123456789 + n * 10**15) for n in range(8)]
+    with pytest.warns(CredalWarning, match="'id' lost their last digits.*'S#id'"):
+        book = saved(MODEL, with_ids(tmp_path, title, ids))
+    assert list(columns(book["To decide"]))[:2] == ["id", "Row"]
+    assert columns(book["Values"])["Row"] == list(range(1, 9))
+    assert "lost their last digits" in about(book)
 
 
 def test_numbers_and_dates_are_real(saved):

@@ -24,6 +24,7 @@ from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
 from ..prediction import SetPrediction, prediction_of
 from .files import MOST_ROWS, FileName, check_untouched, whole_workbook
+from .long_ids import have_lost_digits
 from .worklist_book import Contents, check_path, sheet_cells, value_columns, write_book
 
 _NO_RULE = (
@@ -63,7 +64,10 @@ class Worklist:
             write_book(Contents(*parts, self.about, self.warnings, self.by_class), draft, callback)
 
     def to_table(self) -> Table:
-        """Return the data's undecided rows in this order, with the findings as meta columns."""
+        """Return the data's undecided rows in this order, with the findings as meta columns.
+
+        A text that a spreadsheet would take for a formula is quoted, as Save Data writes it as is.
+        """
         rows = self._data[self.undecided.index.to_numpy()]
         findings = self.undecided.iloc[:, len(self._keys) : -1]
         names = get_unique_names(rows.domain, list(findings), equal_numbers=False)
@@ -134,8 +138,8 @@ def make_worklist(
     """
     table, progress = as_table(data), never_falling(callback)
     _check(model, table, risk_of)
-    keys = _keys(model, table, column_name("id_column", id_column))
     with collect() as warnings:
+        keys = _keys(model, table, column_name("id_column", id_column))
         reading = read(_with_profile(model), table).warned()
         sets = prediction_of(reading, False, False, True, part_of(progress, 0, 0.8))
         batch = batch_check_of(reading, part_of(progress, 0.8, 0.85))
@@ -201,7 +205,13 @@ def _keys(model: Model, table: Table, chosen: str | None) -> dict[str, list[obje
     keys: dict[str, list[object]] = {}
     if name := next((name for name in names if name and name in table.domain), None):
         keys[name] = cells = sheet_cells(table.domain[name], Cells(table))
-        if len(set(cells) - {None}) == len(table):
+        if have_lost_digits(cells):
+            notify(
+                f"The ids in '{name}' lost their last digits when they were read as numbers, so "
+                "the row's number is added. Read the column as text from the original file: in "
+                f"CSV File Import set its type to Text, or head it 'S#{name}'."
+            )
+        elif len(set(cells) - {None}) == len(table):
             return keys
     return keys | {get_unique_names(list(keys), "Row"): list(range(1, len(table) + 1))}
 
@@ -240,7 +250,7 @@ def _lines(
 
 
 def _answer(classes: tuple[str, ...]) -> str:
-    """Unlike `set_text`, this leaves "=1+1" bare: the workbook keeps it as text."""
+    """Leaves "=1+1" bare: the workbook keeps it as text, and `to_table` quotes it."""
     is_set = len(classes) > 1
     return " or ".join(
         f'"{name}"' if is_set and " or " in f" {name} " else name for name in classes

@@ -16,6 +16,7 @@ from ..core.common.progress import Progress, nth_part
 from ..data.cells import Cells
 from ..data.words import counted
 from .files import MOST_COLUMNS, FileName, workbook
+from .long_ids import are_long_ids, exact_digits
 
 #: The sheet of values takes as many of the data's columns as stay within this many cells.
 _MOST_VALUES = 3_000_000
@@ -65,7 +66,10 @@ def value_columns(data: Table) -> Sequence[Variable]:
 def sheet_cells(variable: Variable, cells: Cells) -> list[Any]:
     """Return a column as numbers, dates or texts, with None for a gap."""
     if variable.is_continuous:
-        return [_number(variable, cell) for cell in cells.numbers(variable).tolist()]
+        numbers = cells.numbers(variable).tolist()
+        if not variable.is_time and are_long_ids(numbers):
+            return [exact_digits(cell) or _number(variable, cell) for cell in numbers]
+        return [_number(variable, cell) for cell in numbers]
     if variable.is_discrete:
         codes = cells.numbers(variable).tolist()
         texts = [None if isnan(code) else variable.values[int(code)] for code in codes]
@@ -136,7 +140,8 @@ class _Writer:
         styles = {
             kind: self._style(**style | {"num_format": x}) for kind, x in _TIME_FORMATS.items()
         }
-        usual = self._style(**style)
+        # The general format would show 123456789012 as 1.23457E+11.
+        styles[int], usual = self._style(**{"num_format": "0"} | style), self._style(**style)
         for row, cell in enumerate(cells):
             if not row % 4096:
                 progress(row / len(cells))

@@ -91,6 +91,8 @@ def wait_until(condition):
 def wait(widget):
     runners = [widget, widget.details.jobs] if widget.name == "Credal Predictions" else [widget]
     wait_until(lambda: all(getattr(runner, "task", None) is None for runner in runners))
+    if hasattr(widget, "file_writer"):
+        wait_until(lambda: not widget.is_working())
 
 
 def send(widget, **inputs):

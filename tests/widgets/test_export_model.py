@@ -2,8 +2,8 @@
 
 import openpyxl
 import pytest
+from AnyQt.QtWidgets import QFileDialog
 from Orange.data import Table
-from Orange.widgets.utils.save.owsavebase import OWSaveBase
 
 from orangecontrib.credal import NCCLearner, export
 from tests.export.cases import model_of
@@ -15,7 +15,7 @@ from .driving import choose, messages, report, saved_settings, send, wait
 def widget(create, monkeypatch, tmp_path):
     """Its file dialog answers with a name that has no extension."""
     monkeypatch.setattr(
-        OWSaveBase, "get_save_filename", lambda self: (str(tmp_path / "a"), self.filter)
+        QFileDialog, "getSaveFileName", lambda *args: (str(tmp_path / "a"), args[4])
     )
     widget = create("Export Model")
     send(widget, model=model_of("iris", "utility"))

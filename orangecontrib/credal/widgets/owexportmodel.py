@@ -12,7 +12,8 @@ from ..export.formats import USUAL_TABLE, write
 from ..export.spreadsheet import MOST_FORMULA_ROWS
 from ..export.summary import facts
 from . import icon_path
-from .base.saving import OWSaver, Writer
+from .base.save_queue import Writer
+from .base.saving import OWSaver
 from .views.controls import choice_box
 from .views.note import Note
 from .views.text import report_items, tooltip
@@ -102,8 +103,7 @@ class OWExportModel(OWSaver):
     def set_model(self, model: Model | None) -> None:
         self.model = model
 
-    def handleNewSignals(self) -> None:
-        self.stop_job()
+    def prepare_data(self) -> None:
         self._show(None)
         if (model := self.model) is not None:
             self.start_job(lambda _: describe(model), self._show, changes_outputs=False)

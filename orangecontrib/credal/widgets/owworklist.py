@@ -16,7 +16,8 @@ from ..core.common.progress import Progress
 from ..data.words import estimated
 from ..export.worklist import Worklist, make_worklist
 from . import icon_path
-from .base.saving import OWSaver, Writer
+from .base.save_queue import Writer
+from .base.saving import OWSaver
 from .views.columns import Column, number_column, text_column
 from .views.controls import name_box, set_names
 from .views.note import Note
@@ -116,8 +117,7 @@ class OWWorklist(OWSaver):
     def set_data(self, data: Table | None) -> None:
         self.rows = data
 
-    def handleNewSignals(self) -> None:
-        self.stop_job()
+    def prepare_data(self) -> None:
         self._offer_choices()
         self._show((None, None))
         if self.model is not None and self.rows is not None:

@@ -20,7 +20,7 @@ STOPPED = "Stopped before it finished. Press Resume, or change an input."
 _MOST_MESSAGES = 8
 
 
-class _Cancelled(BaseException):
+class Cancelled(BaseException):
     """Not an Exception, so that no handler takes it for a failure of the work."""
 
 
@@ -32,13 +32,13 @@ class Finished(NamedTuple):
 def run_job(job: Callable[[Progress], Any], state: TaskState) -> Finished | None:
     def progress(share: float) -> None:
         if state.is_interruption_requested():
-            raise _Cancelled
+            raise Cancelled
         state.set_progress_value(100 * share)
 
     try:
         with collect() as notices:
             return Finished(job(progress), notices)
-    except _Cancelled:
+    except Cancelled:
         return None
 
 
@@ -128,7 +128,7 @@ class BackgroundMixin(ConcurrentWidgetMixin):
         self.processingStateChanged.connect(self._offer_stop)
 
     def _offer_stop(self, state: int) -> None:
-        self.stop_button.setEnabled(bool(state))
+        self.stop_button.setEnabled(bool(state) or self.is_working())
 
     def resume(self) -> None:
         """The user pressed Resume."""
@@ -137,8 +137,11 @@ class BackgroundMixin(ConcurrentWidgetMixin):
     def job_stopped(self) -> None:
         """The user pressed Stop."""
 
+    def is_working(self) -> bool:
+        return self.task is not None
+
     def _stop_or_resume(self) -> None:
-        if self.task is None:
+        if not self.is_working():
             self.resume()
             return
         self.stop_job()

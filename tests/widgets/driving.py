@@ -5,7 +5,7 @@ from copy import deepcopy
 from importlib import import_module
 from pkgutil import iter_modules
 
-from AnyQt.QtWidgets import QApplication
+from AnyQt.QtWidgets import QApplication, QWidget
 from Orange.base import Model
 from Orange.data import Table
 from Orange.evaluation import Results
@@ -113,6 +113,12 @@ def output(widget, name):
 
 def messages(group):
     return "\n".join(str(message) for message in group.active)
+
+
+def refusal(widget):
+    """What the banner over a shown widget says of an entry that was not taken."""
+    banner = widget.findChild(QWidget, "refusal")
+    return "" if banner is None or banner.isHidden() else banner.label.text()
 
 
 def choose(box, text):

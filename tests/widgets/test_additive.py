@@ -73,7 +73,9 @@ def test_a_long_name_can_be_read_in_full(create):
     [
         ([(MARKUP, "1", "")], "which is not a feature"),
         ([("age", "ill", "")], "the classes are '0', '1'"),
-        ([("age", "", "1,5")], "'1,5' is not a number"),
+        ([("age", "", "1,5")], "'1,5' may be one number or several"),
+        ([("age", "", "-9 1 000")], "'1 000' may be one number or several"),
+        ([("age", "", "-9 n/a")], "of 'age', 'n/a' was not taken, as it is not a number"),
         ([("age", "0", ""), ("age", "1", "")], "opposite directions"),
         ([("", "0", "")], "names no feature"),
     ],

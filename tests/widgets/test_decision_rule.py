@@ -18,7 +18,7 @@ from orangecontrib.credal import (
 from tests.odd_learners import Spying
 from tests.tables import changed
 
-from .driving import content, messages, output, report, saved_settings, send, sent, wait
+from .driving import content, messages, output, refusal, report, saved_settings, send, sent, wait
 
 HEART, IRIS, NAME = Table("heart_disease"), Table("iris"), "Decision Rule"
 
@@ -83,7 +83,7 @@ def test_costs_are_typed_into_the_matrix_and_follow_their_classes_names(create):
     type_cost(widget, 2, 1, "2,5")
     for text in ("-1", "much", "1,000"):
         type_cost(widget, 0, 1, text)
-        assert f"'{text}' was not taken" in widget.cost_editor.note.text()
+        assert f"'{text}' was not taken" in refusal(widget)
     widget.cost_editor.undecided_box.setValue(0.3)
     expected = Costs({"Iris-virginica": {"Iris-versicolor": 2.5}}, 0.3)
     assert output(widget, "model").rule == expected

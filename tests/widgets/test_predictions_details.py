@@ -27,7 +27,7 @@ from orangecontrib.credal.widgets import prediction_details as details
 from orangecontrib.credal.widgets.views.painting import probability_range
 from tests.tables import MARKUP, changed, odd_names
 
-from .driving import choose, content, output, report, saved_settings, send, wait
+from .driving import choose, content, output, refusal, report, saved_settings, send, wait
 
 ZOO, HEART = Table("zoo"), Table("heart_disease")
 ANIMALS, PATIENTS = ZOO[1::3], HEART[1::3]
@@ -120,7 +120,7 @@ def test_changing_blanking_and_resetting(create):
     assert "not causes in the world" in report(widget)
 
     edit(widget, "age", "old")
-    assert "'age' needs a number" in pane.hint.text()
+    assert "'age' needs a number" in refusal(widget)
     assert pane.story.toPlainText() == story
     pane.reset_button.click()
     wait(widget)

@@ -19,6 +19,7 @@ from ..data.matching.steps import Gaps, Opaque, Read, Step, leaves
 from ..data.names import as_number, match_values
 from ..data.recipes import lineage
 from ..data.tables import copied, dense
+from ..data.typed import typed_number
 from ..data.words import quoted, text_of
 
 #: A category's name, a number, a date or number as text, or None for a blank.
@@ -171,6 +172,11 @@ def cell_of(variable: Variable, value: Value) -> float:
             return float(variable.copy().parse(text))  # parsing changes how a variable prints
         except ValueError:
             kind = "a date or time, like 2024-12-31 or 14:30:00"
+    elif isinstance(value, str):
+        try:
+            return typed_number(text)
+        except ValueError as error:
+            raise ValueError(f"'{variable.name}' needs a number. {error}") from None
     elif (number := as_number(text)) is not None and np.isfinite(float(number)):
         return float(number)
     else:

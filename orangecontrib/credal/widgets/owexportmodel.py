@@ -1,12 +1,13 @@
 from pathlib import Path
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QFormLayout
 from Orange.base import Model
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input
 
+from ..data.typed import whole_number
 from ..export.description import Description, describe
 from ..export.formats import USUAL_TABLE, write
 from ..export.spreadsheet import MOST_FORMULA_ROWS
@@ -16,6 +17,7 @@ from .base.save_queue import Writer
 from .base.saving import OWSaver
 from .views.controls import choice_box
 from .views.note import Note
+from .views.number_box import number_box
 from .views.text import report_items, tooltip
 
 _NO_INPUT = "Connect the Model of Credal Additive Model, or of a Decision Rule that is built on it."
@@ -72,8 +74,9 @@ class OWExportModel(OWSaver):
         if self.filter not in labels:
             self.filter = _FORMATS[0]
         self.form.addRow("Format:", choice_box(self, "filter", labels, self._format_chosen))
-        rows = gui.spin(None, self, "rows", 0, MOST_FORMULA_ROWS, 100, alignment=Qt.AlignRight)
-        rows.setSpecialValueText("Automatic")
+        number_box(
+            self, "rows", 100, entry=whole_number(0, MOST_FORMULA_ROWS), zero_text="Automatic"
+        )
         gui.lineEdit(None, self, "schema")
         gui.lineEdit(None, self, "table")
         for setting, (_, label, hint) in _OPTIONS.items():

@@ -9,6 +9,7 @@ from orangewidget.gui import OWComponent
 from orangewidget.settings import Setting
 
 from ...base.parameters import NumberParameter
+from ...data.typed import ANY_PERCENT
 from ...deciding.learner import HOLDOUT
 from ...deciding.rules.costs import Costs
 from ...deciding.rules.coverage import SHARE, Coverage
@@ -16,7 +17,7 @@ from ...deciding.rules.error_limit import ERROR, ErrorLimit
 from ...deciding.rules.miss_limit import MISS, MissLimit
 from ...deciding.rules.rule import CONFIDENCE, Rule
 from ...deciding.rules.utility import UTILITY, Utility
-from .controls import number_box
+from .number_box import number_box
 from .text import tooltip
 
 # Saved workflows hold these numbers: only append.
@@ -99,7 +100,7 @@ class AimControls(OWComponent):
         line = gui.hBox(box)
         gui.widgetLabel(line, label)
         gui.rubber(line)
-        control = number_box(self, setting, steps, callback)
+        control = number_box(self, setting, steps, callback, entry=ANY_PERCENT)
         control.setFixedWidth(62)
         line.layout().addWidget(control)
         gui.widgetLabel(line, "% of each class" if setting == "missed" else "%")

@@ -1,6 +1,5 @@
 """Edits costs as a matrix of true classes against answers, and keeps them by name."""
 
-import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -15,11 +14,13 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 
+from ...data.typed import NumberEntry
 from ...data.words import counted
 from ...deciding.rules import Costs
 from ...deciding.rules.costs import classes_named
 from . import painting
-from .controls import NumberBox
+from .number_box import NumberBox
+from .refusal import clear_refusal, show_refusal
 from .text import plain_label, shortened, tooltip
 
 #: What a workflow saves: {"costs": {true class: {answer: cost}}, "undecided": a cost or None}.
@@ -31,10 +32,11 @@ _UNDECIDED_HELP = (
     "A row is left undecided when its cheapest answer may cost more."
 )
 _MOST_SHOWN_ROWS, _MOST_REPORTED, _MOST_SPELLED = 4, 8, 3
+_COST = NumberEntry(least=0)
 
 
 class _CostModel(QAbstractTableModel):
-    edited, refused = Signal(), Signal(str)
+    edited, taken, refused = Signal(), Signal(), Signal(str)
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -63,7 +65,7 @@ class _CostModel(QAbstractTableModel):
         true, answer = self.classes[index.row()], self.classes[index.column()]
         cost = self.cost(true, answer)
         if role in (Qt.DisplayRole, Qt.EditRole):
-            return f"{cost:.12g}"
+            return _COST.text(cost)
         if role == Qt.ToolTipRole:
             return tooltip(self.in_words(true, answer))
         if role == Qt.BackgroundRole and cost != (true != answer):
@@ -76,12 +78,11 @@ class _CostModel(QAbstractTableModel):
     def setData(self, index: QModelIndex, value: Any, role: int = Qt.EditRole) -> bool:
         true, answer = self.classes[index.row()], self.classes[index.column()]
         try:
-            cost = Costs({true: {answer: _number(value)}}).costs[true][answer]
-        except ValueError:
-            self.refused.emit(
-                f"'{value}' was not taken: a cost is a number of 0 or more, like 2.5."
-            )
+            cost = _COST.read(value)
+        except ValueError as error:
+            self.refused.emit(f"{error} The cost is still {self.data(index)}.")
             return False
+        self.taken.emit()
         if cost != self.cost(true, answer):
             answers = self.costs.pop(true, {})
             answers.pop(answer, None)  # the newest cost comes last, where it is spelled out
@@ -91,13 +92,6 @@ class _CostModel(QAbstractTableModel):
             self.dataChanged.emit(index, index)
             self.edited.emit()
         return True
-
-
-def _number(text: str) -> float:
-    """A comma is a decimal sign, unless it may as well set off thousands."""
-    if re.search(r"[1-9]\d*,\d{3}\s*$", text):
-        raise ValueError(text)
-    return float(text.replace(",", "."))
 
 
 class CostEditor(QWidget):
@@ -112,7 +106,8 @@ class CostEditor(QWidget):
         self._model.edited.connect(self._changed)
         self.note, self.words = plain_label(), plain_label()
         self.words.setStyleSheet("font-weight: bold")
-        self._model.refused.connect(self.note.setText)
+        self._model.refused.connect(self._refused)
+        self._model.taken.connect(self._taken)
         self.view = QTableView(editTriggers=QTableView.AnyKeyPressed | QTableView.EditKeyPressed)
         self.view.setModel(self._model)
         self.view.setSelectionMode(QTableView.SingleSelection)
@@ -208,12 +203,20 @@ class CostEditor(QWidget):
         if self.view.state() != QTableView.EditingState:
             self.view.edit(index)
 
+    def _refused(self, text: str) -> None:
+        show_refusal(self, text)
+
+    def _taken(self) -> None:
+        clear_refusal(self)
+
     def _undecided_typed(self) -> None:
         self.has_undecided.setChecked(True)
         self._changed()
 
     def _reset(self) -> None:
         self.set_costs(self._model.classes, {})
+        for field in (self, self.undecided_box):
+            clear_refusal(field)
         self._changed()
 
     def _changed(self) -> None:

@@ -1,9 +1,9 @@
 """The sampling choices of Credal Test and Score, as in Orange's own Test and Score."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from AnyQt.QtCore import Qt
 from Orange.data import Table
 from Orange.evaluation import (
     CrossValidationFeature,
@@ -16,8 +16,10 @@ from Orange.widgets import gui
 from orangewidget.gui import OWComponent
 from orangewidget.settings import Setting
 
+from ...data.typed import NumberEntry, whole_number
 from ...evaluation import RepeatedCrossValidation
 from .controls import name_box, set_names
+from .number_box import add_labelled, number_box
 
 # Saved workflows hold these numbers: only append.
 FOLDS, BY_FEATURE, RANDOM, LEAVE_ONE_OUT, ON_TRAINING, ON_TEST = range(6)
@@ -29,6 +31,7 @@ _LABELS = (
     "Test on training data",
     "Test on test data",
 )
+_TRAINING_SHARE = NumberEntry(least=5, most=95, is_whole=True, is_percent=True)
 
 
 class SamplingControls(OWComponent):
@@ -50,12 +53,15 @@ class SamplingControls(OWComponent):
         for method, label in enumerate(_LABELS):
             gui.appendRadioButton(radio, label)
             if method == FOLDS:
-                spins = ("n_folds", "Folds:", 2, 100), ("n_repeats", "Repeats:", 1, 100)
+                spins = (
+                    ("n_folds", "Folds:", whole_number(2, 100)),
+                    ("n_repeats", "Repeats:", whole_number(1, 100)),
+                )
                 self._add_options(radio, method, spins, "stratified_folds")
             elif method == RANDOM:
                 spins = (
-                    ("n_samples", "Repeats:", 1, 1000),
-                    ("training_percent", "Training %:", 5, 95),
+                    ("n_samples", "Repeats:", whole_number(1, 1000)),
+                    ("training_percent", "Training %:", _TRAINING_SHARE),
                 )
                 self._add_options(radio, method, spins, "stratified_samples")
             elif method == BY_FEATURE:
@@ -65,16 +71,11 @@ class SamplingControls(OWComponent):
         self.set_data(None)
 
     def _add_options(self, radio: Any, method: int, spins: Any, stratified: str) -> None:
-        box = gui.indentedBox(radio)
-        options = {"callback": lambda: self._use(method), "keyboardTracking": False}
-        for setting, label, least, most in spins:
-            gui.spin(
-                box, self, setting, least, most, label=label, alignment=Qt.AlignRight, **options
-            )
+        box, use = gui.indentedBox(radio), partial(self._use, method)
+        for setting, label, entry in spins:
+            add_labelled(box, label, number_box(self, setting, callback=use, entry=entry))
         hint = "Keep the classes' shares the same in every part."
-        gui.checkBox(
-            box, self, stratified, "Stratified", tooltip=hint, callback=options["callback"]
-        )
+        gui.checkBox(box, self, stratified, "Stratified", tooltip=hint, callback=use)
 
     def _use(self, method: int) -> None:
         self.method = method

@@ -20,6 +20,7 @@ from .evidence_bars import bars_column, by_strength, pair_colours, reach_of
 from .explanation import answer_text
 from .layouts import in_column, side_by_side
 from .predictions import ModelAnswers, narrowest_range
+from .refusal import clear_refusal, show_refusal
 from .table import TableView
 from .text import clipped
 
@@ -67,6 +68,7 @@ class WhatIfPane(QWidget):
         """Also forgets the row and its changes."""
         self.changes, self._editable, self.story_html = {}, None, ""
         self.story.setPlainText(text)
+        clear_refusal(self)
         self.reset_button.setEnabled(False)
         for part in (self.cells, self.suggestions, self.hint, self.suggestions_title):
             part.clear()
@@ -181,7 +183,7 @@ class WhatIfPane(QWidget):
         try:
             cell = cell_of(editable.variables[place], value)
         except ValueError as error:
-            self.hint.setText(f"⚠ {error}")
+            show_refusal(self, str(error))
             return
         changes = {**self.changes, name: value}
         if np.array_equal(cell, editable.cells[place], equal_nan=True):
@@ -197,6 +199,7 @@ class WhatIfPane(QWidget):
 
     def _set_changes(self, changes: dict[str, Value]) -> None:
         self.changes = changes
+        clear_refusal(self)
         self.suggestions.select_rows([])
         self.reset_button.setEnabled(bool(changes))
         self.edited.emit()

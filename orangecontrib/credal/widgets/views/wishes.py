@@ -19,8 +19,8 @@ from AnyQt.QtWidgets import (
 from Orange.data import Domain
 
 from ...base.wishes import MONOTONE, SPECIAL
-from ...data.names import as_number
 from ...data.targets import target_problem
+from ...data.typed import typed_number
 from .text import plain_label, tooltip
 
 #: A feature, the class that never falls with it or "", and its special values as they were typed.
@@ -31,6 +31,8 @@ _COLUMNS = {
     "Class that never falls": MONOTONE.help,
     "Special values": f"{SPECIAL.help} Put a space between two of them.",
 }
+#: Such as 1,5 and 1 000.
+_ONE_OR_SEVERAL = re.compile(r"[-−]?[\d.]*(,\d+)+|(?<![\d.])[-−]?[1-9]\d{0,2}(\s0\d\d)+(?!\d)")
 #: In pixels.
 _WIDEST_LIST = 600
 
@@ -44,15 +46,22 @@ def wishes_of(wishes: Sequence[Wish]) -> dict[str, Any]:
             raise ValueError("A line under Numeric features names no feature. Choose one.")
         if rising and monotone.setdefault(feature, rising) != rising:
             raise ValueError(f"Two lines give '{feature}' opposite directions. Remove one.")
-        # A comma between digits may be a decimal one, so it separates nothing.
-        for text in filter(None, re.split(r"[;\s]|,(?!\d)", typed.replace("−", "-"))):
-            if (number := as_number(text)) is None:
-                raise ValueError(
-                    f"'{text}' is not a number. Write the special values of '{feature}' with "
-                    "spaces between them, like -9 -8 99.5."
-                )
-            special.setdefault(feature, []).append(float(number))
+        try:
+            numbers = _special_values(typed)
+        except ValueError as error:
+            raise ValueError(f"Among the special values of '{feature}', {error}") from None
+        if numbers:
+            special.setdefault(feature, []).extend(numbers)
     return {"monotone": monotone, "special": special}
+
+
+def _special_values(typed: str) -> list[float]:
+    if unclear := _ONE_OR_SEVERAL.search(typed):
+        raise ValueError(
+            f"'{unclear[0]}' may be one number or several. Put spaces only between the values, "
+            "and a point before decimals, like -9 1000 99.5."
+        )
+    return [typed_number(text) for text in re.split(r"[;,\s]", typed) if text]
 
 
 class WishEditor(QWidget):

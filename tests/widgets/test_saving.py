@@ -4,6 +4,7 @@ import threading
 from types import SimpleNamespace
 
 import pytest
+from AnyQt.QtTest import QTest
 from AnyQt.QtWidgets import QApplication, QFileDialog, QMessageBox
 from openpyxl import load_workbook
 from Orange.data import Table
@@ -173,6 +174,17 @@ def test_only_the_decisions_that_the_user_gave_up_are_erased(create, save_as, di
     save_as(widget)
     wait(widget)
     assert load_workbook(path)["To decide"]["H2"].value is None
+
+
+def test_a_save_takes_the_number_that_is_still_being_typed(create, tmp_path):
+    widget = create("Export Model", filter="Excel workbook with formulas (*.xlsx)", rows=2)
+    send(widget, model=model_of("iris", "utility"))
+    widget.filename = str(tmp_path / "a.xlsx")
+    widget.controls.rows.selectAll()
+    QTest.keyClicks(widget.controls.rows, "3")
+    widget.bt_save.click()
+    wait(widget)
+    assert (widget.rows, messages(widget.Information)) == (3, "Saved 'a.xlsx'.")
 
 
 @pytest.mark.parametrize(

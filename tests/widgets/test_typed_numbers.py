@@ -4,9 +4,12 @@ import pytest
 from AnyQt.QtCore import QEvent, Qt
 from AnyQt.QtGui import QFocusEvent
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QApplication, QPushButton, QWidget
+from AnyQt.QtWidgets import QApplication, QLineEdit, QPushButton, QWidget
+from Orange.data import Table
 
-from .driving import messages, output, refusal
+from orangecontrib.credal import NCCLearner
+
+from .driving import messages, output, refusal, send
 
 
 def press_return(box):
@@ -36,6 +39,25 @@ def test_an_ambiguous_cost_of_an_undecided_row_is_refused_until_it_is_typed_anew
         type_into(box, text, finish)
         assert output(widget, "learner").rule.undecided == cost
         assert refusal(widget) == messages(widget.Warning) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [("100", "Type a number above 0% and below 100%."), ("2,500", "Type one of those.")],
+)
+def test_a_refused_miss_limit_is_told_beside_other_warnings(create, text, cure):
+    widget = create("Decision Rule", aims={"aim": 4}, miss_limits={"absent": 5})
+    widget.show()
+    send(widget, learner=NCCLearner(), data=Table("iris")[::3])
+    assert widget.Warning.active
+    table = widget.class_table
+    table.edit(table.model().index(0, 1))
+    type_into(table.findChild(QLineEdit), text)
+    QApplication.processEvents()
+    assert refusal(widget).endswith(f"{cure} The limit of 'Iris-setosa' is still 10%.")
+    assert widget.miss_limits == {"absent": 5}
+    table.columns[1].typed(0, "2,5")
+    assert (widget.miss_limits["Iris-setosa"], refusal(widget)) == (2.5, "")
 
 
 def test_a_dismissed_refusal_stays_away(create):

@@ -129,7 +129,6 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         short_of_aim = Msg("{}")
         unused_costs = Msg("The costs of {} are not used, as the data has no such class.")
         unused_limits = Msg("The limits of {} are not used, as the data has no such class.")
-        refused_limit = Msg("{}")
 
     aims = SettingProvider(AimControls)
     learner_name = Setting("", schema_only=True)
@@ -194,7 +193,6 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.assessment.setTextInteractionFlags(Qt.TextSelectableByMouse)
         self.class_table = ClassTable(self.miss_limits)
         self.class_table.changed.connect(self._limits_changed)
-        self.class_table.refused.connect(self.Warning.refused_limit)
         box.layout().addWidget(self.class_table)
         self.plots = DecisionPlots()
         self.mainArea.layout().addWidget(self.plots, 1)
@@ -235,7 +233,6 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.Warning.unused_limits(
             quoted(unused), shown=bool(unused) and self.aims.aim == MISS_LIMIT
         )
-        self.Warning.refused_limit.clear()
         self._cost_box.setVisible(self.aims.aim == COSTS)
         self._update_learner()
         self._show(None)

@@ -120,6 +120,10 @@ class OWExportModel(OWSaver):
     def _facts(self) -> list[tuple[str, str]]:
         return [("Name", self.data["name"]), *facts(self.data)] if self.data else []
 
+    def save_file(self) -> None:
+        self.controls.rows.interpretText()  # on macOS a click on a button leaves it in the field
+        super().save_file()
+
     def file_writer(self) -> Writer:
         assert self.data is not None
         description, rows, schema = self.data, self.rows or None, self.schema.strip()

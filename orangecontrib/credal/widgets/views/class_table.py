@@ -6,14 +6,16 @@ import pandas as pd
 from AnyQt.QtCore import Signal
 from AnyQt.QtGui import QColor
 
-from ...data.names import as_number
+from ...data.typed import NumberEntry
 from ...data.words import DASH, amount, percent
 from ...deciding.assessment import Assessment
 from . import painting
 from .columns import Column, number_column, text_column
+from .refusal import clear_refusal, show_refusal
 from .table import TableView
 
 _MOST_SHOWN_ROWS = 4
+_LIMIT = NumberEntry(least=0, most=100, excludes_ends=True, is_percent=True)
 _OUTCOMES = {
     "right": ("Right", "Decided, and for this class."),
     "undecided": ("Undecided", "Left open, with this class among the possible answers."),
@@ -24,8 +26,8 @@ _OUTCOMES = {
 class ClassTable(TableView):
     """Limits for classes that the data lacks are kept, since that data may come back."""
 
-    #: The user changed a limit, or typed something that is none.
-    changed, refused = Signal(), Signal(str)
+    #: The user changed a limit.
+    changed = Signal()
 
     def __init__(self, limits: Mapping[str, float]) -> None:
         super().__init__(selectable=False)
@@ -67,24 +69,27 @@ class ClassTable(TableView):
         def tint(row: int) -> QColor | None:
             return painting.faded(painting.AMBER, 0.35) if names[row] in self.limits else None
 
+        def shown(row: int) -> str:
+            return f"{_LIMIT.text(self.limits.get(names[row], usual))}%"
+
         return Column(
             "Miss at most",
-            lambda row: f"{self.limits.get(names[row], usual):g}%",
+            shown,
             help="Click to give a class a limit of its own. Empty the cell to take that back.",
             is_number=True,
             background=tint,
-            typed=lambda row, text: self._limit_typed(names[row], text),
+            typed=lambda row, text: self._limit_typed(names[row], text, shown(row)),
         )
 
-    def _limit_typed(self, name: str, text: str) -> None:
-        limit = as_number(text.strip().removesuffix("%").replace(",", "."))
-        if text.strip() and (limit is None or not 0 < limit < 100):
-            self.refused.emit(
-                f"'{text}' was not taken: a limit is above 0% and below 100%, like 5."
-            )
+    def _limit_typed(self, name: str, text: str, before: str) -> None:
+        try:
+            limit = _LIMIT.read(text) if text.strip() else None
+        except ValueError as error:
+            show_refusal(self, f"{error} The limit of '{name}' is still {before}.")
             return
+        clear_refusal(self)
         self.limits.pop(name, None)
-        self.limits |= {} if limit is None else {name: float(limit)}
+        self.limits |= {} if limit is None else {name: limit}
         self.changed.emit()
 
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QApplication, QFileDialog, QMessageBox
+from AnyQt.QtWidgets import QAction, QApplication, QFileDialog, QMessageBox
 from openpyxl import load_workbook
 from Orange.data import Table
 
@@ -142,6 +142,24 @@ def test_a_removed_widget_finishes_its_save_without_holding_up_the_window(
     wait_until(lambda: not save_queue.SaveQueue._at_work)
     assert closed_boxes() == (["'a.xlsx' was not saved. The disk is full."] if error else [])
     assert error or n_rows(path) == len(NEW)
+
+
+@pytest.mark.parametrize("error", [None, OSError("The disk is full.")])
+def test_quitting_waits_for_a_save(create, save_as, disk, monkeypatch, error):
+    quitting, told = QAction(), []
+    monkeypatch.setattr(QMessageBox, "exec", lambda _: told.extend(closed_boxes()))
+    with monkeypatch.context() as patch:  # the real signal would reach other tests' objects
+        stand_in = SimpleNamespace(aboutToQuit=quitting.triggered)
+        patch.setattr(save_queue, "QApplication", SimpleNamespace(instance=lambda: stand_in))
+        widget = create("Worklist")
+    send(widget, model=MODEL, data=NEW)
+    path, disk.error = save_as(widget), error
+    threading.Timer(0.05, disk.released.set).start()
+    quitting.trigger()
+    assert told == (["'a.xlsx' was not saved. The disk is full."] if error else [])
+    assert error or n_rows(path) == len(NEW)
+    wait_until(lambda: not save_queue.SaveQueue._at_work)
+    assert not closed_boxes()
 
 
 def test_a_widget_that_is_removed_before_it_can_save_says_so(create, save_as):

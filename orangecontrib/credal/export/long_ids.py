@@ -33,7 +33,7 @@ def have_lost_digits(ids: Iterable[object]) -> bool:
         if isinstance(cell, float) and abs(cell) >= _FIRST_INEXACT:
             return True
         if isinstance(cell, str):
-            if (parts := _ROUNDED.fullmatch(cell)) and _is_cut(*parts.groups(), cell):
+            if (parts := _ROUNDED.fullmatch(cell)) and _is_cut(parts[1], parts[2], cell):
                 return True
             if _DIGITS.fullmatch(cell) and abs(int(cell)) >= _FIRST_INEXACT:
                 long_ids.add(int(cell))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar, TypeAlias
 
 from AnyQt.QtCore import QObject, Qt, Signal, Slot
-from AnyQt.QtWidgets import QMessageBox
+from AnyQt.QtWidgets import QApplication, QMessageBox
 
 from ...core.common.progress import Progress
 from ...data.notices import collect
@@ -57,6 +57,7 @@ class SaveQueue(QObject):
         self._worker = ThreadPoolExecutor(max_workers=1)
         self._worker_progressed.connect(self.progressed, Qt.QueuedConnection)
         self._worker_ended.connect(self._end, Qt.QueuedConnection)
+        QApplication.instance().aboutToQuit.connect(self._finish_before_quitting)
 
     def add(self, save: Save, write: Writer) -> None:
         for earlier in self.saves:
@@ -75,6 +76,15 @@ class SaveQueue(QObject):
         """The widget is going. The saves go on, and one that fails gets a window of its own."""
         self._is_abandoned = True
         self._worker.shutdown(wait=False)
+
+    @Slot()
+    def _finish_before_quitting(self) -> None:
+        """Qt deletes this object with the application, which would end a save unseen."""
+        saves, self.saves = self.saves, []
+        self._worker.shutdown()
+        for save in saves:
+            if isinstance(save.error, Exception):
+                tell_not_saved(save, reason(save.error)).exec()
 
     def _run(self, save: Save, write: Writer) -> None:
         def progress(share: float) -> None:
@@ -102,11 +112,12 @@ class SaveQueue(QObject):
 
     @Slot(object)
     def _end(self, save: Save) -> None:
-        self.saves.remove(save)
-        if not self._is_abandoned:
-            self.ended.emit(save)
-        elif isinstance(save.error, Exception):
-            tell_not_saved(save, reason(save.error))
+        if save in self.saves:  # not after quitting
+            self.saves.remove(save)
+            if not self._is_abandoned:
+                self.ended.emit(save)
+            elif isinstance(save.error, Exception):
+                tell_not_saved(save, reason(save.error))
         if not self.saves:
             self._at_work.discard(self)
 
@@ -114,7 +125,7 @@ class SaveQueue(QObject):
 _open_boxes: set[QMessageBox] = set()
 
 
-def tell_not_saved(save: Save, cause: str) -> None:
+def tell_not_saved(save: Save, cause: str) -> QMessageBox:
     """For when no widget is left to show it."""
     box = QMessageBox(QMessageBox.Warning, "Not saved", f"'{save.name}' was not saved. {cause}")
     box.setTextFormat(Qt.PlainText)
@@ -123,3 +134,4 @@ def tell_not_saved(save: Save, cause: str) -> None:
     _open_boxes.add(box)
     box.destroyed.connect(lambda: _open_boxes.discard(box))
     box.show()
+    return box

@@ -4,12 +4,12 @@ import pytest
 from AnyQt.QtCore import QEvent, Qt
 from AnyQt.QtGui import QFocusEvent
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QApplication, QLineEdit, QPushButton, QWidget
+from AnyQt.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit, QPushButton, QWidget
 from Orange.data import Table
 
 from orangecontrib.credal import NCCLearner
 
-from .driving import messages, output, refusal, send
+from .driving import NAMES, messages, output, refusal, send
 
 
 def press_return(box):
@@ -58,6 +58,19 @@ def test_a_refused_miss_limit_is_told_beside_other_warnings(create, text, cure):
     assert widget.miss_limits == {"absent": 5}
     table.columns[1].typed(0, "2,5")
     assert (widget.miss_limits["Iris-setosa"], refusal(widget)) == (2.5, "")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_field_for_a_number_refuses_aloud(create, name):
+    widget = create(name)
+    for box in widget.findChildren(QAbstractSpinBox):
+        if not box.isEnabled() or box.window() is not widget:  # pyqtgraph has its own, in menus
+            continue
+        before = box.value()
+        for text in ("2,500", "1/2"):
+            type_into(box, text)
+            assert box.value() == before
+            assert refusal(widget).startswith(f"'{text}' was not taken")
 
 
 def test_a_dismissed_refusal_stays_away(create):

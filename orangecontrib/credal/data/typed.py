@@ -144,6 +144,7 @@ class NumberEntry:
 
 ANY_NUMBER = NumberEntry()
 ANY_PERCENT = NumberEntry(is_percent=True)
+PERCENTAGE = NumberEntry(least=0, most=100, is_percent=True)
 
 
 def whole_number(least: int, most: int) -> NumberEntry:

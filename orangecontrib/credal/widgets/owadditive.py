@@ -1,16 +1,17 @@
 from typing import Any
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFormLayout, QLabel, QSpinBox
+from AnyQt.QtWidgets import QFormLayout, QLabel
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 
 from ..additive import AdditiveLearner
 from ..base.parameters import Parameter
 from ..base.wishes import CountParameter
+from ..data.typed import whole_number
 from ..data.words import counted, listed
 from . import icon_path
 from .base.learner import OWLearner
+from .views.number_box import number_box
 from .views.text import tooltip
 from .views.wishes import WishEditor, wishes_of
 
@@ -40,11 +41,13 @@ class OWAdditive(OWLearner):
             super()._add_control(form, parameter)
             return
         label, name = QLabel(f"{parameter.label}:"), parameter.name
-        options = {"alignment": Qt.AlignRight, "keyboardTracking": False}
-        box: QSpinBox = gui.spin(
-            None, self, name, 0, int(parameter.most), callback=self.settings_changed, **options
+        box = number_box(
+            self,
+            name,
+            callback=self.settings_changed,
+            entry=whole_number(0, int(parameter.most)),
+            zero_text="All" if parameter.optional else "None",
         )
-        box.setSpecialValueText("All" if parameter.optional else "None")
         form.addRow(label, box)
         for part in (label, box):
             part.setToolTip(tooltip(parameter.help))

@@ -13,6 +13,7 @@ from Orange.widgets.widget import Msg, Output
 from ..base.learner import fit
 from ..core.common.progress import Progress
 from ..data.grouping import set_aside
+from ..data.typed import PERCENTAGE, whole_number
 from ..data.words import percent
 from ..evaluation import CautionCurve, caution_curve
 from . import icon_path
@@ -23,6 +24,7 @@ from .base.selection import SelectionGuard
 from .views.controls import choice_box, name_box, set_names
 from .views.curve import CurvePlot, point_text
 from .views.note import Note
+from .views.number_box import add_labelled, number_box
 from .views.text import describe_data, report_items
 
 _PLOTS = {
@@ -89,11 +91,9 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
         self._show(None)
 
     def _add_controls(self) -> None:
-        options = {"alignment": Qt.AlignRight, "keyboardTracking": False}
         box = gui.vBox(self.controlArea, "Cross-validation")
-        gui.spin(
-            box, self, "n_folds", 2, 100, label="Folds:", callback=self.handleNewSignals, **options
-        )
+        folds = number_box(self, "n_folds", 1, self.handleNewSignals, entry=whole_number(2, 100))
+        add_labelled(box, "Folds:", folds)
         self.add_group_choice(self.handleNewSignals)
         box = gui.vBox(self.controlArea, "Plot")
         box.layout().addWidget(choice_box(self, "plotted", _PLOTS, self._plot))
@@ -110,18 +110,9 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
             callback=self._choose,
         )
         inner = gui.indentedBox(box)
-        gui.doubleSpin(
-            inner,
-            self,
-            "aim",
-            0,
-            100,
-            1,
-            decimals=1,
-            suffix="%",
-            callback=self._aim_changed,
-            **options,
-        )
+        line = gui.hBox(inner)
+        line.layout().addWidget(number_box(self, "aim", 1, self._aim_changed, entry=PERCENTAGE), 1)
+        gui.widgetLabel(line, "%")
         self.learner_box = name_box(self._aim_learner_chosen)
         inner.layout().addWidget(self.learner_box)
         # A label would be clipped, as the control area takes no account of wrapped lines.

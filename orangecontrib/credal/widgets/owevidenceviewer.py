@@ -13,6 +13,7 @@ from Orange.widgets.widget import AttributeList, Input, Output
 from ..base.points import EvidencePoints, Term, points_of
 from ..core.common.progress import Progress
 from ..data.recipes import source_features
+from ..data.typed import whole_number
 from ..data.words import percent
 from . import icon_path
 from .base.background import BackgroundWidget
@@ -20,6 +21,7 @@ from .base.selection import SelectionGuard
 from .views import painting
 from .views.columns import Column, text_column
 from .views.controls import filter_box, name_box, set_names
+from .views.number_box import add_labelled, number_box
 from .views.points import PointsView
 from .views.points_report import points_html
 from .views.table import TableView
@@ -120,8 +122,8 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
             form.addRow(label, box)
         line = gui.hBox(self.controlArea, "Draw the most important")
         for setting, label in (("n_features", "Features:"), ("n_pairs", "Pairs:")):
-            options = {"alignment": Qt.AlignRight, "keyboardTracking": False}
-            gui.spin(line, self, setting, 0, 100, label=label, callback=self._draw, **options)
+            count = number_box(self, setting, callback=self._draw, entry=whole_number(0, 100))
+            add_labelled(line, label, count)
         self.search = filter_box(self._filter)
         self.view = TableView(fits=True)
         self.view.setMinimumWidth(330)

@@ -14,6 +14,7 @@ from Orange.widgets.widget import Input, Msg, Output
 
 from ..core.common.progress import Progress, no_progress, part_of
 from ..data.notices import collect, notify
+from ..data.typed import ANY_PERCENT
 from ..deciding.model import DecisionModel
 from ..deciding.outcomes import NoOutcomesError, Outcomes, outcomes_of, read_with_outcomes
 from ..monitoring.audit import LIMIT, audit_of
@@ -25,8 +26,8 @@ from .base.grouping import GroupChoice
 from .base.selection import SelectionGuard, fingerprint
 from .views.aim_controls import share_of
 from .views.audit import AuditView, Findings
-from .views.controls import number_box
 from .views.note import Note
+from .views.number_box import number_box
 from .views.text import describe_data, report_items, tooltip
 
 _T = TypeVar("_T")
@@ -168,7 +169,10 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         line = gui.hBox(self.controlArea, "Limit")
         hint = tooltip(_LIMIT_HELP)
         gui.checkBox(line, self, "has_limit", "Test against", tooltip=hint, callback=changed)
-        line.layout().addWidget(number_box(self, "limit", (1, 2, 5, 10, 15, 20), self._limit_typed))
+        steps = (1, 2, 5, 10, 15, 20)
+        line.layout().addWidget(
+            number_box(self, "limit", steps, self._limit_typed, entry=ANY_PERCENT)
+        )
         self.controls.limit.setFixedWidth(62)
         gui.widgetLabel(line, "%")
         box, hint = gui.vBox(self.controlArea, "Model output"), tooltip(_RETUNE_HELP)

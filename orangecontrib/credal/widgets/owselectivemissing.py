@@ -1,7 +1,7 @@
 from functools import partial
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import QSize
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -9,6 +9,7 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Output
 
 from ..data.targets import class_names
+from ..data.typed import PERCENTAGE, whole_number
 from ..data.words import amount, counted
 from ..missing.gaps import gap_counts
 from ..missing.selective import pick_values, removable_values, remove_values
@@ -16,6 +17,7 @@ from . import icon_path
 from .base.background import BackgroundWidget
 from .views.columns import Column
 from .views.controls import choice_box, name_box, set_names
+from .views.number_box import add_labelled, number_box
 from .views.table import TableView
 from .views.text import describe_data, plain_label, report_items
 
@@ -57,18 +59,10 @@ class OWSelectiveMissing(BackgroundWidget):
         self.class_box = name_box(self._class_chosen)
         self.class_box.setToolTip("Remove cells only in the rows of one class.")
         box.layout().addWidget(self.class_box)
-        options = {"callback": update, "alignment": Qt.AlignRight, "keyboardTracking": False}
-        gui.spin(box, self, "percent", 0, 100, 5, label="Share of them (%):", **options)
-        gui.spin(
-            box,
-            self,
-            "seed",
-            0,
-            999_999,
-            label="Seed:",
-            tooltip="The same seed gives the same gaps.",
-            **options,
-        )
+        share = number_box(self, "percent", 5, update, entry=PERCENTAGE)
+        add_labelled(box, "Share of them (%):", share)
+        seed = number_box(self, "seed", callback=update, entry=whole_number(0, 999_999))
+        add_labelled(box, "Seed:", seed).setToolTip("The same seed gives the same gaps.")
         hint = "Tell the credal learners that these gaps have a reason."
         gui.checkBox(box, self, "mark", "Mark the features nonMAR", tooltip=hint, callback=update)
         line = gui.hBox(self.controlArea, "Features")
@@ -185,7 +179,7 @@ class OWSelectiveMissing(BackgroundWidget):
         items = [
             (
                 "Removed",
-                f"{self.percent}% of {cells}",
+                f"{self.percent:g}% of {cells}",
             ),
             ("Seed", self.seed),
             ("Marked nonMAR", "Yes" if self.mark else "No"),

@@ -21,7 +21,8 @@ from ...data.marks import non_mar_marks
 from ...data.notices import collect
 from ...data.words import counted, quoted
 from ...prediction import predict_set
-from ..views.controls import choice_box, number_box, show_placeholders
+from ..views.controls import choice_box, show_placeholders
+from ..views.number_box import number_box
 from ..views.text import describe_data, plain_label, report_items, tooltip
 from .background import STOPPED, BackgroundMixin, show_messages
 from .common import CommonHabits

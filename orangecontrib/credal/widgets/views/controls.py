@@ -6,7 +6,6 @@ from typing import Any
 from AnyQt.QtGui import QPalette
 from AnyQt.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from .number_box import number_box as number_box
 from .painting import GREY
 
 

@@ -11,6 +11,7 @@ from Orange.base import Learner
 from Orange.widgets import gui
 
 from ...core.common.arrays import Ints
+from ...data.typed import NumberEntry
 from ...data.words import quoted
 from ...deciding.learner import DecisionLearner
 from ...deciding.rules import Costs
@@ -20,6 +21,7 @@ from . import score_tables, scores
 from .controls import name_box, set_names
 from .cost_matrix import CostEditor
 from .labelled_table import LabelledTableView
+from .number_box import add_labelled, number_box
 from .table import TableView
 from .text import plain_label, report_items, shortened
 
@@ -35,20 +37,10 @@ class ComparisonPage:
         self.score_box = widget.controls.compared_score = name_box(self._score_chosen)
         self.score_box.setMinimumContentsLength(20)
         line.layout().addWidget(self.score_box)
-        gui.doubleSpin(
-            line,
-            widget,
-            "rope",
-            0,
-            1e6,
-            0.005,
-            decimals=3,
-            label="Negligible difference:",
-            tooltip="0.01 is one percentage point, or 0.01 of mean cost, AUC or log loss.",
-            alignment=Qt.AlignRight,
-            keyboardTracking=False,
-            callback=self._update,
-        )
+        rope = number_box(widget, "rope", 0.005, self._update, entry=NumberEntry(least=0))
+        rope.setToolTip("0.01 is one percentage point, or 0.01 of mean cost, AUC or log loss.")
+        rope.setFixedWidth(80)
+        add_labelled(line, "Negligible difference:", rope)
         gui.rubber(line)
         self.view = TableView(selectable=False)
         self.page.layout().addWidget(self.view, 1)

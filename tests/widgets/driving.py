@@ -5,7 +5,7 @@ from copy import deepcopy
 from importlib import import_module
 from pkgutil import iter_modules
 
-from AnyQt.QtWidgets import QApplication
+from AnyQt.QtWidgets import QApplication, QWidget
 from Orange.base import Model
 from Orange.data import Table
 from Orange.evaluation import Results
@@ -91,6 +91,8 @@ def wait_until(condition):
 def wait(widget):
     runners = [widget, widget.details.jobs] if widget.name == "Credal Predictions" else [widget]
     wait_until(lambda: all(getattr(runner, "task", None) is None for runner in runners))
+    if hasattr(widget, "file_writer"):
+        wait_until(lambda: not widget.is_working())
 
 
 def send(widget, **inputs):
@@ -111,6 +113,12 @@ def output(widget, name):
 
 def messages(group):
     return "\n".join(str(message) for message in group.active)
+
+
+def refusal(widget):
+    """What the banner over a shown widget says of an entry that was not taken."""
+    banner = widget.findChild(QWidget, "refusal")
+    return "" if banner is None or banner.isHidden() else banner.label.text()
 
 
 def choose(box, text):

@@ -1,7 +1,8 @@
 """Set-valued predictions, and the columns that they add to a table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol, get_args, runtime_checkable
 
 import numpy as np
@@ -25,7 +26,7 @@ from .core.common.progress import Progress, no_progress, part_of
 from .core.reasons.diagnosis import Cause
 from .data.classes import spread, true_classes, with_outcomes
 from .data.tables import NO_YES, as_table, with_metas
-from .data.words import cell_text, set_text
+from .data.words import answer_text, cell_text, set_text
 
 #: The version of the recipes that saved tables keep. Format 1 has no reasons, and 2 no factors.
 _FORMAT = 3
@@ -82,9 +83,12 @@ class SetPrediction:
         return [sets[index] for index in which.tolist()]
 
     def texts(self) -> np.ndarray:
-        """Return each row's set as readable text, like "a or b"."""
+        """Return each row's set as readable text, like "a or b". A decided row's is its class."""
+        return self._written(partial(answer_text, classes=self.class_var.values))
+
+    def _written(self, write: Callable[[tuple[str, ...]], str]) -> np.ndarray:
         sets, which = self._distinct_sets
-        return np.array([set_text(names) for names in sets], dtype=object)[which]
+        return np.array([write(names) for names in sets], dtype=object)[which]
 
     def holds_true_class(self, data: Table) -> Floats:
         """Return 1 where the set holds the row's class, 0 where not, and NaN if it has none.
@@ -298,7 +302,7 @@ def _column_variable(name: str, kind: str, class_var: DiscreteVariable, recipe: 
 def _column_cells(found: _Findings, kind: str, c: int) -> np.ndarray:
     sets, holds = found
     if kind == "set":
-        return sets.texts()
+        return sets._written(partial(set_text, for_cell=True))  # Save Data may write a workbook
     if kind == "class":
         return np.where(sets.determinate, sets.mask.argmax(axis=1), np.nan)
     if sets.bounds is not None and kind in ("lower", "upper"):

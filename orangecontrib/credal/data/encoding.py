@@ -11,6 +11,7 @@ from scipy import sparse
 
 from ..core.common.arrays import MAR, Floats, Ints, blocks
 from ..core.counting.codes import Codes, SparseCodes, features_with, from_columns, with_non_mar
+from .cuts import thresholds
 from .marks import Mark, mark_of
 from .matching.planner import Plan
 from .matching.reader import Reader, mostly_sparse
@@ -79,9 +80,9 @@ class Encoder:
         columns: list[int] = []
         cuts: list[Sequence[float]] = []
         for feature in self.features:
-            index, recipe, own_cuts = reader.ready_index(feature), feature.compute_value, ()
+            index, recipe, own_cuts = reader.ready_index(feature), feature.compute_value, []
             if index is None and type(recipe) is Discretizer:
-                index, own_cuts = reader.ready_index(recipe.variable), recipe.points
+                index, own_cuts = reader.ready_index(recipe.variable), thresholds(recipe)
             columns.append(-1 if index is None else index)
             cuts.append(own_cuts)
         flat = np.array([cut for own in cuts for cut in own], dtype=float)

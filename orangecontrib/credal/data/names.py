@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 #: What parts words. Between two digits, or as a number's sign, it means something.
 _SEPARATORS = re.compile(r"(?<=[^\W_])[ _.-]+(?=[^\W\d_])|(?<=[^\W\d_])(?:[ _]+|[.-])(?=\d)")
+TRUTHS = {"false": 0, "true": 1}
 
 
 def loosely(name: str) -> str:
@@ -26,7 +27,12 @@ def unseparated(name: str) -> str:
     >>> [unseparated(name) for name in ("LIVER_BIG", "Liver Big", "liver.big", "-ve", "1-2")]
     ['liverbig', 'liverbig', 'liverbig', '-ve', '1-2']
     """
-    return _SEPARATORS.sub("", loosely(name)).replace("_", " ")
+    return parted_by("", name).replace("_", " ")
+
+
+def parted_by(separator: str, name: str) -> str:
+    """Return the name in lower case, with `separator` between its words."""
+    return _SEPARATORS.sub(separator, loosely(name))
 
 
 def by_key(names: Iterable[str], key: Callable[[str], str]) -> dict[str, str | None]:
@@ -70,11 +76,22 @@ def as_number(text: str) -> Decimal | None:
     return number if number.is_finite() and "_" not in text else None
 
 
+def as_truth(text: str) -> int | None:
+    """Return 1 for True, TRUE, 1 and 1.00, and 0 for their opposites."""
+    number = as_number(text)
+    return int(number) if number is not None and number in (0, 1) else TRUTHS.get(loosely(text))
+
+
 def match_values(own: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     """Match as `match_names` does, and then numbers that only one value on each side spells.
 
     >>> match_values(["4.0", "7.0", "1.1", "1.10"], ["4", "1.1"])
     {'1.1': '1.1', '4.0': '4'}
+
+    True and false are 1 and 0, unless the known values have other numbers too.
+
+    >>> match_values(["1", "1.00", "0"], ["False", "True"]), match_values(["TRUE"], ["1", "2"])
+    ({'1': 'True', '1.00': 'True', '0': 'False'}, {})
     """
     matches = match_names(own, known)
     if len(matches) < len(own):
@@ -82,12 +99,34 @@ def match_values(own: Sequence[str], known: Sequence[str]) -> dict[str, str]:
         for number, value in _by_number(own).items():
             if value not in matches and number in known_numbers:
                 matches[value] = known_numbers[number]
+    if len(matches) < len(own) and (truths := _by_truth(known)):
+        for value in own:
+            if value not in matches and (truth := as_truth(value)) in truths:
+                matches[value] = truths[truth]
     return matches
 
 
+def shared_numbers(values: Sequence[str]) -> set[float]:
+    """Return the numbers that several values spell. A cell that holds one may be any of those.
+
+    >>> shared_numbers(["250.1", "250.10", "250.2", "V10"])
+    {250.1}
+    """
+    times = Counter(float(n) for n in map(as_number, values) if n is not None)
+    return {number for number, n in times.items() if n > 1}
+
+
 def is_respelled(own: str, known: str) -> bool:
-    """Tell whether a match is worth a notice. Edit Domain writes 4 as 4.0, so that is not."""
-    return own.removesuffix(".0") != known.removesuffix(".0")
+    """Tell whether a match is worth a notice. Each program has its way to write 4.0 or TRUE."""
+    return own.removesuffix(".0") != known.removesuffix(".0") and as_truth(own) is None
+
+
+def _by_truth(values: Sequence[str]) -> dict[int | None, str]:
+    if any(as_number(value) not in (None, 0, 1) for value in values):
+        return {}
+    truths = [as_truth(value) for value in values]
+    times = Counter(truths)
+    return {t: v for t, v in zip(truths, values, strict=True) if t is not None and times[t] == 1}
 
 
 def _by_number(values: Sequence[str]) -> dict[Decimal, str]:

@@ -16,10 +16,11 @@ from ..core.counting.codes import column_of
 from ..core.counting.counts import Sample
 from ..core.structure.mutual_information import gain_of_counts
 from .cells import Cells
+from .cuts import fitted_intervals
 from .encoding import Encoder
 from .marks import mark_of
 from .notices import notify
-from .recipes import discretized, lineage
+from .recipes import lineage
 from .targets import class_column, row_weights, weights_or_ones
 from .words import quoted
 
@@ -62,7 +63,8 @@ def encode_training(
         report = nth_part(progress, done, len(features))
         report(0)
         if variable.is_continuous:
-            features[done] = discretized(variable, cuts(*columns.to_cut(variable), report))
+            column = columns.to_cut(variable)
+            features[done] = fitted_intervals(variable, cuts(*column, report), values=column[0])
             cut.add(variable.name)
     marks = [mark_of(feature) for feature in features if len(feature.values) > 1]
     encoder = Encoder(original, Domain(features, data.domain.class_var), marks)

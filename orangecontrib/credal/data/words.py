@@ -1,7 +1,7 @@
 """How names, counts and numbers are written in messages and cells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from math import isnan
 
 from Orange.data import Variable
@@ -70,16 +70,30 @@ def amount(count: float) -> str:
     return number(count, 0 if count % 1 == 0 else 1)
 
 
-def set_text(names: Iterable[str]) -> str:
-    """Return "a or b", as text that has one reading and that no spreadsheet takes for a formula.
+def set_text(names: Iterable[str], for_cell: bool = False) -> str:
+    """Return "a or b", as text that has one reading. `for_cell` quotes as `cell_text` does too.
 
-    >>> print(set_text(["few", "5 or more"]), "|", set_text(["=1+1", "2"]))
-    few or "5 or more" | "=1+1" or 2
+    >>> print(set_text(["-ve", "5 or more"]), "|", set_text(["=1+1", "2"], for_cell=True))
+    -ve or "5 or more" | "=1+1" or 2
     """
+    plain = cell_text if for_cell else str
     return " or ".join(
-        f'"{name}"' if " or " in f" {name} " or name.startswith('"') else cell_text(name)
+        f'"{name}"' if " or " in f" {name} " or name.startswith('"') else plain(name)
         for name in names
     )
+
+
+def answer_text(names: Sequence[str], classes: Collection[str]) -> str:
+    """Return a set's text. One class is its very name, unless that spells other `classes`.
+
+    >>> print(answer_text(["5 or more"], ["few"]), "|", answer_text(["a or b"], ["a", "b"]))
+    5 or more | "a or b"
+    """
+    if len(names) == 1:
+        parts = [part.strip('"') for part in names[0].split(" or ")]
+        if not all(part in classes for part in parts):
+            return names[0]
+    return set_text(names)
 
 
 def text_of(variable: Variable, cell: float) -> str:

@@ -14,6 +14,7 @@ from Orange.preprocess.transformation import Identity, Normalizer
 from ..base.reading import training_domain
 from ..core.common.arrays import Floats
 from ..data.cells import Cells
+from ..data.cuts import farthest_alike
 from ..data.matching.planner import Plan
 from ..data.matching.sources import is_imputed
 from ..data.matching.steps import Computed, Opaque, Read, Step, leaves
@@ -76,9 +77,13 @@ def stretches(variable: Variable, cuts: Iterable[float]) -> list[Stretch]:
     # The outer intervals are tried just past their cuts, as a rule doubts any far value.
     step = 1e-9 * (max(map(abs, cuts), default=0) or 1)
     for place, cut in enumerate(cuts):
-        below = (cuts[place - 1] + cut) / 2 if place else cut - step
+        below = (cuts[place - 1] + cut) / 2 if place else _least_equal(variable, cut) - step
         found += [Stretch(ends[place], shown[place], below), Stretch(*[shown[place]] * 3)]
     return [*found, Stretch(ends[-2], np.inf, cuts[-1] + step)] if cuts else []
+
+
+def _least_equal(variable: Variable, cut: float) -> float:
+    return cut if variable.is_time else float(farthest_alike(np.array([cut]), -np.inf)[0])
 
 
 def _as_printed(variable: Variable, cells: Iterable[float]) -> list[float]:

@@ -113,15 +113,18 @@ def _log_bounds(p: Program, names: Sequence[str], scores: Scores) -> tuple[list[
 
 def _answer(p: Program, model: Description, kept: dict[str, str]) -> str:
     """Return the set as `SetPrediction.texts` writes it."""
-    pieces: list[str] = []
-    earlier: list[str] = []
-    for name, text in zip(model["classes"], model["class_texts"], strict=True):
-        if name in kept:
-            is_in, piece = p.flag("in the answer", name, kept[name]), p.text(text)
-            if earlier:
-                piece = p.where(p.any_of(earlier), p.text(f" or {text}"), piece)
-            pieces.append(p.where(is_in, piece, p.text("")))
-            earlier.append(is_in)
+    texts = zip(model["classes"], model["class_texts"], model["decided_texts"], strict=True)
+    answers = [
+        (p.flag("in the answer", name, kept[name]), text, alone)
+        for name, text, alone in texts
+        if name in kept
+    ]
+    flags, pieces = [is_in for is_in, _, _ in answers], []
+    for k, (is_in, text, alone) in enumerate(answers):
+        cases = [(p.any_of(flags[:k]), p.text(f" or {text}"))] if k else []
+        if text != alone:
+            cases.append((p.any_of(flags[k + 1 :]), p.text(text)))
+        pieces.append(p.where(is_in, p.choose(cases, p.text(alone)), p.text("")))
     return p.total("answer", "", pieces, p.JOIN)
 
 

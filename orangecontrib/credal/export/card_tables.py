@@ -9,7 +9,7 @@ import numpy as np
 from ..core.common.arrays import Floats
 from ..data.words import BLANK
 from .description import Description
-from .summary import cell_label, range_text
+from .summary import cell_label, range_text, zone_text
 
 DECIMALS = 3
 #: A longer table may run over a column's end.
@@ -87,6 +87,8 @@ def _title(feature: Description) -> str:
 
 def _notes(feature: Description) -> str:
     check, notes = feature["check"], []
+    if zone := zone_text(feature):
+        notes.append(f"times are in {zone}")
     if check and check["familiar_range"] != [None, None]:
         notes.append(f"familiar: {range_text(feature, 'familiar_range')}")
         notes += ["a blank is unfamiliar"] * check["gap_is_unfamiliar"]

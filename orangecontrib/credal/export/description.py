@@ -8,13 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from Orange.base import Model
+from Orange.data import Variable
 
 from ..additive import AdditiveModel
 from ..base.reading import profile_of
 from ..core.additive.lines import Axis, Line
 from ..core.common.arrays import TOLERANCE, Floats
 from ..data.profile import Profile
-from ..data.words import quoted, set_text
+from ..data.words import answer_text, quoted, set_text
 from ..deciding.model import DecisionModel
 from ..deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
 from .columns import Source, on_columns
@@ -42,6 +43,7 @@ def describe(model: Model) -> Description:
         "target": base.domain.class_var.name,
         "classes": declared,
         "class_texts": [set_text([name]) for name in declared],
+        "decided_texts": [answer_text([name], declared) for name in declared],
         "scored_classes": list(named.classes),
         "alpha": float(named.alpha),
         "odds": float(named.odds),
@@ -78,6 +80,7 @@ def _feature(source: Source, is_marked: bool) -> Description:
     found = {"column": source.name, "label": feature.name, "type": "number", "non_mar": is_non_mar}
     if variable.is_time and (variable.have_date or variable.have_time):
         found["type"] = "date" if variable.have_date else "time"
+        found["utc_offset"] = _utc_offset(variable)
     if variable.is_discrete:
         labels = [feature.values[int(code)] for code in source.codes]
         found |= {"type": "category", "values": source.values, "value_labels": labels}
@@ -88,6 +91,14 @@ def _feature(source: Source, is_marked: bool) -> Description:
                 "holds, and an exported file cannot say that. Remove the unused values."
             )
     return found
+
+
+def _utc_offset(variable: Variable) -> float | None:
+    """Return seconds; None if the times named no zone, and 0 if their offset is not fixed."""
+    if variable._timezone is None:  # `timezone` would say UTC
+        return None
+    offset = variable.timezone.utcoffset(None)
+    return 0.0 if offset is None else float(offset.total_seconds())
 
 
 def _checks(profile: Profile | None) -> dict[str, Description]:

@@ -1,15 +1,15 @@
 """Spells a model's formulas for a spreadsheet, in functions that Excel 2007 already had."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs
 
 from ..core.common.arrays import Floats
-from ..data.names import unseparated
+from ..data.names import TRUTHS
 from .description import Description
 from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Program
-from .spelling import plain_spellings, spelled_numbers
+from .spelling import ODD_BLANKS, Spellings, plain_headings
 
 #: Stands for the row's number in a formula.
 ROW = "\0"
@@ -17,10 +17,18 @@ ROW = "\0"
 _DAYS_TO_1970, _DAY = 25569, 86400
 #: How many columns the user's table may have beyond the model's.
 _SPARE_COLUMNS = 1000
+_EMPTY = '""'
 
 
 class Formula(str):
     """A cell of `Model` that is computed. Any other string there is text."""
+
+
+def _fits_a_cell(number: str) -> bool:
+    """A spreadsheet keeps 15 digits, and would take a longer code for its neighbours."""
+    return (
+        len(number.lstrip("-0.").replace(".", "").rstrip("0")) <= 15 and abs(float(number)) < 1e15
+    )
 
 
 class Sheets(Program):
@@ -39,8 +47,9 @@ class Sheets(Program):
         self._header = f"INDEX({self._inputs},1,0)"
         self._texts: dict[str, str] = {}
         self._gap_texts = self._table("texts that are a gap", [t for t in GAP_TEXTS if t])
+        self._digits = self._table("digits", list("0123456789"))
         #: For each column, the cell that says where the user's table has it; 0 if it has not.
-        self.places = dict(map(self._find, columns, plain_spellings(columns, unseparated)))
+        self.places = dict(map(self._find, columns, plain_headings(columns)))
 
     def _table(self, title: str, cells: Sequence[Any]) -> str:
         row = len(self.tables)
@@ -53,7 +62,7 @@ class Sheets(Program):
         fits = [f"EXACT({header},{self.text(name)})"]
         if plain is not None:
             spaced = self.text(" ".join(plain.replace("_", " ").split()))
-            fits.append(f'EXACT(LOWER(TRIM(SUBSTITUTE({header},"_"," "))),{spaced})')
+            fits.append(f"EXACT(LOWER({self._trimmed(header, f'_{ODD_BLANKS}')}),{spaced})")
         for fit in reversed(fits):
             place = f"SUMPRODUCT({fit}*COLUMN({header}))-COLUMN(INDEX({self._inputs},1,1))+1"
             formula = f"IF(SUMPRODUCT(--{fit})=1,{place},{formula})"
@@ -72,40 +81,84 @@ class Sheets(Program):
         own = f'IF(ISERROR({cell}),"#ERROR",IF(ISBLANK({cell}),"",{cell}))'
         return self.let("cell", column, f'IF({place}=0,"",{own})')
 
-    def _is_gap(self, cell: str) -> str:
-        return f'OR(TRIM({cell})="",SUMPRODUCT(--EXACT({self._gap_texts},TRIM({cell})))>0)'
+    def _replaced(self, text: str, pairs: Iterable[tuple[str, str]]) -> str:
+        for old, new in pairs:
+            text = f"SUBSTITUTE({text},{self.text(old)},{self.text(new)})"
+        return text
+
+    def _trimmed(self, text: str, blanks: str = ODD_BLANKS) -> str:
+        return f"TRIM({self._replaced(text, ((blank, ' ') for blank in blanks))})"
+
+    def _is_gap(self, text: str) -> str:
+        return f'OR({text}="",SUMPRODUCT(--EXACT({self._gap_texts},{text}))>0)'
+
+    def _spelled_number(self, text: str) -> str:
+        """Return the number of a text such as 6.50, or "". VALUE alone would take 1-2 for a date.
+
+        Any other text counts only if it is how this spreadsheet writes that number.
+        """
+        bare = f'MID(LOWER({text}),1+OR(LEFT({text})="-",LEFT({text})="+"),999)'
+        for mark in ("e-", "e+", "e", "."):
+            bare = f'SUBSTITUTE({bare},"{mark}","",1)'
+        n_digits = f'SUMPRODUCT(LEN({text})-LEN(SUBSTITUTE({text},{self._digits},"")))'
+        cases = [
+            (f'{text}=""', '""'),
+            (f"LEN({bare})={n_digits}", f'VALUE(SUBSTITUTE({text},".",MID(1/2,2,1)))'),
+            (f'VALUE({text})&""={text}', f"VALUE({text})"),
+        ]
+        return f'IFERROR({self.choose(cases, _EMPTY)},"")'
+
+    def _as_number(self, name: str, cell: str, spelled: str) -> str:
+        """Add a step for the cell's number, or "". `spelled` is that of a text."""
+        cases = [(f'{cell}&""=""', _EMPTY), (f"ISTEXT({cell})", spelled)]
+        return self.let("as a number", name, self.choose(cases, f"{cell}*1"))  # TRUE gives 1
 
     def read_number(self, feature: Description) -> tuple[str, str]:
         name, kind = feature["column"], feature["type"]
         cell = self._cell(name)
-        # A text counts only if it is how this spreadsheet writes that number, so 1,960 never does.
-        is_spelled = f'IFERROR(VALUE(TRIM({cell}))&""=TRIM({cell}),0=1)'
-        is_number = f'IF({cell}&""="",0=1,IF(ISTEXT({cell}),{is_spelled},ISNUMBER({cell})))'
-        states = [(is_number, str(KNOWN)), (self._is_gap(cell), str(GAP))]
+        text = self.let("text", name, self._trimmed(cell))
+        spelled = _EMPTY
+        if kind == "number":
+            truths = [(f'EXACT(LOWER({text}),"{word}")', str(x)) for word, x in TRUTHS.items()]
+            spelled = self.choose(truths, self._spelled_number(text))
+        number = self._as_number(name, cell, spelled)
+        states = [(f"ISNUMBER({number})", str(KNOWN)), (self._is_gap(text), str(GAP))]
         state = self.let("state", name, self.choose(states, str(UNREADABLE)))
-        number = f"IF(ISTEXT({cell}),VALUE(TRIM({cell})),{cell})"
         if kind != "number":
-            number = f"ROUND(({number}-{_DAYS_TO_1970 * (kind == 'date')})*{_DAY},3)"
+            days, offset = _DAYS_TO_1970 * (kind == "date"), self.number(feature["utc_offset"] or 0)
+            number = f"ROUND(({number}-{days})*{_DAY}-{offset},3)"
         return state, self.let("number", name, self.where(f"{state}={KNOWN}", number))
 
     def read_category(self, feature: Description) -> str:
-        name, values = feature["column"], feature["values"]
-        cell, gap = self._cell(name), len(values) + 1
-        exact = self.choices[name] = self._table(f"{name}: values", values)
-        plain = [text and " ".join(text.split()) for text in plain_spellings(values)]
-        fits = [f"EXACT({self._table(f'{name}: lower case', plain)},LOWER(TRIM({cell})))"]
-        numbers = spelled_numbers(values)
-        if any(n is not None for n in numbers):
-            spelled = self._table(f"{name}: as numbers", numbers)
-            fits.append(f"ISNUMBER({spelled})*({spelled}={cell})")
-        slots = f"(COLUMN({exact})-1)"
-        found = f"SUMPRODUCT(EXACT({exact},{cell})*{slots})"
-        nearly = self.greatest([f"SUMPRODUCT({fit}*{slots})" for fit in fits])
-        cases = [(f'{cell}&""=""', str(gap)), (f"{found}>0", found), (self._is_gap(cell), str(gap))]
+        name, spellings = feature["column"], Spellings(feature)
+        cell, gap = self._cell(name), str(spellings.gap)
+        text = plain = self.let("text", name, self._trimmed(cell))
+        for pairs in spellings.replacements(lowers_all=True):
+            plain = self.let("text", name, self._replaced(plain, pairs))
+        fits = [self._slot(f"{name}: lower case", spellings.texts, f"EXACT({{}},LOWER({plain}))")]
+        numbers = {float(x): slot for x, slot in spellings.numbers.items() if _fits_a_cell(x)}
+        if numbers:
+            number = self._as_number(name, cell, self._spelled_number(text))
+            fits.append(self._slot(f"{name}: as numbers", numbers, f"({{}}={number})"))
+        cases = [(f'{cell}&""=""', gap)]
+        if spellings.ambiguous:
+            shared = self._table(f"{name}: numbers that fit several values", spellings.ambiguous)
+            cases.append((f"AND(ISNUMBER({cell}),SUMPRODUCT(--({shared}={cell}))>0)", "0"))
+        exact = self.choices[name] = self._table(f"{name}: values", feature["values"])
+        found = f"SUMPRODUCT(EXACT({exact},{cell})*(COLUMN({exact})-1))"
+        cases += [(f"{found}>0", found), (self._is_gap(text), gap)]
         if feature["gap_values"]:
             dropped = self._table(f"{name}: values that are a gap", feature["gap_values"])
-            cases.append((f"SUMPRODUCT(--EXACT({dropped},{cell}))>0", str(gap)))
-        return self.let("code", name, self.choose(cases, nearly))
+            cases.append((f"SUMPRODUCT(--EXACT({dropped},{cell}))>0", gap))
+        return self.let("code", name, self.choose(cases, self.greatest(fits)))
+
+    def _slot(self, title: str, slots: Mapping[Any, int], fit: str) -> str:
+        """Return the slot of the key that fits, or 0. In `fit`, {} stands for the keys."""
+        keys, own = (
+            self._table(title, list(slots)),
+            self._table(f"{title}, slot", [*slots.values()]),
+        )
+        return f"SUMPRODUCT({fit.format(keys)}*{own})"
 
     def number(self, value: float) -> str:
         text = repr(float(value)).upper().removesuffix(".0")

@@ -2,22 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import inf
 from textwrap import wrap
 from typing import Any, NamedTuple
 
 from ..core.common.arrays import Floats
+from ..data.names import TRUTHS
 from ..data.words import quoted
 from .answers import build
 from .description import Description
 from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Outputs, Program
-from .spelling import plain_spellings, spelled_numbers
+from .spelling import ODD_BLANKS, Spellings
+from .sql_cells import as_text, digits, digits_of, is_number_text, is_stored_as_number
 
 #: PostgreSQL takes 1,664 columns in a SELECT, and SQLite 2,000.
 MOST_COLUMNS = 1600
 _ROW = '"credal row"'
 _STEP = re.compile(r"\b[a-z_]+_\d+\b")
+#: How databases write an infinite number, for which SQL has no literal.
+_INFINITIES = {"inf": 1e308, "infinity": 1e308, "-inf": -1e308, "-infinity": -1e308}
 
 
 class _Step(NamedTuple):
@@ -30,7 +34,9 @@ class _Step(NamedTuple):
 class _Query(Program):
     JOIN, LONGEST_SUM = "||", inf
 
-    def __init__(self) -> None:
+    def __init__(self, flags: Collection[str]) -> None:
+        """`flags` are the numeric columns that held only 0 and 1."""
+        self._flags = flags
         self.steps: dict[str, _Step] = {}
         #: For each step, the last stage that reads it.
         self.needed_until: dict[str, float] = {}
@@ -62,30 +68,63 @@ class _Query(Program):
                 "those. Train on a column of numbers, such as an age, or export a workbook."
             )
         cell = self._cell(name)
-        number = f"CAST({cell} AS DOUBLE PRECISION)"
-        # SQLite casts any text to a number, but then finds the two unequal.
-        states = [(self._is_gap(cell), str(GAP)), (f"{number} = {cell}", str(KNOWN))]
+        text = self.let("text", name, self._trimmed(as_text(cell)))
+        words = TRUTHS | _INFINITIES
+        states = [
+            (self._is_gap(text), str(GAP)),
+            (is_number_text(f"LOWER({text})"), str(KNOWN)),
+            (self._is_among(f"LOWER({text})", words), str(KNOWN)),
+        ]
         state = self.let("state", name, self.choose(states, str(UNREADABLE)))
-        return state, self.let("number", name, self.where(f"{state} = {KNOWN}", number))
+        cases = [(f"{state} <> {KNOWN}", "0")]
+        cases += [(f"LOWER({text}) = '{word}'", self.number(x)) for word, x in words.items()]
+        # SQLite's text of a number has only 15 digits, but PostgreSQL casts no boolean to one.
+        if name not in self._flags:
+            cases.append((f"{text} = {as_text(cell)}", f"CAST({cell} AS DOUBLE PRECISION)"))
+        number = self.choose(cases, f"CAST({text} AS DOUBLE PRECISION)")
+        return state, self.let("number", name, number)
 
     def read_category(self, feature: Description) -> str:
-        name, values, gap = feature["column"], feature["values"], str(len(feature["values"]) + 1)
-        text = self.let("text", name, _as_text(self._cell(name)))
-        cases = [(f"{text} = {self.text(v)}", str(slot)) for slot, v in enumerate(values, 1)]
-        cases += [(f"{text} = {self.text(v)}", gap) for v in feature["gap_values"]]
-        cases.append((self._is_gap(text), gap))
-        spellings = zip(plain_spellings(values), spelled_numbers(values), strict=True)
-        for slot, (plain, number) in enumerate(spellings, 1):
-            known = [] if plain is None else [plain]
-            known += [] if number is None else [repr(number), repr(number).removesuffix(".0")]
-            if known:
-                texts = ", ".join(map(self.text, dict.fromkeys(known)))
-                cases.append((f"LOWER(TRIM({text})) IN ({texts})", str(slot)))
+        name, spellings = feature["column"], Spellings(feature)
+        cell = self._cell(name)
+        text = plain = self.let("text", name, self._trimmed(as_text(cell)))
+        for pairs in spellings.replacements(lowers_all=False):
+            plain = self.let("text", name, self._replaced(plain, pairs))
+        plain = self.let("text", name, f"LOWER({self._replaced(plain, [('  ', ' ')] * 3)})")
+        cases = [
+            (f"{as_text(cell)} = {self.text(value)}", str(slot))
+            for value, slot in spellings.exact.items()
+        ]
+        cases.append((self._is_gap(text), str(spellings.gap)))
+        cases += self._slot_cases(plain, spellings.texts.items())
+        if spellings.numbers or spellings.ambiguous:
+            number = self.let("digits", name, digits(plain))
+            slots = spellings.numbers.items()
+            cases += self._slot_cases(number, ((d, s) for x, s in slots for d in digits_of(x)))
+        if spellings.ambiguous:
+            shared = self._is_among(number, (d for x in spellings.ambiguous for d in digits_of(x)))
+            cases.insert(0, (self.all_of([shared, is_stored_as_number(cell)]), "0"))
         return self.let("code", name, self.choose(cases, "0"))
 
-    def _is_gap(self, cell: str) -> str:
-        texts = ", ".join(map(self.text, GAP_TEXTS))
-        return f"{cell} IS NULL OR TRIM({_as_text(cell)}) IN ({texts})"
+    def _slot_cases(self, text: str, slots: Iterable[tuple[str, int]]) -> list[tuple[str, str]]:
+        by_slot: dict[int, list[str]] = {}
+        for spelling, slot in slots:
+            by_slot.setdefault(slot, []).append(spelling)
+        return [(self._is_among(text, texts), str(slot)) for slot, texts in by_slot.items()]
+
+    def _replaced(self, text: str, pairs: Iterable[tuple[str, str]]) -> str:
+        for old, new in pairs:
+            text = f"REPLACE({text}, {self.text(old)}, {self.text(new)})"
+        return text
+
+    def _trimmed(self, text: str) -> str:
+        return f"TRIM({self._replaced(text, ((blank, ' ') for blank in ODD_BLANKS))})"
+
+    def _is_among(self, text: str, texts: Iterable[str]) -> str:
+        return f"{text} IN ({', '.join(map(self.text, dict.fromkeys(texts)))})"
+
+    def _is_gap(self, text: str) -> str:
+        return f"{text} IS NULL OR {self._is_among(text, GAP_TEXTS)}"
 
     def number(self, value: float) -> str:
         """With an exponent it is a floating-point number. Otherwise it would be a decimal."""
@@ -146,10 +185,6 @@ def _name(name: str) -> str:
     return _quoted(name, '"')
 
 
-def _as_text(cell: str) -> str:
-    return f"CAST({cell} AS VARCHAR(4000))"
-
-
 def _comment(text: str) -> str:
     """Some programs cut a script at every semicolon, even in a comment."""
     words = "".join(c if c.isprintable() else " " for c in text.replace(";", ","))
@@ -162,7 +197,7 @@ def sql_text(model: Description, table: str | Sequence[str]) -> str:
     if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
         raise ValueError("The query needs the name of the table that it reads, like 'applicants'.")
     _check_names(model)
-    query = _Query()
+    query = _Query(_flags(model))
     outputs = build(query, model)
     for name in (outputs.answer, outputs.problems, *outputs.probabilities.values()):
         query.needed_until[name] = inf
@@ -174,6 +209,15 @@ def sql_text(model: Description, table: str | Sequence[str]) -> str:
     named = (f"{_stage(k - 1)} AS (\n{_indented(text)}\n)" for k, text in enumerate(selects))
     text = "WITH " + ",\n".join(named) + "\n" + _result(query, outputs, len(stages))
     return _heading(model) + text.replace(_BREAK, "\n")
+
+
+def _flags(model: Description) -> set[str]:
+    axes = (line["axes"][0] for line in model["lines"] if len(line["axes"]) == 1)
+    return {
+        model["features"][axis["feature"]]["column"]
+        for axis in axes
+        if "knots" in axis and {*axis["knots"], *axis["special"]} <= {0, 0.5, 1}
+    }
 
 
 def _indented(text: str) -> str:

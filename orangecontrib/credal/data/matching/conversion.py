@@ -5,11 +5,12 @@ import pandas as pd
 from Orange.data import Variable
 
 from ...core.common.arrays import Bools, Floats, Ints
-from ..names import as_number, is_respelled, match_values
+from ..names import as_number, as_truth, is_respelled, match_values, shared_numbers
 from ..typed import typed_numbers
 from ..words import counted, quoted
 from .one_sided import measured
 from .remarks import Remark, Remarks, undeclared_codes
+from .sources import edits
 
 
 def gaps(variable: Variable, n_rows: int) -> np.ndarray:
@@ -48,16 +49,25 @@ def one_sided_ends(own: Variable, column: np.ndarray, wanted: Variable) -> Float
 def _categories(
     own: Variable, names: list[str], used: dict[str, int], wanted: Variable, remarks: Remarks
 ) -> dict[str, float]:
-    matches = match_values(names, wanted.values)
-    if len(matches) < len(names) and any(as_number(v) is not None for v in wanted.values):
-        numbers = typed_numbers(name for name in names if "," in name).cells
+    matches, numbers = match_values(names, wanted.values), {}
+    if any(earlier.is_continuous for earlier in edits(own)):
+        numbers = {name: float(n) for name in names if (n := as_number(name)) is not None}
+    elif len(matches) < len(names) and any(as_number(v) is not None for v in wanted.values):
+        numbers = typed_numbers(n for n in names if "," in n and n not in matches).cells
         with_points = {name: repr(number) for name, number in numbers.items()}
         found = match_values(list(set(with_points.values())), wanted.values)
-        matches = {name: found[x] for name, x in with_points.items() if x in found} | matches
+        matches |= {name: found[x] for name, x in with_points.items() if x in found}
+    # As a number, 250.10 has lost what tells it from 250.1.
+    shared = shared_numbers(wanted.values) if numbers else set()
+    unclear = {name for name, number in numbers.items() if number in shared}
+    matches = {name: match for name, match in matches.items() if name not in unclear}
+    if ambiguous := [name for name in used if name in unclear]:
+        remarks.add(Remark.AMBIGUOUS_CODES, _counted(ambiguous, own, used))
+        remarks.explained.add(own.name)
     for name, match in matches.items():
         if name in used and not own.is_continuous and is_respelled(name, match):
             remarks.add(Remark.RESPELLED, f"'{name}' as '{match}' in '{own.name}'")
-    if unknown := [name for name in used if name not in matches]:
+    if unknown := [name for name in used if name not in matches and name not in unclear]:
         remarks.add(Remark.UNKNOWN, _counted(unknown, own, used), wanted)
     place = {value: float(code) for code, value in enumerate(wanted.values)}
     return {name: place[match] for name, match in matches.items()}
@@ -78,7 +88,7 @@ def _numbers(
         if lost:
             remarks.add(remark, _counted(lost, own, used))
             remarks.explained.add(own.name)
-    respelled = (name for name in used if name in numbers and as_number(name) is None)
+    respelled = (n for n in used if n in numbers and as_number(n) is None and as_truth(n) is None)
     if not wanted.is_time and (name := next(respelled, None)):
         remarks.add(Remark.PUNCTUATED, f"'{name}' as {cells[name]:.12g} in '{own.name}'")
         remarks.explained.add(own.name)

@@ -8,6 +8,7 @@ from unicodedata import normalize
 import numpy as np
 from Orange.data import Variable
 
+from ..names import TRUTHS, loosely
 from ..typed import typed
 
 _BELOW, _ABOVE = ("<", "<=", "=<", "≤", "≦", "⩽"), (">", ">=", "=>", "≥", "≧", "⩾")
@@ -44,6 +45,8 @@ def measured(texts: Iterable[str], like: Variable) -> Measured:
 
 
 def _sign_and_limit(text: str) -> tuple[str, str]:
+    if (truth := TRUTHS.get(loosely(text))) is not None:  # a column of 0 and 1 may be numeric
+        return "", str(truth)
     plain = text.lstrip()
     # Only the sign is normalised: 10³ must not become 103.
     sign = _SIGN.match(normalize("NFKC", plain[:2]))

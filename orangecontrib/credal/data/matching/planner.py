@@ -8,7 +8,7 @@ from Orange.data import Domain, Variable
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknownsModel
 
-from ..names import as_number, by_key, loosely, match_values, unseparated
+from ..names import as_number, as_truth, by_key, loosely, match_values, unseparated
 from ..recipes import lineage
 from .one_sided import measured
 from .remarks import Remark
@@ -152,7 +152,7 @@ def _is_convertible(own: Variable, wanted: Variable) -> bool:
     if own.is_string or wanted.is_string:
         return bool(own.is_string or own.is_discrete)
     values = wanted.values if wanted.is_discrete and not own.is_time else ()
-    return any(as_number(value) is not None for value in values)
+    return any(as_number(v) is not None or as_truth(v) is not None for v in values)
 
 
 def _for_raw(wanted: Variable, own: Variable) -> Step:

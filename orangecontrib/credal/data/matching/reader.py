@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from Orange.data import Table, Variable
+from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknownsModel
 from Orange.preprocess.transformation import MappingTransform, Normalizer
 from scipy import sparse
 
 from ...core.common.arrays import Bools, Floats
 from ..cells import Cells
+from ..cuts import with_thresholds
 from ..names import unseparated
 from ..notices import notify
 from ..tables import with_only
@@ -141,6 +143,8 @@ class Reader:
         source = self.result(step.sources[0])
         if source is None or not self._n_rows:
             return None if source is None else gaps(wanted, 0)
+        if type(recipe) is Discretizer:
+            recipe = with_thresholds(recipe)
         with np.errstate(invalid="ignore"):  # Orange's Lookup casts gaps to int
             column = as_column(wanted, recipe.transform(source.copy()), self._n_rows)
         if isinstance(recipe, MappingTransform):  # it knows only the values that training had

@@ -41,6 +41,11 @@ class Remark(Enum):
         "Their comma or point may mark the thousands or the decimals. Write 1960 or 1.96, not "
         "1,960, or set the number format in CSV File Import.",
     )
+    AMBIGUOUS_CODES = (
+        "Numbers that fit several categories",
+        True,
+        "Load the column as text or as categorical, so that each code keeps all its digits.",
+    )
     NOT_NUMBERS = (
         "Values that are not numbers",
         True,

@@ -1,10 +1,14 @@
 """Runs exported files as their users would: in a database, and in LibreOffice."""
 
+import io
+import os
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
+import tempfile
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -30,8 +34,8 @@ def cells_of(data):
 
 
 def _cell(variable, x):
-    if variable.is_time:
-        return datetime(1970, 1, 1) + timedelta(seconds=x)
+    if variable.is_time:  # a spreadsheet holds what the clock showed
+        return datetime(1970, 1, 1) + timedelta(seconds=x) + variable.timezone.utcoffset(None)
     return variable.values[int(x)] if variable.is_discrete else x
 
 
@@ -54,6 +58,47 @@ def in_duckdb(sql, columns, table="data"):
         lists = ", ".join(f"UNNEST(?) AS {quoted(name)}" for name in columns)
         db.execute(f"CREATE TABLE {quoted(table)} AS SELECT {lists}", list(columns.values()))
         return db.execute(sql).df()
+
+
+@contextmanager
+def postgres():
+    """Start a server of its own, on a socket in a new folder, and yield a way to run queries."""
+    initdb = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
+    if initdb is None or os.name != "posix":
+        pytest.skip("PostgreSQL is not installed; on Debian it is postgresql.")
+    programs, user = Path(initdb).resolve().parent, "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.chown(folder, user or os.geteuid())  # the server refuses to run as root
+
+        def call(program, *arguments, text=""):
+            command = [programs / program, *arguments]
+            done = subprocess.run(
+                command, input=text.encode(), capture_output=True, user=user, cwd=folder, env={}
+            )
+            assert not done.returncode, done.stderr.decode()
+            return done.stdout
+
+        def run(sql, columns, types):
+            """`types` has the type of each column that is not text."""
+            declared = ", ".join(f"{quoted(name)} {types.get(name, 'text')}" for name in columns)
+            rows = ", ".join(
+                f"({', '.join(map(_literal, row))})" for row in zip(*columns.values(), strict=True)
+            )
+            script = f"CREATE TEMP TABLE data ({declared}); INSERT INTO data VALUES {rows}; {sql}"
+            options = "-qX", "--csv", "-v", "ON_ERROR_STOP=1", "-h", folder, "-d", "postgres"
+            found = call("psql", *options, text=f"SET client_encoding = 'UTF8'; {script}")
+            return pd.read_csv(io.BytesIO(found), converters={"answer": str, "problems": str})
+
+        call("initdb", "--no-sync", "--locale=C", "-E", "UTF8", "db")
+        call("pg_ctl", "-D", "db", "-l", "log", "-o", f"-h '' -k {folder} -c jit=off", "start")
+        try:
+            yield run
+        finally:
+            call("pg_ctl", "-D", "db", "-m", "immediate", "stop")
+
+
+def _literal(cell):
+    return "NULL" if cell is None else "'" + str(cell).replace("'", "''") + "'"
 
 
 def paste(path, columns):

@@ -13,6 +13,7 @@ from .matching.conversion import named_values
 from .matching.planner import Plan
 from .matching.remarks import IncompatibleDataError
 from .matching.target import Target
+from .names import as_truth
 from .notices import notify
 from .tables import copied, with_metas
 from .targets import class_column
@@ -110,7 +111,7 @@ def as_table_declares(probabilities: Floats, class_var: DiscreteVariable, data: 
         return probabilities
     target = Target(class_var, data.domain)
     if target.own is None or target.own is not own or not own.is_discrete:
-        if np.isnan(class_column(data)).all():
+        if np.isnan(class_column(data)).all() or _holds_truths(target, class_var, data):
             return probabilities
         raise IncompatibleDataError(
             f"This model predicts the category '{class_var.name}', but the data's target is "
@@ -129,6 +130,16 @@ def as_table_declares(probabilities: Floats, class_var: DiscreteVariable, data: 
     if tuple(target.labels) == class_var.values:
         return probabilities
     return _in_columns(probabilities, class_var, target.labels)
+
+
+def _holds_truths(target: Target, class_var: DiscreteVariable, data: Table) -> bool:
+    """Orange makes numbers of a frame's bool column, which so declares no order of classes."""
+    column = class_column(data)
+    return (
+        target.own is data.domain.class_var
+        and {as_truth(name) for name in class_var.values} == {0, 1}
+        and bool(np.isin(column[~np.isnan(column)], (0, 1)).all())
+    )
 
 
 def _in_columns(

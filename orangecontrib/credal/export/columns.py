@@ -15,6 +15,7 @@ from Orange.preprocess.transformation import Identity
 from ..core.additive.layout import locate
 from ..core.additive.lines import Axis, Line
 from ..core.common.arrays import Floats
+from ..data.cuts import farthest_alike, thresholds
 from ..data.matching.sources import is_relabelled, is_retyped
 
 #: What users call the steps that cannot be folded, by the classes of their recipes.
@@ -67,6 +68,20 @@ class Source:
             with np.errstate(invalid="ignore"):  # Orange's Lookup casts gaps to int
                 cells = np.asarray(recipe.transform(cells.astype(float)), dtype=float)
         return cells
+
+    def rounded(self, axis: Axis) -> list[tuple[float, float, float]]:
+        """Return each special value or jump, and the ends of the numbers that count as it."""
+        if self.variable.is_discrete:
+            return []
+        if self.feature.is_discrete:
+            recipe = next(filter(_is_cutting, self._recipes))
+            numbers = highs = np.array(recipe.points, dtype=float)
+            lows = np.array(thresholds(recipe))
+        else:
+            numbers = axis.rounded
+            lows, highs = (farthest_alike(numbers, end) for end in (-np.inf, np.inf))
+        spans = zip(numbers.tolist(), lows.tolist(), highs.tolist(), strict=True)
+        return [(number, low, high) for number, low, high in spans if low < high]
 
     def moved(self, axis: Axis) -> "_Moved":
         if self.variable.is_discrete:

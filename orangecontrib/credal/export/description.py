@@ -31,9 +31,11 @@ def describe(model: Model) -> Description:
     sources = [Source(feature) for feature in named.features]
     lines = [on_columns(line, sources) for line in named.classifier.lines]
     checks = _checks(profile_of(model))
+    own_lines = [line for line in named.classifier.lines if len(line.axes) == 1]
     features = [
-        _feature(source, mark.test) | {"check": checks.get(source.name)}
-        for source, mark in zip(sources, base._marks, strict=True)
+        _feature(source, mark.test)
+        | {"check": checks.get(source.name), "rounded": _rounded(source, line)}
+        for source, mark, line in zip(sources, base._marks, own_lines, strict=True)
     ]
     has_rule = model is not base
     return {
@@ -91,6 +93,11 @@ def _feature(source: Source, is_marked: bool) -> Description:
                 "holds, and an exported file cannot say that. Remove the unused values."
             )
     return found
+
+
+def _rounded(source: Source, line: Line) -> list[Description]:
+    spans = source.rounded(line.axes[0])
+    return [{"number": number, "from": low, "to": high} for number, low, high in spans]
 
 
 def _utc_offset(variable: Variable) -> float | None:

@@ -11,6 +11,8 @@ from .description import Description
 from .program import GAP, KNOWN, UNREADABLE, Program
 
 Pair = tuple[int, int]
+#: A spreadsheet nests at most 64 functions.
+_MOST_CASES = 50
 
 
 class Cell(NamedTuple):
@@ -38,13 +40,28 @@ class Place(NamedTuple):
 
 def read_cell(p: Program, feature: Description) -> Cell:
     if feature["type"] != "category":
-        return Cell(*p.read_number(feature))
+        state, number = p.read_number(feature)
+        return Cell(state, _restored(p, feature, number))
     code, gap = p.read_category(feature), str(len(feature["values"]) + 1)
     states = [(f"{code} = 0", str(UNREADABLE)), (f"{code} = {gap}", str(GAP))]
     return Cell(
         p.let("state", feature["column"], p.choose(states, str(KNOWN))),
         p.let("slot", feature["column"], p.where(f"{code} = 0", gap, code)),
     )
+
+
+def _restored(p: Program, feature: Description, x: str) -> str:
+    """Find a special value or a jump again in a number that has been through a four-byte float."""
+    cases = [
+        (
+            p.all_of([f"{x} >= {p.number(span['from'])}", f"{x} <= {p.number(span['to'])}"]),
+            p.number(span["number"]),
+        )
+        for span in feature["rounded"]
+    ]
+    for start in range(0, len(cases), _MOST_CASES):
+        x = p.let("number", feature["column"], p.choose(cases[start : start + _MOST_CASES], x))
+    return x
 
 
 class _Line:

@@ -22,6 +22,8 @@ class Axis(NamedTuple):
     knots: Floats = NO_NUMBERS
     special: Floats = NO_NUMBERS
     n_values: int = 0
+    #: The special values and jumps that training told from another number of the same four bytes.
+    exact: Floats = NO_NUMBERS
 
     @property
     def size(self) -> int:
@@ -30,6 +32,11 @@ class Axis(NamedTuple):
     @property
     def jumps(self) -> Floats:
         return self.knots[1:][np.diff(self.knots) == 0]
+
+    @property
+    def rounded(self) -> Floats:
+        """The special values and jumps that a number equals if it does as a four-byte float."""
+        return np.setdiff1d(np.append(self.special, self.jumps), self.exact)
 
 
 class Line(NamedTuple):

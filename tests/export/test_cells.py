@@ -1,6 +1,7 @@
 """However a cell is spelled or stored, the library and the exported files read it alike."""
 
 import json
+import re
 from datetime import datetime, timedelta, timezone
 from functools import cache
 from itertools import product
@@ -204,5 +205,5 @@ def test_the_offset_is_printed(tmp_path):
         export(timed()[0], tmp_path / name)
     card = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "times are in UTC+05:00" in card
-    assert "<th>just below 2024-03-01 12:0" in card
+    assert set(re.findall(r"<th>(2024-\S+)", card)) == {"2024-03-01"}, "UTC starts a day earlier"
     assert json.loads((tmp_path / "a.json").read_bytes())["features"][0]["utc_offset"] == 18000

@@ -93,7 +93,8 @@ def all_over(variable, own):
         return range(len(variable.values))
     column = HEART.get_column(variable)
     ends = [x for x in (*own["low"], *own["high"]) if np.isfinite(x)]
-    near = [end + step for end in ends for step in (-1e-6, 0, 1e-6)]
+    # A number with the same four bytes as a cut is on that cut, so the step grows with it.
+    near = [end + step * max(1, abs(end)) for end in ends for step in (-1e-6, 0, 1e-6)]
     return [*np.linspace(np.nanmin(column) - 5, np.nanmax(column) + 5, 41), *near, -1e9, 1e9]
 
 

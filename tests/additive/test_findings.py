@@ -64,6 +64,7 @@ def test_telling_gaps(seed):
     assert [found[:400].mean(), found[400:].mean()] == pytest.approx([0.85, 0.15], abs=0.05)
 
 
+@pytest.mark.unfamiliar_rows
 def test_noise_decides_nothing_and_gets_no_pairs_or_breaks():
     rng, n_bold, n_extras = np.random.default_rng(0), 0, 0
     for _ in range(20):

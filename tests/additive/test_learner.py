@@ -30,15 +30,19 @@ HEART, IRIS = Table("heart_disease"), Table("iris")
 
 
 def assert_agrees_with_the_oracle(data):
-    """Every feature has gaps in test. Half have them in training too, and a third are marked."""
+    """Every feature has gaps in test. Some have few or many in training, and a third are marked."""
     features = data.domain.attributes
-    train = remove_values(data[::2], features[::2], 0.1, selective=False)
+    train = remove_values(data[::2], features[::2], 0.04, selective=False)
+    train = remove_values(train, features[::4], 0.2, selective=False)
     test = remove_values(data[1::2], features, 0.12, selective=False)[:: len(data) // 16]
     test = mark_non_mar(mark_non_mar(test, training=False, test=False), features[::3])
     model = AdditiveLearner(alpha=0.5)(mark_non_mar(train, training=False, test=False))
     lines, state = saved_lines(model), model.__getstate__()
     columns, classes = np.array(state["columns"]), state["classes"]
-    each = [oracle.contrasts(lines, row, columns % 3 == 0) for row in test.X[:, columns]]
+    n_blank = np.isnan(train.X).sum(axis=0)
+    hides_any = (n_blank < 5) | (n_blank < len(train) / 10) | (np.arange(len(features)) % 3 == 0)
+    doubts = np.where(hides_any, "any", "average")[columns]
+    each = [oracle.contrasts(lines, row, doubts) for row in test.X[:, columns]]
     sets = model.predict_set(test).mask[:, classes]
     assert sets.tolist() == [oracle.undominated(*both, 0.5, 1.85) for both in each]
     for ends, z in (
@@ -174,6 +178,7 @@ def test_a_repeated_table_is_no_surer(name, times):
     assert np.array(again.probability_interval(data)) == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.unfamiliar_rows
 @pytest.mark.parametrize("preprocessors", [None, Normalize()])
 def test_special_values_stand_outside_a_monotone_curve(preprocessors):
     rng = np.random.default_rng(0)
@@ -226,10 +231,11 @@ def test_monotone_counts_the_classes_that_have_rows():
 
 
 def test_a_mark_in_training_warns_and_its_mark_for_test_travels_with_the_model():
-    test, plain = remove_values(HEART, ["thal"], 0.5, selective=False), AdditiveLearner()(HEART)
+    test = remove_values(HEART, ["thal"], 0.5, selective=False)
     test = mark_non_mar(test, training=False, test=False)
+    plain = AdditiveLearner()(test)
     with pytest.warns(CredalWarning, match="ignores the nonMAR marks of 'thal'"):
-        marked = pickle.loads(pickle.dumps(AdditiveLearner()(mark_non_mar(HEART, ["thal", "age"]))))
+        marked = pickle.loads(pickle.dumps(AdditiveLearner()(mark_non_mar(test, ["thal", "age"]))))
     sets = marked.predict_set(test).mask
     assert np.array_equal(sets, plain.predict_set(mark_non_mar(test, "thal")).mask)
     assert sets.sum() > plain.predict_set(test).mask.sum()

@@ -21,7 +21,7 @@ from orangecontrib.credal import (
 from tests.shared import needs_shared, uci
 from tests.tables import changed, table
 
-from .tables import drawn, numbers
+from .tables import additive_truth, drawn, numbers
 
 HEART = Table("heart_disease")
 BLANKED = ["chest pain", "major vessels colored", "ST by exercise"]
@@ -67,6 +67,13 @@ def test_measuring_decides_most_rows_that_are_told_to(model):
 
 
 def test_clearing_the_marks_that_are_named_decides_the_row(model):
+    """A mark changes nothing where training seldom had a blank, so here it often has."""
+    assert (
+        not model.explain_all(mark_non_mar(GAPPY, BLANKED))["sentence"].str.contains("nonMAR").any()
+    )
+    rule, learner = getattr(model, "rule", None), AdditiveLearner()
+    train = remove_values(HEART, BLANKED, 0.2, selective=False, mark=False)
+    model = (DecisionLearner(learner, rule) if rule else learner)(train)
     marked = mark_non_mar(GAPPY, BLANKED)
     frame = model.explain_all(marked, details=True)
     blamed = frame[frame["sentence"].str.contains("nonMAR gaps in this row")]
@@ -118,10 +125,26 @@ def test_few_training_rows_are_never_called_balanced():
 @pytest.mark.unfamiliar_rows
 def test_the_remedy_for_few_cases_works():
     model = AdditiveLearner(alpha=0.2)(HEART[:60])
-    overview = why_undecided(model, HEART)
+    overview = why_undecided(model, complete := HEART[~np.isnan(HEART.X).any(axis=1)])
     assert "raise α and lower the least odds" in overview.by_cause.loc["few cases", "remedy"]
     bold = AdditiveLearner(alpha=1, odds=1)(HEART[:60])
-    assert bold.predict_set(HEART[overview.rows("cause", "few cases")]).determinate.all()
+    assert bold.predict_set(complete[overview.rows("cause", "few cases")]).determinate.all()
+
+
+@pytest.mark.unfamiliar_rows
+@pytest.mark.parametrize(
+    "learner", [AdditiveLearner(alpha=0.3), DecisionLearner(AdditiveLearner())]
+)
+def test_more_rows_decide_the_thin_rows_and_close_calls_are_not_told_to_add_any(learner):
+    data, _ = additive_truth(np.random.default_rng(1), 12_000, 2)
+    causes = learner(data[:300]).explain_all(new := data[10_000:])["cause"]
+    is_decided = learner(data[:10_000]).predict_set(new).determinate
+    assert (causes == "balanced").sum() > 300
+    if isinstance(learner, AdditiveLearner):
+        assert is_decided[causes == "few cases"].mean() > 0.65
+        assert is_decided[causes == "balanced"].mean() < 0.5
+    else:
+        assert (causes == "few cases").sum() < 0.05 * (causes != "decided").sum()
 
 
 def test_what_if_gives_the_interval():

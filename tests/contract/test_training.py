@@ -121,6 +121,8 @@ def test_tables_that_cannot_be_learned_from(make):
 def test_parameters_out_of_range_are_refused(make):
     for parameter in make().PARAMETERS:
         name, bad = parameter.name, ["no such choice", 3]
+        if name == "trusted_gaps":  # any text may name a column
+            bad = [3, {"age": 1}]
         if isinstance(parameter, NumberParameter):
             least = parameter.least if parameter.excludes_least else parameter.least - 0.01
             bad = [least, parameter.most * 1.01, np.inf, np.nan, "1", True]

@@ -1,6 +1,7 @@
 """A row with blanks, or with a number such as >20, holds the sets of all its fillings."""
 
 import pickle
+import re
 from functools import cache
 from itertools import product
 
@@ -26,12 +27,16 @@ from orangecontrib.credal import (
     TANLearner,
     Utility,
     check_batch,
+    make_worklist,
     mark_non_mar,
     predict_set,
+    single_changes,
+    what_if,
 )
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.decisions.sets import Span, top_class
 from orangecontrib.credal.deciding.rules.rule import Forecast
+from tests.additive.tables import drawn, risks
 from tests.core.problems import seeds
 from tests.monitoring.tables import quietly, with_cells
 from tests.shared import SHARED, needs_shared
@@ -186,7 +191,11 @@ def test_the_reason_names_the_blank_its_range_and_what_to_measure(base):
     lower, upper = model.probability_bounds(batch)
     assert (upper - lower).min() > 0.5
     kept = model.explain_all(blanked(with_cells(rows, "dose", 3), "smoker"))
-    assert kept["sentence"].str.endswith("probable, which leaves the answer as it is.").all()
+    assert (
+        kept["sentence"]
+        .str.contains("'smoker' blank, 'a' (?:stays|may .* leaves the answer as it is)")
+        .all()
+    )
 
 
 @pytest.mark.parametrize(
@@ -258,3 +267,47 @@ def test_no_defaulter_is_missed_for_a_blank_balance():
     new = blanked(data[1::2], "balance")
     assert model.assessment.guaranteed
     assert model.predict_set(new).holds_true_class(new).all()
+
+
+@needs_shared
+def test_a_pending_test_does_not_decide_a_death():
+    """Where a lab value is blank in pbcseq, the patient mostly died, which is class 2."""
+    data = Table(str(SHARED / "data" / "pbcseq.tab"))
+    is_blank, died = (
+        np.isnan(data.get_column("alk.phos")),
+        2,
+    )
+    model = quietly(AdditiveLearner(), data[~is_blank | (died == data.Y)])
+    well = data[model(data, model.Probs)[:, died] < 0.02]
+    pending = blanked(well, "alk.phos")
+    assert (model(pending) == died).any(), "the blank's own points say so"
+    assert "2" not in set(model.predict_set(pending).texts())
+    assert model.blanks(pending).loc["alk.phos", "speaks_for"] == "2"
+
+
+@pytest.mark.parametrize("base", ["additive", "NCC"])
+def test_what_if_keeps_a_one_sided_number_until_it_is_changed(base):
+    model, row = rule_over(base, 2), as_text(with_cells(patients(1, 2), "lab", 0), "dose", ">2")
+    assert "'dose' anywhere above 2" in what_if(model, row, {"lab": 2}).after.sentence
+    assert "'dose' blank" in what_if(model, row, {"dose": None}).after.sentence
+    changes = single_changes(model, row)
+    assert "dose" in set(changes["feature"])
+    for change in changes.itertuples():
+        assert what_if(model, row, {change.feature: change.value}).after.classes == change.classes
+
+
+def test_the_worklist_shows_the_risk_as_a_range():
+    rows = with_cells(with_cells(patients(9, 2), "lab", 0.5), "dose", np.nan, 4)
+    worklist = make_worklist(rule_over("additive", 2), rows)
+    assert re.fullmatch(r"\d+\.\d% to [89]\d\.\d%", worklist.undecided.loc[4, "Risk range"])
+    assert worklist.undecided.loc[4, "What to measure"] == "dose"
+    assert set(worklist.decided["Risk range"]) == {""}
+
+
+@pytest.mark.parametrize("value", [99.9, 5.7])
+def test_a_special_value_and_a_jump_are_found_in_four_byte_floats(value):
+    rng = np.random.default_rng(0)
+    x = np.r_[np.full(300, 99.9), rng.integers(0, 120, 3000) / 10]
+    model = AdditiveLearner()(drawn(x, np.select([x == 99.9, x >= 5.7], [0.1, 0.9], 0.1), rng))
+    assert risks(model, [np.float32(value)]) == pytest.approx(risks(model, [value]), abs=1e-6)
+    assert abs(risks(model, [value])[0] - risks(model, [5.6 if value < 9 else 11])[0]) > 0.5

@@ -120,7 +120,9 @@ def test_a_rule_only_adds_doubt_so_marks_still_hold(rule):
     model, marked = MODEL.with_rule(rule), mark_non_mar(gappy)
     sets, of_base = model.predict_set(marked), model.base.predict_set(marked)
     assert (sets.mask >= of_base.mask).all()
-    assert sets.determinate.sum() < model.predict_set(gappy).determinate.sum()
+    unmarked = mark_non_mar(gappy, training=False, test=False)
+    assert (sets.mask >= model.predict_set(unmarked).mask).all()
+    assert sets.determinate.sum() < model.predict_set(HEART).determinate.sum()
 
 
 @pytest.mark.parametrize("base", [NCCLearner(), LNCCLearner(), NaiveBayesLearner()], ids=str)
@@ -282,7 +284,7 @@ def test_a_base_that_balanced_its_classes_is_calibrated_back():
 def test_costs_never_doubt_where_doubt_is_dearer():
     model = MODEL.with_rule(Costs({}, undecided=10))
     assert not model.base.predict_set(HEART).determinate.all()
-    assert model.predict_set(HEART).determinate.all()
+    assert model.predict_set(HEART[~np.isnan(HEART.X).any(axis=1)]).determinate.all()
     assert model.assessment.cost == pytest.approx(model.assessment.cost_if_forced, abs=0.01)
 
 

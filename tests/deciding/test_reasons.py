@@ -41,16 +41,17 @@ MILD_COSTS = Costs({"1": {"0": 3}}, 0.4)
 
 @pytest.mark.parametrize("base", [ScorecardLearner(), NCCLearner(), TANLearner()], ids=str)
 @pytest.mark.unfamiliar_rows
-def test_measuring_decides_most_rows_that_are_told_to_and_few_others(base):
+def test_measuring_decides_most_rows_that_are_told_to_and_under_half_of_the_others(base):
     fitted, told, others = DecisionLearner(base)(TRAIN), [], []
     for rule in (ErrorLimit(0.15), MILD_COSTS):
         model = fitted.with_rule(rule)
         reasons, once_measured = model.explain_all(BLANK, details=True), model.predict_set(TEST)
-        told += once_measured.determinate[reasons["cause"] == "row gaps"].tolist()
-        others += once_measured.determinate[reasons["cause"] == "rule"].tolist()
+        is_told = reasons["sentence"].str.contains("measuring")
+        told += once_measured.determinate[is_told].tolist()
+        others += once_measured.determinate[~is_told & (reasons["cause"] != "decided")].tolist()
         assert set().union(*reasons.query("cause == 'row gaps'")["cause_features"]) == set(BLANKED)
     assert min(len(told), len(others)) > 20
-    assert np.mean(others) < 0.4 < 0.5 < np.mean(told)
+    assert np.mean(others) < 0.5 < 0.8 < np.mean(told)
 
 
 @pytest.mark.parametrize("rule", RULES, ids=repr)
@@ -61,24 +62,25 @@ def test_the_other_remedies_decide_their_rows(rule):
     relaxed = Costs(rule.costs, undecided=10) if isinstance(rule, Costs) else Utility(0.5)
     relaxed = MissLimit(0.4) if isinstance(rule, MissLimit) else relaxed
     to_relax = (reasons["cause"] == "rule") & ~reasons["sentence"].str.contains("NCC itself")
+    to_relax &= ~np.isnan(GAPPY.X).any(axis=1)  # a row's blanks may keep it open besides
     assert to_relax.any()
     assert model.with_rule(relaxed).predict_set(GAPPY).determinate[to_relax].all()
-    to_clear = model.explain_all(mark_non_mar(BLANK))["sentence"].str.contains("missing at random")
-    assert to_clear.any()
-    assert model.predict_set(BLANK).determinate[to_clear].all()
+    # These blanks hide any value with or without a mark, so clearing it is no cure.
+    assert not model.explain_all(mark_non_mar(BLANK))["sentence"].str.contains("at random").any()
 
 
 def test_under_costs_no_row_is_balanced_and_thin_rows_need_less_caution():
     model = OVER_NCC.with_rule(MILD_COSTS)
-    reasons, bold = model.explain_all(HEART), pickle.loads(pickle.dumps(model))
+    rows = HEART[~np.isnan(HEART.X).any(axis=1)]
+    reasons, bold = model.explain_all(rows), pickle.loads(pickle.dumps(model))
     assert (
         {"rule", "few cases"}
         <= set(reasons["cause"])
         <= {"rule", "few cases", "decided", "row gaps"}
     )
     bold.base.params["epsilon"] = 1  # the same probabilities, with no range around them
-    assert bold.predict_set(HEART).determinate[reasons["cause"] == "few cases"].all()
-    assert not bold.predict_set(HEART).determinate[reasons["cause"] == "rule"].any()
+    assert bold.predict_set(rows).determinate[reasons["cause"] == "few cases"].all()
+    assert not bold.predict_set(rows).determinate[reasons["cause"] == "rule"].any()
 
 
 @pytest.mark.filterwarnings("ignore:The aim")

@@ -25,7 +25,7 @@ from orangecontrib.credal import (
     Utility,
     check_batch,
 )
-from tests.oracles.monitoring import is_unfamiliar
+from tests.oracles.monitoring import familiar_range, is_unfamiliar
 from tests.tables import changed
 from tests.test_saved import FOLDER, SECOND
 
@@ -54,8 +54,14 @@ def test_against_the_definition(seed, scale, is_sparse):
     low, high = model.training_profile.low[:3], model.training_profile.high[:3]
     least, most = np.nanmin(seen[:, :3], axis=0), np.nanmax(seen[:, :3], axis=0)
     assert np.all((low <= least) & (high >= most) & (high - low < 1.25 * (most - least)))
-    ranges = {**dict(enumerate(zip(low, high, strict=True))), 3: None}
-    expected = np.array([is_unfamiliar(row, ranges) for row in X])
+    ends = np.array([model.training_profile.least, model.training_profile.most]).T[:3]
+    for j, (first, last) in enumerate(ends):  # they are rounded outward
+        inner = familiar_range(seen[~np.isnan(seen[:, j]), j], low[j], high[j])
+        margins = np.array([inner[0] - first, last - inner[1]]) / (high[j] - low[j])
+        assert ((margins > -1e-9) & (margins < 0.11)).all()
+    ranges = {**dict(enumerate(map(tuple, ends))), 3: None}
+    seldom_blank = np.flatnonzero(np.isnan(seen).sum(axis=0) < 5)
+    expected = np.array([is_unfamiliar(row, ranges, seldom_blank) for row in X])
     assert quietly(check_batch, model, batch).unfamiliar.tolist() == expected.tolist()
     assert quietly(model.predict_set, batch).mask[expected].all()
 
@@ -93,13 +99,74 @@ def test_plain_learners_keep_their_answers_and_warn(kind):
 
 def test_a_code_a_blank_row_and_an_infinity():
     model, X = DecisionLearner(LogisticRegressionLearner())(IRIS), IRIS.X[:4].copy()
-    X[0, 1], X[1], X[2, 1:] = -999, np.nan, np.nan
+    X[0, 1], X[1], X[2, 1] = -999, np.nan, np.nan
     assert quietly(check_batch, model, changed(IRIS[:4], X=X)).problems().to_dict() == {
         0: "sepal width is -999; training had 2 to 4.4",
         1: "every feature that the model uses is blank",
+        2: "sepal width is not known, and the model cannot try all that it may be",
     }
     endless = with_cells(IRIS[:1], "petal width", np.inf)
     assert check_batch(NCCLearner()(IRIS), endless).unfamiliar.all()
+
+
+def loans(n_rows=600):
+    """'last default' has a code for never, and 'stage' runs from 1 to 4."""
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.uniform(26, 70, n_rows), rng.integers(1, 5, n_rows), rng.exponential(900, n_rows)]
+    X[::3, 2], X[1, 0] = 99999999, 85
+    y = (X[:, 0] - 48) / 12 + X[:, 1] - 2.5 - 3 * (X[:, 2] > 1e7) + rng.normal(size=n_rows) > 0
+    features = map(ContinuousVariable, ["age", "stage", "last default", "unused"])
+    domain = Domain(list(features), DiscreteVariable("y", "01"))
+    return Table.from_numpy(domain, np.c_[X, np.ones(n_rows)], 1.0 * y)
+
+
+LOANS = loans()
+CODED = AdditiveLearner(special={"last default": [99999999]})
+
+
+@pytest.mark.parametrize("learner", [CODED, DecisionLearner(CODED, folds=2)], ids=["alone", "rule"])
+def test_impossible_values_are_unfamiliar_and_a_special_value_stretches_no_range(learner):
+    model = reloaded(learner(LOANS))
+    assert not check_batch(model, LOANS).unfamiliar.any()
+    for name, familiar, far in (
+        ("age", [20, 100], [3, 130]),
+        ("stage", [1, 2.5, 4], [0, 5]),
+        ("last default", [0, 99999999, np.float32(99999999)], [-1, 9999999, 2e8]),
+    ):
+        rows = with_cells(LOANS[: len(familiar + far)], name, familiar + far)
+        assert check_batch(model, rows).unfamiliar.tolist() == [x in far for x in familiar + far]
+
+
+def test_the_user_s_ranges_and_required_features_hold_in_folds_and_after_loading():
+    options = {"required": ["unused", "stage"], "ranges": {"age": (30, None), "unused": (0, 2)}}
+    model = reloaded(quietly(DecisionLearner(CODED, folds=2, **options), LOANS))
+    X = np.tile([50.0, 4, 10, 1], (6, 1))
+    X[1, 0], X[2, 0], X[3, 3], X[4, 3], X[5, 1] = 500, 29, 3, np.nan, np.nan
+    rows = changed(LOANS[:6], X=X)
+    assert quietly(check_batch, model, rows).problems().to_dict() == {
+        2: "age is 29; it must be at least 30",
+        3: "unused is 3; it must be 0 to 2",
+        4: "unused is blank, and is required",
+        5: "stage is blank, and is required",
+    }
+    assert quietly(model.predict_set, rows).determinate.tolist() == [True] * 2 + [False] * 4
+    assert quietly(model.explain_all, rows)["measure_next"][5] == "stage"
+    assert model.assessment.decided <= (LOANS.X[:, 0] >= 30).sum() - 20
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"required": ["agee"]}, "required names 'agee'"),
+        ({"ranges": {"age": (90, 18)}}, "Swap the two ends"),
+        ({"ranges": {"age": 18}}, "must be two numbers"),
+        ({"ranges": {"thal": (0, 1)}}, "'thal' is categorical"),
+        ({"required": "age", "doubt_unfamiliar": False}, "need doubt_unfamiliar=True"),
+    ],
+)
+def test_bad_demands_are_refused(options, message):
+    with pytest.raises(ValueError, match=message):
+        DecisionLearner(NCCLearner(), **options)(TRAIN)
 
 
 def test_a_feature_that_is_not_used_does_not_count():

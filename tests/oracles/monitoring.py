@@ -6,12 +6,21 @@ from math import comb, isnan, log
 from scipy.stats import chi2_contingency
 
 
-def is_unfamiliar(row, ranges):
-    """`ranges` has the (low, high) of each feature that is used, or None for a category."""
-    if all(isnan(row[j]) for j in ranges):
+def familiar_range(numbers, low, high):
+    """`low` and `high` are the training range as it is shown. Scales are not covered."""
+    mean = sum(numbers) / len(numbers)
+    least, most = low - 0.75 * (mean - low), high + 0.75 * (high - mean)
+    return (max(least, 0) if low >= 0 else least), most
+
+
+def is_unfamiliar(row, ranges, seldom_blank):
+    """`ranges` has the familiar (least, most) of each feature that is used, or None for a category.
+
+    The model cannot try the values of a number.
+    """
+    if all(isnan(row[j]) for j in ranges) or any(isnan(row[j]) and ranges[j] for j in seldom_blank):
         return True
-    spans = ((row[j], *span) for j, span in ranges.items() if span)
-    return any(x < low - (high - low) / 2 or x > high + (high - low) / 2 for x, low, high in spans)
+    return any(row[j] < ends[0] or row[j] > ends[1] for j, ends in ranges.items() if ends)
 
 
 def shift(before, now):

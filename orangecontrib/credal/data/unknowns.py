@@ -17,7 +17,9 @@ from .encoding import is_marked_for_test
 from .marks import Mark, mark_of, with_marks
 from .matching.planner import Plan
 from .matching.reader import Reader
+from .matching.sameness import Sameness
 from .matching.sources import is_imputed
+from .matching.steps import Read
 from .profile import Profile
 from .recipes import lineage
 from .tables import with_only
@@ -29,11 +31,9 @@ MOST_FILLINGS = 1024
 _BLOCK_CELLS = 1_000_000
 
 
-def unknown_text(name: str, limit: float, is_above: bool) -> str:
-    """Return "'age' blank" or "'bili' anywhere above 20"."""
-    return f"'{name}' " + (
-        "blank" if np.isnan(limit) else f"anywhere {limit_text(limit, is_above)}"
-    )
+def unknown_text(limit: float, is_above: bool) -> str:
+    """Return "blank" or "anywhere above 20"."""
+    return "blank" if np.isnan(limit) else f"anywhere {limit_text(limit, is_above)}"
 
 
 class Unknown(NamedTuple):
@@ -146,7 +146,11 @@ class Unknowns:
 
     def _typical(self, unknown: Unknown) -> Floats:
         j = self._in_profile(unknown)
-        cells = np.zeros(0) if self.profile is None or j is None else self.profile.typical(j)
+        if self.profile is None or j is None:
+            return np.zeros(0)
+        if not Sameness()(self.profile.domain[j], self.columns[unknown.place]):
+            return np.zeros(0)
+        cells = self.profile.typical(j)
         return cells if np.isfinite(cells).all() else np.zeros(0)
 
     def name(self, unknown: Unknown) -> str:
@@ -205,7 +209,7 @@ class Unknowns:
         for unknown in self.each:
             name, limits = self.name(unknown), limits_of(unknown.ends)
             for row in np.flatnonzero(unknown.is_open).tolist():
-                texts[row][name] = unknown_text(name, limits[row], np.isinf(unknown.ends[1, row]))
+                texts[row][name] = unknown_text(limits[row], np.isinf(unknown.ends[1, row]))
         return texts
 
     def fillings(self, rows: Ints, progress: Progress) -> Iterator[tuple[Ints, Floats]]:
@@ -284,7 +288,7 @@ class Unknowns:
 def may_have_limits(table: Table, original: Domain) -> bool:
     """A quick test: a number such as >20 needs a column of text that was none in training."""
     domain = table.domain
-    if domain.attributes == original.attributes:
+    if list(map(id, domain.attributes)) == list(map(id, original.attributes)):
         return False
     texts = (v for v in domain.attributes + domain.metas if not v.is_continuous)
     return any(v.name not in original or original[v.name].is_continuous for v in texts)
@@ -294,21 +298,24 @@ def _readable(
     columns: Sequence[Variable], inputs: Sequence[Variable], plan: Plan
 ) -> list[Variable]:
     """A table may hold the model's own features in place of the columns behind them."""
-    lacking = {column.name for column in columns if not plan.step(column).found}
-    if not lacking:
-        return list(columns)
-    held = [v for v in inputs if plan.holds(v) and any(x.name in lacking for x in lineage(v))]
+    originals = set(map(id, columns))
+    derived = (v for v in inputs if v.compute_value is not None and id(v) not in originals)
+    held = [v for v in derived if isinstance(plan.step(v), Read)]
     replaced = {source.name for v in held for source in lineage(v)}
     return [column for column in columns if column.name not in replaced] + held
 
 
 def _cuts(inputs: Sequence[Variable], columns: Sequence[Variable]) -> dict[str, set[float] | None]:
     """Return each column's cuts, or None if some feature sees more of it than its interval."""
-    by_name = {column.name: column for column in columns}
+    by_name, same = {column.name: column for column in columns}, Sameness()
+
+    def is_column(variable: Variable) -> bool:
+        return variable.name in by_name and same(by_name[variable.name], variable)
+
     cuts: dict[str, set[float] | None] = {}
     for feature in inputs:
-        steps = [step for step in lineage(feature) if not is_imputed(step) or step in columns]
-        end = next((n for n, v in enumerate(steps) if by_name.get(v.name) == v), None)
+        steps = [step for step in lineage(feature) if not is_imputed(step) or is_column(step)]
+        end = next((n for n, v in enumerate(steps) if is_column(v)), None)
         if end is None:  # it is made from several columns, and does not tell which
             return {}
         name, recipe = steps[end].name, steps[end - 1].compute_value if end else None

@@ -128,23 +128,25 @@ class DecisionLearner(SetLearner):
     def describe_settings(self) -> list[tuple[str, str]]:
         self._check()
         held_out = [] if self.holdout is None else [(HOLDOUT.label, as_percent(self.holdout))]
-        ranges = (
-            f"{name} {range_text(ContinuousVariable(name), *ends)}"
-            for name, ends in checked_ranges(self.ranges).items()
-        )
-        columns = (
-            *(("Group", self.group), ("Time", self.time)),
-            ("Required", listed(column_names("required", self.required), 50)),
-            ("Allowed ranges", listed(ranges, 50)),
-        )
+        columns = ("Group", self.group), ("Time", self.time)
         return [
             ("Aim", str(self.rule)),
             *held_out,
             *((label, name) for label, name in columns if name),
+            *self.describe_demands(),
             *([] if self.doubt_unfamiliar else [("Unfamiliar rows", "Answered like any other")]),
             ("Base", self.base.name),
             *settings_of(self.base),
         ]
+
+    def describe_demands(self) -> list[tuple[str, str]]:
+        """Return `required` and `ranges` as a report shows them."""
+        ranges = checked_ranges(self.ranges).items()
+        lists = {
+            "Required": column_names("required", self.required),
+            "Allowed": [f"{x} {range_text(ContinuousVariable(x), *ends)}" for x, ends in ranges],
+        }
+        return [(label, listed(items, 50)) for label, items in lists.items() if items]
 
     def incompatibility_reason(self, domain: Domain) -> str | None:
         return super().incompatibility_reason(domain) or self.base.incompatibility_reason(domain)

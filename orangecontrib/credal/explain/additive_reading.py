@@ -79,7 +79,7 @@ class AdditiveReading(OpenReading):
             name, (doubts,) = self._named.features[j].name, self._rows.doubts([j]).T
             (cells,) = dense_columns(self._rows.cells, [j]).T
             for row in np.flatnonzero(doubts).tolist():
-                texts[row][name] = unknown_text(name, cells[row], doubts[row] == Doubt.ABOVE)
+                texts[row][name] = unknown_text(cells[row], doubts[row] == Doubt.ABOVE)
         return texts
 
     def trusting(self) -> "AdditiveReading":

@@ -1,13 +1,13 @@
 """One row with cells that can be changed, in the columns and units of the user's table."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from Orange.base import Model
-from Orange.data import Domain, Table, Variable
+from Orange.data import Domain, StringVariable, Table, Variable
 from Orange.preprocess.transformation import Indicator, Normalizer
 
 from ..base.reading import training_domain
@@ -18,7 +18,7 @@ from ..data.matching.reader import Reader
 from ..data.matching.steps import Gaps, Opaque, Read, Step, leaves
 from ..data.names import as_number, match_values
 from ..data.recipes import lineage
-from ..data.tables import copied, dense
+from ..data.tables import copied, dense, with_metas
 from ..data.typed import typed_number
 from ..data.words import quoted, text_of
 
@@ -43,10 +43,16 @@ class EditableRow:
         cells, domain = Cells(row), row.domain
         found = {v.name: (v, float(cells.numbers(v)[0])) for v in domain.attributes}
         reader = Reader(row, Plan(domain, training_domain(model)))
+        #: By name: the text of each cell such as >20, which stays until it is changed.
+        self.limits: dict[str, str] = {}
         for step in feature_steps(model, reader.plan):
             for leaf in leaves(step):
                 if not isinstance(leaf, Opaque) and (own := _editable(leaf, reader, cells)):
                     found[own[0].name] = own
+                    if leaf.own is not None and reader.one_sided(leaf.wanted) is not None:
+                        (cell,) = cells.raw(leaf.own)
+                        text = cell if leaf.own.is_string else leaf.own.str_val(cell)
+                        self.limits[own[0].name] = str(text)
         self.variables: list[Variable] = [variable for variable, _ in found.values()]
         self.cells = np.array([value for _, value in found.values()])
         self.places = {name: place for place, name in enumerate(found)}
@@ -72,7 +78,7 @@ class EditableRow:
 
     def text(self, name: str) -> str:
         place = self.place(name)
-        return text_of(self.variables[place], self.cells[place])
+        return self.limits.get(name) or text_of(self.variables[place], self.cells[place])
 
     def changed(self, changes: Mapping[str, Value]) -> Table:
         X = self.cells[None].copy()
@@ -83,7 +89,7 @@ class EditableRow:
         for place, cell in zip(places, cells, strict=True):
             self._set(X[0], place, cell)
         X[0, places] = cells
-        return copied(self.table, self.table.domain, X=X)
+        return self.with_rows(X, changed=changes)
 
     def each_changed(self, places: Sequence[int], cells: Sequence[float]) -> Table:
         """Return a copy of the row per change."""
@@ -92,8 +98,24 @@ class EditableRow:
             self._set(row, place, cell)
         return self.with_rows(X)
 
-    def with_rows(self, X: Floats) -> Table:
-        return copied(self.table[np.zeros(len(X), dtype=int)], self.table.domain, X=X)
+    def with_rows(self, X: Floats, changed: Collection[str] = ()) -> Table:
+        """A column with a cell such as >20 becomes text again, unless it is among the `changed`."""
+        rows = copied(self.table[np.zeros(len(X), dtype=int)], self.table.domain, X=X)
+        kept = {
+            self.places[name]: text for name, text in self.limits.items() if name not in changed
+        }
+        if not kept:
+            return rows
+        others = [place for place in range(len(self.variables)) if place not in kept]
+        domain = Domain(
+            [self.variables[place] for place in others], rows.domain.class_vars, rows.domain.metas
+        )
+        texts = [
+            (StringVariable(self.variables[place].name), np.where(np.isnan(x), text, x.astype(str)))
+            for place, text in kept.items()
+            for x in [X[:, place]]
+        ]
+        return with_metas(copied(rows, domain, X=X[:, others]), texts)
 
     def _set(self, row: Floats, place: int, cell: float) -> None:
         """A one-hot column takes the others of its feature along: off, or blank."""

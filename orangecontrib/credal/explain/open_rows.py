@@ -15,9 +15,11 @@ from ..base.reading import Reading, own_sets
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.reasons.diagnosis import ranked
-from ..data.words import estimated, listed
+from ..data.words import estimated, quoted
 
 Explained: TypeAlias = tuple[Reason, list[Measurement]]
+#: Blanks that move no probability by more than this are not what makes a call close.
+_SLIGHT = 0.1
 
 
 def unwitnessed(
@@ -78,12 +80,14 @@ class OpenReading(Reading):
         tried = np.flatnonzero((sizes > 1) & measures)
         tries = self.take(tried).gap_trials(own_sets, part_of(progress, 0.3, 1))
         trials, classes = dict(zip(tried.tolist(), tries, strict=True)), self.model.domain.class_var
-        explained = []
+        is_wide = (span.most - span.least).max(axis=1) > _SLIGHT
+        explained, may_turn = [], is_wide & (span.may_lead().sum(axis=1) > 1)
         for row, (order, unknown) in enumerate(zip(self._ranking(), self.unknowns(), strict=True)):
             blame, to_measure = trials.get(row, GapTrial(None, []))
             names = [classes.values[c] for c in order[: sizes[row]]]
             reason = blame or as_they_stand[row]
-            if reason.cause == "decided" and names[1:]:
+            # Where the blanks may turn the leader, no cure works without measuring them.
+            if names[1:] and not blame and (reason.cause == "decided" or may_turn[row]):
                 sentence = "Undecided because of gaps in this row."
                 reason = Reason("row gaps", sentence, "", cause_features=tuple(unknown))
             ends = span.least[row, order[0]], span.most[row, order[0]]
@@ -117,6 +121,12 @@ class OpenReading(Reading):
 
 def _range_sentence(unknown: Mapping[str, str], names: list[str], ends: tuple[Floats, ...]) -> str:
     low, high = (estimated(float(end), 0) for end in ends)
-    chance = f"stays {low}" if low == high else f"may be {low} to {high}"
+    states = (
+        f"{quoted((name for name in unknown if unknown[name] == state), 4)} {state}"
+        for state in dict.fromkeys(unknown.values())
+    )
+    start = f"With {' and '.join(states)}, '{names[0]}'"
+    if low == high:
+        return f"{start} stays {low} probable."
     effect = "" if names[1:] else ", which leaves the answer as it is"
-    return f"With {listed(unknown.values(), 4)}, '{names[0]}' {chance} probable{effect}."
+    return f"{start} may be {low} to {high} probable{effect}."

@@ -1,24 +1,24 @@
 """Allows for blanks and numbers such as >20 in any classifier, by trying every filling."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.explanation import Explanation, GapTrial, Measurement
+from ..base.explanation import Explanation, GapTrial
 from ..base.factors import Weights
 from ..base.model import read
 from ..base.reading import Decide, Guesses, Reading, inputs_of, profile_of, training_domain
 from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
-from ..core.common.progress import Progress, no_progress, nth_part, part_of, pulse
+from ..core.common.progress import Progress, no_progress, part_of, pulse
 from ..core.decisions.sets import Span, top_class
-from ..core.reasons.outlook import DRAWS, Outlook, most_useful_first
+from ..core.reasons.outlook import DRAWS
 from ..data.notices import collect
 from ..data.profile import Profile
-from ..data.unknowns import StandIns, Unknown, Unknowns, may_have_limits
-from .gaps import gap_trials, measurement
+from ..data.unknowns import Unknowns, may_have_limits
 from .open_rows import Explained, OpenReading
+from .tried_gaps import try_unknowns
 
 
 def allowing_for_limits(reading: Reading) -> Reading:
@@ -78,7 +78,8 @@ class TriedReading(OpenReading):
         return self._plain.guesses
 
     def ranged(self) -> Collection[str]:
-        return [self._unknowns.name(x) for x in self._unknowns.each if x.values is not None]
+        tried = (x for x in self._unknowns.each if x.cuts is not None and x.is_one_sided.any())
+        return [self._unknowns.name(unknown) for unknown in tried]
 
     def untried(self) -> Mapping[str, Bools]:
         return self._unknowns.untried()
@@ -180,8 +181,16 @@ class TriedReading(OpenReading):
         trials = self._plain.take(closed).gap_trials(decide, part_of(progress, 0, 0.3))
         cells_each = DRAWS * len(self._unknowns.columns)
         for block, report in reported_blocks(len(opened), cells_each, part_of(progress, 0.3, 1)):
-            trials += _try_open(self, self._unknowns.take(opened[block]), decide, report)
+            unknowns, classes = self._unknowns.take(opened[block]), self.model.domain.class_var
+            trials += try_unknowns(partial(self._final, decide), unknowns, classes.values, report)
         return [trials[place] for place in np.argsort(np.append(closed, opened)).tolist()]
+
+    def _final(self, decide: Decide, rows: Unknowns, progress: Progress) -> tuple[Bools, Floats]:
+        """Return the final sets and the probabilities of rows that were made from these."""
+        reading = TriedReading._anew(self, rows)
+        sets, probabilities = reading.sets(progress)[0], reading.guesses.probabilities
+        bounds = partial(reading.bounds, pulse(progress, 1))
+        return decide(sets, probabilities, bounds, reading.span(no_progress)), probabilities
 
     def value_weights(self) -> Weights | None:
         return self._plain.value_weights()
@@ -202,57 +211,3 @@ def _quiet_reading(like: Reading, unknowns: Unknowns, owners: Ints, X: Floats) -
         reading = read(like.model, unknowns.as_table(owners, X))
         _ = reading.guesses
     return reading
-
-
-def _try_open(
-    like: Reading, unknowns: Unknowns, decide: Decide, progress: Progress
-) -> list[GapTrial]:
-    """Measure each unknown cell in turn, while the others stay in doubt, and then all of them."""
-
-    def sets_of(rows: Unknowns, report: Progress) -> Bools:
-        reading = TriedReading._anew(like, rows)
-        sets, probabilities = reading.sets(report)[0], reading.guesses.probabilities
-        return decide(
-            sets, probabilities, lambda: reading.bounds(pulse(report, 1)), reading.span(report)
-        )
-
-    tried = [(x, stand_ins) for x in unknowns.each if (stand_ins := unknowns.stand_ins(x))]
-    outlooks: list[list[Outlook]] = [[] for _ in range(len(unknowns.table))]
-    for number, (unknown, (values, _, chances)) in enumerate(tried):
-        owners, picks = np.nonzero(chances)
-        if not len(owners):
-            continue
-        report = nth_part(part_of(progress, 0, 0.7), number, len(tried))
-        sets = sets_of(unknowns.take(owners).filled_in([(unknown, values[picks])]), report)
-        rows, starts = np.unique(owners, return_index=True)
-        for row, by_value in zip(rows.tolist(), np.split(sets, starts[1:]), strict=True):
-            sizes, weights = by_value.sum(axis=1), chances[row][chances[row] > 0]
-            outlook = Outlook(number, by_value, float(weights @ (sizes == 1)), weights @ sizes)
-            outlooks[row].append(outlook)
-
-    def measured(row: int, outlook: Outlook) -> Measurement:
-        unknown, (_, labels, chances) = tried[outlook.feature]
-        possible = [labels[value] for value in np.flatnonzero(chances[row])]
-        classes = like.model.domain.class_var.values
-        return measurement(outlook, unknowns.name(unknown), possible, classes)
-
-    def chance_with_all(rows: list[int]) -> Floats:
-        if not rows:
-            return np.zeros(0)
-        drawn = [(unknown, _drawn(unknown, stand_ins, rows)) for unknown, stand_ins in tried]
-        filled = unknowns.take(np.repeat(rows, DRAWS)).filled_in(drawn)
-        is_decided = sets_of(filled, no_progress).sum(axis=1) == 1
-        return np.asarray(is_decided.reshape(-1, DRAWS).mean(axis=1))
-
-    measurements = [
-        [measured(row, outlook) for outlook in most_useful_first(of_row)]
-        for row, of_row in enumerate(outlooks)
-    ]
-    return gap_trials(measurements, {}, chance_with_all)
-
-
-def _drawn(unknown: Unknown, stand_ins: StandIns, rows: list[int]) -> Floats:
-    """Return values for each row's draws, by their chances; NaN where the row's cell is known."""
-    steps = (np.random.default_rng(unknown.place).permutation(DRAWS) + 0.5) / DRAWS
-    picks = (steps[:, None] > stand_ins.chances[rows].cumsum(axis=1)[:, None]).sum(axis=2)
-    return np.append(stand_ins.values, np.nan)[picks.ravel()]

@@ -18,7 +18,7 @@ from ..data.grouping import check_column, column_name
 from ..data.identifiers import naming_columns
 from ..data.notices import collect, notify
 from ..data.tables import as_table, with_metas
-from ..data.words import cell_text, counted, percent, quoted
+from ..data.words import cell_text, counted, estimated, percent, quoted
 from ..deciding.rules import Costs, MissLimit
 from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
@@ -163,7 +163,7 @@ def make_worklist(
         lines[~is_decided[lines.index]],
         decided.rename(columns={"Possible answers": "Answer"}),
         risk_of,
-        _about(model, table, batch, risk_of, int((~is_decided).sum())),
+        _about(model, table, batch, risk_of, int((~is_decided).sum()), "Risk range" in lines),
         tuple(warnings),
         pd.DataFrame(counts, pd.Index(sets.class_var.values, name="Class")).loc[list(classes)],
         table,
@@ -240,6 +240,7 @@ def _lines(
     columns = {
         "Possible answers": list(map(_answer, sets.labels())),
         f"Risk of {risk_of}": risks.astype(float),
+        **_risk_ranges(reading, risk_of),
         "Reason": list(map(_reason, why["sentence"], problems)),
         "Main factors": [_factors(*own) for own in sides],
         "What to measure": why["measure_next"],
@@ -247,6 +248,20 @@ def _lines(
         "Decision": "",
     }
     return pd.DataFrame(columns)
+
+
+def _risk_ranges(reading: Reading, risk_of: str) -> dict[str, list[str]]:
+    """Return a column with the range of each risk that blanks leave open, if there is any."""
+    if (span := reading.span(no_progress)) is None:
+        return {}
+    c = reading.model.domain.class_var.values.index(risk_of)
+    ends = zip(span.is_open, span.least[:, c].tolist(), span.most[:, c].tolist(), strict=True)
+    return {
+        "Risk range": [
+            f"{estimated(low)} to {estimated(high)}" if is_open else ""
+            for is_open, low, high in ends
+        ]
+    }
 
 
 def _answer(classes: tuple[str, ...]) -> str:
@@ -291,7 +306,7 @@ def _summary(n_undecided: int, n_rows: int, risk_of: str) -> str:
 
 
 def _about(
-    model: Model, table: Table, batch: BatchCheck, risk_of: str, n_undecided: int
+    model: Model, table: Table, batch: BatchCheck, risk_of: str, n_undecided: int, has_ranges: bool
 ) -> tuple[tuple[str, str], ...]:
     rule, assessment = getattr(model, "rule", ""), str(getattr(model, "assessment", ""))
     if assessment and batch.shifted_inputs:
@@ -311,6 +326,7 @@ def _about(
         "Promise": assessment or _NO_RULE,
         "Check of these rows": check,
         "Risk": f"The model's probability of '{risk_of}'. It is an estimate, and {calibrated}.",
+        "Risk range": "What the risk may be once the row's blanks are filled in." * has_ranges,
         "Main factors": "The row's own values that weigh most in the model, the strongest first. "
         "They describe the model, not causes in the world.",
     }

@@ -23,6 +23,7 @@ _MOST_VALUES = 3_000_000
 #: By title: the least and the greatest width in letters. Together they fill a landscape page.
 _WIDTHS = {
     "Possible answers": (12, 34),
+    "Risk range": (9, 16),
     "Reason": (20, 38),
     "Main factors": (14, 44),
     "What to measure": (11, 18),

@@ -1,19 +1,29 @@
 from typing import Any
 
+import pandas as pd
 from AnyQt.QtWidgets import QFormLayout, QLabel
+from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 
 from ..additive import AdditiveLearner
 from ..base.parameters import Parameter
 from ..base.wishes import CountParameter
+from ..core.common.progress import Progress
+from ..data.notices import collect
 from ..data.typed import whole_number
 from ..data.words import counted, listed
 from . import icon_path
 from .base.learner import OWLearner
+from .views.blanks import BlankList
 from .views.number_box import number_box
-from .views.text import tooltip
+from .views.text import plain_label, tooltip
 from .views.wishes import WishEditor, wishes_of
+
+_BLANKS = (
+    "A blank decides no row by itself, as the value may just not be in yet. Trust it only if it "
+    "will always mean the same, such as 'never had a loan'."
+)
 
 
 class OWAdditive(OWLearner):
@@ -21,7 +31,7 @@ class OWAdditive(OWLearner):
     description = "Adds up a curve of points per feature, and can be made short and monotone."
     icon = icon_path("Additive")
     priority = 10
-    keywords = "credal additive model, gam, ebm, scorecard, points, monotone, logistic, cautious"
+    keywords = "credal additive model, gam, ebm, scorecard, points, monotone, logistic, blanks"
 
     resizing_enabled = True
 
@@ -31,6 +41,7 @@ class OWAdditive(OWLearner):
     max_features = Setting(0)
     #: By name: a feature, the class that never falls with it or "", and its special values.
     wishes = Setting([], schema_only=True)
+    trusted_gaps = Setting([], schema_only=True)
 
     def __init__(self) -> None:
         self._DEFAULTS = self._DEFAULTS | {"max_features": 0}
@@ -59,6 +70,25 @@ class OWAdditive(OWLearner):
         box = gui.vBox(self.controlArea, "Numeric features")
         box.layout().addWidget(self.editor)
         self.controlArea.layout().setStretchFactor(box, 1)
+        self._blanks_box = gui.vBox(self.controlArea, "Blanks")
+        plain_label(self._blanks_box, _BLANKS)
+        self.blank_list = BlankList(self.trusted_gaps)
+        self.blank_list.changed.connect(self._trust_changed)
+        self._blanks_box.layout().addWidget(self.blank_list)
+        self.show_findings(None)
+
+    @staticmethod
+    def examine(model: Any, data: Table, progress: Progress) -> pd.DataFrame:
+        with collect():  # fitting has shown the same notices
+            return model.blanks(data, progress)
+
+    def show_findings(self, findings: pd.DataFrame | None) -> None:
+        self.blank_list.show_blanks(findings)
+        self._blanks_box.setVisible(bool(self.blank_list.topLevelItemCount()))
+
+    def _trust_changed(self) -> None:
+        self.trusted_gaps = list(self.blank_list.trusted)
+        self.settings_changed()
 
     def _wishes_changed(self) -> None:
         self.wishes = self.editor.wishes()
@@ -66,11 +96,12 @@ class OWAdditive(OWLearner):
 
     def handleNewSignals(self) -> None:
         self.editor.set_domain(None if self.data is None else self.data.domain)
+        self.show_findings(None)
         super().handleNewSignals()
 
     def learner_arguments(self) -> dict[str, Any]:
         own = super().learner_arguments() | {"max_features": self.max_features or None}
-        return own | wishes_of(self.wishes)
+        return own | wishes_of(self.wishes) | {"trusted_gaps": self.trusted_gaps}
 
     def describe_model(self) -> list[str]:
         lines, pairs = super().describe_model(), [" & ".join(pair) for pair in self.model.pairs]

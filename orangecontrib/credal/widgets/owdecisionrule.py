@@ -31,14 +31,16 @@ from .views.aim_controls import COSTS, MISS_LIMIT, AimControls
 from .views.class_table import ClassTable
 from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
+from .views.demands import DemandsDialog
 from .views.text import describe_data, plain_label, report_items, shortened, tooltip
 
 _DEFAULT_BASES = {"additive": AdditiveLearner, "scorecard": ScorecardLearner}
 _NO_DATA = "Connect Data to see what the aim buys, or use the Learner output as it is."
 _UNFAMILIAR_HELP = (
     "A row is unfamiliar if it has a number far outside the training range, a value that cannot "
-    "be read, or no values at all. Turn this off if a feature is a date, which always moves on."
+    "be read, no values at all, or blanks whose values the classifier cannot try."
 )
+_DEMANDS_HELP = "Say which features must not be blank, and which numbers are possible."
 _CAPTION = (
     "An undecided row gets a short list of classes instead of one answer, and should go to a "
     "person. Points on the dotted diagonal mean that the probabilities can be taken at their word."
@@ -139,6 +141,9 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     #: The classifier to use with no Learner connected: "additive" or "scorecard".
     default_base = Setting("additive", schema_only=True)
     doubt_unfamiliar = Setting(True, schema_only=True)
+    required = Setting([], schema_only=True)
+    #: By feature: the least and the greatest allowed number, or None.
+    ranges = Setting({}, schema_only=True)
     settings_version = 3
 
     graph_name = "plots"
@@ -169,12 +174,15 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.aims = AimControls(self, self.handleNewSignals)
         self.add_group_choice(self.handleNewSignals)
         gui.checkBox(
-            gui.vBox(self.controlArea, "New rows"),
+            new_rows := gui.vBox(self.controlArea, "New rows"),
             self,
             "doubt_unfamiliar",
             "Leave unfamiliar rows undecided",
             tooltip=tooltip(_UNFAMILIAR_HELP),
             callback=self.handleNewSignals,
+        )
+        self.demands_button = gui.button(
+            new_rows, self, "", self._edit_demands, tooltip=_DEMANDS_HELP, autoDefault=False
         )
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
         gui.rubber(self.controlArea)
@@ -225,8 +233,27 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.miss_limits = dict(self.class_table.limits)
         self.handleNewSignals()
 
+    def _edit_demands(self) -> None:
+        features = () if self.data is None else self.data.domain.attributes
+        profile = self._fit.model and self._fit.model.training_profile
+        dialog = DemandsDialog(self, features, profile, self.required, self.ranges)
+        if dialog.exec():
+            self.required, self.ranges = dialog.required, dialog.ranges
+            self.handleNewSignals()
+        dialog.deleteLater()
+
+    @property
+    def _checks(self) -> dict[str, Any]:
+        demands = {"required": self.required, "ranges": self.ranges}
+        return {"doubt_unfamiliar": self.doubt_unfamiliar} | (
+            demands if self.doubt_unfamiliar else {}
+        )
+
     def handleNewSignals(self) -> None:
         self.stop_job()
+        count = f" ({n})" if (n := len({*self.required, *self.ranges})) else ""
+        self.demands_button.setText(f"Required and Allowed Values{count}…")
+        self.demands_button.setEnabled(self.doubt_unfamiliar)
         unused = self.cost_editor.unused_classes if self.aims.aim == COSTS else []
         self.Warning.unused_costs(quoted(unused), shown=bool(unused))
         unused = [name for name in self.miss_limits if name not in self.class_table.used_limits]
@@ -237,7 +264,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self._update_learner()
         self._show(None)
         if self.learner is not None and self.data is not None:
-            settings = self.learner.holdout, self.grouping, self.doubt_unfamiliar
+            settings = self.learner.holdout, self.grouping, self._checks
             if self._fit.settings != settings:
                 self._fit = _Fit(settings)
             target = self.data if self.test_data is None else self.test_data
@@ -251,7 +278,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         try:
             rule = self.aims.rule(self.cost_editor.rule, self.class_table.used_limits)
             base = _DEFAULT_BASES[self.default_base]() if self.base is None else self.base
-            options = {**self.grouping, "doubt_unfamiliar": self.doubt_unfamiliar}
+            options = {**self.grouping, **self._checks}
             learner = DecisionLearner(base, rule, self.aims.holdout(), **options)
         except ValueError as error:
             self.learner = None
@@ -312,6 +339,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
             ("Classifier", f"{base.name} ({settings})" if settings else base.name),
             *self.describe_grouping(),
             ("Unfamiliar rows", "Left undecided" if self.doubt_unfamiliar else "Answered"),
+            *self.learner.describe_demands(),
         ]
         report_items(self, "", [*describe_data(self.data), *items])
         if self.aims.aim == COSTS and (matrix := self.cost_editor.html()):

@@ -54,7 +54,8 @@ def _summed(X: Matrix, units: Units, low: Floats, high: Floats) -> tuple[Floats,
     """Return each column's mean, its rows at each end, and its rows that are not whole."""
     sums = np.zeros((5, X.shape[1]))
     # The ends are rounded outward, by less than this.
-    slack = np.where(high - low < 100, 0, (high - low) / 10) + 1e-6
+    noise = 1e-6 * np.minimum(high - low, 1)
+    slack = np.where(high - low < 100, 0, (high - low) / 10) + noise
     for columns, cells, weights in weighted_cells(X, np.full(X.shape[0], 1.0)):
         values = cells * units.scale[columns] + units.shift[columns]
         weights = np.where(is_finite := np.isfinite(values), weights, 0)
@@ -64,7 +65,7 @@ def _summed(X: Matrix, units: Units, low: Floats, high: Floats) -> tuple[Floats,
             values / X.shape[0],
             values <= (low + slack)[columns],
             values >= (high - slack)[columns],
-            np.abs(values - values.round()) > 1e-6,
+            np.abs(values - values.round()) > noise[columns],
         )
         for total, term in zip(sums, terms, strict=True):
             part = weights * term

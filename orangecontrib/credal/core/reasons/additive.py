@@ -17,6 +17,8 @@ from .outlook import DRAWS, Outlook, drawn_classes, drawn_values, most_useful_fi
 
 #: Gives rows their sets, as rows × classes.
 SetsOf: TypeAlias = Callable[[Rows, Progress], Bools]
+#: A category with fewer training rows keeps points near 0, whatever it truly says.
+_RARE_ROWS = 5
 
 
 class StandIns(NamedTuple):
@@ -123,15 +125,21 @@ def favouring(classifier: AdditiveClassifier, rows: Rows, c: int) -> Rows:
 def balanced_or_thin(
     classifier: AdditiveClassifier, rows: Rows, sets: Bools, odds: float
 ) -> list[Diagnosis]:
-    """Evidence is thin where a clear lead is not sure enough. More rows decide no close call."""
-    scores = classifier.scores(rows.cells)
-    order, every = ranked(sets, scores), np.arange(len(rows))
-    leaders = order[:, 0]
-    is_thin = sets & (scores[every, leaders][:, None] - scores > np.log(odds) + TOLERANCE)
-    # While a close rival is left, ruling out a distant one decides nothing.
-    thin, rivals = np.flatnonzero(is_thin[every, order[:, 1]]), order[:, 1]
-    by_line = classifier.variances_by_line(rows.cells[thin], leaders[thin], rivals[thin])
-    blamed = dict(zip(thin.tolist(), by_line.round(9).argmax(axis=1).tolist(), strict=True))
+    """Evidence is thin where a clear lead is not sure enough, or where a value is very rare.
+
+    More rows decide no other close call.
+    """
+    scores, every = classifier.scores(rows.cells), np.arange(len(rows))
+    # While the closest rival is left, ruling out a distant one decides nothing.
+    leaders, rivals = ranked(sets, scores)[:, :2].T
+    is_thin = scores[every, leaders] - scores[every, rivals] > np.log(odds) + TOLERANCE
+    widest = classifier.variances_by_line(rows.cells, leaders, rivals).round(9).argmax(axis=1)
+    for place in np.unique(widest).tolist():
+        line, chosen = classifier.lines[place], np.flatnonzero(widest == place)
+        if len(line.axes) == 1 and line.axes[0].n_values:
+            seen = line_values(line, line.rows, rows.cells[chosen][:, list(line.features)])
+            is_thin[chosen] |= seen.sum(axis=1) < _RARE_ROWS
+    blamed = dict(zip(every[is_thin].tolist(), widest[is_thin].tolist(), strict=True))
     is_tiny = are_tiny(classifier.lines[0].rows)
     return [
         Diagnosis(

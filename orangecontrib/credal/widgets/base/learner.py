@@ -34,6 +34,8 @@ _QUICK_CELLS = 20_000
 class _Fitted(NamedTuple):
     model: Any
     predictions: Table | None
+    #: What the widget's `examine` gave.
+    findings: Any = None
 
 
 def _predictions(model: Any, data: Table, progress: Progress) -> Table:
@@ -41,12 +43,13 @@ def _predictions(model: Any, data: Table, progress: Progress) -> Table:
 
 
 def _fit_and_predict(
-    learner: Any, data: Table, target: Table | None, progress: Progress
+    learner: Any, examine: Any, data: Table, target: Table | None, progress: Progress
 ) -> _Fitted:
     model = learner(data, part_of(progress, 0, 0.5))
+    findings = examine(model, data, part_of(progress, 0.5, 0.55))
     if target is None:
-        return _Fitted(model, None)
-    return _Fitted(model, _predictions(model, target, part_of(progress, 0.5, 1)))
+        return _Fitted(model, None, findings)
+    return _Fitted(model, _predictions(model, target, part_of(progress, 0.55, 1)), findings)
 
 
 class OWLearner(CommonHabits, OWBaseLearner, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
@@ -190,8 +193,16 @@ class OWLearner(CommonHabits, OWBaseLearner, BackgroundMixin, openclass=True):  
         if self.check_data():
             target = self.data if self.predictions_wanted else None
             target = target if self.test_data is None else self.test_data
-            self.start_job(partial(_fit_and_predict, self.learner, self.data, target), self._show)
+            job = partial(_fit_and_predict, self.learner, self.examine, self.data, target)
+            self.start_job(job, self._show)
         self._describe()
+
+    @staticmethod
+    def examine(model: Any, data: Table, progress: Progress) -> Any:
+        """Work out, off the GUI thread, what `show_findings` shows of a new model."""
+
+    def show_findings(self, findings: Any) -> None:
+        """Called for each fitted model."""
 
     def learner_name_changed(self) -> None:
         # The name is also in the prediction columns, and a running fit has the old one.
@@ -201,6 +212,8 @@ class OWLearner(CommonHabits, OWBaseLearner, BackgroundMixin, openclass=True):  
         self.model = model = fitted.model
         empty = getattr(model, "empty_classes", ())
         self.Information.empty_classes(quoted(empty), shown=bool(empty))
+        if model is not None:
+            self.show_findings(fitted.findings)
         self._send_model()
         if model is None or self.test_data is not None:
             self.Outputs.predictions.send(fitted.predictions)

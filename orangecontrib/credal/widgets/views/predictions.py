@@ -21,7 +21,7 @@ from .columns import Column, number_column, text_column
 from .text import clipped
 
 _MARKS = {"✗": "The true class is not in this set.", "≈": "This set may hold an extra class."}
-RANGE_HELP = "A range shows what the caution and nonMAR gaps allow. It is no confidence interval."
+RANGE_HELP = "A range shows what the caution and the blanks allow. It is no confidence interval."
 INTERVAL_HELP = (
     "A range is the 95% interval for the row's true probability, and an estimate. "
     "A row is decided on a narrower range, which the model's α sets."

@@ -186,7 +186,7 @@ class WhatIfPane(QWidget):
             show_refusal(self, str(error))
             return
         changes = {**self.changes, name: value}
-        if np.array_equal(cell, editable.cells[place], equal_nan=True):
+        if name not in editable.limits and np.array_equal(cell, editable.cells[place], True):
             del changes[name]
         self._set_changes(changes)
 

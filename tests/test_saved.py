@@ -20,6 +20,9 @@ from orangecontrib.credal import (
     non_mar_marks,
     predict_set,
 )
+from orangecontrib.credal.base.model import read
+from orangecontrib.credal.core.common.progress import no_progress
+from orangecontrib.credal.prediction import prediction_of
 from orangecontrib.credal.tutorials.headless import run_workflow
 
 FOLDER = Path(__file__).parent / "saved" / "format-1"
@@ -37,6 +40,12 @@ def answers(model, data):
     return [predict_set(model, data).texts().tolist(), model(data, 1)[:, 1].round(8).tolist()]
 
 
+def assert_only_blanks_add_classes(found, saved, data):
+    """A rule and an additive model now doubt blanks, so a row that has one may gain classes."""
+    for now, then, has_blank in zip(found, saved, np.isnan(data.X).any(axis=1), strict=True):
+        assert set(now.split(" or ")) >= set(then.split(" or ")) if has_blank else now == then
+
+
 @pytest.mark.parametrize("name", ["marked.tab", "marked.arff"])
 def test_marks(name):
     assert non_mar_marks(Table(str(FOLDER / name))) == MARKS
@@ -47,9 +56,12 @@ def test_marks(name):
 def test_models(name):
     folder = FOLDER if name in MODELS else SECOND
     model = pickle.loads((folder / f"{name}.pkcls").read_bytes())
-    sets, probabilities = answers(model, Table(str(FOLDER / "marked.tab"))[:25])
+    sets, probabilities = answers(model, data := Table(str(FOLDER / "marked.tab"))[:25])
     expected = json.loads((folder / "answers.json").read_text())[name]
-    assert sets == expected[0]
+    if hasattr(model, "rule"):
+        assert_only_blanks_add_classes(sets, expected[0], data)
+    else:
+        assert sets == expected[0]
     assert probabilities == pytest.approx(expected[1], abs=1e-7)
 
 
@@ -112,14 +124,28 @@ EVERY_KIND = FOLDER.with_name("format-2-every-kind")
 
 
 @pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks", "ignore:Missing columns")
+@pytest.mark.unfamiliar_rows
 @pytest.mark.parametrize("path", sorted(EVERY_KIND.glob("*.pkcls")), ids=lambda path: path.stem)
 def test_a_model_of_every_kind_gives_all_its_answers_again(path):
+    """The table lacks seven columns. A rule now decides no such row, unless it takes its blanks as
+    they stand; and a rule with costs no longer leaves a row to a person who costs more.
+    """
     model, data = pickle.loads(path.read_bytes()), Table(str(FOLDER / "marked.tab"))
     expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
     for found in (model, pickle.loads(pickle.dumps(model))):
         sets = predict_set(found, data, bounds=True, robustness=True)
-        assert sets.texts().tolist() == expected["sets"]
-        assert str(getattr(found, "assessment", "")) == expected.get("assessment", "")
+        if hasattr(found, "rule"):
+            assert sets.mask.all()
+            sets = prediction_of(read(found, data).trusting(), True, True, False, no_progress)
+        assessment = str(getattr(found, "assessment", ""))
+        if path.stem == "dear_doubt":
+            assert sets.determinate.all()
+            assert all(x in then for x, then in zip(sets.texts(), expected["sets"], strict=True))
+            assert assessment.count("This rule now decides more rows") == 1
+            assert assessment.endswith(expected["assessment"])
+        else:
+            assert sets.texts().tolist() == expected["sets"]
+            assert assessment == expected.get("assessment", "")
         numbers = {
             "probabilities": found(data, found.Probs)[:, 1],
             "lower": sets.bounds[0][:, 1],
@@ -139,10 +165,12 @@ def test_an_additive_model_gives_all_its_answers_again(name):
     model = pickle.loads((ADDITIVE / f"{name}.pkcls").read_bytes())
     data = Table(str(ADDITIVE / "rows.tab"))
     expected = json.loads((ADDITIVE / "answers.json").read_text())[name]
-    assert model.predict_set(data).texts().tolist() == expected["sets"]
+    assert_only_blanks_add_classes(model.predict_set(data).texts(), expected["sets"], data)
     assert model(data, model.Probs) == pytest.approx(np.array(expected["probabilities"]), abs=1e-7)
-    interval = np.array(model.probability_interval(data))
-    assert interval == pytest.approx(np.array(expected["interval"]), abs=1e-7)
+    interval, saved = np.array(model.probability_interval(data)), np.array(expected["interval"])
+    is_whole = ~np.isnan(data.X).any(axis=1)
+    assert interval[:, is_whole] == pytest.approx(saved[:, is_whole], abs=1e-7)
+    assert (np.array([saved[0] - interval[0], interval[1] - saved[1]]) > -1e-7).all()
     assert list(model.points().to_frame()["lower"]) == pytest.approx(expected["points"], abs=1e-7)
 
 

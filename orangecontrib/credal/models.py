@@ -67,6 +67,8 @@ class CredalModel(FamilyModel, ExplainingModel):
     FAMILY: ClassVar[CredalFamily[Any]]
     #: The parameter that `with_caution` sets.
     caution_parameter: ClassVar[str] = "s"
+    #: Whether the bounds of a row with nonMAR gaps hold the probabilities of all its fillings.
+    _BOUNDS_HOLD_GUESSES = True
 
     def _read(self, table: Table) -> Reading:
         codes = self._coded.encode(table, self.name)
@@ -135,6 +137,7 @@ class LNCCModel(CredalModel):
     FAMILY = LikelihoodFamily()
     PARAMETERS = (declared.LIKELIHOOD_CUT,)
     caution_parameter = "alpha"
+    _BOUNDS_HOLD_GUESSES = False
     _ROBUSTNESS_MEANING = "How much less likely, in logs, the best model that disagrees is."
 
     def _describe_firmness(self, robustness: float, chance: str) -> str:

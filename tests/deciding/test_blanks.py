@@ -24,6 +24,7 @@ from orangecontrib.credal import (
     MissLimit,
     NCCLearner,
     ScorecardLearner,
+    TANCLearner,
     TANLearner,
     Utility,
     check_batch,
@@ -35,6 +36,7 @@ from orangecontrib.credal import (
 )
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.decisions.sets import Span, top_class
+from orangecontrib.credal.data import unknowns
 from orangecontrib.credal.deciding.rules.rule import Forecast
 from tests.additive.tables import drawn, risks
 from tests.core.problems import seeds
@@ -212,9 +214,24 @@ def test_a_number_that_the_base_cannot_try_makes_the_row_unfamiliar(base):
 
 def test_too_many_fillings_make_the_row_unfamiliar():
     zoo = Table("zoo")
-    model, X = quietly(DecisionLearner(NCCLearner(), folds=2), zoo), zoo.X[:2].copy()
+    model, X = quietly(DecisionLearner(NaiveBayesLearner(), folds=2), zoo), zoo.X[:2].copy()
     X[0, :3], X[1, :12] = np.nan, np.nan
     assert quietly(check_batch, model, changed(zoo[:2], X=X)).unfamiliar.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("base", [NCCLearner(), TANCLearner(), ScorecardLearner()], ids=str)
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_a_model_with_marks_bounds_the_fillings_that_are_too_many(base, is_marked, monkeypatch):
+    train, rows = patients(300, 3), with_cells(patients(25, 3, seed=7), "lab", 0.3)
+    fitted = DecisionLearner(base, folds=2)(mark_non_mar(train, ["lab"] * is_marked))
+    monkeypatch.setattr(unknowns, "MOST_FILLINGS", 1)
+    choices, batch = {"site": [0, 1, 2], "smoker": [0, 1]}, blanked(rows, "site", "smoker")
+    for rule in RULES:
+        model = quietly(fitted.with_rule, rule)
+        sets, union = model.predict_set(batch), union_over(model, rows, choices)
+        assert (sets.mask >= union).all(), rule
+        assert sets.approximate[(sets.mask > union).any(axis=1)].all(), rule
+    assert not fitted.with_rule(RULES[4]).predict_set(batch).mask.all()
 
 
 def blank_only_where(is_blank, n_rows=600):
@@ -287,8 +304,8 @@ def test_a_pending_test_does_not_decide_a_death():
 
 @pytest.mark.parametrize("base", ["additive", "NCC"])
 def test_what_if_keeps_a_one_sided_number_until_it_is_changed(base):
-    model, row = rule_over(base, 2), as_text(with_cells(patients(1, 2), "lab", 0), "dose", ">2")
-    assert "'dose' anywhere above 2" in what_if(model, row, {"lab": 2}).after.sentence
+    model, row = rule_over(base, 2), as_text(with_cells(patients(1, 2), "lab", 0), "dose", ">-2")
+    assert "'dose' anywhere above -2" in what_if(model, row, {"lab": 2}).after.sentence
     assert "'dose' blank" in what_if(model, row, {"dose": None}).after.sentence
     changes = single_changes(model, row)
     assert "dose" in set(changes["feature"])

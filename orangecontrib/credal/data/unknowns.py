@@ -26,7 +26,7 @@ from .tables import with_only
 from .words import limit_text, text_of
 
 #: A row with more ways of filling it in than this is not tried.
-MOST_FILLINGS = 1024
+MOST_FILLINGS = 256
 #: About how many cells of filled rows are made at a time.
 _BLOCK_CELLS = 1_000_000
 
@@ -202,6 +202,14 @@ class Unknowns:
             self.name(x): x.needs_trying & (is_too_many | (x.values is None)) for x in self.each
         }
         return {name: rows for name, rows in by_name.items() if rows.any()}
+
+    def as_marked(self, rows: Ints) -> Table:
+        """Return these rows with a nonMAR gap for each cell that needs trying."""
+        X, each = self._dense(rows), []
+        for unknown in self.each:
+            X[is_hidden := unknown.needs_trying[rows], unknown.place] = np.nan
+            each.append(unknown._replace(is_marked=unknown.is_marked or is_hidden.any()))
+        return replace(self, each=each).as_table(rows, X)
 
     def texts(self) -> list[dict[str, str]]:
         """Say, by row and column, what is not known."""

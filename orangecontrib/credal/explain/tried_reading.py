@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +83,20 @@ class TriedReading(OpenReading):
         return [self._unknowns.name(unknown) for unknown in tried]
 
     def untried(self) -> Mapping[str, Bools]:
-        return self._unknowns.untried()
+        return {} if self._can_bound else self._unknowns.untried()
+
+    @property
+    def _can_bound(self) -> bool:
+        return self.averages_blanks and getattr(self.model, "_BOUNDS_HOLD_GUESSES", False)
+
+    @cached_property
+    def _bounded(self) -> list[tuple[Ints, Reading]]:
+        """The rows with too many fillings, as a model with nonMAR marks reads them; or nothing."""
+        if not self._can_bound or not (untried := self._unknowns.untried()):
+            return []
+        rows = np.flatnonzero(np.any(list(untried.values()), axis=0))
+        with collect():
+            return [(rows, read(self.model, self._unknowns.as_marked(rows)))]
 
     def unknowns(self) -> list[dict[str, str]]:
         return self._unknowns.texts()
@@ -124,6 +138,15 @@ class TriedReading(OpenReading):
                 np.logical_or.at(approximate, owners, is_approximate)
                 np.minimum.at(least, owners, filled.guesses.probabilities)
                 np.maximum.at(most, owners, filled.guesses.probabilities)
+            for rows, marked in self._bounded:
+                ends = marked.bounds(pulse(progress, 1))
+                assert ends is not None
+                sets[rows] |= marked.sets(pulse(progress, 1))[0]
+                least[rows], most[rows] = (
+                    np.fmin(least[rows], ends[0]),
+                    np.fmax(most[rows], ends[1]),
+                )
+                approximate[rows] = sets[rows].sum(axis=1) > 1
             self._known = _Answers(sets, approximate, Span(self._unknowns.is_open, least, most))
         return self._known
 
@@ -141,7 +164,7 @@ class TriedReading(OpenReading):
         if (ends := ends_of(self._plain, part_of(progress, 0, 0.3))) is None:
             return None
         lower, upper = ends[0].copy(), ends[1].copy()
-        for owners, filled in self.fillings(None, part_of(progress, 0.3, 1)):
+        for owners, filled in chain(self.fillings(None, part_of(progress, 0.3, 1)), self._bounded):
             with collect():
                 ends = ends_of(filled, pulse(progress, 0.3))
             assert ends is not None

@@ -12,7 +12,7 @@ from orangecontrib.credal.base.parameters import Parameter
 from orangecontrib.credal.deciding.rules.rule import Rule
 from tests.shared import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "doc").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "doc").rglob("*.md"))]
 
 
 def anchors(page):

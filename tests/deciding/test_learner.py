@@ -282,9 +282,10 @@ def test_a_base_that_balanced_its_classes_is_calibrated_back():
 
 
 def test_costs_never_doubt_where_doubt_is_dearer():
-    model = MODEL.with_rule(Costs({}, undecided=10))
-    assert not model.base.predict_set(HEART).determinate.all()
-    assert model.predict_set(HEART[~np.isnan(HEART.X).any(axis=1)]).determinate.all()
+    whole = HEART[~np.isnan(HEART.X).any(axis=1)]  # a blank may turn the answer, at any cost
+    model = DecisionLearner(NCCLearner(s=4), Costs({}, undecided=10))(whole)
+    assert not model.base.predict_set(whole).determinate.all()
+    assert model.predict_set(whole).determinate.all()
     assert model.assessment.cost == pytest.approx(model.assessment.cost_if_forced, abs=0.01)
 
 

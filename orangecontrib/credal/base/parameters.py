@@ -44,9 +44,7 @@ def column_names(argument: str, columns: Any) -> list[str]:
     columns = [columns] if isinstance(columns, str | Variable) else columns
     names = list(columns) if isinstance(columns, Iterable) else [columns] * (columns is not None)
     if isinstance(columns, Mapping) or not all(isinstance(x, str | Variable) for x in names):
-        raise ValueError(
-            f"{argument} must list the names of columns, like ['age'], not {columns!r}."
-        )
+        raise ValueError(f"{argument} must be columns' names, like ['age'], not {columns!r}.")
     return list(dict.fromkeys(map(str, names)))
 
 

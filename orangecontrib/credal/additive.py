@@ -13,10 +13,10 @@ from scipy import sparse
 from .base.additive import NamedLines
 from .base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
 from .base.jobs import one_blas_thread
-from .base.learner import SetLearner
 from .base.model import check_format, matched_table
 from .base.parameters import changed_params, check_features
 from .base.points import EvidencePoints, chosen_pair
+from .base.raw_tables import GROUP, KEEP, RawTableLearner
 from .base.reading import SHOWN_LEVEL
 from .base.wishes import WISHES, wished_forms
 from .core.additive import lines
@@ -33,6 +33,7 @@ from .core.common.progress import Progress, never_falling, no_progress, part_of
 from .data.cells import Cells
 from .data.columns import NewCells, as_matrix, check_codes, read_new_cells, value_counts
 from .data.frames import is_named_frame
+from .data.grouping import GroupArgument
 from .data.marks import Mark, mark_of
 from .data.notices import notify
 from .data.ranges import Curve
@@ -58,7 +59,7 @@ class AdditiveModel(ExplainingModel):
     Calling it gives the most likely model's answers, so that Orange's own widgets work.
     """
 
-    PARAMETERS = (LIKELIHOOD_CUT, LEAST_ODDS, *WISHES)
+    PARAMETERS = (LIKELIHOOD_CUT, LEAST_ODDS, *WISHES, GROUP, KEEP)
     caution_parameter = "alpha"
 
     def __init__(
@@ -261,7 +262,7 @@ class AdditiveModel(ExplainingModel):
         self._load_profile(saved)
 
 
-class AdditiveLearner(SetLearner):
+class AdditiveLearner(RawTableLearner):
     """An additive logistic model that keeps every model nearly as likely as the best.
 
     A class is ruled out by one that is more than `odds` times as probable, and stays ahead in all
@@ -276,6 +277,9 @@ class AdditiveLearner(SetLearner):
     A new row's blank may hide any value if training seldom had one there. Otherwise it counts as
     its own points or as an average value, whichever is worse. In the features that `trusted_gaps`
     names it has just its own points, provided that five training rows were blank.
+
+    Row numbers, names and dates are set aside unless `keep` names them. So is the `group`, which
+    is by default a column that looks like a case's id. Both are as in `DecisionLearner`.
 
     >>> heart = Table("heart_disease")
     >>> model = AdditiveLearner(max_features=6, monotone={"max HR": "0"})(heart)
@@ -301,6 +305,8 @@ class AdditiveLearner(SetLearner):
         monotone: Mapping[str, str] | None = None,
         special: Mapping[str, Iterable[float]] | None = None,
         trusted_gaps: Iterable[str] | None = None,
+        group: GroupArgument = None,
+        keep: Iterable[str] | None = None,
     ) -> None:
         super().__init__(
             preprocessors,
@@ -311,7 +317,13 @@ class AdditiveLearner(SetLearner):
             monotone=monotone,
             special=special,
             trusted_gaps=trusted_gaps,
+            group=group,
+            keep=keep,
         )
+
+    def _kept(self) -> list[str]:
+        wishes = (self.params.get(wish, ()) for wish in ("monotone", "special", "trusted_gaps"))
+        return [*super()._kept(), *(name for names in wishes for name in names)]
 
     @one_blas_thread()
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AdditiveModel:

@@ -276,7 +276,9 @@ def test_the_cost_of_marks_counts_those_for_test():
 
 
 def test_points_add_up_to_the_log_odds():
-    model = AdditiveLearner()(numbers([[x, x % 3] for x in range(60)], np.arange(60) % 7 > 2))
+    model = AdditiveLearner(keep=["x0"])(
+        numbers([[x, x % 3] for x in range(60)], np.arange(60) % 7 > 2)
+    )
     frame = model.points(("yes", "no")).to_frame()
     curves = [frame[frame["feature"] == name] for name in ("x0", "x1")]
     row = [17.5, 1]

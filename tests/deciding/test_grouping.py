@@ -134,8 +134,7 @@ def test_with_both_a_group_goes_by_its_first_row_and_neither_is_a_feature(is_spa
 
 def test_a_bound_counts_no_more_rows_than_there_are_groups():
     data = visits(20, signal=5)
-    plain = with_meta(data, ContinuousVariable("x"), np.zeros(len(data)))
-    assert DecisionLearner(NCCLearner(), ErrorLimit(0.1))(plain).assessment.met
+    assert DecisionLearner(NCCLearner(), ErrorLimit(0.1), group=False)(data).assessment.met
     model = DecisionLearner(NCCLearner(), group="patient")(data)
     assert model.assessment.decided > 60
     assert model.assessment.error_upper >= beta.ppf(0.9, 1, 20)
@@ -160,8 +159,13 @@ def test_noise_with_every_row_four_times_gets_no_promise(keeps_ids):
         found = DecisionLearner(KNNLearner(1), ErrorLimit(0.1), holdout)(data).assessment
         assert (found.met, found.guaranteed, found.copies) == (False, False, 600)
         assert "600 rows are copies of others" in str(found)
-    with pytest.warns(CredalWarning, match="600 of the rows are copies"):
-        assert evaluate(data, [KNNLearner(1)], THREE).scores()["u65"].item() > 0.9
+    with pytest.warns(CredalWarning, match="600 of the rows are copies.* stays in one fold"):
+        results = evaluate(data, [KNNLearner(1)], THREE)
+    assert results.scores()["u65"].item() < 0.6
+    lower, upper = results.decided_counts().filter(like="single_accuracy").iloc[0]
+    assert upper - lower > 0.13, "the interval is that of 200 rows"
+    with pytest.warns(CredalWarning, match="600 of the rows are copies.* too good"):
+        assert evaluate(data, [KNNLearner(1)], THREE, group=False).scores()["u65"].item() > 0.9
     numbered = with_meta(data, ContinuousVariable("row"), np.arange(800))
     assert evaluate(numbered, [KNNLearner(1)], THREE, group="row").scores()["u65"].item() < 0.6
 
@@ -198,15 +202,17 @@ def test_copies_are_those_of_the_definition(seed):
         assert grouping_of(table, None, None).splitter.groups.tolist() == expected
 
 
-def test_an_identifier_that_repeats_is_suggested_and_withdraws_the_guarantee():
+def test_an_identifier_that_repeats_is_the_group():
     names = with_meta(VISITS, StringVariable("who"), [f"P{p}" for p in PATIENT])
     for data, name in ((VISITS, "patient"), (names, "who")):
-        with pytest.warns(CredalWarning, match=f"'{name}' looks like an identifier"):
-            found = DecisionLearner(NCCLearner(), holdout=0.3)(data).assessment
-        assert not found.guaranteed
-        assert "choose it as the group" in str(found)
-        with pytest.warns(CredalWarning, match=f"'{name}' looks like an identifier"):
-            evaluate(data, [NCCLearner()], THREE)
+        for run in (
+            lambda x, **group: DecisionLearner(NCCLearner(), holdout=0.3, **group)(x).assessment,
+            lambda x, **group: (
+                evaluate(x, [NCCLearner()], THREE, **group).decided_counts().to_csv()
+            ),
+        ):
+            with pytest.warns(CredalWarning, match=f"'{name}' looks like a case's id.*group=False"):
+                assert run(data) == run(data, group=name) != run(data, group=False)
     unique = with_meta(VISITS, ContinuousVariable("id"), np.arange(len(VISITS)))
     for data in (
         unique,
@@ -247,8 +253,7 @@ def test_a_rule_inherits_the_group_and_the_time(run):
 
 
 def test_groups_take_away_the_score_that_came_from_knowing_the_patient():
-    with pytest.warns(CredalWarning, match="looks like an identifier"):
-        plain = evaluate(VISITS, [KNNLearner(1)], THREE)
+    plain = evaluate(VISITS, [KNNLearner(1)], THREE, group=False)
     grouped = evaluate(VISITS, [KNNLearner(1)], THREE, group="patient")
     assert grouped.scores()["u65"].item() < 0.6 < 0.75 < plain.scores()["u65"].item()
 

@@ -53,7 +53,9 @@ def test_evaluate_on_a_case_worked_out_on_paper():
     train = table(columns, [("p", "a"), ("q", "b")] * 9)
     test = table(columns, [("p", "a"), ("q", "a"), ("r", "a"), ("r", "b")], [3, 1, 1, 3])
     results = evaluate(train, [NCCLearner(), NaiveBayesLearner()], test_data=test)
-    assert list(results.scores())[9:] == ["auc", "log_loss"]
+    assert list(results.scores())[9:] == ["auc", "log_loss", "worst_miss_rate"]
+    # NCC misses 1 of 5 of a and none of b. Naive Bayes answers a for r, and so misses all of b.
+    assert results.scores()["worst_miss_rate"].tolist() == pytest.approx([0.2, 1])
     ncc, bayes = (row.tolist()[:9] for _, row in results.scores().iterrows())
     assert ncc == pytest.approx([0.5, 0.75, 1, 2, 5 / 8, 5.6 / 8, 6.2 / 8, 0.75, 0.25])
     assert bayes == pytest.approx([1, 0.5, np.nan, np.nan, 0.5, 0.5, 0.5, 0.5, np.nan], nan_ok=True)

@@ -7,7 +7,14 @@ from Orange.data import DiscreteVariable, Domain, Table
 from Orange.evaluation import CrossValidation, ShuffleSplit
 from Orange.evaluation import TestOnTrainingData as OnTraining
 
-from orangecontrib.credal import Costs, NCCLearner, evaluate
+from orangecontrib.credal import (
+    Costs,
+    CredalWarning,
+    DecisionLearner,
+    ErrorLimit,
+    NCCLearner,
+    evaluate,
+)
 from orangecontrib.credal.evaluation.folds import make_folds
 from orangecontrib.credal.evaluation.results import EvaluationResults, Outcome
 
@@ -123,3 +130,25 @@ def test_a_class_counts_each_of_its_tested_rows_once():
     )
     distinct = [len(set(results.row_indices[results.actual == c])) for c in (0, 1)]
     assert results.class_scores()["rows"].tolist() == pytest.approx(distinct)
+
+
+def test_a_verdict_names_the_class_that_its_winner_neglects():
+    is_ill = FOLDS.actual == 0
+    results = results_of(FOLDS, bold=~is_ill | right(0.6, 0), even=right(0.66, 1))
+    n_missed = (is_ill & ~right(0.6, 0)).sum()
+    assert "bold is clearly ahead" in results.verdict()
+    assert f"But bold misses {n_missed} of 200 rows of 'ill'" in results.verdict()
+    assert results.comparisons()["neglected"].tolist() == ["ill"]
+    assert results.scores().loc["bold", "worst_miss_rate"] == n_missed / 200
+    assert results.verdict("worst_miss_rate").startswith("even has the lowest miss rate")
+    assert "But" not in results.verdict("worst_miss_rate")
+
+
+def test_an_aim_that_fails_in_some_folds_is_not_said_to_fail_in_all():
+    learner = DecisionLearner(NCCLearner(), ErrorLimit(0.1), folds=2)
+    with pytest.warns(CredalWarning) as told:
+        results = evaluate(Table("heart_disease"), [learner], CrossValidation(k=4))
+    n_unmet = (results.fold_scores()["determinacy"] == 0).sum()
+    assert 0 < n_unmet < 4
+    (notice,) = (str(warning.message) for warning in told)
+    assert f"cannot be met in {n_unmet} of 4 folds" in notice

@@ -101,6 +101,8 @@ def copy_groups(rows, ids):
         return {columns[0] for columns in differing if len(columns) == 1}
 
     def is_copy(row):
+        if any(x[:-1] == row[:-1] and x[-1] != row[-1] for x in rows):
+            return False
         return expected(row) < 0.001 and len(columns_with_near_twins(row)) < 2
 
     groups = list(range(len(rows)))

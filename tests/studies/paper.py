@@ -60,7 +60,7 @@ def paper_learners():
 def paper_protocol(data):
     warnings.simplefilter("ignore")
     data = as_in_the_paper(data)
-    results = evaluate(data, paper_learners())
+    results = evaluate(data, paper_learners(), group=False)
     ranks = results.rank_test("TANC", "NCC")
     winner = "TANC" if ranks.wins > ranks.losses else "NCC"
     uncorrected = (ranks.wins - ranks.losses) ** 2 / len(data) > chi2.isf(0.05, 1)
@@ -96,7 +96,8 @@ def distances(runs, paper):
 def table_1(folder):
     rows, quiet = [], 0
     for name, theirs in TABLE_1.items():
-        results = evaluate(as_in_the_paper(load(folder / f"{name}.arff")), paper_learners()[:2])
+        data = as_in_the_paper(load(folder / f"{name}.arff"))
+        results = evaluate(data, paper_learners()[:2], group=False)
         share = (results.predictions(0).mask != results.predictions(1).mask).any(axis=1).mean()
         if share or theirs:
             rows.append([name, beside(share, theirs)])
@@ -197,7 +198,9 @@ def table_2(folder):
             most = np.isnan(remove_values(train, share=1, seed=seed).X).sum()
             train = remove_values(train, share=min(1, n_gaps / most), mark=True, seed=seed)
             scores.append(
-                evaluate(train, paper_learners()[2::-2], test_data=own[order[n_train:]]).scores()
+                evaluate(
+                    train, paper_learners()[2::-2], test_data=own[order[n_train:]], group=False
+                ).scores()
             )
         ours = (
             (sum(scores) / len(scores))[["determinacy", "discounted_accuracy"]].T.to_numpy().ravel()

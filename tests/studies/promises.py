@@ -72,14 +72,16 @@ def patients(folder):
     """Learn from the patients with an even id and test on the others, then the other way round."""
     data, rows = Table(str(folder / "pbcseq.tab")), []
     ids = data.get_column("id").astype(int)
-    for group, holdout in ((None, 0.3), ("id", 0.3), ("id", None)):
+    for group, holdout in ((False, 0.3), ("id", 0.3), ("id", None)):
         learner = DecisionLearner(holdout=holdout, group=group)
         halves = [(learner(data[ids % 2 == n]), ids % 2 != n) for n in (0, 1)]
         for limit in (0.1, 0.3):
             cells = [
                 _on_new_patients(x.with_rule(ErrorLimit(limit)), data[new]) for x, new in halves
             ]
-            how = ('`group="id"`' if group else "No group") + (", 30% held out" if holdout else "")
+            how = ('`group="id"`' if group else "`group=False`") + (
+                ", 30% held out" if holdout else ""
+            )
             rows.append([how, f"{limit:.0%}", *cells])
     return markdown_table(["pbcseq", "Error limit", "Trained on even ids", "On odd ids"], rows)
 

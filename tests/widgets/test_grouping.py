@@ -1,10 +1,18 @@
 """The choice of a group and a time, in each widget that splits rows."""
 
 import pytest
+from AnyQt.QtCore import Qt
 from Orange.data import Table
 from Orange.evaluation import CrossValidation
 
-from orangecontrib.credal import DecisionLearner, NCCLearner, caution_curve, evaluate
+from orangecontrib.credal import (
+    AdditiveLearner,
+    DecisionLearner,
+    NCCLearner,
+    caution_curve,
+    evaluate,
+)
+from tests.data.test_roles import raw_table
 from tests.deciding.test_grouping import visits
 
 from .driving import choose, messages, output, report, saved_settings, send, wait
@@ -26,18 +34,22 @@ def agrees_with_a_script(widget):
 @pytest.mark.parametrize(
     "name", ["Decision Rule", "Credal Test and Score", "Caution Curve", "Missingness"]
 )
-def test_the_columns_are_suggested_used_saved_and_missed(create, name):
+def test_the_columns_are_detected_used_saved_and_missed(create, name):
     def connect(widget, data):
         given = {"data": data, "learner": NCCLearner(s=4), "learners": [NCCLearner(s=4)]}
         send(widget, **{key: x for key, x in given.items() if hasattr(widget.Inputs, key)})
 
     connect(first := create(name), VISITS)
-    assert "'patient' looks like an identifier" in messages(first.Warning)
+    assert "'patient' looks like a case's id" in messages(first.Warning)
+    choose(first.controls.group_column, "(none)")
+    connect(without := create(name, **saved_settings(first)), VISITS)
+    assert without.controls.group_column.currentText() == "(none)"
+    assert "case's id" not in messages(without.Warning)
     choose(first.controls.group_column, "patient")
     choose(first.controls.time_column, "day")
     wait(first)
     connect(widget := create(name, **saved_settings(first)), VISITS)
-    assert "identifier" not in messages(widget.Warning)
+    assert "case's id" not in messages(widget.Warning)
     assert agrees_with_a_script(widget)
     assert "Group" in report(widget)
     connect(widget, Table("iris"))
@@ -51,3 +63,30 @@ def test_the_curves_model_does_not_use_the_time_as_a_feature(create):
     )
     send(widget, data=VISITS, learners=[NCCLearner()])
     assert [v.name for v in output(widget, "model").domain.attributes] == list("abcd")
+
+
+@pytest.mark.parametrize("name", ["Credal Additive Model", "Decision Rule"])
+def test_what_was_set_aside_or_merged_can_be_kept(create, name):
+    def learned(widget):
+        domain = output(widget, "model").domain
+        return [v.name for v in domain.attributes], domain.class_var.values
+
+    data = raw_table(60, classes=("no", "Yes", "yes"))
+    send(first := create(name), data=data)
+    assert learned(first) == (["x"], ("no", "Yes"))
+    assert "tick it under Keep" in messages(first.Warning)
+    for column in ("n", "seen", "y", "seen"):
+        choose(first.controls.kept_columns, column)
+    send(widget := create(name, **saved_settings(first)), data=data)
+    assert learned(widget) == (["n", "x"], ("no", "Yes", "yes"))
+    box = widget.controls.kept_columns
+    ticks = [box.itemData(box.findText(x), Qt.CheckStateRole) for x in ("n", "seen")]
+    assert (box.currentText(), ticks) == ("n, y", [Qt.Checked, Qt.Unchecked])
+    assert "n, y" in report(widget)
+
+
+def test_a_learner_without_data_takes_what_test_and_score_keeps(create):
+    widget = create("Credal Test and Score", sampler={"n_folds": 2}, kept_columns=["n", "seen"])
+    send(widget, data=raw_table(60), learners=[AdditiveLearner()])
+    assert widget.results.succeeded
+    assert not messages(widget.Warning)

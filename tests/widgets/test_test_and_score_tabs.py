@@ -9,6 +9,7 @@ from Orange.evaluation import CrossValidation
 
 from orangecontrib.credal import Costs, DecisionLearner, NCCLearner, evaluate
 from orangecontrib.credal.widgets import owcredaltestandscore
+from orangecontrib.credal.widgets.views.sampling_controls import ON_TEST
 
 from .driving import (
     choose,
@@ -190,3 +191,27 @@ def test_the_comparison_gives_one_verdict(create):
     assert shown["Verdict"][0] != "A is ahead"
     assert "p" not in shown
     assert "clearly ahead of majority" in widget.comparison.verdict.text()
+
+
+def test_with_one_test_set_the_verdict_and_its_p_value_agree(create):
+    def shown():
+        columns = widget.comparison.view.columns
+        return {column.title: [column.text(row) for row in range(10)] for column in columns}
+
+    widget = create("Credal Test and Score", sampler={"method": ON_TEST})
+    learners = [*(NCCLearner(s=s) for s in (0.5, 1, 2, 4)), MajorityLearner()]
+    send(widget, data=HEART[::2], test_data=HEART[1::2], learners=learners)
+    is_small = [float(p.strip("<")) < 0.05 for p in shown()["p"]]
+    assert is_small == [verdict != "no clear lead" for verdict in shown()["Verdict"]]
+    choose(widget.comparison.score_box, "AUC")
+    assert set(shown()["Verdict"]) == {"not tested"}
+    assert "p" not in shown()
+
+
+def test_the_table_of_pairs_names_a_neglected_class(create):
+    rare = HEART[[row for row, y in enumerate(HEART.Y) if not y or row % 8 == 0]]
+    widget = create("Credal Test and Score", sampler={"method": ON_TEST})
+    send(widget, data=rare, test_data=rare, learners=[MajorityLearner(), NCCLearner(s=100)])
+    assert widget.comparison.view.columns[2].text(0) == "A is ahead, but neglects '1'"
+    choose(widget.comparison.score_box, "Worst class missed")
+    assert widget.comparison.verdict.text().startswith("NCC has the lowest miss rate")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from Orange.data import Variable
 
-from ..data.words import quoted
+from ..data.words import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,16 @@ def column_names(argument: str, columns: Any) -> list[str]:
             f"{argument} must list the names of columns, like ['age'], not {columns!r}."
         )
     return list(dict.fromkeys(map(str, names)))
+
+
+class NamesParameter(Parameter):
+    """The names of some columns."""
+
+    def checked(self, value: Any) -> list[str] | None:
+        return column_names(self.name, value) or None
+
+    def text(self, value: list[str]) -> str:
+        return listed(value, 50)
 
 
 def check_features(argument: str, names: Iterable[str], features: Sequence[Variable]) -> None:

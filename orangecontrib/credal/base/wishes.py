@@ -15,7 +15,7 @@ from ..core.additive.bases import Form
 from ..core.common.limits import MAX_FEATURES
 from ..data.recipes import lineage
 from ..data.words import listed, quoted
-from .parameters import NumberParameter, Parameter, column_names
+from .parameters import NamesParameter, NumberParameter, Parameter
 
 _MOST_PAIRS, _MOST_SPECIAL = 100, 100
 
@@ -73,14 +73,6 @@ class _Special(Parameter):
         )
 
 
-class _Names(Parameter):
-    def checked(self, value: Any) -> list[str] | None:
-        return column_names(self.name, value) or None
-
-    def text(self, value: list[str]) -> str:
-        return listed(value, 50)
-
-
 def _is_finite(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
 
@@ -101,7 +93,7 @@ SPECIAL = _Special(
     needs_fit=True,
     optional=True,
 )
-TRUSTED_GAPS = _Names(
+TRUSTED_GAPS = NamesParameter(
     "trusted_gaps",
     "Trusted blanks",
     "A blank in these features will always mean what it meant in training, such as 'never had a "

@@ -129,7 +129,12 @@ def as_table_declares(probabilities: Floats, class_var: DiscreteVariable, data: 
         )
     if tuple(target.labels) == class_var.values:
         return probabilities
-    return _in_columns(probabilities, class_var, target.labels)
+    # Of several spellings of a class, the model's own gets its probability.
+    names = [
+        None if name != value and name in own.values and target.labels.count(name) > 1 else name
+        for name, value in zip(target.labels, own.values, strict=True)
+    ]
+    return _in_columns(probabilities, class_var, names)
 
 
 def _holds_truths(target: Target, class_var: DiscreteVariable, data: Table) -> bool:

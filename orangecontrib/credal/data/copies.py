@@ -10,6 +10,7 @@ from Orange.data import Table
 from scipy import sparse
 
 from ..core.common.arrays import Floats, Ints, blocks
+from .labels import joined
 from .targets import class_column
 
 #: Equal rows are copies if fewer than this many such rows are to be expected by chance.
@@ -23,13 +24,23 @@ _Hashes: TypeAlias = NDArray[np.uint64]
 _Column: TypeAlias = tuple[Ints, _Hashes]
 
 
-def equal_rows(data: Table) -> Ints:
+def copy_labels(data: Table) -> Ints:
+    """Return a label per row, numbered by first rows. Copies share it, by their ids or cells."""
+    return joined([pd.factorize(data.ids)[0], _equal_rows(data)])
+
+
+def _equal_rows(data: Table) -> Ints:
     """Return a label per row, which copies share. Rows that are equal by chance do not."""
     X = _by_column(data.X)
     classes = class_column(data) if data.domain.class_var else np.zeros(len(data))
-    hashes = row_hashes(X) + _hashes(classes) * _multipliers(X.shape[1] + 1)[-1]
+    feature_hashes = row_hashes(X)
+    hashes = feature_hashes + _hashes(classes) * _multipliers(X.shape[1] + 1)[-1]
     labels = pd.factorize(hashes)[0]
     is_copy = np.bincount(labels)[labels] > 1
+    if is_copy.any():
+        # Equal rows that differ in class are cases of which nothing is known, and so are the rest.
+        alike = pd.factorize(feature_hashes)[0]
+        is_copy &= np.bincount(alike)[alike] == np.bincount(labels)[labels]
     if is_copy.any():
         is_copy &= _log_expected(_columns(X, classes), len(labels)) < np.log(_BY_CHANCE)
     if is_copy.any():

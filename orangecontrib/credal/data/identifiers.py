@@ -1,20 +1,114 @@
-"""Tells the columns that name a row, or whose row it is, from those that describe it."""
+"""Which columns number, name or date a row, and so tell nothing about a new one."""
 
 import re
+from itertools import islice
+from typing import Literal, TypeAlias
 
-from Orange.data import Domain, Variable
+import numpy as np
+from Orange.data import Table, Variable
+from scipy.special import pdtr
+
+from ..core.common.arrays import Bools, Floats, Ints, blocks
+from .cells import Cells
+from .glimpse import are_whole, cells_at, count_distinct, filled_features, some_rows
+from .spelled_numbers import obstacle_in, obstacle_of
+
+Kind: TypeAlias = Literal["number", "name", "date"]
 
 _WHO = "patient|subject|person|customer|client|account|user|household|case|participant"
-ID_NAME = re.compile(
-    rf"(?i:(^|[\W_])(id|mrn)$|^id[\W_]|^({_WHO})[\W_]*(id|no|nr|number|code|name)?$)|[a-z]I[dD]$"
+#: Says whose row it is, where another id may be a visit's or a ward's.
+CASE_NAME = re.compile(rf"(?i:^({_WHO})[\W_]*(id|no|nr|number|code|name)?$|^(u?subjid|pid)$)")
+ID_NAME = re.compile(rf"{CASE_NAME.pattern}|(?i:(^|[\W_])(id|mrn)$|^id[\W_])|[a-z]I[dD]$")
+#: What people and programs call a running number.
+_ROW_NUMBER_NAME = re.compile(
+    r"(?i)^(#|no\.?|nr\.?|index|row[\W_]*(names?|no|number)?|unnamed: 0)$"
 )
 _NAMES_ROW = re.compile(r"(?i:(^|[\W_])(id|name)$)|[a-z](ID|Id|Name)$")
+_DATE = re.compile(
+    r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d)([ T]|$)"
+)
+
+#: A case's id repeats in this share of the rows. With fewer repeats it names the rows themselves.
+REPEATED = 0.1
+#: With fewer rows than this, any column may have no repeats.
+_FEWEST_ROWS = 20
+#: A running number spans under this many times the rows, unless most of its rows were left out.
+_SPAN = 3
+#: Measurements repeat by chance. Numbers that have so few repeats this rarely were handed out.
+_LEVEL = 1e-4
 
 
-def naming_columns(domain: Domain) -> list[Variable]:
+def naming_columns(data: Table) -> list[Variable]:
     """Return the columns that are called an id or a name, and then the first other text."""
+    domain, cells = data.domain, Cells(data)
     # A feature called "account" or "case" is as likely to be a kind as to be a name.
     named = [v for v in domain.metas if _NAMES_ROW.search(v.name) or ID_NAME.search(v.name)]
     named += [v for v in domain.attributes if _NAMES_ROW.search(v.name)]
-    texts = [v for v in domain.metas if v.is_string and v.compute_value is None]
-    return named + [v for v in texts if v not in named][:1]
+    texts = (v for v in domain.metas if v.is_string and v.compute_value is None and v not in named)
+    return [*named, *islice((v for v in texts if not obstacle_of(v, cells)), 1)]
+
+
+def row_naming_features(data: Table, originals: Ints) -> dict[str, Kind]:
+    """Return such features by name, in the table's order. `originals` leaves out the copies."""
+    features = data.domain.attributes
+    kinds: dict[int, Kind] = {j: "date" for j, v in enumerate(features) if is_declared_date(v)}
+    places = filled_features(data, fewest=len(originals) / 2)
+    glimpsed = some_rows(originals)
+    for block in blocks(len(places), len(glimpsed)):
+        seen = cells_at(data.X, glimpsed, places[block])
+        kinds |= dict.fromkeys(places[block][are_packed_dates(seen)].tolist(), "date")
+        # A part of the rows has no larger share of repeats than the whole, but for luck.
+        is_likely = count_distinct(seen) >= (1 - 2 * REPEATED) * (~np.isnan(seen)).sum(axis=0)
+        likely = places[block][is_likely & are_whole(seen)]
+        for part in blocks(len(likely), len(originals)):
+            variables = [features[j] for j in likely[part]]
+            names_rows = _name_rows(variables, cells_at(data.X, originals, likely[part]))
+            for j in likely[part][names_rows].tolist():
+                kinds.setdefault(j, "name" if features[j].is_discrete else "number")
+    return {features[j].name: kinds[j] for j in sorted(kinds)}
+
+
+def _name_rows(variables: list[Variable], columns: Floats) -> Bools:
+    n_known = (~np.isnan(columns)).sum(axis=0)
+    n_repeats = n_known - count_distinct(columns)
+    differ = (n_known >= _FEWEST_ROWS) & (n_repeats < REPEATED * n_known) & are_whole(columns)
+    is_handed_out = _are_handed_out(columns[:, differ], n_known[differ], n_repeats[differ])
+    for j, is_running in zip(np.flatnonzero(differ), is_handed_out, strict=True):
+        variable = variables[j]
+        if variable.is_discrete:
+            differ[j] = not obstacle_in(variable.values)
+        elif not is_running:
+            differ[j] = bool(ID_NAME.search(variable.name) or _ROW_NUMBER_NAME.match(variable.name))
+    return np.asarray(differ)
+
+
+def _are_handed_out(columns: Floats, n_known: Ints, n_repeats: Ints) -> Bools:
+    """Per column of whole numbers: it counts the rows, or has too few repeats for its span."""
+    span = np.fmax.reduce(columns, axis=0) - np.fmin.reduce(columns, axis=0) + 1
+    rises, falls = columns[1:] > columns[:-1], columns[1:] < columns[:-1]
+    counts_rows = (rises.all(axis=0) | falls.all(axis=0)) & (span < _SPAN * n_known)
+    # Even draws repeat least, so any real measurement is to be expected to repeat more.
+    expected = np.maximum(n_known + span * np.expm1(n_known * np.log1p(-1 / span)), 0)
+    return np.asarray(counts_rows | (span == n_known) | (pdtr(n_repeats, expected) < _LEVEL))
+
+
+def is_declared_date(variable: Variable) -> bool:
+    """By its type, or as categories like 31/12/2024. A time of day comes again, so it is none."""
+    if variable.is_time:
+        return bool(variable.have_date or not variable.have_time)
+    values = variable.values if variable.is_discrete else ()
+    return len(values) > 1 and all(map(_DATE.match, values))
+
+
+def are_packed_dates(columns: Floats) -> Bools:
+    """Per column: it has several numbers, and all are like 20241231.
+
+    >>> are_packed_dates(np.array([[20241231.0, 20241232], [20250101, 20250101]])).tolist()
+    [True, False]
+    """
+    low, high = np.fmin.reduce(columns, axis=0), np.fmax.reduce(columns, axis=0)
+    are_dates = (low >= 1900_01_01) & (low < high) & (high <= 2100_12_31)
+    packed = columns[:, are_dates]
+    is_valid = np.isin(packed // 100 % 100, range(1, 13)) & np.isin(packed % 100, range(1, 32))
+    are_dates[are_dates] = (is_valid | np.isnan(packed)).all(axis=0)
+    return np.asarray(are_dates)

@@ -1,6 +1,7 @@
 """A table's classes and row weights, as every learner and evaluation needs them."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
@@ -89,6 +90,52 @@ def note_alike_classes(data: Table) -> None:
             f"Classes that differ only in letter case or blanks count as different: "
             f"{listed(groups)}. If they are the same, merge them in Edit Domain."
         )
+
+
+def _spellings(data: Table, keep: Collection[str]) -> list[list[int]]:
+    """Return the declared classes that count as one, each time with the commonest first."""
+    target, alike = data.domain.class_var, defaultdict(list)
+    for index, name in enumerate(target.values):
+        alike[loosely(name)].append(index)
+    # Where only the spelling tells any classes apart, as in the genotypes AA and Aa, it is meant.
+    if len(alike) in (1, len(target.values)) or target.name in keep:
+        return [[index] for index in range(len(target.values))]
+    classes = class_column(data)
+    sizes = np.bincount(classes[~np.isnan(classes)].astype(int), minlength=len(target.values))
+    return [sorted(indices, key=lambda c: -sizes[c]) for indices in alike.values()]
+
+
+def merged_class_names(data: Table | None, keep: Collection[str] = ()) -> tuple[str, ...] | None:
+    """Return `class_names` as they are after `with_alike_classes_merged`."""
+    if data is None or (declared := class_names(data)) is None:
+        return None
+    return tuple(declared[alike[0]] for alike in _spellings(data, keep))
+
+
+def with_alike_classes_merged(data: Table, keep: Collection[str] = ()) -> Table:
+    """Merge the classes that differ only in letter case or blanks, unless `keep` has the target.
+
+    Each keeps its commonest spelling, to which a test table's are matched by name.
+    """
+    domain, spellings = data.domain, _spellings(data, keep)
+    name, declared = domain.class_var.name, domain.class_var.values
+    if len(spellings) == len(declared):
+        return data
+    classes, places = (
+        np.fmax(class_column(data), -1).astype(int),
+        np.full(len(declared) + 1, np.nan),
+    )
+    for place, alike in enumerate(spellings):
+        places[alike] = place
+    pairs = [(c, kept) for kept, *others in spellings for c in others if c in classes]
+    if pairs:
+        merges = listed(f"'{declared[c]}' as '{declared[kept]}'" for c, kept in pairs)
+        notify(
+            f"Classes that differ only in letter case or blanks are merged: {merges}. "
+            f"To keep them apart, tick '{name}' under Keep (keep={[name]!r})."
+        )
+    target = DiscreteVariable(name, [declared[alike[0]] for alike in spellings])
+    return copied(data, Domain(domain.attributes, target, domain.metas), Y=places[classes])
 
 
 def with_used_classes_first(data: Table) -> Table:

@@ -1,11 +1,10 @@
 """Turns a training table into the core's sample, and says what in it is suspect."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
-from scipy import sparse
 from scipy.special import chdtrc
 
 from ..core.common import limits
@@ -18,9 +17,11 @@ from ..core.structure.mutual_information import gain_of_counts
 from .cells import Cells
 from .cuts import fitted_intervals
 from .encoding import Encoder
+from .glimpse import features_with_gaps
 from .marks import mark_of
 from .notices import notify
 from .recipes import lineage
+from .spelled_numbers import note_spelled_numbers, obstacle_in
 from .targets import class_column, row_weights, weights_or_ones
 from .words import quoted
 
@@ -71,6 +72,7 @@ def encode_training(
     codes = encoder.encode_training(data)
     places = {feature.name: place for place, feature in enumerate(encoder.features)}
     note_identifiers(encoder.features, lambda feature: column_of(codes, places[feature.name]))
+    note_spelled_numbers(data)
     note_lost_marks(original, features)
     _note_telling_gaps(data, targets, len(classes))
     sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
@@ -114,7 +116,7 @@ def note_identifiers(
 ) -> None:
     names = []
     for feature in features:
-        if len(feature.values) >= _IDENTIFIER_VALUES:
+        if len(feature.values) >= _IDENTIFIER_VALUES and not obstacle_in(feature.values):
             column = codes_of(feature)
             n_single = (np.bincount(column[column >= 0].astype(int)) == 1).sum()
             if len(feature.values) > limits.MAX_LINKED_VALUES or n_single > len(column) / 2:
@@ -152,7 +154,7 @@ def _note_telling_gaps(data: Table, classes: Ints, n_classes: int) -> None:
     """Counts leave a MAR gap out, so what it says about the class is lost."""
     cells, weights, names = Cells(data), weights_or_ones(data), []
     every = np.array([np.bincount(classes, own, n_classes) for own in (None, weights)])
-    tried = [data.domain.attributes[j] for j in _columns_with_gaps(data.X)]
+    tried = [data.domain.attributes[j] for j in features_with_gaps(data)]
     for feature in tried:
         rows, values = cells.stored(feature) or (np.arange(len(data)), cells.numbers(feature))
         if len(rows := rows[np.isnan(values)]) == len(data) or any(mark_of(feature)):
@@ -172,10 +174,3 @@ def _note_telling_gaps(data: Table, classes: Ints, n_classes: int) -> None:
             "'As a distinct value' (in a script, impute.AsValue). If new rows will have their gaps "
             "for other reasons, mark the features in Missingness."
         )
-
-
-def _columns_with_gaps(X: Any) -> Ints:
-    if not sparse.issparse(X):
-        return np.flatnonzero(np.isnan(X.min(axis=0)))
-    X = sparse.csr_array(X)
-    return np.unique(X.indices[np.isnan(X.data)])

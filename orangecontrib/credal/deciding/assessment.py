@@ -98,6 +98,8 @@ class Basis(NamedTuple):
     unfamiliar: str = ""
     #: Any other reason why held-out rows prove nothing, as a clause.
     objection: str = ""
+    #: Names a feature that alone separates the classes, if one does.
+    leak: str = ""
 
 
 def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: Basis) -> Assessment:
@@ -140,7 +142,11 @@ def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: B
             _standing(found, rule, basis),
         ]
     parts += [advice, *_on_the_data(found, basis, tested.classes)]
-    return replace(found, sentence=" ".join(filter(None, parts)))
+    return replace(
+        found,
+        sentence=" ".join(filter(None, [basis.leak, *parts])),
+        advice=" ".join(filter(None, [basis.leak, advice])),
+    )
 
 
 def _count(total: float) -> float:
@@ -232,8 +238,6 @@ def _against_proof(basis: Basis) -> str:
             f"{quoted(basis.supervised, 3)} had seen the classes of the tested rows. Give the "
             "learner the data as it was, and that step in its Preprocessor input"
         )
-    if basis.grouping.suggested:
-        return f"rows with the same '{basis.grouping.suggested}' may be on both sides of the test"
     if basis.grouping.time:
         return "later rows may differ again"
     return "" if basis.has_equal_weights or not basis.is_held_out else "the rows differ in weight"
@@ -260,7 +264,7 @@ def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
 
 
 def _on_the_data(found: Assessment, basis: Basis, classes: Sequence[str]) -> list[str]:
-    notes = [basis.grouping.suggestion()] if basis.grouping.suggested else []
+    notes = []
     if basis.empty:
         notes.append(f"No row has the class {quoted(basis.empty)}, so none of this holds for it.")
     known = {*basis.empty, *(name for name, *_ in found.class_counts)}

@@ -1,7 +1,6 @@
 """Wraps any classifier in a decision rule."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from numbers import Integral
 from types import MappingProxyType
 from typing import Any
@@ -11,15 +10,17 @@ from Orange.base import Learner
 from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
-from ..base.learner import SetLearner, fit, settings_of
+from ..base.learner import fit, settings_of
 from ..base.model import read
 from ..base.parameters import NumberParameter, check_features, column_names
+from ..base.raw_tables import GROUP, KEEP, RawTableLearner, as_base, group_of, kept_by
 from ..base.reading import offers
 from ..core.common import limits
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
 from ..core.common.progress import Progress, part_of
-from ..data.grouping import Grouping, column_name, grouping_of, set_aside
+from ..data.grouping import GroupArgument, Grouping, GroupName, column_name
+from ..data.leaks import likely_leak
 from ..data.matching.sources import made_with_classes
 from ..data.notices import notify
 from ..data.ranges import check_numeric, checked_ranges
@@ -37,7 +38,7 @@ from .trial import Checks, Trial, cross_tested, held_out_tested
 HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
 
 
-class DecisionLearner(SetLearner):
+class DecisionLearner(RawTableLearner):
     """Calibrates any classifier, the `base`, and makes it answer by a `rule`.
 
     The defaults are `ScorecardLearner()` and `Utility(0.65)`.
@@ -47,8 +48,10 @@ class DecisionLearner(SetLearner):
     aside first and used for nothing but the rule, which gives a guarantee.
 
     `group` names a column, such as a patient's id, whose rows must stay on one side of every
-    split; copies of a row always do. `time` names a column by which only later rows are tested.
-    Neither is used as a feature. `random_state` seeds the splits, and `n_jobs` runs the folds in
+    split; copies of a row always do. By default it is detected, and False means none. `time` names
+    a column by which only later rows are tested. Neither is used as a feature, nor are row numbers,
+    names and dates, unless `keep` names them. Classes that differ only in letter case are merged,
+    unless it names the target. `random_state` seeds the splits, and `n_jobs` runs the folds in
     parallel.
 
     A row with blanks gets every class that filling them in could give, where training seldom had
@@ -64,9 +67,7 @@ class DecisionLearner(SetLearner):
     """
 
     __returns__ = DecisionModel
-    # For learners that were pickled before they had these.
-    group: str | None = None
-    time: str | None = None
+    # For learners that were pickled before they had it.
     doubt_unfamiliar = True
     required: Sequence[str] = ()
     ranges: Mapping[str, tuple[float, float]] = MappingProxyType({})
@@ -77,8 +78,9 @@ class DecisionLearner(SetLearner):
         rule: Rule | None = None,
         holdout: float | None = None,
         *,
-        group: str | Variable | None = None,
+        group: GroupArgument = None,
         time: str | Variable | None = None,
+        keep: Iterable[str] | None = None,
         doubt_unfamiliar: bool = True,
         required: Iterable[str | Variable] | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
@@ -91,7 +93,8 @@ class DecisionLearner(SetLearner):
         self.rule = Utility() if rule is None else rule
         self.holdout, self.folds, self.doubt_unfamiliar = holdout, folds, doubt_unfamiliar
         self.random_state, self.n_jobs = random_state, n_jobs
-        self.group, self.time = column_name("group", group), column_name("time", time)
+        self.group, self.time = GROUP.checked(group), column_name("time", time)
+        self.keep = KEEP.checked(keep)
         self.required, self.ranges = column_names("required", required), checked_ranges(ranges)
         self._check()
         self.name = default_name(self.base.name, self.rule)
@@ -121,7 +124,8 @@ class DecisionLearner(SetLearner):
     def params(self) -> dict[str, Any]:
         self._check()
         names = ("base", "rule", "holdout", "folds", "random_state", "n_jobs")
-        chosen = [name for name in ("group", "time", "required", "ranges") if getattr(self, name)]
+        chosen = [name for name in ("group", "time", "keep") if getattr(self, name) is not None]
+        chosen += [name for name in ("required", "ranges") if getattr(self, name)]
         chosen += [] if self.doubt_unfamiliar else ["doubt_unfamiliar"]
         return {name: getattr(self, name) for name in (*names, *chosen)}
 
@@ -133,7 +137,9 @@ class DecisionLearner(SetLearner):
             for name, ends in checked_ranges(self.ranges).items()
         )
         columns = (
-            *(("Group", self.group), ("Time", self.time)),
+            ("Group", "None" if self.group is False else self.group),
+            ("Time", self.time),
+            ("Keep", KEEP.text(KEEP.checked(self.keep) or [])),
             ("Required", listed(column_names("required", self.required), 50)),
             ("Allowed ranges", listed(ranges, 50)),
         )
@@ -146,6 +152,13 @@ class DecisionLearner(SetLearner):
             *settings_of(self.base),
         ]
 
+    def _chosen_group(self) -> GroupName:
+        return group_of(self.base) if self.group is None else super()._chosen_group()
+
+    def _kept(self) -> list[str]:
+        demanded = *column_names("required", self.required), *checked_ranges(self.ranges)
+        return [*super()._kept(), *kept_by(self.base), *demanded]
+
     def incompatibility_reason(self, domain: Domain) -> str | None:
         return super().incompatibility_reason(domain) or self.base.incompatibility_reason(domain)
 
@@ -153,11 +166,9 @@ class DecisionLearner(SetLearner):
         truth, declared = class_column(rows).astype(np.intp), rows.domain.class_var.values
         limits.check_size(len(np.unique(truth)), 0)
         self.rule.check_classes(declared)  # before the long work
-        rows = set_aside(rows, self.group, self.time)
+        assert self._roles is not None
+        grouping, learner = self._roles.grouping(rows), as_base(self.base, self._roles)
         checks = self._checks(rows.domain)
-        grouping = grouping_of(rows, self.group, self.time)
-        if grouping.suggested:
-            notify(grouping.suggestion())
         random = np.random.RandomState(self.random_state)
         is_held = self._held_out(grouping, random)
         learned = rows[~is_held] if is_held.any() else rows
@@ -165,14 +176,12 @@ class DecisionLearner(SetLearner):
         _check_sizes(truth[~is_held], self.folds, declared)
         splits = self._inner_folds(grouping._replace(splitter=splitter), truth[~is_held], random)
         doubts, report = checks.doubt_unfamiliar, part_of(progress, 0, 0.75)
-        inner = cross_tested(
-            self.base, learned, splits, splitter.groups, checks, self.n_jobs, report
-        )
-        base, held_out = fit(self.base, learned, part_of(progress, 0.75, 0.9)), None
+        inner = cross_tested(learner, learned, splits, splitter.groups, checks, self.n_jobs, report)
+        base, held_out = fit(learner, learned, part_of(progress, 0.75, 0.9)), None
         # The ranges are those of the rows learned from, so that the held-out ones test them too.
         profile = checks.profile(base, learned)
-        if self.group or is_held.any():
-            profile = profile.expecting(rows, self.group)
+        if grouping.group or is_held.any():
+            profile = profile.expecting(rows, grouping.group)
         if is_held.any():
             held, splitter = np.flatnonzero(is_held), grouping.splitter.take(is_held)
             # A proof needs independent rows. By time there is none, so all rows are tested.
@@ -186,6 +195,7 @@ class DecisionLearner(SetLearner):
             has_equal_weights=not np.ptp(weights_or_ones(rows)),
             supervised=made_with_classes(rows.domain),
             empty=[declared[c] for c in np.setdiff1d(np.arange(len(declared)), truth)],
+            leak=str(likely_leak(rows) or ""),
         )
         has_rows = np.isin(np.arange(len(declared)), truth)
         classes = np.flatnonzero(inner.raw.base_sets.any(axis=0) | has_rows)
@@ -210,7 +220,7 @@ class DecisionLearner(SetLearner):
         if self.time and not is_held.any():
             raise grouping.no_later_rows("the holdout")
         if is_held.all() or not is_held.any():
-            whole = counted(splitter.n_groups, "group" if self.group else "row")
+            whole = counted(splitter.n_groups, "group" if grouping.group else "row")
             raise ValueError(
                 f"{self.holdout:.0%} of {whole} leaves none to hold out, or none to learn from. "
                 "Change the share, or hold out no rows."
@@ -239,15 +249,6 @@ class DecisionLearner(SetLearner):
                 "and be tested on them. Add rows of those classes."
             )
         return usable
-
-
-def with_grouping(learner: Learner, group: str | None, time: str | None) -> Learner:
-    """Return a rule with these columns wherever it has none of its own; any other as it is."""
-    if not isinstance(learner, DecisionLearner) or not (group or time):
-        return learner
-    learner = copy(learner)
-    learner.group, learner.time = learner.group or group, learner.time or time
-    return learner
 
 
 def _check_sizes(truth: Ints, k: int, names: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, Table, Variable
+from Orange.data import Instance, Table
 
 from ..base.model import MatchedModel, check_format, read
 from ..base.points import EvidencePoints, points_of
@@ -15,7 +15,7 @@ from ..core.common.arrays import Floats
 from ..core.common.progress import Progress, no_progress
 from ..core.decisions.calibration import Calibration
 from ..data.frames import is_named_frame
-from ..data.grouping import column_name
+from ..data.grouping import GroupArgument, group_name
 from ..data.notices import notify
 from ..data.profile import Profile
 from ..data.ranges import Curve
@@ -88,7 +88,7 @@ class DecisionModel(ExplainingModel):
         data: Table,
         *,
         rule: Rule | None = None,
-        group: str | Variable | None = None,
+        group: GroupArgument = None,
         callback: Progress = no_progress,
     ) -> Self:
         """Return this model with its rule set again on new rows. The base stays as it is.
@@ -106,7 +106,7 @@ class DecisionModel(ExplainingModel):
         (False, True)
         """
         fitted = self._fitted._replace(rule=self.rule if rule is None else checked_rule(rule))
-        group = column_name("group", group) or self.assessment.group
+        group = self.assessment.group if group is None else group_name(group)
         return self._set_anew(*retuned(self, fitted, as_table(data), group, callback), None)
 
     def _set_anew(
@@ -210,10 +210,17 @@ class DecisionModel(ExplainingModel):
         self._load_profile(saved)
 
 
+class UnmetAim(str):
+    """A notice that an evaluation gives in its own words, since it may hold in some folds only."""
+
+    __slots__ = ()
+
+
 def note_unmet(assessment: Assessment, rule: Rule) -> None:
-    """The words are the same in every fold of an evaluation, so that they show once."""
     if not assessment.met:
         notify(
-            f"The aim ({rule}) cannot be met on these rows, so nothing is decided. "
-            "The model's assessment says what would help."
+            UnmetAim(
+                f"The aim ({rule}) cannot be met on these rows, so nothing is decided. "
+                "The model's assessment says what would help."
+            )
         )

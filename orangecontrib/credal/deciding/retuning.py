@@ -11,9 +11,10 @@ from ..base.reading import profile_of
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Splitter
 from ..core.common.progress import Progress, part_of
-from ..data.grouping import grouping_of, set_aside
+from ..data.grouping import GroupName, check_column
 from ..data.notices import collect, notify
 from ..data.profile import Profile
+from ..data.roles import find_roles
 from ..data.targets import weights_or_ones
 from ..data.words import counted, quoted
 from .assessment import Assessment, Basis
@@ -26,13 +27,19 @@ _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 50, 3
 
 
 def retuned(
-    model: Model, fitted: FittedRule, data: Table, group: str | None, progress: Progress
+    model: Model, fitted: FittedRule, data: Table, group: GroupName, progress: Progress
 ) -> tuple[FittedRule, Assessment, Profile | None]:
     """Return a `DecisionModel`'s rule as these rows set it, with its assessment and profile."""
     fitted.rule.check_classes(declared := model.domain.class_var.values)
     outcomes = outcomes_of(read_with_outcomes(model, data), part_of(progress, 0, 0.3))
     rows, truth = _known_rows(outcomes, declared, fitted.classes)
-    grouping = grouping_of(set_aside(rows, group, None), group, None)
+    # The model's own group may have been detected, and may then have gaps.
+    check_column(rows, "group", group or None)
+    is_own = bool(group) and group == model.assessment.group
+    roles = find_roles(rows, group=False if is_own else group)
+    roles = roles._replace(group=group or roles.group)
+    roles.tell_group()
+    grouping = roles.grouping(rows)
     splitter, random, profile = grouping.splitter, np.random.RandomState(0), profile_of(model)
     is_aside = _calibrating_rows(splitter, truth, fitted, random)
     if is_aside.all() or (fitted.rule.PLANS and not is_aside.any()):
@@ -61,7 +68,7 @@ def retuned(
     )
     trial = Trial(fitted, inner, held_out, basis)
     fitted, assessment = trial.settled(fitted.rule, part_of(progress, 0.8, 1))
-    profile = profile and profile.with_seen(rows).expecting(rows, group)
+    profile = profile and profile.with_seen(rows).expecting(rows, grouping.group)
     return fitted, replace(assessment, time=time), profile
 
 

@@ -13,6 +13,7 @@ from Orange.evaluation.testing import Validation
 
 from ..core.common.arrays import Bools
 from ..core.common.progress import Progress, no_progress, part_of
+from ..data.grouping import GroupArgument
 from ..data.marks import feature_names, mark_non_mar, non_mar_marks
 from ..data.notices import collect
 from ..data.tables import NO_YES, with_metas
@@ -49,8 +50,9 @@ def assumption_cost(
     learner: Learner | None = None,
     sampling: Validation | None = None,
     *,
-    group: str | Variable | None = None,
+    group: GroupArgument = None,
     time: str | Variable | None = None,
+    keep: Iterable[str] | None = None,
     n_jobs: int | None = None,
     callback: Progress = no_progress,
     by_feature: bool | Iterable[str] = False,
@@ -60,14 +62,14 @@ def assumption_cost(
     With nothing marked the two are the same, which is no sign that the gaps are harmless.
     `by_feature` then tells where to look: True tries the features with gaps one by one (the 200
     with most gaps, or 10 if each takes new fits), and a list of names tries those. `sampling`,
-    `group`, `time`, `n_jobs` and `callback` are as in `evaluate`.
+    `group`, `time`, `keep`, `n_jobs` and `callback` are as in `evaluate`.
 
     >>> cost = assumption_cost(Table("heart_disease"), by_feature=True)
     >>> sorted(cost.by_feature.index)
     ['major vessels colored', 'thal']
     """
-    declared, learner = make_folds(data, sampling, None, group, time), learner or NCCLearner()
-    data = declared.train
+    declared = make_folds(data, sampling, None, group, time, keep)
+    data, learner = declared.train, learner or NCCLearner()
     names = None if isinstance(by_feature, bool) else feature_names(data.domain, by_feature)
     is_ranked, runs, parts = by_feature is not False, [declared], []
     if non_mar_marks(data):

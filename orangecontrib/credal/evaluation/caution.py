@@ -20,10 +20,10 @@ from ..base.reading import Reading, offers
 from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.common.scores import COUNT_NAMES, Answers, Totals, decided_counts, set_scores
 from ..data.classes import true_classes
+from ..data.grouping import GroupArgument
 from ..data.tables import frame_to_table
 from ..data.targets import weights_or_ones
 from ..data.words import quoted
-from ..deciding.learner import with_grouping
 from .folds import groups_in, make_folds
 from .results import unique_names
 from .run import sets_in
@@ -86,8 +86,9 @@ def caution_curve(
     learners: Iterable[Learner],
     sampling: Validation | None = None,
     *,
-    group: str | Variable | None = None,
+    group: GroupArgument = None,
     time: str | Variable | None = None,
+    keep: Iterable[str] | None = None,
     values: _Values | None = None,
     n_jobs: int | None = None,
     callback: Progress = no_progress,
@@ -96,18 +97,19 @@ def caution_curve(
 
     An ordinary learner abstains below a probability threshold. `values` maps a parameter's name,
     such as "s", "alpha" or "threshold", to the values to try in place of the usual ones.
-    `data`, `learners`, `sampling`, `group`, `time`, `n_jobs` and `callback` are as in `evaluate`.
+    `data`, `learners`, `sampling`, `group`, `time`, `keep`, `n_jobs` and `callback` are as in
+    `evaluate`.
     """
     learners = learner_list(learners)
     given = _checked_values(values or {}, learners)
-    folds = make_folds(data, sampling, None, group, time)
-    work = partial(_sweep_fold, folds.class_var, folds.group, given)
+    folds = make_folds(data, sampling, None, group, time, keep)
+    work = partial(_sweep_fold, folds.class_var, folds.group_of_id, given)
     runs = run_folds(folds, learners, work, None, n_jobs, callback)
     rows, named, errors, parameters = [], {}, {}, {}
     for name, learner, run in zip(unique_names(learners), learners, runs, strict=True):
         is_ordinary = any(fold.is_ordinary for fold in run.results)
         named[name] = AbstainingLearner(learner) if is_ordinary else learner
-        named[name] = with_grouping(named[name], folds.group, folds.time)
+        named[name] = folds.passed_to(named[name])
         if run.failure:
             errors[name] = run.failure
             continue
@@ -137,7 +139,7 @@ class _Sweep(NamedTuple):
 
 def _sweep_fold(
     class_var: DiscreteVariable,
-    group: str | None,
+    group_of_id: pd.Series | None,
     given: _Values,
     learner: Learner,
     train: Table,
@@ -152,7 +154,7 @@ def _sweep_fold(
     if caution := caution_of(learner):
         usual = (*caution.sweep, getattr(learner, caution.name))
         values = caution.boldest_first(given.get(caution.name) or usual)
-    reading, groups = read(model, test), groups_in(test, group)
+    reading, groups = read(model, test), groups_in(test.ids, group_of_id)
 
     def with_caution(value: float) -> Reading:
         if offers(model, "with_caution"):

@@ -1,10 +1,12 @@
 """Which rows train and which test, checked once and shared by all learners."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from Orange.base import Learner
 from Orange.data import DiscreteVariable, Table, Variable
 from Orange.evaluation import (
     CrossValidation,
@@ -15,27 +17,42 @@ from Orange.evaluation import (
 )
 from Orange.evaluation.testing import Validation
 
+from ..base.parameters import column_names
+from ..base.raw_tables import inheriting
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.folds import numbered
 from ..data.cells import Cells
 from ..data.classes import shared_classes, true_classes
 from ..data.grouping import (
+    NO_GROUP,
+    GroupArgument,
     Grouping,
+    GroupName,
     column_name,
-    group_labels,
-    grouping_of,
-    set_aside,
+    group_name,
+    moved_to_metas,
+    related_rows,
     shared_groups,
 )
 from ..data.matching import check_overlap
 from ..data.matching.remarks import IncompatibleDataError
 from ..data.notices import notify
-from ..data.targets import class_column, labelled_rows, row_weights, target_problem, weights_or_ones
+from ..data.roles import check_kept, find_roles
+from ..data.targets import (
+    class_column,
+    labelled_rows,
+    row_weights,
+    target_problem,
+    weights_or_ones,
+    with_alike_classes_merged,
+)
 from ..data.words import counted, quoted
-from .sampling import LazySplit, grouped_splits, plain_splits
+from .sampling import LazySplit, can_be_grouped, grouped_splits, plain_splits
 
-#: Copies get a warning if they are over this share of any class, and over this many rows of it.
+#: Split copies get a warning if they are over this share of any class, and this many rows of it.
 _MANY_COPIES, _FEW_COPIES = 0.05, 3
+#: Up to this share they hardly move a score, so the folds stay those of Orange's Test and Score.
+_HARMLESS_COPIES = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +64,15 @@ class Folds:
     labelled: Ints
     splits: list[LazySplit]
     names: list[str] = field(default_factory=list)
-    #: The columns that the folds respect, and that decision rules inherit.
-    group: str | None = None
+    #: The columns that the folds respect, and that learners inherit. None is for no group found.
+    group: GroupName = None
     time: str | None = None
+    keep: list[str] = field(default_factory=list)
+    #: By the id of each tested row, a number that it shares with its group and its copies.
+    group_of_id: pd.Series | None = None
+
+    def passed_to(self, learner: Learner) -> Learner:
+        return inheriting(learner, group=self.group, time=self.time, keep=self.keep)
 
     def tables(self) -> Iterator[tuple[Table, Table]]:
         for train, test in self.splits:
@@ -91,25 +114,20 @@ class Folds:
     @cached_property
     def units(self) -> Ints:
         """For each tested row, a number that it shares with its repeats and with its group."""
-        distinct, places = np.unique(self.row_indices, return_inverse=True)
-        return (
-            places
-            if (labels := groups_in(self.test[distinct], self.group)) is None
-            else labels[places]
-        )
+        labels = groups_in(self.test.ids[self.row_indices], self.group_of_id)
+        return np.unique(self.row_indices, return_inverse=True)[1] if labels is None else labels
 
     @cached_property
     def groups(self) -> Ints | None:
         """As `units`, but a group that is tested again in another fold gets a new number."""
-        if self.group is None:
+        if self.group_of_id is None:
             return None
         folds = np.repeat(np.arange(len(self.splits)), [len(test) for _, test in self.splits])
         return numbered(folds * (self.units.max() + 1) + self.units)
 
 
-def groups_in(tested: Table, group: str | None) -> Ints | None:
-    """A separate test table may lack the column."""
-    return group_labels(tested, group) if group and group in tested.domain else None
+def groups_in(ids: Ints, group_of_id: pd.Series | None) -> Ints | None:
+    return None if group_of_id is None else numbered(group_of_id.loc[ids].to_numpy())
 
 
 def repeats_of(tested: Ints) -> float:
@@ -120,13 +138,15 @@ def make_folds(
     data: Table,
     sampling: Validation | None,
     test_data: Table | None,
-    group: str | Variable | None = None,
+    group: GroupArgument = None,
     time: str | Variable | None = None,
+    keep: Iterable[str] | None = None,
 ) -> Folds:
     if problem := target_problem(data.domain):
         raise ValueError(problem)
-    group, time = column_name("group", group), column_name("time", time)
-    data = set_aside(data, group, time)
+    group, time, keep = group_name(group), column_name("time", time), column_names("keep", keep)
+    check_kept(data, keep)
+    data = with_alike_classes_merged(data, keep)
     row_weights(data)
     labelled = np.flatnonzero(labelled_rows(data, "the evaluation"))
     classes = class_column(data)[labelled].astype(int)
@@ -135,20 +155,47 @@ def make_folds(
             f"Every row has the class '{data.domain.class_var.values[classes[0]]}', so there is "
             "nothing to tell apart. Use data with two classes or more."
         )
-    grouping = grouping_of(data if len(labelled) == len(data) else data[labelled], group, time)
-    is_drawn = not isinstance(
+    rows = data if len(labelled) == len(data) else data[labelled]
+    roles = find_roles(rows, group=group, time=time, keep=keep)
+    roles.tell_group()
+    # What else is set aside is up to each learner.
+    data, grouping = moved_to_metas(data, {roles.group, time}), roles.grouping(rows)
+    is_drawn = test_data is None and not isinstance(
         sampling, TestOnTrainingData | TestOnTestData | CrossValidationFeature
     )
-    if (group or time) and is_drawn and test_data is None:
+    has_copies = group is not False and _are_many(grouping.is_copy, classes, _HARMLESS_COPIES)
+    is_related = bool(roles.group or time or has_copies)
+    # What was only detected must not refuse a sampling method of the user's own.
+    is_grouped = is_drawn and is_related and bool(group or time or can_be_grouped(sampling))
+    if is_grouped:
         splits = grouped_splits(grouping, classes, sampling or CrossValidation(k=10))
         own = [(None if a is None else labelled[a], labelled[b]) for a, b in splits]
         folds = Folds(data, data, labelled, own)
+        if has_copies and not (roles.group or time):
+            notify(
+                f"{grouping.is_copy.sum():,} of the rows are copies of others, so each stays in "
+                f"one fold with its copies. To split them like any rows, {NO_GROUP}."
+            )
     else:
         folds = _plain_folds(data, labelled, classes, sampling, test_data)
-    folds = replace(folds, group=group, time=time)
-    if not folds.is_on_training:
+    if not is_grouped and not folds.is_on_training:
         _note_leaks(folds, grouping, labelled, classes)
-    return folds
+    group_of_id = None
+    if test_data is None and is_related:
+        group_of_id = _by_id(rows, grouping.splitter.groups)
+    elif test_data is not None and roles.group and roles.group in test_data.domain:
+        group_of_id = _by_id(test_data, related_rows(test_data, roles.group).labels)
+    return replace(folds, group=roles.group or group, time=time, keep=keep, group_of_id=group_of_id)
+
+
+def _by_id(rows: Table, labels: Ints) -> pd.Series:
+    ids, first = np.unique(rows.ids, return_index=True)
+    return pd.Series(labels[first], index=ids)
+
+
+def _are_many(is_copy: Bools, classes: Ints, share: float) -> bool:
+    most = np.maximum(share * np.bincount(classes), _FEW_COPIES)
+    return bool((np.bincount(classes, is_copy) > most).any())
 
 
 def _note_leaks(folds: Folds, grouping: Grouping, labelled: Ints, classes: Ints) -> None:
@@ -161,25 +208,20 @@ def _note_leaks(folds: Folds, grouping: Grouping, labelled: Ints, classes: Ints)
                 "data, so the scores are too good for new ones. Split the data by that column."
             )
         return
-    if grouping.suggested:
-        notify(grouping.suggestion())
     if folds.names and grouping.time:
         notify(
             f"Folds by a feature ignore '{grouping.time}'. Use cross-validation to test by time."
         )
-    is_split = np.zeros(len(labelled), dtype=bool)
-    if folds.names or not (group or grouping.time):
-        is_split = _is_split(folds, grouping.splitter.groups, labelled)
-    copies = np.bincount(classes, is_split & grouping.is_copy)
+    is_split = _is_split(folds, grouping.splitter.groups, labelled)
     if group and is_split.any():
         notify(
             f"These folds split some groups of '{group}'. Use cross-validation to keep them whole."
         )
-    elif (copies > np.maximum(_MANY_COPIES * np.bincount(classes), _FEW_COPIES)).any():
+    elif _are_many(is_split & grouping.is_copy, classes, _MANY_COPIES):
         notify(
             f"{grouping.is_copy.sum():,} of the rows are copies of others, and these folds test "
             "some of them on a model that has seen them, so the scores are too good. Remove the "
-            "copies with Unique, or choose a group column, with which they stay together."
+            "copies with Unique, or use cross-validation with the Group left automatic."
         )
 
 

@@ -20,12 +20,14 @@ from ..core.common.scores import (
     SCORE_NAMES,
     Answers,
     class_auc,
+    class_misses,
     decided_counts,
     outcome_shares,
     probability_scores,
     rank_test,
     set_scores,
     share,
+    worst_miss_rate,
 )
 from ..data.classes import true_classes
 from ..data.tables import copied, frame_to_table, with_metas
@@ -36,7 +38,7 @@ from ..prediction import SetPrediction
 from .comparison import BayesianComparison, RankTest, correlated_t_test
 from .confusion import SetConfusion, set_confusion
 from .folds import Folds, repeats_of
-from .verdict import Matchup, verdict
+from .verdict import Matchup, Neglect, neglect_in, verdict
 
 #: More folds than this are numbered, not listed as categories.
 _MOST_NAMED_FOLDS = 200
@@ -70,14 +72,15 @@ class EvaluationResults:
         self._folds, self._outcomes = folds, list(outcomes)
         self.learners, self.costs = list(learners), costs
         self._loss = None if costs is None else costs.matrix(folds.class_var.values).T
-        self._score_names = [*SCORE_NAMES, *PROBABILITY_SCORE_NAMES] + ["cost"] * (
-            costs is not None
-        )
+        self._score_names = [*SCORE_NAMES, *PROBABILITY_SCORE_NAMES, "worst_miss_rate"]
+        self._score_names += [] if costs is None else ["cost"]
         self.names = list(names or unique_names(learners))
         #: The reason of each learner that failed.
         self.errors = {
             n: o for n, o in zip(self.names, outcomes, strict=True) if isinstance(o, str)
         }
+        #: The tested rows are those that were trained on, so there is no verdict.
+        self.is_on_training = folds.is_on_training
         self.class_var: DiscreteVariable = folds.class_var
         #: For each tested row, fold after fold: its index in the tested table, and its class.
         self.row_indices, self.actual = folds.row_indices, folds.actual
@@ -91,6 +94,7 @@ class EvaluationResults:
         """Return a row per learner, pooled over all tested rows. An undefined score is NaN.
 
         `auc` and `log_loss` judge the probabilities of all rows, decided or not.
+        `worst_miss_rate` is the largest share of any one class's rows whose set lacks that class.
         If costs were given, the last column is the mean `cost`.
         """
         return self._per_learner(self._scores, self._score_names)
@@ -106,7 +110,7 @@ class EvaluationResults:
     def class_scores(self, learner: int | str = 0) -> pd.DataFrame:
         """Return a row per true class, with the columns of `decided_counts` and of `scores`.
 
-        A class's `auc` is against all the other classes.
+        A class's `auc` is against all the other classes, and its `worst_miss_rate` is its own.
 
         `learner` is an index or a name.
         """
@@ -123,6 +127,7 @@ class EvaluationResults:
         assert answers.probabilities is not None
         scores = set_scores(answers.totals())
         scores |= probability_scores(answers.probabilities, answers.truth, answers.weights)
+        scores["worst_miss_rate"] = worst_miss_rate(answers)
         if self.costs is not None and self._loss is not None:
             each = answer_costs(self._loss, self.costs.undecided, answers.mask, answers.truth)
             scores["cost"] = share(float(each @ answers.weights), float(answers.weights.sum()))
@@ -168,19 +173,21 @@ class EvaluationResults:
     def verdict(self, score: str = "u65", rope: float = 0.0) -> str:
         """Say in plain words which learner leads on a score, and whether the tests bear that out.
 
-        For `cost` and `log_loss` the lowest leads. More learners need more evidence for a claim.
+        For `cost`, `log_loss` and `worst_miss_rate` the lowest leads. More learners need more
+        evidence for a claim. A class that a winner misses much more often than the rest is named.
 
         Differences in the `score` up to `rope` are negligible.
         """
         values = self.scores()[self._checked(score)].to_dict()
         evidence = partial(self._matchup, score=score, rope=rope)
-        return verdict(score, values, evidence, self._folds.is_on_training)
+        return verdict(score, values, evidence, self._neglect, self.is_on_training)
 
     def comparisons(self, score: str = "u65", rope: float = 0.0) -> pd.DataFrame:
         """Return a row per pair of learners, with the fields of both tests and one `verdict`.
 
         It is that of `verdict()`: the `first` is "ahead" of the `second`, "behind", "alike", the
-        "same" in every fold, or it is "unclear".
+        "same" in every fold, or it is "unclear". Where one is ahead, `neglected` is the class that
+        it misses most, if that is much more often than the rest.
 
         `score` and `rope` are as in `verdict`.
         """
@@ -188,11 +195,20 @@ class EvaluationResults:
         rows = []
         for first, second in combinations(self.succeeded, 2):
             own, standing = self._matchup(first, second, score, rope), "unclear"
-            if first in defined and second in defined and not self._folds.is_on_training:
+            if first in defined and second in defined and not self.is_on_training:
                 standing = own.standing(score, len(defined))
-            rows.append((first, second, standing, *own.rank, *own.bayesian))
+            winner = {"ahead": first, "behind": second}.get(standing)
+            neglected = self._neglect(winner).classes if winner else ()
+            rows.append((first, second, standing, *own.rank, *own.bayesian, "".join(neglected[:1])))
         names = ["first", "second", "verdict", *RankTest._fields, *BayesianComparison._fields]
-        return pd.DataFrame(rows, columns=names)
+        return pd.DataFrame(rows, columns=[*names, "neglected"])
+
+    def _neglect(self, name: str) -> Neglect:
+        answers = self._answers(name)
+        rows, missed = class_misses(answers)
+        repeats = [repeats_of(self.row_indices[answers.truth == c]) for c in range(len(rows))]
+        counts = {"rows": rows / repeats, "missed": missed / repeats}
+        return neglect_in(pd.DataFrame(counts, index=self.class_var.values)[rows > 0].round(9))
 
     def _matchup(self, first: str, second: str, score: str, rope: float) -> Matchup:
         return Matchup(

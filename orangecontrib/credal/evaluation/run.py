@@ -14,6 +14,7 @@ from ..base.reading import Reading
 from ..core.common.arrays import Bools
 from ..core.common.progress import Progress, no_progress, part_of
 from ..data.classes import spread
+from ..data.grouping import GroupArgument
 from ..deciding.rules import Costs
 from .folds import Folds, make_folds
 from .results import EvaluationResults, Outcome, joined
@@ -26,8 +27,9 @@ def evaluate(
     sampling: Validation | None = None,
     *,
     test_data: Table | None = None,
-    group: str | Variable | None = None,
+    group: GroupArgument = None,
     time: str | Variable | None = None,
+    keep: Iterable[str] | None = None,
     costs: Costs | None = None,
     preprocessor: Callable[[Table], Table] | None = None,
     n_jobs: int | None = None,
@@ -41,12 +43,15 @@ def evaluate(
     scores also have each learner's mean `cost`.
 
     `group` names a column whose rows stay in one fold, and `time` one by which each fold is tested
-    on later rows than it learned from. Neither is a feature, and decision rules inherit both.
+    on later rows than it learned from. Neither is a feature. By default a case's id is detected as
+    the group, copies of a row stay in one fold, and classes that differ only in letter case are
+    merged. `group=False` gives Orange's plain folds. `keep` names columns to take as they are, and
+    may name the target. Decision rules and the additive learner inherit all three.
 
     With `test_data` there are no folds: the learners are fitted on `data` and tested on that table.
     `callback` is told the share of the work done, and cancels it by raising.
     """
-    folds = make_folds(data, sampling, test_data, group, time)
+    folds = make_folds(data, sampling, test_data, group, time, keep)
     if costs is not None:
         if not isinstance(costs, Costs):
             raise ValueError("costs must be a Costs, like Costs({'ill': {'well': 10}}).")

@@ -10,8 +10,10 @@ from Orange.data import Table
 
 from ..base.jobs import Job, run_jobs
 from ..core.common.progress import Progress, nth_part
-from ..data.notices import notify
-from ..deciding.learner import DecisionLearner, with_grouping
+from ..data.notices import collect, notify
+from ..data.words import counted
+from ..deciding.learner import DecisionLearner
+from ..deciding.model import UnmetAim
 from .folds import Folds
 
 _T = TypeVar("_T")
@@ -26,6 +28,8 @@ class Run(Generic[_T]):
 
     results: list[_T] = field(default_factory=list)
     failure: str | None = None
+    #: The folds in which a rule could not meet its aim.
+    n_unmet: int = 0
 
 
 def learner_list(learners: Iterable[Learner]) -> list[Learner]:
@@ -47,14 +51,14 @@ def run_folds(
     runs: list[Run[_T]] = [Run() for _ in learners]
     for learner in learners if folds.train is folds.test and not folds.is_on_training else ():
         for role in ("group", "time") if isinstance(learner, DecisionLearner) else ():
-            if (name := getattr(learner, role)) and getattr(folds, role) is None:
+            if (name := getattr(learner, role)) and not getattr(folds, role):
                 notify(
                     f"{learner.name} has '{name}' as its {role}, but these folds do not, so the "
                     f"scores may be too good. Choose it as the evaluation's {role} too."
                 )
-    learners = [with_grouping(learner, folds.group, folds.time) for learner in learners]
+    learners = [folds.passed_to(learner) for learner in learners]
 
-    def jobs() -> Iterator[Job[dict[int, _T | _Failure]]]:
+    def jobs() -> Iterator[Job[dict[int, _Attempt[_T]]]]:
         for train, test in folds.tables():
             going = {index: x for index, x in enumerate(learners) if runs[index].failure is None}
             yield partial(_run_fold, work, going, preprocessor, train, test)
@@ -62,7 +66,9 @@ def run_folds(
     messages: dict[str, None] = {}
     for by_learner, notices in run_jobs(jobs(), len(folds.splits), n_jobs, callback):
         messages |= dict.fromkeys(notices)
-        for index, result in by_learner.items():
+        for index, (result, own_notices) in by_learner.items():
+            messages |= dict.fromkeys(x for x in own_notices if not isinstance(x, UnmetAim))
+            runs[index].n_unmet += any(isinstance(x, UnmetAim) for x in own_notices)
             if isinstance(result, _Failure):
                 runs[index].failure = runs[index].failure or result.reason
             else:
@@ -72,11 +78,22 @@ def run_folds(
     for learner, run in zip(learners, runs, strict=True):
         if run.failure:
             notify(f"{learner.name} failed: {run.failure}")
+        elif run.n_unmet:
+            notify(
+                f"The aim of {learner.name} cannot be met in {run.n_unmet} of "
+                f"{counted(len(run.results), 'fold')}, whose rows all count as undecided. "
+                "Give its Decision Rule the data to see what would help."
+            )
     return runs
 
 
 class _Failure(NamedTuple):
     reason: str
+
+
+class _Attempt(NamedTuple, Generic[_T]):
+    result: _T | _Failure
+    notices: list[str]
 
 
 def _run_fold(
@@ -86,12 +103,15 @@ def _run_fold(
     train: Table,
     test: Table,
     progress: Progress,
-) -> dict[int, _T | _Failure]:
+) -> dict[int, _Attempt[_T]]:
     train = preprocessor(train) if preprocessor and learners else train
     results = {}
     for done, (index, learner) in enumerate(learners.items()):
         report = nth_part(progress, done, len(learners))
-        results[index] = _attempt(partial(work, learner, train, test), report)
+        with collect() as notices:
+            results[index] = _Attempt(
+                _attempt(partial(work, learner, train, test), report), notices
+            )
     return results
 
 

@@ -98,6 +98,12 @@ def _random(seed: Any) -> np.random.RandomState:
     return seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
 
 
+def can_be_grouped(sampling: Validation | None) -> bool:
+    """A subclass may draw its splits in a way of its own."""
+    kinds = (CrossValidation, RepeatedCrossValidation, ShuffleSplit, LeaveOneOut)
+    return sampling is None or type(sampling) in kinds
+
+
 def grouped_splits(grouping: Grouping, classes: Ints, sampling: Validation) -> Sequence[LazySplit]:
     """Sample as Orange would, but whole groups, and with a time only forward."""
     splitter, time = grouping.splitter, grouping.time

@@ -6,15 +6,17 @@ from math import isnan
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from ..core.common.arrays import Floats
 from ..core.common.scores import PROBABILITY_SCORE_NAMES
 from ..data.words import amount, listed, number, percent
+from ..deciding.assessment import missed_text, neglected_classes
 from .comparison import BayesianComparison, RankTest
 
 #: The chance of any false claim of a difference, over all pairs of learners.
 _LEVEL = 0.05
-LOWER_IS_BETTER = ("cost", "indeterminate_size", "log_loss")
+LOWER_IS_BETTER = ("cost", "indeterminate_size", "log_loss", "worst_miss_rate")
 #: A learner can look good on these by deciding other rows, so they name no winner.
 _PARTIAL = {
     "determinacy": "share of rows decided",
@@ -23,9 +25,13 @@ _PARTIAL = {
     "indeterminate_size": "size of undecided rows' sets",
     "precise_accuracy_determinate": "accuracy of a guess on decided rows",
     "precise_accuracy_indeterminate": "accuracy of a guess on undecided rows",
+    "worst_miss_rate": "miss rate of its worst class",
 }
+#: Which of two sets is the better answer for a row says nothing about these.
+NOT_BY_ROWS = (*PROBABILITY_SCORE_NAMES, *_PARTIAL)
 _WORDS = {"discounted_accuracy": "discounted accuracy", "cost": "mean cost", **_PARTIAL}
 _WORDS |= {"auc": "AUC", "log_loss": "log loss"}
+_NO_SHARES = ("cost", "indeterminate_size", *PROBABILITY_SCORE_NAMES)
 Standing: TypeAlias = Literal["ahead", "behind", "alike", "same", "unclear"]
 
 
@@ -45,8 +51,7 @@ class Matchup(NamedTuple):
         """The folds decide if there are several, and otherwise the rows."""
         level, differences = _level(n_learners), self.differences[~np.isnan(self.differences)]
         if len(self.differences) < 2:
-            # The rows are compared by their sets, which say nothing of the probabilities.
-            if self.rank.p_value >= 2 * level or score in PROBABILITY_SCORE_NAMES:
+            if self.rank.p_value >= 2 * level or score in NOT_BY_ROWS:
                 return "unclear"
             return "ahead" if self.rank.wins > self.rank.losses else "behind"
         if len(differences) < 2:
@@ -62,6 +67,18 @@ class Matchup(NamedTuple):
         return next((word for word in chances if chances[word] >= 1 - level), "unclear")
 
 
+class Neglect(NamedTuple):
+    #: The classes that a learner misses much more often than the rest, the worst first.
+    classes: tuple[str, ...]
+    text: str
+
+
+def neglect_in(by_class: pd.DataFrame) -> Neglect:
+    """`by_class` has each true class's `rows`, and how many of them were `missed`."""
+    classes = neglected_classes(by_class, limit_of=lambda _: 0)
+    return Neglect(classes, missed_text(by_class, classes))
+
+
 def _level(n_learners: int) -> float:
     """The leader is picked after the fact, so every ordered pair shares the level (Bonferroni)."""
     return _LEVEL / (n_learners * (n_learners - 1))
@@ -71,6 +88,7 @@ def verdict(
     score: str,
     values: Mapping[str, float],
     evidence: Callable[[str, str], Matchup],
+    neglect_of: Callable[[str], Neglect],
     is_on_training: bool,
 ) -> str:
     """Name the learner that leads on the score, and say against whom the lead is shown."""
@@ -82,15 +100,21 @@ def verdict(
         return "No verdict: scores on the training data favour whichever learner memorises it."
     leader, *others = sorted(values, key=values.__getitem__, reverse=not is_lower)
     found = {name: evidence(leader, name) for name in others}
-    shown = number(values[leader], 3) if is_lower or score == "auc" else percent(values[leader])
+    shown = number(values[leader], 3) if score in _NO_SHARES else percent(values[leader])
     tied = [name for name in values if abs(values[name] - values[leader]) < 1e-12]
     who = f"{listed(tied)} share" if len(tied) > 1 else f"{leader} has"
     sentences = [f"{who} the {'lowest' if is_lower else 'highest'} {word} here, {shown}."]
     if len(found[others[0]].differences) < 2:
-        sentences.append("One test set cannot show whether that is more than chance.")
-        sentences += [] if score in PROBABILITY_SCORE_NAMES else _by_rows(leader, found, score)
+        sentences.append("One test set cannot show whether other training rows would agree.")
+        sentences += [] if score in NOT_BY_ROWS else _by_rows(leader, found, score)
     else:
         sentences += _by_folds(leader, found, score)
+    ahead = [name for name in others if found[name].standing(score, len(values)) == "behind"]
+    neglects = {name: neglect_of(name).text for name in dict.fromkeys([*tied, *ahead])}
+    if misses := [f"{name} misses {text}" for name, text in neglects.items() if text]:
+        sentences.append(f"But {'; '.join(misses[:3])}.")
+        if score != "worst_miss_rate":
+            sentences.append("If that matters, compare by the worst class's miss rate, or by cost.")
     if score in _PARTIAL:
         sentences.append("This score alone does not make a learner better; u65 or a cost can.")
     return " ".join(sentences)

@@ -201,7 +201,7 @@ def _keys(model: Model, table: Table, chosen: str | None) -> dict[str, list[obje
     """Return the columns that name a row. Its number is one unless the id tells all rows apart."""
     check_column(table, "id", chosen or None)
     group = getattr(getattr(model, "assessment", None), "group", None)
-    names = [chosen] if chosen is not None else [group, *map(str, naming_columns(table.domain))]
+    names = [chosen] if chosen is not None else [group, *map(str, naming_columns(table))]
     keys: dict[str, list[object]] = {}
     if name := next((name for name in names if name and name in table.domain), None):
         keys[name] = cells = sheet_cells(table.domain[name], Cells(table))

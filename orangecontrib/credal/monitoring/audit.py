@@ -10,7 +10,14 @@ from Orange.data import Table, Variable
 from ..base.parameters import NumberParameter
 from ..core.common.arrays import Ints
 from ..core.common.progress import Progress, no_progress, part_of
-from ..data.grouping import check_column, column_name, related_rows
+from ..data.grouping import (
+    GroupArgument,
+    GroupName,
+    check_column,
+    column_name,
+    group_name,
+    related_rows,
+)
 from ..data.notices import notify
 from ..data.tables import frame_to_table
 from ..data.words import cell_text
@@ -88,7 +95,7 @@ def audit(
     by: str | Variable | None = None,
     limit: float | None = None,
     *,
-    group: str | Variable | None = None,
+    group: GroupArgument = None,
     time: str | Variable | None = None,
     callback: Progress = no_progress,
 ) -> Audit:
@@ -99,7 +106,8 @@ def audit(
 
     `by` names a column for each of whose values the promise is tested too, and `time` one by which
     the rates are given over time. `group` names one, such as a patient's id, whose rows are not
-    independent; by default the model's own. `callback` is told the share of the work done.
+    independent; by default the model's own, or else one that is detected, and False means none.
+    `callback` is told the share of the work done.
 
     >>> from orangecontrib.credal import DecisionLearner, ErrorLimit, NCCLearner
     >>> heart = Table("heart_disease")
@@ -108,8 +116,7 @@ def audit(
     >>> found.verdict != "broken", found.by_group["rows"].to_dict()
     (True, {'female': 53, 'male': 98})
     """
-    names = (column_name(*given) for given in (("by", by), ("group", group), ("time", time)))
-    by, group, time = names
+    by, group, time = column_name("by", by), group_name(group), column_name("time", time)
     limit = None if limit is None else checked_share(LIMIT, limit)
     outcomes = outcomes_of(read_with_outcomes(model, data), part_of(callback, 0, 0.8))
     found = audit_of(outcomes, by, limit, group, time)
@@ -120,13 +127,13 @@ def audit(
 
 
 def audit_of(
-    outcomes: Outcomes, by: str | None, limit: float | None, group: str | None, time: str | None
+    outcomes: Outcomes, by: str | None, limit: float | None, group: GroupName, time: str | None
 ) -> Audit:
     model, is_known = outcomes.reading.model, outcomes.truth >= 0
     promise, table = promise_of(model, limit), outcomes.reading.table[is_known]
-    check_column(table, "group", group)
-    if isinstance(model, DecisionModel):
-        group = group or model.assessment.group
+    check_column(table, "group", group or None)
+    if group is None and isinstance(model, DecisionModel):
+        group = model.assessment.group
     related = related_rows(table, group)
     rows = AuditedRows(outcomes, related.labels, promise)
     parts = {"overall": rows.overall(), "by_class": rows.by_class()}

@@ -10,13 +10,14 @@ from ..base.wishes import CountParameter
 from ..data.typed import whole_number
 from ..data.words import counted, listed
 from . import icon_path
+from .base.grouping import GroupChoice
 from .base.learner import OWLearner
 from .views.number_box import number_box
 from .views.text import tooltip
 from .views.wishes import WishEditor, wishes_of
 
 
-class OWAdditive(OWLearner):
+class OWAdditive(GroupChoice, OWLearner):
     name = "Credal Additive Model"
     description = "Adds up a curve of points per feature, and can be made short and monotone."
     icon = icon_path("Additive")
@@ -26,6 +27,14 @@ class OWAdditive(OWLearner):
     resizing_enabled = True
 
     LEARNER = AdditiveLearner
+    COLUMN_CHOICES = {
+        "group_column": (
+            "Group:",
+            "The column that says whose row it is, such as a patient's id. It is not used as a "
+            "feature. Automatic takes a column that looks like one, if there is one.",
+        ),
+        "kept_columns": GroupChoice.COLUMN_CHOICES["kept_columns"],
+    }
 
     #: 0 stands for all.
     max_features = Setting(0)
@@ -54,6 +63,7 @@ class OWAdditive(OWLearner):
         self._labels[name] = label
 
     def add_other_settings(self) -> None:
+        self.add_group_choice(self.settings_changed)
         self.editor = WishEditor(self.wishes)
         self.editor.changed.connect(self._wishes_changed)
         box = gui.vBox(self.controlArea, "Numeric features")
@@ -66,11 +76,12 @@ class OWAdditive(OWLearner):
 
     def handleNewSignals(self) -> None:
         self.editor.set_domain(None if self.data is None else self.data.domain)
+        self.offer_columns(self.data)
         super().handleNewSignals()
 
     def learner_arguments(self) -> dict[str, Any]:
         own = super().learner_arguments() | {"max_features": self.max_features or None}
-        return own | wishes_of(self.wishes)
+        return own | self.grouping | wishes_of(self.wishes)
 
     def describe_model(self) -> list[str]:
         lines, pairs = super().describe_model(), [" & ".join(pair) for pair in self.model.pairs]

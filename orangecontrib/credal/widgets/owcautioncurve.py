@@ -12,7 +12,10 @@ from Orange.widgets.widget import Msg, Output
 
 from ..base.learner import fit
 from ..core.common.progress import Progress
-from ..data.grouping import set_aside
+from ..data.grouping import moved_to_metas
+from ..data.notices import collect
+from ..data.roles import find_roles
+from ..data.targets import training_rows, with_alike_classes_merged
 from ..data.typed import PERCENTAGE, whole_number
 from ..data.words import percent
 from ..evaluation import CautionCurve, caution_curve
@@ -44,7 +47,10 @@ def _fitted(
 ) -> Model | str:
     """Return the model, or why there is none. The curve and the learner are of use either way."""
     try:
-        return fit(learner, set_aside(data, **grouping), progress)
+        with collect():  # the curve's folds have said all this
+            rows = with_alike_classes_merged(training_rows(data), grouping["keep"])
+            roles = find_roles(rows, **grouping)
+        return fit(learner, moved_to_metas(rows, {roles.group, roles.time}), progress)
     except Exception as error:  # any learner may be connected
         return reason(error)
 

@@ -13,7 +13,7 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 from orangewidget.utils.signals import LazyValue
 
-from ..data.targets import class_names
+from ..data.targets import merged_class_names
 from ..data.words import listed
 from ..deciding.rules import Costs
 from ..evaluation import EvaluationResults
@@ -183,7 +183,8 @@ class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
 
     def _costs(self) -> Costs | None:
         self.Information.borrowed_costs.clear()
-        costs = self.costs_page.costs(class_names(self.data), self.learners)
+        classes = merged_class_names(self.data, self.kept_columns)
+        costs = self.costs_page.costs(classes, self.learners)
         show_messages(self.Information.borrowed_costs, filter(None, [self.costs_page.borrowed]))
         return costs
 

@@ -16,7 +16,7 @@ from ..additive import AdditiveLearner
 from ..base.learner import settings_of
 from ..core.common.progress import Progress, part_of
 from ..data.notices import collect, notify
-from ..data.targets import class_names
+from ..data.targets import merged_class_names
 from ..data.words import percent, quoted
 from ..deciding.assessment import Assessment, missed_text
 from ..deciding.learner import DecisionLearner
@@ -167,7 +167,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
             self.controlArea, self, "learner_name", box="Name", callback=self.handleNewSignals
         )
         self.aims = AimControls(self, self.handleNewSignals)
-        self.add_group_choice(self.handleNewSignals)
+        self.add_group_choice(self._columns_changed)
         gui.checkBox(
             gui.vBox(self.controlArea, "New rows"),
             self,
@@ -208,9 +208,17 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
         self.data, self._fit = data, _Fit()
-        self.cost_editor.set_costs(class_names(data), self.costs)
-        self.class_table.set_classes(class_names(data))
+        self._show_classes()
         self.offer_columns(data)
+
+    def _show_classes(self) -> None:
+        classes = merged_class_names(self.data, self.kept_columns)
+        self.cost_editor.set_costs(classes, self.costs)
+        self.class_table.set_classes(classes)
+
+    def _columns_changed(self) -> None:
+        self._show_classes()
+        self.handleNewSignals()
 
     @Inputs.test_data
     @check_sql_input

@@ -13,6 +13,7 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output
 
 from ..core.common.progress import Progress, no_progress, part_of
+from ..data.grouping import GroupName
 from ..data.notices import collect, notify
 from ..data.typed import ANY_PERCENT
 from ..deciding.model import DecisionModel
@@ -61,9 +62,7 @@ def _check(model: Model, data: Table, progress: Progress) -> _Checked:
     return _Checked(batch, batch.unfamiliar_table(part_of(progress, 0.8, 1)), outcomes, answered)
 
 
-def _retune(
-    model: Model, data: Table, group: str | None, progress: Progress
-) -> DecisionModel | str:
+def _retune(model: Model, data: Table, group: GroupName, progress: Progress) -> DecisionModel | str:
     """Return the new model, or why there is none. The findings are of use either way."""
     if not isinstance(model, DecisionModel):
         return f"{model.name} has no rule to set. Train it in a Decision Rule widget."
@@ -136,7 +135,7 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         "group_column": (
             "Same case:",
             "Rows with the same value here, such as one patient's visits, count as one. "
-            "With none, the group that the rule was trained with is used.",
+            "Automatic is the rule's own group, or else a column that looks like a case's id.",
         ),
     }
 

@@ -68,8 +68,9 @@ class Sample:
         self.cells, self.features, self.n_values = cells, features, n_values
         self.n_classes = int(classes.max()) + 1
         keys = _fingerprints(cells, features, classes)
-        _, self.rows, twin = np.unique(keys, return_index=True, return_inverse=True)
+        distinct, self.rows, twin = np.unique(keys, return_index=True, return_inverse=True)
         self.classes = classes[self.rows]
+        self._feature_keys = distinct - _class_keys(self.classes)
         self._columns: dict[int, Column] = {}
 
         is_count = are_counts(weights) and bool(weights.max() < _MOST_COUNT)
@@ -122,6 +123,7 @@ class Sample:
         """Tell which rows are too unlikely to have come twice.
 
         Chance gives  distinct rows × Π their values' shares  of them, however often all are copied.
+        Rows that are equal in features but differ in class are cases of which nothing is known.
         """
         if merged.max() <= 1:
             return np.zeros(len(self), dtype=bool)
@@ -139,7 +141,8 @@ class Sample:
             else:
                 of_zeros += (zero := shares[np.searchsorted(column.values, 0)])
                 logs[column.rows] += shares[column.codes] - zero
-        return np.asarray(logs + of_zeros < np.log(_TOO_UNLIKELY))
+        _, alike, n_classes = np.unique(self._feature_keys, return_inverse=True, return_counts=True)
+        return np.asarray((logs + of_zeros < np.log(_TOO_UNLIKELY)) & (n_classes[alike] == 1))
 
     def _weight_of_one(self, merged: Floats, is_count: bool) -> float:
         """Return the weight that counts as one row, so that heavy rows add no evidence.
@@ -158,13 +161,17 @@ def _fingerprints(cells: Cells, features: Ints, classes: Ints) -> np.ndarray:
     """Return 64 bits per row, whatever the storage and the places of the features' columns."""
     salts = np.zeros(cells.shape[1], dtype=np.uint64)
     salts[features] = _scrambled(np.arange(1.0, len(features) + 1)) | np.uint64(1)
-    keys = _scrambled(classes + 0.123)
+    keys = _class_keys(classes)
     if sparse.issparse(cells):
         np.add.at(keys, stored_rows(cells), _scrambled(cells.data, salts[cells.indices]))
         return keys
     for block in blocks(*cells.shape):
         keys[block] += _scrambled(cells[block], salts).sum(axis=1, dtype=np.uint64)
     return keys
+
+
+def _class_keys(classes: Ints) -> np.ndarray:
+    return _scrambled(classes + 0.123)
 
 
 def _scrambled(numbers: Floats, salts: np.ndarray | int = 1) -> np.ndarray:

@@ -121,6 +121,18 @@ def probability_scores(probabilities: Floats, truth: Ints, weights: Floats) -> d
     }
 
 
+def class_misses(answers: Answers) -> tuple[Floats, Floats]:
+    """Return, per class, the weight of its rows and of those whose set lacks it."""
+    n_classes, weights = answers.mask.shape[1], answers.weights
+    rows, missed = (np.bincount(answers.truth, weights * x, n_classes) for x in (1, ~answers.hits))
+    return rows.astype(float), missed.astype(float)
+
+
+def worst_miss_rate(answers: Answers) -> float:
+    rows, missed = class_misses(answers)
+    return float(max(missed[rows > 0] / rows[rows > 0], default=np.nan))
+
+
 def outcome_shares(t: Totals) -> dict[str, float]:
     return {
         "decided_right": share(t.decided_right, t.rows),

@@ -166,7 +166,9 @@ def made_with_classes(domain: Domain) -> list[str]:
         recipe = variable.compute_value
         projection = getattr(getattr(recipe, "compute_shared", None), "projection", None)
         is_supervised = type(projection).__name__ in _SUPERVISED
-        return is_supervised or has_mdl_cuts(recipe) or variable is domain.class_var
+        # By its name, since the target may have been made anew by merging classes.
+        is_target = any(variable.name == target.name for target in domain.class_vars)
+        return is_supervised or has_mdl_cuts(recipe) or is_target
 
     derived = [feature for feature in domain.attributes if feature.compute_value is not None]
     # The columns of one projection share their ancestry.

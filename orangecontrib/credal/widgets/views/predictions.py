@@ -99,7 +99,7 @@ def all_columns(
     targets = [v.name for own in answers for v in own.reading.table.domain.class_vars]
     truths = list(dict.fromkeys([*domain.class_vars, *(domain[name] for name in targets)]))
     others = [v for v in domain.metas + domain.attributes if v not in truths]
-    leading = [v for v in naming_columns(domain) if v not in truths][:_MOST_LEADING]
+    leading = [v for v in naming_columns(data) if v not in truths][:_MOST_LEADING]
     columns = data_columns(data, leading)
     for own in answers:
         columns += model_columns(own, metrics, show_bounds)

@@ -1,5 +1,6 @@
 """The tables of Credal Test and Score."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ from AnyQt.QtGui import QColor
 
 from ...data.words import DASH, amount, listed, number, percent
 from ...evaluation import EvaluationResults, SetConfusion
-from ...evaluation.verdict import LOWER_IS_BETTER
+from ...evaluation.verdict import LOWER_IS_BETTER, NOT_BY_ROWS
 from . import painting
 from .columns import Column, number_column, text_column
 from .scores import (
@@ -79,7 +80,9 @@ def class_columns(results: EvaluationResults) -> tuple[list[Column], int]:
     """Return a row per learner and true class that has rows."""
     frame = pd.concat({name: results.class_scores(name) for name in results.succeeded})
     frame = frame[frame["rows"] > 0]
-    columns = [score_column(x, frame) for x in telling_scores(results) if x not in _NOT_BY_CLASS]
+    shown = {x: score_column(x, frame) for x in telling_scores(results) if x not in _NOT_BY_CLASS}
+    shown["worst_miss_rate"] = replace(shown["worst_miss_rate"], title="Missed")
+    columns = list(shown.values())
     wrong = np.nan_to_num(1 - frame["single_accuracy"].to_numpy())
     columns[1].background = lambda row: painting.faded(painting.RED, 0.6 * wrong[row])
     columns[2:2] = count_columns(frame)
@@ -102,16 +105,25 @@ def comparison_columns(
     )
     counts = [f"{amount(won)} : {amount(lost)}" for won, lost in pairs[["wins", "losses"]].values]
     verdict_help = "The more learners there are, the more evidence a clear lead needs."
+    verdicts = [
+        _VERDICTS[word] + (f", but neglects '{shortened(name, 20)}'" if name else "")
+        for word, name in pairs[["verdict", "neglected"]].to_numpy()
+    ]
     columns = [
         text_column("A", pairs["first"].tolist()),
         text_column("B", pairs["second"].tolist()),
-        text_column("Verdict", pairs["verdict"].map(_VERDICTS).tolist(), help=verdict_help),
+    ]
+    has_folds = len(results.fold_scores()) > len(results.names)
+    if not has_folds and (score in NOT_BY_ROWS or results.is_on_training):
+        return [*columns, text_column("Verdict", ["not tested"] * len(pairs))], len(pairs)
+    columns += [
+        text_column("Verdict", verdicts, help=verdict_help),
         text_column("Rows won : lost", counts, help=rank_help),
     ]
-    if len(results.fold_scores()) == len(results.names):
-        return [*columns, number_column("p", pairs["p_value"], _p_value, help=rank_help)], len(
-            pairs
-        )
+    if not has_folds:
+        p_help = f"{rank_help} It is multiplied by the number of pairs, and clear below 0.05."
+        p_values = np.minimum(pairs["p_value"] * len(pairs), 1)
+        return [*columns, number_column("p", p_values, _p_value, help=p_help)], len(pairs)
     way, other = ("lower", "higher") if score in LOWER_IS_BETTER else ("higher", "lower")
     for key, heading, meaning in (
         (way, f"A {way}", f"A's {title} is {way}, and not negligibly"),

@@ -32,6 +32,11 @@ SCORES = {
         "The usual single score for comparing cautious and ordinary classifiers.",
     ),
     "u80": ("u80", "Like u65, for when mistakes are dear: a right set of two classes earns 0.80."),
+    "worst_miss_rate": (
+        "Worst class\nmissed",
+        "The share of a class's rows whose answer leaves that class out, for the class where it "
+        "is largest. Lower is better.",
+    ),
     "auc": (
         "AUC",
         "How well the probabilities rank all rows, decided or not: 0.5 is chance, 1 is perfect.",

@@ -1,0 +1,95 @@
+"""Gives a raw table's columns their roles: the group, the time, and what is no feature."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from Orange.data import Table
+
+from .cases import automatic_group
+from .copies import copy_labels
+from .grouping import (
+    NO_GROUP,
+    Grouping,
+    GroupName,
+    check_column,
+    group_labels,
+    grouping_of,
+    moved_to_metas,
+)
+from .identifiers import Kind, row_naming_features
+from .labels import is_repeat
+from .notices import notify
+from .words import listed, quoted
+
+_KINDS: dict[Kind, str] = {"number": "a row's number", "name": "a row's name", "date": "a date"}
+
+
+class Roles(NamedTuple):
+    """Only names, so the roles that a table gave also serve any part of its rows."""
+
+    group: str | None
+    #: The group was detected, not chosen.
+    is_automatic: bool
+    time: str | None
+    #: The features that are not learned from, other than the group and the time.
+    aside: Mapping[str, Kind]
+
+    def applied(self, data: Table) -> Table:
+        """Return the table with all these columns among its metas; the very table if they are."""
+        return moved_to_metas(data, {self.group, self.time, *self.aside})
+
+    def grouping(self, rows: Table) -> Grouping:
+        """The rows all have a class. Its `splitter.groups` has a group's number for each."""
+        # A preprocessor may have dropped the metas.
+        group, time = (x if x and x in rows.domain else None for x in (self.group, self.time))
+        return grouping_of(self.applied(rows), group, time, is_automatic=self.is_automatic)
+
+    def tell_group(self) -> None:
+        if self.is_automatic:
+            notify(
+                f"'{self.group}' looks like a case's id, so it is the group, and is not learned "
+                f"from. To undo that, choose another or {NO_GROUP}."
+            )
+
+    def tell_aside(self) -> None:
+        if not self.aside:
+            return
+        columns = listed(f"'{name}' ({_KINDS[kind]})" for name, kind in self.aside.items())
+        dates = [] if self.time else [name for name, kind in self.aside.items() if kind == "date"]
+        offer = f" To test a rule on later rows, choose '{dates[0]}' as its Time." if dates else ""
+        notify(
+            f"Set aside, as new rows will have other values: {columns}. To learn from such a "
+            f"column, tick it under Keep (keep={[*self.aside][:1]!r}).{offer}"
+        )
+
+
+def find_roles(
+    rows: Table, *, group: GroupName = None, time: str | None = None, keep: Collection[str] = ()
+) -> Roles:
+    """Check the chosen columns, and detect the other roles among the columns not in `keep`."""
+    check_column(rows, "group", group or None)
+    check_column(rows, "time", time)
+    if group:
+        group_labels(rows, group)  # refuses gaps
+    table = moved_to_metas(rows, {group or None, time})
+    copies = copy_labels(table)
+    kinds = row_naming_features(table, np.flatnonzero(~is_repeat(copies)))
+    aside = {name: kind for name, kind in kinds.items() if name not in keep}
+    if group is not None:
+        return Roles(group or None, is_automatic=False, time=time, aside=aside)
+    # A running number hides that rows are copies.
+    detected = automatic_group(
+        moved_to_metas(table, aside),
+        ignored={time, *keep, *aside},
+        copies=None if aside else copies,
+    )
+    return Roles(detected, is_automatic=detected is not None, time=time, aside=aside)
+
+
+def check_kept(data: Table, keep: Collection[str]) -> None:
+    if unknown := [name for name in keep if name not in data.domain]:
+        raise ValueError(
+            f"The data has no column {quoted(unknown)} to keep. Correct the name, or remove it "
+            "from Keep."
+        )

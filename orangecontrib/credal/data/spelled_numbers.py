@@ -1,0 +1,77 @@
+"""Finds columns of measurements that were loaded as text or as categories."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeAlias
+
+import pandas as pd
+from Orange.data import ContinuousVariable, Table, Variable
+
+from .cells import Cells
+from .matching.one_sided import measured
+from .notices import notify
+from .words import quoted
+
+#: What kept the column from being read as numbers.
+Obstacle: TypeAlias = Literal["commas", "bounds"]
+
+_ANY_NUMBER = ContinuousVariable("number")
+#: With fewer numbers a column does well as a category, as 0, 1, 2 and >2 do.
+_FEWEST_NUMBERS = 10
+#: The share of the values that must be numbers or bounds. The rest may be words like "n/a".
+_READABLE = 0.85
+_MOST_ROWS, _MOST_VALUES = 5000, 300
+
+_CURES: dict[Obstacle, tuple[str, str]] = {
+    "commas": (
+        "numbers with commas",
+        "Load the file with CSV File Import and set its number separators, or give "
+        "pandas.read_csv decimal=','.",
+    ),
+    "bounds": (
+        "numbers, some with a sign like > or <",
+        "Replace those cells with numbers or leave them empty, and load the file again.",
+    ),
+}
+
+
+def obstacle_in(texts: Sequence[str]) -> Obstacle | None:
+    """Tell why these distinct values did not load as numbers, or None if they are no measurements.
+
+    Whole numbers alone may be codes, so they give None.
+
+    >>> obstacle_in([f"{n},5" for n in range(12)]), obstacle_in([">11", *map(str, range(12))])
+    ('commas', 'bounds')
+    """
+    if len(texts) < _FEWEST_NUMBERS:
+        return None
+    # Categories are sorted, so the signs come last.
+    texts = [*texts[: _MOST_VALUES // 2], *texts[_MOST_VALUES // 2 :][-_MOST_VALUES // 2 :]]
+    parsed = measured(texts, _ANY_NUMBER)
+    numbers = [*parsed.numbers, *parsed.ambiguous]
+    if len(numbers) < max(_FEWEST_NUMBERS, _READABLE * len(texts) - len(parsed.ranges)):
+        return None
+    if any("," in text for text in numbers):
+        return "commas"
+    return "bounds" if parsed.ranges else None
+
+
+def obstacle_of(variable: Variable, cells: Cells) -> Obstacle | None:
+    if variable.is_discrete:
+        return obstacle_in(variable.values)
+    if not variable.is_string:
+        return None
+    column = cells.raw(variable)
+    texts = pd.unique(column[:: max(len(column) // _MOST_ROWS, 1)])
+    return obstacle_in(sorted(x for x in texts if isinstance(x, str) and x not in ("", "?")))
+
+
+def note_spelled_numbers(data: Table) -> None:
+    cells, columns = Cells(data), data.domain.attributes + data.domain.metas
+    obstacles = {v.name: obstacle_of(v, cells) for v in columns if not v.is_continuous}
+    for obstacle, (holding, cure) in _CURES.items():
+        if names := [name for name in obstacles if obstacles[name] == obstacle]:
+            verb = "holds" if len(names) == 1 else "hold"
+            notify(
+                f"{quoted(names)} {verb} {holding}, which were loaded as text or categories, so "
+                f"they are not used as numbers. {cure}"
+            )

@@ -12,12 +12,14 @@ from scipy import sparse
 from orangecontrib.credal import (
     AdditiveLearner,
     CredalWarning,
+    DecisionLearner,
     LNCCLearner,
     NCCLearner,
     NumberParameter,
     mark_non_mar,
     predict_set,
 )
+from orangecontrib.credal.base.parameters import NamesParameter
 from tests.synthetic import synthetic
 from tests.tables import awkward_training_tables, changed, table
 
@@ -36,6 +38,13 @@ AWKWARD = awkward_training_tables()
 NOTICES = {"rows without a class": "no class: 8 rows", "identifier": "identifiers: 'id'"}
 
 
+def keeping_all(learner, data):
+    """The additive learner would set a date or an identifier aside."""
+    if isinstance(learner, AdditiveLearner):
+        learner.keep = data.domain.attributes
+    return learner
+
+
 @pytest.mark.parametrize("name", AWKWARD)
 @for_each(EVERY)
 def test_awkward_training_tables(make, name):
@@ -43,7 +52,7 @@ def test_awkward_training_tables(make, name):
     before = pickle.dumps((data.X, data.Y, data.domain))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        model = make()(data)
+        model = keeping_all(make(), data)(data)
     assert [NOTICES.get(name, "") in str(w.message) for w in caught] == [True] * (name in NOTICES)
     rows = data[:12]
     sets = predict_set(model, rows, bounds=True, robustness=len(data.domain) < 100)
@@ -59,7 +68,7 @@ def test_awkward_training_tables(make, name):
 @for_each(EVERY)
 def test_awkward_numbers_are_still_informative(make, name):
     data = AWKWARD[name]
-    model = make()(data)
+    model = keeping_all(make(), data)(data)
     assert (model(data) == data.Y).mean() > 0.9
     assert np.array([model(row, model.Probs) for row in data]) == pytest.approx(
         model(data, model.Probs)
@@ -121,16 +130,18 @@ def test_tables_that_cannot_be_learned_from(make):
 def test_parameters_out_of_range_are_refused(make):
     for parameter in make().PARAMETERS:
         name, bad = parameter.name, ["no such choice", 3]
+        if isinstance(parameter, NamesParameter) or name == "group":
+            bad = [3]  # any text may be a column's name
         if isinstance(parameter, NumberParameter):
             least = parameter.least if parameter.excludes_least else parameter.least - 0.01
             bad = [least, parameter.most * 1.01, np.inf, np.nan, "1", True]
             bad += [] if parameter.optional else [None]
         for value in bad:
-            with pytest.raises(ValueError, match=f"{name} must be"):
+            with pytest.raises(ValueError, match=f"{name} must (be|list)"):
                 make(**{name: value})
             learner = make()
             setattr(learner, name, value)
-            with pytest.raises(ValueError, match=f"{name} must be"):
+            with pytest.raises(ValueError, match=f"{name} must (be|list)"):
                 learner(TRAIN)
 
 
@@ -178,5 +189,7 @@ def test_the_declared_ranges_are_those_of_the_definitions(make, name, value):
 def test_classes_that_differ_only_in_case_get_a_warning(make):
     columns = COLUMNS | {"y": ["well", "ill", "WELL", "Ill"]}
     rows = [("high", "no", "well"), ("low", "yes", "ill"), ("high", "no", "WELL")] * 9
-    with pytest.warns(CredalWarning, match=r"different: 'well' and 'WELL'\. If"):
+    merges = isinstance(make(), AdditiveLearner | DecisionLearner)
+    notice = r"merged: 'WELL' as 'well'\. To" if merges else r"different: 'well' and 'WELL'\. If"
+    with pytest.warns(CredalWarning, match=notice):
         make()(table(columns, rows))

@@ -57,7 +57,8 @@ def model(request, load):
         day_text, y = date(2020, 1, 1) + timedelta(int(365 * day)), big + sex + bili + day > 2
         lines.append(f"{';'.join(cells)};{day_text};{'ab'[int(y)]}")
     with collect():
-        return request.param()(load("\n".join(lines)))
+        options = {"keep": ["day"]} if request.param is AdditiveLearner else {}
+        return request.param(**options)(load("\n".join(lines)))
 
 
 @pytest.mark.parametrize("name", ["Liver Big", "liver-big", "LiverBig", "liver.big"])

@@ -134,7 +134,7 @@ def test_a_class_counts_each_of_its_tested_rows_once():
 
 def test_a_verdict_names_the_class_that_its_winner_neglects():
     is_ill = FOLDS.actual == 0
-    results = results_of(FOLDS, bold=~is_ill | right(0.6, 0), even=right(0.66, 1))
+    results = results_of(FOLDS, bold=~is_ill | right(0.6, 0), even=right(0.6, 1))
     n_missed = (is_ill & ~right(0.6, 0)).sum()
     assert "bold is clearly ahead" in results.verdict()
     assert f"But bold misses {n_missed} of 200 rows of 'ill'" in results.verdict()

@@ -141,7 +141,9 @@ def test_a_date_gets_its_own_advice():
     domain = Domain([TimeVariable("seen", have_date=True)], IRIS.domain.class_var)
     days = Table.from_numpy(domain, 86400.0 * (19000 + np.arange(150))[:, None], IRIS.Y)
     with pytest.warns(CredalWarning, match="seen is 2024-.*turn off doubting"):
-        DecisionLearner(NCCLearner())(days).predict_set(changed(days, X=days.X + 86400 * 800))
+        DecisionLearner(NCCLearner(), keep=["seen"])(days).predict_set(
+            changed(days, X=days.X + 86400 * 800)
+        )
 
 
 @pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks")

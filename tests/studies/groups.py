@@ -123,12 +123,16 @@ def panel_table(panel):
     return Table.from_numpy(Domain(features, target), np.column_stack(columns), classes)
 
 
-def errors(data, group):
-    """Learn from half of the cases and answer the others, and then the other way round."""
+def halves(data):
     cases = pd.factorize(data.get_column(RENAMED))[0]
     is_first = (np.random.default_rng(0).permutation(cases.max() + 1) % 2 == 0)[cases]
+    return is_first, ~is_first
+
+
+def errors(data, group):
+    """Learn from half of the cases and answer the others, and then the other way round."""
     counts = np.zeros(4)
-    for is_seen in (is_first, ~is_first):
+    for is_seen in halves(data):
         model = DecisionLearner(AdditiveLearner(), Utility(), group=group)(data[is_seen])
         new = data[~is_seen]
         sets = model.predict_set(new)
@@ -143,6 +147,7 @@ def run(panel):
     shuffled = data[np.random.default_rng(0).permutation(len(data))]
     row = {"table": panel.name, "is_later": panel in LATER_PANELS}
     row |= {"in order": automatic_group(data), "shuffled": automatic_group(shuffled)}
+    row["halves"] = all(automatic_group(data[rows]) == RENAMED for rows in halves(data))
     for setting, group in SETTINGS.items():
         row[setting, "stated"], row[setting, "new"] = errors(data, group)
     return row
@@ -155,22 +160,25 @@ def repeated_measures(n_jobs):
     found = [
         [kinds[is_later], str(len(own))]
         + [str((own[order] == RENAMED).sum()) for order in ("in order", "shuffled")]
-        + [str((own["in order"].notna() & (own["in order"] != RENAMED)).sum())]
+        + [str(own["halves"].sum()), str((own["in order"].dropna() != RENAMED).sum())]
         for is_later, own in runs.groupby("is_later")
     ]
     # A table counts only if both settings decided some of its new cases.
     scored = runs.dropna(subset=[column for column in runs if isinstance(column, tuple)])
     means = []
-    for setting in SETTINGS:
-        stated, new = scored[setting, "stated"], scored[setting, "new"]
-        n_far = (new - stated > FAR).sum()
-        means.append([setting, f"{stated.mean():.1%}", f"{new.mean():.1%}", str(n_far)])
+    for is_found, own in scored.groupby("halves"):
+        for setting in SETTINGS:
+            stated, new = own[setting, "stated"], own[setting, "new"]
+            tables = f"{len(own)} with the id {'found' if is_found else 'missed in a half'}"
+            n_far = str((new - stated > FAR).sum())
+            means.append([tables, setting, f"{stated.mean():.1%}", f"{new.mean():.1%}", n_far])
     header = ["Stated error", "Error on new cases", f"Tables over {100 * FAR:.0f} points worse"]
     return [
         markdown_table(
-            ["Tables", "Number", "Id found", "With rows shuffled", "Another column"], found
+            ["Tables", "Number", "Id found", "Rows shuffled", "In both halves", "Another column"],
+            found,
         ),
-        markdown_table([f"Mean of {len(scored)} tables", *header], means),
+        markdown_table(["Tables", "Setting", *header], means),
         runs.to_string(float_format="{:.3f}".format),
     ]
 

@@ -211,7 +211,7 @@ def test_with_one_test_set_the_verdict_and_its_p_value_agree(create):
 def test_the_table_of_pairs_names_a_neglected_class(create):
     rare = HEART[[row for row, y in enumerate(HEART.Y) if not y or row % 8 == 0]]
     widget = create("Credal Test and Score", sampler={"method": ON_TEST})
-    send(widget, data=rare, test_data=rare, learners=[MajorityLearner(), NCCLearner(s=100)])
+    send(widget, data=rare, test_data=rare.copy(), learners=[MajorityLearner(), NCCLearner(s=100)])
     assert widget.comparison.view.columns[2].text(0) == "A is ahead, but neglects '1'"
     choose(widget.comparison.score_box, "Worst class missed")
     assert widget.comparison.verdict.text().startswith("NCC has the lowest miss rate")

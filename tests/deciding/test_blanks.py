@@ -49,6 +49,7 @@ RULES = [
     ErrorLimit(0.3),
     Coverage(0.8),
     MissLimit(0.2),
+    MissLimit({"b": 0.2}, others=1),
     Costs({"a": {"b": 3}}),
     Costs({"a": {"b": 3}}, undecided=0.45),
 ]
@@ -131,6 +132,8 @@ def test_a_blanked_row_holds_the_set_of_every_filling(base, n_classes):
 def test_a_rule_s_open_set_holds_that_of_every_point_and_of_every_smaller_span(seed, rule, size):
     rng, names = np.random.default_rng(seed), "abcde"[:size]
     thresholds = {ErrorLimit: rng.uniform(0.3, 0.9, 1)}.get(type(rule), rng.uniform(0.1, 0.7, size))
+    if rule == RULES[4]:
+        thresholds[rng.random(size) < 0.5] = np.inf
     centres = rng.dirichlet(np.ones(size), 40) * rng.choice([10, 100, 3000]) + 0.1
     points = np.array([rng.dirichlet(centre, 8) for centre in centres]).swapaxes(0, 1)
     width = rng.choice([0, 0.05])
@@ -148,7 +151,7 @@ def test_a_rule_s_open_set_holds_that_of_every_point_and_of_every_smaller_span(s
     assert all((whole >= sets(point[None])).all() for point in points)
 
 
-@pytest.mark.parametrize("rule", RULES[:4], ids=str)
+@pytest.mark.parametrize("rule", RULES[:5], ids=str)
 def test_with_two_classes_a_blank_costs_only_what_its_values_do(rule):
     model, rows = rule_over("NCC", 2).with_rule(rule), patients(200, 2, seed=2)
     union = union_over(model, rows, {"site": [0, 1, 2]})
@@ -231,7 +234,7 @@ def test_a_model_with_marks_bounds_the_fillings_that_are_too_many(base, is_marke
         sets, union = model.predict_set(batch), union_over(model, rows, choices)
         assert (sets.mask >= union).all(), rule
         assert sets.approximate[(sets.mask > union).any(axis=1)].all(), rule
-    assert not fitted.with_rule(RULES[4]).predict_set(batch).mask.all()
+    assert not fitted.with_rule(RULES[5]).predict_set(batch).mask.all()
 
 
 def blank_only_where(is_blank, n_rows=600):

@@ -90,12 +90,13 @@ def test_the_bound_of_a_rule_with_no_threshold(models):
 
 @pytest.mark.parametrize("per_class", [False, True])
 def test_coverage(models, per_class):
-    held = np.mean(
-        [TRUTH * m.with_rule(Coverage(0.9, per_class)).predict_set(GRID).mask for m in models],
-        axis=0,
+    held = np.array(
+        [TRUTH * m.with_rule(Coverage(0.9, per_class)).predict_set(GRID).mask for m in models]
     )
-    shares = held.sum(axis=0) / TRUTH.sum(axis=0) if per_class else held.sum() / len(GRID)
-    assert np.all((shares > 0.895) & (shares < 0.92))
+    shares = held.sum(1) / TRUTH.sum(0) if per_class else held.sum((1, 2))[:, None] / len(GRID)
+    assert all(is_rare(is_short, 0.1) for is_short in (shares < 0.9).T)
+    assert (shares < 0.9).any(axis=0).all(), "the aim must be in reach of a miss"
+    assert (shares.mean(axis=0) < 0.96).all(), "it must not hold by keeping every class"
 
 
 def test_the_miss_limit_holds_for_each_class_whatever_its_share(models):

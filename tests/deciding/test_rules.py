@@ -92,8 +92,9 @@ def test_coverage_sets_are_those_of_the_definition(seed, percent, per_class):
     q = chances(rng, n_rows + 10)
     rows, new = q[:n_rows], q[n_rows:]
     truth = np.array([rng.choice(len(row), p=row) for row in rows])
-    sets = sets_of(Coverage(percent / 100, per_class), forecast(rows, truth), forecast(new))
-    expected = [oracle.coverage_set(row, rows, truth, percent, per_class) for row in new]
+    rule = Coverage(percent / 100, per_class, confidence=(confidence := rng.choice([0.55, 0.9])))
+    sets = sets_of(rule, forecast(rows, truth), forecast(new))
+    expected = [oracle.coverage_set(x, rows, truth, rule.share, per_class, confidence) for x in new]
     assert members(sets) == expected
 
 
@@ -101,13 +102,15 @@ def test_coverage_sets_are_those_of_the_definition(seed, percent, per_class):
 def test_miss_limit_sets_are_those_of_the_definition(seed, confidence):
     rng = np.random.default_rng(seed)
     q = chances(rng, 130, rng.integers(2, 5))
-    rows, new, limits = q[:120], q[120:], rng.choice([0.05, 0.2, 0.6], q.shape[1])
+    rows, new, limits = q[:120], q[120:], rng.choice([0.05, 0.2, 0.6, 1], q.shape[1])
+    limits[-1] = min(limits[-1], 0.6)
     truth = np.array([rng.choice(len(row), p=row) for row in rows])
     upper = (new + rng.choice([0, 0.2]) * rng.random(new.shape)).clip(0, 1)
     rule = MissLimit(dict(enumerate(limits[1:], 1)), others=limits[0], confidence=confidence)
     sets = sets_of(rule, forecast(rows, truth), forecast(new, bounds=(new, upper)))
     assert members(sets) == [
-        oracle.miss_limit_set(x, rows, truth, limits, confidence) for x in upper
+        oracle.miss_limit_set(*x, rows, truth, limits, confidence)
+        for x in zip(new, upper, strict=True)
     ]
 
 

@@ -1,7 +1,7 @@
 """The decision rules: all subsets, all vertices, all thresholds, and binomial sums."""
 
 from itertools import combinations, permutations
-from math import comb, floor, prod
+from math import comb, prod
 
 
 def utility_worth(q, subset, u):
@@ -65,26 +65,34 @@ def most_decided(tops, is_wrong, error, confidence):
     return best
 
 
-def coverage_set(q, rows, truth, percent, per_class):
-    """The share is in whole percent, so that the rank has no rounding."""
+def threshold(own, limit, confidence):
+    """Return the highest of these values for which the count below it passes the limit."""
+    own = sorted(own)
+    fitting = [k for k in range(1, len(own) + 1) if passes(k - 1, len(own), limit, confidence)]
+    return own[max(fitting) - 1] if fitting else 0
+
+
+def coverage_set(q, rows, truth, share, per_class, confidence):
     kept = {max(range(len(q)), key=lambda c: q[c])}
     for c in range(len(q)):
-        own = sorted(row[y] for row, y in zip(rows, truth, strict=True) if y == c or not per_class)
-        rank = floor((100 - percent) * (len(own) + 1) // 100)
-        if rank == 0 or q[c] >= own[rank - 1]:
+        own = [row[y] for row, y in zip(rows, truth, strict=True) if y == c or not per_class]
+        if q[c] >= threshold(own, 1 - share, confidence):
             kept.add(c)
     return kept
 
 
-def miss_limit_set(upper, rows, truth, limits, confidence):
-    """`rows` are the tested rows' probabilities, and `upper` the new row's upper ones."""
-    thresholds = []
-    for c, limit in enumerate(limits):
-        own = sorted(row[c] for row, y in zip(rows, truth, strict=True) if y == c)
-        fitting = [k for k in range(1, len(own) + 1) if passes(k - 1, len(own), limit, confidence)]
-        thresholds.append(own[max(fitting) - 1] if fitting else 0)
-    kept = {c for c, least in enumerate(thresholds) if upper[c] >= least}
-    return kept or {max(range(len(upper)), key=lambda c: upper[c] / thresholds[c])}
+def miss_limit_set(q, upper, rows, truth, limits, confidence):
+    """`rows` are the tested rows' probabilities, and `q` and `upper` the new row's."""
+    thresholds = {
+        c: threshold(
+            [row[c] for row, y in zip(rows, truth, strict=True) if y == c], limit, confidence
+        )
+        for c, limit in enumerate(limits)
+        if limit < 1
+    }
+    kept = {c for c, least in thresholds.items() if upper[c] >= least}
+    kept |= {max(range(len(q)), key=lambda c: q[c])} - set(thresholds)
+    return kept or {max(thresholds, key=lambda c: upper[c] / thresholds[c])}
 
 
 def copy_groups(rows, ids):

@@ -22,9 +22,10 @@ def u65(sets, truth):
 
 
 def both_sets(model, rows):
-    """Return the sets, and those with every blank at its own points and no row unfamiliar."""
+    """Return the sets, and those with every blank at its own points."""
     reading = read(model, rows)
-    return reading.sets()[0], reading.trusting().sets()[0]
+    is_doubted = reading.unfamiliar.rows & hasattr(model, "rule")
+    return reading.sets()[0], reading.trusting().sets()[0] | is_doubted[:, None]
 
 
 def strongest_seldom_blank(model, train):

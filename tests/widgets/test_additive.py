@@ -2,9 +2,16 @@
 
 import numpy as np
 import pytest
+from AnyQt.QtCore import Qt
 from Orange.data import ContinuousVariable, Domain, Table
 
-from orangecontrib.credal import AdditiveLearner, DecisionLearner, NCCLearner, ScorecardLearner
+from orangecontrib.credal import (
+    AdditiveLearner,
+    DecisionLearner,
+    NCCLearner,
+    ScorecardLearner,
+    remove_values,
+)
 from orangecontrib.credal.widgets.views.curve_card import CurveCard
 from orangecontrib.credal.widgets.views.text import tooltip
 from tests.additive.tables import drawn
@@ -145,5 +152,25 @@ def test_only_a_newly_placed_decision_rule_is_built_on_it(create):
     del saved["default_base"]
     old = create("Decision Rule", **saved | {"__version__": 1})
     again = create("Decision Rule", **saved_settings(old))
-    for learner in (output(old, "learner"), output(again, "learner"), DecisionLearner()):
+    for learner in (output(old, "learner"), output(again, "learner")):
         assert isinstance(learner.base, ScorecardLearner)
+
+
+def test_a_blank_is_trusted_by_a_tick_beside_what_doubting_it_costs(create):
+    data = remove_values(HEART, ["age"], 0.6, selective=False, in_class="1", mark=False)
+    widget = create("Credal Additive Model")
+    send(widget, data=data)
+    doubting, line = output(widget, "model"), widget.blank_list.topLevelItem(0)
+    name, speaks_for, cost = (line.text(column) for column in (0, 2, 3))
+    assert (name, speaks_for[:4]) == ("age", "1 (×")
+    line.setCheckState(0, Qt.Checked)
+    again = create("Credal Additive Model", **saved_settings(widget))
+    send(again, data=data)
+    trusting = output(again, "model")
+    gained = np.diff([model.predict_set(data).determinate.sum() for model in (doubting, trusting)])
+    assert (trusting.params["trusted_gaps"], cost) == (["age"], f"{gained[0]} undecided")
+    assert gained[0] > 0
+    send(again, data=Table("iris"))
+    assert "trusted_gaps names 'age'" in messages(again.Error)
+    again.blank_list.topLevelItem(0).setCheckState(0, Qt.Unchecked)
+    assert output(again, "model") is not None

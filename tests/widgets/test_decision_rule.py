@@ -15,10 +15,22 @@ from orangecontrib.credal import (
     NCCLearner,
     Utility,
 )
+from orangecontrib.credal.widgets.views.demands import DemandsDialog
 from tests.odd_learners import Spying
 from tests.tables import changed
 
-from .driving import content, messages, output, refusal, report, saved_settings, send, sent, wait
+from .driving import (
+    choose,
+    content,
+    messages,
+    output,
+    refusal,
+    report,
+    saved_settings,
+    send,
+    sent,
+    wait,
+)
 
 HEART, IRIS, NAME = Table("heart_disease"), Table("iris"), "Decision Rule"
 
@@ -37,11 +49,18 @@ def type_cost(widget, true, answer, text):
 @pytest.mark.parametrize(
     ("aims", "rule", "holdout"),
     [
-        ({}, Utility(0.65), None),
+        ({}, None, None),
+        ({"aim": 0}, Utility(0.65), None),
         ({"aim": 1, "error": 12.5, "confidence": 80}, ErrorLimit(0.125, 0.8), None),
         (
-            {"aim": 2, "coverage": 90, "per_class": True, "holds_out": True},
-            Coverage(0.9, True),
+            {
+                "aim": 2,
+                "coverage": 90,
+                "coverage_confidence": 80,
+                "per_class": True,
+                "holds_out": True,
+            },
+            Coverage(0.9, True, confidence=0.8),
             0.3,
         ),
         ({"aim": 3}, Costs({"1": {"0": 4}}, 0.4), None),
@@ -133,8 +152,8 @@ def test_a_class_gets_a_limit_of_its_own_by_name(create):
     type_limit(2, "5,5 %")
     expected = MissLimit({"Iris-virginica": 5.5 / 100}, others=0.1)
     assert output(widget, "model").rule == expected
-    type_limit(0, "100")
-    assert "'100' was not taken" in messages(widget.Warning)
+    type_limit(0, "101")
+    assert "'101' was not taken" in messages(widget.Warning)
 
     again = create(NAME, **saved_settings(widget))
     assert output(again, "learner").rule == expected
@@ -156,3 +175,67 @@ def test_a_cost_in_the_wrong_cell_is_spelled_out_and_leads_the_headline(create):
     assert words == "A row that is really '0', and is answered '1', costs 1000."
     assert widget.headline.text().startswith("Misses 139 of 139 rows of '1' (100%).")
     assert "never answers '1'" in messages(widget.Warning)
+
+
+def test_only_the_chosen_aim_s_controls_show_and_the_assumptions_are_behind_a_link(create):
+    widget = create(NAME, aims={"aim": 4, "holds_out": True, "held_out": 12})
+    send(widget, learner=NCCLearner(), data=HEART[:280])
+    controls = widget.aims.controls
+    assert [x.isVisibleTo(widget) for x in (controls.missed, controls.error)] == [True, False]
+    assert widget.headline.text() == output(widget, "model").assessment.headline
+    assert "needs 22 held-out rows" in widget.advice.text()
+    assert not widget.assessment.isVisibleTo(widget)
+    widget.details_link.linkActivated.emit("details")
+    assert widget.assessment.isVisibleTo(widget)
+
+
+def test_one_class_alone_can_matter(create):
+    widget = create(NAME, aims={"aim": 4})
+    send(widget, learner=NCCLearner(), data=IRIS)
+    choose(widget.aims.guarded_box, "only 'Iris-virginica'")
+    wait(widget)
+    rule = output(widget, "model").rule
+    assert [rule.limit_of(name) for name in IRIS.domain.class_var.values] == [1, 1, 0.1]
+    again = create(NAME, **saved_settings(widget))
+    send(again, learner=NCCLearner(), data=IRIS)
+    assert again.aims.guarded_box.currentText() == "only 'Iris-virginica'"
+    assert again.class_table.columns[1].text(0) == "No limit"
+    choose(again.aims.guarded_box, "each class")
+    assert output(again, "learner").rule == MissLimit(0.1)
+
+
+def test_a_table_with_no_target_gets_one_here(create):
+    widget, raw = create(NAME), HEART.transform(Domain(HEART.domain.variables))
+    send(widget, learner=NCCLearner(), data=raw)
+    assert "Choose one under Target" in messages(widget.Error)
+    choose(widget.controls.target_column, "diameter narrowing")
+    again = create(NAME, **saved_settings(widget))
+    send(again, learner=NCCLearner(), data=raw)
+    assert output(again, "model").assessment == DecisionLearner(NCCLearner())(HEART).assessment
+    send(again, data=IRIS)
+    assert output(again, "model").domain.class_var.name == "iris"
+    assert not again.Error.active
+
+
+def test_required_features_and_ranges_are_typed_into_a_dialog_and_saved(create, monkeypatch):
+    def fill_in(dialog):
+        age, thal = (HEART.domain.index(name) for name in ("age", "thal"))
+        assert dialog.table.item(age, 2).text() == "29 to 77"
+        dialog.table.item(thal, 1).setCheckState(Qt.Checked)
+        dialog.table.item(age, 3).setText("1,800")
+        dialog.accept()
+        assert "may mean 1800 or 1.8" in dialog.refusal.text()
+        dialog.table.item(age, 3).setText("18,5")
+        dialog.accept()
+        return dialog.result()
+
+    widget = create(NAME)
+    send(widget, learner=NCCLearner(), data=HEART)
+    monkeypatch.setattr(DemandsDialog, "exec", fill_in)
+    widget.demands_button.click()
+    again = create(NAME, **saved_settings(widget))
+    send(again, learner=NCCLearner(), data=HEART)
+    learner = output(again, "learner")
+    assert (learner.required, learner.ranges) == (["thal"], {"age": (18.5, np.inf)})
+    assert "thal is blank, and is required" in messages(again.Warning)
+    assert "age at least 18.5" in report(again)

@@ -32,6 +32,20 @@ def class_names(data: Table | None) -> tuple[str, ...] | None:
     return None if data is None or target_problem(data.domain) else data.domain.class_var.values
 
 
+def possible_targets(domain: Domain) -> list[str]:
+    return [v.name for v in (*domain.variables, *domain.metas) if v.is_discrete]
+
+
+def with_target(data: Table, name: str) -> Table:
+    """Return the table with this column as its one target. Any former target becomes a meta."""
+    domain = data.domain
+    features, metas = (
+        [v for v in part if v.name != name]
+        for part in (domain.attributes, domain.class_vars + domain.metas)
+    )
+    return data.transform(Domain(features, domain[name], metas))
+
+
 def class_column(data: Table) -> Floats:
     return np.asarray(dense(data.Y), float).ravel()
 

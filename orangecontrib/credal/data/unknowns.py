@@ -208,7 +208,7 @@ class Unknowns:
         X, each = self._dense(rows), []
         for unknown in self.each:
             X[is_hidden := unknown.needs_trying[rows], unknown.place] = np.nan
-            each.append(unknown._replace(is_marked=unknown.is_marked or is_hidden.any()))
+            each.append(unknown._replace(is_marked=unknown.is_marked or bool(is_hidden.any())))
         return replace(self, each=each).as_table(rows, X)
 
     def texts(self) -> list[dict[str, str]]:

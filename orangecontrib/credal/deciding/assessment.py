@@ -26,6 +26,7 @@ _MUCH_WORSE = 0.1
 #: The latest rows went worse if this many more of them were wrong, at this level of a test.
 _DRIFT, _DRIFT_LEVEL = 0.05, 0.01
 _MANY_UNFAMILIAR = 0.05
+_UNMET = "The aim cannot be met, so nothing is decided."
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ class Assessment:
     cost: float | None = None
     cost_if_forced: float | None = None
     sentence: str = ""
+    #: The gist of the sentence: what the aim is about, and whether it is proved.
+    headline: str = ""
+    #: Says why the automatic rule limits the misses, if it does. It is also in the sentence.
+    choice: str = ""
     #: What keeps the rule from doing its job, and what would help. It is also in the sentence.
     advice: str = ""
     #: The classes that are missed much more often than the rest, the worst first.
@@ -100,6 +105,8 @@ class Basis(NamedTuple):
     objection: str = ""
     #: Names a feature that alone separates the classes, if one does.
     leak: str = ""
+    #: Says why this rule was chosen, if the user gave none.
+    choice: str = ""
 
 
 def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: Basis) -> Assessment:
@@ -133,20 +140,41 @@ def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: B
     found = replace(
         found, advice=advice, neglected=neglected_classes(found.by_class, rule.limit_of)
     )
-    parts = ["The aim cannot be met, so nothing is decided."]
+    result, standing = _UNMET, ""
     if found.met:
-        counts = "; ".join(filter(None, [_counts(found, rule, basis), review.clause]))
-        parts = [
-            f"{counts}.",
-            on_neglected(found.by_class, found.neglected),
-            _standing(found, rule, basis),
-        ]
-    parts += [advice, *_on_the_data(found, basis, tested.classes)]
+        # The aim's own figures come first, unless those are the errors.
+        counts = _counts(found, rule, basis)
+        result = f"{_capital(review.clause)}. {counts}." if review.clause else f"{counts}."
+        result = " ".join(filter(None, [result, on_neglected(found.by_class, found.neglected)]))
+        standing = _standing(found, rule, basis)
+    parts = [basis.leak, basis.choice, result, advice, standing]
     return replace(
         found,
-        sentence=" ".join(filter(None, [basis.leak, *parts])),
+        sentence=" ".join(filter(None, parts + _on_the_data(found, basis, tested.classes))),
+        headline=_headline(found, review.headline, bool(rule.promise())),
+        choice=basis.choice,
         advice=" ".join(filter(None, [basis.leak, advice])),
     )
+
+
+def _capital(clause: str) -> str:
+    return clause[0].upper() + clause[1:]
+
+
+def _headline(found: Assessment, of_rule: str, has_promise: bool) -> str:
+    if not found.decided:
+        return "No row is decided." if found.met else _UNMET
+    decided = f"Decides {percent(found.decided / found.rows, 0)} of the rows"
+    parts = [of_rule, f"{decided}."]
+    if not of_rule:
+        parts = [
+            f"{decided}, and {percent(found.wrong / found.decided)} of those are wrong.",
+            f"Answering every row gets {percent(found.wrong_if_forced / found.rows)} wrong.",
+        ]
+    if found.neglected:
+        parts.insert(0, f"Misses {missed_text(found.by_class, found.neglected)}.")
+    proved = "The aim is guaranteed." if has_promise else "A bound on the error is guaranteed."
+    return " ".join([*parts, proved if found.guaranteed else "This is an estimate."])
 
 
 def _count(total: float) -> float:

@@ -45,9 +45,13 @@ class FittedRule(NamedTuple):
         sets[:, self.classes] = self.rule.answers(self.calibrated(raw), self.thresholds, progress)
         return sets
 
-    def guesses(self, declared: Sequence[str], raw: Floats) -> Guesses:
+    def guesses(self, declared: Sequence[str], raw: Floats, sets: Bools) -> Guesses:
+        """The single answer is the class of the set that the rule guards most, and then prefers."""
         probabilities = self.calibration.probabilities(raw[:, self.classes])
-        preference = self.rule.preference([declared[c] for c in self.classes], probabilities)
+        names, kept = [declared[c] for c in self.classes], sets[:, self.classes]
+        guarding = np.where(kept, self.rule.guarding(names, self.calibration.shares), -np.inf)
+        is_guarded = guarding == guarding.max(axis=1, keepdims=True)
+        preference = np.where(is_guarded, self.rule.preference(names, probabilities), -np.inf)
         return Guesses(self.classes[preference.argmax(axis=1)], self.widened(probabilities, raw))
 
     def widened(self, values: Floats, like: Floats, fill: float = 0.0) -> Floats:

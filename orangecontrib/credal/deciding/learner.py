@@ -10,6 +10,7 @@ from Orange.base import Learner
 from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
+from ..additive import AdditiveLearner
 from ..base.learner import fit, settings_of
 from ..base.model import read
 from ..base.parameters import NumberParameter, check_features, column_names
@@ -27,7 +28,7 @@ from ..data.ranges import check_numeric, checked_ranges
 from ..data.targets import class_column, weights_or_ones
 from ..data.unfamiliar import range_text
 from ..data.words import as_percent, counted, listed, quoted
-from ..scorecard import ScorecardLearner
+from . import automatic
 from .assessment import Basis
 from .fitted import FittedRule
 from .model import DecisionModel, default_name, note_unmet
@@ -41,7 +42,9 @@ HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
 class DecisionLearner(RawTableLearner):
     """Calibrates any classifier, the `base`, and makes it answer by a `rule`.
 
-    The defaults are `ScorecardLearner()` and `Utility(0.65)`.
+    The default base is `AdditiveLearner()`. With no rule it takes `Utility(0.65)`, unless that
+    misses over 30% of a class with enough rows for `MissLimit(0.1)`. It then takes that limit for
+    each such class, and the assessment says so.
 
     Both are set on `folds` inner folds of the training rows, and the base is then fitted on all of
     them, so the model's `assessment` is an estimate. With `holdout`, that share of the rows is set
@@ -89,8 +92,8 @@ class DecisionLearner(RawTableLearner):
         n_jobs: int | None = None,
     ) -> None:
         super().__init__()
-        self.base = ScorecardLearner() if base is None else base
-        self.rule = Utility() if rule is None else rule
+        self.base = AdditiveLearner() if base is None else base
+        self.rule = rule
         self.holdout, self.folds, self.doubt_unfamiliar = holdout, folds, doubt_unfamiliar
         self.random_state, self.n_jobs = random_state, n_jobs
         self.group, self.time = GROUP.checked(group), column_name("time", time)
@@ -105,7 +108,8 @@ class DecisionLearner(RawTableLearner):
                 "The base must be an Orange learner that classifies, like NCCLearner(), "
                 f"not {self.base!r}."
             )
-        checked_rule(self.rule)
+        if self.rule is not None:
+            checked_rule(self.rule)
         if self.holdout is not None:
             HOLDOUT.checked(self.holdout)
         if self.doubt_unfamiliar not in (False, True):
@@ -138,7 +142,7 @@ class DecisionLearner(RawTableLearner):
             ("Keep", KEEP.text(KEEP.checked(self.keep) or [])),
         )
         return [
-            ("Aim", str(self.rule)),
+            ("Aim", str(self.rule or automatic.AIM)),
             *held_out,
             *((label, name) for label, name in columns if name),
             *self.describe_demands(),
@@ -169,7 +173,8 @@ class DecisionLearner(RawTableLearner):
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> DecisionModel:
         truth, declared = class_column(rows).astype(np.intp), rows.domain.class_var.values
         limits.check_size(len(np.unique(truth)), 0)
-        self.rule.check_classes(declared)  # before the long work
+        if self.rule is not None:
+            self.rule.check_classes(declared)  # before the long work
         assert self._roles is not None
         grouping, learner = self._roles.grouping(rows), as_base(self.base, self._roles)
         checks = self._checks(rows.domain)
@@ -206,7 +211,7 @@ class DecisionLearner(RawTableLearner):
         calibrated = classes, inner.calibration(classes), offers(base, "predict_set"), doubts
         trial = Trial(FittedRule(Utility(), np.zeros(0), *calibrated), inner, held_out, basis)
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
-        note_unmet(assessment, self.rule)
+        note_unmet(assessment, fitted.rule)
         return DecisionModel(base, fitted, assessment, profile, trial)
 
     def _checks(self, domain: Domain) -> Checks:

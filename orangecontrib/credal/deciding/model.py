@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, Table
+from Orange.data import Domain, Instance, Table
 
 from ..base.model import MatchedModel, check_format, read
 from ..base.points import EvidencePoints, points_of
@@ -23,6 +23,7 @@ from ..data.tables import as_table
 from ..explain.reasons import ExplainingModel
 from ..explain.tried_reading import allowing_for_blanks
 from ..prediction import interval_of
+from . import automatic
 from .assessment import Assessment
 from .fitted import FittedRule
 from .reading import RuleReading
@@ -31,7 +32,8 @@ from .rules.rule import Rule, checked_rule, rule_kinds
 from .trial import Trial
 
 #: Format 1 has no profile and no offsets in its calibration, and always joins the base's sets.
-_FORMAT = 2
+#: Up to format 2 a coverage has no confidence, and every class has a miss limit.
+_FORMAT = 3
 #: In format 1 a row could be left to a person though an answer cost less.
 _COSTS_MENDED = (
     "This rule now decides more rows than when it was saved, so what follows is out of date and "
@@ -39,14 +41,15 @@ _COSTS_MENDED = (
 )
 
 
-def default_name(base_name: str, rule: Rule) -> str:
-    return f"{base_name} + {rule.TITLE}"
+def default_name(base_name: str, rule: Rule | None) -> str:
+    return f"{base_name} + {automatic.TITLE if rule is None else rule.TITLE}"
 
 
 class DecisionModel(ExplainingModel):
     """Its probabilities are calibrated, and `assessment` says what its sets may be relied on for.
 
-    Calling it names the most probable class or, with `Costs`, the cheapest answer.
+    Calling it names one class of the set: for an undecided row the one that the rule guards most,
+    if it guards any, and otherwise the most probable or the cheapest.
     """
 
     def __init__(
@@ -75,12 +78,16 @@ class DecisionModel(ExplainingModel):
         """Whether rows that are unlike the training data are left undecided."""
         return self._fitted.doubt_unfamiliar
 
-    def with_rule(self, rule: Rule, callback: Progress = no_progress) -> Self:
+    def with_rule(self, rule: Rule | None, callback: Progress = no_progress) -> Self:
         """Return this model with another `rule`, without fitting the base again.
+
+        None stands for the automatic rule of `DecisionLearner`.
 
         `callback` is told the share of the work done, and cancels it by raising.
         """
-        fitted, assessment = self._known_trial.settled(checked_rule(rule), callback)
+        fitted, assessment = self._known_trial.settled(
+            rule if rule is None else checked_rule(rule), callback
+        )
         return self._set_anew(fitted, assessment, self.training_profile, self._trial)
 
     def retune(
@@ -119,7 +126,7 @@ class DecisionModel(ExplainingModel):
         note_unmet(assessment, fitted.rule)
         model = type(self)(self.base, fitted, assessment, profile, trial)
         model.original_data = self.original_data
-        if self.name != default_name(self.base.name, self.rule):
+        if self.name not in (default_name(self.base.name, x) for x in (self.rule, None)):
             model.name = self.name
         return model
 
@@ -154,8 +161,9 @@ class DecisionModel(ExplainingModel):
         if is_named_frame(X):
             best, probabilities = self._frame_guesses(X)
         else:
-            raw = self.base(X, Model.Probs)
-            best, probabilities = self._fitted.guesses(self.domain.class_var.values, raw)
+            self.base(X[:1000], Model.Probs)  # which says what is wrong with an array
+            rows = Table.from_numpy(Domain(self.domain.attributes), X)
+            best, probabilities = self._read(rows).guesses
         return best.astype(float), probabilities
 
     def data_to_model_domain(self, data: Table, progress_callback: Progress = no_progress) -> Table:
@@ -198,6 +206,8 @@ class DecisionModel(ExplainingModel):
     def __setstate__(self, saved: dict[str, Any]) -> None:
         check_format(saved, _FORMAT)
         (kind, numbers), calibration = saved["rule"], Calibration(**saved["calibration"])
+        if kind == "Coverage":  # with no margin, it held about every other time
+            numbers = {"confidence": 0.5, **numbers}
         rule, thresholds = rule_kinds()[kind](**numbers), np.asarray(saved["thresholds"])
         flags = saved.get("joins_base", True), saved.get("doubt_unfamiliar", True)
         fitted = FittedRule(rule, thresholds, saved["classes"], calibration, *flags)

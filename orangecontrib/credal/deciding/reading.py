@@ -70,7 +70,7 @@ class RuleReading(OpenReading):
 
     @cached_property
     def guesses(self) -> Guesses:
-        return self._fitted.guesses(self._names, self._base.guesses.probabilities)
+        return self._fitted.guesses(self._names, self._base.guesses.probabilities, self.sets()[0])
 
     def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
         raw = self._forecast(part_of(progress, 0, 0.9))

@@ -24,6 +24,7 @@ from ..data.profile import Profile
 from ..data.targets import class_column, weights_or_ones
 from ..explain.tried_reading import allowing_for_blanks
 from .assessment import Assessment, Basis, assess, drift_between, on_unfamiliar
+from .automatic import automatic_rule
 from .fitted import FittedRule, raw_forecast
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule
@@ -116,7 +117,15 @@ class Trial:
             return ""
         return drift_between(inner.tested_rows(is_early), tested.raw.tested_rows(tested.is_last))
 
-    def settled(self, rule: Rule, progress: Progress) -> tuple[FittedRule, Assessment]:
+    def settled(self, rule: Rule | None, progress: Progress) -> tuple[FittedRule, Assessment]:
+        """With no `rule`, the inner folds choose one."""
+        basis = self._basis
+        if rule is None:
+            assert self._inner is not None
+            planning = self._planning_rows(self._inner) if self._held_out else None
+            rows = planning or self._inner.as_taken_by(self._unset)
+            rule, reason = automatic_rule(rows, min(self._tested.raw.n_groups / rows.n_groups, 1))
+            basis = basis._replace(choice=reason)
         fitted = self._unset._replace(rule=rule)
         rule.check_classes(self._tested.raw.classes)
         if rule.NEEDS_BOUNDS:
@@ -126,7 +135,7 @@ class Trial:
         settled = rule.settle(tested, inner)
         sets = rule.answers(tested, settled.thresholds, part_of(progress, 0.8, 1))
         sets[self._tested.is_unfamiliar] = True
-        assessment = assess(rule, settled, tested, sets, self._basis)
+        assessment = assess(rule, settled, tested, sets, basis)
         return fitted._replace(thresholds=settled.thresholds), assessment
 
     def _planning_rows(self, inner: Tested) -> Forecast:

@@ -22,7 +22,7 @@ from ..prediction import prediction_of
 
 _REMEDIES = {
     "few cases": f"{MORE_CASES}, or lower the caution.",
-    "balanced": "Add a feature that tells these classes apart, as more rows decide few close calls.",
+    "balanced": "Add a feature that tells these classes apart. More rows will do little.",
     "row gaps": "Measure the values that these rows lack.",
     "training gaps": "Recover the training gaps, or clear their nonMAR marks if they are random.",
     "rule": "Relax the decision rule, or give it a better model.",

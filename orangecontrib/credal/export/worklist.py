@@ -19,7 +19,7 @@ from ..data.identifiers import naming_columns
 from ..data.notices import collect, notify
 from ..data.tables import as_table, with_metas
 from ..data.words import cell_text, counted, estimated, percent, quoted
-from ..deciding.rules import Costs, MissLimit
+from ..deciding.rules.rule import Rule
 from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
 from ..prediction import SetPrediction, prediction_of
@@ -217,16 +217,12 @@ def _keys(model: Model, table: Table, chosen: str | None) -> dict[str, list[obje
 
 
 def _usual_risk(reading: Reading) -> int:
-    """Return the class that is dearest to miss, or has the lowest miss limit; else the rarest."""
+    """Return the class that the rule guards most, or else the rarest."""
     classes, rule = reading.model.domain.class_var.values, getattr(reading.model, "rule", None)
     rows = reading.innermost.class_rows()
     rows = reading.guesses.probabilities.sum(axis=0) if rows is None else rows
-    slack = np.zeros(len(classes))
-    if isinstance(rule, Costs):
-        slack = -rule.matrix(classes).max(axis=1)
-    elif isinstance(rule, MissLimit):
-        slack = np.array([rule.limit_of(name) for name in classes])
-    return int(np.lexsort((rows, slack, rows == 0))[0])
+    guarding = rule.guarding(classes, rows) if isinstance(rule, Rule) else np.zeros(len(classes))
+    return int(np.lexsort((rows, -guarding, rows == 0))[0])
 
 
 def _lines(

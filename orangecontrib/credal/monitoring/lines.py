@@ -42,7 +42,8 @@ def promise_of(model: Model, limit: float | None) -> Promise:
         return Promise(overall[0], source, limit or overall[1])
     own = {name: rule.limit_of(name) for name in model.domain.class_var.values}
     if any(own.values()):
-        return Promise("missed", source, by_class={name: limit or x for name, x in own.items()})
+        by_class = {name: limit or x if x < 1 else np.nan for name, x in own.items()}
+        return Promise("missed", source, by_class=by_class)
     bound = model.assessment.error_upper if model.assessment.decided else np.nan
     return Promise("wrong", source if limit else "the model's own bound", limit or bound)
 

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
@@ -5,6 +6,7 @@ from html import escape
 from typing import Any, NamedTuple, Self
 
 from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtWidgets import QLabel
 from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.widgets import gui
@@ -16,9 +18,9 @@ from ..additive import AdditiveLearner
 from ..base.learner import settings_of
 from ..core.common.progress import Progress, part_of
 from ..data.notices import collect, notify
-from ..data.targets import merged_class_names
-from ..data.words import percent, quoted
-from ..deciding.assessment import Assessment, missed_text
+from ..data.targets import class_names, merged_class_names, possible_targets, with_target
+from ..data.words import quoted
+from ..deciding.assessment import Assessment
 from ..deciding.learner import DecisionLearner
 from ..deciding.model import DecisionModel
 from ..deciding.rules import ErrorLimit, Utility
@@ -29,6 +31,7 @@ from .base.background import BackgroundWidget, show_messages
 from .base.grouping import GroupChoice
 from .views.aim_controls import COSTS, MISS_LIMIT, AimControls
 from .views.class_table import ClassTable
+from .views.controls import name_box, set_names
 from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
 from .views.demands import DemandsDialog
@@ -41,6 +44,8 @@ _UNFAMILIAR_HELP = (
     "be read, no values at all, or blanks whose values the classifier cannot try."
 )
 _DEMANDS_HELP = "Say which features must not be blank, and which numbers are possible."
+_CHOOSE = "(choose a column)"
+_DETAILS = '<a href="details">How this was tested, and what it assumes</a>'
 _CAPTION = (
     "An undecided row gets a short list of classes instead of one answer, and should go to a "
     "person. Points on the dotted diagonal mean that the probabilities can be taken at their word."
@@ -83,22 +88,6 @@ def _fit_and_predict(
     return _Result(model, sets.to_table(target, bounds=True), pictured)
 
 
-def _headline(found: Assessment) -> str:
-    if not found.decided:
-        return "No row is decided."
-    decided, forced = percent(found.decided / found.rows, 0), found.wrong_if_forced / found.rows
-    start = f"Misses {missed_text(found.by_class, found.neglected)}. " if found.neglected else ""
-    if found.cost is not None:
-        return (
-            f"{start}Decides {decided} of the rows, at a mean cost of {found.cost:.3g}. "
-            f"Always naming the most probable class costs {found.cost_if_forced:.3g}."
-        )
-    return (
-        f"{start}Decides {decided} of the rows, and {percent(found.wrong / found.decided)} of "
-        f"those are wrong. Answering every row gets {percent(forced)} wrong."
-    )
-
-
 def _shortfall(found: Assessment) -> list[str]:
     if not found.met:
         return [str(found)]
@@ -127,6 +116,9 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         model = Output("Model", Model, dynamic=False)
         predictions = Output("Predictions", Table, explicit=True)
 
+    class Error(BackgroundWidget.Error):
+        no_target = Msg("The data has no categorical target. Choose one under Target.")
+
     class Warning(BackgroundWidget.Warning):
         short_of_aim = Msg("{}")
         unused_costs = Msg("The costs of {} are not used, as the data has no such class.")
@@ -141,6 +133,8 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     #: The classifier to use with no Learner connected: "additive" or "scorecard".
     default_base = Setting("additive", schema_only=True)
     doubt_unfamiliar = Setting(True, schema_only=True)
+    #: The column to predict, where the data has no categorical target of its own.
+    target_column = Setting("", schema_only=True)
     required = Setting([], schema_only=True)
     #: By feature: the least and the greatest allowed number, or None.
     ranges = Setting({}, schema_only=True)
@@ -165,13 +159,18 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.base: Learner | None = None
         self.data: Table | None = None
         self.test_data: Table | None = None
+        #: The data as it came, before any choice of a target.
+        self._given: Table | None = None
+        self._classes: Sequence[str] = ()
+        self._shows_details = False
         self.learner: DecisionLearner | None = None
         self.model: DecisionModel | None = None
         self._fit, self._made_of = _Fit(), tuple[object, ...]()
         self.name_edit = gui.lineEdit(
             self.controlArea, self, "learner_name", box="Name", callback=self.handleNewSignals
         )
-        self.aims = AimControls(self, self.handleNewSignals)
+        self._add_target_choice()
+        self.aims = AimControls(self, self.handleNewSignals, self._guarded_chosen)
         self.add_group_choice(self._columns_changed)
         gui.checkBox(
             new_rows := gui.vBox(self.controlArea, "New rows"),
@@ -190,13 +189,23 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.set_data(None)
         self.handleNewSignals()
 
+    def _add_target_choice(self) -> None:
+        self._target_box = gui.vBox(self.controlArea, "Target")
+        self.controls.target_column = box = name_box(self._target_chosen)
+        box.setToolTip(tooltip("The data has no categorical target. Choose the column to predict."))
+        self._target_box.layout().addWidget(box)
+
     def _add_main_area(self) -> None:
         self.cost_editor = CostEditor()
         self.cost_editor.changed.connect(self._costs_changed)
         self._cost_box = gui.vBox(self.mainArea, "Costs")
         self._cost_box.layout().addWidget(self.cost_editor)
         box = gui.vBox(self.mainArea, "What you can rely on")
-        self.headline, self.assessment = plain_label(box), plain_label(box)
+        self.headline, self.advice = plain_label(box), plain_label(box)
+        self.details_link = QLabel(_DETAILS, textInteractionFlags=Qt.TextBrowserInteraction)
+        self.details_link.linkActivated.connect(self._toggle_details)
+        box.layout().addWidget(self.details_link)
+        self.assessment = plain_label(box)
         self.headline.setStyleSheet("font-weight: bold")
         self.assessment.setTextInteractionFlags(Qt.TextSelectableByMouse)
         self.class_table = ClassTable(self.miss_limits)
@@ -215,12 +224,33 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self._fit = data, _Fit()
+        self._given, self._fit = data, _Fit()
+        names = [] if data is None or class_names(data) else possible_targets(data.domain)
+        set_names(self.controls.target_column, [_CHOOSE, *names], self.target_column)
+        self._target_box.setVisible(bool(names))
+        is_chosen = data is not None and self.target_column in names
+        self.data = with_target(data, self.target_column) if is_chosen else data
         self._show_classes()
-        self.offer_columns(data)
+        self.offer_columns(self.data)
+
+    def _target_chosen(self) -> None:
+        box = self.controls.target_column
+        self.target_column = box.currentText() if box.currentIndex() else ""
+        self.set_data(self._given)
+        self.handleNewSignals()
+
+    def _guarded_chosen(self) -> None:
+        index = self.aims.guarded_box.currentIndex()
+        if index <= len(self._classes):
+            self.class_table.guard_only(self._classes[index - 1] if index else None)
+
+    def _toggle_details(self) -> None:
+        self._shows_details = not self._shows_details
+        self.assessment.setVisible(self._shows_details)
 
     def _show_classes(self) -> None:
         classes = merged_class_names(self.data, self.kept_columns)
+        self._classes = classes or ()
         self.cost_editor.set_costs(classes, self.costs)
         self.class_table.set_classes(classes)
 
@@ -268,10 +298,12 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.Warning.unused_limits(
             quoted(unused), shown=bool(unused) and self.aims.aim == MISS_LIMIT
         )
+        self.aims.show_chosen(self._classes, self.class_table.used_limits)
         self._cost_box.setVisible(self.aims.aim == COSTS)
         self._update_learner()
         self._show(None)
-        if self.learner is not None and self.data is not None:
+        self.Error.no_target(shown=(lacks_target := self._lacks_target))
+        if self.learner is not None and self.data is not None and not lacks_target:
             settings = self.learner.holdout, self.grouping, self._checks
             if self._fit.settings != settings:
                 self._fit = _Fit(settings)
@@ -280,6 +312,11 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
             self.start_job(
                 partial(_fit_and_predict, self.learner, self._fit, self.data, target), self._show
             )
+
+    @property
+    def _lacks_target(self) -> bool:
+        """Whether one is still to be chosen here."""
+        return not self._target_box.isHidden() and self.data is self._given
 
     def _update_learner(self) -> None:
         """An unchanged learner is not sent again, or the widgets after it would start anew."""
@@ -312,11 +349,16 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.model = None if result is None else result.model
         found = None if result is None else result.model.assessment
         if found is not None:
-            self.headline.setText(_headline(found))
+            self.headline.setText(found.headline)
+            self.advice.setText(" ".join(filter(None, [found.advice, found.choice])))
             self.assessment.setText(str(found))
         else:
             self.headline.setText("")
+            self.advice.setText("")
             self.assessment.setText(self.error_text() or (_NO_DATA if self.data is None else ""))
+        self.advice.setVisible(bool(self.advice.text()))
+        self.details_link.setVisible(found is not None)
+        self.assessment.setVisible(found is None or self._shows_details)
         show_messages(self.Warning.short_of_aim, [] if found is None else _shortfall(found))
         self.summary.setText("\n".join(self._describe()))
         self.class_table.show_classes(
@@ -343,7 +385,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         base, found = self.learner.base, self.model.assessment
         settings = ", ".join(f"{label}: {text}" for label, text in settings_of(base)[:6])
         items = [
-            ("Aim", self.learner.rule),
+            ("Aim", self.model.rule),
             ("Classifier", f"{base.name} ({settings})" if settings else base.name),
             *self.describe_grouping(),
             ("Unfamiliar rows", "Left undecided" if self.doubt_unfamiliar else "Answered"),
@@ -352,7 +394,7 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         report_items(self, "", [*describe_data(self.data), *items])
         if self.aims.aim == COSTS and (matrix := self.cost_editor.html()):
             self.report_raw("Costs", matrix)
-        text = f"<p><b>{escape(_headline(found))}</b></p><p>{escape(str(found))}</p>"
+        text = f"<p><b>{escape(found.headline)}</b></p><p>{escape(str(found))}</p>"
         self.report_raw("What you can rely on", text)
         self.report_raw("By true class", self.class_table.html())
         self.report_plot()

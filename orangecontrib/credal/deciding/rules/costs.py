@@ -111,6 +111,9 @@ class Costs(Rule):
     def preference(self, classes: Sequence[str], probabilities: Floats) -> Floats:
         return -probabilities @ self._loss(classes).T
 
+    def guarding(self, classes: Sequence[str], shares: Floats) -> Floats:
+        return np.asarray(self._loss(classes).max(axis=0))
+
     def review(self, tested: Forecast, sets: Bools) -> Review:
         loss, weights = self._loss(tested.classes), tested.weights
         cost, forced = (
@@ -123,7 +126,10 @@ class Costs(Rule):
         )
         decided = np.average(sets.sum(axis=1) == 1, None, weights)
         is_dear = cost > 1.1 * forced + TOLERANCE and decided < 0.8
-        return Review(clause, _COSTS_MORE if is_dear else "", cost, forced)
+        headline = (
+            f"Costs {cost:.3g} a row. Always naming the most probable class costs {forced:.3g}."
+        )
+        return Review(clause, _COSTS_MORE if is_dear else "", cost, forced, headline)
 
     def why_decided(self, row: Forecast, thresholds: Floats, answer: int) -> str:
         """The sentences speak of chances. A cost has no unit that their reader would know."""

@@ -5,27 +5,25 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from math import floor
 
 import numpy as np
-from scipy.stats import binom
 
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import TOLERANCE, Bools, Floats
 from ...core.common.binomial import fewest_rows
 from ...core.common.progress import Progress
 from ...core.decisions.sets import Span, top_class
-from ...data.words import as_percent, counted, listed, percent, told_apart
+from ...data.words import as_percent, counted, listed, percent, quoted, told_apart
 from .rule import (
     CONFIDENCE,
-    OPEN,
     Forecast,
     Review,
     Rule,
     Settled,
     check_named,
     checked_share,
-    kth_value,
+    safe_threshold,
 )
 
-MISS = NumberParameter("limit", "Miss limit", **OPEN)
+MISS = NumberParameter("limit", "Miss limit", least=0, most=1, excludes_least=True)
 _USUAL = 0.1
 
 
@@ -35,11 +33,14 @@ class MissLimit(Rule):
 
     `limit` is that share, or maps some classes to shares of their own; `others` is then the share
     for the rest, by default 10%. `confidence` is how sure it must be that a class keeps its limit.
+    A share of 1 is no limit: such a class is kept where it is the most probable.
 
     >>> print(MissLimit(0.1))
     at most 10% of each class missed, at 90% confidence
     >>> print(MissLimit({"ill": 0.05}, others=0.2))
     at most 5% of 'ill' and 20% of each other class missed, at 90% confidence
+    >>> print(MissLimit({"ill": 0.05}, others=1))
+    at most 5% of 'ill' missed, at 90% confidence
     """
 
     limit: float | Mapping[str, float] = field(default=_USUAL, hash=False)
@@ -55,7 +56,7 @@ class MissLimit(Rule):
     def __post_init__(self) -> None:
         self._check_shares(CONFIDENCE)
         if not isinstance(self.limit, Mapping):
-            self._check_shares(MISS)
+            self._check_shares(replace(MISS, excludes_most=True))
             if self.others is not None:
                 raise ValueError(
                     "others goes with limits by name, like MissLimit({'ill': 0.05}, others=0.1)."
@@ -68,6 +69,8 @@ class MissLimit(Rule):
         object.__setattr__(self, "limit", limits)
         object.__setattr__(self, "others", _USUAL if self.others is None else self.others)
         self._check_shares(replace(MISS, name="others"))
+        if min([*limits.values(), self.limit_of(None)]) == 1:
+            raise ValueError("No class has a miss limit. Give at least one a share below 1.")
 
     @property
     def _named(self) -> Mapping[str, float]:
@@ -79,25 +82,31 @@ class MissLimit(Rule):
         return self.limit
 
     def __str__(self) -> str:
-        parts = [f"{as_percent(share)} of '{name}'" for name, share in self._named.items()]
-        rest = f"{as_percent(self.limit_of(None))} of each {'other ' if parts else ''}class"
-        aim = f"{listed(parts)} and {rest}" if parts else rest
-        return f"at most {aim} missed, at {as_percent(self.confidence)} confidence"
+        named, usual = self._named.items(), self.limit_of(None)
+        parts = [f"{as_percent(share)} of '{name}'" for name, share in named if share < 1]
+        aims = [listed(parts)] if parts else []
+        if usual < 1:
+            free = [name for name, share in named if share == 1]
+            but = f" but {quoted(free)}" if free else ""
+            aims.append(f"{as_percent(usual)} of each {'other ' if parts else ''}class{but}")
+        return f"at most {' and '.join(aims)} missed, at {as_percent(self.confidence)} confidence"
 
     def check_classes(self, declared: Sequence[str]) -> None:
         check_named("The limits name", self._named, declared)
 
     def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
-        """A class's threshold is the k-th smallest probability that its own n rows gave it."""
-        thresholds, lacking = np.empty(len(tested.classes)), []
+        """A class's threshold comes from the probabilities that its own rows gave it.
+
+        It is -∞ if they are too few, and ∞ if the class has no limit.
+        """
+        thresholds, lacking = np.full(len(tested.classes), np.inf), []
         for c, name in enumerate(tested.classes):
+            if (limit := self.limit_of(name)) == 1:
+                continue
             values, ranks = tested.in_order(tested.truth == c)
-            n, limit = floor(ranks.max(initial=0)), self.limit_of(name)
-            # k is the greatest with P(Binomial(n, limit) ≤ k - 1) ≤ 1 - confidence.
-            chances = binom.cdf(np.arange(floor(n * limit) + 1), n, limit)
-            k = np.count_nonzero(chances <= 1 - self.confidence + 1e-12)
-            thresholds[c] = kth_value(values, ranks, int(k))
-            if not k:
+            thresholds[c] = safe_threshold(values, ranks, limit, self.confidence)
+            if np.isinf(thresholds[c]):
+                n = floor(ranks.max(initial=0))
                 needed = counted(
                     fewest_rows(limit, self.confidence), "held-out row" if inner else "row"
                 )
@@ -116,6 +125,7 @@ class MissLimit(Rule):
         """A row that reaches no threshold gets the class that is nearest to its own, as a ratio."""
         upper = _upper(rows)
         sets = upper >= thresholds - TOLERANCE
+        sets |= top_class(rows.probabilities) & np.isposinf(thresholds)
         if (is_empty := ~sets.any(axis=1)).any():
             sets[is_empty] = top_class(upper[is_empty] / thresholds)
         return sets
@@ -125,18 +135,39 @@ class MissLimit(Rule):
     ) -> Bools:
         upper = np.maximum(rows.upper, span.most)
         sets = upper >= thresholds - TOLERANCE
-        if (may_be_empty := ~(span.least >= thresholds - TOLERANCE).any(axis=1)).any():
+        may_lead, has_no_limit = span.may_lead(), np.isposinf(thresholds)
+        sets |= may_lead & has_no_limit
+        may_be_empty = ~(span.least >= thresholds - TOLERANCE).any(axis=1)
+        if (may_be_empty := may_be_empty & (may_lead & ~has_no_limit).any(axis=1)).any():
             ratios = span._replace(least=span.least / thresholds, most=upper / thresholds)
             sets[may_be_empty] |= ratios.may_lead()[may_be_empty]
         return sets
 
     def review(self, tested: Forecast, sets: Bools) -> Review:
-        is_missed, size = ~sets[np.arange(len(sets)), tested.truth], len(tested.classes)
-        rows, missed = (np.bincount(tested.truth, tested.weights * x, size) for x in (1, is_missed))
-        present = np.flatnonzero(rows)
-        worst = present[np.argsort(-missed[present] / rows[present], kind="stable")]
-        parts = [f"{percent(missed[c] / rows[c])} of '{tested.classes[c]}'" for c in worst]
-        return Review(f"the sets missed {listed(parts, 4)}")
+        every, size = np.arange(len(sets)), len(tested.classes)
+        kinds = 1, ~sets[every, tested.truth], tested.probabilities.argmax(axis=1) != tested.truth
+        rows, missed, forced = (np.bincount(tested.truth, tested.weights * x, size) for x in kinds)
+        limited = [c for c in np.flatnonzero(rows) if self.limit_of(tested.classes[c]) < 1]
+        if not limited:
+            return Review()
+
+        def worst_first(counts: np.ndarray, among: Sequence[int], most: int) -> str:
+            worst = sorted(among, key=lambda c: -counts[c] / rows[c])
+            shares = (f"{percent(counts[c] / rows[c])} of '{tested.classes[c]}'" for c in worst)
+            return listed(shares, most)
+
+        neglected = max(limited, key=lambda c: forced[c] / rows[c])
+        return Review(
+            f"the sets missed {worst_first(missed, np.flatnonzero(rows).tolist(), 4)}",
+            headline=f"Misses {worst_first(missed, limited, 3)}. "
+            f"Naming one class for every row misses {worst_first(forced, [neglected], 1)}.",
+        )
+
+    def guarding(self, classes: Sequence[str], shares: Floats) -> Floats:
+        """The lowest limit comes first, and of equal ones that of the rarest class."""
+        limits = np.array([self.limit_of(name) for name in classes])
+        keys = np.column_stack([limits, shares.round(9) * (limits < 1)])
+        return -np.unique(keys, axis=0, return_inverse=True)[1].ravel().astype(float)
 
     def promise(self) -> str:
         return f"a guarantee of {self}, for each class by itself and whatever the classes' shares"
@@ -152,7 +183,7 @@ class MissLimit(Rule):
         )
 
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
-        c = kept[1]
+        c = next((c for c in kept[1:] if thresholds[c] < np.inf), kept[0])
         name, upper = row.classes[c], _upper(row)[c]
         if np.isinf(thresholds[c]):
             return f"too few rows of '{name}' were tested to rule it out within its miss limit"

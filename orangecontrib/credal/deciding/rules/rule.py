@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from math import floor
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.stats import binom
 
 from ...base.parameters import NumberParameter
 from ...core.common.arrays import Bools, Floats, Ints
@@ -100,6 +102,8 @@ class Review(NamedTuple):
     advice: str = ""
     cost: float | None = None
     cost_if_forced: float | None = None
+    #: What the rule achieves and what naming one class would, if its aim is not about errors.
+    headline: str = ""
 
 
 class Rule(ABC):
@@ -153,6 +157,10 @@ class Rule(ABC):
         """Return a score that is highest for the single best answer."""
         return probabilities
 
+    def guarding(self, classes: Sequence[str], shares: Floats) -> Floats:
+        """Return a score that is highest for the class which the rule tries most not to miss."""
+        return np.zeros(len(classes))
+
     def review(self, tested: Forecast, sets: Bools) -> Review:
         return Review()
 
@@ -181,8 +189,15 @@ class Rule(ABC):
             object.__setattr__(self, parameter.name, value)
 
 
-def kth_value(values: Floats, ranks: Floats, k: int) -> float:
-    """Return the first of `in_order`'s values whose rank passes k - 1, or -∞ for k = 0."""
+def safe_threshold(values: Floats, ranks: Floats, limit: float, confidence: float) -> float:
+    """Return the greatest of `in_order`'s values that at most `limit` of new rows fall below.
+
+    It is the k-th of n, for the greatest k with P(Binomial(n, limit) ≤ k - 1) ≤ 1 - confidence,
+    and -∞ if there is none.
+    """
+    n = floor(ranks.max(initial=0))
+    chances = binom.cdf(np.arange(floor(n * limit) + 1), n, limit)
+    k = np.count_nonzero(chances <= 1 - confidence + 1e-12)
     return float(values[np.searchsorted(ranks[:-1], k - 1 + 1e-6)]) if k else -np.inf
 
 

@@ -1,6 +1,7 @@
 """The choice of aim in Decision Rule, in plain words."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,12 +18,18 @@ from ...deciding.rules.error_limit import ERROR, ErrorLimit
 from ...deciding.rules.miss_limit import MISS, MissLimit
 from ...deciding.rules.rule import CONFIDENCE, Rule
 from ...deciding.rules.utility import UTILITY, Utility
+from .class_table import NO_LIMIT
+from .controls import name_box, set_names
 from .number_box import number_box
 from .text import tooltip
 
 # Saved workflows hold these numbers: only append.
-CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS, MISS_LIMIT = range(5)
+CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS, MISS_LIMIT, AUTOMATIC = range(6)
 _AIMS = {
+    AUTOMATIC: (
+        "Choose for me",
+        "Doubt close calls. If that would miss much of some class, limit the misses instead.",
+    ),
     CLOSE_CALLS: ("Doubt close calls", "Answer unless the best class is barely ahead of the next."),
     ERROR_LIMIT: (
         "Limit the wrong answers",
@@ -39,6 +46,10 @@ _AIMS = {
     ),
     COSTS: ("Keep the costs low", "Say what each mistake costs, and get the cheapest answers."),
 }
+_GUARDED_HELP = (
+    "If only one class matters, choose it. The others then have no limit, and are kept where they "
+    "are the most probable."
+)
 _HOLDOUT_HELP = (
     "These rows are not learned from, and only test the rule. That turns the estimate into a "
     "guarantee for rows drawn like yours. It needs some hundreds of rows."
@@ -48,18 +59,21 @@ _HOLDOUT_HELP = (
 class AimControls(OWComponent):
     """Shares are kept in percent, as they are typed."""
 
-    aim = Setting(CLOSE_CALLS)
+    aim = Setting(AUTOMATIC)
     least_probability = Setting(65.0)
     error = Setting(10.0)
     confidence = Setting(90.0)
     missed = Setting(10.0)
     miss_confidence = Setting(90.0)
     coverage = Setting(95.0)
+    coverage_confidence = Setting(90.0)
     per_class = Setting(False)
     holds_out = Setting(False)
     held_out = Setting(30.0)
 
-    def __init__(self, widget: Any, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, widget: Any, changed: Callable[[], None], guarded_chosen: Callable[[], None]
+    ) -> None:
         super().__init__(widget)
         self._changed = changed
         radio = gui.radioButtons(widget.controlArea, self, "aim", box="Aim", callback=changed)
@@ -76,6 +90,7 @@ class AimControls(OWComponent):
             (MISS_LIMIT, "missed", "Miss at most", limits),
             (MISS_LIMIT, "miss_confidence", "With a confidence of", (50, 80, 90, 95, 99)),
             (COVERAGE, "coverage", "Share of the time", (50, 70, 80, 85, 90, 95, 98, 99)),
+            (COVERAGE, "coverage_confidence", "With a confidence of", (50, 80, 90, 95, 99)),
         ):
             self._add_percent(boxes[aim], setting, label, steps, partial(self._use, "aim", aim))
         gui.checkBox(
@@ -86,13 +101,32 @@ class AimControls(OWComponent):
             tooltip=tooltip("So that a rare class is not missed more often than a common one."),
             callback=partial(self._use, "aim", COVERAGE),
         )
+        line = gui.hBox(boxes[MISS_LIMIT])
+        gui.widgetLabel(line, "Of")
+        self.guarded_box = name_box(guarded_chosen)
+        self.guarded_box.setToolTip(tooltip(_GUARDED_HELP))
+        line.layout().addWidget(self.guarded_box, 1)
+        self._boxes = boxes
         box = gui.vBox(widget.controlArea, "Guarantee")
         box.setToolTip(tooltip(_HOLDOUT_HELP))
         gui.checkBox(box, self, "holds_out", "Hold out rows to prove it", callback=changed)
         use = partial(self._use, "holds_out", True)
+        self._held_out_box = gui.indentedBox(box)
         self._add_percent(
-            gui.indentedBox(box), "held_out", "Share of the rows", range(10, 100, 10), use
+            self._held_out_box, "held_out", "Share of the rows", range(10, 100, 10), use
         )
+
+    def show_chosen(self, classes: Sequence[str], limits: Mapping[str, float]) -> None:
+        """Show only the controls in use. `limits` are the miss limits of single classes."""
+        for aim, box in self._boxes.items():
+            box.setVisible(aim == self.aim and bool(box.layout().count()))
+        self._held_out_box.setVisible(self.holds_out)
+        limited = [name for name in classes if limits.get(name) != NO_LIMIT]
+        choices = ["each class", *(f"only '{name}'" for name in classes)]
+        is_some = 1 < len(limited) < len(classes)
+        set_names(self.guarded_box, choices + ["the classes with a limit in the table"] * is_some)
+        only = 1 + list(classes).index(limited[0]) if len(limited) == 1 < len(classes) else 0
+        self.guarded_box.setCurrentIndex(len(choices) if is_some else only)
 
     def _add_percent(
         self, box: Any, setting: str, label: str, steps: Any, callback: Callable[[], None]
@@ -103,19 +137,21 @@ class AimControls(OWComponent):
         control = number_box(self, setting, steps, callback, entry=ANY_PERCENT)
         control.setFixedWidth(62)
         line.layout().addWidget(control)
-        gui.widgetLabel(line, "% of each class" if setting == "missed" else "%")
+        gui.widgetLabel(line, "%")
 
     def _use(self, setting: str, value: object) -> None:
         setattr(self, setting, value)
         self._changed()
 
-    def rule(self, costs: Callable[[], Costs], limits: Mapping[str, float]) -> Rule:
-        """Return the chosen rule. A number out of range raises `ValueError`.
+    def rule(self, costs: Callable[[], Costs], limits: Mapping[str, float]) -> Rule | None:
+        """Return the chosen rule, or None for the automatic one.
 
-        `limits` are the miss limits of single classes.
+        `limits` are the miss limits of single classes. A number out of range raises `ValueError`.
         """
+        if self.aim == AUTOMATIC:
+            return None
         if self.aim == MISS_LIMIT:
-            usual = share_of(MISS, "The miss limit", self.missed)
+            usual = share_of(replace(MISS, excludes_most=True), "The miss limit", self.missed)
             confidence = share_of(CONFIDENCE, "The confidence", self.miss_confidence)
             named = {c: share_of(MISS, f"The limit of '{c}'", limit) for c, limit in limits.items()}
             return MissLimit(named or usual, others=usual if named else None, confidence=confidence)
@@ -127,7 +163,9 @@ class AimControls(OWComponent):
                 share_of(CONFIDENCE, "The confidence", self.confidence),
             )
         if self.aim == COVERAGE:
-            return Coverage(share_of(SHARE, "The share", self.coverage), self.per_class)
+            share = share_of(SHARE, "The share", self.coverage)
+            confidence = share_of(CONFIDENCE, "The confidence", self.coverage_confidence)
+            return Coverage(share, self.per_class, confidence=confidence)
         return costs()
 
     def holdout(self) -> float | None:
@@ -140,6 +178,5 @@ def share_of(parameter: NumberParameter, name: str, percent: float) -> float:
         return parameter.checked(round(percent / 100, 14))
     except ValueError:
         least = f"{'above' if parameter.excludes_least else 'at least'} {parameter.least:.0%}"
-        raise ValueError(
-            f"{name} must be {least} and below {parameter.most:.0%}, not {percent:g}%."
-        ) from None
+        most = f"{'below' if parameter.excludes_most else 'at most'} {parameter.most:.0%}"
+        raise ValueError(f"{name} must be {least} and {most}, not {percent:g}%.") from None

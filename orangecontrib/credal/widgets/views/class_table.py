@@ -15,7 +15,10 @@ from .refusal import clear_refusal, show_refusal
 from .table import TableView
 
 _MOST_SHOWN_ROWS = 4
+#: The miss limit, in percent, of a class that has none.
+NO_LIMIT = 100
 _LIMIT = NumberEntry(least=0, most=100, excludes_ends=True, is_percent=True)
+_NO_LIMIT_TEXTS = ("no limit", "none", "100", "100%", "100 %")
 _OUTCOMES = {
     "right": ("Right", "Decided, and for this class."),
     "undecided": ("Undecided", "Left open, with this class among the possible answers."),
@@ -44,6 +47,13 @@ class ClassTable(TableView):
         known = self.limits if self._declared is None else self._declared
         return {name: limit for name, limit in self.limits.items() if name in known}
 
+    def guard_only(self, name: str | None) -> None:
+        """Take the limits of all other classes away; or, for None, give each class one again."""
+        self.limits = {c: limit for c, limit in self.limits.items() if limit != NO_LIMIT}
+        if name is not None:
+            self.limits |= {c: NO_LIMIT for c in self._declared or () if c != name}
+        self.changed.emit()
+
     def show_classes(self, assessment: Assessment | None, usual_limit: float | None) -> None:
         """With a `usual_limit` the limits can be edited, also while there are no counts."""
         counts = None if assessment is None else assessment.by_class
@@ -70,12 +80,13 @@ class ClassTable(TableView):
             return painting.faded(painting.AMBER, 0.35) if names[row] in self.limits else None
 
         def shown(row: int) -> str:
-            return f"{_LIMIT.text(self.limits.get(names[row], usual))}%"
+            limit = self.limits.get(names[row], usual)
+            return "No limit" if limit == NO_LIMIT else f"{_LIMIT.text(limit)}%"
 
         return Column(
             "Miss at most",
             shown,
-            help="Click to give a class a limit of its own. Empty the cell to take that back.",
+            help="Type a limit for this class, or 100 for none. Empty the cell to undo that.",
             is_number=True,
             background=tint,
             typed=lambda row, text: self._limit_typed(names[row], text, shown(row)),
@@ -83,7 +94,8 @@ class ClassTable(TableView):
 
     def _limit_typed(self, name: str, text: str, before: str) -> None:
         try:
-            limit = _LIMIT.read(text) if text.strip() else None
+            is_none = text.strip().casefold() in _NO_LIMIT_TEXTS
+            limit = NO_LIMIT if is_none else _LIMIT.read(text) if text.strip() else None
         except ValueError as error:
             show_refusal(self, f"{error} The limit of '{name}' is still {before}.")
             return

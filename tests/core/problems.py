@@ -4,8 +4,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from orangecontrib.credal.core.common.arrays import MAR, NON_MAR
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.counting.counts import Sample
 from orangecontrib.credal.core.likelihood.classifier import LikelihoodCredal
+from orangecontrib.credal.core.likelihood.fillings import count_for_fillings
 from orangecontrib.credal.core.naive.classifier import NaiveCredal
 from orangecontrib.credal.core.tan.classifier import TreeCredal
 from orangecontrib.credal.core.tan.gap_rows import count_with_gap_rows
@@ -101,7 +103,7 @@ def tanc(problem, local=False):
 
 
 def lncc(problem, alpha=0.75):
-    return LikelihoodCredal(counts(problem), alpha)
+    return LikelihoodCredal(count_for_fillings(sample(problem), no_progress), alpha)
 
 
 def sets_of(classifier, problem):

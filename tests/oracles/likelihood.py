@@ -1,5 +1,7 @@
 """LNCC: a general constrained optimiser over all the parameters of a naive Bayes model."""
 
+from itertools import product
+
 import numpy as np
 from scipy.optimize import minimize
 
@@ -75,3 +77,31 @@ def relative_likelihoods(problem, row, rng):
     best, _ = model.best(rng)
     logs = [[best if a == b else model.best(rng, (a, b))[0] for b in range(k)] for a in range(k)]
     return np.exp(np.array(logs) - np.max(logs))
+
+
+def filled_rows(rows, marked, cardinalities):
+    """Yield the rows with every choice of values for the gaps of the marked features."""
+    gaps = [(r, j) for r, row in enumerate(rows) for j in marked if row[j] < 0]
+    for values in product(*(range(cardinalities[j]) for _, j in gaps)):
+        filled = [list(row) for row in rows]
+        for (r, j), value in zip(gaps, values, strict=True):
+            filled[r][j] = value
+        yield filled
+
+
+def fillings(problem, row):
+    """Return every way of filling the nonMAR gaps, as a problem with no marks and a test row.
+
+    Fillings that give the same counts have the same likelihood, so one stands for them all.
+    """
+    sizes, by_counts = problem["cardinalities"], {}
+    for X in filled_rows(problem["X"], problem["non_mar_training"], sizes):
+        filled = problem | {"X": X, "non_mar_training": [], "non_mar_test": []}
+        by_counts[tuple(Likelihood(filled, row).counts.round(9))] = filled
+    rows = [filled for (filled,) in filled_rows([row], problem["non_mar_test"], sizes)]
+    return list(product(by_counts.values(), rows))
+
+
+def worst_relative_likelihoods(problem, row, rng):
+    """For every a and b: the greatest of `relative_likelihoods` over all the fillings."""
+    return np.max([relative_likelihoods(*one, rng) for one in fillings(problem, row)], axis=0)

@@ -9,29 +9,58 @@ raise it. The product has a closed-form maximum, in the g of `gains`:
     log T_c ≤ g_a(-λ)    + g_b(λ)     + g_c(1)        for every other class c
 
 Any λ gives a true bound. If the bounds add up to less than the threshold, a dominates b.
+
+With nonMAR gaps each g is the greatest of any filling, and the threshold is the least.
 """
 
+from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats
+from ..common.arrays import Bools, Floats, Ints
+from ..common.logs import log_sum
 from ..counting.codes import Codes
 from ..credal.dominance import Pairs
-from .gains import Gains
+from .gains import GainRange
 
 #: The values of λ. Large ones serve large counts.
 _MULTIPLIERS = (1.0, 0.5, 4.0, 16.0, 64.0)
+#: One class's g, for each of some pairs.
+Gain: TypeAlias = Callable[[float], Floats]
 
 
-def screen(gains: Gains, codes: Codes, log_peaks: Floats, log_threshold: Floats) -> Bools:
+class Corners(NamedTuple):
+    """What the models with the whole row in one class say of some rows, in logs."""
+
+    #: rows × classes: g(1), each term's maximum with no constraint.
+    peaks: Floats
+    #: The class with the highest peak, and the likelihood of the model with the row in it.
+    top: Ints
+    reached: Floats
+
+
+def corners_of(gains: GainRange, codes: Codes) -> Corners:
+    """With nonMAR gaps, peaks / reached bounds each term's share of any filling's best model."""
+    one_hot = gains.fewest.slots.one_hot(codes)
+    peaks, log_joint = gains.fewest.gain(one_hot, 1), gains.fewest.log_joint(one_hot, 0)
+    top = np.arange(len(codes)), peaks.argmax(axis=1)
+    log_joint[top] = gains.fewest.log_joint(one_hot, 1)[top]
+    reached = peaks[top] - log_joint[top] + log_sum(log_joint)
+    if gains.most is not gains.fewest:
+        # A filling that raises a term above `reached` raises its best model at least as high.
+        peaks = np.minimum(gains.most.gain(one_hot, 1), reached[:, None])
+    return Corners(peaks, top[1], reached)
+
+
+def screen(gains: GainRange, codes: Codes, corners: Corners, log_threshold: Floats) -> Bools:
     """Return rows × classes: False for each b that the row's top class a surely dominates.
 
-    `log_peaks` is g(1), each term's maximum with no constraint. Terms are measured in units of
-    the threshold, so b stays while its bounds add up to 1 or more.
+    Terms are measured in units of the threshold, so b stays while its bounds add up to 1 or more.
     """
-    peaks = np.exp(np.minimum(log_peaks - log_threshold[:, None], 700))
-    is_top = np.arange(peaks.shape[1]) == log_peaks.argmax(axis=1)[:, None]
+    peaks = np.exp(np.minimum(corners.peaks - log_threshold[:, None], 700))
+    is_top = np.arange(peaks.shape[1]) == corners.top[:, None]
     peak_b = np.where(is_top, 0, peaks)
     other_peaks = peak_b.sum(axis=1, keepdims=True) - peak_b
     # With no multiplier at all, T_a ≤ T_b ≤ b's peak.
@@ -47,10 +76,10 @@ def screen(gains: Gains, codes: Codes, log_peaks: Floats, log_threshold: Floats)
 
 
 def _against_top(
-    gains: Gains, codes: Codes, is_top: Bools, multiplier: float
+    gains: GainRange, codes: Codes, is_top: Bools, multiplier: float
 ) -> tuple[Floats, Floats, Floats]:
     """Return the three bounds, the last without g_c(1), as rows × every class b."""
-    one_hot = gains.slots.one_hot(codes)
+    one_hot = gains.fewest.slots.one_hot(codes)
 
     def g_b(w: float) -> Floats:
         return gains.gain(one_hot, w)
@@ -67,21 +96,35 @@ def _capped(logs: Floats) -> Floats:
     return np.exp(np.minimum(logs, 0))
 
 
-class TermBounds:
-    """The three bounds for any pairs in some rows, each with its best λ."""
+def term_bounds(g_a: Gain, g_b: Gain, log_peaks: Floats, a: Ints, b: Ints) -> Floats:
+    """Return the three bounds, each with its best λ, as pairs × classes."""
+    every = np.arange(len(a))
+    shrink, of_a, of_b = np.zeros(len(a)), log_peaks[every, a], log_peaks[every, b]
+    for w in _MULTIPLIERS:
+        pulled, pushed = g_a(-w), g_b(w)
+        shrink = np.minimum(shrink, pulled + pushed)
+        of_a = np.minimum(of_a, g_a(1 - w) + pushed)
+        of_b = np.minimum(of_b, pulled + g_b(1 + w))
+    terms = log_peaks + shrink[:, None]
+    terms[every, a], terms[every, b] = of_a, of_b
+    return terms
 
-    def __init__(self, gains: Gains, codes: Codes) -> None:
-        one_hot = gains.slots.one_hot(codes)
-        self._g = cache(lambda w: gains.gain(one_hot, w))
+
+class TermBounds:
+    """The three bounds for any pairs in some rows, by look-up."""
+
+    def __init__(self, gains: GainRange, codes: Codes, corners: Corners) -> None:
+        one_hot = gains.fewest.slots.one_hot(codes)
+        self._g, self._corners = cache(lambda w: gains.gain(one_hot, w)), corners
 
     def __call__(self, pairs: Pairs) -> Floats:
         """Return a bound on each log T_c, as pairs × classes."""
         g, (row, a, b) = self._g, pairs
-        shrink, of_a, of_b = np.zeros(len(row)), g(1)[row, a], g(1)[row, b]
-        for w in _MULTIPLIERS:
-            shrink = np.minimum(shrink, g(-w)[row, a] + g(w)[row, b])
-            of_a = np.minimum(of_a, g(1 - w)[row, a] + g(w)[row, b])
-            of_b = np.minimum(of_b, g(-w)[row, a] + g(1 + w)[row, b])
-        terms, every = g(1)[row] + shrink[:, None], np.arange(len(row))
-        terms[every, a], terms[every, b] = of_a, of_b
-        return terms
+        peaks = self._corners.peaks[row]
+        return term_bounds(lambda w: g(w)[row, a], lambda w: g(w)[row, b], peaks, a, b)
+
+    def relative(self, pairs: Pairs) -> Floats:
+        """Bound the log relative likelihood of the models in which a does not beat b."""
+        terms, every = self(pairs), np.arange(len(pairs.row))
+        terms[every, pairs.a] = np.minimum(terms[every, pairs.a], terms[every, pairs.b])
+        return np.minimum(log_sum(terms) - self._corners.reached[pairs.row], 0)

@@ -1,91 +1,93 @@
 """LNCC: maximality over the naive Bayes models whose likelihood is near the best.
 
 The likelihood is Σ_c P(training data)·P(c, row), and each term has a closed-form maximum
-M_c = exp g_c(1). The look-ups of `bounds` prove most dominances; EM decides the rest.
+M_c = exp g_c(1). The look-ups of `bounds` prove most dominances; EM decides the rest,
+and `worst_filling` does so where there are nonMAR gaps.
 """
 
-from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats, Ints, blocks
-from ..common.logs import log_sum, log_sum_of_others
+from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, blocks
+from ..common.logs import log_sum
 from ..common.progress import Progress, pulse
-from ..counting.codes import Codes
+from ..counting.codes import Codes, rows_with
 from ..counting.counts import Counts
 from ..credal.dominance import CredalClassifier, Judge, Pairs
 from ..credal.evidence import Evidence
-from ..credal.posterior import interval_bounds
-from .bounds import TermBounds, screen
-from .gains import Gains, RowCounts
+from .bounds import TermBounds, corners_of, screen
+from .fillings import Fillings, TrainingGaps
+from .gains import GainRange, Gains
 from .one_summit import best_and_upset, has_one_summit
-from .solver import Climbs, Summit, climb
-
-#: Log likelihoods this close are a tie. It is wider than elsewhere because EM is iterative.
-_TIE = 1e-7
-#: The powers λ that bound a product of factors.
-_POWERS = (0.25, 0.5, 0.9, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0)
-#: EM starts from every class whose term can reach this share of the likelihood in question.
-_START_SHARE = 0.02
+from .ranges import factor_ranges, joint_range, probability_range
+from .solver import TIE, Climbs, climb, most_likely, most_likely_upset
+from .worst_filling import worst_upsets
 
 
 class LikelihoodCredal(CredalClassifier):
-    """All gaps are MAR."""
+    """With nonMAR gaps, a dominates b only if it does for every way of filling them."""
 
     def __init__(self, counts: Counts, alpha: float) -> None:
         super().__init__(counts)
         self._log_alpha = float(np.log(alpha))
         self._gains = Gains(counts)
-        self._log_start_share = np.log(min(_START_SHARE, 1 / self.n_classes))
+        self._training_gaps = TrainingGaps.of(counts)
+        self._has_training_gaps = bool(self._training_gaps.steps.any())
+
+    @cached_property
+    def _over_fillings(self) -> GainRange:
+        return GainRange(self._gains, Gains(self.counts, most=True))
+
+    def _has_fillings(self, codes: Codes) -> Bools:
+        """Return the rows whose answer must hold for several fillings."""
+        return rows_with(codes, NON_MAR) | self._has_training_gaps
+
+    def _range(self, codes: Codes) -> GainRange:
+        has_fillings = self._has_fillings(codes).any()
+        return self._over_fillings if has_fillings else GainRange(self._gains, self._gains)
 
     def _cells_per_row(self, codes: Codes) -> int:
         """The screen makes some twenty look-ups of every feature and class."""
         return super()._cells_per_row(codes) + self.slots.cells_per_row(codes) * self.n_classes // 4
 
-    def _corners(self, codes: Codes) -> tuple[Floats, Floats]:
-        """Return log M, and the log likelihood of the model with the whole row in the top class."""
-        one_hot = self.slots.one_hot(codes)
-        gains, log_joint = self._gains.gain(one_hot, 1), self._gains.log_joint(one_hot, 0)
-        top = np.arange(len(codes)), gains.argmax(axis=1)
-        log_joint[top] = self._gains.log_joint(one_hot, 1)[top]
-        return gains, gains[top] - log_joint[top] + log_sum(log_joint)
-
     def _screen(self, codes: Codes) -> Bools:
-        gains, reached = self._corners(codes)
-        return screen(self._gains, codes, gains, reached + self._log_alpha - _TIE).T
-
-    def _most_likely(self, codes: Codes, rows: RowCounts, progress: Progress) -> Summit:
-        gains, reached = self._corners(codes)
-        starts = np.where(gains >= reached[:, None] + self._log_start_share - _TIE, gains, -np.inf)
-        return climb(rows, Climbs(np.arange(len(codes)), starts, None, reached), progress)
-
-    def _constrained(
-        self,
-        rows: RowCounts,
-        pairs: Pairs,
-        terms: Floats,
-        floor: Floats,
-        stop: bool,
-        progress: Progress,
-    ) -> Summit:
-        """Find the best models with P(a, row) ≤ P(b, row), where they may reach `floor`."""
-        in_reach = log_sum(terms) >= floor
-        is_worthy = in_reach[:, None] & (terms >= floor[:, None] + self._log_start_share)
-        starts = np.where(is_worthy, terms, -np.inf)
-        return climb(rows, Climbs(pairs.row, starts, (pairs.a, pairs.b), floor, stop), progress)
+        gains = self._range(codes)
+        corners = corners_of(gains, codes)
+        return screen(gains, codes, corners, corners.reached + self._log_alpha - TIE).T
 
     def _cells_per_open_row(self, codes: Codes) -> int:
         return super()._cells_per_open_row(codes) + self.n_classes * self._gains.most_merged
 
-    def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
+    def _quick_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge] | None:
         """EM needs only a row's distinct counts, which a sparse row gives as it is."""
-        return self._judge(codes, progress)
+        return None if self._has_fillings(codes).any() else self._plain_judge(codes, progress)
 
-    def _judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
-        rows, term_bounds = self._gains.of_rows(codes), TermBounds(self._gains, codes)
-        progress = pulse(progress)
-        best = self._most_likely(codes, rows, progress)
-        threshold = best.value + self._log_alpha - _TIE
+    def _judge(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        has_fillings = self._has_fillings(codes)
+        score, parts = np.empty((len(codes), self.n_classes)), []
+        kinds = (~has_fillings, self._plain_judge), (has_fillings, self._judge_over_fillings)
+        for is_of_kind, make_judge in kinds:
+            if is_of_kind.any():
+                score[is_of_kind], judge_of_kind = make_judge(codes[is_of_kind], pulse(progress))
+                parts.append((is_of_kind, judge_of_kind))
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            proved, refuted = np.zeros((2, len(pairs.row)), dtype=bool)
+            for is_of_kind, judge_of_kind in parts:
+                chosen, place = is_of_kind[pairs.row], is_of_kind.cumsum() - 1
+                row, a, b = pairs.take(chosen)
+                proved[chosen], refuted[chosen] = judge_of_kind(Pairs(place[row], a, b))
+            return proved, refuted
+
+        return score, judge
+
+    def _plain_judge(self, codes: Codes, progress: Progress) -> tuple[Floats, Judge]:
+        gains, rows = self._range(codes), self._gains.of_rows(codes)
+        corners = corners_of(gains, codes)
+        term_bounds = TermBounds(gains, codes, corners)
+        best = most_likely(rows, corners.peaks, corners.reached, progress)
+        threshold = best.value + self._log_alpha - TIE
 
         def judge(pairs: Pairs) -> tuple[Bools, Bools]:
             refuted = best.log_joint[pairs.row, pairs.a] <= best.log_joint[pairs.row, pairs.b]
@@ -94,15 +96,47 @@ class LikelihoodCredal(CredalClassifier):
             for block in blocks(len(unsure), self.n_classes, most=65536):
                 some = pairs.take(unsure[block])
                 floor = threshold[some.row]
-                found = self._constrained(rows, some, term_bounds(some), floor, True, progress)
-                refuted[unsure[block]] = found.value >= floor
-                proved[unsure[block]] = (found.value < floor) & ~found.unfinished
+                upset = most_likely_upset(rows, some, term_bounds(some), floor, progress, stop=True)
+                refuted[unsure[block]] = upset.value >= floor
+                proved[unsure[block]] = (upset.value < floor) & ~upset.unfinished
             # Below the true summit the threshold is too low: proofs hold, refutations may not.
             return proved, refuted & ~best.unfinished[pairs.row]
 
         return best.log_joint, judge
 
+    def _judge_over_fillings(self, codes: Ints, progress: Progress) -> tuple[Floats, Judge]:
+        gains, floor = self._over_fillings, self._log_alpha - TIE
+        term_bounds = TermBounds(gains, codes, corners_of(gains, codes))
+        fillings = Fillings(gains, self._training_gaps, codes)
+
+        def judge(pairs: Pairs) -> tuple[Bools, Bools]:
+            proved, refuted = np.zeros((2, len(pairs.row)), dtype=bool)
+            for block in blocks(len(proved), 4 * self.n_classes, progress, most=65536):
+                proved[block] = term_bounds.relative(pairs.take(block)) < floor
+            unsure = np.flatnonzero(~proved)
+            floors = np.full(len(unsure), floor)
+            reached, highest = worst_upsets(
+                fillings, pairs.take(unsure), floors, progress, stop=True
+            )
+            proved[unsure], refuted[unsure] = highest < floor, reached >= floor
+            if (is_open := ~proved & ~refuted).any():
+                # What the evidence of an explanation proves, the set must not leave open.
+                (row, a, b), (low, high) = pairs.take(is_open), self._joint_range(codes)
+                proved[is_open] = low[row, a] > high[row, b]
+            return proved, refuted
+
+        return self._gains.gain(self.slots.one_hot(codes), 1), judge
+
     def _robustness(self, codes: Ints, progress: Progress) -> Floats:
+        robustness, has_fillings = np.empty(len(codes)), self._has_fillings(codes)
+        if not has_fillings.all():
+            robustness[~has_fillings] = self._plain_robustness(codes[~has_fillings], progress)
+        if has_fillings.any():
+            gappy = codes[has_fillings]
+            robustness[has_fillings] = self._robustness_over_fillings(gappy, pulse(progress))
+        return robustness
+
+    def _plain_robustness(self, codes: Ints, progress: Progress) -> Floats:
         slopes = self._gains.slopes(self.slots.one_hot(codes))
         simple = has_one_summit(slopes)
         best, upset = np.empty((2, len(codes)))
@@ -111,78 +145,81 @@ class LikelihoodCredal(CredalClassifier):
             best[simple], upset[simple] = best_and_upset(rows, slopes[simple], progress)
         if not simple.all():
             best[~simple], upset[~simple] = self._from_every_start(codes[~simple], pulse(progress))
-        return np.maximum(best - upset - _TIE, 0)
+        return np.maximum(best - upset - TIE, 0)
 
     def _from_every_start(self, codes: Ints, progress: Progress) -> tuple[Floats, Floats]:
         """Return the best log likelihood, and the best at which the leader does not win."""
-        rows, term_bounds = self._gains.of_rows(codes), TermBounds(self._gains, codes)
-        best = self._most_likely(codes, rows, progress)
+        gains, rows = self._range(codes), self._gains.of_rows(codes)
+        corners = corners_of(gains, codes)
+        best = most_likely(rows, corners.peaks, corners.reached, progress)
         every, leader = np.arange(len(codes)), best.log_joint.argmax(axis=1)
         is_rival = np.arange(self.n_classes) != leader[:, None]
 
         # One climb against the nearest rival gives a floor that spares most of the others.
-        nearest = np.where(is_rival, self._corners(codes)[0], -np.inf).argmax(axis=1)
+        nearest = np.where(is_rival, corners.peaks, -np.inf).argmax(axis=1)
         first = Climbs(
             every, np.where(is_rival, -np.inf, 0), (leader, nearest), np.full(len(codes), -np.inf)
         )
         upset = climb(rows, first, progress).value
         row, b = np.nonzero(is_rival)
         pairs = Pairs(row, leader[row], b)
-        terms = term_bounds(pairs)
-        found = self._constrained(rows, pairs, terms, upset[row], False, progress)
+        terms = TermBounds(gains, codes, corners)(pairs)
+        others = most_likely_upset(rows, pairs, terms, upset[row], progress, stop=False)
         # An unfinished climb could still rise as far as its bound.
-        np.maximum.at(upset, row, np.where(found.unfinished, log_sum(terms), found.value))
+        np.maximum.at(upset, row, np.where(others.unfinished, log_sum(terms), others.value))
         return best.value, upset
 
-    def _log_range(
-        self, corners: tuple[Floats, Floats], gain: Callable[[float], Floats]
-    ) -> tuple[Floats, Floats]:
-        """Bound the log of a product F of one class's factors, whose gain is `gain`.
+    def _robustness_over_fillings(self, codes: Ints, progress: Progress) -> Floats:
+        """Return the least robustness of any filling or, where the search gives up, less."""
+        gains, every = self._over_fillings, np.arange(len(codes))
+        # A class that wins under every filling wins under this one.
+        filled = np.where(codes == NON_MAR, 0, codes)
+        peaks, _, reached = corners_of(GainRange(self._gains, self._gains), filled)
+        best = most_likely(self._gains.of_rows(filled), peaks, reached, progress)
+        leader = best.log_joint.argmax(axis=1)
+        is_rival = np.arange(self.n_classes) != leader[:, None]
 
-        In the credal set, threshold·F^λ ≤ likelihood·F^λ, whose terms have closed-form maxima.
-        """
-        gains, reached = corners
-        threshold = (reached + self._log_alpha - _TIE)[..., None]
-        others, apart = log_sum_of_others(gains), gains - gain(1)
+        # The nearest rival gives a floor that spares most of the others.
+        fillings = Fillings(gains, self._training_gaps, codes)
+        highest_peaks = gains.most.gain(self.slots.one_hot(codes), 1)
+        nearest = np.where(is_rival, highest_peaks, -np.inf).argmax(axis=1)
+        no_floor, first = np.full(len(codes), -np.inf), Pairs(every, leader, nearest)
+        _, upset = worst_upsets(fillings, first, no_floor, progress, stop=False)
+        is_rival[every, nearest] = False
+        row, b = np.nonzero(is_rival)
+        pairs = Pairs(row, leader[row], b)
+        bounds = TermBounds(gains, codes, corners_of(gains, codes)).relative(pairs)
+        pairs, bounds = pairs.take(is_close := bounds > upset[row]), bounds[is_close]
+        _, highest = worst_upsets(fillings, pairs, upset[pairs.row], progress, stop=False)
+        np.maximum.at(upset, pairs.row, np.minimum(highest, bounds))
 
-        def bound(power: float) -> Floats:
-            return (np.logaddexp(others + gain(power), apart + gain(1 + power)) - threshold) / power
+        # The sets spend their budget on one question, so they may settle what this could not.
+        robustness, threshold = np.maximum(-upset - TIE, 0), abs(self._log_alpha)
+        is_decided = self.undominated(codes, progress)[0].sum(axis=1) == 1
+        just_above = np.nextafter(threshold, np.inf)
+        return np.where(
+            is_decided, np.maximum(robustness, just_above), np.minimum(robustness, threshold)
+        )
 
-        lower = np.max([bound(-power) for power in _POWERS], axis=0)
-        return lower, np.min([bound(power) for power in _POWERS], axis=0)
-
-    def _joint_range(self, codes: Codes, corners: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
-        one_hot = self.slots.one_hot(codes)
-        return self._log_range(corners, lambda w: self._gains.gain(one_hot, w))
+    def _joint_range(self, codes: Codes) -> tuple[Floats, Floats]:
+        gains = self._range(codes)
+        return joint_range(gains, codes, corners_of(gains, codes), self._log_alpha)
 
     def _probability_bounds(self, codes: Codes, progress: Progress) -> tuple[Floats, Floats]:
-        gains, reached = corners = self._corners(codes)
-        lower, upper = interval_bounds(*self._joint_range(codes, corners))
-        # Likelihood × P(c | row) is class c's term, so it is at most M_c.
-        threshold = (reached + self._log_alpha - _TIE)[:, None]
-        upper = np.minimum(upper, np.exp(np.minimum(gains - threshold, 0)))
-        return np.maximum(lower, 1 - (upper.sum(axis=1, keepdims=True) - upper)), upper
+        return probability_range(self._range(codes), codes, self._log_alpha)
 
     def evidence(self, row: Ints, a: int, b: int) -> Evidence:
         (least,), (most,) = self._term_ranges(row[None], np.array([a]), np.array([b]))
-        low, high = (bound[0] for bound in self._joint_range(row[None], self._corners(row[None])))
+        (low,), (high,) = self._joint_range(row[None])
         return Evidence(
             least, most, np.full(len(least), np.nan), (low[a] - high[b], high[a] - low[b])
         )
 
     def _term_ranges(self, codes: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
-        (gains, reached), slots = self._corners(codes), self.slots.of(codes)
-
-        def by_factor(w: float) -> Floats:
-            """Return rows × terms × classes."""
-            table, class_terms = self._gains.terms(w)
-            return np.hstack([np.tile(class_terms, (len(codes), 1, 1)), table[slots]])
-
-        lower, upper = self._log_range((gains[:, None], reached[:, None]), by_factor)
-        upper[:, 1:] = np.minimum(upper[:, 1:], 0)
-        rows, is_gap = np.arange(len(codes)), np.insert(codes < 0, 0, False, axis=1)
+        lower, upper = factor_ranges(self._range(codes), codes, self._log_alpha)
+        rows, is_summed_out = np.arange(len(codes)), np.insert(codes == MAR, 0, False, axis=1)
         least, most = (
-            np.where(is_gap, 0, x[rows, :, a] - y[rows, :, b])
+            np.where(is_summed_out, 0, x[rows, :, a] - y[rows, :, b])
             for x, y in ((lower, upper), (upper, lower))
         )
         return least, most

@@ -2,13 +2,16 @@
 
 from math import log
 
-from ..counting.counts import Counts
+from ..common.progress import Progress
+from ..counting.counts import Counts, Sample
 from ..credal.family import CountFamily, CredalFamily, Parameters
 from .classifier import LikelihoodCredal
+from .fillings import count_for_fillings
 
 
 class LikelihoodFamily(CountFamily, CredalFamily[Counts]):
-    uses_marks = False
+    def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Counts:
+        return count_for_fillings(sample, progress)
 
     def build(self, state: Counts, parameters: Parameters) -> LikelihoodCredal:
         return LikelihoodCredal(state, parameters["alpha"])

@@ -5,7 +5,8 @@ With k the count of the row's value and d the feature's total, in one class:
     u(w) = log(n + w) + Σ_j log (k_j + w) / (d_j + w)          the row's log joint
     g(w) = max over models of  log P(training data) + w·u,  less its value at w = 0
 
-g is a sum over features, so for a fixed w it is a table look-up.
+g is a sum over features, so for a fixed w it is a table look-up. NonMAR gaps leave each k in a
+range. g' = u + 1 rises with k, so g(w) rises with k for w > 0, and falls for w < 0.
 """
 
 from functools import cached_property
@@ -14,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlog1py, xlogy
 
-from ..common.arrays import Floats, Ints, distinct_rows
+from ..common.arrays import MAR, Floats, Ints, distinct_rows
 from ..counting.codes import Codes, SparseCodes
 from ..counting.counts import Counts
 from ..counting.lookups import OneHot, tally
-from ..counting.slots import FIRST_VALUE, VALUES
+from ..counting.slots import FIRST_VALUE, MAR_SLOT, NON_MAR_SLOT, VALUES
 
 #: Stands for a zero count. Likelihoods are continuous in the counts, and logs stay finite.
 _TINY = 1e-30
@@ -50,16 +51,23 @@ def _gain(count: Floats, w: float) -> Floats:
 
 
 class Gains:
-    """Look-up tables of g and u, made on demand."""
+    """Look-up tables of g and u, made on demand.
 
-    def __init__(self, counts: Counts) -> None:
+    Each k is the least that the nonMAR gaps allow or, with `most`, the greatest.
+    """
+
+    def __init__(self, counts: Counts, *, most: bool = False) -> None:
         self.slots = slots = counts.slots
         self._n = np.maximum(counts.per_class, _TINY)
         hits, totals = counts.table.copy(), np.empty(counts.table.shape)
         for feature in range(len(slots)):
-            own = slots.view(hits, feature)[0]
-            slots.view(totals, feature)[0] = own[VALUES].sum(axis=0)
-            own[:FIRST_VALUE] = np.inf
+            part = slots.view(hits, feature)[0]
+            slots.view(totals, feature)[0] = part[VALUES].sum(axis=0) + part[NON_MAR_SLOT]
+            if most:
+                part[VALUES] += part[NON_MAR_SLOT]
+            part[NON_MAR_SLOT] = part[VALUES].max(axis=0) if most else part[VALUES].min(axis=0)
+            part[MAR_SLOT] = np.inf
+        #: k as slots × classes, and infinite for a MAR gap.
         self._depth = np.maximum(hits, _TINY)
         self._hits = np.where(hits >= totals, _NEUTRAL, self._depth)
         self._totals = np.where(hits >= totals, _NEUTRAL, totals)
@@ -67,7 +75,7 @@ class Gains:
         firsts = slots.of(np.zeros((1, len(slots)), dtype=np.int32))[0]
         distinct, group = distinct_rows(totals[firsts])
         self._group_totals = np.maximum(totals[firsts[distinct]], _TINY)
-        #: Per slot. A gap has no total, and is in the group after the last.
+        #: Per slot. A MAR gap has no total, and is in the group after the last.
         self._group = np.repeat(group, slots.cardinalities + FIRST_VALUE)
         self._group[np.isinf(hits[:, 0])] = len(distinct)
         self._log_factors: dict[float, Floats] = {}
@@ -91,9 +99,22 @@ class Gains:
 
     def log_joint(self, one_hot: OneHot, w: float) -> Floats:
         """Return u(w) as rows × classes."""
+        return one_hot @ self.log_factors(w) + np.log(self._n + w)
+
+    def log_factors(self, w: float) -> Floats:
+        """Return u(w)'s terms per slot and class."""
         if w not in self._log_factors:
             self._log_factors[w] = np.log((self._hits + w) / (self._totals + w))
-        return one_hot @ self._log_factors[w] + np.log(self._n + w)
+        return self._log_factors[w]
+
+    def hits(self, slots: Ints, classes: Ints) -> Floats:
+        """Return k. A MAR gap's is large, so that it limits no weight."""
+        return np.minimum(self._depth[slots, classes], _NEUTRAL)
+
+    def totals(self, one_hot: OneHot) -> tuple[Floats, Ints]:
+        """Return the distinct d as rows × groups × classes, and how many features have each."""
+        times = tally(one_hot, self._group, len(self._group_totals) + 1)[:, :-1]
+        return np.where(times[..., None] > 0, self._group_totals, _NEUTRAL), times
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -109,9 +130,8 @@ class Gains:
         if isinstance(codes, SparseCodes) or codes.shape[1] >= _WIDE:
             hits, powers = self._equal_hits_merged(one_hot)
         else:
-            hits, powers = self._depth[self.slots.of(codes)], 1.0 * (codes >= 0)
-        times = tally(one_hot, self._group, len(self._group_totals) + 1)[:, :-1]
-        totals = np.where(times[..., None] > 0, self._group_totals, _NEUTRAL)
+            hits, powers = self._depth[self.slots.of(codes)], 1.0 * (codes != MAR)
+        totals, times = self.totals(one_hot)
         classes = np.broadcast_to(self._n, (len(codes), 1, len(self._n)))
         counts = np.hstack([classes, np.minimum(hits, _NEUTRAL), totals]).swapaxes(1, 2)
         return RowCounts(
@@ -155,3 +175,14 @@ class Gains:
         lengths = np.zeros(merged.shape[:2])
         lengths[row, run] = np.diff(run_ends, prepend=0)
         return merged, lengths * np.isfinite(merged[..., 0])
+
+
+class GainRange(NamedTuple):
+    """The gains at both ends of every k. For rows with no nonMAR gap in play they are the same."""
+
+    fewest: Gains
+    most: Gains
+
+    def gain(self, one_hot: OneHot, w: float) -> Floats:
+        """Return the greatest g(w) of any filling, as rows × classes."""
+        return (self.most if w > 0 else self.fewest).gain(one_hot, w)

@@ -5,11 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.arrays import Bools, Floats, Ints, blocks
-from ..common.logs import softmax
+from ..common.logs import log_sum, softmax
 from ..common.progress import Progress
+from ..credal.dominance import Pairs
 from .gains import RowCounts
 from .steps import maximise
 
+#: Log likelihoods this close are a tie. It is wider than elsewhere because EM is iterative.
+TIE = 1e-7
+#: EM starts from every class whose term can reach this share of the likelihood in question.
+_START_SHARE = 0.02
 _MOST_ROUNDS = 100
 _NEGLIGIBLE = 1e-7
 _LONGEST_LEAP = 1.5
@@ -43,6 +48,27 @@ class Summit(NamedTuple):
     log_joint: Floats
     #: The steps ran out while a better model was still in reach.
     unfinished: Bools
+
+
+def most_likely(rows: RowCounts, peaks: Floats, reached: Floats, progress: Progress) -> Summit:
+    """Find each row's best model. `peaks` is g(1), and some model has the value `reached`."""
+    is_worthy = peaks >= reached[:, None] + _log_start_share(peaks) - TIE
+    starts = np.where(is_worthy, peaks, -np.inf)
+    return climb(rows, Climbs(np.arange(len(peaks)), starts, None, reached), progress)
+
+
+def most_likely_upset(
+    rows: RowCounts, pairs: Pairs, terms: Floats, floor: Floats, progress: Progress, *, stop: bool
+) -> Summit:
+    """Find the best models with P(a, row) ≤ P(b, row), where `terms` let them reach `floor`."""
+    in_reach = log_sum(terms) >= floor
+    is_worthy = in_reach[:, None] & (terms >= floor[:, None] + _log_start_share(terms))
+    starts = np.where(is_worthy, terms, -np.inf)
+    return climb(rows, Climbs(pairs.row, starts, (pairs.a, pairs.b), floor, stop), progress)
+
+
+def _log_start_share(terms: Floats) -> float:
+    return float(np.log(min(_START_SHARE, 1 / terms.shape[1])))
 
 
 def climb(rows: RowCounts, climbs: Climbs, progress: Progress) -> Summit:

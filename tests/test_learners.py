@@ -72,14 +72,13 @@ def test_classes_with_no_rows_are_left_out_unless_kept(make):
     assert make(keep_empty_classes=True)(data).predict_set(data).mask[:, 0].any()
 
 
-@pytest.mark.parametrize("make", [LNCCLearner, TANLearner])
-def test_methods_with_no_non_mar_form_name_the_marked_features_with_gaps(make):
+def test_tan_names_the_marked_features_with_gaps_that_it_takes_as_mar():
     heart = Table("heart_disease")
     marked = mark_non_mar(heart, ["thal", "age"])
     with pytest.warns(CredalWarning, match="marks of 'thal'. NCC"):
-        model = make()(marked)
+        model = TANLearner()(marked)
     with pytest.warns(CredalWarning, match="marks of 'thal'. NCC"):
-        assert model(marked, model.Probs) == pytest.approx(make()(heart)(heart, model.Probs))
+        assert model(marked, model.Probs) == pytest.approx(TANLearner()(heart)(heart, model.Probs))
 
 
 def test_precise_counterparts_agree():

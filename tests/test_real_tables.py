@@ -6,11 +6,12 @@
 import sys
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
-from Orange.data import Table
+from Orange.data import Domain, Table
 
 from orangecontrib.credal import (
     LNCCLearner,
@@ -32,10 +33,7 @@ LEARNERS = {
     "LNCC": LNCCLearner,
     "Scorecard": ScorecardLearner,
 }
-#: LNCC has no nonMAR gaps.
-SETTINGS = [(name, False) for name in LEARNERS] + [
-    (name, True) for name in LEARNERS if name != "LNCC"
-]
+SETTINGS = [(name, marked) for marked in (False, True) for name in LEARNERS]
 
 
 def with_gaps(data):
@@ -123,6 +121,25 @@ def test_the_calls_agree_on_the_tables_of_orange(table, name, marked):
 @pytest.mark.parametrize("table", ["hepatitis", "autos"])
 def test_the_calls_agree_on_tables_with_many_gaps(table, name, marked):
     check_table(uci(table), name, marked, n_rows=6 if marked else 110)
+
+
+@needs_shared
+def test_lncc_on_vote_keeps_what_any_filling_keeps():
+    """With two classes and two values, the worst filling gives each class's gaps one value."""
+    vote = uci("vote")
+    domain = Domain(vote.domain.attributes[1:4], vote.domain.class_var)
+    train, test = vote[::4].transform(domain), vote[1::2].transform(domain)
+    sets = LNCCLearner(alpha=0.1)(mark_non_mar(train)).predict_set(test)
+    rows = np.array(list(product((0.0, 1.0), repeat=3)))
+    by_row = np.zeros((len(rows), 2), dtype=bool)
+    for values in product(rows, repeat=2):
+        X = np.where(np.isnan(train.X), np.array(values)[train.Y.astype(int)], train.X)
+        model = LNCCLearner(alpha=0.1)(Table.from_numpy(domain, X, train.Y))
+        by_row |= model.predict_set(Table.from_numpy(domain, rows, rows[:, 0])).mask
+    fits = ((test.X[:, None] == rows) | np.isnan(test.X)[:, None]).all(axis=2)
+    assert np.array_equal(sets.mask, fits @ by_row)
+    assert not sets.approximate.any()
+    assert sets.mask.sum() > LNCCLearner(alpha=0.1)(train).predict_set(test).mask.sum()
 
 
 @needs_shared

@@ -13,10 +13,12 @@ from Orange.data import Table
 from orangecontrib.credal import (
     AdditiveModel,
     Costs,
+    CredalWarning,
     Mark,
     MissLimit,
     NCCLearner,
     check_batch,
+    mark_non_mar,
     non_mar_marks,
     predict_set,
 )
@@ -212,6 +214,27 @@ def test_a_workflow_with_a_miss_limit_an_audit_and_an_export():
         assert (model.assessment.group, model.doubt_unfamiliar) == ("age", False)
         assert w["Model Audit"].result is not None
         assert w["Export Model"].model is model
+
+
+def test_an_lncc_model_that_ignored_marks_goes_on_doing_so_and_names_the_cure():
+    model, data = (
+        pickle.loads((FOLDER / "lncc.pkcls").read_bytes()),
+        Table(str(FOLDER / "marked.tab"))[:25],
+    )
+    expected = json.loads((FOLDER / "answers.json").read_text())["lncc"][0]
+    copy = pickle.loads(pickle.dumps(model.with_caution(model.params["alpha"])))
+    with pytest.warns(CredalWarning, match="Until it is trained again.*'chest pain'"):
+        assert copy.predict_set(data).texts().tolist() == expected
+
+
+def test_an_lncc_model_keeps_its_marks():
+    """Its rows weigh 0.5, and only the model knows the marks."""
+    folder = FOLDER.with_name("format-4-lncc")
+    model = pickle.loads((folder / "lncc.pkcls").read_bytes())
+    rows = mark_non_mar(Table(str(FOLDER / "marked.tab"))[:25], training=False, test=False)
+    expected = json.loads((folder / "answers.json").read_text())
+    assert model.predict_set(rows).texts().tolist() == expected["sets"]
+    assert model.robustness(rows) == pytest.approx(expected["robustness"], abs=1e-5)
 
 
 def test_pickled_learners_still_fit():

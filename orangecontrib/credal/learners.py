@@ -160,7 +160,8 @@ class LNCCLearner(CredalLearner):
     """The likelihood-based naive credal classifier (not the lazy NCC).
 
     It weighs all naive Bayes models at least `alpha` times as likely as the best, so a smaller
-    `alpha` is more cautious. All gaps are taken as missing at random.
+    `alpha` is more cautious. With nonMAR gaps, a class is ruled out only if one class beats it
+    however they are filled. A row whose set may hold an extra class is flagged `approximate`.
 
     The sets use no prior, while `model(data)` is naive Bayes with an even one. Where counts are
     zero the two can differ, so a set may leave out the best guess.

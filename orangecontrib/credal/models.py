@@ -72,7 +72,8 @@ class CredalModel(FamilyModel, ExplainingModel):
     def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`.
 
-        With gaps, in the row or nonMAR ones in training, TANC's may be a lower bound.
+        With gaps, in the row or nonMAR ones in training, TANC's may be a lower bound. So may
+        LNCC's with nonMAR gaps.
 
         `data` and `callback` are as in `predict_set`.
         """
@@ -113,6 +114,7 @@ class CredalModel(FamilyModel, ExplainingModel):
         value = next(p for p in self.PARAMETERS if p.name == name).checked(value)
         params = {**self._coded.params, name: value}
         model = type(self)(self._encoder, self._state, self.used_vals[0], params, self.name)
+        model._built = replace(model._built, family=self._built.family)
         model.training_profile = self.training_profile
         return model
 
@@ -130,13 +132,32 @@ class LNCCModel(CredalModel):
     """Its sets use no prior, but its best guess is smoothed, so a set may leave that guess out."""
 
     FAMILY = LikelihoodFamily()
+    #: A model in format 1 counted all gaps as MAR, and goes on ignoring marks.
+    FORMAT = 2
     PARAMETERS = (declared.LIKELIHOOD_CUT,)
     caution_parameter = "alpha"
-    _ROBUSTNESS_MEANING = "How much less likely, in logs, the best model that disagrees is."
+    _ROBUSTNESS_MEANING = (
+        "How much less likely, in logs, the best model that disagrees is. "
+        "With nonMAR gaps the figure may be too low, never too high."
+    )
 
     def _describe_firmness(self, robustness: float, chance: str) -> str:
         times = f"{np.exp(robustness):,.3g}" if robustness < 6.9 else "over 1,000"
         return f"the training data supports this answer {times} times as well as any other"
+
+    def _read(self, table: Table) -> CredalReading:
+        if self._coded.family.uses_marks:
+            return super()._read(table)
+        name = f"Until it is trained again, this saved {self.name} model"
+        return CredalReading(self, table, self._coded, self._coded.encode(table, name))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | ({} if self._coded.family.uses_marks else {"format": 1})
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        super().__setstate__(saved)
+        if saved["format"] == 1:
+            self._built = replace(self._built, family=LikelihoodFamily(uses_marks=False))
 
 
 class TreeAugmentedModel(FamilyModel):

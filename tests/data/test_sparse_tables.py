@@ -27,7 +27,6 @@ from tests.synthetic import word_counts
 from tests.tables import changed
 
 
-@pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks")
 @pytest.mark.parametrize("make", [NCCLearner, LNCCLearner, TANCLearner, ScorecardLearner])
 @settings(max_examples=12)
 @given(seed=st.integers(0, 10**6))

@@ -389,10 +389,9 @@ def test_a_miss_limit_says_how_many_rows_a_class_needs_and_that_many_are_enough(
 
 
 @pytest.mark.parametrize("base", [NCCLearner(s=4), LNCCLearner(), ScorecardLearner()], ids=str)
-@pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks")
 def test_under_a_miss_limit_marks_only_add_classes(base):
     model = DecisionLearner(base, MissLimit(0.1))(HEART)
     gappy = remove_values(HEART, ["chest pain", "thal"], 1, selective=False)
     plain, marked = (model.predict_set(x).mask for x in (gappy, mark_non_mar(gappy)))
     assert (marked >= plain).all()
-    assert (marked > plain).any() == (base.name != "LNCC")
+    assert (marked > plain).any()

@@ -13,6 +13,7 @@ from orangecontrib.credal import (
     NCCLearner,
     ScorecardLearner,
     TANCLearner,
+    TANLearner,
     assumption_cost,
     evaluate,
     mark_non_mar,
@@ -46,6 +47,7 @@ def by_marking(data, learner, name):
         NCCLearner(),
         TANCLearner(),
         TANCLearner(structure="chow-liu"),
+        LNCCLearner(),
         ScorecardLearner(),
         DecisionLearner(NCCLearner(), folds=2),
     ],
@@ -71,7 +73,7 @@ def test_hepatitis():
     assert found.by_feature.iloc[0].to_dict() == {"both": 23, "training": 7, "test": 13}
 
 
-@pytest.mark.parametrize("learner", [LNCCLearner(), NaiveBayesLearner()])
+@pytest.mark.parametrize("learner", [TANLearner(), NaiveBayesLearner()])
 def test_nothing_rests_with_a_learner_that_ignores_marks(learner):
     found = assumption_cost(GAPPY, learner, FOLDS, by_feature=True).by_feature
     assert len(found) >= 3

@@ -17,8 +17,7 @@ from tests.synthetic import synthetic
 from tests.tables import table
 
 COLUMNS = {"f": ["p", "q", "rare"], "g": ["u", "v"], "y": ["a", "b"]}
-WITH_MARKS = [NCCLearner(), NCCEDMLearner(), TANCLearner(structure={"g": "f"})]
-ALL = [*WITH_MARKS, LNCCLearner()]
+ALL = [NCCLearner(), NCCEDMLearner(), TANCLearner(structure={"g": "f"}), LNCCLearner()]
 #: f tells the classes apart, and g says nothing.
 CLEAR = [
     (f, g, y)
@@ -61,16 +60,17 @@ def test_too_few_cases(learner):
     assert counts in found.sentence
 
 
-@pytest.mark.parametrize("learner", WITH_MARKS)
+@pytest.mark.parametrize("learner", [*ALL[:3], LNCCLearner(alpha=0.95)])
 @pytest.mark.filterwarnings("ignore:A gap in")
 def test_non_mar_gaps_in_training(learner):
+    """Without marks the odds are only 1.16, which LNCC's default leaves undecided."""
     train = CLEAR + [(None, "u", "b")] * 80 + [("q", "v", "a")] * 60 + [("p", None, "a")]
     assert explain(learner, train, ("p", "u")).cause == "decided"
     found = explain(learner, train, ("p", "u"), marks=["f", "g"])
     assert (found.cause, found.cause_features) == ("training gaps", ("f",))
 
 
-@pytest.mark.parametrize("learner", WITH_MARKS)
+@pytest.mark.parametrize("learner", ALL)
 def test_non_mar_gaps_in_the_row(learner):
     train = CLEAR + [("p", "u", "a"), ("p", "v", "a")] * 20
     assert explain(learner, train, (None, None)).cause == "decided"
@@ -131,7 +131,9 @@ def check_sentences_about_marks(learner, train, test, rows):
     return kinds
 
 
-@pytest.mark.parametrize("learner", [NCCLearner(), TANCLearner(structure={"f1": "f0"})], ids=str)
+@pytest.mark.parametrize(
+    "learner", [NCCLearner(), TANCLearner(structure={"f1": "f0"}), LNCCLearner()], ids=str
+)
 def test_a_sentence_about_marks_is_true_when_tried(learner):
     data = mark_non_mar(synthetic(240, 5, 2, 2, gaps=0.12, evenness=0.8))
     assert len(check_sentences_about_marks(learner, data[:200], data[200:], range(40))) == 3
@@ -143,7 +145,6 @@ def test_the_marks_named_on_vote_are_enough():
     assert check_sentences_about_marks(NCCLearner(), vote[::2], vote[1::2], [136, 137])
 
 
-@pytest.mark.filterwarnings("ignore:.*ignores the nonMAR marks")
 @pytest.mark.parametrize(
     "learner", [NCCLearner(), TANCLearner(structure="mdl"), LNCCLearner(alpha=0.1)], ids=str
 )

@@ -116,13 +116,13 @@ def test_save_model_and_load_model(create, name, tmp_path):
 
 
 def test_messages(create):
-    widget = create("LNCC")
+    widget = create("TAN")
     send(widget, data=IRIS[50:])
     assert "'Iris-setosa'" in messages(widget.Information)
     send(widget, data=mark_non_mar(HEART, "thal"))
     assert not widget.Information.active
     assert "'thal'" in messages(widget.Warning)
-    assert "NCC, NCC-EDM, TANC and the Credal Scorecard use them" in messages(widget.Warning)
+    assert "NCC, NCC-EDM, TANC, LNCC and the Credal Scorecard use them" in messages(widget.Warning)
     send(widget, test_data=IRIS)
     assert "no column in common" in messages(widget.Error)
     assert output(widget, "predictions") is output(widget, "model") is None

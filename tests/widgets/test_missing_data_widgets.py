@@ -7,6 +7,7 @@ from Orange.widgets.data.owdiscretize import Methods, OWDiscretize, VarHint
 from Orange.widgets.data.owselectcolumns import OWSelectAttributes
 
 from orangecontrib.credal import (
+    LNCCLearner,
     Mark,
     TANCLearner,
     assumption_cost,
@@ -156,3 +157,16 @@ def test_the_bars_by_class_have_a_legend_and_one_scale(create, monkeypatch):
     assert drawn[0][0] == 0
     assert 0.6 < drawn[0][1] < 1
     assert 0 < drawn[1].max() < 0.1
+
+
+def test_lncc_follows_the_marks_and_shows_their_cost(create):
+    data = remove_values(HEART[::2], ["chest pain"], 0.3, selective=False)
+    widget, lncc = create("Missingness", choices={"chest pain": "both"}), create("LNCC")
+    send(widget, data=data, learner=LNCCLearner())
+    marked = output(widget, "data")
+    assert output(widget, "predictions").get_column("Rests on MAR").any()
+    assert "may ignore the marks" not in widget.panel.verdict.text()
+    send(lncc, data=marked)
+    assert messages(widget.Warning) == messages(lncc.Warning) == ""
+    sets = output(lncc, "model").predict_set(data)
+    assert sets.mask.sum() > LNCCLearner()(data).predict_set(data).mask.sum()

@@ -111,8 +111,9 @@ def test_ncc_decides_no_row_whose_worst_prior_lies_between_the_steps_of_its_look
 
 def test_lncc_gives_what_it_gives_for_plain_rows():
     for seed in range(15):
-        problem = random_problem(seed, marks=False, features=(3, 8))
-        model, plain = lncc(problem), coding.as_mar(many_rows(problem, seed))
+        problem = random_problem(seed, marks=seed % 3 == 0, features=(3, 8))
+        model, plain = lncc(problem), many_rows(problem, seed)
+        plain = coding.as_mar(plain) if seed % 2 else plain
         thin = thinned(plain, seed)
         assert np.array_equal(model.undominated(thin)[0], model.undominated(plain)[0]), seed
         expected = np.array(model.probability_bounds(plain))

@@ -10,7 +10,7 @@ FAMILIES = {
     "NCC-EDM": (partial(ncc, extremes_only=True), {}),
     "TANC": (tanc, {"shape": "forest"}),
     "TANC*": (partial(tanc, local=True), {"shape": "forest"}),
-    "LNCC": (lncc, {"marks": False}),
+    "LNCC": (lncc, {}),
 }
 
 

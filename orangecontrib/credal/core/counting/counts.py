@@ -44,7 +44,7 @@ class Counts:
     per_class: Floats
     #: slots × classes
     table: Floats
-    #: TANC's nonMAR inference needs more than counts: see `tan.gap_rows`.
+    #: NonMAR inference needs more than counts: see `tan.gap_rows` and `likelihood.fillings`.
     gap_rows: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property

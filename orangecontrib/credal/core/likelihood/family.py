@@ -10,6 +10,9 @@ from .fillings import count_for_fillings
 
 
 class LikelihoodFamily(CountFamily, CredalFamily[Counts]):
+    def __init__(self, *, uses_marks: bool = True) -> None:
+        self.uses_marks = uses_marks
+
     def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Counts:
         return count_for_fillings(sample, progress)
 

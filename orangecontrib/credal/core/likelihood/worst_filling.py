@@ -36,10 +36,8 @@ def worst_upsets(
     for block in blocks(len(floor), int(cells), progress, most=16384):
         search = _Search(fillings, floor[block], progress, stop=stop)
         search.run(Duels(*pairs.take(block), fillings.codes[pairs.row[block]]))
-        reached[block], highest[block] = (
-            search.reached,
-            np.maximum(search.reached, search.unsettled),
-        )
+        reached[block] = search.reached
+        highest[block] = np.maximum(search.reached, search.unsettled)
     return reached, highest
 
 
@@ -59,7 +57,8 @@ class _Search:
         open_pairs = np.flatnonzero(self._matters(np.arange(len(duels.row)), 0))
         for block in blocks(len(open_pairs), _MOST_BRANCHES * duels.codes.shape[1], self._progress):
             pair = open_pairs[block]
-            branches, bound = duels.take(pair), np.zeros(len(pair))
+            branches = duels.take(pair)
+            bound: Floats = np.zeros(len(pair))
             while len(pair):
                 branches, pair, bound = self._next_level(branches, pair, bound)
 

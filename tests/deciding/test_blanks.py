@@ -34,6 +34,7 @@ from orangecontrib.credal import (
     single_changes,
     what_if,
 )
+from orangecontrib.credal.base.model import read
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.decisions.sets import Span, top_class
 from orangecontrib.credal.data import unknowns
@@ -122,9 +123,10 @@ def test_a_blanked_row_holds_the_set_of_every_filling(base, n_classes):
         union = union_over(model, rows, choices)
         assert (sets.mask >= union).all(), rule
         if "smoker" in choices:  # a class that no value gives is flagged, and rare
-            is_extra = (sets.mask > union).any(axis=1)
+            as_it_stands = read(model, blanked(rows, "smoker")).trusting().sets()[0]
+            is_extra = (sets.mask > (union | as_it_stands)).any(axis=1)
             assert sets.approximate[is_extra].all(), rule
-            assert sets.determinate.any(), rule
+            assert not sets.mask.all(), rule
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)

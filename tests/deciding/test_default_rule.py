@@ -103,7 +103,9 @@ def test_the_headline_is_about_the_aim():
     missed = MODEL.assessment.by_class.eval("missed / rows")
     assert MODEL.assessment.headline.startswith(f"Misses {missed.max():.1%} of '{missed.idxmax()}'")
     assert "Naming one class for every row misses 100.0% of 'yes'." in MODEL.assessment.headline
-    proved = DecisionLearner(NCCLearner(), MissLimit(0.1), holdout=0.15)(screening(1200)).assessment
+    data = screening(1500)
+    data = numbers(data.X, np.where(np.arange(1500) < 30, 2, data.Y), classes=("no", "yes", "odd"))
+    proved = DecisionLearner(rule=MissLimit(0.1), holdout=0.4)(data).assessment
     assert proved.headline.endswith("The aim is guaranteed.")
     assert 0 < proved.sentence.index("needs 22") < proved.sentence.index("It assumes")
 

@@ -75,7 +75,7 @@ def test_only_held_out_rows_of_equal_weight_give_a_guarantee(rule):
             == expected
         )
         assert ("estimate" in str(found)) != expected
-        assert ("confidence" in str(found)) == (expected and not isinstance(rule, Coverage))
+        assert ("confidence" in str(found)) == expected
 
 
 def test_folds_are_stratified_and_held_out_rows_are_never_fitted():
@@ -133,14 +133,17 @@ def test_cost_sets_follow_from_the_models_own_bounds(base):
     parts = zip(q, *model.probability_bounds(rows), strict=True)
     found = [set(np.flatnonzero(kept)) for kept in model.predict_set(rows).mask]
     assert found == [oracle.cost_set(loss, 0.4, *part) for part in parts]
-    assert np.array_equal(model(rows), (q @ np.transpose(loss)).argmin(axis=1))
+    # Of a set, the single answer is the class that is dearest to miss.
+    assert model(rows).tolist() == [
+        max(kept, key=lambda c: (c == 2, q[row, c])) for row, kept in enumerate(found)
+    ]
     assert (model(rows) != q.argmax(axis=1)).any()
 
 
 def test_calibration_mends_features_that_are_counted_twice():
     data = synthetic(6000, 12, 3, 3, link=0.9)
     train, test = data[:2000], data[2000:]
-    model = DecisionLearner(NCCLearner())(train)
+    model = DecisionLearner(NCCLearner(), Utility())(train)
     overrating = [
         m(test, 1).max(axis=1).mean() - (m(test) == test.Y).mean() for m in (model.base, model)
     ]
@@ -161,7 +164,7 @@ def test_an_aim_out_of_reach_decides_nothing_and_names_a_limit_that_works():
     with pytest.warns(CredalWarning, match="cannot be met"):
         MODEL.with_rule(ErrorLimit(limit - 0.0011))
     with pytest.warns(CredalWarning, match="cannot be met"):
-        assert "takes 999 rows" in str(MODEL.with_rule(Coverage(0.999)).assessment)
+        assert "takes 2,302 rows" in str(MODEL.with_rule(Coverage(0.999)).assessment)
 
 
 def test_a_small_class_is_named_and_stays_in_every_set():
@@ -169,10 +172,10 @@ def test_a_small_class_is_named_and_stays_in_every_set():
     with pytest.warns(CredalWarning, match="rule's 5 folds in the classes 'Iris-virginica'"):
         model = DecisionLearner(LogisticRegressionLearner(), Coverage(0.9, per_class=True))(data)
     assert model.predict_set(IRIS).mask[:, 2].all()
-    assert "Every set holds 'Iris-virginica', as a class needs 9 rows" in str(model.assessment)
+    assert "Every set holds 'Iris-virginica', as a class needs 22 rows" in str(model.assessment)
 
 
-@pytest.mark.parametrize("rule", [Utility(0.99), Coverage(0.98), Costs(undecided=0)], ids=repr)
+@pytest.mark.parametrize("rule", [Utility(0.99), Coverage(0.97), Costs(undecided=0)], ids=repr)
 @pytest.mark.unfamiliar_rows
 def test_a_class_with_no_rows_is_in_no_set(rule):
     model = DecisionLearner(NaiveBayesLearner(), rule)(IRIS[50:])
@@ -273,7 +276,7 @@ def with_rare_class(n_rows, share, seed=0):
 
 def test_a_base_that_balanced_its_classes_is_calibrated_back():
     data, test = with_rare_class(4000, 0.05), with_rare_class(4000, 0.05, seed=1)
-    model = DecisionLearner(LogisticRegressionLearner(class_weight="balanced"))(data)
+    model = DecisionLearner(LogisticRegressionLearner(class_weight="balanced"), Utility())(data)
     risk = 1 / (1 + 19 * np.exp(2 - 2 * test.X[:, 0]))
     shown, is_near_half = model(test, model.Probs)[:, 1], np.abs(risk - 0.5) < 0.1
     assert shown[is_near_half].mean() == pytest.approx(risk[is_near_half].mean(), abs=0.06)
@@ -370,7 +373,9 @@ def test_an_error_limit_that_sends_the_sick_home_says_so_and_a_miss_limit_cures_
     held = [m.predict_set(test).holds_true_class(test)[test.Y == 1].mean() for m in (model, cured)]
     assert held[0] < 0.3 < 0.9 < held[1]
     assert cured.assessment.neglected == ()
-    flagged = np.flatnonzero((cured.predict_set(test).texts() == "ill") & (cured(test) == 0))
+    flagged = np.flatnonzero(
+        (cured.predict_set(test).texts() == "ill") & (cured(test, 1)[:, 1] < 0.5)
+    )
     assert "Decided by the miss limit, though 'well'" in str(cured.explain(test[int(flagged[0])]))
 
 

@@ -103,11 +103,10 @@ def test_the_headline_is_about_the_aim():
     missed = MODEL.assessment.by_class.eval("missed / rows")
     assert MODEL.assessment.headline.startswith(f"Misses {missed.max():.1%} of '{missed.idxmax()}'")
     assert "Naming one class for every row misses 100.0% of 'yes'." in MODEL.assessment.headline
-    data = screening(1500)
-    data = numbers(data.X, np.where(np.arange(1500) < 30, 2, data.Y), classes=("no", "yes", "odd"))
-    proved = DecisionLearner(rule=MissLimit(0.1), holdout=0.4)(data).assessment
-    assert proved.headline.endswith("The aim is guaranteed.")
-    assert 0 < proved.sentence.index("needs 22") < proved.sentence.index("It assumes")
+    proved, short = (DecisionLearner(holdout=x, rule=MissLimit(0.1)) for x in (0.4, 0.1))
+    assert proved(screening(1500)).assessment.headline.endswith("The aim is guaranteed.")
+    sentence = short(screening(1500)).assessment.sentence
+    assert 0 < sentence.index("needs 22") < sentence.index("It assumes")
 
 
 def test_a_coverage_that_was_met_is_seldom_called_broken():

@@ -162,7 +162,7 @@ def test_a_blank_is_trusted_by_a_tick_beside_what_doubting_it_costs(create):
     send(widget, data=data)
     doubting, line = output(widget, "model"), widget.blank_list.topLevelItem(0)
     name, speaks_for, cost = (line.text(column) for column in (0, 2, 3))
-    assert (name, speaks_for[:4]) == ("age", "1 (×")
+    assert (name, speaks_for[-7:]) == ("age", "for '1'")
     line.setCheckState(0, Qt.Checked)
     again = create("Credal Additive Model", **saved_settings(widget))
     send(again, data=data)

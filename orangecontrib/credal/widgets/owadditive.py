@@ -77,14 +77,13 @@ class OWAdditive(GroupChoice, OWLearner):
         self.add_group_choice(self.settings_changed)
         self.editor = WishEditor(self.wishes)
         self.editor.changed.connect(self._wishes_changed)
-        box = gui.vBox(self.controlArea, "Numeric features")
-        box.layout().addWidget(self.editor)
-        self.controlArea.layout().setStretchFactor(box, 1)
-        self._blanks_box = gui.vBox(self.controlArea, "Blanks")
-        plain_label(self._blanks_box, _BLANKS)
         self.blank_list = BlankList(self.trusted_gaps)
         self.blank_list.changed.connect(self._trust_changed)
-        self._blanks_box.layout().addWidget(self.blank_list)
+        self.tabs = gui.tabWidget(self.controlArea)
+        self.controlArea.layout().setStretchFactor(self.tabs, 1)
+        gui.createTabPage(self.tabs, "Numeric features").layout().addWidget(self.editor)
+        plain_label(page := gui.createTabPage(self.tabs, "Blanks"), _BLANKS)
+        page.layout().addWidget(self.blank_list, 1)
         self.show_findings(None)
 
     @staticmethod
@@ -94,7 +93,8 @@ class OWAdditive(GroupChoice, OWLearner):
 
     def show_findings(self, findings: pd.DataFrame | None) -> None:
         self.blank_list.show_blanks(findings)
-        self._blanks_box.setVisible(bool(self.blank_list.topLevelItemCount()))
+        n_features = self.blank_list.topLevelItemCount()
+        self.tabs.setTabText(1, f"Blanks ({n_features})" if n_features else "Blanks")
 
     def _trust_changed(self) -> None:
         self.trusted_gaps = list(self.blank_list.trusted)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 from AnyQt.QtCore import Qt, Signal
-from AnyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from AnyQt.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from ...base.wishes import TRUSTED_GAPS
 from ...data.words import DASH
+from .controls import show_check_boxes
 from .text import tooltip
 
 _COLUMNS = {
@@ -17,7 +18,6 @@ _COLUMNS = {
     "and by what factor in the odds. Where a value is merely not in yet, that is misleading.",
     "Cost of doubt": "The training rows that only trusting this feature's blanks would decide.",
 }
-_MOST_SHOWN = 5
 
 
 class BlankList(QTreeWidget):
@@ -28,6 +28,9 @@ class BlankList(QTreeWidget):
     def __init__(self, trusted: Sequence[str]) -> None:
         super().__init__(rootIsDecorated=False, selectionMode=QTreeWidget.NoSelection)
         self.trusted = list(trusted)
+        self.setTextElideMode(Qt.ElideMiddle)
+        self.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Ignored)
+        show_check_boxes(self)
         self.setHeaderLabels(list(_COLUMNS))
         self.header().setStretchLastSection(False)
         for column, hint in enumerate(_COLUMNS.values()):
@@ -42,7 +45,7 @@ class BlankList(QTreeWidget):
         lines = {
             name: [
                 f"{line['training_rows']:,}",
-                f"{line['speaks_for']} (× {line['odds']:,.{0 if line['odds'] >= 10 else 1}f})",
+                f"× {line['odds']:,.{int(line['odds'] < 10)}f} for '{line['speaks_for']}'",
                 f"{line['undecided']:,} undecided",
             ]
             for name, line in (() if blanks is None else blanks.iterrows())
@@ -54,10 +57,8 @@ class BlankList(QTreeWidget):
             item.setCheckState(0, Qt.Checked if name in self.trusted else Qt.Unchecked)
             for column in (0, 2):
                 item.setToolTip(column, tooltip(item.text(column)))
-                item.setTextAlignment(column + 1, Qt.AlignRight | Qt.AlignVCenter)
+                item.setTextAlignment(column + 1, Qt.AlignCenter)
             self.addTopLevelItem(item)
-        rows = min(len(lines), _MOST_SHOWN) * max(self.sizeHintForRow(0), 0)
-        self.setFixedHeight(self.header().sizeHint().height() + rows + 6)
 
     def _ticked(self, item: QTreeWidgetItem) -> None:
         self.trusted = [name for name in self.trusted if name != item.text(0)]

@@ -16,6 +16,13 @@ def show_placeholders(window: QWidget) -> None:
     window.setPalette(palette)
 
 
+def show_check_boxes(view: QWidget) -> None:
+    """Qt outlines a list's check boxes in a shade of the window, which a dark palette hides."""
+    palette = QPalette()
+    palette.setColor(QPalette.Window, GREY.lighter(150))
+    view.setPalette(palette)
+
+
 def choice_box(
     widget: Any, setting: str, labels: Mapping[str, str], callback: Callable[[], object]
 ) -> QComboBox:

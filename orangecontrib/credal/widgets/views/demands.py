@@ -21,6 +21,7 @@ from ...data.ranges import checked_ranges
 from ...data.unfamiliar import range_text
 from ...data.words import text_of
 from ...explain.editing import cell_of
+from .controls import show_check_boxes
 from .text import plain_label, tooltip
 
 Ranges: TypeAlias = Mapping[str, tuple[float | None, float | None]]
@@ -57,6 +58,7 @@ class DemandsDialog(QDialog):
         self.table.setHorizontalHeaderLabels(list(_COLUMNS))
         self.table.setEditTriggers(QTableWidget.AllEditTriggers)
         self.table.verticalHeader().hide()
+        show_check_boxes(self.table)
         self.table.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.Stretch)
         self.table.setColumnWidth(_TRAINING, 170)
         for column, hint in enumerate(_COLUMNS.values()):

@@ -13,6 +13,8 @@ from orangecanvas.scheme import Scheme
 
 from orangecontrib.credal import Costs, ErrorLimit, MissLimit, TANCLearner, evaluate, export
 from orangecontrib.credal.tutorials.headless import DEMO, FOLDER, registry, run_workflow
+from tests.monitoring.tables import with_cells
+from tests.widgets.driving import send
 
 EXAMPLES = sorted(FOLDER.glob("*.ows"))
 #: What the toolbox leaves of Orange's first window, which is two thirds of a 1366 × 768 screen.
@@ -108,6 +110,23 @@ def test_the_demo_goes_from_training_to_a_worklist_and_an_audit():
     assert findings.batch.checked
     assert findings.batch.shifted == ()
     assert findings.audit.verdict != "broken"
+
+
+@pytest.mark.unfamiliar_rows
+def test_the_demo_decides_no_patient_by_a_blank_or_a_negative_age():
+    with run_workflow(DEMO) as workflow:
+        widget, model = workflow.widgets["Worklist"], workflow.widgets["Decision Rule"].model
+        batch = workflow.widgets["Credal Predictions"].data
+        sure = np.flatnonzero(model.predict_set(batch).texts() == "healthy")[:9]
+        batch = with_cells(batch, "age", -54, sure[0])
+        for name in ("major vessels colored", "thal", "chest pain"):
+            batch = with_cells(batch, name, np.nan, sure[1:])
+        send(widget, data=batch)
+        lines = widget.data.undecided.loc[sure]
+    assert lines["Problems with the data"].iloc[0].startswith("age is -54; training had")
+    assert lines["Reason"].iloc[1:].str.contains("'thal'.* blank, .* may be").all()
+    assert all(lines["What to measure"].iloc[1:])
+    assert all(lines["Risk range"].iloc[1:])
 
 
 def test_the_demo_takes_another_table_as_its_note_says():

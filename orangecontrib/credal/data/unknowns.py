@@ -12,7 +12,7 @@ from ..core.additive.classifier import features_with_gaps
 from ..core.additive.layout import Cells, dense_columns
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress
-from .columns import columns_used, limits_of, read_cells
+from .columns import as_matrix, columns_used, limits_of, read_cells
 from .encoding import is_marked_for_test
 from .marks import Mark, mark_of, with_marks
 from .matching.planner import Plan
@@ -293,10 +293,19 @@ class Unknowns:
         return with_marks(table, dict.fromkeys(unmarked, Mark(test=True))) if unmarked else table
 
 
+def _has_very_columns(table: Table, original: Domain) -> bool:
+    return list(map(id, table.domain.attributes)) == list(map(id, original.attributes))
+
+
+def is_complete(table: Table, original: Domain) -> bool:
+    """A quick test that most tables with no unknown cell pass."""
+    return _has_very_columns(table, original) and not features_with_gaps(as_matrix(table.X)).any()
+
+
 def may_have_limits(table: Table, original: Domain) -> bool:
     """A quick test: a number such as >20 needs a column of text that was none in training."""
     domain = table.domain
-    if list(map(id, domain.attributes)) == list(map(id, original.attributes)):
+    if _has_very_columns(table, original):
         return False
     texts = (v for v in domain.attributes + domain.metas if not v.is_continuous)
     return any(v.name not in original or original[v.name].is_continuous for v in texts)

@@ -17,7 +17,7 @@ from ..core.decisions.sets import Span, top_class
 from ..core.reasons.outlook import DRAWS
 from ..data.notices import collect
 from ..data.profile import Profile
-from ..data.unknowns import Unknowns, may_have_limits
+from ..data.unknowns import Unknowns, is_complete, may_have_limits
 from .open_rows import Explained, OpenReading
 from .tried_gaps import try_unknowns
 
@@ -32,6 +32,8 @@ def allowing_for_limits(reading: Reading) -> Reading:
 
 def allowing_for_blanks(reading: Reading, profile: Profile | None) -> Reading:
     """Return a base's reading as a rule takes it. With no `profile` any blank may hide anything."""
+    if is_complete(reading.table, training_domain(reading.model)):
+        return reading
     if reading.doubts_blanks:
         return reading.checking_fills(profile)
     unknowns = _unknowns_of(reading, profile).doubting(averaged=not reading.averages_blanks)

@@ -58,6 +58,8 @@ class DemandsDialog(QDialog):
         self.table.setHorizontalHeaderLabels(list(_COLUMNS))
         self.table.setEditTriggers(QTableWidget.AllEditTriggers)
         self.table.verticalHeader().hide()
+        self.table.setShowGrid(False)
+        self.table.setAlternatingRowColors(True)
         show_check_boxes(self.table)
         self.table.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.Stretch)
         self.table.setColumnWidth(_TRAINING, 170)

@@ -363,6 +363,6 @@ def test_a_rule_s_outer_intervals_are_not_taken_for_unfamiliar(offset):
     x = offset + np.arange(100.0)
     domain = Domain([ContinuousVariable("x")], DiscreteVariable("y", ["low", "high"]))
     data = Table.from_numpy(domain, x[:, None], x >= offset + 50)
-    model = DecisionLearner(NCCLearner(), Utility())(data)
+    model = DecisionLearner(NCCLearner(), Utility(), keep=["x"])(data)
     assert single_changes(model, data[0])["change"].tolist() == [f"x ≥ {offset + 49.5}"]
     assert single_changes(model, data[99])["change"].tolist() == [f"x < {offset + 49.5}"]

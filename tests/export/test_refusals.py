@@ -21,7 +21,7 @@ FEW = IRIS[::5]
 
 
 def additive(data):
-    return AdditiveLearner(max_pairs=0)(data)
+    return AdditiveLearner(max_pairs=0, keep=data.domain.attributes)(data)
 
 
 def with_columns(*features):

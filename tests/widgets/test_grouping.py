@@ -2,6 +2,7 @@
 
 import pytest
 from AnyQt.QtCore import Qt
+from AnyQt.QtTest import QTest
 from Orange.data import Table
 from Orange.evaluation import CrossValidation
 
@@ -83,6 +84,9 @@ def test_what_was_set_aside_or_merged_can_be_kept(create, name):
     ticks = [box.itemData(box.findText(x), Qt.CheckStateRole) for x in ("n", "seen")]
     assert (box.currentText(), ticks) == ("n, y", [Qt.Checked, Qt.Unchecked])
     assert "n, y" in report(widget)
+    QTest.keyClick(box, Qt.Key_Down)
+    box.hidePopup()
+    assert widget.kept_columns == ["n", "y"]
 
 
 def test_a_learner_without_data_takes_what_test_and_score_keeps(create):

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFormLayout, QLabel, QStyledItemDelegate
+from AnyQt.QtCore import QEvent, QObject, Qt
+from AnyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QStyledItemDelegate
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -15,6 +15,17 @@ from ..views.controls import name_box, set_names
 from ..views.text import tooltip
 
 _AUTOMATIC, _NONE = "(automatic)", "(none)"
+
+
+class _NoStepping(QObject):
+    """On a closed box, the wheel or a key would tick a name that the user cannot see."""
+
+    def eventFilter(self, box: QComboBox, event: Any) -> bool:
+        steps = Qt.Key_Up, Qt.Key_Down, Qt.Key_PageUp, Qt.Key_PageDown, Qt.Key_End, Qt.Key_Right
+        if event.type() == QEvent.KeyPress and (event.key() in steps or event.text().isalnum()):
+            box.showPopup()
+            return True
+        return bool(event.type() == QEvent.Wheel)
 
 
 class GroupChoice:
@@ -58,6 +69,7 @@ class GroupChoice:
             if setting == "kept_columns":
                 # Most styles' own delegates draw no ticks.
                 box.setItemDelegate(QStyledItemDelegate(box))
+                box.installEventFilter(_NoStepping(box))
             form.addRow(label, box)
             setattr(self.controls, setting, box)
         self.offer_columns(None)

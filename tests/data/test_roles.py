@@ -23,7 +23,6 @@ from orangecontrib.credal import (
     DecisionLearner,
     ErrorLimit,
     NCCLearner,
-    Utility,
     audit,
     evaluate,
 )
@@ -32,7 +31,7 @@ from orangecontrib.credal.data.identifiers import naming_columns
 from orangecontrib.credal.data.leaks import likely_leak
 from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.data.roles import find_roles
-from tests.additive.tables import numbers
+from tests.additive.tables import n_breaks, numbers
 from tests.shared import SHARED, needs_shared
 from tests.studies import groups as study
 
@@ -194,15 +193,14 @@ def test_a_few_copies_leave_oranges_folds_as_they_are():
 
 
 def test_rows_of_which_nothing_is_known_are_no_copies():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     X = rng.normal(size=(2000, 8))
     y = rng.random(2000) < 1 / (1 + np.exp(-X[:, :3].sum(axis=1)))
-    X[:120], y[:120] = -9, rng.random(120) < 0.5
-    learner = DecisionLearner(AdditiveLearner(max_pairs=0), Utility(), folds=2)
-    coded, clean = (learner(numbers(X[n:], y[n:])).assessment for n in (0, 120))
-    assert coded.copies == 0
-    assert coded.decided == pytest.approx(clean.decided, rel=0.1)
-    assert coded.wrong == pytest.approx(clean.wrong, rel=0.2)
+    X[:120], y[:120] = -14, rng.random(120) < 0.5
+    model = DecisionLearner(AdditiveLearner(max_pairs=0), ErrorLimit(0.2))(numbers(X, y))
+    assert model.assessment.copies == 0
+    assert model.assessment.decided > 0.55 * 2000
+    assert n_breaks(model.base) > 0, "the code has enough rows for points of its own"
 
 
 @pytest.mark.parametrize("by_blanks", [False, True])

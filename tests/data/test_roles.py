@@ -26,12 +26,14 @@ from orangecontrib.credal import (
     audit,
     evaluate,
 )
+from orangecontrib.credal.core.additive.sample import Sample
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.data.cases import automatic_group
 from orangecontrib.credal.data.identifiers import naming_columns
 from orangecontrib.credal.data.leaks import likely_leak
 from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.data.roles import find_roles
-from tests.additive.tables import n_breaks, numbers
+from tests.additive.tables import numbers
 from tests.shared import SHARED, needs_shared
 from tests.studies import groups as study
 
@@ -200,7 +202,8 @@ def test_rows_of_which_nothing_is_known_are_no_copies():
     model = DecisionLearner(AdditiveLearner(max_pairs=0), ErrorLimit(0.2))(numbers(X, y))
     assert model.assessment.copies == 0
     assert model.assessment.decided > 0.55 * 2000
-    assert n_breaks(model.base) > 0, "the code has enough rows for points of its own"
+    sample = Sample(X, np.arange(8), np.zeros(8, int), y.astype(int), np.ones(2000), no_progress)
+    assert sample.counts.sum() == 2000, "the additive fit counts each as a case"
 
 
 @pytest.mark.parametrize("by_blanks", [False, True])

@@ -3,7 +3,14 @@
 from functools import cache
 
 import numpy as np
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, TimeVariable
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    TimeVariable,
+)
 
 from orangecontrib.credal import (
     AdditiveLearner,
@@ -22,6 +29,13 @@ RULES = ["alone", "utility", "error", "coverage", "miss", "costs", "costs only"]
 ODD_NAMES = ['it\'s "a"', "b; -- c", "<b>d</b> *?", "=e\n色"]
 ODD_VALUES = ["it's", '"q"', "1-2", "<i>*</i>"]
 ODD_CLASSES = ["internal:audit", "-ve", 'o\'k or "not"']
+#: Each names a feature that the model uses, and some that it does not.
+DEMANDS = {
+    "heart": {
+        "required": ["gender", "fasting blood sugar > 120", "rest SBP"],
+        "ranges": {"ST by exercise": (0.1, 6.5), "cholesterol": (100, None)},
+    }
+}
 
 
 def _rule(kind, classes):
@@ -47,20 +61,27 @@ def _odd():
     features = [ContinuousVariable(name) for name in ODD_NAMES]
     features[2] = DiscreteVariable(ODD_NAMES[2], ODD_VALUES)
     X = np.column_stack([a, b, d, e])
-    X[rng.random(X.shape) < 0.04] = np.nan
+    X[rng.random(X.shape) < [0.13, 0.04, 0.13, 0.13]] = np.nan
     domain = Domain(features, DiscreteVariable("<u>y</u>", [*ODD_CLASSES, "none"]))
-    return mark_non_mar(Table.from_numpy(domain, X, y), ODD_NAMES[:3], training=False)
+    return Table.from_numpy(domain, X, y)
+
+
+def _heart():
+    """Blanks are common in four features, of which one is marked and one will be trusted."""
+    data, often = Table("heart_disease"), ["thal", "max HR", "chest pain", "ST by exercise"]
+    data = remove_values(data, often, 0.15, selective=False)
+    return mark_non_mar(data, ["max HR"], training=False)
 
 
 @cache
 def training(name):
     """Return a table and its learner."""
     if name == "odd":
-        return _odd(), AdditiveLearner(alpha=0.5, special={ODD_NAMES[3]: [-9]})
+        wishes = {"special": {ODD_NAMES[3]: [-9], ODD_NAMES[0]: [0.5]}}
+        return _odd(), AdditiveLearner(alpha=0.5, trusted_gaps=ODD_NAMES[3:], **wishes)
     if name == "heart":
-        data = mark_non_mar(Table("heart_disease"), ["thal", "max HR"], training=False)
-        wishes = {"max_features": 10, "special": {"ST by exercise": [0]}}
-        return data, AdditiveLearner(alpha=0.5, **wishes)
+        wishes = {"max_features": 8, "special": {"ST by exercise": [0]}}
+        return _heart(), AdditiveLearner(alpha=0.5, trusted_gaps=["chest pain"], **wishes)
     data = Table(name)
     return remove_values(data, data.domain.attributes[:3], 0.1, selective=False), AdditiveLearner()
 
@@ -68,7 +89,7 @@ def training(name):
 @cache
 def _under_a_rule(name):
     data, learner = training(name)
-    return DecisionLearner(learner, Utility())(data)
+    return DecisionLearner(learner, Utility(), **DEMANDS.get(name, {}))(data)
 
 
 @cache
@@ -80,25 +101,36 @@ def model_of(name, kind):
         return model.with_rule(_rule(kind, model.domain.class_var.values))
 
 
-def trying_rows(model, data, n_plain=40, n_changed=80):
-    """Return the table's own rows, and rows with gaps, unseen values and numbers on every edge."""
-    rng = np.random.default_rng(1)
-    X = data.X[rng.integers(len(data), size=n_plain + n_changed)]
-    features, edges = [], _edges(model, data)
+def trying_rows(model, data, n_plain=30, n_changed=130):
+    """Return the table's own rows, and rows with gaps, unseen values and numbers on every edge.
+
+    Some of those are texts such as >20. The last row is blank.
+    """
+    rng, n_rows = np.random.default_rng(1), n_plain + n_changed
+    X = data.X[rng.integers(len(data), size=n_rows)]
+    features, texts, edges, few = {}, {}, _edges(model, data), 1 / max(X.shape[1], 4)
     for j, feature in enumerate(data.domain.attributes):
-        draws = rng.random(len(X)) + (np.arange(len(X)) < n_plain)
+        draws, kinds = rng.random((2, n_rows)) + (np.arange(n_rows) < n_plain)
         if feature.is_discrete:
-            features.append(DiscreteVariable(feature.name, [*feature.values, "never seen"]))
             inner, outer = np.arange(len(feature.values)), [len(feature.values)]
         else:
-            kind = TimeVariable if feature.is_time else ContinuousVariable
-            features.append(kind(feature.name))
             inner, outer = edges[feature.name]
-        X[:, j] = np.where(draws < 0.5, rng.choice(inner, len(X)), X[:, j])
-        X[draws < 0.2, j] = np.nan
-        X[:, j] = np.where(draws < 0.3 / X.shape[1], rng.choice(outer, len(X)), X[:, j])
-    X[-1] = np.nan
-    return Table.from_numpy(Domain(features), X)
+        x = np.where(draws < 0.5, rng.choice(inner, n_rows), X[:, j])
+        x = np.where(draws < 0.2 * few, rng.choice(outer, n_rows), x)
+        x[(kinds < 0.8 * few) | (np.arange(n_rows) == n_rows - 1)] = np.nan
+        if feature.is_discrete:
+            features[DiscreteVariable(feature.name, [*feature.values, "never seen"])] = x
+        elif feature.is_time:
+            features[TimeVariable(feature.name)] = x
+        else:
+            signs = np.where(kinds < 2 * few, rng.choice([">", "<", ">=", "≤ "], n_rows), "")
+            cells = zip(signs, x.tolist(), strict=True)
+            texts[StringVariable(feature.name)] = [
+                "" if np.isnan(n) else f"{s}{n}" for s, n in cells
+            ]
+    X = np.reshape([*features.values()], (-1, n_rows)).T
+    metas = np.array([*texts.values()], dtype=object).reshape(-1, n_rows).T
+    return Table.from_numpy(Domain([*features], metas=[*texts]), X, metas=metas)
 
 
 def _edges(model, data):
@@ -112,7 +144,8 @@ def _edges(model, data):
     for axis in (axis for line in saved["lines"] for axis in line["axes"]):
         name = base.domain.attributes[saved["columns"][axis["feature"]]].name
         edges.get(name, [[]])[0].extend([*axis["knots"], *axis["special"]])
-    for feature, *ends in zip(profile.domain.attributes, *profile.familiar, strict=True):
+    stated = zip(profile.domain.attributes, profile.least, profile.most, strict=True)
+    for feature, *ends in stated:
         edges.get(feature.name, [[], []])[1].extend(filter(np.isfinite, ends))
     return edges
 

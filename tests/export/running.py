@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -16,6 +17,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from orangecontrib.credal.base.model import read
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.data import notices
 
 OFFICE = shutil.which("soffice") or shutil.which("libreoffice")
@@ -27,10 +30,17 @@ def cells_of(data):
     for variable in data.domain.attributes + data.domain.metas:
         column = data.get_column(variable).tolist()
         if variable.is_string:
-            columns[variable.name] = [x or None for x in column]
+            columns[variable.name] = [_typed(x) for x in column]
         else:
             columns[variable.name] = [None if np.isnan(x) else _cell(variable, x) for x in column]
     return columns
+
+
+def _typed(text):
+    try:
+        return float(text)
+    except ValueError:
+        return text or None
 
 
 def _cell(variable, x):
@@ -55,9 +65,15 @@ def in_sqlite(sql, columns, table="data", at_every_thousand_steps=None):
 
 def in_duckdb(sql, columns, table="data"):
     with duckdb.connect(config={"threads": 1, "enable_external_access": False}) as db:
+        columns = {name: _of_one_type(cells) for name, cells in columns.items()}
         lists = ", ".join(f"UNNEST(?) AS {quoted(name)}" for name in columns)
         db.execute(f"CREATE TABLE {quoted(table)} AS SELECT {lists}", list(columns.values()))
         return db.execute(sql).df()
+
+
+def _of_one_type(cells):
+    has_text = any(isinstance(cell, str) for cell in cells)
+    return [str(cell) if has_text and cell is not None else cell for cell in cells]
 
 
 @contextmanager
@@ -142,9 +158,29 @@ def expected(model, data):
     return sets.texts().tolist(), dict(zip(sets.class_var.values, probabilities.T, strict=True))
 
 
+def spans(model, data):
+    """Return the library's open rows, and each class's least and greatest probabilities."""
+    with notices.collect():
+        reading = read(model, data)
+        own = reading.guesses.probabilities
+        is_open, least, most = reading.span(no_progress) or (np.zeros(len(data), bool), own, own)
+    ends = np.stack([least.T, most.T], axis=-1)
+    return is_open, dict(zip(model.domain.class_var.values, ends, strict=True))
+
+
 def assert_answers(found, model, data):
-    answers, probabilities = expected(model, data)
+    (answers, probabilities), (is_open, ends) = expected(model, data), spans(model, data)
     assert found["answer"].tolist() == answers
     for name, own in probabilities.items():
-        if f"P({name})" in found or own.any():
-            assert found[f"P({name})"].tolist() == pytest.approx(own, abs=1e-9), name
+        if f"P({name})" not in found and not own.any():
+            continue
+        assert found[f"P({name})"].tolist() == pytest.approx(own, abs=1e-9), name
+        if (texts := found.get(f"range of P({name})")) is not None:
+            assert [bool(text) for text in texts] == is_open.tolist()
+            shown = [re.fullmatch("(.*)% to (.*)%", text).groups() for text in texts if text]
+            assert np.allclose(
+                np.reshape(shown, (-1, 2)).astype(float), 100 * ends[name][is_open], 0, 0.051
+            )
+        elif is_open.any():
+            shown = found[[f"least P({name})", f"greatest P({name})"]].to_numpy()
+            assert shown == pytest.approx(ends[name], abs=1e-9), name

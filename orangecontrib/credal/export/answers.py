@@ -1,15 +1,14 @@
 """The formulas of a whole model: its cells, scores, probabilities, set and answer."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import log
 
 from .description import Description
-from .program import GAP, KNOWN, MOST_CLASSES, UNREADABLE, Outputs, Program, added
-from .rule_sets import RULE_SETS, Chances
-from .scoring import Cell, Scores, read_cell, score
-from .summary import range_text
-
-_BLANK_ROW = "The row has no value in any feature that the model uses."
+from .problems import find_problems
+from .program import MOST_CLASSES, Outputs, Program, added
+from .rule_sets import Chances, Ends, rule_sets
+from .scoring import Pair, Scores, doubts_of, read_cell, score
 
 
 def build(p: Program, model: Description) -> Outputs:
@@ -21,20 +20,35 @@ def build(p: Program, model: Description) -> Outputs:
             "Merge rare classes, or export it as .json."
         )
     cells = [read_cell(p, feature) for feature in model["features"]]
-    scores, (problems, unfamiliar) = score(p, model, cells), _problems(p, model, cells)
+    (sentences, unfamiliar), is_open = find_problems(p, model, cells), ""
+    if doubts := [
+        x for both in zip(model["features"], cells, strict=True) for x in doubts_of(*both)
+    ]:
+        is_open = _any_holds(p, "cells in doubt", doubts)
+    is_doubted = rule and rule["doubts_unfamiliar"] and unfamiliar
+    is_unfamiliar = [_any_holds(p, "unfamiliar cells", unfamiliar)] if is_doubted else []
+    scores = score(p, model, cells)
     if rule is None:
-        shares = zip(scored, _shares(p, scores.scores, scores.scores), strict=True)
-        probabilities = {name: p.let("probability", name, share) for name, share in shares}
+        classes, shares = scored, _shares(p, scores.scores, scores.scores)
+        probabilities = [p.let("probability", *both) for both in zip(scored, shares, strict=True)]
         kept = _undominated(p, model, scores)
+        span = _uncalibrated_span(p, scored, scores.leads) if is_open else ([], [])
     else:
-        chances = _calibrated(p, model, scores)
-        probabilities = dict(zip(rule["classes"], chances.probabilities, strict=True))
-        sets = RULE_SETS[rule["kind"]](p, rule, chances)
-        if rule["doubts_unfamiliar"] and unfamiliar:
-            doubts = p.total("doubts", "", [p.where(holds, "1") for holds in unfamiliar])
-            sets = [p.any_of([f"{doubts} > 0", is_kept]) for is_kept in sets]
-        kept = dict(zip(rule["classes"], sets, strict=True))
-    return Outputs(_answer(p, model, kept), probabilities, _sentences(p, problems))
+        classes, chances = rule["classes"], _calibrated(p, model, scores)
+        probabilities, sets = chances.probabilities, rule_sets(p, rule, chances, is_open)
+        kept = {x: p.any_of([*is_unfamiliar, own]) for x, own in zip(classes, sets, strict=True)}
+        span = chances.span() if is_open else ([], [])
+    return Outputs(
+        _answer(p, model, kept),
+        dict(zip(classes, probabilities, strict=True)),
+        sentences,
+        spans=dict(zip(classes, zip(*span, strict=True), strict=False)),
+        is_open=is_open,
+    )
+
+
+def _any_holds(p: Program, kind: str, conditions: Sequence[str]) -> str:
+    return f"{p.total(kind, '', [p.where(holds, '1') for holds in conditions])} > 0"
 
 
 def _shares(p: Program, own: Sequence[str], others: Sequence[str]) -> list[str]:
@@ -83,32 +97,59 @@ def _calibrated(p: Program, model: Description, scores: Scores) -> Chances:
             for share in [f"({shares.get(name, 0)})"]
         ]
 
-    def bounds() -> tuple[list[str], list[str]]:
-        low, high = _log_bounds(p, scored, scores)
+    def ends(kinds: tuple[str, str], leads: dict[Pair, str]) -> Ends:
+        low, high = _log_bounds(p, len(scored), leads)
         least, most = tempered("least log odds", low), tempered("greatest log odds", high)
-        return with_floor("lower", least, most), with_floor("upper", most, least)
+        return with_floor(kinds[0], least, most), with_floor(kinds[1], most, least)
 
+    @cache
+    def bounds() -> Ends:
+        least_leads = {
+            (a, b): p.let("least lead", f"{scored[a]} against {scored[b]}", formula)
+            for (a, b), formula in scores.least_leads.items()
+        }
+        return ends(("lower", "upper"), least_leads)
+
+    @cache
+    def span() -> Ends:
+        return ends(("least probability", "greatest probability"), scores.leads)
+
+    @cache
     def base_sets() -> list[str]:
         kept = _undominated(p, model, scores)
         return [kept.get(name, "0 = 1") for name in names]
 
     logs = tempered("calibrated score", scores.scores)
-    return Chances(with_floor("probability", logs, logs), model["tolerance"], base_sets, bounds)
+    probabilities = with_floor("probability", logs, logs)
+    return Chances(probabilities, model["tolerance"], base_sets, bounds, span)
 
 
-def _log_bounds(p: Program, names: Sequence[str], scores: Scores) -> tuple[list[str], list[str]]:
-    """log P(a) = -log Σ_b exp(-d_ab), with every d at its end of d ± z·σ."""
-    least = {
-        (a, b): p.let("least lead", f"{names[a]} against {names[b]}", formula)
-        for (a, b), formula in scores.least_leads.items()
-    }
+def _sums_of_odds(p: Program, n_classes: int, leads: dict[Pair, str]) -> Ends:
+    """Return 1 / P(a) = Σ_b exp(-d_ab) at the least P(a), and at the greatest."""
     lower, upper = [], []
-    for a in range(len(names)):
-        others = [b for b in range(len(names)) if b != a]
-        lower.append([p.exp(f"0 - {least[a, b]}", 700) for b in others])
-        upper.append([p.exp(least[b, a], 700) for b in others])
-    low, high = ([f"(0 - LN(1 + {added(terms)}))" for terms in end] for end in (lower, upper))
+    for a in range(n_classes):
+        others = [b for b in range(n_classes) if b != a]
+        lower.append(added([p.number(1), *(p.exp(f"0 - {leads[a, b]}", 700) for b in others)]))
+        upper.append(added([p.number(1), *(p.exp(leads[b, a], 700) for b in others)]))
+    return lower, upper
+
+
+def _log_bounds(p: Program, n_classes: int, leads: dict[Pair, str]) -> Ends:
+    """Of two classes, only one's least log less the other's greatest is used. That is its lead."""
+    if n_classes == 2:
+        return [leads[0, 1], leads[1, 0]], ["0", "0"]
+    low, high = ([f"(0 - LN{x})" for x in end] for end in _sums_of_odds(p, n_classes, leads))
     return low, high
+
+
+def _uncalibrated_span(p: Program, names: Sequence[str], leads: dict[Pair, str]) -> Ends:
+    least, most = (
+        [p.let(f"{kind} probability", name, f"1 / {x}") for name, x in zip(names, end, strict=True)]
+        for kind, end in zip(
+            ("least", "greatest"), _sums_of_odds(p, len(names), leads), strict=True
+        )
+    )
+    return least, most
 
 
 def _answer(p: Program, model: Description, kept: dict[str, str]) -> str:
@@ -126,36 +167,3 @@ def _answer(p: Program, model: Description, kept: dict[str, str]) -> str:
             cases.append((p.any_of(flags[k + 1 :]), p.text(text)))
         pieces.append(p.where(is_in, p.choose(cases, p.text(alone)), p.text("")))
     return p.total("answer", "", pieces, p.JOIN)
-
-
-def _problems(
-    p: Program, model: Description, cells: Sequence[Cell]
-) -> tuple[dict[str, str], list[str]]:
-    """Return each problem's condition by its text, and those that make the row unfamiliar."""
-    problems: dict[str, str] = {}
-    unfamiliar: list[str] = []
-    gaps = []
-    for feature, (state, value) in zip(model["features"], cells, strict=True):
-        name, check = feature["column"], feature["check"]
-        wanted = "a known value" if feature["type"] == "category" else f"a {feature['type']}"
-        own = {f"'{name}' is not {wanted}.": f"{state} = {UNREADABLE}"}
-        if check:
-            ends = zip("<>", check["familiar_range"], strict=True)
-            if beyond := [f"{value} {sign} {p.number(x)}" for sign, x in ends if x is not None]:
-                had = range_text(feature, "training_range")
-                is_far = p.all_of([f"{state} = {KNOWN}", p.any_of(beyond)])
-                own[f"'{name}' is far outside the training range, {had}."] = is_far
-            if check["gap_is_unfamiliar"]:
-                own[f"'{name}' is empty, as it never was in training."] = f"{state} = {GAP}"
-            unfamiliar += own.values()
-            gaps.append(f"{state} = {GAP}")
-        problems |= own
-    if gaps:
-        n_gaps = p.total("gaps", "", [p.where(is_gap, "1") for is_gap in gaps])
-        unfamiliar.append(problems.setdefault(_BLANK_ROW, f"{n_gaps} = {len(gaps)}"))
-    return problems, unfamiliar
-
-
-def _sentences(p: Program, problems: dict[str, str]) -> str:
-    pieces = [p.where(holds, p.text(f"{text} "), p.text("")) for text, holds in problems.items()]
-    return p.let("problems", "", f"TRIM({p.total('notes', '', [p.text(''), *pieces], p.JOIN)})")

@@ -7,10 +7,27 @@ import numpy as np
 
 from ..core.additive.classifier import reach
 from ..data.words import amount, percent
-from .card_rules import Scale, answer_lines, greatest_margin, has_marks, needs_variance, uses_bounds
-from .card_tables import DECIMALS, columns_of, figure, grid, is_two_class, line_tables
+from .card_rules import Scale, answer_lines, greatest_margin, needs_variance, uses_bounds
+from .card_tables import (
+    AVERAGE,
+    BLANK_NOTES,
+    DECIMALS,
+    EXACT_ONLY,
+    columns_of,
+    figure,
+    grid,
+    is_two_class,
+    line_tables,
+)
 from .description import Description
-from .summary import doubts_unfamiliar, facts
+from .summary import (
+    can_be_open,
+    doubts_unfamiliar,
+    facts,
+    has_declared_range,
+    is_checked,
+    is_required,
+)
 
 #: More would be a book.
 MOST_NUMBERS = 200_000
@@ -84,15 +101,16 @@ def _step(title: str, *sentences: str, then: str = "") -> str:
 
 
 def _steps(model: Description, with_variance: bool) -> Iterable[str]:
-    is_two, is_marked = is_two_class(model), has_marks(model)
+    is_two, may_be_open = is_two_class(model), can_be_open(model)
     ends = [""] if is_two else [f" for '{name}'" for name in model["scored_classes"]]
     points, *variances = (
         ", ".join(figure(float(own.values)) + end for own, end in zip(kind, ends, strict=True))
         for kind in columns_of(model, model["intercept"], with_variance)
     )
     favour = f" Points above 0 speak for '{model['scored_classes'][-1]}'." if is_two else ""
-    if any(feature["check"] for feature in model["features"]):
-        yield _step("Check", _ON_UNFAMILIAR, _DOUBTED if doubts_unfamiliar(model) else _NOT_DOUBTED)
+    if is_checked(model):
+        effect = _DOUBTED if doubts_unfamiliar(model) else _NOT_DOUBTED
+        yield _step("Check", _ON_UNFAMILIAR, *_further_checks(model), effect)
     yield _step(
         "Total",
         f"Start with {points}, and add the row's points from every table below.",
@@ -109,7 +127,9 @@ def _steps(model: Description, with_variance: bool) -> Iterable[str]:
             f"The sum is {'V' if is_two else 'the V of that class'}.",
             _ON_DIPS * any("sags" in line for line in model["lines"]),
         )
-    if with_variance or is_marked or not is_two:
+    if may_be_open:
+        yield _step("Doubt", *_on_doubt(model, with_variance))
+    if with_variance or may_be_open or not is_two:
         yield _step("Range", *(_range_of_two if is_two else _range_of_many)(model, with_variance))
     lines = "".join(f"<li>{escape(line)}</li>" for line in answer_lines(model))
     yield _step("Answer", then=f"<ul>{lines}</ul>{_costs(model)}")
@@ -135,6 +155,39 @@ _ON_GRIDS = "In a grid, go in proportion down the side and then across."
 _ON_DIPS = (
     "At a share t of the way between two numbers, take off t × (1 − t) × the dip of the first."
 )
+
+
+def _further_checks(model: Description) -> Iterable[str]:
+    features = model["features"]
+    if any(is_required(feature) or has_declared_range(feature) for feature in features):
+        yield (
+            "So it is if a required feature is empty, or if a number lies outside its allowed "
+            "range. Both are listed above, and may give no points."
+        )
+    if any(f["fill_is_doubted"] or (f["check"] or {}).get("gap_is_unfamiliar") for f in features):
+        yield "So it is with a blank, where a table's heading says so."
+    numbers = [f["one_sided"] for f in features if f["type"] == "number" and f["check"]]
+    if any(numbers):
+        yield "A number such as >20 lies outside a range only if all that it may be does."
+    if not all(numbers):
+        yield f"Where a heading says '{EXACT_ONLY}', one such as >20 cannot be read."
+
+
+def _on_doubt(model: Description, with_variance: bool) -> Iterable[str]:
+    used = [feature for feature in model["features"] if feature["used"]]
+    kinds = {feature["blank"] for feature in used}
+    yield "Some cells may take several lines, in their own table and in any grid."
+    if "any" in kinds:
+        yield f"Under '{BLANK_NOTES['any']}', a blank may take any line."
+    if "average" in kinds:
+        yield f"Under '{BLANK_NOTES['average']}', it may take (blank) or {AVERAGE}."
+    if any(feature["one_sided"] for feature in used):
+        yield (
+            f"A number such as >20 counts as just above 20{', with no dip' * with_variance}, and "
+            "may also take any line beyond that. So it is with <, and with ≥ and ≤, which count as "
+            "the number itself."
+        )
+    yield "A row with such a cell is open."
 
 
 def _probability(model: Description) -> str:
@@ -172,14 +225,14 @@ def _probabilities_of_many(model: Description) -> str:
 
 def _range_of_two(model: Description, with_variance: bool) -> list[str]:
     margin, (low, high), found = f"{reach(model['alpha']):.4f} × √V", ("T", "T"), []
-    if has_marks(model):
+    if can_be_open(model):
         low, high = "T low", "T high"
         found.append(
-            "A blank in a feature marked ✱ may hide any value. Give it the lowest points that it "
-            "could have in each of its tables to get T low, and the highest to get T high. With no "
-            "such blank both are T."
+            "From each table take the lowest points that the row may take to get T low, and the "
+            "highest to get T high. Both are T if the row is not open. An open row's probability "
+            "lies anywhere from P(T low) to P(T high)."
         )
-        found += ["For V, give it the greatest variance."] * with_variance
+        found += ["For V, take each table's greatest variance."] * with_variance
     if with_variance:
         most = figure(greatest_margin(model) + 0.005, 2)
         found.append(
@@ -194,20 +247,26 @@ def _range_of_many(model: Description, with_variance: bool) -> list[str]:
     if with_variance:
         z = reach(model["alpha"])
         found.append(f"Its Low is the Lead − {z:.4f} × √(the sum of their V).")
-    if has_marks(model):
+    if may_be_open := can_be_open(model):
         found.append(
-            "A blank in a feature marked ✱ may hide any value: in each of its tables, take the "
-            f"least difference of points{' and the greatest sum of variances' * with_variance} "
-            "that it could have."
+            "For an open row take, from each table, the least difference of points"
+            f"{' and the greatest sum of variances' * with_variance} that the row may take."
         )
+    if may_be_open or uses_bounds(model):
+        found.append(
+            "A class's least T is −ln(1 + the sum of exp(−its Lead over each other class)), "
+            "and its greatest T is −ln(1 + the sum of exp(each other class's Lead over it))."
+        )
+        found.append(
+            "Its Least is its P when it has its least T and the others their greatest, and its "
+            "Most the reverse."
+            if model["rule"]
+            else "Its Least is exp(its least T), and its Most exp(its greatest T)."
+        )
+    found += ["An open row's probability lies anywhere from Least to Most."] * may_be_open
     if uses_bounds(model):
-        end = "Low" if with_variance else "Lead"
-        found.append(
-            f"A class's least T is −ln(1 + the sum of exp(−its {end} over each other class)), "
-            f"and its greatest T is −ln(1 + the sum of exp(each other class's {end} over it)). "
-            "Its Lower is its P when it has its least T and the others their greatest, and its "
-            "Upper the reverse."
-        )
+        how = "found in the same way from each Low" if with_variance else "its Least and Most"
+        found.append(f"Its Lower and Upper are {how}.")
     return found
 
 

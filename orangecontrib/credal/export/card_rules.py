@@ -3,7 +3,6 @@
 With two classes every rule comes down to cut-offs on the total, or on the ends of its range.
 """
 
-from collections.abc import Sequence
 from math import inf, log
 
 import numpy as np
@@ -11,18 +10,16 @@ from scipy.special import expit, logit
 
 from ..core.additive.classifier import reach
 from ..core.common.arrays import Floats
+from ..deciding.rules import Utility
 from .card_tables import figure, is_two_class
 from .description import Description
+from .summary import can_be_open
 
 _BY_BOUNDS = ("costs", "miss limit")
 
 
 def uses_bounds(model: Description) -> bool:
     return bool(model["rule"]) and model["rule"]["kind"] in _BY_BOUNDS
-
-
-def has_marks(model: Description) -> bool:
-    return any(feature["non_mar"] for feature in model["features"])
 
 
 def greatest_margin(model: Description) -> float:
@@ -38,7 +35,7 @@ def greatest_margin(model: Description) -> float:
 def needs_variance(model: Description) -> bool:
     """The lead that a decided row needs anyway may be more than any row's margin."""
     lead = 0 if uses_bounds(model) else log(model["odds"])
-    if lead and model["rule"] and is_two_class(model) and not has_marks(model):
+    if lead and model["rule"] and is_two_class(model):
         lead = max(lead, min(_cut_off(model, 1), -_cut_off(model, 0)))
     return greatest_margin(model) > lead
 
@@ -93,8 +90,8 @@ class _TwoClasses:
     def __init__(self, model: Description) -> None:
         self._model, self._rule, self._scale = model, model["rule"], Scale(model)
         self._names = [f"'{name}'" for name in model["scored_classes"]]
-        self._has_margin = needs_variance(model)
-        self._totals = ("T high", "T low") if has_marks(model) else ("T", "T")
+        self._has_margin, self._may_be_open = needs_variance(model), can_be_open(model)
+        self._totals = ("T high", "T low") if self._may_be_open else ("T", "T")
         #: For each class, the end of the range that is worst for it.
         self._ends = ("High", "Low") if self._has_margin else self._totals
 
@@ -110,7 +107,7 @@ class _TwoClasses:
         for c, side, sign in ((1, "above", 1), (0, "below", -1)):
             conditions = [(self._totals[c], side, sign * log(self._model["odds"]))]
             if self._rule:
-                conditions.insert(0, ("T", side, _cut_off(self._model, c)))
+                conditions.insert(0, (self._totals[c], side, _cut_off(self._model, c)))
             conditions += [(self._ends[c], side, 0.0)] * self._has_margin
             lines.append(f"Answer {self._names[c]}: {_when(*conditions)}.")
         return [*lines, "Otherwise the row is undecided."]
@@ -128,6 +125,13 @@ class _TwoClasses:
             lines.append(
                 f"If neither is, answer {second} if P({high}) / {of_second:.4g} is greater than "
                 f"(1 − P({low})) / {of_first:.4g}, and otherwise {first}."
+            )
+        if most < least and self._may_be_open:
+            top, bottom = self._totals
+            lines.append(
+                f"For an open row, skip the last line. Instead also keep {second} if "
+                f"P({high}) / {of_second:.4g} reaches (1 − P({top})) / {of_first:.4g}, and "
+                f"{first} if (1 − P({low})) / {of_first:.4g} reaches P({bottom}) / {of_second:.4g}."
             )
         return lines
 
@@ -147,6 +151,13 @@ class _TwoClasses:
                 for c, name in enumerate(self._names)
             )
             lines.append(f"If both hold, take the cheaper: {', and '.join(costs)}.")
+            if self._may_be_open:
+                cheaper = (
+                    f"{self._names[c]} stands "
+                    + self._throughout(loss[1 - c, 0] - loss[c, 0], slopes[1 - c] - slopes[c])
+                    for c in (1, 0)
+                )
+                lines.append(f"In an open row the answer {', and '.join(cheaper)}.")
         return [*lines, "Otherwise the row is undecided."]
 
 
@@ -172,14 +183,19 @@ def _among_many(model: Description) -> list[str]:
     if not rule:
         return [by_model, last]
     if rule["kind"] == "costs":
-        return [*_costs_among_many(rule), last]
-    if rule["kind"] == "miss limit":
-        return [
-            f"Keep each class whose Upper reaches its threshold: {_thresholds(rule)}.",
-            "If none does, keep the one whose Upper divided by its threshold is greatest.",
-            last,
-        ]
-    return [by_model, _also_kept(rule), last]
+        first, closed, opened = _costs_among_many(rule)
+    elif rule["kind"] == "miss limit":
+        first = f"Keep each class whose Upper reaches its threshold: {_thresholds(rule)}."
+        closed = "If none does, keep the one whose Upper divided by its threshold is greatest."
+        opened = (
+            "If no class's Least reaches its threshold, also keep each class whose Upper divided "
+            "by its threshold reaches every class's Least divided by its own."
+        )
+    else:
+        first, closed, opened = by_model, _also_kept(rule), _also_kept_if_open(rule)
+    if closed and can_be_open(model):
+        return [first, f"For a row that is not open: {closed}", f"For an open row: {opened}", last]
+    return [first, *filter(None, [closed]), last]
 
 
 def _thresholds(rule: Description) -> str:
@@ -209,16 +225,39 @@ def _also_kept(rule: Description) -> str:
     )
 
 
-def _costs_among_many(rule: Description) -> Sequence[str]:
-    lines = [
+def _also_kept_if_open(rule: Description) -> str:
+    if rule["kind"] == "utility":
+        ratio = Utility(rule["u"]).least_ratio(len(rule["classes"]))
+        return f"Also keep each class whose Most reaches {ratio:.4g} × the greatest Least."
+    leading = "Also keep each class whose Most reaches the greatest Least"
+    if rule["kind"] == "coverage":
+        return f"{leading}, or reaches {_thresholds(rule)}."
+    stop = ""
+    if rule["threshold"] is not None:
+        stop = f" Stop if one class is left, with a Least of {rule['threshold']:.4g} or more."
+    return (
+        f"{leading}.{stop} Then look at each class that is left out. Another is ahead of it if "
+        "the other's Least is above its Most. For each class that is not ahead, itself included, "
+        "add up the smaller of that one's Most and its own. Keep it if fewer than two are ahead, "
+        f"or if the sum is above {rule['error']:.4g}."
+    )
+
+
+def _costs_among_many(rule: Description) -> tuple[str, str, str]:
+    """Return the words for every row, for one that is not open, and for one that is."""
+    first = (
         "An answer's cost is the sum of its costs in the table, each times the chance of that true "
-        "class. The chances may lie anywhere between Lower and Upper, as long as they add up to 1.",
-        "Keep each answer, unless another is cheaper at all such chances.",
-    ]
-    if rule["undecided"] is not None:
-        lines.append(
-            f"If some answer cannot cost more than {rule['undecided']:g}, keep only the one whose "
-            "greatest cost is least. If none is that cheap and only one was kept, also keep the "
-            "next cheapest at the chances P."
-        )
-    return lines
+        "class. The chances may lie anywhere between Lower and Upper, as long as they add up to 1. "
+        "Keep each answer, unless another is cheaper at all such chances."
+    )
+    if rule["undecided"] is None:
+        return first, "", ""
+    if_cheap = f"If some answer cannot cost more than {rule['undecided']:g},"
+    return (
+        first,
+        f"{if_cheap} keep only the one whose greatest cost is least. If none is that cheap and "
+        "only one was kept, also keep the next cheapest at the chances P.",
+        f"{if_cheap} drop each answer whose least cost is above another's greatest. If none is "
+        "that cheap, work out the costs again with chances between Least and Most, and also keep "
+        "each answer unless its least cost is above the greatest of two others.",
+    )

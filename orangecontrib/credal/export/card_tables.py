@@ -9,11 +9,20 @@ import numpy as np
 from ..core.common.arrays import Floats
 from ..data.words import BLANK
 from .description import Description
-from .summary import cell_label, range_text, zone_text
+from .summary import cell_label, familiar_text, has_declared_range, is_required, zone_text
 
 DECIMALS = 3
 #: A longer table may run over a column's end.
 _WHOLE_ROWS = 30
+AVERAGE = "(average)"
+#: How a table's heading says what a blank counts as.
+BLANK_NOTES = {
+    "any": "blank: any value",
+    "average": "blank: own line or average",
+    "own": "blank: own line",
+    "filled": "blank: filled in",
+}
+EXACT_ONLY = "exact numbers only"
 
 
 def figure(value: float, decimals: int = DECIMALS) -> str:
@@ -57,6 +66,10 @@ def columns_of(model: Description, line: Description, with_variance: bool) -> li
         if key not in line or (key == "sags" and not np.any(line[key])):
             continue
         table = np.array(line[key])
+        for place, axis in enumerate(line.get("axes", ())):
+            if model["features"][axis["feature"]]["blank"] == "average":
+                mean = np.tensordot(axis["known_shares"], table, axes=(0, place)) * (key != "sags")
+                table = np.concatenate([table, np.expand_dims(mean, place)], axis=place)
         if is_two_class(model):
             sign = -1 if key == "points" else 1
             found.append([Column(title, table[..., 1] + sign * table[..., 0])])
@@ -67,9 +80,11 @@ def columns_of(model: Description, line: Description, with_variance: bool) -> li
 
 
 def slot_labels(axis: Description, feature: Description) -> list[str]:
+    blank = [BLANK, AVERAGE] if feature["blank"] == "average" else [BLANK]
     if "knots" not in axis:
         both = zip(feature["values"], feature["value_labels"], strict=True)
-        return [*(value if value == own else f"{value} ({own})" for value, own in both), BLANK]
+        values = (value if value == own else f"{value} ({own})" for value, own in both)
+        return [*values, *(f"(hidden: {label})" for label in feature["hidden_values"]), *blank]
     knots = axis["knots"]
     # Only a jump needs every digit. The others may be off by a thousandth of their gap.
     span = min(np.diff(np.unique(knots)), default=1)
@@ -77,24 +92,28 @@ def slot_labels(axis: Description, feature: Description) -> list[str]:
     labels = [cell_label(feature, x, 12 if knots.count(x) > 1 else digits) for x in knots]
     for slot in np.flatnonzero(np.diff(knots) == 0):
         labels[slot] = f"just below {labels[slot]}"
-    return [*labels, *(f"exactly {cell_label(feature, x)}" for x in axis["special"]), BLANK]
+    return [*labels, *(f"exactly {cell_label(feature, x)}" for x in axis["special"]), *blank]
 
 
 def _title(feature: Description) -> str:
     name, label = feature["column"], feature["label"]
-    return escape(name if name == label else f"{name} ({label})") + " ✱" * feature["non_mar"]
+    return escape(name if name == label else f"{name} ({label})")
 
 
 def _notes(feature: Description) -> str:
-    check, notes = feature["check"], []
+    check, notes = feature["check"], [BLANK_NOTES[feature["blank"]]]
+    if is_required(feature):
+        notes.append("required")
+    elif feature["fill_is_doubted"] or (check and check["gap_is_unfamiliar"]):
+        notes.append("a blank is unfamiliar")
     if zone := zone_text(feature):
         notes.append(f"times are in {zone}")
-    if check and check["familiar_range"] != [None, None]:
-        notes.append(f"familiar: {range_text(feature, 'familiar_range')}")
-        notes += ["a blank is unfamiliar"] * check["gap_is_unfamiliar"]
+    if familiar := familiar_text(feature):
+        notes.append(f"{'allowed' if has_declared_range(feature) else 'familiar'}: {familiar}")
+    notes += [EXACT_ONLY] * (feature["type"] == "number" and not feature["one_sided"])
     if feature.get("gap_values"):
         notes.append(f"as a blank: {', '.join(feature['gap_values'])}")
-    return f"<small>{escape('; '.join(notes))}</small>" if notes else ""
+    return f"<small>{escape('; '.join(notes))}</small>"
 
 
 def line_tables(model: Description, line: Description, with_variance: bool) -> Iterator[str]:

@@ -14,6 +14,7 @@ from Orange.preprocess.transformation import Identity
 
 from ..core.additive.layout import locate
 from ..core.additive.lines import Axis, Line
+from ..core.additive.options import known_shares
 from ..core.common.arrays import Floats
 from ..data.cuts import farthest_alike, thresholds
 from ..data.matching.sources import is_relabelled, is_retyped
@@ -52,21 +53,25 @@ class Source:
             raise _computed(feature, recipe)
         #: The feature's cell where the column has a gap.
         self.fill = float(self._cells(np.array([np.nan]))[0])
-        codes = self._cells(np.arange(len(variable.values) if variable.is_discrete else 0.0))
+        codes = np.arange(len(variable.values) if variable.is_discrete else 0, dtype=float)
+        is_dropped = np.zeros(len(codes), dtype=bool)
+        for recipe in self._recipes:
+            is_dropped |= np.isnan(codes := _transformed(codes, recipe))
         #: The column's values, without any that a recipe drops, and the feature's code for each.
-        self.values = [variable.values[c] for c in np.flatnonzero(~np.isnan(codes))]
-        self.codes = codes[~np.isnan(codes)]
-        self.dropped = [variable.values[c] for c in np.flatnonzero(np.isnan(codes))]
-        if self.dropped and not np.isnan(self.fill):
+        self.values = [variable.values[c] for c in np.flatnonzero(~is_dropped)]
+        self.codes = codes[~is_dropped].astype(int)
+        self.dropped = [variable.values[c] for c in np.flatnonzero(is_dropped)]
+        #: The codes that none of the column's values has. A blank may still hide them.
+        self.hidden = np.setdiff1d(np.arange(len(getattr(feature, "values", ()))), self.codes)
+        if not np.isnan(self.fill) and (codes[is_dropped] != self.fill).any():
             raise ValueError(
                 f"'{feature.name}' has its gaps filled and then some values removed, which an "
                 "exported file cannot repeat. Remove the values first."
             )
 
     def _cells(self, cells: Floats) -> Floats:
-        for recipe in self._recipes if len(cells) else ():
-            with np.errstate(invalid="ignore"):  # Orange's Lookup casts gaps to int
-                cells = np.asarray(recipe.transform(cells.astype(float)), dtype=float)
+        for recipe in self._recipes:
+            cells = _transformed(cells, recipe)
         return cells
 
     def rounded(self, axis: Axis) -> list[tuple[float, float, float]]:
@@ -75,18 +80,16 @@ class Source:
             return []
         if self.feature.is_discrete:
             recipe = next(filter(_is_cutting, self._recipes))
-            numbers = highs = np.array(recipe.points, dtype=float)
-            lows = np.array(thresholds(recipe))
+            cuts = [float(cut) for cut in recipe.points]
+            spans = list(zip(cuts, map(float, thresholds(recipe)), cuts, strict=True))
         else:
-            numbers = axis.rounded
-            lows, highs = (farthest_alike(numbers, end) for end in (-np.inf, np.inf))
-        spans = zip(numbers.tolist(), lows.tolist(), highs.tolist(), strict=True)
+            spans = alike_spans(axis.rounded)
         return [(number, low, high) for number, low, high in spans if low < high]
 
     def moved(self, axis: Axis) -> "_Moved":
         if self.variable.is_discrete:
-            own = Axis(axis.feature, n_values=len(self.values))
-            return _Moved(own, self.codes.astype(int), self.fill)
+            slots = np.append(self.codes, self.hidden)
+            return _Moved(Axis(axis.feature, n_values=len(slots)), slots, self.fill)
         if not self.feature.is_discrete:
             return _Moved(axis, np.arange(axis.size - 1), self.fill)
         # Intervals are a curve that is flat between jumps.
@@ -101,6 +104,20 @@ class _Moved(NamedTuple):
     #: The feature's slot for each of the column's, but for the gap.
     slots: np.ndarray
     fill: float
+
+
+def alike_spans(numbers: Floats) -> list[tuple[float, float, float]]:
+    """Return each number, and the ends of those that equal it as four-byte floats."""
+    lows, highs = (farthest_alike(numbers, end).tolist() for end in (-np.inf, np.inf))
+    return list(zip(numbers.tolist(), lows, highs, strict=True))
+
+
+def shares_on_column(line: Line, place: int, source: Source) -> Floats:
+    """Return `known_shares` by the column's slots. Of those with the same points, one takes all."""
+    slots = source.moved(line.axes[place]).slots
+    shares, (reached, firsts) = np.zeros(len(slots) + 1), np.unique(slots, return_index=True)
+    shares[firsts] = known_shares(line, place)[reached]
+    return shares
 
 
 def on_columns(line: Line, sources: list[Source]) -> Line:
@@ -125,6 +142,13 @@ def on_columns(line: Line, sources: list[Source]) -> Line:
         )
         axes.append(own)
     return Line(tuple(axes), points, variances, sags, rows)
+
+
+def _transformed(cells: Floats, recipe: Any) -> Floats:
+    if not len(cells):
+        return cells
+    with np.errstate(invalid="ignore"):  # Orange's Lookup casts gaps to int
+        return np.asarray(recipe.transform(cells.astype(float)), dtype=float)
 
 
 def _is_cutting(recipe: object) -> bool:

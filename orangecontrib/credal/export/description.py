@@ -4,25 +4,23 @@ doc/export.md defines each field. A change to their meaning needs a new `VERSION
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from Orange.base import Model
-from Orange.data import Variable
 
 from ..additive import AdditiveModel
-from ..base.reading import profile_of
 from ..core.additive.lines import Axis, Line
-from ..core.additive.options import Doubt
 from ..core.common.arrays import TOLERANCE, Floats
-from ..data.profile import Profile
-from ..data.words import answer_text, quoted, set_text
+from ..data.words import answer_text, set_text
 from ..deciding.model import DecisionModel
 from ..deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
-from .columns import Source, on_columns
+from .columns import Source, on_columns, shares_on_column
+from .features import Description, described_features, finite
 
-FORMAT, VERSION = "Orange3-Credal additive model", 1
-Description: TypeAlias = dict[str, Any]
+__all__ = ["FORMAT", "VERSION", "Description", "describe"]
+
+FORMAT, VERSION = "Orange3-Credal additive model", 2
 
 
 def describe(model: Model) -> Description:
@@ -30,16 +28,7 @@ def describe(model: Model) -> Description:
     base = _additive_base(model)
     named, declared = base._named, list(base.domain.class_var.values)
     sources = [Source(feature) for feature in named.features]
-    lines = [on_columns(line, sources) for line in named.classifier.lines]
-    checks = _checks(profile_of(model))
-    own_lines = [line for line in named.classifier.lines if len(line.axes) == 1]
-    features = [
-        _feature(source, mark.test or doubt == Doubt.ANY)
-        | {"check": checks.get(source.name), "rounded": _rounded(source, line)}
-        for source, mark, doubt, line in zip(
-            sources, base._marks, named.blank_doubts, own_lines, strict=True
-        )
-    ]
+    intercept, *lines = named.classifier.lines
     has_rule = model is not base
     return {
         "format": FORMAT,
@@ -53,9 +42,12 @@ def describe(model: Model) -> Description:
         "alpha": float(named.alpha),
         "odds": float(named.odds),
         "tolerance": TOLERANCE,
-        "features": features,
-        "intercept": {"points": lines[0].points.tolist(), "variances": lines[0].variances.tolist()},
-        "lines": [_line(line) for line in lines[1:]],
+        "features": described_features(model, base, sources),
+        "intercept": {
+            "points": intercept.points.tolist(),
+            "variances": intercept.variances.tolist(),
+        },
+        "lines": [_line(line, sources) for line in lines],
         "rule": _rule(model, declared) if has_rule else None,
         "training": _training(model, base),
         "assessment": _assessment(model) if has_rule else None,
@@ -79,59 +71,13 @@ def _additive_base(model: Model) -> AdditiveModel:
     return base
 
 
-def _feature(source: Source, is_marked: bool) -> Description:
-    variable, feature = source.variable, source.feature
-    is_non_mar = bool(is_marked and np.isnan(source.fill))
-    found = {"column": source.name, "label": feature.name, "type": "number", "non_mar": is_non_mar}
-    if variable.is_time and (variable.have_date or variable.have_time):
-        found["type"] = "date" if variable.have_date else "time"
-        found["utc_offset"] = _utc_offset(variable)
-    if variable.is_discrete:
-        labels = [feature.values[int(code)] for code in source.codes]
-        found |= {"type": "category", "values": source.values, "value_labels": labels}
-        found["gap_values"] = source.dropped
-        if is_non_mar and (unreached := [v for v in feature.values if v not in labels]):
-            raise ValueError(
-                f"A gap in '{feature.name}' may hide {quoted(unreached)}, which its column never "
-                "holds, and an exported file cannot say that. Remove the unused values."
-            )
-    return found
-
-
-def _rounded(source: Source, line: Line) -> list[Description]:
-    spans = source.rounded(line.axes[0])
-    return [{"number": number, "from": low, "to": high} for number, low, high in spans]
-
-
-def _utc_offset(variable: Variable) -> float | None:
-    """Return seconds; None if the times named no zone, and 0 if their offset is not fixed."""
-    if variable._timezone is None:  # `timezone` would say UTC
-        return None
-    offset = variable.timezone.utcoffset(None)
-    return 0.0 if offset is None else float(offset.total_seconds())
-
-
-def _checks(profile: Profile | None) -> dict[str, Description]:
-    """Say, by column, what makes a row unfamiliar beside a cell that cannot be read."""
-    checks: dict[str, Description] = {}
-    if profile is None:
-        return checks
-    for j, feature in zip(
-        np.flatnonzero(profile.is_checked), profile.checked_features, strict=True
-    ):
-        source, ends = Source(feature), np.array(profile.familiar)[:, j]
-        if feature.is_continuous or source.name not in checks:
-            checks[source.name] = {
-                "training_range": _finite(np.array([profile.low[j], profile.high[j]])),
-                "familiar_range": _finite(ends),
-                "gap_is_unfamiliar": bool(source.fill < ends[0] or source.fill > ends[1]),
-            }
-    return checks
-
-
-def _line(line: Line) -> Description:
+def _line(fitted: Line, sources: list[Source]) -> Description:
+    line = on_columns(fitted, sources)
     found = {
-        "axes": [_axis(axis) for axis in line.axes],
+        "axes": [
+            _axis(axis, shares_on_column(fitted, place, sources[axis.feature]))
+            for place, axis in enumerate(line.axes)
+        ],
         "points": line.points.tolist(),
         "variances": line.variances.tolist(),
     }
@@ -139,13 +85,10 @@ def _line(line: Line) -> Description:
     return found | ({"sags": line.sags.tolist()} if is_curve else {})
 
 
-def _axis(axis: Axis) -> Description:
+def _axis(axis: Axis, known_shares: Floats) -> Description:
     curve = {"knots": axis.knots.tolist(), "special": axis.special.tolist()}
-    return {"feature": int(axis.feature)} | (curve if len(axis.knots) else {})
-
-
-def _finite(numbers: Floats) -> list[float | None]:
-    return [float(x) if np.isfinite(x) else None for x in numbers]
+    described = {"feature": int(axis.feature), "known_shares": known_shares.tolist()}
+    return described | (curve if len(axis.knots) else {})
 
 
 #: Each rule's kind, and the numbers that its sets depend on, given its classes and thresholds.
@@ -153,10 +96,10 @@ _RULES: dict[type, tuple[str, Callable[[Any, Sequence[str], Floats], Description
     Utility: ("utility", lambda rule, _, __: {"u": rule.u}),
     ErrorLimit: (
         "error limit",
-        lambda rule, _, found: {"error": rule.error, "threshold": _finite(found)[0]},
+        lambda rule, _, found: {"error": rule.error, "threshold": finite(found)[0]},
     ),
-    Coverage: ("coverage", lambda _, __, found: {"thresholds": _finite(found)}),
-    MissLimit: ("miss limit", lambda _, __, found: {"thresholds": _finite(found)}),
+    Coverage: ("coverage", lambda _, __, found: {"thresholds": finite(found)}),
+    MissLimit: ("miss limit", lambda _, __, found: {"thresholds": finite(found)}),
     Costs: (
         "costs",
         lambda rule, classes, _: {

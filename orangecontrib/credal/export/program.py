@@ -13,8 +13,8 @@ from .description import Description
 
 #: The texts that Orange reads as a gap, unless a category declares them.
 GAP_TEXTS = ("", "?", ".", "~", "NA", "nan", "NaN")
-#: The states of a cell.
-KNOWN, GAP, UNREADABLE = 0, 1, 2
+#: The states of a cell. A dropped value was filled in, but the model takes it for a gap.
+KNOWN, GAP, UNREADABLE, DROPPED = 0, 1, 2, 3
 #: Formulas compare every two classes, and those for costs every three.
 MOST_CLASSES = 30
 #: Databases limit how deep a formula may be, and each term of a sum is a level.
@@ -29,6 +29,29 @@ class Outputs(NamedTuple):
     probabilities: dict[str, str]
     #: Says what is wrong with the row's cells.
     problems: str
+    #: By class name, the least and the greatest probability. It is empty if no row can be open.
+    spans: dict[str, tuple[str, str]]
+    #: The condition that the row has a cell in doubt.
+    is_open: str
+
+
+class Reading(NamedTuple):
+    """The steps that hold a cell of a column of numbers."""
+
+    state: str
+    #: 0 if the cell has none, and the limit of a text such as >20.
+    number: str
+    #: As in `spelling.SIGNS`, and 0 for any other cell. It is "" where such texts are not read.
+    sign: str = ""
+
+
+class Rivals(NamedTuple):
+    """What may be the worst of a line in one case."""
+
+    #: Whether the cell's own value may.
+    has_own: bool
+    #: Each other option's weights for the factors.
+    weights: Floats
 
 
 class Program(ABC):
@@ -44,12 +67,15 @@ class Program(ABC):
         """Add a step. `kind` is a few words of ours, and `about` may hold users' text."""
 
     @abstractmethod
-    def read_number(self, feature: Description) -> tuple[str, str]:
-        """Return the cell's state, and its number; 0 if it has none."""
+    def read_number(self, feature: Description) -> Reading: ...
+
+    @abstractmethod
+    def read_presence(self, column: str) -> str:
+        """Return the state of a cell of which it matters only whether it is a gap."""
 
     @abstractmethod
     def read_category(self, feature: Description) -> str:
-        """Return the slot of the cell's value: the last for a gap, and 0 if it is not declared."""
+        """Return the slot of the cell's value: as in `Spellings`, and 0 if it is not declared."""
 
     @abstractmethod
     def number(self, value: float) -> str: ...
@@ -59,6 +85,21 @@ class Program(ABC):
 
     @abstractmethod
     def lookup(self, about: str, values: Floats, slot: str) -> str: ...
+
+    @abstractmethod
+    def worst(
+        self,
+        about: str,
+        own: str,
+        cases: Sequence[Rivals],
+        case: str,
+        factors: Sequence[str],
+        is_least: bool,
+    ) -> str:
+        """Take the least or the greatest of `own` and the rivals of the `case`, counted from 1.
+
+        A factor is "" or a product that ends in *.
+        """
 
     @abstractmethod
     def count_reached(self, about: str, knots: Floats, value: str) -> str:
@@ -82,6 +123,13 @@ class Program(ABC):
 
     @abstractmethod
     def clipped(self, formula: str, low: str, high: str) -> str: ...
+
+    def wait(self) -> None:  # noqa: B027
+        """Compute later steps after those so far, where only so many can be held at once."""
+
+    def is_within(self, value: str, span: Description) -> str:
+        low, high = self.number(span["from"]), self.number(span["to"])
+        return self.all_of([f"{value} >= {low}", f"{value} <= {high}"])
 
     def where(self, condition: str, then: str, otherwise: str = "0") -> str:
         return self.choose([(condition, then)], otherwise)

@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.common.arrays import Floats
+from ..deciding.rules import Utility
 from .description import Description
 from .program import Program, added
+
+#: The low ends and the high ends, by class.
+Ends = tuple[list[str], list[str]]
 
 
 class Chances(NamedTuple):
@@ -17,7 +21,16 @@ class Chances(NamedTuple):
     tolerance: float
     #: The conditions that the model itself keeps each class.
     base_sets: Callable[[], list[str]]
-    bounds: Callable[[], tuple[list[str], list[str]]]
+    bounds: Callable[[], Ends]
+    #: How far each probability can move with the cells that are in doubt.
+    span: Callable[[], Ends]
+
+
+class Sets(NamedTuple):
+    """A rule's conditions for a row with no cell in doubt, and for an open one."""
+
+    closed: list[str]
+    opened: list[str]
 
 
 def _ahead(values: Sequence[str], c: int, sign: str = ">") -> dict[int, str]:
@@ -41,6 +54,12 @@ def _order(p: Program, names: Sequence[str], q: Sequence[str]) -> tuple[list[str
     return ranks, before
 
 
+def _may_lead(p: Program, span: Ends, tolerance: float) -> tuple[str, list[str]]:
+    """Return the greatest of the low ends, and the conditions that each class can reach it."""
+    top = p.let("greatest low end", "", p.greatest(span[0]))
+    return top, [f"{most} >= {top} - {p.number(tolerance)}" for most in span[1]]
+
+
 def _utility(p: Program, rule: Description, chances: Chances) -> list[str]:
     """Keep the k most probable classes that maximise g(k)·(q_1 + … + q_k); the fewest in a tie."""
     names, q, bonus = rule["classes"], chances.probabilities, 4 * rule["u"] - 2
@@ -57,6 +76,16 @@ def _utility(p: Program, rule: Description, chances: Chances) -> list[str]:
         ends = (p.all_of([f"{ranks[b]} < {ranks[c]}", f"{worths[b]} >= {best}"]) for b in others)
         sets.append(p.any_of([in_base, p.negated(p.any_of(ends))]))
     return sets
+
+
+def _open_utility(p: Program, rule: Description, chances: Chances) -> list[str]:
+    base, span = chances.base_sets(), chances.span()
+    top, may_lead = _may_lead(p, span, chances.tolerance)
+    ratio = p.number(Utility(rule["u"]).least_ratio(len(base)))
+    return [
+        p.any_of([base[c], may_lead[c], f"{most} > {ratio} * {top}"])
+        for c, most in enumerate(span[1])
+    ]
 
 
 def _error_limit(p: Program, rule: Description, chances: Chances) -> list[str]:
@@ -76,6 +105,28 @@ def _error_limit(p: Program, rule: Description, chances: Chances) -> list[str]:
     return sets
 
 
+def _open_error_limit(p: Program, rule: Description, chances: Chances) -> list[str]:
+    """A class is out if two are surely ahead of it, and the rest hold at most the error."""
+    base, (least, most), tolerance = chances.base_sets(), chances.span(), chances.tolerance
+    top, may_lead = _may_lead(p, (least, most), tolerance)
+    kept, is_undecided = [p.any_of(both) for both in zip(base, may_lead, strict=True)], "1 = 1"
+    if rule["threshold"] is not None:
+        is_sure = [f"{p.count(kept)} = 1", f"{top} >= {p.number(rule['threshold'] - tolerance)}"]
+        is_undecided = p.flag("undecided if open", "", p.negated(p.all_of(is_sure)))
+    if len(base) == 2:
+        return [p.any_of([is_kept, is_undecided]) for is_kept in kept]
+    sets = []
+    for c, name in enumerate(rule["classes"]):
+        others = (b for b in range(len(base)) if b != c)
+        ahead = {b: f"{least[b]} > {most[c]} + {p.number(tolerance)}" for b in others}
+        shares = (p.where(holds, "0", p.least([most[b], most[c]])) for b, holds in ahead.items())
+        rest = p.let("probability from", name, added([most[c], *shares]))
+        n_ahead = p.let("classes surely before", name, p.count(ahead.values()))
+        is_needed = p.any_of([f"{n_ahead} < 2", f"{rest} > {p.number(rule['error'])}"])
+        sets.append(p.any_of([kept[c], p.all_of([is_undecided, is_needed])]))
+    return sets
+
+
 def _reached(p: Program, rule: Description, values: Sequence[str], tolerance: float) -> list[str]:
     return [
         "1 = 1" if least is None else f"{value} >= {p.number(least - tolerance)}"
@@ -89,28 +140,45 @@ def _coverage(p: Program, rule: Description, chances: Chances) -> list[str]:
     return [p.any_of([base[c], reached[c], _is_first(p, q, c)]) for c in range(len(q))]
 
 
-def _miss_limit(p: Program, rule: Description, chances: Chances) -> list[str]:
+def _open_coverage(p: Program, rule: Description, chances: Chances) -> list[str]:
+    span, tolerance = chances.span(), chances.tolerance
+    reached, may_lead = _reached(p, rule, span[1], tolerance), _may_lead(p, span, tolerance)[1]
+    return [p.any_of(each) for each in zip(chances.base_sets(), reached, may_lead, strict=True)]
+
+
+def _miss_limit(p: Program, rule: Description, chances: Chances, may_be_open: bool) -> Sets:
     """A row that reaches no threshold gets the class that is nearest to its own, as a ratio."""
     names, thresholds, upper = rule["classes"], rule["thresholds"], chances.bounds()[1]
     reached = _reached(p, rule, upper, chances.tolerance)
-    if not all(thresholds):  # some class is in every set
-        return reached
-    is_empty = p.flag("no threshold reached", "", p.negated(p.any_of(reached)))
-    ratios = [
-        p.let("share of threshold", name, f"{upper[c]} / {p.number(thresholds[c])}")
-        for c, name in enumerate(names)
-    ]
-    return [
-        p.any_of([own, p.all_of([is_empty, _is_first(p, ratios, c)])])
-        for c, own in enumerate(reached)
-    ]
+    # Then some class is in every set, or every row reaches a threshold.
+    if not all(thresholds) or (len(names) == 2 and sum(thresholds) <= 1):
+        return Sets(reached, reached)
+
+    def ratios(values: Sequence[str]) -> list[str]:
+        return [
+            p.let("share of threshold", name, f"{values[c]} / {p.number(thresholds[c])}")
+            for c, name in enumerate(names)
+        ]
+
+    def with_nearest(values: Sequence[str], are_nearest: Sequence[str]) -> list[str]:
+        none = p.negated(p.any_of(_reached(p, rule, values, chances.tolerance)))
+        is_empty = p.flag("no threshold reached", "", none)
+        return [p.any_of([x, p.all_of([is_empty, are_nearest[c]])]) for c, x in enumerate(reached)]
+
+    highest = ratios(upper)
+    closed = with_nearest(upper, [_is_first(p, highest, c) for c in range(len(names))])
+    if not may_be_open:
+        return Sets(closed, closed)
+    least = chances.span()[0]
+    may_lead = _may_lead(p, (ratios(least), highest), chances.tolerance)[1]
+    return Sets(closed, with_nearest(least, may_lead))
 
 
 class _Box:
     """The distributions within a row's bounds."""
 
-    def __init__(self, p: Program, names: Sequence[str], chances: Chances) -> None:
-        self._p, (self._lower, upper) = p, chances.bounds()
+    def __init__(self, p: Program, names: Sequence[str], ends: Ends) -> None:
+        self._p, (self._lower, upper) = p, ends
         self._room = [
             p.let("room", name, f"{upper[c]} - {self._lower[c]}") for c, name in enumerate(names)
         ]
@@ -134,16 +202,16 @@ def _weighted(p: Program, weights: Floats, values: Sequence[str]) -> str:
     return added(f"{p.number(w)} * {x}" for w, x in zip(weights, values, strict=True) if w)
 
 
-def _costs(p: Program, rule: Description, chances: Chances) -> list[str]:
+def _costs(p: Program, rule: Description, chances: Chances, may_be_open: bool) -> Sets:
     """a beats b if it is cheaper for every distribution within the bounds."""
     names, loss = rule["classes"], np.array(rule["costs"])
-    box, tolerance, unbeaten = _Box(p, names, chances), chances.tolerance * loss.max(), []
+    box, tolerance, unbeaten = _Box(p, names, chances.bounds()), chances.tolerance * loss.max(), []
     for b, name in enumerate(names):
         savings = (box.least_expectation(loss[b] - loss[a]) for a in range(len(names)) if a != b)
         beats = [p.where(f"{saving} > {p.number(tolerance)}", "1") for saving in savings]
         unbeaten.append(f"{p.total('answers cheaper than', name, beats)} = 0")
     if rule["undecided"] is None:
-        return unbeaten
+        return Sets(unbeaten, unbeaten)
     never, worst, expected = p.number(2 * loss.max() + rule["undecided"] + 1), [], []
     for a, name in enumerate(names):
         upper_cost = f"0 - {box.least_expectation(-loss[a])}"
@@ -158,13 +226,52 @@ def _costs(p: Program, rule: Description, chances: Chances) -> list[str]:
         decided = p.all_of([is_within, is_best[a], p.negated(p.any_of(is_best[:a]))])
         is_kept = p.any_of([unbeaten[a], p.all_of([is_single, _is_first(p, expected, a, "<")])])
         sets.append(p.any_of([decided, p.all_of([p.negated(is_within), is_kept])]))
-    return sets
+    if not may_be_open:
+        return Sets(sets, sets)
+    may_be_next, opened = _may_be_next(p, names, loss, chances), []
+    for a, name in enumerate(names):
+        lowest = p.let("least cost", name, box.least_expectation(loss[a]))
+        is_safe = p.all_of([is_within, unbeaten[a], f"{lowest} <= {best} + {p.number(tolerance)}"])
+        is_kept = p.all_of([p.negated(is_within), p.any_of([unbeaten[a], may_be_next[a]])])
+        opened.append(p.any_of([is_safe, is_kept]))
+    return Sets(sets, opened)
 
 
-RULE_SETS: dict[str, Callable[[Program, Description, Chances], list[str]]] = {
-    "utility": _utility,
-    "error limit": _error_limit,
-    "coverage": _coverage,
-    "miss limit": _miss_limit,
-    "costs": _costs,
+def _may_be_next(p: Program, names: Sequence[str], loss: Floats, chances: Chances) -> list[str]:
+    """Return the conditions that an answer is one of the two cheapest somewhere in the span."""
+    if len(names) == 2:
+        return ["1 = 1"] * 2
+    box, tolerance = _Box(p, names, chances.span()), p.number(chances.tolerance * loss.max())
+    lowest, highest = [], []
+    for name, costs in zip(names, loss, strict=True):
+        lowest.append(p.let("least cost in the span", name, box.least_expectation(costs)))
+        most = f"{tolerance} - {box.least_expectation(-costs)}"
+        highest.append(p.let("greatest cost in the span", name, most))
+    return [f"{p.count(f'{most} < {least}' for most in highest)} < 2" for least in lowest]
+
+
+#: The rules that go by the probabilities: their sets for closed rows, and for open ones.
+_BY_PROBABILITIES = {
+    "utility": (_utility, _open_utility),
+    "error limit": (_error_limit, _open_error_limit),
+    "coverage": (_coverage, _open_coverage),
 }
+_BY_BOUNDS = {"miss limit": _miss_limit, "costs": _costs}
+
+
+def rule_sets(p: Program, rule: Description, chances: Chances, is_open: str) -> list[str]:
+    """`is_open` is the condition that a row has a cell in doubt, or "" if none can."""
+    if rule["kind"] in _BY_BOUNDS:
+        closed, opened = _BY_BOUNDS[rule["kind"]](p, rule, chances, bool(is_open))
+    else:
+        of_closed, of_open = _BY_PROBABILITIES[rule["kind"]]
+        # With two classes both come down to the same cut-offs, as a closed row's span is a point.
+        if not is_open or len(rule["classes"]) == 2:
+            return (of_open if is_open else of_closed)(p, rule, chances)
+        closed, opened = of_closed(p, rule, chances), of_open(p, rule, chances)
+    if closed == opened:
+        return closed
+    return [
+        p.any_of([p.all_of([is_open, if_open]), p.all_of([p.negated(is_open), if_closed])])
+        for if_closed, if_open in zip(closed, opened, strict=True)
+    ]

@@ -1,25 +1,32 @@
 """The formulas from a row's cells to its scores, and to how far each class leads each other."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.common.arrays import Floats
 from .description import Description
-from .program import GAP, KNOWN, UNREADABLE, Program
+from .doubts import Case, Cases, least_options
+from .program import DROPPED, GAP, KNOWN, UNREADABLE, Program
+from .summary import doubts_blank, is_only_required
 
 Pair = tuple[int, int]
 #: A spreadsheet nests at most 64 functions.
 _MOST_CASES = 50
+#: About how many steps a database has room for at once, beside those that read the cells.
+_ROOM = 1400
 
 
 class Cell(NamedTuple):
     """One feature's cell. `value` is a number, or a category's slot."""
 
     state: str
-    value: str
+    value: str = ""
+    #: The number before a special value or a jump is found in it, and its sign as in `Reading`.
+    unrounded: str = ""
+    sign: str = ""
 
 
 class Place(NamedTuple):
@@ -39,29 +46,61 @@ class Place(NamedTuple):
 
 
 def read_cell(p: Program, feature: Description) -> Cell:
+    name = feature["column"]
     if feature["type"] != "category":
-        state, number = p.read_number(feature)
-        return Cell(state, _restored(p, feature, number))
-    code, gap = p.read_category(feature), str(len(feature["values"]) + 1)
-    states = [(f"{code} = 0", str(UNREADABLE)), (f"{code} = {gap}", str(GAP))]
-    return Cell(
-        p.let("state", feature["column"], p.choose(states, str(KNOWN))),
-        p.let("slot", feature["column"], p.where(f"{code} = 0", gap, code)),
-    )
+        if is_only_required(feature):
+            return Cell(p.read_presence(name))
+        state, number, sign = p.read_number(feature)
+        if sign:
+            number = p.let("limit", name, _inclusive(p, number, sign))
+        return Cell(state, _restored(p, feature, number), number, sign)
+    code = p.read_category(feature)
+    gap = len(feature["values"]) + len(feature["hidden_values"]) + 1
+    states = [(f"{code} = 0", str(UNREADABLE))]
+    states += [(f"{code} > {gap}", str(DROPPED))] * bool(feature["gap_values"])
+    slot = p.choose([(holds, str(gap)) for holds, _ in states], code)
+    state = p.choose([*states, (f"{code} = {gap}", str(GAP))], str(KNOWN))
+    return Cell(p.let("state", name, state), p.let("slot", name, slot))
+
+
+def _inclusive(p: Program, x: str, sign: str) -> str:
+    """Move the limit of > or < to the next four-byte float, as the library does."""
+
+    def short(number: str) -> str:
+        """Veltkamp's splitting rounds to 24 bits with no cast."""
+        scaled = f"{number} * {p.number(2**29 + 1)}"
+        return f"({scaled} - ({scaled} - {number}))"
+
+    # The sign is ±2, so this moves by 0.625 to 1.25 steps, which rounds to one.
+    moved = f"{short(x)} * (1 + {sign} * SIGN({x}) * {p.number(1.25 * 2**-25)})"
+    cases = [
+        (p.any_of([f"ABS({sign}) < 2", f"ABS({x}) > {p.number(1e290)}"]), x),
+        (f"{x} = 0", f"{sign} * {p.number(2**-150)}"),
+    ]
+    return p.choose(cases, short(moved))
 
 
 def _restored(p: Program, feature: Description, x: str) -> str:
     """Find a special value or a jump again in a number that has been through a four-byte float."""
-    cases = [
-        (
-            p.all_of([f"{x} >= {p.number(span['from'])}", f"{x} <= {p.number(span['to'])}"]),
-            p.number(span["number"]),
-        )
-        for span in feature["rounded"]
-    ]
+    cases = [(p.is_within(x, span), p.number(span["number"])) for span in feature["rounded"]]
     for start in range(0, len(cases), _MOST_CASES):
         x = p.let("number", feature["column"], p.choose(cases[start : start + _MOST_CASES], x))
     return x
+
+
+def doubts_of(feature: Description, cell: Cell) -> list[str]:
+    """Return the conditions that put a cell in doubt."""
+    blank = [f"{cell.state} <> {KNOWN}"] * doubts_blank(feature)
+    return blank + [f"{cell.sign} <> 0"] * bool(cell.sign and feature["used"])
+
+
+def _tables(line: Description, key: str) -> Floats:
+    """Of two classes only the lead and its variance matter, so the second carries both."""
+    tables = np.array(line[key], dtype=float)
+    if tables.shape[-1] == 2:
+        tables[..., 1] += -tables[..., 0] if key == "points" else tables[..., 0]
+        tables[..., 0] = 0
+    return tables
 
 
 class _Line:
@@ -72,46 +111,96 @@ class _Line:
     ) -> None:
         own = [(axis, features[axis["feature"]], cells[axis["feature"]]) for axis in line["axes"]]
         self._p, self.name = p, " × ".join(feature["column"] for _, feature, _ in own)
-        self.points, self.variances = np.array(line["points"]), np.array(line["variances"])
-        self.sags = np.array(line["sags"]) if "sags" in line else np.zeros_like(self.points)
+        self._axes, self._sags = own, _tables(line, "sags") if "sags" in line else None
+        self.tables = {"points": _tables(line, "points"), "variance": _tables(line, "variances")}
         self._places = [_place(p, axis, feature["column"], cell) for axis, feature, cell in own]
-        #: For each axis, the condition that its gap may hide any value; "" if it never does.
-        self._hidden = [f"{cell.state} <> {KNOWN}" if f["non_mar"] else "" for _, f, cell in own]
-        self._slot = self._places[0].slot
-        if len(own) == 2:
-            formula = f"({self._slot} - 1) * {self.points.shape[1]} + {self._places[1].slot}"
-            self._slot = p.let("slot", self.name, formula)
+        self._sizes = self.tables["points"].shape[:-1]
+        self._slot = self._joined("slot", [place.slot for place in self._places], self._sizes[-1])
+        self.may_be_doubted = any(doubts_of(feature, cell) for _, feature, cell in own)
+        if self.may_be_doubted:
+            steps, self._cases = zip(*map(self._cases_of, range(len(own))), strict=True)
+            self._case = self._joined("case", steps, len(self._cases[-1]))
 
-    def terms(self, about: str, table: Floats, sags: Floats | None = None) -> Iterator[str]:
-        """Read a table of the slots: straight between knots, along each axis."""
-        parts = [("", "", table)]
+    def _joined(self, kind: str, places: Sequence[str], width: int) -> str:
+        if len(places) == 1:
+            return places[0]
+        return self._p.let(kind, self.name, f"({places[0]} - 1) * {width} + {places[1]}")
+
+    def _cases_of(self, k: int) -> tuple[str, list[Case]]:
+        """Return the step that says which case an axis is in, and the cases."""
+        p, (axis, feature, cell), slot = self._p, self._axes[k], self._places[k].slot
+        kinds, is_pair, choices = Cases(axis, self._sizes[k]), len(self._axes) == 2, []
+        # A known cell's slot matters only beside another cell that is in doubt.
+        cases = [kinds.known(each) for each in range(self._sizes[k] if is_pair else 1)]
+        if doubts_blank(feature):
+            cases.append(kinds.blank(feature["blank"]))
+            choices.append((f"{cell.state} <> {KNOWN}", str(len(cases))))
+        if cell.sign:
+            passed = _passed(p, axis, feature["column"], cell.value, slot)
+            for side in "><":
+                choices.append((f"{cell.sign} {side} 0", f"{len(cases)} + {passed}"))
+                cases += kinds.one_sided(is_above=side == ">")
+        known = slot if is_pair else "1"
+        step = p.let("case", feature["column"], p.choose(choices, known)) if choices else known
+        return step, cases
+
+    def terms(self, kind: str, c: int, name: str) -> Iterator[str]:
+        """Read a class's points or variance: straight between knots, along each axis."""
+        parts = [("", "", self.tables[kind][..., c])]
         for axis, place in enumerate(self._places):
             if place.share:
                 parts += [
-                    (f"{factor}{place.share} * ", f"step of {kind}", place.steps(values, axis))
-                    for factor, kind, values in parts
+                    (f"{factor}{place.share} * ", f"step of {steps}", place.steps(values, axis))
+                    for factor, steps, values in parts
                 ]
-        if sags is not None and (share := self._places[0].share):
-            parts.append((f"{share} * ({share} - 1) * ", "sag of ", sags))
-        for factor, kind, values in parts:
+        for factor, steps, values in parts:
             if values.any():
-                title = f"{self.name}: {kind}{about}"
+                title = f"{self.name}: {steps}{kind} of {name}"
                 yield factor + self._p.lookup(title, values.ravel(), self._slot)
 
-    def worst(self, about: str, table: Floats, sign: int) -> Iterator[str]:
-        """Say what nonMAR gaps add, if each takes the slot with the least `sign` × table."""
-        p, hidden, cases = self._p, self._hidden, []
-        if all(hidden):
-            extreme = sign * (sign * table).min()
-            cases.append((p.all_of(hidden), p.number(extreme - table.flat[-1])))
-        for axis in range(2) if len(hidden) == 2 else ():
-            if hidden[axis]:
-                along = np.moveaxis(table, axis, 0)
-                title = f"{self.name}: {about}, at worst"
-                worst = _worst_along(p, title, along - along[-1], self._places[1 - axis], sign)
-                cases.append((hidden[axis], worst))
-        if cases:
-            yield p.choose(cases, "0")
+    def sag(self, c: int, name: str) -> Iterator[str]:
+        """The variance at the limit of a number such as >20 is taken with no sag."""
+        p, share, sign = self._p, self._places[0].share, self._axes[0][2].sign
+        if self._sags is not None and share and self._sags[..., c].any():
+            sag = p.lookup(f"{self.name}: sag of {name}", self._sags[..., c], self._slot)
+            term = f"{share} * ({share} - 1) * {sag}"
+            yield p.where(f"{sign} = 0", term) if sign else term
+
+    def worst(
+        self, kind: str, own: Sequence[str], pairs: Sequence[Pair], names: Sequence[str]
+    ) -> Iterator[str]:
+        """Yield each pair's least lead or greatest variance. `own` is the cells', by class."""
+        is_lead, tables, shares = (
+            kind == "points",
+            self.tables[kind],
+            [x.share for x in self._places],
+        )
+        first, second = (tables[..., list(classes)] for classes in zip(*pairs, strict=True))
+        contrasts = first - second if is_lead else -first - second
+        options = least_options(contrasts, self._cases, [bool(share) for share in shares])
+        by_axis = (["", f"{share} * "] if share else [""] for share in shares)
+        factors = ["".join(parts) for parts in product(*by_axis)]
+        for (a, b), cases in zip(pairs, options, strict=True):
+            if not is_lead:
+                cases = [rivals._replace(weights=-rivals.weights) for rivals in cases]
+            about = f"{self.name}: {kind} of {names[a]} against {names[b]}, at worst"
+            contrast = _contrast(own[a], own[b], is_lead)
+            yield self._p.worst(about, contrast, cases, self._case, factors, is_least=is_lead)
+
+
+def _contrast(first: str, second: str, is_lead: bool) -> str:
+    if second == "0" or (first == "0" and not is_lead):
+        return first if second == "0" else second
+    return f"({first} {'-' if is_lead else '+'} {second})"
+
+
+def _passed(p: Program, axis: Description, name: str, x: str, slot: str) -> str:
+    """Return the place of a limit's case among those of `Cases.one_sided`."""
+    if not len(special := np.array(axis["special"])):
+        return slot
+    reached = p.count_reached(f"{name}, special too", np.sort([*axis["knots"][1:], *special]), x)
+    ahead = p.count_reached(f"{name}, special and negated", np.sort(-special), f"(0 - {x})")
+    return p.let("passed", name, f"{1 + len(special)} + {reached} - {ahead}")
 
 
 def _place(p: Program, axis: Description, name: str, cell: Cell) -> Place:
@@ -134,27 +223,6 @@ def _place(p: Program, axis: Description, name: str, cell: Cell) -> Place:
     return Place(slot, share, len(knots))
 
 
-def _worst_along(p: Program, about: str, table: Floats, known: Place, sign: int) -> str:
-    """Take the extreme over the rows of hidden slots × known slots, at the known place.
-
-    Between two knots each row is a straight line, and only those that no other is worse than at
-    both ends can be the worst.
-    """
-    steps, rivals = known.steps(table, 1), []
-    for starts, ends in zip(sign * table.T, sign * (table + steps).T, strict=True):
-        order = np.lexsort((ends, starts))
-        is_new_low = ends[order] < np.minimum.accumulate(np.append(np.inf, ends[order]))[:-1]
-        rivals.append(order[is_new_low])
-    every, formulas = np.arange(table.shape[1]), []
-    for turn in range(max(map(len, rivals))):
-        chosen = [own[min(turn, len(own) - 1)] for own in rivals], every
-        formula = p.lookup(about, table[chosen], known.slot)
-        if steps[chosen].any():
-            formula += f" + {known.share} * {p.lookup(f'{about}, step', steps[chosen], known.slot)}"
-        formulas.append(formula)
-    return p.least(formulas) if sign > 0 else p.greatest(formulas)
-
-
 class Scores(NamedTuple):
     """Classes go by their place in `scored_classes`."""
 
@@ -166,26 +234,58 @@ class Scores(NamedTuple):
 
 def score(p: Program, model: Description, cells: Sequence[Cell]) -> Scores:
     lines = [_Line(p, line, model["features"], cells) for line in model["lines"]]
-    names, intercept, scores, variances = model["scored_classes"], model["intercept"], [], []
+    names, classes = model["scored_classes"], range(len(model["scored_classes"]))
+    doubted = [line for line in lines if line.may_be_doubted]
+    # These sums are of all that no doubt can change.
+    scores, spreads = [], []
     for c, name in enumerate(names):
-        points, spread = [p.number(intercept["points"][c])], [p.number(intercept["variances"][c])]
+        points, spread = (
+            [p.number(_tables(model["intercept"], key)[c])] for key in ("points", "variances")
+        )
         for line in lines:
-            points += line.terms(f"points of {name}", line.points[..., c])
-            spread += line.terms(f"variance of {name}", line.variances[..., c], line.sags[..., c])
+            spread += line.sag(c, name)
+            if not line.may_be_doubted:
+                points += line.terms("points", c, name)
+                spread += line.terms("variance", c, name)
         scores.append(p.total("score", name, points))
-        variances.append(p.total("variance", name, spread))
-    z, margins, leads, least_leads = np.sqrt(2 * np.log(1 / model["alpha"])), {}, {}, {}
-    for a, b in combinations(range(len(names)), 2):
-        about, terms = f"{names[a]} against {names[b]}", [variances[a], variances[b]]
-        for line in lines:
-            table = line.variances[..., a] + line.variances[..., b]
-            terms += line.worst(f"variance of {about}", table, -1)
-        both = p.total("variance", about, terms) if terms[2:] else " + ".join(terms)
-        margins[a, b] = margins[b, a] = f"{p.number(z)} * SQRT(ABS({both}))"
-    for a, b in permutations(range(len(names)), 2):
-        about, terms = f"{names[a]} against {names[b]}", [f"{scores[a]} - {scores[b]}"]
-        for line in lines:
-            terms += line.worst(f"points of {about}", line.points[..., a] - line.points[..., b], 1)
-        leads[a, b] = p.total("lead", about, terms) if terms[1:] else terms[0]
-        least_leads[a, b] = f"{leads[a, b]} - {margins[a, b]}"
+        spreads.append(p.total("variance", name, spread))
+    leads = {(a, b): f"{scores[a]} - {scores[b]}" for a, b in permutations(classes, 2)}
+    variances = {(a, b): f"{spreads[a]} + {spreads[b]}" for a, b in combinations(classes, 2)}
+    at_once = max((_ROOM - len(leads) - len(variances)) // (4 * len(names)), 1)
+    for start in range(0, len(doubted), at_once):
+        if start:
+            p.wait()
+        some = doubted[start : start + at_once]
+        own_points, leads = _with_worst(p, "points", some, names, leads)
+        variances = _with_worst(p, "variance", some, names, variances)[1]
+        scores = [
+            p.total("score", name, [scores[c], *terms]) if terms else scores[c]
+            for c, name in enumerate(names)
+            for terms in [[own[c] for own in own_points if own[c] != "0"]]
+        ]
+    z = p.number(np.sqrt(2 * np.log(1 / model["alpha"])))
+    least_leads = {
+        (a, b): f"{lead} - {z} * SQRT(ABS({variances[min(a, b), max(a, b)]}))"
+        for (a, b), lead in leads.items()
+    }
     return Scores(scores, leads, least_leads)
+
+
+def _with_worst(
+    p: Program, kind: str, lines: Sequence[_Line], names: Sequence[str], sums: dict[Pair, str]
+) -> tuple[list[list[str]], dict[Pair, str]]:
+    """Return each line's own value by class, and the sums with its worst added."""
+    own_values, terms = [], [list(sums.values())]
+    for line in lines:
+        own = [
+            p.let(kind, f"{line.name}, for {name}", formula) if formula else "0"
+            for c, name in enumerate(names)
+            for formula in [" + ".join(line.terms(kind, c, name))]
+        ]
+        own_values.append(own)
+        terms.append(list(line.worst(kind, own, list(sums), names)) if sums else [])
+    title = "lead" if kind == "points" else kind
+    return own_values, {
+        (a, b): p.total(title, f"{names[a]} against {names[b]}", of_pair)
+        for (a, b), of_pair in zip(sums, zip(*terms, strict=True), strict=True)
+    }

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs
 
 from ..core.common.arrays import Floats
 from ..data.names import TRUTHS
 from .description import Description
-from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Program
-from .spelling import ODD_BLANKS, Spellings, plain_headings
+from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Program, Reading, Rivals
+from .spelling import ODD_BLANKS, SIGNS, Spellings, plain_headings
 
 #: Stands for the row's number in a formula.
 ROW = "\0"
@@ -18,6 +19,8 @@ _DAYS_TO_1970, _DAY = 25569, 86400
 #: How many columns the user's table may have beyond the model's.
 _SPARE_COLUMNS = 1000
 _EMPTY = '""'
+#: Stands in a table of rivals where a case has none.
+_NO_RIVAL = 1e99
 
 
 class Formula(str):
@@ -48,6 +51,8 @@ class Sheets(Program):
         self._texts: dict[str, str] = {}
         self._gap_texts = self._table("texts that are a gap", [t for t in GAP_TEXTS if t])
         self._digits = self._table("digits", list("0123456789"))
+        self._signs = self._table("signs of a one-sided number", list(SIGNS))
+        self._sign_codes = self._table("signs, as numbers", list(SIGNS.values()))
         #: For each column, the cell that says where the user's table has it; 0 if it has not.
         self.places = dict(map(self._find, columns, plain_headings(columns)))
 
@@ -113,21 +118,37 @@ class Sheets(Program):
         cases = [(f'{cell}&""=""', _EMPTY), (f"ISTEXT({cell})", spelled)]
         return self.let("as a number", name, self.choose(cases, f"{cell}*1"))  # TRUE gives 1
 
-    def read_number(self, feature: Description) -> tuple[str, str]:
+    def read_presence(self, column: str) -> str:
+        text = self.let("text", column, self._trimmed(self._cell(column)))
+        return self.let("state", column, self.where(self._is_gap(text), str(GAP), str(KNOWN)))
+
+    def _split_sign(self, name: str, text: str) -> tuple[str, str]:
+        """Return the steps for what follows a sign such as >, and for that sign's text."""
+        starts = [f"LEFT({text},{length})" for length in (2, 1)]
+        cases = [(f"SUMPRODUCT(--EXACT({self._signs},{start}))>0", start) for start in starts]
+        sign = self.let("sign", name, self.choose(cases, _EMPTY))
+        return self.let("text", name, f"TRIM(MID({text},LEN({sign})+1,LEN({text})))"), sign
+
+    def read_number(self, feature: Description) -> Reading:
         name, kind = feature["column"], feature["type"]
         cell = self._cell(name)
         text = self.let("text", name, self._trimmed(cell))
+        bare, sign = self._split_sign(name, text) if feature["one_sided"] else (text, "")
         spelled = _EMPTY
         if kind == "number":
             truths = [(f'EXACT(LOWER({text}),"{word}")', str(x)) for word, x in TRUTHS.items()]
-            spelled = self.choose(truths, self._spelled_number(text))
+            spelled = self.choose(truths, self._spelled_number(bare))
         number = self._as_number(name, cell, spelled)
         states = [(f"ISNUMBER({number})", str(KNOWN)), (self._is_gap(text), str(GAP))]
         state = self.let("state", name, self.choose(states, str(UNREADABLE)))
         if kind != "number":
             days, offset = _DAYS_TO_1970 * (kind == "date"), self.number(feature["utc_offset"] or 0)
             number = f"ROUND(({number}-{days})*{_DAY}-{offset},3)"
-        return state, self.let("number", name, self.where(f"{state}={KNOWN}", number))
+        if sign:
+            code = f"SUMPRODUCT(EXACT({self._signs},{sign})*{self._sign_codes})"
+            sign = self.let("sign as a number", name, self.where(f"{state}={KNOWN}", code))
+        number = self.let("number", name, self.where(f"{state}={KNOWN}", number))
+        return Reading(state, number, sign)
 
     def read_category(self, feature: Description) -> str:
         name, spellings = feature["column"], Spellings(feature)
@@ -149,7 +170,7 @@ class Sheets(Program):
         cases += [(f"{found}>0", found), (self._is_gap(text), gap)]
         if feature["gap_values"]:
             dropped = self._table(f"{name}: values that are a gap", feature["gap_values"])
-            cases.append((f"SUMPRODUCT(--EXACT({dropped},{cell}))>0", gap))
+            cases.append((f"SUMPRODUCT(--EXACT({dropped},{cell}))>0", str(spellings.dropped)))
         return self.let("code", name, self.choose(cases, self.greatest(fits)))
 
     def _slot(self, title: str, slots: Mapping[Any, int], fit: str) -> str:
@@ -172,6 +193,30 @@ class Sheets(Program):
 
     def lookup(self, about: str, values: Floats, slot: str) -> str:
         return f"INDEX({self._table(about, values.tolist())},1,{slot})"
+
+    def worst(
+        self,
+        about: str,
+        own: str,
+        cases: Sequence[Rivals],
+        case: str,
+        factors: Sequence[str],
+        is_least: bool,
+    ) -> str:
+        """Every case's first rival is in one table, its second in the next, and so on."""
+        turns = np.zeros((max(len(rivals.weights) for rivals in cases), len(factors), len(cases)))
+        turns[:, 0] = _NO_RIVAL if is_least else -_NO_RIVAL
+        for place, (_, weights) in enumerate(cases):
+            turns[: len(weights), :, place] = weights
+        options = [
+            "+".join(
+                factor + self.lookup(about + ", step" * bool(factor), values, case)
+                for factor, values in zip(factors, turn, strict=True)
+                if values.any() or not factor
+            )
+            for turn in turns
+        ]
+        return (self.least if is_least else self.greatest)([own, *options]) if options else own
 
     def count_reached(self, about: str, knots: Floats, value: str) -> str:
         return f"SUMPRODUCT(--({self._table(f'{about}: later knots', knots.tolist())}<={value}))"

@@ -6,8 +6,12 @@ each entry of which the library has matched.
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import product
 from unicodedata import normalize
 
+from Orange.data import ContinuousVariable
+
+from ..data.matching.one_sided import measured
 from ..data.names import (
     TRUTHS,
     as_number,
@@ -23,6 +27,21 @@ from .description import Description
 ODD_BLANKS = "\t\xa0"
 #: SQLite parses about 30 functions within one another.
 _MOST_NESTED = 12
+#: What the sign of a number such as >20 is made of, with the wide and the small forms.
+SIGN_LETTERS = "<>=≤≦⩽≥≧⩾＜＞＝﹤﹥﹦"
+
+
+def _signs() -> dict[str, int]:
+    texts = (first + second for first, second in product(SIGN_LETTERS, ["", *SIGN_LETTERS]))
+    ranges = measured([f"{text}0" for text in texts], ContinuousVariable("x")).ranges
+    return {
+        text[:-1]: (1 if low >= 0 else -1) * (1 if 0 in (low, high) else 2)
+        for text, (low, high) in ranges.items()
+    }
+
+
+#: 2 for >, 1 for ≥, -1 for ≤ and -2 for <, in all their spellings.
+SIGNS = _signs()
 
 
 def plain_headings(names: Sequence[str]) -> list[str | None]:
@@ -36,9 +55,11 @@ class Spellings:
 
     def __init__(self, feature: Description) -> None:
         values = feature["values"]
-        self.gap = len(values) + 1
+        self.gap = len(values) + len(feature["hidden_values"]) + 1
+        #: It is no slot, and stands for the values that count as a gap.
+        self.dropped = self.gap + 1
         self.exact = {value: slot for slot, value in enumerate(values, 1)}
-        self.exact |= dict.fromkeys(feature["gap_values"], self.gap)
+        self.exact |= dict.fromkeys(feature["gap_values"], self.dropped)
         known = list(self.exact)
         #: A cell that is stored as one of these numbers may be any of several values.
         self.ambiguous = sorted(shared_numbers(known))

@@ -18,7 +18,7 @@ from .description import Description
 from .files import MOST_COLUMNS, FileName, workbook
 from .program import Outputs
 from .sheet_formulas import ROW, Formula, Sheets
-from .summary import facts
+from .summary import can_be_open, facts
 
 USUAL_ROWS, MOST_FORMULA_ROWS = 1000, 100_000
 #: Limits on all formulas together, in characters: for the usual rows, and for rows that are asked.
@@ -33,7 +33,8 @@ def write_workbook(
     """The formulas reach over `rows` rows; by default 1,000, or fewer if the model is large."""
     features = {feature["column"]: feature for feature in model["features"]}
     classes = model["rule"]["classes"] if model["rule"] else model["scored_classes"]
-    sheets = Sheets(first_input := len(classes) + 2, list(features))
+    first_input = len(classes) * (1 + can_be_open(model)) + 2
+    sheets = Sheets(first_input, list(features))
     shown = _shown_formulas(sheets, build(sheets, model))
     n_rows = _checked_rows(sheets, rows)
     with workbook(path) as book:
@@ -70,6 +71,9 @@ def _shown_formulas(sheets: Sheets, outputs: Outputs) -> dict[str, str]:
     is_filled = sheets.flag("row is filled in", "", sheets.is_filled())
     steps = {"answer": outputs.answer}
     steps |= {f"P({name})": step for name, step in outputs.probabilities.items()}
+    for name, ends in outputs.spans.items():
+        least, most = (f'ROUND(100*{end},1)&"%"' for end in ends)
+        steps[f"range of P({name})"] = sheets.where(outputs.is_open, f'{least}&" to "&{most}', '""')
     steps["problems"], shown = outputs.problems, {}
     for title, step in steps.items():
         instead = f"TRIM({missing})" if step is outputs.problems else '""'
@@ -116,13 +120,18 @@ def _lay_out_rows(book: Any, sheet: Any, shown: dict[str, str], n_rows: int) -> 
     grey = {"bg_color": "#F2F2F2"}
     answer, share, note = (
         book.add_format(grey | style)
-        for style in ({"bold": True}, {"num_format": "0.0%"}, {"font_color": "#9C0006"})
+        for style in (
+            {"bold": True},
+            {"num_format": "0.0%", "align": "right"},
+            {"font_color": "#9C0006"},
+        )
     )
     styles = [answer, *[share] * (len(shown) - 2), note]
     sheet.write_row(0, 0, list(shown), _heading(book, "#D9D9D9"))
     sheet.set_row(0, 32)
     sheet.set_column(0, 0, 24)
-    sheet.set_column(1, len(shown) - 2, 11)
+    for column, title in enumerate(list(shown)[1:-1], 1):
+        sheet.set_column(column, column, 16 if title.startswith("range") else 11)
     sheet.set_column(len(shown) - 1, len(shown) - 1, 36)
     sheet.freeze_panes(1, 1)
     for row in range(1, n_rows + 1):
@@ -163,6 +172,11 @@ def _write_about(book: Any, sheet: Any, model: Description, first: str, n_rows: 
         "An answer of several classes, joined by 'or', is undecided: a person should look at the "
         "row. The column problems names any cell that could not be used."
     )
+    if can_be_open(model):
+        answer += (
+            " Where an empty cell or a number such as >20 may stand for several values, the "
+            "answer allows for them all, and the range says how far each probability can move."
+        )
     top = {"text_wrap": True, "valign": "top"}
     sheet.set_column(0, 0, 22, book.add_format(top | {"bold": True}))
     sheet.set_column(1, 1, 110, book.add_format(top))

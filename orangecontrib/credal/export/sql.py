@@ -12,9 +12,10 @@ from ..data.names import TRUTHS
 from ..data.words import quoted
 from .answers import build
 from .description import Description
-from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Outputs, Program
-from .spelling import ODD_BLANKS, Spellings
+from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Outputs, Program, Reading, Rivals
+from .spelling import ODD_BLANKS, SIGN_LETTERS, SIGNS, Spellings
 from .sql_cells import as_text, digits, digits_of, is_number_text, is_stored_as_number
+from .summary import can_be_open
 
 #: PostgreSQL takes 1,664 columns in a SELECT, and SQLite 2,000.
 MOST_COLUMNS = 1600
@@ -42,10 +43,14 @@ class _Query(Program):
         self.needed_until: dict[str, float] = {}
         #: The step that holds each of the table's columns.
         self.cells: dict[str, str] = {}
+        self._last_closed = 0
+
+    def wait(self) -> None:
+        self._last_closed = max(step.stage for step in self.steps.values())
 
     def let(self, kind: str, about: str, formula: str) -> str:
         read = [name for name in set(_STEP.findall(formula)) if name in self.steps]
-        stage = 1 + max((self.steps[name].stage for name in read), default=0)
+        stage = 1 + max([self._last_closed, *(self.steps[name].stage for name in read)])
         for name in read:
             self.needed_until[name] = max(self.needed_until.get(name, 0), stage)
         name = f"{kind.replace(' ', '_')}_{len(self.steps) + 1}"
@@ -60,7 +65,11 @@ class _Query(Program):
             self.needed_until[name] = inf
         return self.cells[column]
 
-    def read_number(self, feature: Description) -> tuple[str, str]:
+    def read_presence(self, column: str) -> str:
+        text = self.let("text", column, self._trimmed(as_text(self._cell(column))))
+        return self.let("state", column, self.where(self._is_gap(text), str(GAP), str(KNOWN)))
+
+    def read_number(self, feature: Description) -> Reading:
         name = feature["column"]
         if feature["type"] != "number":
             raise ValueError(
@@ -69,20 +78,31 @@ class _Query(Program):
             )
         cell = self._cell(name)
         text = self.let("text", name, self._trimmed(as_text(cell)))
-        words = TRUTHS | _INFINITIES
-        states = [
-            (self._is_gap(text), str(GAP)),
-            (is_number_text(f"LOWER({text})"), str(KNOWN)),
+        words, bare, sign = TRUTHS | _INFINITIES, text, ""
+        states = [(self._is_gap(text), str(GAP))]
+        if feature["one_sided"]:
+            bare, sign = self._split_sign(name, text)
+            states.append((f"{sign} IS NULL", str(UNREADABLE)))
+        states += [
+            (is_number_text(f"LOWER({bare})"), str(KNOWN)),
             (self._is_among(f"LOWER({text})", words), str(KNOWN)),
         ]
         state = self.let("state", name, self.choose(states, str(UNREADABLE)))
         cases = [(f"{state} <> {KNOWN}", "0")]
-        cases += [(f"LOWER({text}) = '{word}'", self.number(x)) for word, x in words.items()]
+        cases += [(f"LOWER({bare}) = '{word}'", self.number(x)) for word, x in words.items()]
         # SQLite's text of a number has only 15 digits, but PostgreSQL casts no boolean to one.
         if name not in self._flags:
-            cases.append((f"{text} = {as_text(cell)}", f"CAST({cell} AS DOUBLE PRECISION)"))
-        number = self.choose(cases, f"CAST({text} AS DOUBLE PRECISION)")
-        return state, self.let("number", name, number)
+            cases.append((f"{bare} = {as_text(cell)}", f"CAST({cell} AS DOUBLE PRECISION)"))
+        number = self.let("number", name, self.choose(cases, f"CAST({bare} AS DOUBLE PRECISION)"))
+        sign = sign and self.let("sign", name, self.where(f"{state} = {KNOWN}", sign))
+        return Reading(state, number, sign)
+
+    def _split_sign(self, name: str, text: str) -> tuple[str, str]:
+        """Return the steps for what follows a sign such as >, and for that sign; NULL if odd."""
+        rest = f"LTRIM({text}, '{SIGN_LETTERS}')"
+        signs = " ".join(f"WHEN '{sign}' THEN {code}" for sign, code in ({"": 0} | SIGNS).items())
+        sign = f"CASE SUBSTR({text}, 1, LENGTH({text}) - LENGTH({rest})) {signs} END"
+        return self.let("text", name, f"TRIM({rest})"), self.let("sign", name, sign)
 
     def read_category(self, feature: Description) -> str:
         name, spellings = feature["column"], Spellings(feature)
@@ -138,6 +158,29 @@ class _Query(Program):
     def lookup(self, about: str, values: Floats, slot: str) -> str:
         cases = [f"WHEN {k} THEN {self.number(x)}" for k, x in enumerate(values, 1) if x]
         return f"CASE {slot} {' '.join(cases)} ELSE 0 END" if cases else "0"
+
+    def worst(
+        self,
+        about: str,
+        own: str,
+        cases: Sequence[Rivals],
+        case: str,
+        factors: Sequence[str],
+        is_least: bool,
+    ) -> str:
+        """Most cases have one rival, and many the same, so each formula is written once."""
+        places: dict[tuple[str, ...], list[str]] = {}
+        for place, (has_own, weights) in enumerate(cases, 1):
+            if len(weights):
+                options = [self._weighted(factors, each) for each in weights.tolist()]
+                places.setdefault((*[own] * has_own, *options), []).append(str(place))
+        extreme = self.least if is_least else self.greatest
+        choices = [(f"{case} IN ({', '.join(at)})", extreme(each)) for each, at in places.items()]
+        return self.choose(choices, own)
+
+    def _weighted(self, factors: Sequence[str], weights: Sequence[float]) -> str:
+        terms = (x + self.number(w) for x, w in zip(factors, weights, strict=True) if w or not x)
+        return " + ".join(terms)
 
     def count_reached(self, about: str, knots: Floats, value: str) -> str:
         cases = [(f"{value} < {self.number(knot)}", str(k)) for k, knot in enumerate(knots)]
@@ -199,7 +242,7 @@ def sql_text(model: Description, table: str | Sequence[str]) -> str:
     _check_names(model)
     query = _Query(_flags(model))
     outputs = build(query, model)
-    for name in (outputs.answer, outputs.problems, *outputs.probabilities.values()):
+    for name in _shown(outputs).values():
         query.needed_until[name] = inf
     source = ".".join(map(_name, parts))
     stages = range(1 + max(step.stage for step in query.steps.values()))
@@ -267,12 +310,17 @@ def _scored(query: _Query, stage: int, source: str) -> str:
     )
 
 
-def _result(query: _Query, outputs: Outputs, stage: int) -> str:
-    """The cells are compared too, lest a database number the rows twice and in two orders."""
+def _shown(outputs: Outputs) -> dict[str, str]:
     shown = {"answer": outputs.answer}
     shown |= {f"P({name})": step for name, step in outputs.probabilities.items()}
-    shown["problems"] = outputs.problems
-    columns = [f"scored.{step} AS {_name(title)}" for title, step in shown.items()]
+    for name, (least, most) in outputs.spans.items():
+        shown |= {f"least P({name})": least, f"greatest P({name})": most}
+    return shown | {"problems": outputs.problems}
+
+
+def _result(query: _Query, outputs: Outputs, stage: int) -> str:
+    """The cells are compared too, lest a database number the rows twice and in two orders."""
+    columns = [f"scored.{step} AS {_name(title)}" for title, step in _shown(outputs).items()]
     same = [f"given.{_ROW} = scored.{_ROW}"]
     for column, step in query.cells.items():
         first, second = f"given.{_name(column)}", f"scored.{step}"
@@ -297,6 +345,8 @@ def _heading(model: Description) -> str:
                 f"{model['name']}, for {model['target']}. Exported by Orange3-Credal.",
                 "Each row gets its answer, its probabilities and any problems with its cells. "
                 "An answer of several classes is undecided. NULL is a gap.",
+                "Where a gap or a text such as >20 may stand for several values, the probability "
+                "may lie anywhere from the least P to the greatest." * can_be_open(model),
                 f"Aim: {rule['aim']}." if rule else "",
                 model["assessment"]["sentence"] if rule else "",
             ],

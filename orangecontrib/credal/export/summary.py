@@ -1,5 +1,6 @@
 """What a reader is told of an exported model, in the card, the workbook and the widget."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 
 from ..data.words import amount, counted, listed, quoted
@@ -7,6 +8,13 @@ from .description import Description
 
 #: In seconds since 1970.
 _YEAR_1, _YEAR_9999 = -62_135_596_800, 253_402_214_400
+_BLANKS = {
+    "any": "may hide any value",
+    "average": "has its own points or those of an average value, whichever is worse",
+    "own": "has its own points",
+    "filled": "is filled in",
+    "doubted": "makes the row unfamiliar",
+}
 _NOT_ASSESSED = (
     "None. The model has no decision rule, so it was not tried on rows that it did not see. "
     "Decision Rule gives an assessment."
@@ -37,9 +45,58 @@ def range_text(feature: Description, which: str) -> str:
     return f"{span} {zone_text(feature)}".rstrip()
 
 
+def familiar_text(feature: Description) -> str:
+    """Return "20 to 80 or exactly −9", or "" if any number is familiar."""
+    if not (check := feature["check"]) or check["familiar_range"] == [None, None]:
+        return ""
+    special = (f"exactly {cell_label(feature, span['number'])}" for span in check["special"])
+    return " or ".join([range_text(feature, "stated_range"), *special])
+
+
+def is_required(feature: Description) -> bool:
+    return bool(feature["check"] and feature["check"]["required"])
+
+
+def has_declared_range(feature: Description) -> bool:
+    return bool(feature["check"] and feature["check"]["range_is_declared"])
+
+
+def is_only_required(feature: Description) -> bool:
+    """Then anything may stand in its cell."""
+    return not feature["used"] and not has_declared_range(feature)
+
+
+def doubts_blank(feature: Description) -> bool:
+    return feature["blank"] in ("any", "average")
+
+
+def can_be_open(model: Description) -> bool:
+    """Tell whether a row may have a cell in doubt."""
+    return any(doubts_blank(f) or (f["used"] and f["one_sided"]) for f in model["features"])
+
+
+def is_checked(model: Description) -> bool:
+    return any(feature["check"] or feature["fill_is_doubted"] for feature in model["features"])
+
+
 def doubts_unfamiliar(model: Description) -> bool:
-    is_checked = any(feature["check"] for feature in model["features"])
-    return bool(is_checked and model["rule"] and model["rule"]["doubts_unfamiliar"])
+    return bool(is_checked(model) and model["rule"] and model["rule"]["doubts_unfamiliar"])
+
+
+def _blanks_text(features: Sequence[Description]) -> str:
+    """The commonest kind needs no list."""
+    names: dict[str, list[str]] = {}
+    for feature in features:
+        if feature["used"]:
+            kind = "doubted" if feature["fill_is_doubted"] else feature["blank"]
+            names.setdefault(_BLANKS[kind], []).append(feature["column"])
+    if not names:
+        return ""
+    *rare, usual = sorted(names, key=lambda meaning: len(names[meaning]))
+    sentences = [f"In {quoted(names[meaning], 30)}, a blank {meaning}." for meaning in rare]
+    return " ".join(
+        [*sentences, f"In {'any other' if rare else 'every'} feature, a blank {usual}."]
+    )
 
 
 def facts(model: Description) -> list[tuple[str, str]]:
@@ -49,14 +106,18 @@ def facts(model: Description) -> list[tuple[str, str]]:
     classes = listed((f"{amount(round(n, 1))} of '{name}'" for name, n in counts), 30)
     table = f" of '{training['table']}'" if training["table"] else ""
     rows = counted(round(sum(training["class_rows"]), 1), "row")
-    marked = [feature["column"] for feature in model["features"] if feature["non_mar"]]
+    required = [feature["column"] for feature in model["features"] if is_required(feature)]
+    ranged = (f for f in model["features"] if has_declared_range(f))
+    ranges = [f"'{f['column']}' {familiar_text(f) or 'any number'}" for f in ranged]
     zones = [f"'{f['column']}' in {zone}" for f in model["features"] if (zone := zone_text(f))]
     found = [
         ("Predicts", model["target"]),
         ("Trained on", f"{rows}{table}: {classes}."),
         ("Not used", quoted(training["unused_features"], 12)),
         ("Settings", "; ".join(f"{label}: {text}" for label, text in training["settings"].items())),
-        ("Gaps that may hide any value", quoted(marked, 30)),
+        ("Blanks", _blanks_text(model["features"])),
+        ("Required", quoted(required, len(required))),
+        ("Allowed ranges", "; ".join(ranges)),
         ("Times", f"Give {listed(zones, len(zones))}." if zones else ""),
         ("Aim", f"{rule['aim'][0].upper()}{rule['aim'][1:]}." if rule else ""),
         ("Assessment", model["assessment"]["sentence"] if rule else _NOT_ASSESSED),

@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from math import prod
 
 import numpy as np
 from bs4 import BeautifulSoup
@@ -13,74 +14,117 @@ def number(text):
     return float(text.replace("−", "-") or 0)
 
 
+def _number_of(label):
+    return number(label.split()[-1]) - 1e-9 * label.startswith("just below")
+
+
+def _one_sided(cell):
+    """Return the side and the limit of a text such as >20. Any other cell has the side 0."""
+    if not isinstance(cell, str) or not (parts := re.fullmatch(r"(>=|≤ |[<>])([-\d.e]+)", cell)):
+        return 0, cell
+    side = 1 if ">" in parts[1] else -1
+    return side, float(parts[2]) + 1e-7 * side * (len(parts[1]) == 1)
+
+
 def _places(labels, cell):
     """Return the lines that a cell takes, each with its share."""
     if cell is None or isinstance(cell, str):
         return [(labels.index(cell) if cell in labels else labels.index("(blank)"), 1)]
     knots = []
-    for line, label in enumerate(labels[:-1]):
-        value = number(label.split()[-1])
+    for line, label in enumerate(labels[: labels.index("(blank)")]):
         if not label.startswith("exactly"):
-            knots.append(value - 1e-9 * label.startswith("just below"))
-        elif value == cell:
+            knots.append(_number_of(label))
+        elif _number_of(label) == cell:
             return [(line, 1)]
     line, share = divmod(np.interp(cell, knots, range(len(knots))), 1)
     return [(int(line), 1 - share), (int(line) + 1, share)][: 1 + bool(share)]
 
 
+def _choices(labels, cell, note):
+    """Return the cell's own places, and then those of all else that it may be."""
+    (side, cell), blank = _one_sided(cell), labels.index("(blank)")
+    own, lines = _places(labels, cell), []
+    if side:
+        beyond = [k for k in range(blank) if side * (_number_of(labels[k]) - cell) >= 0]
+        return [own, _places(labels, cell + 1e-11 * side), *([(k, 1)] for k in beyond)]
+    if own[0][0] == blank and "blank: any value" in note:
+        lines = range(len(labels))
+    elif own[0][0] == blank and "blank: own line or average" in note:
+        lines = [labels.index("(average)")]
+    return [own, *([(k, 1)] for k in lines)]
+
+
+def _is_outside(cell, words):
+    """`words` are like "0 to 5 or exactly −9"."""
+    (side, x), (span, *special) = _one_sided(cell), words.split(" or exactly ")
+    low, high = (number(end.replace("∞", "inf")) for end in span.split(" to "))
+    if x is None or (not side and x in map(number, special)):
+        return False
+    return (side <= 0 and round(x, 9) < low) or (side >= 0 and round(x, 9) > high)
+
+
 class Card:
     def __init__(self, html):
         page = BeautifulSoup(html, "html.parser")
+        self.facts = {title.text: title.find_next("dd").text for title in page("dt")}
         self.steps = {li.b.text[:-1]: li for li in page.ol.find_all("li", recursive=False)}
-        #: Each is the features, whether each is marked, its note, and its cells as text.
-        self.tables = []
+        #: Each table's features and its cells as text, and each feature's note and lines.
+        self.tables, self.notes, self.labels = [], {}, {}
         for table in page.select(".line table, .pair table"):
             names = table.caption.contents[0].removesuffix(" →").split(" ↓ × ")
             cells = [[cell.text for cell in row] for row in table.find_all("tr")]
-            marks, note = [name.endswith(" ✱") for name in names], table.caption.small
-            names = [name.removesuffix(" ✱") for name in names]
-            self.tables.append((names, marks, note.text if note else "", cells))
+            self.tables.append((names, cells))
+            if table.caption.small:
+                self.notes[names[0]] = table.caption.small.text
+                self.labels[names[0]] = [line[0] for line in cells[1:]]
 
     def said(self, step):
         return self.steps[step].text if step in self.steps else ""
 
     def is_unfamiliar(self, row):
-        cells = []
-        for (name, *others), _, note, table in self.tables:
-            cells.append(cell := row[name])
-            if isinstance(cell, str) and cell not in [line[0] for line in table]:
+        ranges = re.findall("'(.*?)' ([^;]*)", self.facts.get("Allowed ranges", ""))
+        for name, note in self.notes.items():
+            ranges += [(name, words) for words in re.findall("familiar: ([^;]*)", note)]
+            cell = _one_sided(row[name])[1]
+            if isinstance(cell, str) and cell not in self.labels[name]:
                 return True
-            if not others and isinstance(cell, float):
-                low, high = map(number, re.match(f"familiar: {NUMBER} to {NUMBER}", note).groups())
-                if not low <= round(cell, 9) <= high:
-                    return True
-        return all(cell is None for cell in cells)
+        return (
+            any(_is_outside(row[name], words) for name, words in ranges)
+            or any(
+                row[name] is None for name in re.findall("'(.*?)'", self.facts.get("Required", ""))
+            )
+            or all(row[name] is None for name in self.notes)
+        )
+
+    def is_open(self, row):
+        return any(
+            len(_choices(self.labels[x], row[x], note)) > 1 for x, note in self.notes.items()
+        )
 
     def entries(self, row, title):
-        """Yield what each table gives under a title: the row's own, then what a blank may hide."""
-        for names, marks, _, (head, *body) in self.tables:
+        """Yield what each table gives under a title: the row's own, then all else that it may."""
+        for names, (head, *body) in self.tables:
             if head[0] == title:
                 values, axes = [line[1:] for line in body], [[x[0] for x in body], head[1:]]
             elif title in head[1:] and len(names) == 1:
                 values, axes = [x[head.index(title)] for x in body], [[x[0] for x in body]]
             else:
                 continue
-            values, choices = np.array([*map(number, np.ravel(values))]), []
+            values = np.array([*map(number, np.ravel(values))])
             values = values.reshape([len(labels) for labels in axes])
-            for name, is_marked, labels in zip(names, marks, axes, strict=True):
-                own = _places(labels, row[name])
-                hidden = range(len(labels)) if is_marked and labels[own[0][0]] == "(blank)" else ()
-                choices.append([own, *([(k, 1)] for k in hidden)])
+            both = zip(names, axes, strict=True)
+            choices = [_choices(labels, row[name], self.notes[name]) for name, labels in both]
             found = [
                 sum(
-                    values[tuple(k for k, _ in corner)] * np.prod([w for _, w in corner])
+                    values[tuple(k for k, _ in corner)] * prod(w for _, w in corner)
                     for corner in product(*places)
                 )
                 for places in product(*choices)
             ]
-            if title == "variance" and "dip" in head and len(own := choices[0][0]) == 2:
+            has_dip = title == "variance" and "dip" in head and len(choices[0]) == 1
+            if has_dip and len(own := choices[0][0]) == 2:
                 found[0] -= own[0][1] * own[1][1] * number(body[own[0][0]][head.index("dip")])
-            yield found
+            yield np.array(found)
 
     def _start(self, step, name=None):
         pattern = f"{NUMBER} for '{re.escape(name)}'" if name else f"Start with {NUMBER}"
@@ -106,37 +150,49 @@ class Card:
         """For two classes: the class, "undecided", or None within 0.01 of a cut-off."""
         if "stop here" in self.said("Check") and self.is_unfamiliar(row):
             return "undecided"
-        totals, named = self.totals(row), []
-        for name, when in re.findall(
-            r"(?:Answer|Keep) '(.*?)': (.*?)\.(?!\d)", self.said("Answer")
-        ):
+        totals, said, is_open = self.totals(row), self.said("Answer"), self.is_open(row)
+        whens = re.findall(r"(?:Answer|Keep) '(.*?)': (.*?)\.(?!\d)", said)
+        stands = dict(re.findall(r"'([^']*)' stands (.*?)(?:, and |\.(?!\d))", said) * is_open)
+        named = []
+        for name, when in whens:
+            when += f" {stands.get(name, '')}"
             parts = re.findall(f"(?:if|and) (.*?) is (above|below) {NUMBER}", when)
             by = [(totals[x] - number(cut)) * (-1, 1)[side == "above"] for x, side, cut in parts]
             if any(abs(distance) < 0.01 for distance in by):
                 return None
-            named += [name] * (when != "never" and all(distance > 0 for distance in by))
-        if not named and (
-            last := re.search(
-                rf"answer '(.*)' if P\((.*)\) / {NUMBER} .*P\((.*)\)\) / {NUMBER}.* '(.*)'",
-                self.said("Answer"),
-            )
+            named += [name] * ("never" not in when and all(distance > 0 for distance in by))
+
+        def value(formula):
+            formula = re.sub(r"P\((.*?)\)", lambda x: str(self.probability(totals[x[1]])), formula)
+            return eval(formula.replace("−", "-").replace("×", "*"))
+
+        if is_open and "For an open row" in said:
+            also = re.findall(r"'([^']*)' if ([^']*?) reaches (.*?\d)(?:,|\.$)", said)
+            named = [*{*named, *(name for name, a, b in also if value(a) >= value(b))}]
+        elif not named and (
+            last := re.search(r"answer '(.*?)' if (.*) is greater than (.*?), .*? '(.*?)'", said)
         ):
-            second, high, of_second, low, of_first, first = last.groups()
-            ratio = self.probability(totals[high]) / number(of_second)
-            return (
-                second if ratio > (1 - self.probability(totals[low])) / number(of_first) else first
-            )
+            return last[1] if value(last[2]) > value(last[3]) else last[4]
+        if len(named) == 2 and (costs := re.findall(r"'([^']*)' costs (.*?\))", said)):
+            return min(costs, key=lambda each: value(each[1]))[0]
         return named[0] if len(named) == 1 else "undecided"
 
-    def probabilities(self, row, classes):
-        """For several classes, under a rule."""
+    def _shares(self, own, others):
+        """Each class's P when it has its T of `own`, and the others theirs of `others`."""
         said = self.said("Probability")
         slope, span = (number(re.search(f"{NUMBER} × {x}", said)[1]) for x in ("T", "its"))
         lines = self.steps["Probability"].tbody.find_all("tr")
         offsets, floors = np.array([[number(x.text) for x in line("td")] for line in lines]).T
-        totals = [
-            self._start("Total", name) + sum(x[0] for x in self.entries(row, f"points of {name}"))
-            for name in classes
-        ]
-        weights = np.exp(slope * np.array(totals) + offsets)
-        return floors + span * weights / weights.sum()
+        mine, theirs = (np.exp(slope * totals + offsets) for totals in (own, others))
+        return floors + span * mine / (mine + theirs.sum() - theirs)
+
+    def probabilities(self, row, classes):
+        """For several classes, under a rule: each one's P, Least and Most."""
+        starts = np.array([self._start("Total", name) for name in classes])
+        tables = zip(*(self.entries(row, f"points of {name}") for name in classes), strict=True)
+        totals, leads = starts.copy(), starts[:, None] - starts
+        for points in map(np.array, tables):
+            totals += points[:, 0]
+            leads += (points[:, None] - points).min(axis=2)
+        least, most = -np.log(np.exp(-leads).sum(axis=1)), -np.log(np.exp(leads).sum(axis=0))
+        return self._shares(totals, totals), self._shares(least, most), self._shares(most, least)

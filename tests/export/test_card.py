@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 
-from orangecontrib.credal import AdditiveLearner, DecisionLearner, MissLimit, Utility, export
+from orangecontrib.credal import AdditiveLearner, Costs, DecisionLearner, MissLimit, Utility, export
 from tests.additive.tables import drawn
 from tests.data.editing import HEART
 
 from .by_hand import Card
 from .cases import ODD_CLASSES, ODD_NAMES, RULES, model_of, rows_of, trying_rows
-from .running import cells_of, expected
+from .running import cells_of, expected, spans
 
 
 @pytest.fixture
@@ -29,8 +29,11 @@ def one_by_one(data):
 
 def assert_two_classes(card, model, data):
     (answers, probabilities), rows = expected(model, data), one_by_one(data)
-    found = [card.probability(card.totals(row)["T"]) for row in rows]
-    assert found == pytest.approx(list(probabilities.values())[1], abs=0.002)
+    totals, (is_open, ends) = [card.totals(row) for row in rows], spans(model, data)
+    found = card.probability(np.array([[x["T"], x["T low"], x["T high"]] for x in totals]))
+    assert found[:, 0] == pytest.approx(list(probabilities.values())[1], abs=0.002)
+    assert found[:, 1:] == pytest.approx(list(ends.values())[1], abs=0.002)
+    assert [card.is_open(row) for row in rows] == is_open.tolist()
     both = [(card.answer(row), a) for row, a in zip(rows, answers, strict=True)]
     clear = [(mine, "undecided" if " or " in a else a) for mine, a in both if mine]
     assert len(clear) > 0.9 * len(rows)
@@ -50,7 +53,10 @@ def test_a_pair_a_jump_and_rows_that_reach_no_threshold(html):
     model = DecisionLearner(AdditiveLearner(), MissLimit(0.35))(data)
     text = html(model)
     assert all(part in text for part in ("just below", "↓ ×", "If neither is"))
-    assert_two_classes(Card(text), model, trying_rows(model, data))
+    assert_two_classes(Card(text), model, rows := trying_rows(model, data))
+    model = model.with_rule(Costs(undecided=0.8))
+    assert "If both hold" in (text := html(model))
+    assert_two_classes(Card(text), model, rows)
 
 
 def test_no_variance_where_it_cannot_matter(html):
@@ -63,7 +69,9 @@ def test_the_probabilities_of_several_classes(html):
     model, data = model_of("odd", "utility"), rows_of("odd")[30::3]
     card, probabilities = Card(html(model)), expected(model, data)[1]
     found = np.array([card.probabilities(row, ODD_CLASSES) for row in one_by_one(data)])
-    assert pytest.approx(np.array([probabilities[c] for c in ODD_CLASSES]), abs=0.002) == found.T
+    ends = spans(model, data)[1]
+    for name, own in zip(ODD_CLASSES, found.transpose(2, 0, 1), strict=True):
+        assert own == pytest.approx(np.column_stack([probabilities[name], ends[name]]), abs=0.002)
 
 
 @pytest.mark.parametrize("kind", RULES)

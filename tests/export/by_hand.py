@@ -1,7 +1,7 @@
 """Scores a row as a person would, from nothing but the printed words and numbers of a card."""
 
 import re
-from itertools import product
+from itertools import permutations, product
 from math import prod
 
 import numpy as np
@@ -121,10 +121,15 @@ class Card:
                 )
                 for places in product(*choices)
             ]
-            has_dip = title == "variance" and "dip" in head and len(choices[0]) == 1
-            if has_dip and len(own := choices[0][0]) == 2:
-                found[0] -= own[0][1] * own[1][1] * number(body[own[0][0]][head.index("dip")])
+            if "variance" in title and len(found) == len(names) == 1:
+                found[0] -= self._dip(names, title.replace("variance", "dip"), choices[0][0])
             yield np.array(found)
+
+    def _dip(self, names, title, places):
+        for own, (head, *body) in self.tables:
+            if own == names and title in head and len(places) == 2:
+                return places[0][1] * places[1][1] * number(body[places[0][0]][head.index(title)])
+        return 0
 
     def _start(self, step, name=None):
         pattern = f"{NUMBER} for '{re.escape(name)}'" if name else f"Start with {NUMBER}"
@@ -186,13 +191,74 @@ class Card:
         mine, theirs = (np.exp(slope * totals + offsets) for totals in (own, others))
         return floors + span * mine / (mine + theirs.sum() - theirs)
 
+    def _leads(self, row, classes):
+        """For several classes: each one's T, and its Lead and Low over each other."""
+        totals = np.array([self._start("Total", name) for name in classes])
+        spreads = np.array([self._start("Variance", name) for name in classes])
+        leads, variances = totals[:, None] - totals, spreads[:, None] + spreads
+        for points in self._by_class(row, "points", classes):
+            totals = totals + points[:, 0]
+            leads += (points[:, None] - points).min(axis=2)
+        for own in self._by_class(row, "variance", classes):
+            variances += (own[:, None] + own).max(axis=2)
+        z = number(re.search(f"{NUMBER} × √", self.said("Range"))[1])
+        return totals, leads, (leads - z * variances**0.5) * (1 - np.eye(len(classes)))
+
+    def _by_class(self, row, title, classes):
+        tables = zip(*(self.entries(row, f"{title} of {name}") for name in classes), strict=True)
+        return map(np.array, tables)
+
+    def _ends(self, leads):
+        least, most = -np.log(np.exp(-leads).sum(axis=1)), -np.log(np.exp(leads).sum(axis=0))
+        return self._shares(least, most), self._shares(most, least)
+
     def probabilities(self, row, classes):
         """For several classes, under a rule: each one's P, Least and Most."""
-        starts = np.array([self._start("Total", name) for name in classes])
-        tables = zip(*(self.entries(row, f"points of {name}") for name in classes), strict=True)
-        totals, leads = starts.copy(), starts[:, None] - starts
-        for points in map(np.array, tables):
-            totals += points[:, 0]
-            leads += (points[:, None] - points).min(axis=2)
-        least, most = -np.log(np.exp(-leads).sum(axis=1)), -np.log(np.exp(leads).sum(axis=0))
-        return self._shares(totals, totals), self._shares(least, most), self._shares(most, least)
+        totals, leads, _ = self._leads(row, classes)
+        return self._shares(totals, totals), *self._ends(leads)
+
+    def kept_if_open(self, row, classes):
+        """For several classes, under a rule: whether an open row keeps each."""
+        first, *_, words, _ = (line.text for line in self.steps["Answer"]("li"))
+        _, leads, lows = self._leads(row, classes)
+        (least, most), (lower, upper) = self._ends(leads), self._ends(lows)
+        thresholds = np.array([*map(number, re.findall(f"{NUMBER} for '", first + words))])
+
+        def after(phrase):
+            return number(re.search(f"{phrase} {NUMBER}", first + words)[1])
+
+        if "cost" in first:
+            return self._kept_by_costs(after("cost more than"), (lower, upper), (least, most))
+        if "Upper" in first:
+            is_nearest = upper / thresholds >= (least / thresholds).max()
+            return (upper >= thresholds) | (is_nearest & (least < thresholds).all())
+        kept = ~((leads > after("over it is above")) & (lows > 0)).any(axis=0)
+        if "×" in words:
+            return kept | (most >= after("Most reaches") * least.max())
+        kept |= most >= least.max()
+        if len(thresholds):
+            return kept | (most >= thresholds)
+        if kept.sum() == 1 and least[kept] >= after("a Least of"):
+            return kept
+        is_ahead = least > most[:, None]
+        sums = (np.minimum(most, most[:, None]) * ~is_ahead).sum(axis=1)
+        return kept | (is_ahead.sum(axis=1) < 2) | (sums > after("the sum is above"))
+
+    def _kept_by_costs(self, cheap, bounds, span):
+        lines = self.steps["Answer"].tbody("tr")
+        table = np.array([[number(cell.text) for cell in line("td")] for line in lines])
+        costs, in_span = table @ _corners(*bounds).T, table @ _corners(*span).T
+        kept = ~(costs[:, None] < costs).all(axis=2).any(axis=0)
+        if (safest := costs.max(axis=1).min()) <= cheap:
+            return kept & (costs.min(axis=1) <= safest)
+        return kept | ((in_span.min(axis=1)[:, None] > in_span.max(axis=1)).sum(axis=1) < 2)
+
+
+def _corners(low, high):
+    """Return the extreme chances that lie between the ends and add up to 1."""
+    corners = []
+    for order in permutations(range(len(low))):
+        corners.append(chances := low.copy())
+        for c in order:
+            chances[c] = min(high[c], chances[c] + 1 - chances.sum())
+    return np.array(corners)

@@ -144,8 +144,8 @@ def _edges(model, data):
     for axis in (axis for line in saved["lines"] for axis in line["axes"]):
         name = base.domain.attributes[saved["columns"][axis["feature"]]].name
         edges.get(name, [[]])[0].extend([*axis["knots"], *axis["special"]])
-    stated = zip(profile.domain.attributes, profile.least, profile.most, strict=True)
-    for feature, *ends in stated:
+    for j, feature in enumerate(profile.domain.attributes if profile else ()):
+        ends = profile.least[j], profile.most[j]
         edges.get(feature.name, [[], []])[1].extend(filter(np.isfinite, ends))
     return edges
 

@@ -17,6 +17,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from orangecontrib.credal import check_batch
 from orangecontrib.credal.base.model import read
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.data import notices
@@ -166,6 +167,12 @@ def spans(model, data):
         is_open, least, most = reading.span(no_progress) or (np.zeros(len(data), bool), own, own)
     ends = np.stack([least.T, most.T], axis=-1)
     return is_open, dict(zip(model.domain.class_var.values, ends, strict=True))
+
+
+def assert_problems(found, model, data):
+    with notices.collect():
+        is_unfamiliar = check_batch(model, data).unfamiliar
+    assert (found["problems"] != "").tolist() == is_unfamiliar.tolist()
 
 
 def assert_answers(found, model, data):

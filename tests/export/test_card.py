@@ -5,6 +5,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from orangecontrib.credal import AdditiveLearner, Costs, DecisionLearner, MissLimit, Utility, export
+from orangecontrib.credal.data import notices
 from tests.additive.tables import drawn
 from tests.data.editing import HEART
 
@@ -55,7 +56,8 @@ def test_a_pair_a_jump_and_rows_that_reach_no_threshold(html):
     assert all(part in text for part in ("just below", "↓ ×", "If neither is"))
     assert_two_classes(Card(text), model, rows := trying_rows(model, data))
     model = model.with_rule(Costs(undecided=0.8))
-    assert "If both hold" in (text := html(model))
+    text = html(model)
+    assert "If both hold" in text
     assert_two_classes(Card(text), model, rows)
 
 
@@ -72,6 +74,17 @@ def test_the_probabilities_of_several_classes(html):
     ends = spans(model, data)[1]
     for name, own in zip(ODD_CLASSES, found.transpose(2, 0, 1), strict=True):
         assert own == pytest.approx(np.column_stack([probabilities[name], ends[name]]), abs=0.002)
+
+
+@pytest.mark.parametrize("kind", RULES[1:-1])
+def test_open_rows_of_several_classes(html, kind):
+    model, data = model_of("odd", kind), rows_of("odd")[::2]
+    card = Card(html(model))
+    with notices.collect():
+        sets = model.predict_set(data).mask[:, :3]
+    for row, kept in zip(one_by_one(data), sets, strict=True):
+        if card.is_open(row) and not card.is_unfamiliar(row):
+            assert card.kept_if_open(row, ODD_CLASSES).tolist() == kept.tolist(), row
 
 
 @pytest.mark.parametrize("kind", RULES)

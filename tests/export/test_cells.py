@@ -21,8 +21,11 @@ from Orange.preprocess.discretize import Discretizer
 from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility, export
 from orangecontrib.credal.data import notices
 from orangecontrib.credal.data.names import as_number
+from orangecontrib.credal.export.description import describe
+from orangecontrib.credal.export.sql import sql_text
 from orangecontrib.credal.export.sql_cells import is_number_text
 
+from .cases import model_of, rows_of
 from .running import (
     assert_answers,
     cells_of,
@@ -62,6 +65,12 @@ TEXTS = [
     *(("code", cell, None) for cell in ("250.100", "TRUE", "65")),
     *(("dose", cell, 6.5) for cell in ("6.50", "6.5\xa0", "+06.5", "65e-1", ".65E1")),
     *(("dose", cell, None) for cell in ("1-2", "1.2.3", "6e", "-", "--6", "6 5", "6%", "1,960")),
+    *(("dose", cell, ">6.5") for cell in (">6.5", " > 6.50", "＞65e-1")),
+    *(("dose", cell, "<=6.5") for cell in ("≤6.5", "=<6.5", "＜＝ 6.5", "⩽+6.5")),
+    *(("dose", cell, cell) for cell in (">=0", ">0", "<8", ">8", "<=8", ">-1", "<99.9")),
+    *(("dose", cell, None) for cell in (">", "=6", "<>6", ">>6", "6>", ">true", ">inf", ">1-2")),
+    ("flag", "<1", "<1"),
+    ("cut", ">6", None),
 ]
 #: These come with the type that a database would store them in.
 STORED = [
@@ -126,7 +135,7 @@ def assert_read(found, cases):
         answers, probabilities = meant(column, meaning)
         assert bool(row["problems"]) == (meaning is None), (column, cell)
         assert row["answer"] == answers[0], (column, cell)
-        assert row["P(-ve)"] == pytest.approx(probabilities["-ve"][0], abs=1e-9), (column, cell)
+        assert row["P(-ve)"] == pytest.approx(probabilities["-ve"][0], abs=1e-11), (column, cell)
     assert len(found) >= len(cases)
 
 
@@ -160,6 +169,9 @@ def test_postgres(sql):
         assert_read(run(sql, columns_of(TEXTS), {}), TEXTS)
         for case in STORED:
             assert_read(run(sql, columns_of([case]), {case[0]: case[3]}), [case])
+        for name, kind in ("heart", "miss"), ("odd", "error"):
+            other, rows = model_of(name, kind), rows_of(name)
+            assert_answers(run(sql_text(describe(other), "data"), cells_of(rows), {}), other, rows)
 
 
 def test_a_decided_answer_is_the_class_itself(sql):

@@ -11,7 +11,6 @@ from orangecontrib.credal import (
     DecisionLearner,
     ErrorLimit,
     Utility,
-    check_batch,
     export,
     mark_non_mar,
 )
@@ -20,7 +19,7 @@ from tests.data.editing import HEART, edited, loaded, relabelled
 from tests.shared import needs_shared, uci
 
 from .cases import RULES, model_of, rows_of, training, trying_rows
-from .running import assert_answers, cells_of, in_duckdb, in_sqlite
+from .running import assert_answers, assert_problems, cells_of, in_duckdb, in_sqlite
 
 
 @pytest.fixture
@@ -41,10 +40,8 @@ def test_answers(query, name, kind):
         found = run(sql, cells_of(rows), 'new "rows"')
         assert_answers(found, model, rows)
     assert found["answer"].nunique() > 2
-    with notices.collect():
-        is_unfamiliar = check_batch(model, rows).unfamiliar
-    assert (found["problems"] != "").tolist() == is_unfamiliar.tolist()
-    assert 5 < is_unfamiliar.sum() < 40
+    assert_problems(found, model, rows)
+    assert 5 < (found["problems"] != "").sum() < len(rows) / 3
 
 
 def test_the_odd_model_has_every_kind_of_line():
@@ -88,7 +85,8 @@ def test_simple_steps_upstream_are_folded_in(query, before, inside):
     with notices.collect():
         model = DecisionLearner(AdditiveLearner(inside), Utility())(before(HEART))
     rows = trying_rows(model, HEART)
-    assert_answers(in_sqlite(query(model), cells_of(rows)), model, rows)
+    assert_answers(found := in_sqlite(query(model), cells_of(rows)), model, rows)
+    assert_problems(found, model, rows)
 
 
 def test_a_rule_that_does_not_doubt_still_names_the_problem(query):

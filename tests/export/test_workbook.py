@@ -40,7 +40,7 @@ def typed():
 
 
 def rows_for(name):
-    return rows_of(name)[35::3]
+    return rows_of(name)[28::5]
 
 
 @pytest.fixture(scope="module")

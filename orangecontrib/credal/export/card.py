@@ -116,6 +116,7 @@ def _steps(model: Description, with_variance: bool) -> Iterable[str]:
         f"Start with {points}, and add the row's points from every table below.",
         f"The sum is {'T' if is_two else 'the total T of that class'}.{favour}",
         _ON_NUMBERS * any("knots" in line["axes"][0] for line in model["lines"]),
+        _ON_LIMITS * any(f["used"] and f["one_sided"] for f in model["features"]),
         "An empty cell, or a value that is not listed, is a blank and takes the line (blank).",
         _ON_GRIDS * any(len(line["axes"]) == 2 for line in model["lines"]),
     )
@@ -139,8 +140,8 @@ _ON_UNFAMILIAR = (
     "A row is unfamiliar if a number lies outside its table's familiar range, if a value is not "
     "listed or cannot be read, or if all its cells are empty."
 )
-_DOUBTED = "Such a row is undecided, and keeps every class: stop here."
-_NOT_DOUBTED = "Such a row may be answered wrongly, so check its values and their units."
+_DOUBTED = "An unfamiliar row is undecided, and keeps every class: stop here."
+_NOT_DOUBTED = "An unfamiliar row may be answered wrongly, so check its values and their units."
 _ON_NUMBERS = (
     "Between two numbers, go in proportion: a quarter of the way from one to the next takes a "
     "quarter of the change in points. Beyond the first or last number, use that number's points. "
@@ -151,6 +152,7 @@ _ON_ROUNDING = (
     "cut-off, use the exported workbook, which has every digit. Points describe the model, and not "
     "causes in the world."
 )
+_ON_LIMITS = "Read >20 as just above 20, <20 as just below it, and ≥20 or ≤20 as 20."
 _ON_GRIDS = "In a grid, go in proportion down the side and then across."
 _ON_DIPS = (
     "At a share t of the way between two numbers, take off t × (1 − t) × the dip of the first."
@@ -162,7 +164,7 @@ def _further_checks(model: Description) -> Iterable[str]:
     if any(is_required(feature) or has_declared_range(feature) for feature in features):
         yield (
             "So it is if a required feature is empty, or if a number lies outside its allowed "
-            "range. Both are listed above, and may give no points."
+            "range. These are listed above, even where they have no table."
         )
     if any(f["fill_is_doubted"] or (f["check"] or {}).get("gap_is_unfamiliar") for f in features):
         yield "So it is with a blank, where a table's heading says so."
@@ -183,9 +185,8 @@ def _on_doubt(model: Description, with_variance: bool) -> Iterable[str]:
         yield f"Under '{BLANK_NOTES['average']}', it may take (blank) or {AVERAGE}."
     if any(feature["one_sided"] for feature in used):
         yield (
-            f"A number such as >20 counts as just above 20{', with no dip' * with_variance}, and "
-            "may also take any line beyond that. So it is with <, and with ≥ and ≤, which count as "
-            "the number itself."
+            "A number such as >20 or <20 may also be any other number on that side, and so take "
+            f"any line there.{' It has no dip.' * with_variance}"
         )
     yield "A row with such a cell is open."
 
@@ -249,8 +250,8 @@ def _range_of_many(model: Description, with_variance: bool) -> list[str]:
         found.append(f"Its Low is the Lead − {z:.4f} × √(the sum of their V).")
     if may_be_open := can_be_open(model):
         found.append(
-            "For an open row take, from each table, the least difference of points"
-            f"{' and the greatest sum of variances' * with_variance} that the row may take."
+            "In an open row, a Lead takes from each table the least difference of points that the "
+            f"row may have{', and its Low the greatest sum of variances' * with_variance}."
         )
     if may_be_open or uses_bounds(model):
         found.append(

@@ -129,7 +129,7 @@ class _TwoClasses:
         if most < least and self._may_be_open:
             top, bottom = self._totals
             lines.append(
-                f"For an open row, skip the last line. Instead also keep {second} if "
+                f"For an open row, skip the line above. Instead also keep {second} if "
                 f"P({high}) / {of_second:.4g} reaches (1 − P({top})) / {of_first:.4g}, and "
                 f"{first} if (1 − P({low})) / {of_first:.4g} reaches P({bottom}) / {of_second:.4g}."
             )

@@ -22,7 +22,7 @@ from .summary import can_be_open, facts
 
 USUAL_ROWS, MOST_FORMULA_ROWS = 1000, 100_000
 #: Limits on all formulas together, in characters: for the usual rows, and for rows that are asked.
-_COMFORTABLE, _MOST_TEXT = 30_000_000, 300_000_000
+_COMFORTABLE, _MOST_TEXT = 40_000_000, 300_000_000
 _LONGEST_FORMULA = 8192
 _FORMATS = {"category": "@", "number": "General", "date": "yyyy-mm-dd hh:mm", "time": "hh:mm:ss"}
 

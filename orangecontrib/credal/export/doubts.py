@@ -107,7 +107,7 @@ def _undominated(options: Floats) -> list[Rivals]:
     if is_flat.any():  # a category may have thousands
         least = options[:, is_flat].min(axis=1, keepdims=True)
         options = np.concatenate([options[:, ~is_flat], least], axis=1)
-    is_within = (options[:, :, None] <= options[:, None]).all(axis=(3, 4))
+    is_within = np.asarray((options[:, :, None] <= options[:, None]).all(axis=(3, 4)))
     is_earlier = ~np.tri(options.shape[1], dtype=bool)
     is_kept = ~(is_within & (is_earlier | ~is_within.swapaxes(1, 2))).any(axis=1)
     slopes = np.diff(np.diff(options, axis=2, prepend=0), axis=3, prepend=0).round(_DECIMALS)

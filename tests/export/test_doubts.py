@@ -18,13 +18,21 @@ from Orange.data import (
 from Orange.preprocess import Impute, Remove
 from Orange.preprocess.transformation import Lookup
 
-from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility, export, remove_values
+from orangecontrib.credal import (
+    AdditiveLearner,
+    Costs,
+    DecisionLearner,
+    MissLimit,
+    Utility,
+    export,
+    remove_values,
+)
 from orangecontrib.credal.data import notices
 from orangecontrib.credal.export import scoring, sql
 from orangecontrib.credal.export.description import describe
 from tests.data.editing import HEART
 
-from .cases import ODD_NAMES, ODD_VALUES, model_of, trying_rows
+from .cases import ODD_NAMES, ODD_VALUES, model_of, rows_of, trying_rows
 from .running import assert_answers, assert_problems, cells_of, in_sqlite
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -59,6 +67,13 @@ def test_both_cells_of_a_pair_in_doubt():
     domain = Domain([], metas=[*map(StringVariable, ODD_NAMES)])
     rows = Table.from_numpy(domain, np.empty((len(cells), 0)), metas=cells)
     assert queried(model_of("odd", "alone"), rows)["answer"].nunique() > 3
+
+
+@pytest.mark.parametrize("name", ["heart", "odd"])
+@pytest.mark.parametrize("rule", [MissLimit(0.45), Costs(undecided=0.7)], ids=["miss", "costs"])
+def test_lax_rules_whose_open_rows_keep_more_than_their_bounds_do(name, rule):
+    with notices.collect():
+        queried(model_of(name, "utility").with_rule(rule), rows_of(name))
 
 
 def test_what_the_user_asks_is_named():

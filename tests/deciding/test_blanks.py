@@ -1,6 +1,7 @@
 """A row with blanks, or with a number such as >20, holds the sets of all its fillings."""
 
 import pickle
+import re
 from functools import cache
 from itertools import product
 
@@ -23,15 +24,22 @@ from orangecontrib.credal import (
     MissLimit,
     NCCLearner,
     ScorecardLearner,
+    TANCLearner,
     TANLearner,
     Utility,
     check_batch,
+    make_worklist,
     mark_non_mar,
     predict_set,
+    single_changes,
+    what_if,
 )
+from orangecontrib.credal.base.model import read
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.core.decisions.sets import Span, top_class
+from orangecontrib.credal.data import unknowns
 from orangecontrib.credal.deciding.rules.rule import Forecast
+from tests.additive.tables import drawn, risks
 from tests.core.problems import seeds
 from tests.monitoring.tables import quietly, with_cells
 from tests.shared import SHARED, needs_shared
@@ -42,6 +50,7 @@ RULES = [
     ErrorLimit(0.3),
     Coverage(0.8),
     MissLimit(0.2),
+    MissLimit({"b": 0.2}, others=1),
     Costs({"a": {"b": 3}}),
     Costs({"a": {"b": 3}}, undecided=0.45),
 ]
@@ -114,9 +123,10 @@ def test_a_blanked_row_holds_the_set_of_every_filling(base, n_classes):
         union = union_over(model, rows, choices)
         assert (sets.mask >= union).all(), rule
         if "smoker" in choices:  # a class that no value gives is flagged, and rare
-            is_extra = (sets.mask > union).any(axis=1)
+            as_it_stands = read(model, blanked(rows, "smoker")).trusting().sets()[0]
+            is_extra = (sets.mask > (union | as_it_stands)).any(axis=1)
             assert sets.approximate[is_extra].all(), rule
-            assert sets.determinate.any(), rule
+            assert not sets.mask.all(), rule
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)
@@ -124,6 +134,8 @@ def test_a_blanked_row_holds_the_set_of_every_filling(base, n_classes):
 def test_a_rule_s_open_set_holds_that_of_every_point_and_of_every_smaller_span(seed, rule, size):
     rng, names = np.random.default_rng(seed), "abcde"[:size]
     thresholds = {ErrorLimit: rng.uniform(0.3, 0.9, 1)}.get(type(rule), rng.uniform(0.1, 0.7, size))
+    if rule == RULES[4]:
+        thresholds[rng.random(size) < 0.5] = np.inf
     centres = rng.dirichlet(np.ones(size), 40) * rng.choice([10, 100, 3000]) + 0.1
     points = np.array([rng.dirichlet(centre, 8) for centre in centres]).swapaxes(0, 1)
     width = rng.choice([0, 0.05])
@@ -141,7 +153,7 @@ def test_a_rule_s_open_set_holds_that_of_every_point_and_of_every_smaller_span(s
     assert all((whole >= sets(point[None])).all() for point in points)
 
 
-@pytest.mark.parametrize("rule", RULES[:4], ids=str)
+@pytest.mark.parametrize("rule", RULES[:5], ids=str)
 def test_with_two_classes_a_blank_costs_only_what_its_values_do(rule):
     model, rows = rule_over("NCC", 2).with_rule(rule), patients(200, 2, seed=2)
     union = union_over(model, rows, {"site": [0, 1, 2]})
@@ -186,7 +198,11 @@ def test_the_reason_names_the_blank_its_range_and_what_to_measure(base):
     lower, upper = model.probability_bounds(batch)
     assert (upper - lower).min() > 0.5
     kept = model.explain_all(blanked(with_cells(rows, "dose", 3), "smoker"))
-    assert kept["sentence"].str.endswith("probable, which leaves the answer as it is.").all()
+    assert (
+        kept["sentence"]
+        .str.contains("'smoker' blank, 'a' (?:stays|may .* leaves the answer as it is)")
+        .all()
+    )
 
 
 @pytest.mark.parametrize(
@@ -203,9 +219,24 @@ def test_a_number_that_the_base_cannot_try_makes_the_row_unfamiliar(base):
 
 def test_too_many_fillings_make_the_row_unfamiliar():
     zoo = Table("zoo")
-    model, X = quietly(DecisionLearner(NCCLearner(), folds=2), zoo), zoo.X[:2].copy()
+    model, X = quietly(DecisionLearner(NaiveBayesLearner(), folds=2), zoo), zoo.X[:2].copy()
     X[0, :3], X[1, :12] = np.nan, np.nan
     assert quietly(check_batch, model, changed(zoo[:2], X=X)).unfamiliar.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("base", [NCCLearner(), TANCLearner(), ScorecardLearner()], ids=str)
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_a_model_with_marks_bounds_the_fillings_that_are_too_many(base, is_marked, monkeypatch):
+    train, rows = patients(300, 3), with_cells(patients(25, 3, seed=7), "lab", 0.3)
+    fitted = DecisionLearner(base, folds=2)(mark_non_mar(train, ["lab"] * is_marked))
+    monkeypatch.setattr(unknowns, "MOST_FILLINGS", 1)
+    choices, batch = {"site": [0, 1, 2], "smoker": [0, 1]}, blanked(rows, "site", "smoker")
+    for rule in RULES:
+        model = quietly(fitted.with_rule, rule)
+        sets, union = model.predict_set(batch), union_over(model, rows, choices)
+        assert (sets.mask >= union).all(), rule
+        assert sets.approximate[(sets.mask > union).any(axis=1)].all(), rule
+    assert not fitted.with_rule(RULES[5]).predict_set(batch).mask.all()
 
 
 def blank_only_where(is_blank, n_rows=600):
@@ -258,3 +289,47 @@ def test_no_defaulter_is_missed_for_a_blank_balance():
     new = blanked(data[1::2], "balance")
     assert model.assessment.guaranteed
     assert model.predict_set(new).holds_true_class(new).all()
+
+
+@needs_shared
+def test_a_pending_test_does_not_decide_a_death():
+    """Where a lab value is blank in pbcseq, the patient mostly died, which is class 2."""
+    data = Table(str(SHARED / "data" / "pbcseq.tab"))
+    is_blank, died = (
+        np.isnan(data.get_column("alk.phos")),
+        2,
+    )
+    model = quietly(AdditiveLearner(), data[~is_blank | (died == data.Y)])
+    well = data[model(data, model.Probs)[:, died] < 0.02]
+    pending = blanked(well, "alk.phos")
+    assert (model(pending) == died).any(), "the blank's own points say so"
+    assert "2" not in set(model.predict_set(pending).texts())
+    assert model.blanks(pending).loc["alk.phos", "speaks_for"] == "2"
+
+
+@pytest.mark.parametrize("base", ["additive", "NCC"])
+def test_what_if_keeps_a_one_sided_number_until_it_is_changed(base):
+    model, row = rule_over(base, 2), as_text(with_cells(patients(1, 2), "lab", 0), "dose", ">-2")
+    assert "'dose' anywhere above -2" in what_if(model, row, {"lab": 2}).after.sentence
+    assert "'dose' blank" in what_if(model, row, {"dose": None}).after.sentence
+    changes = single_changes(model, row)
+    assert "dose" in set(changes["feature"])
+    for change in changes.itertuples():
+        assert what_if(model, row, {change.feature: change.value}).after.classes == change.classes
+
+
+def test_the_worklist_shows_the_risk_as_a_range():
+    rows = with_cells(with_cells(patients(9, 2), "lab", 0.5), "dose", np.nan, 4)
+    worklist = make_worklist(rule_over("additive", 2), rows)
+    assert re.fullmatch(r"\d+\.\d% to [89]\d\.\d%", worklist.undecided.loc[4, "Risk range"])
+    assert worklist.undecided.loc[4, "What to measure"] == "dose"
+    assert set(worklist.decided["Risk range"]) == {""}
+
+
+@pytest.mark.parametrize("value", [99.9, 5.7])
+def test_a_special_value_and_a_jump_are_found_in_four_byte_floats(value):
+    rng = np.random.default_rng(0)
+    x = np.r_[np.full(300, 99.9), rng.integers(0, 120, 3000) / 10]
+    model = AdditiveLearner()(drawn(x, np.select([x == 99.9, x >= 5.7], [0.1, 0.9], 0.1), rng))
+    assert risks(model, [np.float32(value)]) == pytest.approx(risks(model, [value]), abs=1e-6)
+    assert abs(risks(model, [value])[0] - risks(model, [5.6 if value < 9 else 11])[0]) > 0.5

@@ -18,8 +18,8 @@ from ..data.grouping import check_column, column_name
 from ..data.identifiers import naming_columns
 from ..data.notices import collect, notify
 from ..data.tables import as_table, with_metas
-from ..data.words import cell_text, counted, percent, quoted
-from ..deciding.rules import Costs, MissLimit
+from ..data.words import cell_text, counted, estimated, percent, quoted
+from ..deciding.rules.rule import Rule
 from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
 from ..prediction import SetPrediction, prediction_of
@@ -163,7 +163,7 @@ def make_worklist(
         lines[~is_decided[lines.index]],
         decided.rename(columns={"Possible answers": "Answer"}),
         risk_of,
-        _about(model, table, batch, risk_of, int((~is_decided).sum())),
+        _about(model, table, batch, risk_of, int((~is_decided).sum()), "Risk range" in lines),
         tuple(warnings),
         pd.DataFrame(counts, pd.Index(sets.class_var.values, name="Class")).loc[list(classes)],
         table,
@@ -201,7 +201,7 @@ def _keys(model: Model, table: Table, chosen: str | None) -> dict[str, list[obje
     """Return the columns that name a row. Its number is one unless the id tells all rows apart."""
     check_column(table, "id", chosen or None)
     group = getattr(getattr(model, "assessment", None), "group", None)
-    names = [chosen] if chosen is not None else [group, *map(str, naming_columns(table.domain))]
+    names = [chosen] if chosen is not None else [group, *map(str, naming_columns(table))]
     keys: dict[str, list[object]] = {}
     if name := next((name for name in names if name and name in table.domain), None):
         keys[name] = cells = sheet_cells(table.domain[name], Cells(table))
@@ -217,16 +217,12 @@ def _keys(model: Model, table: Table, chosen: str | None) -> dict[str, list[obje
 
 
 def _usual_risk(reading: Reading) -> int:
-    """Return the class that is dearest to miss, or has the lowest miss limit; else the rarest."""
+    """Return the class that the rule guards most, or else the rarest."""
     classes, rule = reading.model.domain.class_var.values, getattr(reading.model, "rule", None)
     rows = reading.innermost.class_rows()
     rows = reading.guesses.probabilities.sum(axis=0) if rows is None else rows
-    slack = np.zeros(len(classes))
-    if isinstance(rule, Costs):
-        slack = -rule.matrix(classes).max(axis=1)
-    elif isinstance(rule, MissLimit):
-        slack = np.array([rule.limit_of(name) for name in classes])
-    return int(np.lexsort((rows, slack, rows == 0))[0])
+    guarding = rule.guarding(classes, rows) if isinstance(rule, Rule) else np.zeros(len(classes))
+    return int(np.lexsort((rows, -guarding, rows == 0))[0])
 
 
 def _lines(
@@ -240,6 +236,7 @@ def _lines(
     columns = {
         "Possible answers": list(map(_answer, sets.labels())),
         f"Risk of {risk_of}": risks.astype(float),
+        **_risk_ranges(reading, risk_of),
         "Reason": list(map(_reason, why["sentence"], problems)),
         "Main factors": [_factors(*own) for own in sides],
         "What to measure": why["measure_next"],
@@ -247,6 +244,20 @@ def _lines(
         "Decision": "",
     }
     return pd.DataFrame(columns)
+
+
+def _risk_ranges(reading: Reading, risk_of: str) -> dict[str, list[str]]:
+    """Return a column with the range of each risk that blanks leave open, if there is any."""
+    if (span := reading.span(no_progress)) is None:
+        return {}
+    c = reading.model.domain.class_var.values.index(risk_of)
+    ends = zip(span.is_open, span.least[:, c].tolist(), span.most[:, c].tolist(), strict=True)
+    return {
+        "Risk range": [
+            f"{estimated(low)} to {estimated(high)}" if is_open else ""
+            for is_open, low, high in ends
+        ]
+    }
 
 
 def _answer(classes: tuple[str, ...]) -> str:
@@ -291,7 +302,7 @@ def _summary(n_undecided: int, n_rows: int, risk_of: str) -> str:
 
 
 def _about(
-    model: Model, table: Table, batch: BatchCheck, risk_of: str, n_undecided: int
+    model: Model, table: Table, batch: BatchCheck, risk_of: str, n_undecided: int, has_ranges: bool
 ) -> tuple[tuple[str, str], ...]:
     rule, assessment = getattr(model, "rule", ""), str(getattr(model, "assessment", ""))
     if assessment and batch.shifted_inputs:
@@ -311,6 +322,7 @@ def _about(
         "Promise": assessment or _NO_RULE,
         "Check of these rows": check,
         "Risk": f"The model's probability of '{risk_of}'. It is an estimate, and {calibrated}.",
+        "Risk range": "What the risk may be once the row's blanks are filled in." * has_ranges,
         "Main factors": "The row's own values that weigh most in the model, the strongest first. "
         "They describe the model, not causes in the world.",
     }

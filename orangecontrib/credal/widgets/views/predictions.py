@@ -21,7 +21,7 @@ from .columns import Column, number_column, text_column
 from .text import clipped
 
 _MARKS = {"✗": "The true class is not in this set.", "≈": "This set may hold an extra class."}
-RANGE_HELP = "A range shows what the caution and nonMAR gaps allow. It is no confidence interval."
+RANGE_HELP = "A range shows what the caution and the blanks allow. It is no confidence interval."
 INTERVAL_HELP = (
     "A range is the 95% interval for the row's true probability, and an estimate. "
     "A row is decided on a narrower range, which the model's α sets."
@@ -99,7 +99,7 @@ def all_columns(
     targets = [v.name for own in answers for v in own.reading.table.domain.class_vars]
     truths = list(dict.fromkeys([*domain.class_vars, *(domain[name] for name in targets)]))
     others = [v for v in domain.metas + domain.attributes if v not in truths]
-    leading = [v for v in naming_columns(domain) if v not in truths][:_MOST_LEADING]
+    leading = [v for v in naming_columns(data) if v not in truths][:_MOST_LEADING]
     columns = data_columns(data, leading)
     for own in answers:
         columns += model_columns(own, metrics, show_bounds)

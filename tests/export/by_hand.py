@@ -165,7 +165,8 @@ class Card:
             by = [(totals[x] - number(cut)) * (-1, 1)[side == "above"] for x, side, cut in parts]
             if any(abs(distance) < 0.01 for distance in by):
                 return None
-            named += [name] * ("never" not in when and all(distance > 0 for distance in by))
+            if "never" not in when and all(distance > 0 for distance in by) and name not in named:
+                named.append(name)
 
         def value(formula):
             formula = re.sub(r"P\((.*?)\)", lambda x: str(self.probability(totals[x[1]])), formula)
@@ -230,8 +231,13 @@ class Card:
         if "cost" in first:
             return self._kept_by_costs(after("cost more than"), (lower, upper), (least, most))
         if "Upper" in first:
-            is_nearest = upper / thresholds >= (least / thresholds).max()
-            return (upper >= thresholds) | (is_nearest & (least < thresholds).all())
+            none = first.partition("no threshold for")[2]
+            has = np.array([f"'{name}'" not in none for name in classes])
+            kept, may_lead = ~has & (most >= least.max()), most >= least.max()
+            lows, highs = least[has] / thresholds, upper[has] / thresholds
+            may_be_empty = may_lead[has].any() and (lows < 1).all()
+            kept[has] = (highs >= 1) | (may_be_empty & (highs >= lows.max()))
+            return kept
         kept = ~((leads > after("over it is above")) & (lows > 0)).any(axis=0)
         if "×" in words:
             return kept | (most >= after("Most reaches") * least.max())

@@ -25,7 +25,7 @@ from orangecontrib.credal import (
 )
 from orangecontrib.credal.data import notices
 
-RULES = ["alone", "utility", "error", "coverage", "miss", "costs", "costs only"]
+RULES = ["alone", "utility", "error", "coverage", "miss", "one miss", "costs", "costs only"]
 ODD_NAMES = ['it\'s "a"', "b; -- c", "<b>d</b> *?", "=e\n色"]
 ODD_VALUES = ["it's", '"q"', "1-2", "<i>*</i>"]
 ODD_CLASSES = ["internal:audit", "-ve", 'o\'k or "not"']
@@ -45,6 +45,7 @@ def _rule(kind, classes):
         "error": ErrorLimit(0.12),
         "coverage": Coverage(0.9, per_class=True),
         "miss": MissLimit({classes[0]: 0.3}, others=0.2, confidence=0.8),
+        "one miss": MissLimit({classes[0]: 1}, others=0.4),
         "costs": Costs(costs, undecided=0.35),
         "costs only": Costs(costs),
     }[kind]

@@ -71,8 +71,8 @@ def test_models(tmp_path, reason):
     [
         ("a.pdf", {}, "End it in .html"),
         ("a.sql", {"table": " "}, "needs the name of the table"),
-        ("a.xlsx", {"rows": 0}, "formulas for 1 to"),
-        ("a.xlsx", {"rows": 10**6}, "export it as .sql"),
+        ("a.xlsx", {"rows": 0, "overwrite": True}, "formulas for 1 to"),
+        ("a.xlsx", {"rows": 10**6, "overwrite": True}, "export it as .sql"),
     ],
 )
 def test_arguments(tmp_path, name, options, reason):

@@ -3,6 +3,7 @@
 With two classes every rule comes down to cut-offs on the total, or on the ends of its range.
 """
 
+from itertools import compress
 from math import inf, log
 
 import numpy as np
@@ -10,11 +11,13 @@ from scipy.special import expit, logit
 
 from ..core.additive.classifier import reach
 from ..core.common.arrays import Floats
+from ..data.words import quoted
 from ..deciding.rules import Utility
 from .card_tables import figure, is_two_class
 from .description import Description
 from .summary import can_be_open
 
+_ONE_OR_BOTH = "If one class is kept, it is the answer. If both are, the row is undecided."
 _BY_BOUNDS = ("costs", "miss limit")
 
 
@@ -112,6 +115,13 @@ class _TwoClasses:
             lines.append(f"Answer {self._names[c]}: {_when(*conditions)}.")
         return [*lines, "Otherwise the row is undecided."]
 
+    def _leading(self) -> list[str]:
+        """Say when each class may be the more probable."""
+        return [
+            f"Keep {self._names[c]}: {_when((self._totals[1 - c], side, self._scale.total(0.5)))}."
+            for c, side in ((1, "above"), (0, "below"))
+        ]
+
     def by_miss_limit(self) -> list[str]:
         (first, second), (high, low) = self._names, self._ends
         of_first, of_second = (-inf if x is None else x for x in self._rule["thresholds"])
@@ -119,8 +129,11 @@ class _TwoClasses:
         lines = [
             f"Keep {second}: {_when((high, 'above', least))}.",
             f"Keep {first}: {_when((low, 'below', most))}.",
-            "If one class is kept, it is the answer. If both are, the row is undecided.",
         ]
+        if any(unlimited := self._rule["unlimited"]):
+            limited = (line for line, c in zip(lines, (1, 0), strict=True) if not unlimited[c])
+            return [*self._leading(), *limited, _ONE_OR_BOTH]
+        lines.append(_ONE_OR_BOTH)
         if most < least:
             lines.append(
                 f"If neither is, answer {second} if P({high}) / {of_second:.4g} is greater than "
@@ -185,12 +198,7 @@ def _among_many(model: Description) -> list[str]:
     if rule["kind"] == "costs":
         first, closed, opened = _costs_among_many(rule)
     elif rule["kind"] == "miss limit":
-        first = f"Keep each class whose Upper reaches its threshold: {_thresholds(rule)}."
-        closed = "If none does, keep the one whose Upper divided by its threshold is greatest."
-        opened = (
-            "If no class's Least reaches its threshold, also keep each class whose Upper divided "
-            "by its threshold reaches every class's Least divided by its own."
-        )
+        first, closed, opened = _miss_limit_among_many(rule)
     else:
         first, closed, opened = by_model, _also_kept(rule), _also_kept_if_open(rule)
     if closed and can_be_open(model):
@@ -199,8 +207,31 @@ def _among_many(model: Description) -> list[str]:
 
 
 def _thresholds(rule: Description) -> str:
-    both = zip(rule["classes"], rule["thresholds"], strict=True)
-    return ", ".join(f"{least or 0:.4g} for '{name}'" for name, least in both)
+    both, unlimited = zip(rule["classes"], rule["thresholds"], strict=True), _unlimited(rule)
+    return ", ".join(f"{x or 0:.4g} for '{name}'" for name, x in both if name not in unlimited)
+
+
+def _unlimited(rule: Description) -> list[str]:
+    return list(compress(rule["classes"], rule.get("unlimited", ())))
+
+
+def _miss_limit_among_many(rule: Description) -> tuple[str, str, str]:
+    """Return the words for every row, for one that is not open, and for one that is."""
+    first = f"Keep each class whose Upper reaches its threshold: {_thresholds(rule)}."
+    closed = "If no class is kept, keep the one whose Upper divided by its threshold is greatest."
+    opened = (
+        "no class's Least reaches its threshold, also keep each class whose Upper divided by its "
+        "threshold reaches every class's Least divided by its own."
+    )
+    if not (unlimited := _unlimited(rule)):
+        return first, closed, f"If {opened}"
+    return (
+        f"{first} There is no threshold for {quoted(unlimited, len(unlimited))}.",
+        f"Also keep the most probable class, if it has no threshold. {closed}",
+        "A class may lead if its Most reaches the greatest Least. Also keep each that may lead "
+        "and has no threshold. Then look only at the classes that have one. If one of them may "
+        f"lead, and {opened}",
+    )
 
 
 def _also_kept(rule: Description) -> str:

@@ -99,7 +99,13 @@ _RULES: dict[type, tuple[str, Callable[[Any, Sequence[str], Floats], Description
         lambda rule, _, found: {"error": rule.error, "threshold": finite(found)[0]},
     ),
     Coverage: ("coverage", lambda _, __, found: {"thresholds": finite(found)}),
-    MissLimit: ("miss limit", lambda _, __, found: {"thresholds": finite(found)}),
+    MissLimit: (
+        "miss limit",
+        lambda _, __, found: {
+            "thresholds": finite(found),
+            "unlimited": np.isposinf(found).tolist(),
+        },
+    ),
     Costs: (
         "costs",
         lambda rule, classes, _: {

@@ -147,31 +147,46 @@ def _open_coverage(p: Program, rule: Description, chances: Chances) -> list[str]
 
 
 def _miss_limit(p: Program, rule: Description, chances: Chances, may_be_open: bool) -> Sets:
-    """A row that reaches no threshold gets the class that is nearest to its own, as a ratio."""
-    names, thresholds, upper = rule["classes"], rule["thresholds"], chances.bounds()[1]
-    reached = _reached(p, rule, upper, chances.tolerance)
-    # Then some class is in every set, or every row reaches a threshold.
-    if not all(thresholds) or (len(names) == 2 and sum(thresholds) <= 1):
-        return Sets(reached, reached)
+    """A class with no limit is kept where it is the most probable.
+
+    A row that keeps no class gets the one that is nearest to its threshold, as a ratio.
+    """
+    names, thresholds, tolerance = rule["classes"], rule["thresholds"], chances.tolerance
+    limited = [c for c, has_none in enumerate(rule["unlimited"]) if not has_none]
+    upper, are_all_limited = chances.bounds()[1], len(limited) == len(names)
+    closed = _reached(p, rule, upper, tolerance)
+    opened, may_lead = closed.copy(), ["1 = 1"] * len(names)
+    if may_be_open and not are_all_limited:
+        may_lead = _may_lead(p, chances.span(), tolerance)[1]
+    for c in np.flatnonzero(rule["unlimited"]).tolist():
+        closed[c], opened[c] = _is_first(p, chances.probabilities, c), may_lead[c]
+    is_one_reached = (
+        are_all_limited and len(names) == 2 and all(thresholds) and sum(thresholds) <= 1
+    )
+    if is_one_reached or not limited or not all(thresholds[c] for c in limited):
+        return Sets(closed, opened if may_be_open else closed)
 
     def ratios(values: Sequence[str]) -> list[str]:
         return [
-            p.let("share of threshold", name, f"{values[c]} / {p.number(thresholds[c])}")
-            for c, name in enumerate(names)
+            p.let("share of threshold", names[c], f"{values[c]} / {p.number(thresholds[c])}")
+            for c in limited
         ]
 
-    def with_nearest(values: Sequence[str], are_nearest: Sequence[str]) -> list[str]:
-        none = p.negated(p.any_of(_reached(p, rule, values, chances.tolerance)))
-        is_empty = p.flag("no threshold reached", "", none)
-        return [p.any_of([x, p.all_of([is_empty, are_nearest[c]])]) for c, x in enumerate(reached)]
+    def add_nearest(sets: list[str], if_empty: str, are_nearest: Sequence[str]) -> None:
+        is_empty = p.flag("no threshold reached", "", if_empty)
+        for c, is_nearest in zip(limited, are_nearest, strict=True):
+            sets[c] = p.any_of([sets[c], p.all_of([is_empty, is_nearest])])
 
     highest = ratios(upper)
-    closed = with_nearest(upper, [_is_first(p, highest, c) for c in range(len(names))])
+    are_first = [_is_first(p, highest, place) for place in range(len(limited))]
+    add_nearest(closed, p.negated(p.any_of(closed)), are_first)
     if not may_be_open:
         return Sets(closed, closed)
-    least = chances.span()[0]
-    may_lead = _may_lead(p, (ratios(least), highest), chances.tolerance)[1]
-    return Sets(closed, with_nearest(least, may_lead))
+    reached = _reached(p, rule, least := chances.span()[0], tolerance)
+    is_sure, is_led = (p.any_of(each[c] for c in limited) for each in (reached, may_lead))
+    may_be_nearest = _may_lead(p, (ratios(least), highest), tolerance)[1]
+    add_nearest(opened, p.all_of([p.negated(is_sure), is_led]), may_be_nearest)
+    return Sets(closed, opened)
 
 
 class _Box:

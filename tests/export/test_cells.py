@@ -197,7 +197,7 @@ def timed():
     start = datetime(2024, 3, 1, tzinfo=when.timezone).timestamp()
     domain = Domain([when], DiscreteVariable("y", ["am", "pm"]))
     data = Table.from_numpy(domain, (start + 3600 * hours).round()[:, None], hours > 12)
-    return DecisionLearner(AdditiveLearner(), Utility())(data), data[5::20]
+    return DecisionLearner(AdditiveLearner(keep=["when"]), Utility())(data), data[5::20]
 
 
 def test_the_workbook(tmp_path):

@@ -47,7 +47,7 @@ def queried(model, rows):
 def fitted(data, preprocessors=None, **options):
     with notices.collect():
         learner = AdditiveLearner(preprocessors, max_pairs=0)
-        return DecisionLearner(learner, Utility(), **options)(data)
+        return DecisionLearner(learner, Utility(), group=False, **options)(data)
 
 
 def test_the_usual_models_have_every_kind_of_blank():

@@ -20,13 +20,14 @@ from tests.data.editing import HEART, IRIS, formula, loaded, with_features
 FEW = IRIS[::5]
 
 
-def additive(data):
-    return AdditiveLearner(max_pairs=0)(data)
+def additive(data, keep=()):
+    return AdditiveLearner(max_pairs=0, keep=keep)(data)
 
 
 def with_columns(*features):
     X = FEW.X[:, -len(features) :]
-    return additive(Table.from_numpy(Domain(features, FEW.domain.class_var), X, FEW.Y))
+    data = Table.from_numpy(Domain(features, FEW.domain.class_var), X, FEW.Y)
+    return additive(data, keep=[feature.name for feature in features])
 
 
 def subclassed():

@@ -24,7 +24,7 @@ def dated():
     features = [TimeVariable("day", have_date=True), iris.domain[0]]
     X = np.column_stack([days, iris.X[:, 0]])
     data = Table.from_numpy(Domain(features, iris.domain.class_var), X, iris.Y)
-    model = DecisionLearner(AdditiveLearner(), Utility())(data)
+    model = DecisionLearner(AdditiveLearner(keep=["day"]), Utility())(data)
     return model, trying_rows(model, data, 10, 30)
 
 

@@ -151,11 +151,12 @@ class LNCCModel(CredalModel):
         times = f"{np.exp(robustness):,.3g}" if robustness < 6.9 else "over 1,000"
         return f"the training data supports this answer {times} times as well as any other"
 
-    def _read(self, table: Table) -> CredalReading:
+    def _read(self, table: Table) -> Reading:
         if self._coded.family.uses_marks:
             return super()._read(table)
         name = f"Until it is trained again, this saved {self.name} model"
-        return CredalReading(self, table, self._coded, self._coded.encode(table, name))
+        codes = self._coded.encode(table, name)
+        return allowing_for_limits(CredalReading(self, table, self._coded, codes))
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | ({} if self._coded.family.uses_marks else {"format": 1})

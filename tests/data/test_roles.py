@@ -25,6 +25,7 @@ from orangecontrib.credal import (
     NCCLearner,
     audit,
     evaluate,
+    remove_values,
 )
 from orangecontrib.credal.core.additive.sample import Sample
 from orangecontrib.credal.core.common.progress import no_progress
@@ -273,3 +274,13 @@ def test_pbcseqs_patients_are_found_under_any_name():
 def test_the_ids_of_public_panels_are_found_by_their_values():
     groups = [automatic_group(study.panel_table(panel)) for panel in study.PANELS]
     assert groups.count(study.RENAMED) >= 35
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_measurement_beside_one_category_is_no_id(seed):
+    heart = Table("heart_disease")
+    two = heart.transform(
+        Domain([heart.domain["max HR"], heart.domain["thal"]], heart.domain.class_var)
+    )
+    model = AdditiveLearner()(remove_values(two, ["max HR"], 0.2, selective=False, seed=seed))
+    assert len(model.domain.attributes) == 2

@@ -112,7 +112,7 @@ class _Search:
             return None
         follows = np.flatnonzero(labels[1:] == labels[:-1])
         lies_together = len(follows) >= _TOGETHER * (len(rows) - len(sizes))
-        n_agreeing, n_pairs = self._agreement(rows, labels, is_meta=is_meta)
+        n_agreeing, n_pairs = self._agreement(rows, labels, with_equal_rows=is_meta)
         fixed = [j for j in self._fixed(n_agreeing, n_pairs) if self._others[j] is not variable]
         one_each = some_rows(rows[~is_repeat(labels)], _MOST_PAIRS)
         n_traits = sum(not self._is_recoding(variable, other, one_each) for other in fixed)
@@ -123,7 +123,9 @@ class _Search:
             has_many = len(sizes) >= max(_MANY_NAMES, len(rows) / _ROWS_PER_NAME)
             is_taken = lies_together or (is_names and has_many)
         if not is_taken:
-            is_panel = self._has_one_row_per_period(n_agreeing, n_pairs, len(sizes)) or (
+            # Without the equal rows, the last of a few features would never agree.
+            of_all_pairs = self._agreement(rows, labels, with_equal_rows=True)
+            is_panel = self._has_one_row_per_period(*of_all_pairs, len(sizes)) or (
                 lies_together
                 and (_counts_up(variable, values) or self._has_visit_counter(rows, labels, follows))
             )
@@ -161,12 +163,12 @@ class _Search:
         counts = (np.unique(x[~np.isnan(x)], return_counts=True)[1] for x in seen.T)
         return np.array([(n @ n) / n.sum() ** 2 if len(n) else 1.0 for n in counts])
 
-    def _agreement(self, rows: Ints, labels: Ints, *, is_meta: bool) -> tuple[Ints, Ints]:
+    def _agreement(self, rows: Ints, labels: Ints, *, with_equal_rows: bool) -> tuple[Ints, Ints]:
         """Per column: how many pairs of rows with one label agree, and how many are known."""
         first, second = (self._at(rows[side]) for side in _pairs(labels))
         is_gap = np.isnan(first) | np.isnan(second)
         agree = first == second
-        if not is_meta:
+        if not with_equal_rows:
             # Rows that are equal throughout, such as those of one code, are no sign of a case.
             differ = ~(agree | is_gap)[:, : len(self._features)].all(axis=1)
             agree, is_gap = agree[differ], is_gap[differ]

@@ -106,6 +106,8 @@ def test_workflows_saved_from_released_examples(path):
         shown = [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active]
         if path.stem == "50-gaps-with-a-reason":  # its test rows have other gaps, on purpose
             assert "These rows differ from the training data" in shown.pop()
+        if path.stem == "10-decide-what-can-be-trusted":  # the familiar range is narrower now
+            assert "cholesterol is 564" in shown.pop()
         assert shown == []
 
 

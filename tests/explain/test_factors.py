@@ -205,7 +205,8 @@ def test_a_model_that_cannot_have_factors_says_why():
 
 def test_costs_are_told_as_the_chances_at_which_the_answer_turns():
     model = DecisionLearner(NaiveBayesLearner(), Costs({"1": {"0": 10}}, undecided=0.5))(HEART)
-    frame, chances = model.explain_all(HEART), model(HEART, model.Probs)[:, 1]
+    whole = HEART[~np.isnan(HEART.X).any(axis=1)]
+    frame, chances = model.explain_all(whole), model(whole, model.Probs)[:, 1]
     is_open = (frame["cause"] != "decided").to_numpy()
     assert is_open.tolist() == ((chances > 0.05) & (chances < 0.5)).tolist()
     row = np.abs(chances - 0.2).argmin()

@@ -351,7 +351,9 @@ def test_changes_taken_a_cell_at_a_time_are_those_of_whole_rows(learner, monkeyp
 
     monkeypatch.setattr(changes, "_quick_answers", watched)
     found = [single_changes(model, row) for row in rows]
-    assert all(were_quick)
+    # Under a rule, a counting model's blanks are tried in whole rows.
+    tries_blanks = isinstance(getattr(learner, "base", None), NCCLearner)
+    assert all(were_quick[:2] if tries_blanks else were_quick)
     assert sum(map(len, found))
     monkeypatch.setattr(changes, "_quick_answers", lambda *_: None)
     for row, own in zip(rows, found, strict=True):

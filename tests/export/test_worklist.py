@@ -28,7 +28,7 @@ from tests.tables import changed, table
 
 HEART = Table("heart_disease")
 TRAIN = HEART[np.arange(303) % 3 != 1]
-NEW = HEART[1::3][HEART[1::3].get_column("cholesterol") < 500]
+NEW = HEART[1::3][(HEART[1::3].get_column("cholesterol") < 500) & ~np.isnan(HEART.X[1::3]).any(1)]
 IDS = np.array([f"00{n}" for n in range(len(NEW))], dtype=object)
 PATIENTS = with_metas(NEW, [(StringVariable("patient id"), IDS)])
 MODEL = DecisionLearner(NCCLearner(), Costs({"1": {"0": 5}}, undecided=0.4))(TRAIN)

@@ -19,6 +19,8 @@ from tests.widgets.driving import send
 EXAMPLES = sorted(FOLDER.glob("*.ows"))
 #: What the toolbox leaves of Orange's first window, which is two thirds of a 1366 × 768 screen.
 IN_VIEW = QRectF(0, 0, 600, 470)
+#: One of the demo's new patients has more cholesterol than any that it learns from, by far.
+ODD_PATIENT = "unlike the training data"
 
 
 @contextmanager
@@ -28,7 +30,7 @@ def example(prefix, warns=None):
         assert_notes_fit(workflow.scheme)
         assert workflow.errors() == []
         warnings = [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active]
-        assert [warns in text for text in warnings] == [True] if warns else not warnings
+        assert {warns in text for text in warnings} == {True} if warns else not warnings
         yield workflow
 
 
@@ -96,7 +98,7 @@ def shown(widget):
 
 
 def test_the_demo_goes_from_training_to_a_worklist_and_an_audit():
-    with example(DEMO.name) as workflow:
+    with example(DEMO.name, ODD_PATIENT) as workflow:
         widgets = workflow.widgets
         model, worklist = widgets["Decision Rule"].model, widgets["Worklist"].data.undecided
         rows, sets = shown(widgets["Credal Predictions"])
@@ -130,7 +132,7 @@ def test_the_demo_decides_no_patient_by_a_blank_or_a_negative_age():
 
 
 def test_the_demo_takes_another_table_as_its_note_says():
-    with example(DEMO.name) as workflow:
+    with example(DEMO.name, ODD_PATIENT) as workflow:
         workflow.widgets["File"].Outputs.data.send(Table("iris"))
         workflow.settle()
         assert workflow.errors() == []

@@ -269,7 +269,11 @@ def test_under_costs_the_leading_class_is_called_the_cheapest_answer(create):
 
 def test_a_scorecards_narrow_range_is_shown_as_one_number(create):
     heart = Table("heart_disease")
-    models = [ScorecardLearner()(heart), DecisionLearner()(heart), NCCLearner()(heart)]
+    models = [
+        ScorecardLearner()(heart),
+        DecisionLearner(ScorecardLearner())(heart),
+        NCCLearner()(heart),
+    ]
     send(widget := create("Credal Predictions", tab=1), data=heart[:30], models=models)
     shown = [own for own in widget.view.columns if own.title.endswith("probability")]
     has_ranges = [any("–" in own.text(row) for row in range(30)) for own in shown]

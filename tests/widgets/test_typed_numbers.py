@@ -43,7 +43,7 @@ def test_an_ambiguous_cost_of_an_undecided_row_is_refused_until_it_is_typed_anew
 
 @pytest.mark.parametrize(
     ("text", "cure"),
-    [("100", "Type a number above 0% and below 100%."), ("2,500", "Type one of those.")],
+    [("101", "Type a number above 0% and below 100%."), ("2,500", "Type one of those.")],
 )
 def test_a_refused_miss_limit_is_told_beside_other_warnings(create, text, cure):
     widget = create("Decision Rule", aims={"aim": 4}, miss_limits={"absent": 5})

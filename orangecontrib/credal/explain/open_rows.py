@@ -91,10 +91,12 @@ class OpenReading(Reading):
                 sentence = "Undecided because of gaps in this row."
                 reason = Reason("row gaps", sentence, "", cause_features=tuple(unknown))
             ends = span.least[row, order[0]], span.most[row, order[0]]
+            # Where it takes several measurements, any of them is a start.
+            first = to_measure[0].feature if to_measure and reason.cause == "row gaps" else ""
             reason = reason._replace(
                 sentence=f"{reason.sentence} {_range_sentence(unknown, names, ends)}",
                 best_guess=names[0],
-                measure_next=worth_measuring(names, to_measure),
+                measure_next=worth_measuring(names, to_measure) or first,
                 rival=next((c for c in (reason.rival, *names[1:]) if c and c != names[0]), ""),
             )
             explained.append((reason, to_measure))

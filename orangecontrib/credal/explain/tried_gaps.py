@@ -24,6 +24,7 @@ def try_unknowns(
     outlooks: list[list[Outlook]] = [[] for _ in range(len(unknowns.table))]
     #: For each tried column: P(value, class | row), as rows × classes × values.
     joints = [np.zeros((len(outlooks), len(classes), len(x.values))) for _, x in tried]
+    spreads = np.zeros((len(outlooks), len(tried)))
     for number, (unknown, (values, _, chances)) in enumerate(tried):
         owners, picks = np.nonzero(chances)
         if not len(owners):
@@ -34,6 +35,8 @@ def try_unknowns(
         )
         joints[number][owners, :, picks] = chances[owners, picks, None] * probabilities
         rows, starts = np.unique(owners, return_index=True)
+        highest, lowest = (x.reduceat(probabilities, starts) for x in (np.maximum, np.minimum))
+        spreads[rows, number] = (highest - lowest).max(axis=1).round(9)
         for row, by_value in zip(rows.tolist(), np.split(sets, starts[1:]), strict=True):
             sizes, weights = by_value.sum(axis=1), chances[row][chances[row] > 0]
             outlook = Outlook(number, by_value, float(weights @ (sizes == 1)), weights @ sizes)
@@ -57,10 +60,11 @@ def try_unknowns(
         sets, _ = answer(unknowns.take(owners).filled_in(measured), part_of(progress, 0.7, 1))
         return np.asarray((sets.sum(axis=1) == 1).reshape(-1, DRAWS).mean(axis=1))
 
-    measurements = [
-        [measured(row, outlook) for outlook in most_useful_first(of_row)]
-        for row, of_row in enumerate(outlooks)
-    ]
+    def in_order(row: int) -> list[Outlook]:
+        """Of equally useful cells, that which moves the probabilities most comes first."""
+        return most_useful_first(sorted(outlooks[row], key=lambda x: -spreads[row, x.feature]))
+
+    measurements = [[measured(row, x) for x in in_order(row)] for row in range(len(outlooks))]
     return gap_trials(measurements, {}, chance_with_all)
 
 

@@ -57,6 +57,8 @@ def outlooks(
     by_row: list[list[Outlook]] = [[] for _ in range(len(rows))]
     is_unknown, probabilities = rows.unknown_cells(), softmax(classifier.scores(rows.cells))
     features = np.flatnonzero(is_unknown.any(axis=0)).tolist()
+    # Of equally useful ones, that whose points differ most comes first.
+    features.sort(key=lambda j: -np.ptp(classifier.feature_lines[j].points, axis=0).max().round(9))
     for done, feature in enumerate(features):
         values, shares = stand_ins(classifier, feature)
         lacking = np.flatnonzero(is_unknown[:, feature])

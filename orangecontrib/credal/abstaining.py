@@ -7,10 +7,11 @@ from Orange.base import Learner as AnyLearner
 from Orange.base import Model as AnyModel
 from Orange.data import Domain, Instance, Table
 
+from .base.any_model import profile_of
 from .base.declarations import THRESHOLD
 from .base.learner import SetLearner, fit, settings_of
 from .base.model import MatchedModel, check_format, read
-from .base.reading import Guesses, Reading, profile_of
+from .base.reading import Guesses, Reading
 from .core.common.arrays import Bools, Floats
 from .core.common.progress import Progress
 from .core.decisions.sets import top_classes

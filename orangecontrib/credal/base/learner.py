@@ -16,9 +16,9 @@ from ..data.targets import (
     training_rows,
     with_used_classes_first,
 )
+from .any_model import new_profile, offers
 from .model import MatchedModel, ReorderedModel
 from .parameters import NumberParameter, Parameter, checked_params
-from .reading import new_profile, offers
 
 
 class DeclaredLearner(Learner):

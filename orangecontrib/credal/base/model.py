@@ -17,7 +17,8 @@ from ..data.matching import aligned
 from ..data.profile import Profile
 from ..data.ranges import Curve
 from ..data.tables import as_table
-from .reading import OPTIONAL_METHODS, Guesses, Reading, offers
+from .any_model import OPTIONAL_METHODS, offers
+from .reading import Guesses, Reading
 
 _PACKAGE = "orangecontrib.credal"
 

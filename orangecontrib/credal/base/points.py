@@ -14,8 +14,8 @@ from ..core.common.logs import with_infinities
 from ..core.credal.points import Points
 from ..data.recipes import discretized
 from ..data.tables import frame_to_table
+from .any_model import offers
 from .explanation import CLASS_TERM, checked_pair
-from .reading import offers
 
 
 class Axis(NamedTuple):

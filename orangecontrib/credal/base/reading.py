@@ -11,22 +11,21 @@ from typing import NamedTuple, Protocol, Self, TypeAlias, cast
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import DiscreteVariable, Domain, Table, Variable
+from Orange.data import DiscreteVariable, Table, Variable
 
 from ..core.common.arrays import Bools, Floats, Ints, blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.decisions.sets import Span
 from ..core.reasons.diagnosis import ranked
 from ..data.classes import shared_classes, spread, true_classes
-from ..data.matching import aligned
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.notices import collect, notify
 from ..data.profile import Profile
-from ..data.tables import copied
 from ..data.unfamiliar import Unfamiliar
 from ..data.unknowns import may_have_limits
 from ..data.words import quoted
+from .any_model import as_expected, classes_of, inputs_of, offers, profile_of, training_domain
 from .explanation import (
     Explanation,
     GapTrial,
@@ -47,11 +46,6 @@ from .factors import (
     runners_up,
 )
 
-#: What a model may offer beside Orange's single answers. doc/scripting.md describes each.
-OPTIONAL_METHODS = (
-    *("predict_set", "probability_bounds", "probability_interval", "robustness", "with_caution"),
-    *("explain", "explain_all", "points"),
-)
 #: The level of the probability interval that people are shown.
 SHOWN_LEVEL = 0.95
 
@@ -193,7 +187,7 @@ class Reading:
         if not len(self.table):
             return Guesses(np.zeros(0, dtype=int), np.zeros((0, len(own.values))))
         try:
-            best, probabilities = self.model(_as_expected(self.model, self.table), Model.ValueProbs)
+            best, probabilities = self.model(as_expected(self.model, self.table), Model.ValueProbs)
         except ValueError as error:
             if "contains NaN" not in str(error):  # scikit-learn's words
                 raise
@@ -395,68 +389,3 @@ class Reading:
     def with_caution(self, value: float) -> "Reading":
         """Return the reading of `model.with_caution(value)`."""
         return Reading(self.model.with_caution(value), self.table)
-
-
-def offers(model: object, method: str) -> bool:
-    """Tell whether any model has one of `OPTIONAL_METHODS`. Nothing needs to know its type."""
-    assert method in OPTIONAL_METHODS, method
-    return callable(getattr(model, method, None))
-
-
-def classes_of(model: Model) -> DiscreteVariable:
-    own = model.domain.class_var
-    if own is None or not own.is_discrete:
-        raise ValueError("This model does not predict one categorical target. Use a classifier.")
-    return own
-
-
-def profile_of(model: Model) -> Profile | None:
-    """Orange's own models have none, nor have ours that were saved by release 0.2 or earlier."""
-    return getattr(model, "training_profile", None)
-
-
-def new_profile(model: Model, rows: Table, group: str | None = None) -> Profile:
-    """Return the profile of any model's training rows."""
-    curves = model._curves() if hasattr(model, "_curves") else {}
-    return Profile.of(rows, training_domain(model), inputs_of(model), curves, group)
-
-
-def inputs_of(model: Model) -> list[Variable]:
-    """Return the features, after its preprocessors, that any model's answers may depend on."""
-    unused = set(getattr(model, "unused_features", ()))
-    return [feature for feature in model.domain.attributes if feature.name not in unused]
-
-
-def training_domain(model: Model) -> Domain:
-    """Return the columns that any model was trained on, before its preprocessors."""
-    original = getattr(model, "original_domain", None)
-    return model.domain if original is None else original
-
-
-def _as_expected(model: Model, data: Table) -> Table:
-    """Return the rows with no target, so that no class is lost, and with columns matched."""
-    original, domain = training_domain(model), data.domain
-    is_ready = list(map(id, domain.attributes)) == list(map(id, original.attributes))
-    if is_ready or getattr(model, "matches_columns", False):
-        unlabelled = Domain(domain.attributes, None, domain.metas)
-        return copied(data, unlabelled, Y=np.empty((len(data), 0)))
-    plan = Plan(domain, original)
-    features = model.domain.attributes
-    if (
-        features
-        and not all(map(plan.holds, original.attributes))
-        and all(map(plan.holds, features))
-    ):
-        return _preprocessed(model, Reader(data, plan))
-    return aligned(data, original, original.attributes)
-
-
-def _preprocessed(model: Model, reader: Reader) -> Table:
-    """Return rows that have the model's own features under its very domain.
-
-    Under any other, Orange would go back to the original columns and impute those that are gone.
-    """
-    domain, n_rows = model.domain, len(reader.table)
-    metas = np.tile(np.array([v.Unknown for v in domain.metas], dtype=object), (n_rows, 1))
-    X, Y = reader.matrix(domain.attributes), np.full(n_rows, np.nan)
-    return copied(reader.table, domain, X=X, Y=Y, metas=metas)

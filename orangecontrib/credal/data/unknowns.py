@@ -1,6 +1,6 @@
 """A table's blanks and one-sided numbers, and the ways to fill them that a model tells apart."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -13,15 +13,13 @@ from ..core.additive.layout import Cells, dense_columns
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress
 from .columns import as_matrix, columns_used, limits_of, read_cells
+from .distinctions import column_cuts, readable_columns, telling_values
 from .encoding import is_marked_for_test
 from .marks import Mark, mark_of, with_marks
 from .matching.planner import Plan
 from .matching.reader import Reader
 from .matching.sameness import Sameness
-from .matching.sources import is_imputed
-from .matching.steps import Read
 from .profile import Profile
-from .recipes import lineage
 from .tables import with_only
 from .words import limit_text, text_of
 
@@ -103,10 +101,10 @@ class Unknowns:
     ) -> Self:
         """No blank is in doubt yet. `inputs` are the model's features, made from `original`."""
         reader = Reader(table, Plan(table.domain, original))
-        columns = _readable(columns_used(inputs, original), inputs, reader.plan)
+        columns = readable_columns(columns_used(inputs, original), inputs, reader.plan)
         cells, each = read_cells(reader, columns), []
         with_gaps = np.flatnonzero(features_with_gaps(cells)).tolist()
-        cuts = _cuts(inputs, columns) if with_gaps else {}
+        cuts = column_cuts(inputs, columns) if with_gaps else {}
         for j in with_gaps:
             column, ends = columns[j], reader.one_sided(columns[j])
             if ends is None:
@@ -116,7 +114,7 @@ class Unknowns:
                 cells[rows, j] = limits_of(ends)[rows]
             is_blank = np.isnan(dense_columns(cells, [j])[:, 0])
             is_marked = mark_of(column).test or is_marked_for_test(column, reader.plan)
-            values, edges = _values(column, cuts.get(column.name))
+            values, edges = telling_values(column, cuts.get(column.name))
             each.append(Unknown(j, values, edges, is_blank, ends, is_marked))
         return cls(table, columns, cells, each, profile)
 
@@ -309,50 +307,3 @@ def may_have_limits(table: Table, original: Domain) -> bool:
         return False
     texts = (v for v in domain.attributes + domain.metas if not v.is_continuous)
     return any(v.name not in original or original[v.name].is_continuous for v in texts)
-
-
-def _readable(
-    columns: Sequence[Variable], inputs: Sequence[Variable], plan: Plan
-) -> list[Variable]:
-    """A table may hold the model's own features in place of the columns behind them."""
-    originals = set(map(id, columns))
-    derived = (v for v in inputs if v.compute_value is not None and id(v) not in originals)
-    held = [v for v in derived if isinstance(plan.step(v), Read)]
-    replaced = {source.name for v in held for source in lineage(v)}
-    return [column for column in columns if column.name not in replaced] + held
-
-
-def _cuts(inputs: Sequence[Variable], columns: Sequence[Variable]) -> dict[str, set[float] | None]:
-    """Return each column's cuts, or None if some feature sees more of it than its interval."""
-    by_name, same = {column.name: column for column in columns}, Sameness()
-
-    def is_column(variable: Variable) -> bool:
-        return variable.name in by_name and same(by_name[variable.name], variable)
-
-    cuts: dict[str, set[float] | None] = {}
-    for feature in inputs:
-        steps = [step for step in lineage(feature) if not is_imputed(step) or is_column(step)]
-        end = next((n for n, v in enumerate(steps) if is_column(v)), None)
-        if end is None:  # it is made from several columns, and does not tell which
-            return {}
-        name, recipe = steps[end].name, steps[end - 1].compute_value if end else None
-        known = cuts.get(name, set())
-        is_cut = isinstance(recipe, Discretizer) and known is not None
-        cuts[name] = {*known, *map(float, recipe.points)} if is_cut else None  # type: ignore
-    return cuts
-
-
-def _values(
-    column: Variable, cuts: Collection[float] | None
-) -> tuple[Floats | None, Floats | None]:
-    """Return a value of each category or interval, and the cuts between the intervals."""
-    if column.is_discrete:
-        return np.arange(len(column.values), dtype=float), None
-    if cuts is None:
-        return None, None
-    inner = np.array(sorted(cuts), dtype=float)
-    if not len(inner):
-        return np.zeros(1), inner
-    outer = np.maximum(np.abs(inner[[0, -1]]), 1)
-    edges = np.r_[inner[0] - outer[0], inner, inner[-1] + outer[1]]
-    return edges[:-1] / 2 + edges[1:] / 2, inner

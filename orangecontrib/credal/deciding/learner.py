@@ -11,11 +11,11 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
 from ..additive import AdditiveLearner
+from ..base.any_model import offers
 from ..base.learner import fit, settings_of
 from ..base.model import read
 from ..base.parameters import NumberParameter, check_features, column_names
 from ..base.raw_tables import GROUP, KEEP, RawTableLearner, as_base, group_of, kept_by
-from ..base.reading import offers
 from ..core.common import limits
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split

@@ -6,8 +6,9 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Table
 
+from ..base.any_model import classes_of, profile_of
 from ..base.model import read
-from ..base.reading import Reading, classes_of, profile_of
+from ..base.reading import Reading
 from ..core.common.arrays import Bools, Ints
 from ..core.common.progress import Progress
 from ..core.monitoring.shift import LEVEL, shift_between

@@ -8,6 +8,7 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Variable
 
+from ..base.any_model import offers
 from ..base.explanation import (
     MORE_CASES,
     Explanation,
@@ -17,7 +18,7 @@ from ..base.explanation import (
     unfamiliar_reason,
     worth_measuring,
 )
-from ..base.reading import Decide, Guesses, Reading, VariantSets, offers, own_sets
+from ..base.reading import Decide, Guesses, Reading, VariantSets, own_sets
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress, no_progress, part_of, pulse
 from ..core.decisions.sets import Span, top_class

@@ -6,8 +6,8 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Table
 
+from ..base.any_model import profile_of
 from ..base.model import read
-from ..base.reading import profile_of
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Splitter
 from ..core.common.progress import Progress, part_of

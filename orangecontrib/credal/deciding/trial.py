@@ -11,10 +11,11 @@ import pandas as pd
 from Orange.base import Learner, Model
 from Orange.data import Table
 
+from ..base.any_model import new_profile, offers, profile_of
 from ..base.jobs import run_jobs
 from ..base.learner import fit
 from ..base.model import MatchedModel, read
-from ..base.reading import Reading, new_profile, offers, profile_of
+from ..base.reading import Reading
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
 from ..core.common.progress import Progress, nth_part, part_of

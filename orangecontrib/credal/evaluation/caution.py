@@ -13,10 +13,11 @@ from Orange.evaluation.testing import Validation
 
 from ..abstaining import AbstainingLearner, AbstainingModel
 from ..base import declarations
+from ..base.any_model import offers
 from ..base.learner import caution_of, fit
 from ..base.model import read
 from ..base.parameters import NumberParameter
-from ..base.reading import Reading, offers
+from ..base.reading import Reading
 from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.common.scores import COUNT_NAMES, Answers, Totals, decided_counts, set_scores
 from ..data.classes import true_classes

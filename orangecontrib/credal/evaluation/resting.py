@@ -9,10 +9,10 @@ import pandas as pd
 from Orange.base import Learner
 from Orange.data import Table
 
+from ..base.any_model import offers
 from ..base.family import FamilyLearner
 from ..base.learner import fit
 from ..base.model import read
-from ..base.reading import offers
 from ..core.common.arrays import NON_MAR, Bools, Ints
 from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.counting.codes import as_mar, column_of, with_non_mar

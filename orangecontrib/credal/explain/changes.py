@@ -9,8 +9,9 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Instance, Table, Variable
 
+from ..base.any_model import training_domain
 from ..base.model import read
-from ..base.reading import NoGapsError, training_domain
+from ..base.reading import NoGapsError
 from ..core.common.arrays import Floats, Ints, distinct_rows, reported_blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.cells import Cells

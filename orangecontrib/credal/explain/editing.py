@@ -10,7 +10,7 @@ from Orange.base import Model
 from Orange.data import Domain, StringVariable, Table, Variable
 from Orange.preprocess.transformation import Indicator, Normalizer
 
-from ..base.reading import training_domain
+from ..base.any_model import training_domain
 from ..core.common.arrays import Floats, Ints
 from ..data.cells import Cells
 from ..data.matching.planner import Plan

@@ -11,7 +11,7 @@ from Orange.data import Domain, Variable
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.transformation import Identity, Normalizer
 
-from ..base.reading import training_domain
+from ..base.any_model import training_domain
 from ..core.common.arrays import Floats
 from ..data.cells import Cells
 from ..data.cuts import farthest_alike

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..base.any_model import inputs_of, profile_of, training_domain
 from ..base.explanation import Explanation, GapTrial
 from ..base.factors import Weights
 from ..base.model import read
-from ..base.reading import Decide, Guesses, Reading, inputs_of, profile_of, training_domain
+from ..base.reading import Decide, Guesses, Reading
 from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
 from ..core.common.progress import Progress, no_progress, part_of, pulse
 from ..core.decisions.sets import Span, top_class

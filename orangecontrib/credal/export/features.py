@@ -8,8 +8,8 @@ from Orange.base import Model
 from Orange.data import Domain, StringVariable, Table, Variable
 
 from ..additive import AdditiveModel
+from ..base.any_model import profile_of
 from ..base.model import read
-from ..base.reading import profile_of
 from ..core.additive.options import Doubt
 from ..core.common.arrays import Floats
 from ..data import notices

@@ -9,8 +9,9 @@ from Orange.base import Model
 from Orange.data import ContinuousVariable, Instance, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
+from ..base.any_model import classes_of, new_profile, offers, profile_of
 from ..base.model import read
-from ..base.reading import Reading, classes_of, new_profile, offers, profile_of
+from ..base.reading import Reading
 from ..core.common.arrays import Floats, blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.cells import Cells

@@ -8,8 +8,9 @@ from Orange.base import Model
 from Orange.data import Instance, StringVariable, Table
 from Orange.data.util import get_unique_names
 
+from ..base.any_model import profile_of
 from ..base.model import read
-from ..base.reading import Reading, profile_of
+from ..base.reading import Reading
 from ..core.common.arrays import Bools, Floats, blocks
 from ..core.common.progress import Progress, no_progress, part_of
 from ..core.monitoring.shift import LEAST_INDEX, LEVEL, shift_between

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from AnyQt.QtCore import QSize, Qt
 from AnyQt.QtWidgets import QLabel
 from Orange.base import Learner, Model
-from Orange.data import Table
+from Orange.data import Table, Variable
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting, SettingProvider
 from Orange.widgets.utils.sql import check_sql_input
@@ -18,7 +18,8 @@ from ..additive import AdditiveLearner
 from ..base.learner import settings_of
 from ..core.common.progress import Progress, part_of
 from ..data.notices import collect, notify
-from ..data.targets import class_names, merged_class_names, possible_targets, with_target
+from ..data.profile import Profile
+from ..data.targets import merged_class_names
 from ..data.words import quoted
 from ..deciding.assessment import Assessment
 from ..deciding.learner import DecisionLearner
@@ -31,20 +32,14 @@ from .base.background import BackgroundWidget, show_messages
 from .base.grouping import GroupChoice
 from .views.aim_controls import COSTS, MISS_LIMIT, AimControls
 from .views.class_table import ClassTable
-from .views.controls import name_box, set_names
 from .views.cost_matrix import CostEditor
 from .views.decision_plots import DecisionPlots, Pictured
-from .views.demands import DemandsDialog
-from .views.text import describe_data, plain_label, report_items, shortened, tooltip
+from .views.demands import NewRowChecks
+from .views.target_choice import TargetChoice
+from .views.text import describe_data, plain_label, report_items, shortened
 
 _DEFAULT_BASES = {"additive": AdditiveLearner, "scorecard": ScorecardLearner}
 _NO_DATA = "Connect Data to see what the aim buys, or use the Learner output as it is."
-_UNFAMILIAR_HELP = (
-    "A row is unfamiliar if it has a number far outside the training range, a value that cannot "
-    "be read, no values at all, or blanks whose values the classifier cannot try."
-)
-_DEMANDS_HELP = "Say which features must not be blank, and which numbers are possible."
-_CHOOSE = "(choose a column)"
 _DETAILS = '<a href="details">How this was tested, and what it assumes</a>'
 _CAPTION = (
     "An undecided row gets a short list of classes instead of one answer, and should go to a "
@@ -94,7 +89,7 @@ def _shortfall(found: Assessment) -> list[str]:
     return [found.advice] if found.advice else []
 
 
-class OWDecisionRule(GroupChoice, BackgroundWidget):
+class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
     name = "Decision Rule"
     description = "Makes any classifier answer only when it is sure enough for your aim."
     icon = icon_path("DecisionRule")
@@ -132,12 +127,6 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     miss_limits = Setting({}, schema_only=True)
     #: The classifier to use with no Learner connected: "additive" or "scorecard".
     default_base = Setting("additive", schema_only=True)
-    doubt_unfamiliar = Setting(True, schema_only=True)
-    #: The column to predict, where the data has no categorical target of its own.
-    target_column = Setting("", schema_only=True)
-    required = Setting([], schema_only=True)
-    #: By feature: the least and the greatest allowed number, or None.
-    ranges = Setting({}, schema_only=True)
     settings_version = 3
 
     graph_name = "plots"
@@ -159,8 +148,6 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.base: Learner | None = None
         self.data: Table | None = None
         self.test_data: Table | None = None
-        #: The data as it came, before any choice of a target.
-        self._given: Table | None = None
         self._classes: Sequence[str] = ()
         self._shows_details = False
         self.learner: DecisionLearner | None = None
@@ -169,31 +156,15 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.name_edit = gui.lineEdit(
             self.controlArea, self, "learner_name", box="Name", callback=self.handleNewSignals
         )
-        self._add_target_choice()
+        self.add_target_choice(self._target_chosen)
         self.aims = AimControls(self, self.handleNewSignals, self._guarded_chosen)
         self.add_group_choice(self._columns_changed)
-        gui.checkBox(
-            new_rows := gui.vBox(self.controlArea, "New rows"),
-            self,
-            "doubt_unfamiliar",
-            "Leave unfamiliar rows undecided",
-            tooltip=tooltip(_UNFAMILIAR_HELP),
-            callback=self.handleNewSignals,
-        )
-        self.demands_button = gui.button(
-            new_rows, self, "", self._edit_demands, tooltip=_DEMANDS_HELP, autoDefault=False
-        )
+        self.add_new_row_checks(self.handleNewSignals)
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
         gui.rubber(self.controlArea)
         self._add_main_area()
         self.set_data(None)
         self.handleNewSignals()
-
-    def _add_target_choice(self) -> None:
-        self._target_box = gui.vBox(self.controlArea, "Target")
-        self.controls.target_column = box = name_box(self._target_chosen)
-        box.setToolTip(tooltip("The data has no categorical target. Choose the column to predict."))
-        self._target_box.layout().addWidget(box)
 
     def _add_main_area(self) -> None:
         self.cost_editor = CostEditor()
@@ -224,20 +195,17 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self._given, self._fit = data, _Fit()
-        names = [] if data is None or class_names(data) else possible_targets(data.domain)
-        set_names(self.controls.target_column, [_CHOOSE, *names], self.target_column)
-        self._target_box.setVisible(bool(names))
-        is_chosen = data is not None and self.target_column in names
-        self.data = with_target(data, self.target_column) if is_chosen else data
+        self.data, self._fit = self.with_chosen_target(data), _Fit()
         self._show_classes()
         self.offer_columns(self.data)
 
-    def _target_chosen(self) -> None:
-        box = self.controls.target_column
-        self.target_column = box.currentText() if box.currentIndex() else ""
-        self.set_data(self._given)
+    def _target_chosen(self, data: Table | None) -> None:
+        self.set_data(data)
         self.handleNewSignals()
+
+    def _known_columns(self) -> tuple[Sequence[Variable], Profile | None]:
+        features = () if self.data is None else self.data.domain.attributes
+        return features, self._fit.model.training_profile if self._fit.model else None
 
     def _guarded_chosen(self) -> None:
         index = self.aims.guarded_box.currentIndex()
@@ -271,27 +239,8 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self.miss_limits = dict(self.class_table.limits)
         self.handleNewSignals()
 
-    def _edit_demands(self) -> None:
-        features = () if self.data is None else self.data.domain.attributes
-        profile = self._fit.model and self._fit.model.training_profile
-        dialog = DemandsDialog(self, features, profile, self.required, self.ranges)
-        if dialog.exec():
-            self.required, self.ranges = dialog.required, dialog.ranges
-            self.handleNewSignals()
-        dialog.deleteLater()
-
-    @property
-    def _checks(self) -> dict[str, Any]:
-        demands = {"required": self.required, "ranges": self.ranges}
-        return {"doubt_unfamiliar": self.doubt_unfamiliar} | (
-            demands if self.doubt_unfamiliar else {}
-        )
-
     def handleNewSignals(self) -> None:
         self.stop_job()
-        count = f" ({n})" if (n := len({*self.required, *self.ranges})) else ""
-        self.demands_button.setText(f"Required and Allowed Values{count}…")
-        self.demands_button.setEnabled(self.doubt_unfamiliar)
         unused = self.cost_editor.unused_classes if self.aims.aim == COSTS else []
         self.Warning.unused_costs(quoted(unused), shown=bool(unused))
         unused = [name for name in self.miss_limits if name not in self.class_table.used_limits]
@@ -302,9 +251,9 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
         self._cost_box.setVisible(self.aims.aim == COSTS)
         self._update_learner()
         self._show(None)
-        self.Error.no_target(shown=(lacks_target := self._lacks_target))
-        if self.learner is not None and self.data is not None and not lacks_target:
-            settings = self.learner.holdout, self.grouping, self._checks
+        self.Error.no_target(shown=self.lacks_target)
+        if self.learner is not None and self.data is not None and not self.lacks_target:
+            settings = self.learner.holdout, self.grouping, self.new_row_checks
             if self._fit.settings != settings:
                 self._fit = _Fit(settings)
             target = self.data if self.test_data is None else self.test_data
@@ -313,17 +262,12 @@ class OWDecisionRule(GroupChoice, BackgroundWidget):
                 partial(_fit_and_predict, self.learner, self._fit, self.data, target), self._show
             )
 
-    @property
-    def _lacks_target(self) -> bool:
-        """Whether one is still to be chosen here."""
-        return not self._target_box.isHidden() and self.data is self._given
-
     def _update_learner(self) -> None:
         """An unchanged learner is not sent again, or the widgets after it would start anew."""
         try:
             rule = self.aims.rule(self.cost_editor.rule, self.class_table.used_limits)
             base = _DEFAULT_BASES[self.default_base]() if self.base is None else self.base
-            options = {**self.grouping, **self._checks}
+            options = {**self.grouping, **self.new_row_checks}
             learner = DecisionLearner(base, rule, self.aims.holdout(), **options)
         except ValueError as error:
             self.learner = None

@@ -11,7 +11,7 @@ from AnyQt.QtWidgets import QLabel, QProgressBar, QTabWidget
 from Orange.data import Table
 from Orange.widgets.utils.concurrent import ConcurrentMixin, TaskState
 
-from ..base.reading import offers
+from ..base.any_model import offers
 from ..core.common.progress import Progress
 from ..explain.changes import single_changes
 from ..explain.editing import EditableRow, Value

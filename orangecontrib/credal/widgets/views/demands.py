@@ -1,7 +1,7 @@
-"""The dialog in which the user says which features are required, and which numbers allowed."""
+"""What the user asks of new rows: which features are required, and which numbers allowed."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from AnyQt.QtCore import Qt
@@ -15,6 +15,8 @@ from AnyQt.QtWidgets import (
     QWidget,
 )
 from Orange.data import ContinuousVariable, Variable
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
 
 from ...data.profile import Profile
 from ...data.ranges import checked_ranges
@@ -33,6 +35,58 @@ _COLUMNS = {
     "At most": "A greater number leaves the row undecided. Leave this empty for no upper limit.",
 }
 _NAME, _REQUIRED, _TRAINING, _LEAST, _MOST = range(5)
+_UNFAMILIAR_HELP = (
+    "A row is unfamiliar if it has a number far outside the training range, a value that cannot "
+    "be read, no values at all, or blanks whose values the classifier cannot try."
+)
+_DEMANDS_HELP = "Say which features must not be blank, and which numbers are possible."
+
+
+class NewRowChecks:
+    """A widget's box on unfamiliar rows."""
+
+    doubt_unfamiliar = Setting(True, schema_only=True)
+    required = Setting([], schema_only=True)
+    #: By feature: the least and the greatest allowed number, or None.
+    ranges = Setting({}, schema_only=True)
+
+    controlArea: Any
+
+    def _known_columns(self) -> tuple[Sequence[Variable], Profile | None]:
+        """Return the data's features and, once a model is fitted, what training had in them."""
+        raise NotImplementedError
+
+    def add_new_row_checks(self, changed: Callable[[], object]) -> None:
+        def update() -> None:
+            self._show_demands()
+            changed()
+
+        def edit() -> None:
+            dialog = DemandsDialog(box, *self._known_columns(), self.required, self.ranges)
+            if dialog.exec():
+                self.required, self.ranges = dialog.required, dialog.ranges
+                update()
+            dialog.deleteLater()
+
+        box, label = gui.vBox(self.controlArea, "New rows"), "Leave unfamiliar rows undecided"
+        hint = tooltip(_UNFAMILIAR_HELP)
+        gui.checkBox(box, self, "doubt_unfamiliar", label, tooltip=hint, callback=update)
+        self.demands_button = gui.button(
+            box, self, "", edit, tooltip=_DEMANDS_HELP, autoDefault=False
+        )
+        self._show_demands()
+
+    def _show_demands(self) -> None:
+        count = f" ({n})" if (n := len({*self.required, *self.ranges})) else ""
+        self.demands_button.setText(f"Required and Allowed Values{count}…")
+        self.demands_button.setEnabled(self.doubt_unfamiliar)
+
+    @property
+    def new_row_checks(self) -> dict[str, Any]:
+        """The arguments of `DecisionLearner`."""
+        if not self.doubt_unfamiliar:
+            return {"doubt_unfamiliar": False}
+        return {"required": self.required, "ranges": self.ranges}
 
 
 class DemandsDialog(QDialog):

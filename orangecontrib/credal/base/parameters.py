@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from Orange.data import Variable
 
-from ..data.words import quoted
+from ..data.words import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,16 @@ def column_names(argument: str, columns: Any) -> list[str]:
     if isinstance(columns, Mapping) or not all(isinstance(x, str | Variable) for x in names):
         raise ValueError(f"{argument} must be columns' names, like ['age'], not {columns!r}.")
     return list(dict.fromkeys(map(str, names)))
+
+
+class NamesParameter(Parameter):
+    """The names of some columns."""
+
+    def checked(self, value: Any) -> list[str] | None:
+        return column_names(self.name, value) or None
+
+    def text(self, value: list[str]) -> str:
+        return listed(value, 50)
 
 
 def check_features(argument: str, names: Iterable[str], features: Sequence[Variable]) -> None:

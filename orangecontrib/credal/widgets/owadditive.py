@@ -14,6 +14,7 @@ from ..data.notices import collect
 from ..data.typed import whole_number
 from ..data.words import counted, listed
 from . import icon_path
+from .base.grouping import GroupChoice
 from .base.learner import OWLearner
 from .views.blanks import BlankList
 from .views.number_box import number_box
@@ -26,7 +27,7 @@ _BLANKS = (
 )
 
 
-class OWAdditive(OWLearner):
+class OWAdditive(GroupChoice, OWLearner):
     name = "Credal Additive Model"
     description = "Adds up a curve of points per feature, and can be made short and monotone."
     icon = icon_path("Additive")
@@ -36,6 +37,14 @@ class OWAdditive(OWLearner):
     resizing_enabled = True
 
     LEARNER = AdditiveLearner
+    COLUMN_CHOICES = {
+        "group_column": (
+            "Group:",
+            "The column that says whose row it is, such as a patient's id. It is not used as a "
+            "feature. Automatic takes a column that looks like one, if there is one.",
+        ),
+        "kept_columns": GroupChoice.COLUMN_CHOICES["kept_columns"],
+    }
 
     #: 0 stands for all.
     max_features = Setting(0)
@@ -65,6 +74,7 @@ class OWAdditive(OWLearner):
         self._labels[name] = label
 
     def add_other_settings(self) -> None:
+        self.add_group_choice(self.settings_changed)
         self.editor = WishEditor(self.wishes)
         self.editor.changed.connect(self._wishes_changed)
         box = gui.vBox(self.controlArea, "Numeric features")
@@ -97,11 +107,12 @@ class OWAdditive(OWLearner):
     def handleNewSignals(self) -> None:
         self.editor.set_domain(None if self.data is None else self.data.domain)
         self.show_findings(None)
+        self.offer_columns(self.data)
         super().handleNewSignals()
 
     def learner_arguments(self) -> dict[str, Any]:
         own = super().learner_arguments() | {"max_features": self.max_features or None}
-        return own | wishes_of(self.wishes) | {"trusted_gaps": self.trusted_gaps}
+        return own | self.grouping | wishes_of(self.wishes) | {"trusted_gaps": self.trusted_gaps}
 
     def describe_model(self) -> list[str]:
         lines, pairs = super().describe_model(), [" & ".join(pair) for pair in self.model.pairs]

@@ -37,6 +37,7 @@ from .data.grouping import GroupArgument
 from .data.marks import Mark, mark_of
 from .data.notices import notify
 from .data.ranges import Curve
+from .data.rare_values import long_categories, with_rare_values_pooled
 from .data.recipes import comparable_domain, lineage
 from .data.tables import as_table
 from .data.targets import class_column, weights_or_ones
@@ -325,6 +326,20 @@ class AdditiveLearner(RawTableLearner):
         wishes = (self.params.get(wish, ()) for wish in ("monotone", "special", "trusted_gaps"))
         return [*super()._kept(), *(name for names in wishes for name in names)]
 
+    def _prepared(self, rows: Table) -> Table:
+        features = rows.domain.attributes
+        if not long_categories(rows.domain):
+            return rows
+        check_codes(rows.X, features)
+        classes = np.unique(class_column(rows), return_inverse=True)[1]
+        every, sizes = np.arange(len(features)), value_counts(features)
+        given = classes, weights_or_ones(rows), no_progress, self._groups(rows)
+        sample = Sample(as_matrix(rows.X), every, sizes, *given)
+        return with_rare_values_pooled(
+            rows,
+            lambda j: np.bincount(sample.column(j).values.astype(int), sample.cases(j), sizes[j]),
+        )
+
     @one_blas_thread()
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AdditiveModel:
         domain, params, progress = rows.domain, self.params, never_falling(progress)
@@ -349,6 +364,7 @@ class AdditiveLearner(RawTableLearner):
             ranks[targets],
             weights,
             part_of(progress, 0, 0.05),
+            self._groups(rows),
         )
         self._note_weights(weights, sample.total)
         wishes = Wishes(params.get("max_features"), params["max_pairs"], forms)
@@ -360,6 +376,11 @@ class AdditiveLearner(RawTableLearner):
         model = AdditiveModel(original, domain, columns, marks, classes, fitted, params)
         _note_untrusted(model._named)
         return model
+
+    def _groups(self, rows: Table) -> Ints | None:
+        if self._roles is None or not self._roles.group:
+            return None
+        return self._roles._replace(time=None).grouping(rows).splitter.groups
 
     def _note_weights(self, weights: Floats, worth: float) -> None:
         """`worth` is the number of rows that the fit takes the table for."""

@@ -18,6 +18,7 @@ from Orange.data import (
 )
 from Orange.data.util import SharedComputeValue, get_unique_names
 
+from .base.disclosure import without_metas
 from .base.model import MatchedModel, check_format, read
 from .base.parameters import NumberParameter
 from .base.reading import NoIntervalError, Reading
@@ -340,6 +341,9 @@ class _Predictor:
     robustness: bool
     reasons: bool = False
     format: int = field(default=_FORMAT, compare=False)
+
+    def __getstate__(self) -> Any:
+        return without_metas(vars(self), self.model.domain.variables, MatchedModel)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_format(state, _FORMAT, "table of predictions")

@@ -2,6 +2,7 @@
 
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from scipy.special import expit
 
 
 def numbers(X, y=None, weights=None, classes=("no", "yes")):
@@ -47,4 +48,30 @@ def coverage(learner, n_rows, n_classes, n_tables, link=0.0, n_features=6):
         data, truth = additive_truth(rng, n_rows + 500, n_classes, link, n_features)
         lower, upper = learner(data[500:]).probability_interval(data[:500])
         shares.append(((lower <= truth[:500]) & (truth[:500] <= upper)).mean())
+    return float(np.mean(shares))
+
+
+def visits(rng, n_patients, n_visits, likeness, n_fixed=5):
+    """Return rows with a `patient` meta, and their truth. The first features are fixed per patient.
+
+    A visit's class rests on its patient's own draw with the chance `likeness`, and else on a new one.
+    """
+    patients = np.repeat(np.arange(n_patients), n_visits)
+    X = rng.normal(size=(len(patients), 6))
+    X[:, :n_fixed] = X[::n_visits, :n_fixed][patients]
+    shapes = np.column_stack([X[:, :2], np.sin(1.5 * X[:, 2]), np.abs(X[:, 3]) - 0.8, X[:, 5] / 2])
+    risk = expit(shapes @ rng.normal(0, 0.85, 5))
+    own, new = rng.random(n_patients)[patients], rng.random(len(patients))
+    table = numbers(X, np.where(rng.random(len(patients)) < likeness, own, new) < risk)
+    table = table.add_column(ContinuousVariable("patient"), patients, to_metas=True)
+    return table, np.column_stack([1 - risk, risk])
+
+
+def coverage_by_patient(learner, n_patients, likeness, n_tables, n_fixed=5):
+    """The same share for the first visits of new patients, after training on eight visits each."""
+    shares = []
+    for seed in range(n_tables):
+        data, truth = visits(np.random.default_rng(seed), n_patients + 300, 8, likeness, n_fixed)
+        lower, upper = learner(data[2400:]).probability_interval(data[:2400:8])
+        shares.append(((lower <= truth[:2400:8]) & (truth[:2400:8] <= upper)).mean())
     return float(np.mean(shares))

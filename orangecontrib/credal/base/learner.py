@@ -54,17 +54,21 @@ class DeclaredLearner(Learner):
         """
         raise NotImplementedError
 
+    def _prepared(self, rows: Table) -> Table:
+        """Return the rows as the preprocessors get them, and as the model remembers its columns."""
+        return rows
+
     def __call__(self, data: Table | Instance, progress_callback: Progress | None = None) -> Any:
         progress, data = progress_callback or no_progress, as_table(data)
         self.describe_settings()  # an attribute may have been set out of range since __init__
         if reason := self.incompatibility_reason(data.domain):
             raise ValueError(reason)
         progress(0)
-        rows = given = training_rows(data)
+        rows = given = self._prepared(training_rows(data))
         if self.preprocessors:
             rows = training_rows(self.preprocess(rows, part_of(progress, 0, 0.1)))
         note_alike_classes(rows)
-        model = self.fit_rows(rows, data.domain, part_of(progress, 0.1, 1))
+        model = self.fit_rows(rows, given.domain, part_of(progress, 0.1, 1))
         model.name = self.name
         if isinstance(model, MatchedModel) and model.training_profile is None:
             model.training_profile = new_profile(model, given)

@@ -1,7 +1,7 @@
 """The base of models that read a table by name."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from ..data.matching import aligned
 from ..data.profile import Profile
 from ..data.ranges import Curve
 from ..data.tables import as_table
+from .disclosure import without_metas
 from .reading import OPTIONAL_METHODS, Guesses, Reading, offers
 
 _PACKAGE = "orangecontrib.credal"
@@ -38,6 +39,16 @@ class MatchedModel(Model):
 
     def _frame_guesses(self, frame: pd.DataFrame) -> Guesses:
         return self._read(frame_as_table(frame, self.original_domain)).warned().guesses
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        make, arguments, state, *rest = super().__reduce_ex__(protocol)
+        return make, arguments, without_metas(state, self.domain.variables, MatchedModel), *rest
+
+    def __copy__(self) -> Self:
+        """A copy that stays in memory shares the columns as they are."""
+        model = object.__new__(type(self))
+        model.__setstate__(self.__getstate__())
+        return model
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out the training rows, which Orange's learner widgets hang on a model."""

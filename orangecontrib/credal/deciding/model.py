@@ -164,9 +164,9 @@ class DecisionModel(ExplainingModel):
     def probability_interval(
         self, data: Table | Instance, level: float = SHOWN_LEVEL, callback: Progress = no_progress
     ) -> tuple[Floats, Floats]:
-        """Return the base's interval at this `level`, calibrated. The base must have one.
+        """Return the base's interval at this `level`, widened to hold its calibrated one too.
 
-        It is an estimate, and takes the calibration itself as known.
+        The base must have one. It is an estimate.
 
         `data` and `callback` are as in `predict_set`.
         """

@@ -107,8 +107,11 @@ class RuleReading(OpenReading):
         return self._calibrated(raw)
 
     def interval(self, level: float, progress: Progress) -> tuple[Floats, Floats] | None:
-        raw = self._base.interval(level, progress)
-        return None if raw is None else self._calibrated(raw)
+        """The calibration is an estimate too, so the base's own interval is not given up."""
+        if (raw := self._base.interval(level, progress)) is None:
+            return None
+        lower, upper = self._calibrated(raw)
+        return np.minimum(lower, raw[0]), np.maximum(upper, raw[1])
 
     def _calibrated(self, raw: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
         fitted = self._fitted

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..common.arrays import Floats
+from ..common.round_numbers import FEWEST_CASES, round_quantiles
 from .layout import locate
 from .lines import NO_NUMBERS, Axis
 
@@ -55,6 +56,8 @@ class Tally(NamedTuple):
     values: Floats
     weights: Floats
     gaps: float
+    #: How many cases have each value.
+    cases: Floats
 
 
 class Form(NamedTuple):
@@ -102,7 +105,7 @@ def number_basis(feature: int, tally: Tally, form: Form) -> Basis:
 
 
 def _knots(tally: Tally, form: Form, most: int) -> tuple[Floats, Floats]:
-    """Return knots at quantiles of the ordinary values, and the share of the rows at each."""
+    """Return round knots near quantiles of the ordinary values, and the share of the rows at each."""
     is_ordinary = np.ones(len(tally.values), dtype=bool)
     for value in form.special:
         is_ordinary &= tally.values != value
@@ -111,12 +114,16 @@ def _knots(tally: Tally, form: Form, most: int) -> tuple[Floats, Floats]:
     if not is_finite.any():  # one knot stands for any other number, so it must be no special one
         return np.setdiff1d(np.arange(len(form.special) + 1.0), form.special)[:1], np.ones(1)
     knots = values[is_finite]
+    # The steps of a short scale stay as they are, unless they are a few cases' own.
+    is_step = (tally.cases[is_ordinary][is_finite] >= FEWEST_CASES) & (len(knots) <= _KNOTS)
+    steps = knots[is_step]
     if len(knots) > most:
         # By the root of its weight, a very common value such as 0 leaves knots for the others.
         below = np.sqrt(weights[is_finite]).cumsum()
         wanted = np.linspace(0, 1, most).clip(_TAIL, 1 - _TAIL) * below[-1] * (1 - 1e-9)
         chosen = np.unique(knots[np.searchsorted(below, wanted)])
         knots = chosen if len(chosen) > 1 else knots[[0, -1]]
+    knots = np.unique(round_quantiles(knots, np.isin(knots, steps), np.array(form.special)))
     place = np.interp(values, knots, np.arange(len(knots)))
     slot, share = place.astype(int), place % 1
     rows = np.bincount(slot, weights * (1 - share), len(knots))

@@ -43,6 +43,10 @@ class FullCurvature(NamedTuple):
             inverses[:, start:stop, start:stop] = block.matrices[:, 1:, 1:]
         return FullCurvature(inverses)
 
+    def widened(self, factors: Floats) -> "FullCurvature":
+        """Return covariances whose variances are these multiples, with the same correlations."""
+        return FullCurvature(self.matrices * np.sqrt(np.outer(factors, factors)))
+
     def times(self, vectors: Floats) -> Floats:
         return np.asarray(self.matrices @ vectors[:, :, None])[:, :, 0]
 
@@ -66,6 +70,9 @@ class DiagonalCurvature(NamedTuple):
 
     def inverse_by_line(self, precisions: Floats, starts: Ints) -> "DiagonalCurvature":
         return self.inverse(precisions)
+
+    def widened(self, factors: Floats) -> "DiagonalCurvature":
+        return DiagonalCurvature(self.diagonal * factors)
 
     def times(self, vectors: Floats) -> Floats:
         return self.diagonal * vectors

@@ -72,6 +72,12 @@ class Design:
             self._pulse()
             yield block, ((stored @ self.shapes).toarray() + usual @ self.shapes).T
 
+    def sparse_blocks(self) -> Iterator[tuple[slice, sparse.csr_array, Floats]]:
+        """Yield some rows of Z at a time, as a sparse matrix plus what all rows have."""
+        for block, (stored, usual) in self._placed:
+            self._pulse()
+            yield block, stored @ self.shapes, usual @ self.shapes
+
     def scores(self, coefficients: Floats) -> Floats:
         self._pulse()
         if self._kept is not None:

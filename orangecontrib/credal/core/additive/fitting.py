@@ -21,6 +21,7 @@ from .bases import (
 )
 from .centring import fitted_lines
 from .curvature import Curvature
+from .dependence import correlation
 from .design import Design
 from .lines import Line
 from .sample import Sample
@@ -87,6 +88,9 @@ class Builder:
         self._may_break: set[int] = set()
         self._is_bound, self._share = False, 0.0
         self._solver: Solver | None = None
+        # At first no feature is known to explain why a group's rows are alike.
+        shares = np.bincount(sample.classes, sample.weights) / sample.total
+        self._correlation = correlation(sample, shares[:, None])
 
     def run(self) -> Fit:
         for done, feature in enumerate(self._n_values):
@@ -96,6 +100,7 @@ class Builder:
         limits.check_point_cells(slots * self._sample.n_classes)
         self._share = 0.1
         self._refit(_FIRST_ROUNDS)
+        self._learn_correlation()
         self._share = 0.35
         self._add_breaks()
         self._share = 0.55
@@ -119,7 +124,7 @@ class Builder:
     def _tally(self, feature: int) -> Tally:
         column = self._sample.column(feature)
         weights = column.sums(self._sample.weights, self._sample.total).clip(0)
-        return Tally(column.values, weights[:-1], float(weights[-1]))
+        return Tally(column.values, weights[:-1], float(weights[-1]), self._sample.cases(feature))
 
     def _shape(self, feature: int) -> None:
         """Make the feature's basis, unless its column is constant."""
@@ -144,8 +149,15 @@ class Builder:
         memory: Memory = {} if self._solver is None else self._solver.memory
         self._solver = None  # two designs at once would double the memory
         bases = [INTERCEPT, *self._singles.values(), *self._pairs.values()]
-        self._solver = Solver(Design(self._sample, bases, self._pulse), memory)
+        self._solver = Solver(Design(self._sample, bases, self._pulse), memory, self._correlation)
         self._solver.learn(rounds)
+
+    def _learn_correlation(self) -> None:
+        if self._correlation:
+            solver = self.solver
+            left = correlation(self._sample, solver.probabilities, solver.fitted_to_groups())
+            self._correlation = solver.correlation = left
+            solver.learn(_FIRST_ROUNDS)
 
     def _lines(self) -> list[Line]:
         curvature, starts = self.solver.converge(), self.solver.design.line_starts
@@ -232,6 +244,7 @@ class Builder:
             return []
         # Here a line's variance must allow for what correlated features could do in its place.
         covariances = self.solver.converge().inverse(self.solver.precisions)
+        covariances = covariances.widened(self.solver.design_effects)
         contradicted = [j for j in directed if self._goes_against(j, covariances)]
         self._is_bound = True
         for feature in directed:

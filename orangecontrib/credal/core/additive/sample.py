@@ -48,7 +48,7 @@ class Sample:
     """`features` are the columns of `cells` to use, and `n_values` is 0 for each number.
 
     Rows get an order that depends only on what they hold, so their given order changes nothing,
-    and a whole weight is the same as repeating the row.
+    and a whole weight is the same as repeating the row. `groups` numbers each row's group.
     """
 
     def __init__(
@@ -59,6 +59,7 @@ class Sample:
         classes: Ints,
         weights: Floats,
         progress: Progress,
+        groups: Ints | None = None,
     ) -> None:
         if sparse.issparse(cells):
             cells = sparse.csr_array(cells, dtype=float, copy=True)
@@ -86,6 +87,11 @@ class Sample:
         self.weights = merged / self._weight_of_one(merged, is_count)
         self.weights *= min(1, _MOST_ROWS / self.weights.sum())
         self.total = float(self.weights.sum())
+        #: Groups × distinct rows: the share of each row's weight that the group has.
+        self.groups: sparse.csr_array | None = None
+        if groups is not None:
+            places = np.unique(groups, return_inverse=True)[1], twin
+            self.groups = sparse.csr_array((weights / merged[twin], places))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -114,6 +120,23 @@ class Sample:
         if self.cells.size <= _KEPT_CELLS:
             self._columns[feature] = column
         return column
+
+    def cases(self, feature: int) -> Floats:
+        """Return how many groups, or else independent rows, have each of the column's values."""
+        if self.groups is not None:
+            return np.diff(self.rows_by_group(feature).indptr).astype(float)
+        return self.column(feature).sums(self.counts, float(self.counts.sum()))[:-1]
+
+    def rows_by_group(self, feature: int) -> sparse.csc_array:
+        """Return groups × the column's values: how many rows the group has with the value."""
+        assert self.groups is not None
+        column, codes = self.column(feature), self.column(feature).codes
+        if column.rows is not None:
+            codes = np.full(len(self), np.searchsorted(column.values, 0))
+            codes[column.rows] = column.codes
+        shares, shape = self.groups.tocoo(), (self.groups.shape[0], len(column.values) + 1)
+        rows = shares.data * self.counts[shares.col]
+        return sparse.csc_array((rows, (shares.row, codes[shares.col])), shape)[:, :-1]
 
     @cached_property
     def _by_column(self) -> sparse.csc_array:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.arrays import Bools, Floats, Ints
+from ..common.round_numbers import FEWEST_CASES, roundest
 from .bases import Basis, Form, Side
 from .layout import Locator, Position, dense_columns, locate
 from .lines import NO_NUMBERS
@@ -15,8 +16,6 @@ from .solver import USUAL_VARIANCE, Memory, Solver
 
 #: A number with more distinct values is scanned at about this many thresholds.
 _THRESHOLDS = 1000
-#: A special value needs this many independent rows, and so does each side of a jump.
-_LEAST_ROWS = 5
 #: A break must gain this times log(rows × numbers) in log evidence.
 _BREAK_PRICE = 0.6
 #: The prior variances under which a pair is tried.
@@ -56,38 +55,57 @@ class BreakScan:
 
     def __init__(self, solver: Solver, n_numbers: int) -> None:
         self._sample, self._memory, self._n_numbers = solver.design.sample, solver.memory, n_numbers
+        self._solver = solver
         expected = solver.probabilities * self._sample.weights
-        self._by_row = [
-            *solver.residuals(),
-            *solver.row_curvatures(),
-            *expected,
-            self._sample.counts,
-        ]
+        self._by_row = [*solver.residuals(), *solver.row_curvatures(), *expected]
         self._totals = [float(numbers.sum()) for numbers in self._by_row]
         self._price = _BREAK_PRICE * log(max(self._sample.total * n_numbers, 100))
 
     def best(self, basis: Basis, form: Form) -> Break:
-        column = self._sample.column(basis.features[0])
+        (feature,) = basis.features
+        column = self._sample.column(feature)
         sums = np.array(list(map(column.sums, self._by_row, self._totals)))[:, :-1]
-        sums[:, np.isin(column.values, form.special)] = 0
-        slopes, curvatures, expected = np.split(sums[:-1], 3)
-        by_value = _Sums(column.values, slopes, curvatures.clip(0), expected, sums[-1])
-        curve = _Curve(basis, self._memory, by_value)
+        is_ordinary = ~np.isin(column.values, form.special)
+        slopes, curvatures, expected = np.split(sums * is_ordinary, 3)
+        cases = self._cases(feature, is_ordinary)
+        by_value = _Sums(column.values, slopes, curvatures.clip(0), expected, cases)
+        spread = float(np.ptp(basis.axes[0].knots))
+        cuts = _cuts(column.values[is_ordinary], spread, np.array(form.special))
+        effect = 1 + self._solver.correlation * self._solver.clumping_of(feature)
+        curve = _Curve(basis, self._memory, by_value, cuts, effect)
         jump, special = self._jump(by_value, curve, form), self._special(by_value, curve, form)
         # At either end of the values the two are the same shape, and rounding must not choose.
         return jump if jump.gain > special.gain + 1e-6 else special
 
+    def _cases(self, feature: int, is_ordinary: Bools) -> "_Cases":
+        if self._sample.groups is None:
+            counts = self._sample.cases(feature) * is_ordinary
+            return _Cases(counts, counts, counts, np.ones(len(counts)))
+        rows, n_values = self._sample.rows_by_group(feature), len(is_ordinary)
+        places, by_group = np.flatnonzero(is_ordinary), rows[:, is_ordinary].tocsr()
+        by_group.sort_indices()
+        starts = np.unique(by_group.indptr)
+        lowest, highest = (places[by_group.indices[end]] for end in (starts[:-1], starts[1:] - 1))
+        clumping = (rows.power(2).sum(axis=0) / rows.sum(axis=0) - 1).clip(0)
+        return _Cases(
+            np.diff(rows.indptr) * is_ordinary,
+            np.bincount(lowest, minlength=n_values).astype(float),
+            np.bincount(highest, minlength=n_values).astype(float),
+            1 + self._solver.correlation * clumping,
+        )
+
     def _special(self, sums: "_Sums", curve: "_Curve", form: Form) -> Break:
-        tried = np.flatnonzero(sums.counts >= _LEAST_ROWS)
+        tried = np.flatnonzero(sums.cases.counts >= FEWEST_CASES)
         # One that is not declared would be a hidden exception to a monotone curve.
         if form.direction or not len(tried):
             return _NO_BREAK
-        tried = tried[np.argsort(-sums.counts[tried], kind="stable")[:_THRESHOLDS]]
+        tried = tried[np.argsort(-sums.cases.counts[tried], kind="stable")[:_THRESHOLDS]]
         slopes, curvatures, expected = (x[:, tried] for x in sums[1:4])
         shared = curvatures[:, :, None] * curve.at(sums.values[tried])
         slopes, left = curve.beyond(slopes, curvatures, shared)
         skews = np.sign(slopes) * (1 - 2 * expected / expected.sum(axis=0))
-        gains = log_evidence(slopes, left, USUAL_VARIANCE["special"], skews.clip(0.01))
+        effects, variance = sums.cases.design_effects[tried], USUAL_VARIANCE["special"]
+        gains = log_evidence(slopes / effects, left / effects, variance, skews.clip(0.01))
         # Where few values repeat, those that do are likely to be codes.
         price = min(self._price, 1 + log(len(tried) * self._n_numbers))
         value = float(sums.values[tried[gains.argmax()]])
@@ -97,29 +115,40 @@ class BreakScan:
         def above(by_run: Floats) -> Floats:
             return np.asarray(by_run[:, :0:-1].cumsum(axis=1)[:, ::-1])
 
-        slopes, curvatures, (counts,) = (
-            above(np.add.reduceat(x, curve.starts, axis=1))
-            for x in (sums.slopes, sums.curvatures, sums.counts[None])
-        )
-        cuts = _cuts(sums.values, curve.starts, ~np.isin(sums.values, form.special))
-        is_open = np.minimum(counts, sums.counts.sum() - counts) >= _LEAST_ROWS
-        is_open &= np.isfinite(cuts) & ~np.isin(cuts, form.jumps)
-        if not is_open.any():
+        if not len(cuts := curve.cuts):
             return _NO_BREAK
-        slopes, left = curve.beyond(slopes, curvatures, above(curve.by_run))
+        ends = np.array([sums.cases.lowest, sums.cases.highest])
+        slopes, curvatures, (all_above, any_above) = (
+            above(np.add.reduceat(x, curve.starts, axis=1))
+            for x in (sums.slopes, sums.curvatures, ends)
+        )
+        is_open = np.minimum(any_above, ends[0].sum() - all_above) >= FEWEST_CASES
+        if not (is_open := is_open & ~np.isin(cuts, form.jumps)).any():
+            return _NO_BREAK
+        both = curve.beyond(slopes, curvatures, above(curve.by_run))
+        slopes, left = (x / curve.design_effect for x in both)
         gains = np.where(is_open, log_evidence(slopes, left, USUAL_VARIANCE["jump"]), -np.inf)
         jumps = *form.jumps, float(cuts[gains.argmax()])
         return Break(gains.max() - self._price, form._replace(jumps=jumps))
 
 
+class _Cases(NamedTuple):
+    """By distinct value: the cases that have it, and those whose lowest or highest it is."""
+
+    counts: Floats
+    lowest: Floats
+    highest: Floats
+    design_effects: Floats
+
+
 class _Sums(NamedTuple):
-    """By distinct value, and all but `counts` by class. Special values have 0."""
+    """By distinct value, and all but `cases` by class. Special values have 0."""
 
     values: Floats
     slopes: Floats
     curvatures: Floats
     expected: Floats
-    counts: Floats
+    cases: _Cases
 
 
 class _Curve:
@@ -129,7 +158,10 @@ class _Curve:
     shape would otherwise win merely by being freer.
     """
 
-    def __init__(self, basis: Basis, memory: Memory, sums: _Sums) -> None:
+    def __init__(
+        self, basis: Basis, memory: Memory, sums: _Sums, cuts: Floats, design_effect: float
+    ) -> None:
+        self.cuts, self.design_effect = cuts, design_effect
         (axis,), parts = basis
         self._axis = axis._replace(special=NO_NUMBERS)
         self._shapes = np.hstack([np.ones((axis.size, 1)), *(part.shapes for part in parts)])
@@ -139,8 +171,9 @@ class _Curve:
             max(v, USUAL_VARIANCE[p.kind]) for p, (_, v) in zip(parts, fitted, strict=True)
         ]
         sizes = [1, *(part.shapes.shape[1] for part in parts)]
-        precisions = 1 / np.repeat([USUAL_VARIANCE["intercept"], *variances], sizes)
-        self.starts = _run_starts(len(sums.values))
+        precisions = design_effect / np.repeat([USUAL_VARIANCE["intercept"], *variances], sizes)
+        #: Where the runs of values between the cuts start.
+        self.starts = np.append(0, np.searchsorted(sums.values, cuts))
         middles = (self.starts + np.append(self.starts[1:], len(sums.values))) // 2
         shapes = self.at(sums.values[middles])
         #: Classes × runs × shapes: each run's curvature times its shapes.
@@ -170,13 +203,18 @@ def _run_starts(n_values: int) -> Ints:
     return np.unique((shares * n_values).astype(int))
 
 
-def _cuts(values: Floats, starts: Ints, is_ordinary: Bools) -> Floats:
-    """Return the midpoint before each run but the first; NaN where no jump can be."""
-    last_ordinary = np.maximum.accumulate(np.where(is_ordinary, values, -np.inf))
-    below, above = last_ordinary[starts[1:] - 1], values[starts[1:]]
-    with np.errstate(invalid="ignore"):
-        cuts = below / 2 + above / 2
-    return np.where(is_ordinary[starts[1:]] & (cuts > below) & (np.abs(cuts) < 1e300), cuts, np.nan)
+def _cuts(ordinary: Floats, spread: float, special: Floats) -> Floats:
+    """Return the round numbers at which a jump is tried. Each parts the values in its own way."""
+    starts = _run_starts(len(ordinary))[1:]
+    below, above = ordinary[starts - 1], ordinary[starts]
+    is_finite = np.maximum(np.abs(below), np.abs(above)) < 1e300
+    below, above = below[is_finite], above[is_finite]
+    middles, leeway = below / 2 + above / 2, (above - below) / 4
+    cuts = np.setdiff1d(
+        roundest(middles, middles - leeway, middles + leeway, spread, special), special
+    )
+    places, firsts = np.unique(np.searchsorted(ordinary, cuts), return_index=True)
+    return cuts[firsts[(places > 0) & (places < len(ordinary))]]
 
 
 def pair_gains(
@@ -202,6 +240,10 @@ def pair_gains(
             curvatures[c] += (squares.T * row_curvatures[c, block]) @ squares
             scatters[c] += (squares.T * row_scatters[c, block]) @ squares
     curvatures = np.maximum(curvatures, scatters)
+    if most := solver.clumping[0]:  # a product is as alike in a group as both of its factors are
+        alike = np.repeat([min(solver.clumping_of(j) / most, 1) for j in features], np.diff(starts))
+        effects = 1 + solver.correlation * most * np.outer(alike, alike)
+        slopes, curvatures = slopes / effects, curvatures / effects
     each = np.array([log_evidence(slopes, curvatures, variance) for variance in _PAIR_VARIANCES])
     gains = np.add.reduceat(np.add.reduceat(each, starts[:-1], 1), starts[:-1], 2).max(axis=0)
     return {

@@ -8,6 +8,7 @@ import numpy as np
 from ..common.arrays import Bools, Floats
 from .bases import Kind
 from .curvature import Curvature
+from .dependence import clumping
 from .design import Design
 
 #: The prior variance of each kind's coefficients, before the data have had their say.
@@ -42,11 +43,13 @@ Memory: TypeAlias = Mapping[Hashable, tuple[Floats, float]]
 class Solver:
     """Coefficients are classes × shapes, and add up to 0 over the classes.
 
-    The loss is  -Σ w·log p(true class) + ½ Σ β² / variance.
+    The loss is  -Σ w·log p(true class) + ½ Σ β²·d / variance.  A part's design effect d is 1 unless
+    the residuals of a group's rows have a `correlation`. Its rows then count 1 / d each.
     """
 
-    def __init__(self, design: Design, memory: Memory) -> None:
+    def __init__(self, design: Design, memory: Memory, correlation: float = 0.0) -> None:
         self.design, self._sample = design, design.sample
+        self.correlation, self.clumping = correlation, clumping(design)
         self._keys = [(features, part.kind, part.key) for features, part in design.parts]
         kinds = [part.kind for _, part in design.parts]
         self._kinds = np.unique(kinds, return_inverse=True)[1]
@@ -78,7 +81,25 @@ class Solver:
 
     @property
     def precisions(self) -> Floats:
-        return np.repeat(1 / self.variances, self.design.sizes)
+        return self.design_effects * np.repeat(1 / self.variances, self.design.sizes)
+
+    @property
+    def design_effects(self) -> Floats:
+        """By shape: the factor by which the groups raise its coefficient's variance."""
+        return np.repeat(1 + self.correlation * self.clumping, self.design.sizes)
+
+    def clumping_of(self, feature: int) -> float:
+        """Return that of the most clumped part of a feature's own curve or values."""
+        parts = zip(self.design.parts, self.clumping.tolist(), strict=True)
+        own = (x for (of, part), x in parts if of == (feature,) and part.kind != "gap")
+        return max(own, default=0.0)
+
+    def fitted_to_groups(self) -> float:
+        """Return about how many parameters a class has spent on telling the groups apart."""
+        curvature = self.design.curvature(self.row_curvatures(), rough=True)
+        known = 1 - self.precisions * curvature.inverse(self.precisions).diagonal.mean(axis=0)
+        shares = np.repeat((1 + self.clumping) / (1 + self.clumping[0]), self.design.sizes)
+        return float(known.clip(0) @ shares.clip(0, 1))
 
     def residuals(self) -> Floats:
         """Return w·(y - p), the slope of the log likelihood in each row's scores."""
@@ -117,7 +138,10 @@ class Solver:
         rows = np.bincount(sample.classes, sample.weights)
         shrunk = curvature.inverse(precisions).diagonal[:, 1:] * precisions[1:]
         price = -np.log(shrunk).mean(axis=0).sum() * (sample.n_classes - 1) / 2
-        return float(-rows @ np.log(rows / sample.total) - self._loss() - price)
+        # Each shape's share of the gain counts by its own design effect.
+        gains = (self.coefficients**2 * (curvature.diagonal + precisions)).sum(axis=0)[1:] + 1e-300
+        worth = np.average(1 / self.design_effects[1:], weights=gains) if len(gains) else 1.0
+        return float((-rows @ np.log(rows / sample.total) - self._loss()) * worth - price)
 
     def _move_to(self, coefficients: Floats) -> None:
         scores = self.design.scores(coefficients)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..common.arrays import Bools, Floats, Ints, blocks, stored_rows
+from ..common.round_numbers import magnitude, round_quantiles, rounded
 
 Matrix: TypeAlias = Floats | sparse.csr_array
 DECILES = np.arange(1, 10) / 10
@@ -79,8 +80,8 @@ def rounded_range(X: Matrix, units: Units) -> tuple[Floats, Floats]:
 
 
 def rounded_outward(low: Floats, high: Floats, width: Floats) -> tuple[Floats, Floats]:
-    digits = 1 - _magnitude(np.where(width > 0, width, np.abs(high)))
-    return _rounded(low, digits, np.floor, 1e-6), _rounded(high, digits, np.ceil, -1e-6)
+    digits = 1 - magnitude(np.where(width > 0, width, np.abs(high)))
+    return rounded(low, digits, np.floor, 1e-6), rounded(high, digits, np.ceil, -1e-6)
 
 
 def _finite_range(X: Matrix) -> tuple[Floats, Floats]:
@@ -96,18 +97,6 @@ def _finite_range(X: Matrix) -> tuple[Floats, Floats]:
         cells = np.where(np.isinf(X[block]), np.nan, X[block])
         low, high = np.fmin(low, np.fmin.reduce(cells)), np.fmax(high, np.fmax.reduce(cells))
     return low, high
-
-
-def _magnitude(values: Floats) -> Floats:
-    """Return ⌊log₁₀⌋, and 0 where there is none."""
-    with np.errstate(divide="ignore", over="ignore"):
-        return np.nan_to_num(np.floor(np.log10(values) + 1e-9), posinf=0, neginf=0).clip(-290, 300)
-
-
-def _rounded(values: Floats, digits: Floats, how: np.ufunc, slack: float = 0.0) -> Floats:
-    """Whole powers of ten are exact, so 0.3 comes out as the very number that was typed."""
-    up, down = 10 ** np.maximum(digits, 0), 10 ** np.maximum(-digits, 0)
-    return how(values * up / down + slack) * down / up + 0.0
 
 
 def quantiles(X: Matrix, shares: Floats) -> Floats:
@@ -126,12 +115,9 @@ def quantiles(X: Matrix, shares: Floats) -> Floats:
 
 
 def rounded_deciles(X: Matrix, units: Units) -> Floats:
-    """Return columns × 9, rounded to four digits of their spread."""
-    cuts = np.sort(quantiles(X, DECILES) * units.scale[:, None] + units.shift[:, None], axis=1)
-    spread = cuts[:, -1:] - cuts[:, :1]
-    return _rounded(
-        cuts, 3 - _magnitude(np.where(spread > 0, spread, np.abs(cuts[:, :1]))), np.rint
-    )
+    """Return columns × 9 round numbers near the deciles, which are some rows' own."""
+    cuts = quantiles(X, DECILES) * units.scale[:, None] + units.shift[:, None]
+    return round_quantiles(np.sort(cuts, axis=1))
 
 
 def outside(X: Matrix, least: Floats, most: Floats) -> tuple[Bools, Ints]:

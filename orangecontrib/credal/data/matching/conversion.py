@@ -6,6 +6,7 @@ from Orange.data import Variable
 
 from ...core.common.arrays import Bools, Floats, Ints
 from ..names import as_number, as_truth, is_respelled, match_values, shared_numbers
+from ..rare_values import RARE, has_pool
 from ..typed import typed_numbers
 from ..words import counted, quoted
 from .one_sided import measured
@@ -67,7 +68,10 @@ def _categories(
     for name, match in matches.items():
         if name in used and not own.is_continuous and is_respelled(name, match):
             remarks.add(Remark.RESPELLED, f"'{name}' as '{match}' in '{own.name}'")
-    if unknown := [name for name in used if name not in matches and name not in unclear]:
+    unknown = [name for name in used if name not in matches and name not in unclear]
+    if has_pool(wanted):
+        matches |= dict.fromkeys(unknown, RARE)
+    elif unknown:
         remarks.add(Remark.UNKNOWN, _counted(unknown, own, used), wanted)
     place = {value: float(code) for code, value in enumerate(wanted.values)}
     return {name: place[match] for name, match in matches.items()}

@@ -9,6 +9,7 @@ from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknownsModel
 
 from ..names import as_number, as_truth, by_key, loosely, match_values, unseparated
+from ..rare_values import has_pool
 from ..recipes import lineage
 from .one_sided import measured
 from .remarks import Remark
@@ -92,6 +93,8 @@ class Plan:
             return Gaps(wanted, None, Remark.ABSENT) if own is None else _for_raw(wanted, own)
         if own is None:
             return self._by_recipe(wanted)
+        if has_pool(wanted) and own.is_discrete and _made_alike(own, wanted):
+            return Read(wanted, own, False)
         history = edits(own)
         if any(v.compute_value is not None and self._same(v, wanted) for v in history[1:]):
             return _by_values(wanted, own)
@@ -123,6 +126,12 @@ class Plan:
         return Computed(wanted, sources, found) if sources else Opaque(wanted, None)
 
 
+def _made_alike(own: Variable, wanted: Variable) -> bool:
+    """Pooling rewrites a column's recipes, so its former self is known only by their kinds."""
+    one, other = ([(v.name, type(v.compute_value)) for v in lineage(x)] for x in (own, wanted))
+    return one == other
+
+
 def _coded_alike(own: Variable, wanted: Variable) -> bool:
     """Tell whether two columns of one type and recipe hold the same cells for the same things."""
     if not own.is_discrete or own.values == wanted.values:
@@ -137,7 +146,7 @@ def _by_values(wanted: Variable, own: Variable) -> Read | Gaps:
     if own.is_discrete and wanted.is_discrete:
         if own.values == wanted.values:
             return Read(wanted, own, True, remark)
-        found = not own.values or bool(match_values(own.values, wanted.values))
+        found = not own.values or has_pool(wanted) or bool(match_values(own.values, wanted.values))
         return Read(wanted, own, False, remark, found)
     if type(own) is type(wanted):
         return Read(wanted, own, True, remark)
@@ -152,7 +161,8 @@ def _is_convertible(own: Variable, wanted: Variable) -> bool:
     if own.is_string or wanted.is_string:
         return bool(own.is_string or own.is_discrete)
     values = wanted.values if wanted.is_discrete and not own.is_time else ()
-    return any(as_number(v) is not None or as_truth(v) is not None for v in values)
+    is_all_rare = len(values) == 1 and has_pool(wanted)
+    return is_all_rare or any(as_number(v) is not None or as_truth(v) is not None for v in values)
 
 
 def _for_raw(wanted: Variable, own: Variable) -> Step:

@@ -25,7 +25,7 @@ from orangecontrib.credal import (
     ScorecardLearner,
     TANCLearner,
     TANLearner,
-    export_model,
+    export,
     predict_set,
 )
 from orangecontrib.credal.data.notices import collect
@@ -77,7 +77,7 @@ def saved_forms(model, data, folder=None):
     with collect():
         yield pickle.dumps(predict_set(model, data[:2]).to_table(data[:2]).domain.metas[-1])
     for suffix in ("json", "sql", "xlsx", "html") if folder else ():
-        export_model(model, path := folder / f"model.{suffix}")
+        export(model, path := folder / f"model.{suffix}", rows=2)
         yield (content := path.read_bytes())
         if suffix == "xlsx":
             book = zipfile.ZipFile(io.BytesIO(content))

@@ -132,8 +132,6 @@ def test_parameters_out_of_range_are_refused(make):
         name, bad = parameter.name, ["no such choice", 3]
         if isinstance(parameter, NamesParameter) or name == "group":
             bad = [3]  # any text may be a column's name
-        if name == "trusted_gaps":  # any text may name a column
-            bad = [3, {"age": 1}]
         if isinstance(parameter, NumberParameter):
             least = parameter.least if parameter.excludes_least else parameter.least - 0.01
             bad = [least, parameter.most * 1.01, np.inf, np.nan, "1", True]

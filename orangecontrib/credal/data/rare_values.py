@@ -78,7 +78,8 @@ def _pooled_recipe(variable: DiscreteVariable, codes: Floats, pool: int) -> Any:
     source, source_codes = _pooled(recipe.variable, results < pool)
     table = np.full(len(source.values), float(pool))
     table[source_codes[results < pool].astype(int)] = results[results < pool]
-    fill = float(_recoded(recipe.transform(np.array([np.nan])), codes)[0])
+    with np.errstate(invalid="ignore"):  # Orange's Lookup casts gaps to int
+        fill = float(_recoded(recipe.transform(np.array([np.nan])), codes)[0])
     if type(recipe) is Lookup or not np.array_equal(table, np.arange(pool + 1)):
         return Lookup(source, table, fill)
     return Identity(source) if type(recipe) is Identity else ReplaceUnknowns(source, fill)

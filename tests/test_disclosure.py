@@ -11,7 +11,7 @@ from Orange.classification import KNNLearner, LogisticRegressionLearner, TreeLea
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.preprocess import Continuize, Impute, RemoveNaNColumns
 from Orange.preprocess.remove import remove_unused_values
-from Orange.preprocess.transformation import MappingTransform
+from Orange.preprocess.transformation import Lookup, MappingTransform
 from Orange.projection import PCA
 from scipy import sparse
 from scipy.special import expit
@@ -211,6 +211,14 @@ def test_a_new_value_takes_the_line_of_the_rare_ones_and_is_familiar(steps):
     assert new == rare == other_rare != common
     assert "unfamiliar" not in predict_set(model, rows, reasons=True).reasons["cause"].tolist()
     assert_discreet(model, CLINIC)
+
+
+def test_a_value_that_was_dropped_stays_a_gap():
+    town = DiscreteVariable("town", TOWNS[:-1], Lookup(CLINIC.domain["town"], np.r_[:21, np.nan]))
+    model = fitted(AdditiveLearner(group="patient"), data := edited(CLINIC, town))
+    assert_discreet(model, data)
+    with collect():
+        assert model(CLINIC, model.Probs) == pytest.approx(model(data, model.Probs))
 
 
 @pytest.mark.parametrize(

@@ -171,6 +171,9 @@ def test_an_additive_model_gives_all_its_answers_again(name):
     assert model(data, model.Probs) == pytest.approx(np.array(expected["probabilities"]), abs=1e-7)
     interval, saved = np.array(model.probability_interval(data)), np.array(expected["interval"])
     is_whole = ~np.isnan(data.X).any(axis=1)
+    if name == "under_a_rule":  # it now holds the base's own interval too
+        lower, upper = model.base.probability_interval(data)
+        saved = np.array([np.minimum(saved[0], lower), np.maximum(saved[1], upper)])
     assert interval[:, is_whole] == pytest.approx(saved[:, is_whole], abs=1e-7)
     assert (np.array([saved[0] - interval[0], interval[1] - saved[1]]) > -1e-7).all()
     assert list(model.points().to_frame()["lower"]) == pytest.approx(expected["points"], abs=1e-7)

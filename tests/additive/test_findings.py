@@ -3,16 +3,26 @@
 import numpy as np
 import pytest
 from Orange.classification import LogisticRegressionLearner
-from Orange.data import Table
+from Orange.data import ContinuousVariable, Table
 from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from orangecontrib.credal import AdditiveLearner
+from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility
 from tests.synthetic import word_counts
 from tests.tables import changed
 
-from .tables import additive_truth, coverage, drawn, n_breaks, numbers, risks, saved_lines
+from .tables import (
+    additive_truth,
+    coverage,
+    coverage_by_patient,
+    drawn,
+    n_breaks,
+    numbers,
+    risks,
+    saved_lines,
+    visits,
+)
 
 LEARNER = AdditiveLearner()
 each_seed = pytest.mark.parametrize("seed", range(3))
@@ -129,14 +139,44 @@ def test_balancing_a_rare_class_does_as_well_as_logistic_regression(way):
     assert (np.abs(found - 0.5) > 0.49).mean() < 0.05
 
 
-@pytest.mark.parametrize(("n_rows", "n_classes"), [(150, 2), (1500, 2), (1000, 5)])
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(150, 2), (1500, 2), (2000, 5)])
 def test_the_95_percent_interval_holds_the_true_probability(n_rows, n_classes):
     assert 0.92 <= coverage(LEARNER, n_rows, n_classes, 12) <= 0.99
+
+
+@pytest.mark.unfamiliar_rows
+def test_the_interval_holds_under_a_rule_with_few_rows():
+    assert 0.92 <= coverage(DecisionLearner(LEARNER, Utility(), folds=3), 100, 2, 12) <= 0.99
+
+
+@pytest.mark.unfamiliar_rows
+@pytest.mark.parametrize("likeness", [0, 1])
+def test_the_interval_holds_with_eight_visits_per_patient(likeness):
+    assert 0.9 <= coverage_by_patient(AdditiveLearner(group="patient"), 100, likeness, 8) <= 0.99
+
+
+def test_visits_are_no_evidence_for_a_pair_or_a_break_also_under_a_rule():
+    data, _ = visits(np.random.default_rng(0), 100, 8, likeness=1)
+    by_patient = DecisionLearner(LEARNER, Utility(), group="patient", folds=2)(data).base
+    assert (n_breaks(by_patient), by_patient.pairs) == (0, ())
+    assert n_breaks(AdditiveLearner(group=False)(data)) > 5
+
+
+def test_what_varies_within_a_few_large_groups_is_still_learned_from_every_row():
+    rng, sites = np.random.default_rng(0), np.repeat(np.arange(10), 300)
+    X = rng.normal(size=(len(sites), 1))
+    data = drawn(X, expit(X[:, 0] + rng.normal(size=10)[sites]), rng)
+    data = data.add_column(ContinuousVariable("site"), sites, to_metas=True)
+    by_site, by_row = (risks(AdditiveLearner(group=x)(data), [-1, 0, 1]) for x in ("site", False))
+    assert by_site == pytest.approx(by_row, abs=0.01)
 
 
 def test_other_units_dates_and_an_outlier_change_little():
     heart = Table("heart_disease")
     expected, X = LEARNER(heart)(heart, 1), np.array(heart.X)
+    assert LEARNER(tenths := changed(heart, X=X * _of_numbers(heart, 0.1)))(
+        tenths, 1
+    ) == pytest.approx(expected, abs=1e-6)
     for name, factor, offset in (
         ("age", 3.15e7, 1e9),
         ("max HR", 1e-12, 0),
@@ -144,12 +184,17 @@ def test_other_units_dates_and_an_outlier_change_little():
     ):
         X[:, heart.domain.index(name)] = X[:, heart.domain.index(name)] * factor + offset
     assert LEARNER(other := changed(heart, X=X.copy()))(other, 1) == pytest.approx(
-        expected, abs=1e-6
+        expected,
+        abs=0.02,  # the knots are round in each unit
     )
     X[0, heart.domain.index("max HR")] = 1e308
     assert LEARNER(other := changed(heart, X=X))(other, 1)[1:] == pytest.approx(
         expected[1:], abs=0.08
     )
+
+
+def _of_numbers(data, factor):
+    return [factor if feature.is_continuous else 1 for feature in data.domain.attributes]
 
 
 def test_a_column_that_is_either_zero_or_infinite():

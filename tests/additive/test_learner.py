@@ -259,7 +259,8 @@ def test_the_interval_under_a_rule_is_calibrated_and_needs_a_base_that_has_one()
     )
     assert (np.diff([lower, least, model(HEART, model.Probs), most, upper], axis=0) > 0).all()
     same_reach = 0.2512527  # the level whose z is that of α = 0.95
-    assert model.probability_interval(HEART, same_reach)[0] == pytest.approx(least, abs=1e-4)
+    hull = np.minimum(least, model.base.probability_bounds(HEART)[0])
+    assert model.probability_interval(HEART, same_reach)[0] == pytest.approx(hull, abs=1e-4)
     with pytest.raises(ValueError, match="level must be"):
         model.probability_interval(HEART, 95)
     with pytest.raises(ValueError, match="NCC gives no probability interval"):

@@ -47,7 +47,8 @@ def test_numbers_are_counted_by_decile():
     batch = with_cells(times(data[1000:], "f0", 1.2), "f0", np.nan, slice(50))
     model = NCCLearner()(data[:1000])
     cuts, found = model.training_profile.cuts[0], check_batch(model, batch)
-    assert cuts == pytest.approx(np.quantile(data.X[:1000, 0], np.arange(1, 10) / 10), abs=0.02)
+    assert cuts.tolist() == cuts.round(1).tolist()
+    assert (data.X[:1000, :1] < cuts).mean(axis=0) == pytest.approx(np.arange(1, 10) / 10, abs=0.02)
     bins = [[10 if x != x else sum(x >= cuts) for x in t.X[:, 0]] for t in (data[:1000], batch)]
     assert found.features.loc["f0", ["p", "stability_index"]].tolist() == pytest.approx(
         shift(*bins)

@@ -4,8 +4,15 @@ import warnings
 
 import numpy as np
 
-from orangecontrib.credal import AdditiveLearner
-from tests.additive.tables import additive_truth, coverage, drawn, n_breaks, numbers
+from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility
+from tests.additive.tables import (
+    additive_truth,
+    coverage,
+    coverage_by_patient,
+    drawn,
+    n_breaks,
+    numbers,
+)
 from tests.markdown import markdown_table
 
 
@@ -22,6 +29,32 @@ def interval():
         for link in (0, 0.6)
     ]
     return markdown_table(["The 95% interval holds", "100 rows", "500", "3,000"], rows)
+
+
+def under_a_rule():
+    learner = DecisionLearner(AdditiveLearner(), Utility())
+    rows = [
+        [f"{k} classes", *(f"{coverage(learner, n, k, 30):.1%}" for n in (100, 500, 3000))]
+        for k in (2, 5)
+    ]
+    return markdown_table(["Under a rule", "100 rows", "500", "3,000"], rows)
+
+
+def with_groups():
+    alone = AdditiveLearner(group="patient")
+    rows = [
+        [
+            f"{name}, likeness {likeness}",
+            *(f"{coverage_by_patient(learner, n, likeness, 30):.1%}" for n in (30, 100, 400)),
+        ]
+        for name, learner, likeness in (
+            ("Alone", alone, 0),
+            ("Alone", alone, 0.6),
+            ("Alone", alone, 1),
+            ("Under a rule", DecisionLearner(alone, Utility()), 1),
+        )
+    ]
+    return markdown_table(["With eight visits each", "30 patients", "100", "400"], rows)
 
 
 def false_finds():
@@ -41,4 +74,4 @@ def false_finds():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    print(interval(), false_finds(), sep="\n")
+    print(interval(), under_a_rule(), with_groups(), false_finds(), sep="\n")

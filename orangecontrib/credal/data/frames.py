@@ -14,6 +14,7 @@ from Orange.data import (
 )
 
 from .matching.remarks import undeclared_codes
+from .matching.sources import RARE
 from .names import as_number
 
 
@@ -50,7 +51,7 @@ def _numeric_variable(name: str, cells: np.ndarray, original: Domain) -> Variabl
         return ContinuousVariable(name)
     if not (trained := original[name]).is_discrete:
         return trained if trained.is_time else ContinuousVariable(name)
-    if any(as_number(value) is not None for value in trained.values):
+    if trained.values == (RARE,) or any(as_number(value) is not None for value in trained.values):
         return ContinuousVariable(name)
     if not np.isin(cells[~np.isnan(cells)], np.arange(len(trained.values))).all():
         raise undeclared_codes([name])

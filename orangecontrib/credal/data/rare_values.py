@@ -7,23 +7,20 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, Table, Variable
+from Orange.data import DiscreteVariable, Domain, Table
 from Orange.preprocess.impute import ReplaceUnknowns
 from Orange.preprocess.transformation import Identity, Lookup, MappingTransform
 from scipy import sparse
 
 from ..core.common.arrays import Bools, Floats
 from ..core.common.round_numbers import FEWEST_CASES
+from .cells import Cells
+from .matching.sources import RARE, is_filled_in, is_retyped
 from .names import match_values
 from .tables import copied
 
-RARE = "(rare or new)"
 #: A feature with up to this many values keeps them all.
 _MOST_VALUES = 20
-
-
-def has_pool(variable: Variable) -> bool:
-    return bool(variable.is_discrete) and variable.values[-1:] == (RARE,)
 
 
 def long_categories(domain: Domain) -> list[int]:
@@ -34,52 +31,59 @@ def long_categories(domain: Domain) -> list[int]:
 
 def with_rare_values_pooled(rows: Table, cases_of: Callable[[int], Floats]) -> Table:
     """`cases_of` takes a feature's place, and counts the cases that have each of its values."""
-    features, new_codes = list(rows.domain.attributes), {}
+    features, cells, columns = list(rows.domain.attributes), Cells(rows), {}
     for j in long_categories(rows.domain):
         if not (is_named := cases_of(j) >= FEWEST_CASES).all():
-            features[j], new_codes[j] = _pooled(features[j], is_named)
-    if not new_codes:
+            old = cells.numbers(features[j])
+            has_gaps = np.isnan(old).sum() >= FEWEST_CASES or is_filled_in(features[j])
+            features[j], codes = _pooled(features[j], is_named, has_gaps)
+            columns[j] = _recoded(old, codes)
+    if not columns:
         return rows
     X = rows.X.tolil() if sparse.issparse(rows.X) else np.array(rows.X, dtype=float)
-    for j, codes in new_codes.items():
-        old = rows.X[:, [j]]
-        X[:, [j]] = _recoded(old.toarray() if sparse.issparse(old) else old, codes)
+    for j, column in columns.items():
+        X[:, [j]] = column[:, None]
     domain = Domain(features, rows.domain.class_vars, rows.domain.metas)
     return copied(rows, domain, X=X.tocsr() if sparse.issparse(X) else X)
 
 
-def _recoded(cells: Any, codes: Floats) -> Floats:
+def _recoded(cells: Floats, codes: Floats) -> Floats:
     return np.append(codes, np.nan)[np.nan_to_num(cells, nan=-1).astype(int)]
 
 
-def _pooled(variable: DiscreteVariable, is_named: Bools) -> tuple[DiscreteVariable, Floats]:
+def _pooled(
+    variable: DiscreteVariable, is_named: Bools, has_gaps: bool
+) -> tuple[DiscreteVariable, Floats]:
     """Return the variable without its other values, and the new code of each old one."""
-    old = variable.values
+    old, recipe = variable.values, variable.compute_value
     named = [name for name, stays in zip(old, is_named, strict=True) if stays and name != RARE]
     # A rare spelling of a common value will be read as that value in new rows, so it is here too.
     matches, places = match_values(old, named), {name: code for code, name in enumerate(named)}
     codes = np.array([places.get(matches.get(name, RARE), len(named)) for name in old], dtype=float)
-    recipe = variable.compute_value and _pooled_recipe(variable, codes, len(named))
+    if is_retyped(variable):  # it is read by its values' names, so the others find the pool
+        kept = ((key, int(code)) for key, code in recipe.mapping.items() if is_named[int(code)])
+        mapping = {key: float(codes[code]) for key, code in kept}
+        recipe = MappingTransform(recipe.variable, mapping, recipe.dtype, recipe.unknown)
+    elif type(recipe) in (Identity, Lookup, ReplaceUnknowns) and recipe.variable.is_discrete:
+        recipe = _pooled_edit(recipe, codes, len(named), has_gaps)
+    elif recipe is not None:
+        recipe = Lookup(variable, codes)
     pooled = DiscreteVariable(variable.name, (*named, RARE), recipe, sparse=variable.sparse)
     pooled.attributes = dict(variable.attributes)
     return pooled, codes
 
 
-def _pooled_recipe(variable: DiscreteVariable, codes: Floats, pool: int) -> Any:
+def _pooled_edit(edit: Any, codes: Floats, pool: int, has_gaps: bool) -> Any:
     """An edit holds the column that it was made from, so that one loses its rare names too."""
-    recipe = variable.compute_value
-    if type(recipe) is MappingTransform:
-        mapping = {key: float(_recoded(code, codes)) for key, code in recipe.mapping.items()}
-        named = {key: code for key, code in mapping.items() if code < pool}
-        return MappingTransform(recipe.variable, named, recipe.dtype, recipe.unknown)
-    if type(recipe) not in (Identity, Lookup, ReplaceUnknowns) or not recipe.variable.is_discrete:
-        return Lookup(variable, codes)
-    results = _recoded(recipe.transform(np.arange(float(len(recipe.variable.values)))), codes)
-    source, source_codes = _pooled(recipe.variable, results < pool)
-    table = np.full(len(source.values), float(pool))
-    table[source_codes[results < pool].astype(int)] = results[results < pool]
     with np.errstate(invalid="ignore"):  # Orange's Lookup casts gaps to int
-        fill = float(_recoded(recipe.transform(np.array([np.nan])), codes)[0])
-    if type(recipe) is Lookup or not np.array_equal(table, np.arange(pool + 1)):
+        every = np.append(np.arange(len(edit.variable.values)), np.nan)
+        results = _recoded(edit.transform(every), codes)
+    results, fill = results[:-1], float(results[-1])
+    # A value that the edit drops stays a gap. With no gaps in the column, no row had it.
+    stays = (results < pool) | (np.isnan(results) & has_gaps)
+    source, source_codes = _pooled(edit.variable, stays, has_gaps)
+    table = np.full(len(source.values), float(pool))
+    table[source_codes[stays].astype(int)] = results[stays]
+    if type(edit) is Lookup or not np.array_equal(table, np.arange(pool + 1)):
         return Lookup(source, table, fill)
-    return Identity(source) if type(recipe) is Identity else ReplaceUnknowns(source, fill)
+    return Identity(source) if type(edit) is Identity else ReplaceUnknowns(source, fill)

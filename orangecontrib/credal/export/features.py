@@ -15,6 +15,7 @@ from ..core.common.arrays import Floats
 from ..data import notices
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
+from ..data.matching.sources import has_pool
 from ..data.profile import Profile
 from .columns import Source, alike_spans
 
@@ -56,6 +57,7 @@ def _column(source: Source) -> Description:
     if variable.is_discrete:
         labels = [feature.values[code] for code in source.codes]
         column |= {"type": "category", "values": source.values, "value_labels": labels}
+        column["takes_new_values"] = has_pool(variable)
         column["gap_values"] = source.dropped
         column["hidden_values"] = [feature.values[code] for code in source.hidden]
     return column

@@ -171,7 +171,11 @@ class Sheets(Program):
         if feature["gap_values"]:
             dropped = self._table(f"{name}: values that are a gap", feature["gap_values"])
             cases.append((f"SUMPRODUCT(--EXACT({dropped},{cell}))>0", str(spellings.dropped)))
-        return self.let("code", name, self.choose(cases, self.greatest(fits)))
+        fit = self.greatest(fits)
+        if spellings.other:
+            fit = self.let("near match", name, fit)
+            cases.append((f"{fit}=0", str(spellings.other)))
+        return self.let("code", name, self.choose(cases, fit))
 
     def _slot(self, title: str, slots: Mapping[Any, int], fit: str) -> str:
         """Return the slot of the key that fits, or 0. In `fit`, {} stands for the keys."""

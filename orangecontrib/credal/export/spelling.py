@@ -58,6 +58,8 @@ class Spellings:
         self.gap = len(values) + len(feature["hidden_values"]) + 1
         #: It is no slot, and stands for the values that count as a gap.
         self.dropped = self.gap + 1
+        #: The slot of a cell that fits no value. At 0 it cannot be read.
+        self.other = len(values) if feature["takes_new_values"] else 0
         self.exact = {value: slot for slot, value in enumerate(values, 1)}
         self.exact |= dict.fromkeys(feature["gap_values"], self.dropped)
         known = list(self.exact)

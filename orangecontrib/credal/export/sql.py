@@ -124,7 +124,7 @@ class _Query(Program):
         if spellings.ambiguous:
             shared = self._is_among(number, (d for x in spellings.ambiguous for d in digits_of(x)))
             cases.insert(0, (self.all_of([shared, is_stored_as_number(cell)]), "0"))
-        return self.let("code", name, self.choose(cases, "0"))
+        return self.let("code", name, self.choose(cases, str(spellings.other)))
 
     def _slot_cases(self, text: str, slots: Iterable[tuple[str, int]]) -> list[tuple[str, str]]:
         by_slot: dict[int, list[str]] = {}

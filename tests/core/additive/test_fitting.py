@@ -145,3 +145,23 @@ def test_rows_that_are_equal_by_chance_all_count():
     X = np.random.default_rng(0).integers(2, size=(900, 4)).astype(float)
     sample = sample_of(X, np.arange(900) % 2, n_values=np.full(4, 2))
     assert (len(sample), sample.total) == (32, 900)
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_design_effects_are_those_of_a_sandwich_over_groups(is_sparse, monkeypatch):
+    monkeypatch.setattr(sample_module, "_FEW_CELLS", 0)
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(12), np.arange(1, 13))
+    fixed, y = rng.integers(2, size=(2, 12))[:, groups]
+    X = np.column_stack([fixed, rng.integers(2, size=len(y)), rng.normal(size=len(y))])
+    cells, ones = sparse.csr_array(X) if is_sparse else X, np.ones(len(y))
+    sample = Sample(cells, np.arange(3), np.zeros(3, dtype=int), y, ones, no_progress, groups)
+    builder = Builder(sample, Wishes(max_pairs=0), no_progress)
+    builder.run()
+    solver, is_together = builder.solver, groups[:, None] == groups
+    covariance = np.where(np.eye(len(y)), 1, solver.correlation * is_together)
+    shapes = ones, *(x - x.mean() for x in X.T[:2])
+    assert solver.correlation > 0.9
+    assert solver.design_effects[:3] == pytest.approx(
+        [max(z @ covariance @ z / (z @ z), 1) for z in shapes]
+    )
+    assert sample.cases(1).tolist() == [len(set(groups[X[:, 1] == x])) for x in (0, 1)]

@@ -60,7 +60,7 @@ def round_quantiles(
     A number with at most two digits is round already, so a scale of small integers stays.
 
     >>> round_quantiles(np.array([26.2779, 41.3799, 49.8261, 78.4394])).tolist()
-    [25.0, 41.0, 50.0, 80.0]
+    [25.0, 40.0, 50.0, 80.0]
     >>> round_quantiles(np.array([0.0, 1, 2, 9])).tolist()
     [0.0, 1.0, 2.0, 9.0]
     """

@@ -6,12 +6,11 @@ from Orange.data import Variable
 
 from ...core.common.arrays import Bools, Floats, Ints
 from ..names import as_number, as_truth, is_respelled, match_values, shared_numbers
-from ..rare_values import RARE, has_pool
 from ..typed import typed_numbers
 from ..words import counted, quoted
 from .one_sided import measured
 from .remarks import Remark, Remarks, undeclared_codes
-from .sources import edits
+from .sources import RARE, edits, has_pool
 
 
 def gaps(variable: Variable, n_rows: int) -> np.ndarray:

@@ -9,14 +9,15 @@ from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknownsModel
 
 from ..names import as_number, as_truth, by_key, loosely, match_values, unseparated
-from ..rare_values import has_pool
 from ..recipes import lineage
 from .one_sided import measured
 from .remarks import Remark
 from .sameness import Sameness
 from .sources import (
+    RARE,
     ancestry,
     edits,
+    has_pool,
     is_columnwise,
     is_imputed,
     is_relabelled,
@@ -161,8 +162,9 @@ def _is_convertible(own: Variable, wanted: Variable) -> bool:
     if own.is_string or wanted.is_string:
         return bool(own.is_string or own.is_discrete)
     values = wanted.values if wanted.is_discrete and not own.is_time else ()
-    is_all_rare = len(values) == 1 and has_pool(wanted)
-    return is_all_rare or any(as_number(v) is not None or as_truth(v) is not None for v in values)
+    return values == (RARE,) or any(
+        as_number(v) is not None or as_truth(v) is not None for v in values
+    )
 
 
 def _for_raw(wanted: Variable, own: Variable) -> Step:

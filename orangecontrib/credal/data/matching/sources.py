@@ -13,6 +13,8 @@ from Orange.preprocess.transformation import Identity, Lookup, MappingTransform,
 from ..names import as_number
 from ..recipes import has_mdl_cuts, lineage
 
+#: The last value of a feature whose rare values were pooled. Any unknown value is read as it.
+RARE = "(rare or new)"
 #: Where projections, models and other recipes keep the columns that they read, best first.
 _DOMAINS = ("pre_domain", "original_domain", "domain")
 #: How far into a recipe's fields its columns are looked for.
@@ -32,6 +34,10 @@ _RETYPERS = {
 def is_columnwise(recipe: object) -> bool:
     """Tell whether `recipe.transform(column)` is all that the recipe does."""
     return isinstance(recipe, Transformation) and type(recipe).__call__ is Transformation.__call__
+
+
+def has_pool(variable: Variable) -> bool:
+    return bool(variable.is_discrete) and variable.values[-1:] == (RARE,)
 
 
 def is_imputed(variable: Variable) -> bool:

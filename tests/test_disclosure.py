@@ -27,6 +27,7 @@ from orangecontrib.credal import (
     TANLearner,
     export,
     predict_set,
+    what_if,
 )
 from orangecontrib.credal.data.notices import collect
 from tests.additive.tables import drawn, numbers, saved_lines
@@ -210,6 +211,7 @@ def test_a_new_value_takes_the_line_of_the_rare_ones_and_is_familiar(steps):
     new, rare, other_rare, common = model(rows, model.Probs)[:, 1]
     assert new == rare == other_rare != common
     assert "unfamiliar" not in predict_set(model, rows, reasons=True).reasons["cause"].tolist()
+    assert what_if(model, rows[3], {"town": "Hull"}).probabilities["after"]["yes"] == new
     assert_discreet(model, CLINIC)
 
 

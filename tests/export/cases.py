@@ -73,9 +73,20 @@ def _heart():
     return mark_non_mar(data, ["max HR"], training=False)
 
 
+def _towns():
+    """Two towns are common, and share their feature with twenty rare ones."""
+    data, rng = Table("iris"), np.random.default_rng(0)
+    town = DiscreteVariable("town", ["Bath", "7", *(f"town {n}" for n in range(20))])
+    codes = np.where(data.Y == 1, np.arange(150) % 22, rng.integers(2, size=150))
+    domain = Domain([data.domain[0], town], data.domain.class_var)
+    return Table.from_numpy(domain, np.column_stack([data.X[:, 0], codes]), data.Y)
+
+
 @cache
 def training(name):
     """Return a table and its learner."""
+    if name == "towns":
+        return _towns(), AdditiveLearner(group=False)
     if name == "odd":
         wishes = {"special": {ODD_NAMES[3]: [-9], ODD_NAMES[0]: [0.5]}}
         return _odd(), AdditiveLearner(alpha=0.5, trusted_gaps=ODD_NAMES[3:], **wishes)

@@ -61,6 +61,14 @@ def test_the_usual_models_have_every_kind_of_blank():
     assert any(axis.get("special") for pair in pairs for axis in pair)
 
 
+@pytest.mark.parametrize("kind", ["alone", "miss"])
+def test_a_rare_or_new_value_is_no_problem(kind):
+    model, rows = model_of("towns", kind), rows_of("towns")
+    assert describe(model)["features"][1]["values"] == ["Bath", "7", "(rare or new)"]
+    assert "never seen" in cells_of(rows)["town"]
+    assert not queried(model, rows)["problems"].str.contains("town").any()
+
+
 def test_both_cells_of_a_pair_in_doubt():
     numbers = ["", "0.3", "0.5", ">=0.5", ">0.5", "<=0.5", "<0.5", ">-3", "<-3", ">-0.7", "<3"]
     cells = np.array([*product(numbers, numbers, ["", ODD_VALUES[1]], ["<=-9"])], dtype=object)

@@ -15,6 +15,7 @@ from ..core.common.arrays import Floats, Ints
 from ..data.cells import Cells
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
+from ..data.matching.sources import has_pool
 from ..data.matching.steps import Gaps, Opaque, Read, Step, leaves
 from ..data.names import as_number, match_values
 from ..data.recipes import lineage
@@ -187,6 +188,8 @@ def cell_of(variable: Variable, value: Value) -> float:
         return float(variable.values.index(name))
     if text.strip() in ("", "?"):
         return np.nan
+    if has_pool(variable):
+        return float(len(variable.values) - 1)
     if variable.is_discrete:
         raise ValueError(f"'{variable.name}' has no value '{text}'. Use {quoted(variable.values)}.")
     if variable.is_time and isinstance(value, str):

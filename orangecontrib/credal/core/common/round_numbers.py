@@ -35,7 +35,9 @@ def roundest(
     >>> roundest(ages, ages - [4, 1, 0.001], ages + [4, 1, 0.001], 45.0)
     array([50. , 53. , 53.5])
     """
-    sizes = np.abs(numbers)
+    # A float's last digit must not decide whether a round number is within reach.
+    sizes, slack = np.abs(numbers), 1e-6 * (high - low)
+    low, high = low - slack, high + slack
     finest = 2 - magnitude(
         np.where((spread > 0) & ((spread < sizes) | (sizes == 0)), spread, sizes)
     )
@@ -64,20 +66,25 @@ def round_quantiles(
     >>> round_quantiles(np.array([0.0, 1, 2, 9])).tolist()
     [0.0, 1.0, 2.0, 9.0]
     """
-    is_kept = is_kept | (quantiles == rounded(quantiles, 1 - magnitude(np.abs(quantiles)), np.rint))
-    if np.all(is_kept):
-        return quantiles
+    spread = quantiles[..., -1:] - quantiles[..., :1]
+    short = rounded(quantiles, 1 - magnitude(np.abs(quantiles)), np.rint)
+    is_short = (np.abs(short - quantiles) <= 1e-12 * spread) & ~np.isin(short, taken)
+    if not np.all(is_short | is_kept):
+        below, above = _leeway(quantiles)
+        moved = roundest(quantiles, quantiles - below, quantiles + above, spread, taken)
+        short = np.where(is_short, short, moved)
+    return np.sort(np.where(is_kept, quantiles, short), axis=-1)
+
+
+def _leeway(quantiles: Floats) -> tuple[Floats, Floats]:
+    """Return how far each may move down, and up."""
     steps = np.diff(quantiles) * _LEEWAY
     if not steps.shape[-1]:
-        below = above = np.abs(quantiles) * _LEEWAY
-    else:
-        none = np.zeros_like(steps[..., :1])
-        below = np.concatenate([steps[..., :1], steps[..., :-1], none], axis=-1)
-        above = np.concatenate([none, steps[..., 1:], steps[..., -1:]], axis=-1)
-        # Equal quantiles must stay equal.
-        is_tied = np.concatenate([steps == 0, none > 0], axis=-1)
-        is_tied[..., 1:] |= steps == 0
-        below, above = below * ~is_tied, above * ~is_tied
-    spread = quantiles[..., -1:] - quantiles[..., :1]
-    moved = roundest(quantiles, quantiles - below, quantiles + above, spread, taken)
-    return np.sort(np.where(is_kept, quantiles, moved), axis=-1)
+        return np.abs(quantiles) * _LEEWAY, np.abs(quantiles) * _LEEWAY
+    none = np.zeros_like(steps[..., :1])
+    below = np.concatenate([steps[..., :1], steps[..., :-1], none], axis=-1)
+    above = np.concatenate([none, steps[..., 1:], steps[..., -1:]], axis=-1)
+    # Equal quantiles must stay equal.
+    is_tied = np.concatenate([steps == 0, none > 0], axis=-1)
+    is_tied[..., 1:] |= steps == 0
+    return below * ~is_tied, above * ~is_tied

@@ -42,7 +42,7 @@ TOWNS = (*(f"{SECRET}ville {n}" for n in range(20)), "Bath", "York")
 
 
 def clinic():
-    """Each patient has six visits, an exact age and one outcome. Twenty have a town to themselves."""
+    """Each patient has six visits, an exact age and one outcome. Twenty have their own town."""
     rng, each = np.random.default_rng(0), np.repeat(np.arange(N_PATIENTS), N_VISITS)
     ages = rng.uniform(20, 80, N_PATIENTS)
     towns = np.r_[np.arange(20), rng.integers(20, 22, N_PATIENTS - 20)]

@@ -280,7 +280,9 @@ class AdditiveLearner(RawTableLearner):
     names it has just its own points, provided that five training rows were blank.
 
     Row numbers, names and dates are set aside unless `keep` names them. So is the `group`, which
-    is by default a column that looks like a case's id. Both are as in `DecisionLearner`.
+    is by default a column that looks like a case's id. Both are as in `DecisionLearner`. A group's rows
+    do not count as independent. In a feature with over twenty values, those with under five groups
+    or rows share one unnamed line, which a new value also takes.
 
     >>> heart = Table("heart_disease")
     >>> model = AdditiveLearner(max_features=6, monotone={"max HR": "0"})(heart)

@@ -54,7 +54,7 @@ def coverage(learner, n_rows, n_classes, n_tables, link=0.0, n_features=6):
 def visits(rng, n_patients, n_visits, likeness, n_fixed=5):
     """Return rows with a `patient` meta, and their truth. The first features are fixed per patient.
 
-    A visit's class rests on its patient's own draw with the chance `likeness`, and else on a new one.
+    With the chance `likeness` a visit's class rests on its patient's own draw, not on a new one.
     """
     patients = np.repeat(np.arange(n_patients), n_visits)
     X = rng.normal(size=(len(patients), 6))

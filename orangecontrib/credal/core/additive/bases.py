@@ -105,7 +105,7 @@ def number_basis(feature: int, tally: Tally, form: Form) -> Basis:
 
 
 def _knots(tally: Tally, form: Form, most: int) -> tuple[Floats, Floats]:
-    """Return round knots near quantiles of the ordinary values, and the share of the rows at each."""
+    """Return round knots near quantiles of the ordinary values, and their shares of the rows."""
     is_ordinary = np.ones(len(tally.values), dtype=bool)
     for value in form.special:
         is_ordinary &= tally.values != value

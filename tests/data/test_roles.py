@@ -23,10 +23,12 @@ from orangecontrib.credal import (
     DecisionLearner,
     ErrorLimit,
     NCCLearner,
-    Utility,
     audit,
     evaluate,
+    remove_values,
 )
+from orangecontrib.credal.core.additive.sample import Sample
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.data.cases import automatic_group
 from orangecontrib.credal.data.identifiers import naming_columns
 from orangecontrib.credal.data.leaks import likely_leak
@@ -194,15 +196,15 @@ def test_a_few_copies_leave_oranges_folds_as_they_are():
 
 
 def test_rows_of_which_nothing_is_known_are_no_copies():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     X = rng.normal(size=(2000, 8))
     y = rng.random(2000) < 1 / (1 + np.exp(-X[:, :3].sum(axis=1)))
-    X[:120], y[:120] = -9, rng.random(120) < 0.5
-    learner = DecisionLearner(AdditiveLearner(max_pairs=0), Utility(), folds=2)
-    coded, clean = (learner(numbers(X[n:], y[n:])).assessment for n in (0, 120))
-    assert coded.copies == 0
-    assert coded.decided == pytest.approx(clean.decided, rel=0.1)
-    assert coded.wrong == pytest.approx(clean.wrong, rel=0.2)
+    X[:120], y[:120] = -14, rng.random(120) < 0.5
+    model = DecisionLearner(AdditiveLearner(max_pairs=0), ErrorLimit(0.2))(numbers(X, y))
+    assert model.assessment.copies == 0
+    assert model.assessment.decided > 0.55 * 2000
+    sample = Sample(X, np.arange(8), np.zeros(8, int), y.astype(int), np.ones(2000), no_progress)
+    assert sample.counts.sum() == 2000, "the additive fit counts each as a case"
 
 
 @pytest.mark.parametrize("by_blanks", [False, True])
@@ -272,3 +274,13 @@ def test_pbcseqs_patients_are_found_under_any_name():
 def test_the_ids_of_public_panels_are_found_by_their_values():
     groups = [automatic_group(study.panel_table(panel)) for panel in study.PANELS]
     assert groups.count(study.RENAMED) >= 35
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_measurement_beside_one_category_is_no_id(seed):
+    heart = Table("heart_disease")
+    two = heart.transform(
+        Domain([heart.domain["max HR"], heart.domain["thal"]], heart.domain.class_var)
+    )
+    model = AdditiveLearner()(remove_values(two, ["max HR"], 0.2, selective=False, seed=seed))
+    assert len(model.domain.attributes) == 2

@@ -20,13 +20,14 @@ from tests.data.editing import HEART, IRIS, formula, loaded, with_features
 FEW = IRIS[::5]
 
 
-def additive(data):
-    return AdditiveLearner(max_pairs=0, keep=data.domain.attributes)(data)
+def additive(data, keep=()):
+    return AdditiveLearner(max_pairs=0, keep=keep)(data)
 
 
 def with_columns(*features):
     X = FEW.X[:, -len(features) :]
-    return additive(Table.from_numpy(Domain(features, FEW.domain.class_var), X, FEW.Y))
+    data = Table.from_numpy(Domain(features, FEW.domain.class_var), X, FEW.Y)
+    return additive(data, keep=[feature.name for feature in features])
 
 
 def subclassed():
@@ -71,8 +72,8 @@ def test_models(tmp_path, reason):
     [
         ("a.pdf", {}, "End it in .html"),
         ("a.sql", {"table": " "}, "needs the name of the table"),
-        ("a.xlsx", {"rows": 0}, "formulas for 1 to"),
-        ("a.xlsx", {"rows": 10**6}, "export it as .sql"),
+        ("a.xlsx", {"rows": 0, "overwrite": True}, "formulas for 1 to"),
+        ("a.xlsx", {"rows": 10**6, "overwrite": True}, "export it as .sql"),
     ],
 )
 def test_arguments(tmp_path, name, options, reason):

@@ -329,18 +329,9 @@ class AdditiveLearner(RawTableLearner):
         return [*super()._kept(), *(name for names in wishes for name in names)]
 
     def _prepared(self, rows: Table) -> Table:
-        features = rows.domain.attributes
         if not long_categories(rows.domain):
             return rows
-        check_codes(rows.X, features)
-        classes = np.unique(class_column(rows), return_inverse=True)[1]
-        every, sizes = np.arange(len(features)), value_counts(features)
-        given = classes, weights_or_ones(rows), no_progress, self._groups(rows)
-        sample = Sample(as_matrix(rows.X), every, sizes, *given)
-        return with_rare_values_pooled(
-            rows,
-            lambda j: np.bincount(sample.column(j).values.astype(int), sample.cases(j), sizes[j]),
-        )
+        return with_rare_values_pooled(rows, self._groups(rows))
 
     @one_blas_thread()
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AdditiveModel:

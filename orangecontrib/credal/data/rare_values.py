@@ -3,7 +3,6 @@
 The pool is an ordinary last value of the feature. Matching reads any unknown value as that one.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,16 @@ from Orange.preprocess.impute import ReplaceUnknowns
 from Orange.preprocess.transformation import Identity, Lookup, MappingTransform
 from scipy import sparse
 
-from ..core.common.arrays import Bools, Floats
+from ..core.additive.sample import Sample
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.progress import no_progress
 from ..core.common.round_numbers import FEWEST_CASES
 from .cells import Cells
+from .columns import as_matrix, check_codes, value_counts
 from .matching.sources import RARE, is_filled_in, is_retyped
 from .names import match_values
 from .tables import copied
+from .targets import class_column, weights_or_ones
 
 #: A feature with up to this many values keeps them all.
 _MOST_VALUES = 20
@@ -29,18 +32,23 @@ def long_categories(domain: Domain) -> list[int]:
     return [j for j, v in features if v.is_discrete and len(v.values) > _MOST_VALUES]
 
 
-def with_rare_values_pooled(rows: Table, cases_of: Callable[[int], Floats]) -> Table:
-    """`cases_of` takes a feature's place, and counts the cases that have each of its values."""
+def with_rare_values_pooled(rows: Table, groups: Ints | None) -> Table:
+    """The cases are the `groups`, or else the rows as the additive model counts them."""
     features, cells, columns = list(rows.domain.attributes), Cells(rows), {}
+    check_codes(rows.X, features)
+    sizes, classes = value_counts(features), np.unique(class_column(rows), return_inverse=True)[1]
+    every, weights = np.arange(len(features)), weights_or_ones(rows)
+    sample = Sample(as_matrix(rows.X), every, sizes, classes, weights, no_progress, groups)
     for j in long_categories(rows.domain):
-        if not (is_named := cases_of(j) >= FEWEST_CASES).all():
+        cases = np.bincount(sample.column(j).values.astype(int), sample.cases(j), sizes[j])
+        if not (is_named := cases >= FEWEST_CASES).all():
             old = cells.numbers(features[j])
             has_gaps = np.isnan(old).sum() >= FEWEST_CASES or is_filled_in(features[j])
             features[j], codes = _pooled(features[j], is_named, has_gaps)
             columns[j] = _recoded(old, codes)
     if not columns:
         return rows
-    X = rows.X.tolil() if sparse.issparse(rows.X) else np.array(rows.X, dtype=float)
+    X: Any = rows.X.tolil() if sparse.issparse(rows.X) else np.array(rows.X, dtype=float)
     for j, column in columns.items():
         X[:, [j]] = column[:, None]
     domain = Domain(features, rows.domain.class_vars, rows.domain.metas)

@@ -280,9 +280,9 @@ class AdditiveLearner(RawTableLearner):
     names it has just its own points, provided that five training rows were blank.
 
     Row numbers, names and dates are set aside unless `keep` names them. So is the `group`, which
-    is by default a column that looks like a case's id. Both are as in `DecisionLearner`. A group's rows
-    do not count as independent. In a feature with over twenty values, those with under five groups
-    or rows share one unnamed line, which a new value also takes.
+    is by default a column that looks like a case's id. Both are as in `DecisionLearner`.
+    A group's rows do not count as independent. In a feature with over twenty values, those with
+    under five groups or rows share one unnamed line, which a new value also takes.
 
     >>> heart = Table("heart_disease")
     >>> model = AdditiveLearner(max_features=6, monotone={"max HR": "0"})(heart)
@@ -329,8 +329,12 @@ class AdditiveLearner(RawTableLearner):
         return [*super()._kept(), *(name for names in wishes for name in names)]
 
     def _prepared(self, rows: Table) -> Table:
-        if not long_categories(rows.domain):
+        if not (long := [rows.domain.attributes[j] for j in long_categories(rows.domain)]):
             return rows
+        check_codes(rows.X, rows.domain.attributes)
+        note_identifiers(
+            long, Cells(rows).numbers, effect="say little, as rare values share a line"
+        )
         return with_rare_values_pooled(rows, self._groups(rows))
 
     @one_blas_thread()
@@ -389,7 +393,6 @@ class AdditiveLearner(RawTableLearner):
         self, rows: Table, cells: Any, original: Domain, forms: Mapping[int, Form]
     ) -> None:
         features = rows.domain.attributes
-        note_identifiers([v for v in features if v.is_discrete], Cells(rows).numbers)
         note_lost_marks(original, features)
         with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(cells)))
         if marked := [v.name for v in with_gaps if mark_of(v).training]:

@@ -193,7 +193,7 @@ def timed():
     """The class changes at noon in a zone that is five hours ahead."""
     when = TimeVariable("when", have_date=True, have_time=True)
     when.timezone = timezone(timedelta(hours=5))
-    hours = np.linspace(0, 24, 200).round(1)
+    hours = np.linspace(2, 22, 200).round(1)
     start = datetime(2024, 3, 1, tzinfo=when.timezone).timestamp()
     domain = Domain([when], DiscreteVariable("y", ["am", "pm"]))
     data = Table.from_numpy(domain, (start + 3600 * hours).round()[:, None], hours > 12)

@@ -16,7 +16,7 @@ from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import no_progress
 from ..core.common.round_numbers import FEWEST_CASES
 from .cells import Cells
-from .columns import as_matrix, check_codes, value_counts
+from .columns import as_matrix, value_counts
 from .matching.sources import RARE, is_filled_in, is_retyped
 from .names import match_values
 from .tables import copied
@@ -35,7 +35,6 @@ def long_categories(domain: Domain) -> list[int]:
 def with_rare_values_pooled(rows: Table, groups: Ints | None) -> Table:
     """The cases are the `groups`, or else the rows as the additive model counts them."""
     features, cells, columns = list(rows.domain.attributes), Cells(rows), {}
-    check_codes(rows.X, features)
     sizes, classes = value_counts(features), np.unique(class_column(rows), return_inverse=True)[1]
     every, weights = np.arange(len(features)), weights_or_ones(rows)
     sample = Sample(as_matrix(rows.X), every, sizes, classes, weights, no_progress, groups)

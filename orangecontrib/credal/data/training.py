@@ -112,7 +112,9 @@ class _NumericColumns:
 
 
 def note_identifiers(
-    features: Sequence[DiscreteVariable], codes_of: Callable[[DiscreteVariable], np.ndarray]
+    features: Sequence[DiscreteVariable],
+    codes_of: Callable[[DiscreteVariable], np.ndarray],
+    effect: str = "leave rows undecided",
 ) -> None:
     names = []
     for feature in features:
@@ -123,8 +125,8 @@ def note_identifiers(
                 names.append(feature.name)
     if names:
         notify(
-            f"So many values that they look like identifiers: {quoted(names)}. Such columns leave "
-            "rows undecided; make them metas with Select Columns."
+            f"So many values that they look like identifiers: {quoted(names)}. Such columns "
+            f"{effect}; make them metas with Select Columns."
         )
 
 

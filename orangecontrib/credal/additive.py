@@ -37,6 +37,7 @@ from .data.grouping import GroupArgument
 from .data.marks import Mark, mark_of
 from .data.notices import notify
 from .data.ranges import Curve
+from .data.rare_values import long_categories, with_rare_values_pooled
 from .data.recipes import comparable_domain, lineage
 from .data.tables import as_table
 from .data.targets import class_column, weights_or_ones
@@ -280,6 +281,8 @@ class AdditiveLearner(RawTableLearner):
 
     Row numbers, names and dates are set aside unless `keep` names them. So is the `group`, which
     is by default a column that looks like a case's id. Both are as in `DecisionLearner`.
+    A group's rows do not count as independent. In a feature with over twenty values, those with
+    under five groups or rows share one unnamed line, which a new value also takes.
 
     >>> heart = Table("heart_disease")
     >>> model = AdditiveLearner(max_features=6, monotone={"max HR": "0"})(heart)
@@ -325,6 +328,15 @@ class AdditiveLearner(RawTableLearner):
         wishes = (self.params.get(wish, ()) for wish in ("monotone", "special", "trusted_gaps"))
         return [*super()._kept(), *(name for names in wishes for name in names)]
 
+    def _prepared(self, rows: Table) -> Table:
+        if not (long := [rows.domain.attributes[j] for j in long_categories(rows.domain)]):
+            return rows
+        check_codes(rows.X, rows.domain.attributes)
+        note_identifiers(
+            long, Cells(rows).numbers, effect="say little, as rare values share a line"
+        )
+        return with_rare_values_pooled(rows, self._groups(rows))
+
     @one_blas_thread()
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AdditiveModel:
         domain, params, progress = rows.domain, self.params, never_falling(progress)
@@ -349,6 +361,7 @@ class AdditiveLearner(RawTableLearner):
             ranks[targets],
             weights,
             part_of(progress, 0, 0.05),
+            self._groups(rows),
         )
         self._note_weights(weights, sample.total)
         wishes = Wishes(params.get("max_features"), params["max_pairs"], forms)
@@ -360,6 +373,11 @@ class AdditiveLearner(RawTableLearner):
         model = AdditiveModel(original, domain, columns, marks, classes, fitted, params)
         _note_untrusted(model._named)
         return model
+
+    def _groups(self, rows: Table) -> Ints | None:
+        if self._roles is None or not self._roles.group:
+            return None
+        return self._roles._replace(time=None).grouping(rows).splitter.groups
 
     def _note_weights(self, weights: Floats, worth: float) -> None:
         """`worth` is the number of rows that the fit takes the table for."""
@@ -375,7 +393,6 @@ class AdditiveLearner(RawTableLearner):
         self, rows: Table, cells: Any, original: Domain, forms: Mapping[int, Form]
     ) -> None:
         features = rows.domain.attributes
-        note_identifiers([v for v in features if v.is_discrete], Cells(rows).numbers)
         note_lost_marks(original, features)
         with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(cells)))
         if marked := [v.name for v in with_gaps if mark_of(v).training]:

@@ -10,7 +10,7 @@ from ..typed import typed_numbers
 from ..words import counted, quoted
 from .one_sided import measured
 from .remarks import Remark, Remarks, undeclared_codes
-from .sources import edits
+from .sources import RARE, edits, has_pool
 
 
 def gaps(variable: Variable, n_rows: int) -> np.ndarray:
@@ -67,7 +67,10 @@ def _categories(
     for name, match in matches.items():
         if name in used and not own.is_continuous and is_respelled(name, match):
             remarks.add(Remark.RESPELLED, f"'{name}' as '{match}' in '{own.name}'")
-    if unknown := [name for name in used if name not in matches and name not in unclear]:
+    unknown = [name for name in used if name not in matches and name not in unclear]
+    if has_pool(wanted):
+        matches |= dict.fromkeys(unknown, RARE)
+    elif unknown:
         remarks.add(Remark.UNKNOWN, _counted(unknown, own, used), wanted)
     place = {value: float(code) for code, value in enumerate(wanted.values)}
     return {name: place[match] for name, match in matches.items()}

@@ -270,6 +270,21 @@ def test_an_lncc_model_keeps_its_marks():
     assert model.robustness(rows) == pytest.approx(expected["robustness"], abs=1e-5)
 
 
+RAW = FOLDER.with_name("format-4-raw-tables")
+
+
+@pytest.mark.filterwarnings("ignore::orangecontrib.credal.CredalWarning")
+@pytest.mark.parametrize("path", sorted(RAW.glob("*.pkcls")), ids=lambda path: path.stem)
+def test_a_model_of_a_raw_table_keeps_its_answers_to_blanks_and_odd_values(path):
+    model, batch = pickle.loads(path.read_bytes()), Table(str(RAW / "batch.tab"))
+    expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    sets, probabilities = answers(model, batch)
+    assert (sets, model(batch).tolist()) == (expected["sets"], expected["answers"])
+    assert probabilities == pytest.approx(expected["probabilities"], abs=1e-7)
+    assert str(getattr(model, "assessment", "")) == expected["assessment"]
+    assert np.flatnonzero(check_batch(model, batch).unfamiliar).tolist() == expected["unfamiliar"]
+
+
 def test_pickled_learners_still_fit():
     data = Table("heart_disease")
     models = [learner(data) for learner in pickle.loads((EVERY_KIND / "learners.pkl").read_bytes())]
@@ -279,7 +294,9 @@ def test_pickled_learners_still_fit():
 
 
 @pytest.mark.parametrize(
-    "path", sorted([*EVERY_KIND.glob("*.ows"), *PROMISES.glob("*.ows")]), ids=lambda path: path.stem
+    "path",
+    sorted([*EVERY_KIND.glob("*.ows"), *PROMISES.glob("*.ows"), *RAW.glob("*.ows")]),
+    ids=lambda path: path.stem,
 )
 def test_every_widget_keeps_every_saved_setting(path):
     saved = ElementTree.parse(path).findall(".//properties[@format='literal']")

@@ -133,3 +133,15 @@ def test_an_absent_column_is_an_error(query):
     del cells["thal"]
     with pytest.raises(Exception, match=r"no such column: given\.thal"):
         in_sqlite(query(model_of("heart", "alone")), cells)
+
+
+@pytest.mark.parametrize(("name", "error"), [("heart", 0.05), ("iris", 0.01)])
+@pytest.mark.filterwarnings("ignore:The aim")
+def test_a_row_that_an_error_limit_leaves_undecided_has_two_classes_however_sure(
+    query, name, error
+):
+    data = {"heart": HEART, "iris": Table("iris")}[name][::2]
+    model = DecisionLearner(AdditiveLearner(max_features=4), ErrorLimit(error, 0.99), folds=2)(data)
+    is_sure = model(data, model.Probs).max(axis=1) > 1 - error
+    assert (is_sure & ~model.predict_set(data).determinate).any()
+    assert_answers(in_sqlite(query(model), cells_of(data)), model, data)

@@ -247,3 +247,10 @@ def test_an_infinity_is_familiar_only_if_training_had_one():
     endless = with_cells(TRAIN, "max HR", np.inf, 3)
     assert not check_batch(AdditiveLearner()(endless), endless).unfamiliar.any()
     assert np.flatnonzero(check_batch(AdditiveLearner()(TRAIN), endless).unfamiliar).tolist() == [3]
+
+
+@pytest.mark.parametrize("rule", [MissLimit(0.3), Costs({}, undecided=9)], ids=repr)
+def test_the_assessment_counts_an_unfamiliar_row_as_undecided(rule):
+    """These rules do not join the base's sets, so nothing else leaves such a row open."""
+    learner = DecisionLearner(NCCLearner(), rule, folds=2, ranges={"age": (60, None)})
+    assert 0 < learner(LOANS).assessment.decided <= (LOANS.X[:, 0] >= 60).sum()

@@ -17,7 +17,9 @@ def fitted_lines(solver: Solver, covariances: Curvature) -> list[Line]:
     uncorrelated with the intercept, whose own variance is 1 / Σ curvatures.
     """
     design, sample = solver.design, solver.design.sample
-    covariances = covariances.widened(solver.design_effects)
+    # The usual allowance for few groups: their share of a variance rests on those left over.
+    effects = 1 + (solver.design_effects - 1) / solver.groups_left()
+    covariances = covariances.widened(effects)
     is_class = sample.classes == np.arange(sample.n_classes)[:, None]
     rows = design.by_slot(is_class * sample.weights)
     rows[rows < 1e-9] = 0  # a sparse column's zeros are counted by subtraction
@@ -39,7 +41,7 @@ def fitted_lines(solver: Solver, covariances: Curvature) -> list[Line]:
         line, mean = _centred(basis, Line(basis.axes, points[slots], variances, sags, rows[slots]))
         lines.append(line)
         intercept += mean
-    variance = solver.design_effects[0] / (curvatures[0] + solver.precisions[0])
+    variance = effects[0] / (curvatures[0] + solver.precisions[0])
     return [Line((), intercept, variance, np.zeros_like(variance), rows[0]), *lines]
 
 

@@ -15,8 +15,8 @@ from .design import Design
 from .sample import Sample
 
 
-def correlation(sample: Sample, probabilities: Floats, n_fitted: float = 0.0) -> float:
-    """Return ρ. The fit has spent `n_fitted` parameters on telling the groups apart."""
+def correlation(sample: Sample, probabilities: Floats, left: float = 1.0) -> float:
+    """Return ρ. The fit has `left` this share of the groups' degrees of freedom."""
     if sample.groups is None:
         return 0.0
     is_class = sample.classes == np.arange(sample.n_classes)[:, None]
@@ -28,7 +28,6 @@ def correlation(sample: Sample, probabilities: Floats, n_fitted: float = 0.0) ->
     )
     if most <= least * (1 + 1e-9) or not alone:
         return 0.0
-    left = max(1 - n_fitted / sample.groups.shape[0], 0.1)
     return float(np.clip((together / alone / left - 1) / (most / least - 1), 0, 1))
 
 

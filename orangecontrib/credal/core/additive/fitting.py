@@ -155,7 +155,7 @@ class Builder:
     def _learn_correlation(self) -> None:
         if self._correlation:
             solver = self.solver
-            left = correlation(self._sample, solver.probabilities, solver.fitted_to_groups())
+            left = correlation(self._sample, solver.probabilities, solver.groups_left())
             self._correlation = solver.correlation = left
             solver.learn(_FIRST_ROUNDS)
 

@@ -33,6 +33,8 @@ _SETTLED = 0.002
 _PINNED = 1e12
 #: How often the variances are updated on one curvature.
 _UPDATES = 3
+#: However few the groups, this share of them is taken to be left over by the fit.
+_LEAST_LEFT = 0.25
 #: Beyond this many features, each is expected to say less.
 _FEW_FEATURES = 20
 
@@ -94,12 +96,15 @@ class Solver:
         own = (x for (of, part), x in parts if of == (feature,) and part.kind != "gap")
         return max(own, default=0.0)
 
-    def fitted_to_groups(self) -> float:
-        """Return about how many parameters a class has spent on telling the groups apart."""
+    def groups_left(self) -> float:
+        """Return the share of the groups' degrees of freedom that the fit has not spent."""
+        if self._sample.groups is None:
+            return 1.0
         curvature = self.design.curvature(self.row_curvatures(), rough=True)
         known = 1 - self.precisions * curvature.inverse(self.precisions).diagonal.mean(axis=0)
         shares = np.repeat((1 + self.clumping) / (1 + self.clumping[0]), self.design.sizes)
-        return float(known.clip(0) @ shares.clip(0, 1))
+        spent = known.clip(0) @ shares.clip(0, 1)
+        return max(float(1 - spent / self._sample.groups.shape[0]), _LEAST_LEFT)
 
     def residuals(self) -> Floats:
         """Return w·(y - p), the slope of the log likelihood in each row's scores."""

@@ -167,6 +167,9 @@ def main() -> None:
         install_web_engine()
     if task.startswith("test"):  # two workers fill two cores; more threads only slow them
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+        # Many tests start a Python, and each would take seconds to compile Orange and scipy anew.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", str(VENV / "pycache"))
     for check in CHECKS if task == "test" else []:
         run(check)
     run([*TASKS[task], *arguments])

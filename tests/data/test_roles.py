@@ -248,6 +248,13 @@ def test_classes_that_are_spelled_alike_are_merged_unless_kept(make):
         assert make(keep=["y"])(data).domain.class_var.values == ("no", "Yes", "yes ")
 
 
+@pytest.mark.parametrize("classes", [("hid", "hId", "had"), "AaBbCc", ("AA", "Aa", "aa")], ids=str)
+def test_classes_whose_letter_case_is_meant_stay_apart(classes):
+    data = numbers(np.arange(120) % len(classes), np.arange(120) % len(classes), classes=classes)
+    with pytest.warns(CredalWarning, match="count as different"):
+        assert AdditiveLearner()(data).domain.class_var.values == tuple(classes)
+
+
 def test_merged_classes_are_scored_as_one_and_named_by_their_commonest_spelling():
     clean = only_x(raw_table(120, ("no", "yes")))
     y = np.where(clean.Y, 2 - (np.arange(120) % 4 == 0), 0)

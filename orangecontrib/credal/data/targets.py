@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
@@ -106,13 +107,23 @@ def note_alike_classes(data: Table) -> None:
         )
 
 
+def _is_case_meant(twins: list[list[str]]) -> bool:
+    """Nobody slips into the phonetic hId for hid, and A, a, B, b, C and c are an alphabet."""
+    pairs = (pair for names in twins for name in names for pair in pairwise(name))
+    has_inner_capital = any(first.islower() and second.isupper() for first, second in pairs)
+    return has_inner_capital or sum(all(len(name) == 1 for name in names) for names in twins) > 2
+
+
 def _spellings(data: Table, keep: Collection[str]) -> list[list[int]]:
-    """Return the declared classes that count as one, each time with the commonest first."""
+    """Return the declared classes that count as one, each time with the commonest first.
+
+    None do if only the spelling tells any of them apart, as in the genotypes AA, Aa and aa.
+    """
     target, alike = data.domain.class_var, defaultdict(list)
     for index, name in enumerate(target.values):
         alike[loosely(name)].append(index)
-    # Where only the spelling tells any classes apart, as in the genotypes AA and Aa, it is meant.
-    if len(alike) in (1, len(target.values)) or target.name in keep:
+    twins = [[target.values[c] for c in same] for same in alike.values() if len(same) > 1]
+    if not twins or len(alike) == 1 or _is_case_meant(twins) or target.name in keep:
         return [[index] for index in range(len(target.values))]
     classes = class_column(data)
     sizes = np.bincount(classes[~np.isnan(classes)].astype(int), minlength=len(target.values))

@@ -80,8 +80,9 @@ class Assessment:
         """A row per true class: its `rows`, and how many were decided `right`, were `undecided`
         with the class in their set, or were `missed`. It is empty for a model of release 0.2.
         """
-        columns = ["class", "rows", "right", "undecided", "missed"]
-        return pd.DataFrame(list(self.class_counts), columns=columns).set_index("class")
+        names = pd.Index([name for name, *_ in self.class_counts], name="class")
+        counts = np.reshape([counts for _, *counts in self.class_counts], (-1, 4))
+        return pd.DataFrame(counts, names, ["rows", "right", "undecided", "missed"])
 
     def __str__(self) -> str:
         return self.sentence
@@ -193,8 +194,9 @@ def _class_counts(answers: Answers, names: Sequence[str]) -> tuple[Any, ...]:
 
 
 def neglected_classes(by_class: pd.DataFrame, limit_of: Callable[[str], float]) -> tuple[str, ...]:
-    rates, (all_rows, all_missed) = {}, by_class[["rows", "missed"]].sum()
-    for name, rows, missed in by_class[["rows", "missed"]].itertuples():
+    sizes, misses = by_class["rows"].tolist(), by_class["missed"].tolist()
+    rates, all_rows, all_missed = {}, sum(sizes), sum(misses)
+    for name, rows, missed in zip(by_class.index, sizes, misses, strict=True):
         rest, usual = share(all_missed - missed, all_rows - rows), all_missed / all_rows
         if missed / rows >= max(2 * rest, max(usual, limit_of(name)) + _MUCH_WORSE):
             rates[name] = missed / rows

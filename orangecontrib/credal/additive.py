@@ -10,6 +10,7 @@ import pandas as pd
 from Orange.data import Domain, Instance, Table, Variable
 from scipy import sparse
 
+from .base import additive_notices as notices
 from .base.additive import NamedLines
 from .base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
 from .base.jobs import one_blas_thread
@@ -21,28 +22,25 @@ from .base.reading import SHOWN_LEVEL
 from .base.wishes import WISHES, wished_forms
 from .core.additive import lines
 from .core.additive.bases import Form
-from .core.additive.classifier import AdditiveClassifier, features_with_gaps
+from .core.additive.classifier import AdditiveClassifier
 from .core.additive.fitting import Wishes, fit
 from .core.additive.layout import dense_columns
 from .core.additive.rounding import snapped, told_apart
 from .core.additive.sample import Sample
 from .core.common import limits
 from .core.common.arrays import Floats, Ints
-from .core.common.blanks import FEWEST_BLANKS
 from .core.common.progress import Progress, never_falling, no_progress, part_of
 from .data.cells import Cells
 from .data.columns import NewCells, as_matrix, check_codes, read_new_cells, value_counts
 from .data.frames import is_named_frame
 from .data.grouping import GroupArgument
 from .data.marks import Mark, mark_of
-from .data.notices import notify
 from .data.ranges import Curve
 from .data.rare_values import long_categories, with_rare_values_pooled
 from .data.recipes import comparable_domain, lineage
 from .data.tables import as_table
 from .data.targets import class_column, weights_or_ones
-from .data.training import note_heavy_counts, note_identifiers, note_lost_marks
-from .data.words import listed, quoted
+from .data.training import note_identifiers
 from .explain.additive_reading import AdditiveReading
 from .explain.blank_costs import blank_costs
 from .explain.reasons import ExplainingModel
@@ -50,8 +48,6 @@ from .prediction import interval_of
 
 #: Format 1 has no trusted gaps, and no axis says which of its numbers are exact.
 _FORMAT = 2
-#: A warning tells if weights leave fewer rows' worth than this, of more than its square.
-_FEW_ROWS = 10
 
 
 class AdditiveModel(ExplainingModel):
@@ -352,7 +348,7 @@ class AdditiveLearner(RawTableLearner):
         forms = wished_forms(params, domain, original, names)
         check_codes(rows.X, features)
         cells = _with_declared_values(as_matrix(rows.X), forms)
-        self._note_columns(rows, cells, original, forms)
+        notices.note_columns(self.name, params, rows, cells, original, forms)
         weights = weights_or_ones(rows)
         sample = Sample(
             cells,
@@ -363,57 +359,21 @@ class AdditiveLearner(RawTableLearner):
             part_of(progress, 0, 0.05),
             self._groups(rows),
         )
-        self._note_weights(weights, sample.total)
+        notices.note_weights(self.name, weights, sample.total)
         wishes = Wishes(params.get("max_features"), params["max_pairs"], forms)
         fitted, contradicted, flattened = fit(sample, wishes, part_of(progress, 0.05, 1))
-        _note_contradicted([features[j].name for j in contradicted], params)
-        _note_flattened([features[j].name for j in flattened], params)
+        notices.note_contradicted([features[j].name for j in contradicted], params)
+        notices.note_flattened([features[j].name for j in flattened], params)
         columns, fitted = lines.renumbered([_with_exact(line, cells) for line in fitted], ranks)
         marks = [mark_of(features[j]) for j in columns]
         model = AdditiveModel(original, domain, columns, marks, classes, fitted, params)
-        _note_untrusted(model._named)
+        notices.note_untrusted(model._named)
         return model
 
     def _groups(self, rows: Table) -> Ints | None:
         if self._roles is None or not self._roles.group:
             return None
         return self._roles._replace(time=None).grouping(rows).splitter.groups
-
-    def _note_weights(self, weights: Floats, worth: float) -> None:
-        """`worth` is the number of rows that the fit takes the table for."""
-        if round(worth) > len(weights):
-            note_heavy_counts(self.name, weights)
-        elif worth < _FEW_ROWS < len(weights) / _FEW_ROWS and np.ptp(weights):
-            notify(
-                f"The row weights are so uneven that the {len(weights):,} rows count as only "
-                f"{worth:.2g}. Check the largest weights, or cap them."
-            )
-
-    def _note_columns(
-        self, rows: Table, cells: Any, original: Domain, forms: Mapping[int, Form]
-    ) -> None:
-        features = rows.domain.attributes
-        note_lost_marks(original, features)
-        with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(cells)))
-        if marked := [v.name for v in with_gaps if mark_of(v).training]:
-            notify(
-                f"{self.name} learns points for the gaps in training, and there it ignores the "
-                f"nonMAR marks of {quoted(marked)}. Marks for test do count. The scorecard, NCC "
-                "and TANC use both."
-            )
-        absent = [
-            f"{given:.12g} in '{features[j].name}'"
-            for j, form in forms.items()
-            for given, value in zip(
-                self.params.get("special", {}).get(features[j].name, ()), form.special, strict=True
-            )
-            if value not in dense_columns(cells, [j])
-        ]
-        if absent:
-            notify(
-                f"No training row has these special values: {listed(absent)}. They get about the "
-                "points of an average row. Check that they are typed as the data has them."
-            )
 
 
 def _is_made_from(feature: Variable, names: Sequence[str]) -> bool:
@@ -432,30 +392,3 @@ def _with_exact(line: lines.Line, cells: Any) -> lines.Line:
         return line
     exact = told_apart(marks, dense_columns(cells, line.features))
     return line._replace(axes=(line.axes[0]._replace(exact=exact),))
-
-
-def _note_untrusted(named: NamedLines) -> None:
-    doubted = (v.name for v, doubt in zip(named.features, named.blank_doubts, strict=True) if doubt)
-    if names := [name for name in doubted if name in named.trusted]:
-        notify(
-            f"Fewer than {FEWEST_BLANKS} training rows are blank in {quoted(names)}, so such a "
-            "blank cannot be trusted and may hide any value. Add rows that have it."
-        )
-
-
-def _note_contradicted(names: Sequence[str], params: Mapping[str, Any]) -> None:
-    for name in names:
-        notify(
-            f"The data contradict the wish that '{params['monotone'][name]}' never gets less "
-            f"probable as '{name}' rises. It is kept, so the curve is flat where they disagree. "
-            "Check the class that you chose, and declare any codes as special values."
-        )
-
-
-def _note_flattened(names: Sequence[str], params: Mapping[str, Any]) -> None:
-    for name in names:
-        notify(
-            f"The curve of '{name}' is flat: you wished that '{params['monotone'][name]}' never "
-            "gets less probable as it rises, and the data lean the other way. "
-            "Check the class that you chose."
-        )

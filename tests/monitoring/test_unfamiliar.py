@@ -207,7 +207,7 @@ def test_normalising_before_the_learner_is_undone():
 def test_a_date_gets_its_own_advice():
     domain = Domain([TimeVariable("seen", have_date=True)], IRIS.domain.class_var)
     days = Table.from_numpy(domain, 86400.0 * (19000 + np.arange(150))[:, None], IRIS.Y)
-    with pytest.warns(CredalWarning, match="seen is 2024-.*turn off doubting"):
+    with pytest.warns(CredalWarning, match="seen is 2024-.*allow it an open range"):
         DecisionLearner(NCCLearner(), keep=["seen"])(days).predict_set(
             changed(days, X=days.X + 86400 * 800)
         )

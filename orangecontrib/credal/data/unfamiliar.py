@@ -191,7 +191,7 @@ class Unfamiliar:
         if all(problem.is_blank for problem in self.problems(first)):
             cure = "Fill in what is blank."
         if are_doubted and self._has_far_date:
-            cure = "A date soon leaves its range: remove it, or turn off doubting unfamiliar rows."
+            cure = "A date soon leaves its range: remove it, or allow it an open range."
         return f"{rows} unlike the training data, and {effect}. {where}{self.text(first)}. {cure}"
 
 

@@ -313,7 +313,8 @@ def on_unfamiliar(is_unfamiliar: Bools, by_feature: Counter[str]) -> str:
     where = "".join(f", mostly in '{name}'," for name, _ in by_feature.most_common(1))
     return (
         f"{n:,} tested rows were unlike the rows learned from{where} and were left undecided. "
-        "If that is to be expected, as with a date, turn off doubting unfamiliar rows."
+        "If its numbers move on, as dates do, allow it an open range. If it has blanks that this "
+        "classifier cannot try, use the additive model."
     )
 
 

@@ -284,3 +284,11 @@ def test_no_age_of_pbcseq_is_saved(tmp_path):
     X[:, data.domain.index("age")] += 1 / 365
     with collect():
         assert np.abs(model(changed(data, X=X), 1) - model(data, 1)).max() < 0.01
+
+
+def test_an_id_that_was_one_hot_coded_before_the_learner_names_nobody():
+    patient = DiscreteVariable("patient", [f"Zname{n}" for n in range(30)])
+    iris = Table("iris")
+    domain = Domain([*iris.domain.attributes, patient], iris.domain.class_var)
+    data = Continuize()(Table.from_numpy(domain, np.c_[iris.X, np.arange(150) // 5], iris.Y))
+    assert b"Zname" not in pickle.dumps(fitted(DecisionLearner(folds=2), data))

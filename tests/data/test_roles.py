@@ -4,6 +4,7 @@ import pickle
 from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
 import pytest
 from Orange.classification import KNNLearner, NaiveBayesLearner
 from Orange.data import (
@@ -15,7 +16,7 @@ from Orange.data import (
     TimeVariable,
 )
 from Orange.evaluation import CrossValidation
-from Orange.preprocess import Normalize
+from Orange.preprocess import Discretize, Normalize
 
 from orangecontrib.credal import (
     AdditiveLearner,
@@ -291,3 +292,35 @@ def test_a_measurement_beside_one_category_is_no_id(seed):
     )
     model = AdditiveLearner()(remove_values(two, ["max HR"], 0.2, selective=False, seed=seed))
     assert len(model.domain.attributes) == 2
+
+
+def with_extra(data, variable, column):
+    domain = Domain([*data.domain.attributes, variable], data.domain.class_var)
+    return Table.from_numpy(domain, np.column_stack([data.X, column]), data.Y)
+
+
+@pytest.mark.parametrize("form", ["%d-%b-%Y", "%d%b%Y", "%d.%m.%y", "%Y-%m-%d", "%Y%m%d"])
+def test_dates_are_found_in_other_forms_and_beside_a_code_for_unknown(form):
+    days = list(pd.date_range("2020-01-01", periods=30).strftime(form))
+    visit, column = DiscreteVariable("visit", [*days, "N/A"]), np.arange(150) // 5
+    column[3] = 30
+    if form == "%Y%m%d":
+        visit, column = ContinuousVariable("visit"), np.array([*days, 0], dtype=float)[column]
+    assert find_roles(with_extra(Table("iris"), visit, column)).aside == {"visit": "date"}
+
+
+@pytest.mark.parametrize(("step", "name"), [(Normalize(), "n"), (Discretize(), "id")])
+def test_a_running_number_is_found_behind_a_preprocessor(step, name):
+    data = step(with_extra(Table("iris"), ContinuousVariable(name), np.arange(150)))
+    assert find_roles(data).aside == {name: "number"}
+
+
+def test_a_second_name_of_the_cases_is_set_aside():
+    cases = np.arange(144) // 8
+    data = with_extra(Table("iris")[:144], ContinuousVariable("patient_id"), cases)
+    data = with_extra(data, DiscreteVariable("surname", [f"Name {n}" for n in range(18)]), cases)
+    data = with_extra(data, DiscreteVariable("ward", "abc"), cases % 3)
+    for group in (None, "patient_id"):
+        roles = find_roles(data, group=group)
+        assert (roles.group, roles.aside) == ("patient_id", {"surname": "case"})
+    assert find_roles(data, keep=["surname"]).aside == {}

@@ -83,6 +83,13 @@ def _towns():
     return Table.from_numpy(domain, np.column_stack([data.X[:, 0], codes]), data.Y)
 
 
+def placeholders():
+    """Four ways to write that the town is missing, and a new town."""
+    domain = Domain([Table("iris").domain[0]], metas=[StringVariable("town")])
+    towns = np.array([["N/A"], [" NULL"], ["-"], ["Pending"], ["Hull"]], dtype=object)
+    return Table.from_numpy(domain, np.full((5, 1), 5.0), metas=towns)
+
+
 @cache
 def training(name):
     """Return a table and its learner."""

@@ -32,7 +32,7 @@ from orangecontrib.credal.export import scoring, sql
 from orangecontrib.credal.export.description import describe
 from tests.data.editing import HEART
 
-from .cases import ODD_NAMES, ODD_VALUES, model_of, rows_of, trying_rows
+from .cases import ODD_NAMES, ODD_VALUES, model_of, placeholders, rows_of, trying_rows
 from .running import assert_answers, assert_problems, cells_of, in_sqlite
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -67,6 +67,13 @@ def test_a_rare_or_new_value_is_no_problem(kind):
     assert describe(model)["features"][1]["values"] == ["Bath", "7", "(rare or new)"]
     assert "never seen" in cells_of(rows)["town"]
     assert not queried(model, rows)["problems"].str.contains("town").any()
+
+
+def test_a_placeholder_is_no_new_value():
+    model, rows = model_of("towns", "miss"), placeholders()
+    found = queried(model, rows)
+    assert found["problems"].str.contains("town").tolist() == [True] * 4 + [False]
+    assert found["answer"][:4].str.contains(" or ").all()
 
 
 def test_both_cells_of_a_pair_in_doubt():

@@ -10,7 +10,7 @@ from Orange.data import Domain, Table, TimeVariable
 from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility, export
 from tests.data.editing import HEART
 
-from .cases import ODD_CLASSES, model_of, rows_of, trying_rows
+from .cases import ODD_CLASSES, model_of, placeholders, rows_of, trying_rows
 from .running import assert_answers, cells_of, in_libreoffice, paste, shown
 
 CASES = [("heart", kind) for kind in ("alone", "miss", "costs only")]
@@ -49,6 +49,7 @@ def computed(tmp_path_factory):
     heart = model_of("heart", "utility")
     books = {case: (model_of(*case), cells_of(rows_for(case[0]))) for case in CASES}
     books["dated"] = dated()[0], cells_of(dated()[1])
+    books["placeholders"] = model_of("towns", "miss"), cells_of(placeholders())
     books["typed"] = heart, typed()
     books["absent"] = heart, {k: v for k, v in cells_of(HEART[:1]).items() if k != "thal"}
     folder = tmp_path_factory.mktemp("books")
@@ -66,6 +67,7 @@ def test_libreoffice_gives_the_answers(computed):
         assert_answers(computed[case][:-1], model_of(*case), rows_for(case[0]))
         assert not any(computed[case].iloc[-1]), "an empty row gets no answer"
     assert_answers(computed["dated"][:-1], *dated())
+    assert_answers(computed["placeholders"][:-1], model_of("towns", "miss"), placeholders())
 
     found = computed["typed"]
     assert_answers(found[:3], model_of("heart", "utility"), HEART[[1, 1, 1]])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from Orange.classification import LogisticRegressionLearner, NaiveBayesLearner
-from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.preprocess import Discretize
 from Orange.regression import MeanLearner
 
@@ -13,6 +13,7 @@ from orangecontrib.credal import (
     audit,
     check_batch,
 )
+from orangecontrib.credal.data.tables import with_metas
 from tests.measuring import peak_megabytes
 from tests.oracles.monitoring import shift
 from tests.shared import needs_shared, uci
@@ -173,3 +174,11 @@ def test_amounts_in_cents_and_a_table_times_a_thousand():
     model = DecisionLearner(rule=ErrorLimit(0.05))(breast[::2])
     found = check_batch(model, changed(breast[1::2], X=1000 * breast.X[1::2]))
     assert (len(found.shifted), found.decided) == (9, 0)
+
+
+def test_a_lab_value_such_as_over_twenty_is_counted_at_its_limit():
+    model, texts = NCCLearner()(HEART), HEART.get_column("max HR").astype(int).astype(str)
+    texts = np.where(HEART.get_column("max HR") > 165, ">165", texts).astype(object)
+    others = Domain([v for v in HEART.domain.attributes if v.name != "max HR"])
+    batch = with_metas(HEART.transform(others), [(StringVariable("max HR"), texts)])
+    assert "unreadable" not in str(quietly(check_batch, model, batch))

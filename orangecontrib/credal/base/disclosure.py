@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 from Orange.data import Domain, StringVariable, Table, Variable
+from Orange.preprocess.transformation import Indicator
 
 from ..data.matching.sources import ancestry
+from ..data.recipes import lineage
 from ..data.tables import copied
 
 
@@ -29,6 +31,13 @@ def without_metas(state: Any, columns: Iterable[Variable], left_whole: type) -> 
         return state
     stream.seek(0)
     return _Restorer(stream, scrubber.shared).load()
+
+
+def _name_without_value(meta: Variable, place: int) -> str:
+    """A one-hot column is named after its value, as in patient=Smith."""
+    recipes = (step.compute_value for step in lineage(meta))
+    coded = next((recipe.variable for recipe in recipes if isinstance(recipe, Indicator)), None)
+    return str(meta.name) if coded is None else f"{coded.name} #{place + 1}"
 
 
 class _Scrubber(pickle.Pickler):
@@ -53,7 +62,10 @@ class _Scrubber(pickle.Pickler):
 
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, Domain) and any(map(self._holds_values, item.metas)):
-            metas = [StringVariable(v.name) if self._holds_values(v) else v for v in item.metas]
+            metas = [
+                StringVariable(_name_without_value(v, place)) if self._holds_values(v) else v
+                for place, v in enumerate(item.metas)
+            ]
             scrubbed = type(item)(item.attributes, item.class_vars, metas)
         elif isinstance(item, Table) and item.domain.metas:
             gaps = ["" if self._holds_values(v) else v.Unknown for v in item.domain.metas]

@@ -6,14 +6,18 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 from Orange.data import Table, Variable
+from Orange.preprocess.discretize import Discretizer
+from Orange.preprocess.transformation import Indicator, Normalizer
 from scipy.special import pdtr
 
 from ..core.common.arrays import Bools, Floats, Ints, blocks
 from .cells import Cells
 from .glimpse import are_whole, cells_at, count_distinct, filled_features, some_rows
+from .names import PLACEHOLDERS, loosely
+from .recipes import lineage
 from .spelled_numbers import obstacle_in, obstacle_of
 
-Kind: TypeAlias = Literal["number", "name", "date"]
+Kind: TypeAlias = Literal["number", "name", "date", "case"]
 
 _WHO = "patient|subject|person|customer|client|account|user|household|case|participant"
 #: Says whose row it is, where another id may be a visit's or a ward's.
@@ -25,13 +29,19 @@ _ROW_NUMBER_NAME = re.compile(
 )
 _NAMES_ROW = re.compile(r"(?i:(^|[\W_])(id|name)$)|[a-z](ID|Id|Name)$")
 _DATE = re.compile(
-    r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d)([ T]|$)"
+    r"\s*(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d"
+    r"|[0-3]\d\.[01]\d\.\d\d|\d\d?[- ]?(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"[a-z]*[- ]?(\d\d){1,2})([ T:]|$)"
 )
+#: A column is one of dates if this share of its distinct values are. The rest stand for "unknown".
+_MOSTLY_DATES = 0.9
 
 #: A case's id repeats in this share of the rows. With fewer repeats it names the rows themselves.
 REPEATED = 0.1
 #: With fewer rows than this, any column may have no repeats.
 _FEWEST_ROWS = 20
+#: A second name of this many cases or more has a value for most of them, and one for each.
+_FEWEST_CASES, _MOSTLY_DISTINCT = 10, 0.8
 #: A running number spans under this many times the rows, unless most of its rows were left out.
 _SPAN = 3
 #: Measurements repeat by chance. Numbers that have so few repeats this rarely were handed out.
@@ -52,6 +62,7 @@ def row_naming_features(data: Table, originals: Ints) -> dict[str, Kind]:
     """Return such features by name, in the table's order. `originals` leaves out the copies."""
     features = data.domain.attributes
     kinds: dict[int, Kind] = {j: "date" for j, v in enumerate(features) if is_declared_date(v)}
+    kinds |= {j: kind for j, v in enumerate(features) if (kind := _by_origin(v, data, j))}
     places = filled_features(data, fewest=len(originals) / 2)
     glimpsed = some_rows(originals)
     for block in blocks(len(places), len(glimpsed)):
@@ -66,6 +77,42 @@ def row_naming_features(data: Table, originals: Ints) -> dict[str, Kind]:
             for j in likely[part][names_rows].tolist():
                 kinds.setdefault(j, "name" if features[j].is_discrete else "number")
     return {features[j].name: kinds[j] for j in sorted(kinds)}
+
+
+def _by_origin(feature: Variable, data: Table, place: int) -> Kind | None:
+    """Cutting, scaling or one-hot coding an id or a date hides its values, but not what it was."""
+    if feature.compute_value is None:
+        return None
+    *steps, origin = lineage(feature)
+    recipes = [step.compute_value for step in steps]
+    if not any(isinstance(recipe, Discretizer | Normalizer | Indicator) for recipe in recipes):
+        return None
+    if is_declared_date(origin):
+        return "date"
+    has_id_name = ID_NAME.search(origin.name) or _ROW_NUMBER_NAME.match(origin.name)
+    if origin.is_discrete:
+        return "name" if has_id_name and len(origin.values) >= _FEWEST_ROWS else None
+    if has_id_name:
+        return "number"
+    if len(data) < _FEWEST_ROWS or not isinstance(recipes[0], Normalizer):
+        return None
+    rises = np.diff(cells_at(data.X, np.arange(len(data)), np.array([place]))[:, 0])
+    return "number" if rises[0] and np.allclose(rises, rises[0], atol=0) else None
+
+
+def names_of_cases(data: Table, cases: Ints) -> dict[str, Kind]:
+    """Return the features that name the same `cases` once more, as a surname beside an id does."""
+    twins: dict[str, Kind] = {}
+    n_cases, cells = int(cases.max(initial=0)) + 1, Cells(data)
+    for feature in data.domain.attributes if n_cases >= _FEWEST_CASES else ():
+        is_named = feature.is_discrete and len(feature.values) >= _MOSTLY_DISTINCT * n_cases
+        if is_named or (feature.is_continuous and ID_NAME.search(feature.name)):
+            column = cells.numbers(feature)
+            pairs = np.unique(np.column_stack([cases, column])[~np.isnan(column)], axis=0)
+            is_fixed = _MOSTLY_DISTINCT * len(pairs) <= len(np.unique(pairs[:, 0]))
+            if is_fixed and len(np.unique(pairs[:, 1])) >= _MOSTLY_DISTINCT * n_cases:
+                twins[feature.name] = "case"
+    return twins
 
 
 def _name_rows(variables: list[Variable], columns: Floats) -> Bools:
@@ -97,18 +144,24 @@ def is_declared_date(variable: Variable) -> bool:
     if variable.is_time:
         return bool(variable.have_date or not variable.have_time)
     values = variable.values if variable.is_discrete else ()
-    return len(values) > 1 and all(map(_DATE.match, values))
+    values = [value for value in values if loosely(value) not in PLACEHOLDERS]
+    if len(values) < 2 or not any(
+        map(_DATE.match, (values[0], values[len(values) // 2], values[-1]))
+    ):
+        return False
+    return sum(bool(_DATE.match(value)) for value in values) >= _MOSTLY_DATES * len(values)
 
 
 def are_packed_dates(columns: Floats) -> Bools:
-    """Per column: it has several numbers, and all are like 20241231.
+    """Per column: it has several numbers like 20241231, and no others but a code or two.
 
     >>> are_packed_dates(np.array([[20241231.0, 20241232], [20250101, 20250101]])).tolist()
     [True, False]
     """
-    low, high = np.fmin.reduce(columns, axis=0), np.fmax.reduce(columns, axis=0)
-    are_dates = (low >= 1900_01_01) & (low < high) & (high <= 2100_12_31)
-    packed = columns[:, are_dates]
-    is_valid = np.isin(packed // 100 % 100, range(1, 13)) & np.isin(packed % 100, range(1, 32))
-    are_dates[are_dates] = (is_valid | np.isnan(packed)).all(axis=0)
+    are_dates = np.array(((columns >= 1900_01_01) & (columns <= 2100_12_31)).any(axis=0))
+    for j in np.flatnonzero(are_dates):
+        packed = np.unique(columns[np.isfinite(columns[:, j]), j])
+        is_valid = np.isin(packed // 100 % 100, range(1, 13)) & np.isin(packed % 100, range(1, 32))
+        is_valid &= (packed >= 1900_01_01) & (packed <= 2100_12_31)
+        are_dates[j] = is_valid.sum() > 1 and is_valid.mean() >= _MOSTLY_DATES
     return np.asarray(are_dates)

@@ -11,6 +11,13 @@ _SEPARATORS = re.compile(r"(?<=[^\W_])[ _.-]+(?=[^\W\d_])|(?<=[^\W\d_])(?:[ _]+|
 TRUTHS = {"false": 0, "true": 1}
 
 
+#: What people and programs write where a value is missing, as `loosely` spells it.
+PLACEHOLDERS = (
+    *("-", "--", ".", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none", "nil", "nd", "tbd"),
+    *("missing", "unknown", "pending", "not known", "not recorded", "not available"),
+)
+
+
 def loosely(name: str) -> str:
     """Return a key that is the same for spellings that differ in case, blanks or encoding.
 

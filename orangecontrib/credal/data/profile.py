@@ -9,13 +9,14 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 from Orange.preprocess.transformation import Identity, Normalizer
 
+from ..core.additive.classifier import features_with_gaps
 from ..core.additive.rounding import short
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.binomial import squares_by_group
 from ..core.common.blanks import are_seldom
 from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles
 from ..core.monitoring.sketch import Sketch
-from .columns import columns_used, read_cells, value_counts
+from .columns import columns_used, limits_of, read_cells, value_counts
 from .copies import row_hashes
 from .grouping import related_rows
 from .matching.planner import Plan
@@ -185,9 +186,14 @@ class Profile:
         return np.searchsorted(below, (np.arange(9) + 0.5) / 9 * below[-1]).astype(float)
 
     def read(self, table: Table) -> tuple[Matrix, Reader]:
-        """Return a table's cells of all features. The model itself says what did not match."""
+        """Return a table's cells, with >20 as 20. The model itself says what did not match."""
         reader = Reader(table, Plan(table.domain, self.domain))
-        return read_cells(reader, self.domain.attributes), reader
+        cells = read_cells(reader, self.domain.attributes)
+        for j in np.flatnonzero(features_with_gaps(cells)).tolist():
+            if (ends := reader.one_sided(self.domain.attributes[j])) is not None:
+                rows = np.flatnonzero(~np.isnan(ends[0]))  # a converted column is a copy
+                cells[rows, j] = limits_of(ends)[rows]
+        return cells, reader
 
     def with_seen(self, table: Table) -> Self:
         """Return the profile that also recognises these rows."""

@@ -7,6 +7,7 @@ import numpy as np
 from Orange.data import Table
 
 from .cases import automatic_group
+from .cells import Cells
 from .copies import copy_labels
 from .grouping import (
     NO_GROUP,
@@ -17,12 +18,17 @@ from .grouping import (
     grouping_of,
     moved_to_metas,
 )
-from .identifiers import Kind, row_naming_features
-from .labels import is_repeat
+from .identifiers import Kind, names_of_cases, row_naming_features
+from .labels import coded, is_repeat
 from .notices import notify
 from .words import listed, quoted
 
-_KINDS: dict[Kind, str] = {"number": "a row's number", "name": "a row's name", "date": "a date"}
+_KINDS: dict[Kind, str] = {
+    "number": "a row's number",
+    "name": "a row's name",
+    "date": "a date",
+    "case": "a case's name",
+}
 
 
 class Roles(NamedTuple):
@@ -57,7 +63,11 @@ class Roles(NamedTuple):
             return
         columns = listed(f"'{name}' ({_KINDS[kind]})" for name, kind in self.aside.items())
         dates = [] if self.time else [name for name, kind in self.aside.items() if kind == "date"]
-        offer = f" To test a rule on later rows, choose '{dates[0]}' as its Time." if dates else ""
+        offer = (
+            f" To test a rule on later rows, choose '{dates[0]}', loaded as a date, as Time."
+            if dates
+            else ""
+        )
         notify(
             f"Set aside, as new rows will have other values: {columns}. To learn from such a "
             f"column, tick it under Keep (keep={[*self.aside][:1]!r}).{offer}"
@@ -76,15 +86,19 @@ def find_roles(
     copies = copy_labels(table)
     kinds = row_naming_features(table, np.flatnonzero(~is_repeat(copies)))
     aside = {name: kind for name, kind in kinds.items() if name not in keep}
-    if group is not None:
-        return Roles(group or None, is_automatic=False, time=time, aside=aside)
-    # A running number hides that rows are copies.
-    detected = automatic_group(
-        moved_to_metas(table, aside),
-        ignored={time, *keep, *aside},
-        copies=None if aside else copies,
-    )
-    return Roles(detected, is_automatic=detected is not None, time=time, aside=aside)
+    is_automatic = False
+    if group is None:
+        # A running number hides that rows are copies.
+        group = automatic_group(
+            moved_to_metas(table, aside),
+            ignored={time, *keep, *aside},
+            copies=None if aside else copies,
+        )
+        is_automatic = group is not None
+    if group:
+        twins = names_of_cases(table, coded(table.domain[group], Cells(table))[0] + 1)
+        aside = {name: kind for name, kind in twins.items() if name not in (group, *keep)} | aside
+    return Roles(group or None, is_automatic=is_automatic, time=time, aside=aside)
 
 
 def check_kept(data: Table, keep: Collection[str]) -> None:

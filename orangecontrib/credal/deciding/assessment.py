@@ -232,7 +232,7 @@ def _never_named(tested: Forecast, sets: Bools) -> str:
         return ""
     return (
         f"The rule never answers {quoted(never)}: each such row was missed or left undecided. "
-        "Check the numbers of the aim."
+        "Choose another aim, or check its numbers."
     )
 
 

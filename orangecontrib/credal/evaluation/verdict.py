@@ -154,5 +154,5 @@ def _by_rows(leader: str, found: Mapping[str, Matchup], score: str) -> list[str]
                 f"({amount(most)} against {amount(least)})."
             )
     if not sentences:
-        return [f"Row by row, no clear difference from {leader} is shown."]
+        return [f"Row by row, no clear difference from {listed(found)} is shown."]
     return [*sentences, "That count ignores the costs."] if score == "cost" else sentences

@@ -16,6 +16,7 @@ from ..data import notices
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.matching.sources import has_pool
+from ..data.names import PLACEHOLDERS
 from ..data.profile import Profile
 from .columns import Source, alike_spans
 
@@ -58,6 +59,7 @@ def _column(source: Source) -> Description:
         labels = [feature.values[code] for code in source.codes]
         column |= {"type": "category", "values": source.values, "value_labels": labels}
         column["takes_new_values"] = has_pool(variable)
+        column["placeholders"] = list(PLACEHOLDERS) if has_pool(variable) else []
         column["gap_values"] = source.dropped
         column["hidden_values"] = [feature.values[code] for code in source.hidden]
     return column

@@ -174,7 +174,9 @@ class Sheets(Program):
         fit = self.greatest(fits)
         if spellings.other:
             fit = self.let("near match", name, fit)
-            cases.append((f"{fit}=0", str(spellings.other)))
+            nothing = self._table(f"{name}: placeholders", feature["placeholders"])
+            is_new = f"AND({fit}=0,SUMPRODUCT(--EXACT({nothing},LOWER({plain})))=0)"
+            cases.append((is_new, str(spellings.other)))
         return self.let("code", name, self.choose(cases, fit))
 
     def _slot(self, title: str, slots: Mapping[Any, int], fit: str) -> str:

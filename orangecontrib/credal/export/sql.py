@@ -124,6 +124,8 @@ class _Query(Program):
         if spellings.ambiguous:
             shared = self._is_among(number, (d for x in spellings.ambiguous for d in digits_of(x)))
             cases.insert(0, (self.all_of([shared, is_stored_as_number(cell)]), "0"))
+        if feature["placeholders"]:
+            cases.append((self._is_among(plain, feature["placeholders"]), "0"))
         return self.let("code", name, self.choose(cases, str(spellings.other)))
 
     def _slot_cases(self, text: str, slots: Iterable[tuple[str, int]]) -> list[tuple[str, str]]:

@@ -105,7 +105,10 @@ def _rate(line: pd.Series, measure: Measure, whose: str) -> str:
         return "no row was decided"
     among = counted(line[AMONG[measure]], "decided row" if measure == "wrong" else "row")
     span = f"likely {percent(line['lower'], 0)} to {percent(line['upper'], 0)}"
-    count, were = amount(line[measure]), "was" if line[measure] == 1 else "were"
+    count, were = (
+        amount(line[measure]),
+        "was" if 1 in (line[measure], line[AMONG[measure]]) else "were",
+    )
     return f"{count} of {among}{whose} {were} {measure} ({percent(line['rate'])}; {span})"
 
 

@@ -5,7 +5,15 @@ import pandas as pd
 from Orange.data import Variable
 
 from ...core.common.arrays import Bools, Floats, Ints
-from ..names import as_number, as_truth, is_respelled, match_values, shared_numbers
+from ..names import (
+    PLACEHOLDERS,
+    as_number,
+    as_truth,
+    is_respelled,
+    loosely,
+    match_values,
+    shared_numbers,
+)
 from ..typed import typed_numbers
 from ..words import counted, quoted
 from .one_sided import measured
@@ -68,9 +76,10 @@ def _categories(
         if name in used and not own.is_continuous and is_respelled(name, match):
             remarks.add(Remark.RESPELLED, f"'{name}' as '{match}' in '{own.name}'")
     unknown = [name for name in used if name not in matches and name not in unclear]
-    if has_pool(wanted):
-        matches |= dict.fromkeys(unknown, RARE)
-    elif unknown:
+    if has_pool(wanted):  # a placeholder is no new value, and may hide a common one
+        matches |= {name: RARE for name in unknown if loosely(name) not in PLACEHOLDERS}
+        unknown = [name for name in unknown if name not in matches]
+    if unknown:
         remarks.add(Remark.UNKNOWN, _counted(unknown, own, used), wanted)
     place = {value: float(code) for code, value in enumerate(wanted.values)}
     return {name: place[match] for name, match in matches.items()}

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 from Orange.data import Table
@@ -6,6 +8,9 @@ from tests import factory_settings  # noqa: F401
 
 # Writing into any table then raises, so no test can pass while changing its input.
 Table.LOCKING = True
+
+# Orange and its libraries hold a million objects, and each full collection walks them all.
+gc.set_threshold(50_000, 20, 100)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

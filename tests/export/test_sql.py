@@ -140,8 +140,10 @@ def test_an_absent_column_is_an_error(query):
 def test_a_row_that_an_error_limit_leaves_undecided_has_two_classes_however_sure(
     query, name, error
 ):
-    data = {"heart": HEART, "iris": Table("iris")}[name][::2]
-    model = DecisionLearner(AdditiveLearner(max_features=4), ErrorLimit(error, 0.99), folds=2)(data)
+    data = {"heart": HEART, "iris": Table("iris")}[name]
+    model = DecisionLearner(AdditiveLearner(max_features=8), ErrorLimit(error, 0.9999), folds=2)(
+        data
+    )
     is_sure = model(data, model.Probs).max(axis=1) > 1 - error
     assert (is_sure & ~model.predict_set(data).determinate).any()
     assert_answers(in_sqlite(query(model), cells_of(data)), model, data)

@@ -38,17 +38,32 @@ def read_new_cells(
 ) -> NewCells:
     """Read test rows by name."""
     reader = Reader(data, Plan(data.domain, original))
-    cells = read_cells(reader, features)
+    cells, ends_by_gap = read_with_limits(reader, features)
     reader.report(features)
     check_codes(cells, features)
     marked, sides = np.zeros(len(features), dtype=bool), {}
-    for j in np.flatnonzero(features_with_gaps(cells)).tolist():
+    for j, ends in ends_by_gap.items():
         marked[j] = marks[j].test or is_marked_for_test(features[j], reader.plan)
-        if (ends := reader.one_sided(features[j])) is not None:
+        if ends is not None:
             sides[j] = np.select(list(np.isinf(ends)), [Doubt.BELOW, Doubt.ABOVE]).astype(np.int8)
-            rows = np.flatnonzero(sides[j])
-            cells[rows, j] = limits_of(ends)[rows]  # a column that was converted is a copy
     return NewCells(cells, marked, sides)
+
+
+def read_with_limits(
+    reader: Reader, features: Sequence[Variable]
+) -> tuple[Cells, dict[int, Floats | None]]:
+    """Return the cells, with each number such as >20 at its limit.
+
+    Also return, for each feature that has such a cell or a blank, what `Reader.one_sided` gives.
+    """
+    cells = read_cells(reader, features)
+    with_gaps = np.flatnonzero(features_with_gaps(cells)).tolist()
+    ends_by_gap = {j: reader.one_sided(features[j]) for j in with_gaps}
+    for j, ends in ends_by_gap.items():
+        if ends is not None:  # a column that was converted is a copy
+            rows = np.flatnonzero(~np.isnan(ends[0]))
+            cells[rows, j] = limits_of(ends)[rows]
+    return cells, ends_by_gap
 
 
 def limits_of(ends: Floats) -> Floats:

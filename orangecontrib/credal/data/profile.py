@@ -9,14 +9,13 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 from Orange.preprocess.transformation import Identity, Normalizer
 
-from ..core.additive.classifier import features_with_gaps
 from ..core.additive.rounding import short
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.binomial import squares_by_group
 from ..core.common.blanks import are_seldom
 from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles
 from ..core.monitoring.sketch import Sketch
-from .columns import columns_used, limits_of, read_cells, value_counts
+from .columns import columns_used, read_cells, read_with_limits, value_counts
 from .copies import row_hashes
 from .grouping import related_rows
 from .matching.planner import Plan
@@ -188,12 +187,7 @@ class Profile:
     def read(self, table: Table) -> tuple[Matrix, Reader]:
         """Return a table's cells, with >20 as 20. The model itself says what did not match."""
         reader = Reader(table, Plan(table.domain, self.domain))
-        cells = read_cells(reader, self.domain.attributes)
-        for j in np.flatnonzero(features_with_gaps(cells)).tolist():
-            if (ends := reader.one_sided(self.domain.attributes[j])) is not None:
-                rows = np.flatnonzero(~np.isnan(ends[0]))  # a converted column is a copy
-                cells[rows, j] = limits_of(ends)[rows]
-        return cells, reader
+        return read_with_limits(reader, self.domain.attributes)[0], reader
 
     def with_seen(self, table: Table) -> Self:
         """Return the profile that also recognises these rows."""

@@ -12,7 +12,7 @@ from ..core.additive.classifier import features_with_gaps
 from ..core.additive.layout import Cells, dense_columns
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress
-from .columns import as_matrix, columns_used, limits_of, read_cells
+from .columns import as_matrix, columns_used, limits_of, read_with_limits
 from .distinctions import column_cuts, readable_columns, telling_values
 from .encoding import is_marked_for_test
 from .marks import Mark, mark_of, with_marks
@@ -102,16 +102,11 @@ class Unknowns:
         """No blank is in doubt yet. `inputs` are the model's features, made from `original`."""
         reader = Reader(table, Plan(table.domain, original))
         columns = readable_columns(columns_used(inputs, original), inputs, reader.plan)
-        cells, each = read_cells(reader, columns), []
-        with_gaps = np.flatnonzero(features_with_gaps(cells)).tolist()
-        cuts = column_cuts(inputs, columns) if with_gaps else {}
-        for j in with_gaps:
-            column, ends = columns[j], reader.one_sided(columns[j])
-            if ends is None:
-                ends = np.broadcast_to(np.nan, (2, len(table)))
-            else:  # a column that was converted is a copy
-                rows = np.flatnonzero(~np.isnan(ends[0]))
-                cells[rows, j] = limits_of(ends)[rows]
+        cells, ends_by_gap = read_with_limits(reader, columns)
+        cuts, each = column_cuts(inputs, columns) if ends_by_gap else {}, []
+        for j, limits in ends_by_gap.items():
+            column = columns[j]
+            ends = np.broadcast_to(np.nan, (2, len(table))) if limits is None else limits
             is_blank = np.isnan(dense_columns(cells, [j])[:, 0])
             is_marked = mark_of(column).test or is_marked_for_test(column, reader.plan)
             values, edges = telling_values(column, cuts.get(column.name))

@@ -26,7 +26,8 @@ from orangecanvas.utils.asyncutils import get_event_loop
 site = Path(sys.argv[1])
 assert site in Path(widgets.__file__).parents
 found = registry().widgets("Credal")
-assert len(found) == len(list(Path(widgets.__file__).parent.glob("ow*.py"))) >= 11
+home = Path(widgets.__file__).parent
+assert len(found) == len([*home.glob("ow*.py"), *home.glob("*/widget.py")]) >= 11
 manager = HelpManager()
 manager.set_registry(registry())
 for item in [registry().category("Credal"), *found]:

@@ -4,14 +4,26 @@ The names below are the public API. Every submodule is private.
 """
 
 from .abstaining import AbstainingLearner, AbstainingModel
-from .additive import AdditiveLearner, AdditiveModel
+from .additive.learner import AdditiveLearner
+from .additive.model import AdditiveModel
 from .arff import ArffError
 from .base.explanation import Explanation, Measurement
-from .base.family import CredalLearner
 from .base.learner import SetLearner
 from .base.parameters import ChoiceParameter, NumberParameter
 from .base.points import EvidencePoints
-from .base.structure import Structure
+from .counting.family import CredalLearner
+from .counting.learners import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
+from .counting.models import (
+    CredalModel,
+    LNCCModel,
+    NCCEDMModel,
+    NCCModel,
+    TANCModel,
+    TANModel,
+    TreeAugmentedModel,
+)
+from .counting.scorecard import ScorecardLearner, ScorecardModel
+from .counting.structure import Structure
 from .data.marks import Mark, mark_non_mar, non_mar_marks
 from .data.matching.remarks import IncompatibleDataError
 from .data.notices import CredalWarning
@@ -36,22 +48,14 @@ from .explain.overview import Overview, why_undecided
 from .explain.what_if import WhatIf, what_if
 from .export.formats import export
 from .export.worklist import Worklist, make_worklist, save_worklist
-from .learners import LNCCLearner, NCCEDMLearner, NCCLearner, TANCLearner, TANLearner
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
-from .models import (
-    CredalModel,
-    LNCCModel,
-    NCCEDMModel,
-    NCCModel,
-    TANCModel,
-    TANModel,
-    TreeAugmentedModel,
-)
 from .monitoring.audit import Audit, audit
 from .monitoring.batch import BatchCheck, check_batch
 from .prediction import SetModel, SetPrediction, predict_set
-from .scorecard import ScorecardLearner, ScorecardModel
+from .upgrades import register_moved_modules
+
+register_moved_modules()
 
 __all__ = [
     "AbstainingLearner",

@@ -118,7 +118,7 @@ class SetPrediction:
         """
         self._check_rows(data)
         sets = self._having(data, bounds, robustness, reasons)
-        found = _Findings(sets, sets.holds_true_class(data) if reasons else None)
+        found = _Answered(sets, sets.holds_true_class(data) if reasons else None)
         name = name or getattr(self.model, "name", None) or "Prediction"
         robustness = robustness and sets.robustness is not None
         wanted = _wanted_columns(found, bounds, robustness)
@@ -261,13 +261,13 @@ def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPredicti
     return replace(sets, mask=moved(sets.mask), class_var=class_var, bounds=bounds)
 
 
-class _Findings(NamedTuple):
+class _Answered(NamedTuple):
     sets: SetPrediction
     #: What `holds_true_class` gives, if the outcome is among the columns.
     holds_truth: Floats | None = None
 
 
-def _wanted_columns(found: _Findings, bounds: bool, robustness: bool) -> list[tuple[str, str, int]]:
+def _wanted_columns(found: _Answered, bounds: bool, robustness: bool) -> list[tuple[str, str, int]]:
     """Return each column's title, kind and class. What a worklist needs comes first."""
     kinds = ["set"]
     if found.holds_truth is not None:
@@ -300,7 +300,7 @@ def _column_variable(name: str, kind: str, class_var: DiscreteVariable, recipe: 
     return ContinuousVariable(name, 0 if kind == "set size" else None, compute_value=recipe)
 
 
-def _column_cells(found: _Findings, kind: str, c: int) -> np.ndarray:
+def _column_cells(found: _Answered, kind: str, c: int) -> np.ndarray:
     sets, holds = found
     if kind == "set":
         return sets._written(partial(set_text, for_cell=True))  # Save Data may write a workbook
@@ -349,10 +349,10 @@ class _Predictor:
         check_format(state, _FORMAT, "table of predictions")
         vars(self).update({"reasons": False, **state})
 
-    def __call__(self, data: Table) -> _Findings:
+    def __call__(self, data: Table) -> _Answered:
         sets = predict_set(self.model, data, self.bounds, self.robustness, reasons=self.reasons)
         holds_truth = sets.holds_true_class(data) if self.reasons else None
-        return _Findings(_in_classes(sets, self.class_var), holds_truth)
+        return _Answered(_in_classes(sets, self.class_var), holds_truth)
 
 
 class _Column(SharedComputeValue):
@@ -360,7 +360,7 @@ class _Column(SharedComputeValue):
         super().__init__(predictor)
         self.kind, self.c = kind, c
 
-    def compute(self, _data: Table, found: _Findings) -> np.ndarray:
+    def compute(self, _data: Table, found: _Answered) -> np.ndarray:
         return _column_cells(found, self.kind, self.c)
 
     def __eq__(self, other: Any) -> bool:

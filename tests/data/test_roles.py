@@ -28,7 +28,7 @@ from orangecontrib.credal import (
     evaluate,
     remove_values,
 )
-from orangecontrib.credal.core.additive.sample import Sample
+from orangecontrib.credal.core.additive.sample import TrainingSample
 from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.data.cases import automatic_group
 from orangecontrib.credal.data.identifiers import naming_columns
@@ -204,7 +204,9 @@ def test_rows_of_which_nothing_is_known_are_no_copies():
     model = DecisionLearner(AdditiveLearner(max_pairs=0), ErrorLimit(0.2))(numbers(X, y))
     assert model.assessment.copies == 0
     assert model.assessment.decided > 0.55 * 2000
-    sample = Sample(X, np.arange(8), np.zeros(8, int), y.astype(int), np.ones(2000), no_progress)
+    sample = TrainingSample(
+        X, np.arange(8), np.zeros(8, int), y.astype(int), np.ones(2000), no_progress
+    )
     assert sample.counts.sum() == 2000, "the additive fit counts each as a case"
 
 

@@ -3,25 +3,32 @@
 import time
 from copy import deepcopy
 from importlib import import_module
-from pkgutil import iter_modules
 
 from AnyQt.QtWidgets import QApplication, QWidget
 from Orange.base import Model
 from Orange.data import Table
 from Orange.evaluation import Results
+from orangecanvas.registry import WidgetRegistry
 from orangewidget.tests.base import DummySignalManager
 from orangewidget.utils.signals import LazyValue, notify_input_helper
+from orangewidget.workflow.discovery import WidgetDiscovery
 
 from orangecontrib.credal import AdditiveLearner, NCCLearner, TANCLearner, widgets
 from orangecontrib.credal.data import notices
 
 
-def _widget_of(module):
-    found = vars(import_module(f"{widgets.__name__}.{module}"))
-    return next(kind for name, kind in found.items() if name.lower() == module)
+def _widget_of(description):
+    module, _, name = description.qualified_name.rpartition(".")
+    return getattr(import_module(module), name)
 
 
-WIDGETS = [_widget_of(m.name) for m in iter_modules(widgets.__path__) if m.name.startswith("ow")]
+def _discovered():
+    found = WidgetRegistry()
+    widgets.widget_discovery(WidgetDiscovery(found))
+    return sorted(map(_widget_of, found.widgets()), key=lambda kind: kind.__name__)
+
+
+WIDGETS = _discovered()
 #: Each must be found, as Orange's discovery hides a module that fails to import.
 NAMES = [
     "Caution Curve",

@@ -9,7 +9,7 @@ from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 
 from orangecontrib.credal import DecisionLearner, NCCLearner
-from orangecontrib.credal.widgets.views.curve import line_colours
+from orangecontrib.credal.widgets.caution_curve.curve import line_colours
 
 from .driving import choose, messages, output, saved_settings, send, sent
 

@@ -15,7 +15,7 @@ from orangecontrib.credal import (
     NCCLearner,
     Utility,
 )
-from orangecontrib.credal.widgets.views.demands import DemandsDialog
+from orangecontrib.credal.widgets.decision_rule.demands import DemandsDialog
 from tests.odd_learners import Spying
 from tests.tables import changed
 

@@ -23,7 +23,7 @@ from orangecontrib.credal import (
     why_undecided,
 )
 from orangecontrib.credal.explain.overlap import count_training_rows
-from orangecontrib.credal.widgets import prediction_details as details
+from orangecontrib.credal.widgets.predictions import details
 from orangecontrib.credal.widgets.views.painting import probability_range
 from tests.tables import MARKUP, changed, odd_names
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from Orange.data import Table
 
 from orangecontrib.credal import TANCLearner, TANLearner
-from orangecontrib.credal.widgets.views.forest_layout import ALONE_STEP, place_forest
+from orangecontrib.credal.widgets.tan_viewer.forest_layout import ALONE_STEP, place_forest
 from tests.synthetic import synthetic
 
 from .driving import output, saved_settings, send

@@ -8,8 +8,8 @@ from Orange.data import Table
 from Orange.evaluation import CrossValidation
 
 from orangecontrib.credal import Costs, DecisionLearner, NCCLearner, evaluate
-from orangecontrib.credal.widgets import owcredaltestandscore
-from orangecontrib.credal.widgets.views.sampling_controls import ON_TEST
+from orangecontrib.credal.widgets.evaluation import widget as owcredaltestandscore
+from orangecontrib.credal.widgets.evaluation.sampling_controls import ON_TEST
 
 from .driving import (
     choose,

@@ -90,7 +90,7 @@ PRIOR_KIND = ChoiceParameter(
 )
 
 
-class _Structure(ChoiceParameter):
+class _StructureParameter(ChoiceParameter):
     """A rule's name, or the arcs themselves."""
 
     def checked(self, value: Any) -> Any:
@@ -109,7 +109,7 @@ class _Structure(ChoiceParameter):
         return super()._allowed() + ", or a mapping from features to their parents"
 
 
-STRUCTURE = _Structure(
+STRUCTURE = _StructureParameter(
     "structure",
     "Arcs",
     "Which features may depend on each other. Each arc thins the counts, so the default keeps "
@@ -150,7 +150,7 @@ class _Required(Parameter):
         return listed((f"{parent} → {child}" for child, parent in value.items()), 20)
 
 
-class _Pairs(Parameter):
+class _PairsParameter(Parameter):
     """Pairs of features, in which the order does not matter."""
 
     def checked(self, value: Any) -> list[Pair] | None:
@@ -177,6 +177,6 @@ class _Pairs(Parameter):
 
 CONSTRAINTS = (
     _Required("required", "Required arcs", needs_fit=True, optional=True),
-    _Pairs("forbidden", "Forbidden arcs", needs_fit=True, optional=True),
-    _Pairs("removed", "Removed arcs", needs_fit=True, optional=True),
+    _PairsParameter("forbidden", "Forbidden arcs", needs_fit=True, optional=True),
+    _PairsParameter("removed", "Removed arcs", needs_fit=True, optional=True),
 )

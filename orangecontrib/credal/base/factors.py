@@ -28,7 +28,7 @@ _BOUND = re.compile(r"(<=|>=|[<>≤≥]) ?(-?[\d.]+)")
 _BOUND_WORDS = {"<": "below {}", ">": "above {}", "≤": "{} or less", "≥": "{} or more"}
 
 
-class Factors(NamedTuple):
+class MainFactors(NamedTuple):
     #: Like "checking account below 0; duration = 48", the strongest first.
     factors_for: str = ""
     factors_against: str = ""

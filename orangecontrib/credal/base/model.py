@@ -15,7 +15,7 @@ from ..data.classes import as_table_declares, spread, true_classes
 from ..data.frames import frame_as_table, is_named_frame
 from ..data.matching import aligned
 from ..data.profile import Profile
-from ..data.ranges import Curve
+from ..data.ranges import SpecialValues
 from ..data.tables import as_table
 from .any_model import OPTIONAL_METHODS, offers
 from .disclosure import without_metas
@@ -34,7 +34,7 @@ class MatchedModel(Model):
     def _read(self, table: Table) -> Reading:
         raise NotImplementedError
 
-    def _curves(self) -> dict[str, Curve]:
+    def _curves(self) -> dict[str, SpecialValues]:
         """Return, by training column, what the model knows of numbers that have special values."""
         return {}
 

@@ -18,7 +18,7 @@ from .any_model import offers
 from .explanation import CLASS_TERM, checked_pair
 
 
-class Axis(NamedTuple):
+class TermAxis(NamedTuple):
     feature: Variable
     values: tuple[str, ...]
     #: The place among `values` of each of the feature's own values.
@@ -29,7 +29,7 @@ class Axis(NamedTuple):
     knots: Floats = np.zeros(0)
 
     @classmethod
-    def of(cls, feature: DiscreteVariable) -> "Axis":
+    def of(cls, feature: DiscreteVariable) -> "TermAxis":
         cuts = np.array(getattr(feature.compute_value, "points", ()), dtype=float)
         return cls(feature, feature.values, np.arange(len(feature.values)), cuts)
 
@@ -41,12 +41,12 @@ class Axis(NamedTuple):
         """Return `values`, with a curve's knots rounded."""
         return [*(self.cut_texts() if len(self.knots) else ()), *self.values[len(self.knots) :]]
 
-    def joined(self, is_step: np.ndarray) -> "Axis":
+    def joined(self, is_step: np.ndarray) -> "TermAxis":
         """Keep only the cuts at which `is_step`."""
         cuts = self.cuts[is_step]
         intervals = discretized(self.feature.compute_value.variable, cuts.tolist())
         values = intervals.values if len(cuts) else ("any",)
-        return Axis(self.feature, values, np.append(0, is_step.cumsum()), cuts)
+        return TermAxis(self.feature, values, np.append(0, is_step.cumsum()), cuts)
 
     def cut_texts(self) -> list[str]:
         """Return the labels of the cuts, or of a curve's knots."""
@@ -75,7 +75,7 @@ class Term:
 
     #: "classes", "feature", "given" or "pair". With "given", the parent comes first.
     kind: str
-    axes: tuple[Axis, ...]
+    axes: tuple[TermAxis, ...]
     #: Log odds for the class against the rival, with an axis per feature.
     lower: Floats
     upper: Floats
@@ -189,7 +189,7 @@ def named_terms(found: Sequence[Points], features: Sequence[DiscreteVariable]) -
     for points in found:
         kinds = ("classes", "feature", "pair" if points.features[1:] in known else "given")
         lower, upper = (with_infinities(np.asarray(x)) for x in (points.lower, points.upper))
-        axes = tuple(Axis.of(features[j]) for j in points.features)
+        axes = tuple(TermAxis.of(features[j]) for j in points.features)
         term = Term(kinds[len(axes)], axes, lower, upper, points.hits, points.totals)
         terms.append(_coarse(_coarse(term, 0), 1) if term.kind == "pair" else term)
     return by_importance(terms)

@@ -17,7 +17,7 @@ from .learner import SetLearner
 from .parameters import NamesParameter, Parameter, column_names
 
 
-class _Group(Parameter):
+class _GroupParameter(Parameter):
     def checked(self, value: Any) -> GroupName:
         return group_name(value)
 
@@ -25,7 +25,7 @@ class _Group(Parameter):
         return value or "None"
 
 
-GROUP = _Group("group", "Group", needs_fit=True, optional=True)
+GROUP = _GroupParameter("group", "Group", needs_fit=True, optional=True)
 KEEP = NamesParameter("keep", "Keep", needs_fit=True, optional=True)
 
 

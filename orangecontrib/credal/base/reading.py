@@ -38,7 +38,7 @@ from .explanation import (
 )
 from .factors import (
     MOST_BLANKED,
-    Factors,
+    MainFactors,
     Weights,
     by_blanking,
     columns_behind,
@@ -286,13 +286,13 @@ class Reading:
         pairs = frame["best_guess"].tolist(), frame["rival"].tolist()
         factors = self._factors(*pairs, part_of(progress, 0.7, 1))
         progress(1)
-        return frame.join(pd.DataFrame(factors, columns=list(Factors._fields)))
+        return frame.join(pd.DataFrame(factors, columns=list(MainFactors._fields)))
 
     def _factors(
         self, guesses: Sequence[str], rivals: Sequence[str], progress: Progress
-    ) -> list[Factors]:
+    ) -> list[MainFactors]:
         """A row with no rival is compared with its most probable other class."""
-        names, nothing = self.model.domain.class_var.values, [Factors()] * len(guesses)
+        names, nothing = self.model.domain.class_var.values, [MainFactors()] * len(guesses)
         places, inner = {name: place for place, name in enumerate(names)}, self.innermost
         if len(names) < 2 or not guesses or (weights := inner.value_weights()) is None:
             return nothing
@@ -307,7 +307,7 @@ class Reading:
                 "blank, and it takes no gaps. Add Impute to its preprocessors."
             )
             return nothing
-        return [Factors(*own, names[c]) for own, c in zip(texts, rival.tolist(), strict=True)]
+        return [MainFactors(*own, names[c]) for own, c in zip(texts, rival.tolist(), strict=True)]
 
     def value_weights(self) -> Weights | None:
         """Return how much each value moves the odds. A model with no points is asked again."""
@@ -365,6 +365,10 @@ class Reading:
     def remedies(self) -> dict[str, str]:
         """Return, by cause, what would decide more rows where the usual advice does not."""
         return {}
+
+    def training_faults(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Say what training lacks, by class and by feature, for those that lack anything."""
+        return {}, {}
 
     def landmarks(self) -> dict[str, Floats]:
         """Return, by numeric column, values that rows had and at which the answer may turn."""

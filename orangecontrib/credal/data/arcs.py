@@ -8,7 +8,7 @@ import numpy as np
 from Orange.data import Table
 
 from ..core.common.arrays import Ints
-from ..core.structure.constraints import Constraints
+from ..core.structure.constraints import ArcConstraints
 from .encoding import Encoder
 from .notices import notify
 from .words import listed, quoted
@@ -68,7 +68,7 @@ class NamedConstraints(NamedTuple):
                         "Choose one of the two."
                     )
 
-    def coded(self, encoder: Encoder) -> Constraints:
+    def coded(self, encoder: Encoder) -> ArcConstraints:
         """Return the constraints on the features that the core sees."""
         index = _places(encoder)
 
@@ -79,7 +79,9 @@ class NamedConstraints(NamedTuple):
 
         forbidden = coded_pairs(self.forbidden, "A forbidden arc")
         removed = coded_pairs(self.removed, "A removed arc")
-        return Constraints(_parents(self.required, encoder, "A required arc"), forbidden, removed)
+        return ArcConstraints(
+            _parents(self.required, encoder, "A required arc"), forbidden, removed
+        )
 
     def imposed_on(self, given: Mapping[str, str], encoder: Encoder) -> Ints:
         """Return the parents of a given structure, whose arcs give way to the constraints."""

@@ -37,7 +37,7 @@ _SMOOTH = 0.5
 _END_FEATURES, _MOST_PAIRS, _MOST_CANDIDATES = 100, 1000, 40
 
 
-class _Evidence(NamedTuple):
+class _GroupEvidence(NamedTuple):
     """Of several columns that pass, the one that sorts last is the group."""
 
     names_a_case: bool
@@ -57,13 +57,13 @@ def automatic_group(
     """
     if len(data) <= _FEWEST_NAMED:
         return None
-    search = _Search(data, copies)
+    search = _GroupSearch(data, copies)
     evidence = {v.name: search.evidence(v) for v in search.candidates() if v.name not in ignored}
     passed = {name: signs for name, signs in evidence.items() if signs is not None}
     return max(passed, key=passed.__getitem__, default=None)
 
 
-class _Search:
+class _GroupSearch:
     def __init__(self, data: Table, copies: Ints | None) -> None:
         self._data, self._copies, self._cells = data, copies, Cells(data)
         # A column of nearly all zeros is neither an id nor fixed by one.
@@ -94,7 +94,7 @@ class _Search:
         copies = copy_labels(self._data) if self._copies is None else self._copies
         return np.flatnonzero(~is_repeat(copies))
 
-    def evidence(self, variable: Variable) -> _Evidence | None:
+    def evidence(self, variable: Variable) -> _GroupEvidence | None:
         has_id_name = bool(ID_NAME.search(variable.name))
         is_meta = self._cells.index_in_x(variable) is None
         codes, values = coded(variable, self._cells)
@@ -131,7 +131,7 @@ class _Search:
             )
             if not is_panel or (not n_traits and self._has_trend(variable, rows)):
                 return None
-        return _Evidence(
+        return _GroupEvidence(
             names_a_case=bool(CASE_NAME.search(variable.name)),
             has_id_name=has_id_name,
             fixes_a_column=bool(fixed),

@@ -21,7 +21,7 @@ from .grouping import related_rows
 from .matching.planner import Plan
 from .matching.reader import Reader
 from .matching.sources import is_imputed, sources_of
-from .ranges import Curve, training_ends, upgraded_ends
+from .ranges import SpecialValues, training_ends, upgraded_ends
 from .recipes import lineage
 from .targets import weights_or_ones
 
@@ -87,7 +87,7 @@ class Profile:
     n_independent: float
     sketch: Sketch
     #: For the features with special values. The model holds them, so they are not saved here.
-    curves: Mapping[int, Curve]
+    curves: Mapping[int, SpecialValues]
 
     @classmethod
     def of(
@@ -95,7 +95,7 @@ class Profile:
         rows: Table,
         original: Domain,
         inputs: Sequence[Variable],
-        curves: Mapping[str, Curve],
+        curves: Mapping[str, SpecialValues],
         group: str | None = None,
     ) -> Self:
         """Sum up the `rows` of a model that uses `inputs`, which are made from `original`."""
@@ -210,7 +210,9 @@ class Profile:
         return {"format": self.FORMAT, "sketch": tuple(self.sketch), **plain}
 
     @classmethod
-    def loaded(cls, saved: Mapping[str, Any], domain: Domain, curves: Mapping[str, Curve]) -> Self:
+    def loaded(
+        cls, saved: Mapping[str, Any], domain: Domain, curves: Mapping[str, SpecialValues]
+    ) -> Self:
         by_place = _by_place(curves, domain)
         plain = {name: x for name, x in saved.items() if name not in ("format", "sketch")}
         if saved["format"] == 1:
@@ -219,7 +221,7 @@ class Profile:
 
 
 def _added_in_format_2(
-    saved: Mapping[str, Any], features: Sequence[Variable], curves: Mapping[int, Curve]
+    saved: Mapping[str, Any], features: Sequence[Variable], curves: Mapping[int, SpecialValues]
 ) -> dict[str, Any]:
     bins, n_rows = (
         Bins(value_counts(features), saved["cuts"], _units(features)),
@@ -237,7 +239,7 @@ def _blank_shares(bins: Bins, counts: Floats) -> Floats:
     return counts[starts[1:] - 1] / counts[: starts[1]].sum() if len(counts) else counts
 
 
-def _by_place(curves: Mapping[str, Curve], domain: Domain) -> dict[int, Curve]:
+def _by_place(curves: Mapping[str, SpecialValues], domain: Domain) -> dict[int, SpecialValues]:
     features = enumerate(domain.attributes) if curves else ()
     return {j: curves[v.name] for j, v in features if v.name in curves}
 

@@ -16,7 +16,7 @@ from ..core.monitoring.bins import Matrix, Units, outside, rounded_outward
 from ..core.monitoring.reach import Ends, familiar_ends, reached
 
 
-class Curve(NamedTuple):
+class SpecialValues(NamedTuple):
     """What a model knows of a number that has special values, as its column holds them."""
 
     special: Floats
@@ -32,7 +32,7 @@ class Curve(NamedTuple):
 
 
 def training_ends(
-    cells: Matrix, sample: Matrix, numbers: Ints, units: Units, curves: Mapping[int, Curve]
+    cells: Matrix, sample: Matrix, numbers: Ints, units: Units, curves: Mapping[int, SpecialValues]
 ) -> Ends:
     """Only the columns `numbers` get ends, and special values take no part in them."""
     ends = np.full((4, cells.shape[1]), np.nan)
@@ -50,7 +50,9 @@ def training_ends(
     return Ends(*ends)
 
 
-def upgraded_ends(low: Floats, high: Floats, curves: Mapping[int, Curve], units: Units) -> Ends:
+def upgraded_ends(
+    low: Floats, high: Floats, curves: Mapping[int, SpecialValues], units: Units
+) -> Ends:
     """Make the ends for a profile of format 1, which has no mean and counts special values in.
 
     Where one lies far from the curve, the curve's own knots stand for the range.

@@ -11,7 +11,7 @@ from Orange.preprocess.impute import ReplaceUnknowns
 from Orange.preprocess.transformation import Identity, Lookup, MappingTransform
 from scipy import sparse
 
-from ..core.additive.sample import Sample
+from ..core.additive.sample import TrainingSample
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import no_progress
 from ..core.common.round_numbers import FEWEST_CASES
@@ -37,7 +37,7 @@ def with_rare_values_pooled(rows: Table, groups: Ints | None) -> Table:
     features, cells, columns = list(rows.domain.attributes), Cells(rows), {}
     sizes, classes = value_counts(features), np.unique(class_column(rows), return_inverse=True)[1]
     every, weights = np.arange(len(features)), weights_or_ones(rows)
-    sample = Sample(as_matrix(rows.X), every, sizes, classes, weights, no_progress, groups)
+    sample = TrainingSample(as_matrix(rows.X), every, sizes, classes, weights, no_progress, groups)
     for j in long_categories(rows.domain):
         cases = np.bincount(sample.column(j).values.astype(int), sample.cases(j), sizes[j])
         if not (is_named := cases >= FEWEST_CASES).all():

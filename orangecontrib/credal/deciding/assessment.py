@@ -88,7 +88,7 @@ class Assessment:
         return self.sentence
 
 
-class Basis(NamedTuple):
+class Circumstances(NamedTuple):
     """How the rows that test a rule were chosen, and what is known against them."""
 
     is_held_out: bool
@@ -110,7 +110,9 @@ class Basis(NamedTuple):
     choice: str = ""
 
 
-def assess(rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: Basis) -> Assessment:
+def assess(
+    rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: Circumstances
+) -> Assessment:
     truth, weights, review = tested.truth, tested.weights, rule.review(tested, sets)
     answers = Answers(sets, truth, weights, groups=tested.groups)
     totals, wrong = answers.totals(), float(weights[(answers.sizes == 1) & ~answers.hits].sum())
@@ -236,7 +238,7 @@ def _never_named(tested: Forecast, sets: Bools) -> str:
     )
 
 
-def _counts(found: Assessment, rule: Rule, basis: Basis) -> str:
+def _counts(found: Assessment, rule: Rule, basis: Circumstances) -> str:
     group, time = basis.grouping.group, basis.grouping.time
     rows = counted(found.rows, "held-out row" if basis.is_held_out else "row")
     if basis.is_held_out and group and not time:
@@ -259,7 +261,7 @@ def _were(count: float) -> str:
     return "was" if count == 1 else "were"
 
 
-def _against_proof(basis: Basis) -> str:
+def _against_proof(basis: Circumstances) -> str:
     """Say why held-out rows prove nothing here, if they do not."""
     if basis.objection:
         return basis.objection
@@ -273,7 +275,7 @@ def _against_proof(basis: Basis) -> str:
     return "" if basis.has_equal_weights or not basis.is_held_out else "the rows differ in weight"
 
 
-def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
+def _standing(found: Assessment, rule: Rule, basis: Circumstances) -> str:
     group, time = basis.grouping.group, basis.grouping.time
     if found.guaranteed:
         text = (
@@ -293,7 +295,7 @@ def _standing(found: Assessment, rule: Rule, basis: Basis) -> str:
     return text
 
 
-def _on_the_data(found: Assessment, basis: Basis, classes: Sequence[str]) -> list[str]:
+def _on_the_data(found: Assessment, basis: Circumstances, classes: Sequence[str]) -> list[str]:
     notes = []
     if basis.empty:
         notes.append(f"No row has the class {quoted(basis.empty)}, so none of this holds for it.")

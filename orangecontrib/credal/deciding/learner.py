@@ -10,7 +10,7 @@ from Orange.base import Learner
 from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
-from ..additive import AdditiveLearner
+from ..additive.learner import AdditiveLearner
 from ..base.any_model import offers
 from ..base.learner import fit, settings_of
 from ..base.model import read
@@ -29,7 +29,7 @@ from ..data.targets import class_column, weights_or_ones
 from ..data.unfamiliar import range_text
 from ..data.words import as_percent, counted, listed, quoted
 from . import automatic
-from .assessment import Basis
+from .assessment import Circumstances
 from .fitted import FittedRule
 from .model import DecisionModel, default_name, note_unmet
 from .rules import Utility
@@ -198,7 +198,7 @@ class DecisionLearner(RawTableLearner):
             tested = read(base, rows[held[chosen]]), truth[held[chosen]], splitter.groups[chosen]
             profile, report = profile.with_seen(rows[held]), part_of(progress, 0.9, 0.95)
             held_out = held_out_tested(*tested, profile, doubts, report)
-        basis = Basis(
+        basis = Circumstances(
             is_held_out=held_out is not None,
             grouping=grouping,
             has_equal_weights=not np.ptp(weights_or_ones(rows)),

@@ -18,7 +18,7 @@ from ..data.frames import is_named_frame
 from ..data.grouping import GroupArgument, group_name
 from ..data.notices import notify
 from ..data.profile import Profile
-from ..data.ranges import Curve
+from ..data.ranges import SpecialValues
 from ..data.tables import as_table
 from ..explain.reasons import ExplainingModel
 from ..explain.tried_reading import allowing_for_blanks
@@ -154,7 +154,7 @@ class DecisionModel(ExplainingModel):
         base = allowing_for_blanks(read(self.base, table), self.training_profile)
         return RuleReading(self, base, self._fitted)
 
-    def _curves(self) -> dict[str, Curve]:
+    def _curves(self) -> dict[str, SpecialValues]:
         return self.base._curves() if isinstance(self.base, MatchedModel) else {}
 
     def predict(self, X: Floats) -> tuple[Floats, Floats]:

@@ -17,7 +17,7 @@ from ..data.profile import Profile
 from ..data.roles import find_roles
 from ..data.targets import weights_or_ones
 from ..data.words import counted, quoted
-from .assessment import Assessment, Basis
+from .assessment import Assessment, Circumstances
 from .fitted import FittedRule
 from .outcomes import Outcomes, outcomes_of, read_with_outcomes
 from .trial import Trial, held_out_tested
@@ -56,7 +56,7 @@ def retuned(
         given = reading.take(held), truth[held], np.arange(len(held))
         held_out = held_out_tested(*given, *checks, part_of(progress, 0.5, 0.8))
     time = model.assessment.time
-    basis = Basis(
+    basis = Circumstances(
         is_held_out=True,
         grouping=grouping,
         has_equal_weights=not np.ptp(weights_or_ones(rows)),

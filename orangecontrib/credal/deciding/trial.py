@@ -24,14 +24,14 @@ from ..core.decisions.sets import Span
 from ..data.profile import Profile
 from ..data.targets import class_column, weights_or_ones
 from ..explain.tried_reading import allowing_for_blanks
-from .assessment import Assessment, Basis, assess, drift_between, on_unfamiliar
+from .assessment import Assessment, Circumstances, assess, drift_between, on_unfamiliar
 from .automatic import automatic_rule
 from .fitted import FittedRule, raw_forecast
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule
 
 
-class _Part(NamedTuple):
+class _TestedFold(NamedTuple):
     forecast: Forecast
     #: Kept only if bounds may be asked of it, since it keeps the model.
     reading: Reading | None
@@ -62,7 +62,7 @@ def _joined_span(forecasts: Sequence[Forecast]) -> Span | None:
 class Tested:
     """Rows, each answered by a model that was fitted without it."""
 
-    def __init__(self, parts: Sequence[_Part], groups: Ints) -> None:
+    def __init__(self, parts: Sequence[_TestedFold], groups: Ints) -> None:
         forecasts = [part.forecast for part in parts]
         columns = zip(*((*x.answers, x.truth, x.weights) for x in forecasts), strict=True)
         arrays: list[Any] = list(map(np.concatenate, columns))
@@ -98,7 +98,7 @@ class Trial:
     """
 
     def __init__(
-        self, unset: FittedRule, inner: Tested | None, held_out: Tested | None, basis: Basis
+        self, unset: FittedRule, inner: Tested | None, held_out: Tested | None, basis: Circumstances
     ) -> None:
         tested = held_out or inner
         assert tested is not None
@@ -198,19 +198,19 @@ def held_out_tested(
 
 def _answered(
     base: Reading, truth: Ints, profile: Profile | None, doubt_unfamiliar: bool, progress: Progress
-) -> _Part:
+) -> _TestedFold:
     reading, weights = allowing_for_blanks(base, profile), weights_or_ones(base.table)
     forecast = replace(raw_forecast(reading, False, progress), truth=truth, weights=weights)
     kept = reading if offers(reading.model, "probability_bounds") else None
     if not doubt_unfamiliar:
-        return _Part(forecast, kept, np.zeros(len(truth), dtype=bool), Counter())
+        return _TestedFold(forecast, kept, np.zeros(len(truth), dtype=bool), Counter())
     unfamiliar = reading.unfamiliar_to(profile)
-    return _Part(forecast, kept, unfamiliar.rows, unfamiliar.by_feature)
+    return _TestedFold(forecast, kept, unfamiliar.rows, unfamiliar.by_feature)
 
 
 def _run_fold(
     base: Learner, train: Table, test: Table, checks: Checks, progress: Progress
-) -> _Part:
+) -> _TestedFold:
     model = fit(base, train, part_of(progress, 0, 0.7))
     if model.domain.class_var.values != train.domain.class_var.values:
         raise ValueError(

@@ -13,11 +13,11 @@ from Orange.evaluation.testing import Validation
 
 from ..core.common.arrays import Bools
 from ..core.common.progress import Progress, no_progress, part_of
+from ..counting.learners import NCCLearner
 from ..data.grouping import GroupArgument
 from ..data.marks import feature_names, mark_non_mar, non_mar_marks
 from ..data.notices import collect
 from ..data.tables import NO_YES, with_metas
-from ..learners import NCCLearner
 from .folds import make_folds
 from .resting import resting_by_feature, rests
 from .results import EvaluationResults, joined

@@ -10,18 +10,18 @@ from Orange.base import Learner
 from Orange.data import Table
 
 from ..base.any_model import offers
-from ..base.family import FamilyLearner
 from ..base.learner import fit
 from ..base.model import read
 from ..core.common.arrays import NON_MAR, Bools, Ints
 from ..core.common.progress import Progress, no_progress, nth_part, part_of
 from ..core.counting.codes import as_mar, column_of, with_non_mar
+from ..counting.family import FamilyLearner
+from ..counting.reading import CredalReading
 from ..data.marks import feature_names, mark_from_word, mark_non_mar
 from ..data.notices import collect, notify
 from ..data.words import counted
 from ..deciding.learner import DecisionLearner
 from ..missing.gaps import gap_counts
-from ..models import CredalReading
 from ..prediction import predict_set
 from .folds import Folds
 from .runner import run_folds

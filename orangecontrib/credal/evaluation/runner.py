@@ -23,7 +23,7 @@ Preprocessor: TypeAlias = Callable[[Table], Table] | None
 
 
 @dataclass
-class Run(Generic[_T]):
+class LearnerRun(Generic[_T]):
     """One learner's results, fold by fold, up to its first failure."""
 
     results: list[_T] = field(default_factory=list)
@@ -46,9 +46,9 @@ def run_folds(
     preprocessor: Preprocessor,
     n_jobs: int | None,
     callback: Progress,
-) -> list[Run[_T]]:
+) -> list[LearnerRun[_T]]:
     """Return a run per learner. Each distinct notice is given once, and so is each failure."""
-    runs: list[Run[_T]] = [Run() for _ in learners]
+    runs: list[LearnerRun[_T]] = [LearnerRun() for _ in learners]
     for learner in learners if folds.train is folds.test and not folds.is_on_training else ():
         for role in ("group", "time") if isinstance(learner, DecisionLearner) else ():
             if (name := getattr(learner, role)) and not getattr(folds, role):

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 from Orange.data import Table
 
-from ..base.structure import same_fit
 from ..core.common.progress import Progress, part_of
+from ..counting.learners import learner_like
+from ..counting.models import TreeAugmentedModel
+from ..counting.structure import same_fit
 from ..data.arc_edits import Edit, edited_arguments
 from ..data.notices import collect
 from ..data.targets import target_problem, training_rows
-from ..learners import learner_like
-from ..models import TreeAugmentedModel
 from .run import evaluate
 
 
@@ -27,7 +27,7 @@ class Tree(NamedTuple):
     notices: Sequence[str] = ()
 
 
-class Scores(NamedTuple):
+class TreeScores(NamedTuple):
     #: None if the cross-validation failed. The notices then say why.
     values: pd.Series | None
     notices: Sequence[str]
@@ -51,7 +51,7 @@ class Trials:
     def __init__(self, model: TreeAugmentedModel, data: Table) -> None:
         self._model, self._data = model, data
         self._unedited: Tree | None = None
-        self._scores: dict[frozenset[Edit], Scores] = {}
+        self._scores: dict[frozenset[Edit], TreeScores] = {}
 
     def missing(self, edits: Sequence[Edit]) -> list[str]:
         """Return the names in the edits that are no features of the data."""
@@ -89,7 +89,7 @@ class Trials:
             "The picture, scores and outputs are of a new fit on Data, with the model's parameters."
         )
 
-    def scores(self, edits: Sequence[Edit]) -> Scores | None:
+    def scores(self, edits: Sequence[Edit]) -> TreeScores | None:
         """Return the scores with these edits, if they are known by now."""
         return self._scores.get(frozenset(self.usable(edits)))
 
@@ -103,7 +103,9 @@ class Trials:
             except ValueError as error:
                 notices.append(f"No scores: {error}")
         # A failure is the last notice, and the one to show.
-        self._scores[frozenset(edits)] = Scores(values, notices[-1:] if values is None else notices)
+        self._scores[frozenset(edits)] = TreeScores(
+            values, notices[-1:] if values is None else notices
+        )
 
     def _learner(self, edits: Sequence[Edit]) -> Any:
         try:

@@ -103,7 +103,7 @@ def _free_places(editable: EditableRow, fixed: Iterable[str] | str) -> list[int]
     return [place for place in range(len(editable.variables)) if place not in taken]
 
 
-class _Column(NamedTuple):
+class _TriedColumn(NamedTuple):
     place: int
     variable: Variable
     #: The values to try, in their order.
@@ -115,21 +115,23 @@ class _Column(NamedTuple):
 
 def _column(
     editable: EditableRow, place: int, cuts: dict[str, list[float] | None], tables: Sequence[Cells]
-) -> _Column:
+) -> _TriedColumn:
     variable = editable.variables[place]
     if variable.is_discrete:
-        return _Column(place, variable, [Stretch(c, c, c) for c in range(len(variable.values))])
+        return _TriedColumn(
+            place, variable, [Stretch(c, c, c) for c in range(len(variable.values))]
+        )
     if own := editable.one_hots.get(place):
-        return _Column(
+        return _TriedColumn(
             place, variable, [Stretch(x, x, x) for x in _switches(editable, own, place, tables)]
         )
     seen, points = seen_values(variable, tables), cuts.get(variable.name, [])
     if points is None:
-        return _Column(place, variable, grid(variable, seen), seen, is_cut=False)
-    return _Column(place, variable, stretches(variable, points), seen)
+        return _TriedColumn(place, variable, grid(variable, seen), seen, is_cut=False)
+    return _TriedColumn(place, variable, stretches(variable, points), seen)
 
 
-def _with_values(column: _Column, landmarks: Mapping[str, Floats]) -> _Column:
+def _with_values(column: _TriedColumn, landmarks: Mapping[str, Floats]) -> _TriedColumn:
     """A grid misses special values, and without the training rows it has no range."""
     if column.is_cut or (values := landmarks.get(column.variable.name)) is None:
         return column
@@ -154,7 +156,7 @@ def _switches(
     return [own.off[index]] if may_have_none else []
 
 
-def _note_untried(columns: Sequence[_Column]) -> None:
+def _note_untried(columns: Sequence[_TriedColumn]) -> None:
     if untried := [own.variable.name for own in columns if not own.trials and not own.is_cut]:
         notify(
             f"No other numbers were tried for {quoted(untried)}, as a saved model does not know "
@@ -163,7 +165,7 @@ def _note_untried(columns: Sequence[_Column]) -> None:
 
 
 def _answers(
-    model: Model, editable: EditableRow, columns: Sequence[_Column], progress: Progress
+    model: Model, editable: EditableRow, columns: Sequence[_TriedColumn], progress: Progress
 ) -> list[list[_Classes]]:
     """Return each column's answers: for its trials, then for a blank."""
 
@@ -225,7 +227,9 @@ def _quick_answers(
     return [labels[k] for k in twin.tolist()]
 
 
-def _changes(editable: EditableRow, column: _Column, answers: list[_Classes]) -> Iterator[Change]:
+def _changes(
+    editable: EditableRow, column: _TriedColumn, answers: list[_Classes]
+) -> Iterator[Change]:
     variable, now = column.variable, editable.cells[column.place]
     name, tried = variable.name, list(zip(column.trials, answers, strict=False))
     if own := editable.one_hots.get(column.place):

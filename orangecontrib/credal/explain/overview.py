@@ -1,9 +1,8 @@
 """Why a table's rows are undecided, in groups, each with what would help."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,12 +10,10 @@ from Orange.base import Model
 from Orange.data import Table
 
 from ..base.explanation import MORE_CASES
-from ..base.family import FamilyReading
 from ..base.model import read
 from ..base.reading import Reading
 from ..core.common.arrays import Ints
 from ..core.common.progress import Progress, no_progress, part_of
-from ..core.reasons.diagnosis import CountsBehind
 from ..data.words import counted, quoted
 from ..prediction import prediction_of
 
@@ -34,8 +31,6 @@ _FEATURE_REMEDIES = {
     "row gaps": "Measure it in these rows.",
     "training gaps": "Recover its training gaps, or clear its nonMAR mark if they are random.",
 }
-#: A class with fewer training rows is called rare.
-_RARE_ROWS = 10
 #: The sentence blames one class if it is the only rival in this share of the undecided rows.
 _TO_BLAME = 0.2
 
@@ -101,7 +96,7 @@ def overview_of(reading: Reading, progress: Progress) -> Overview:
         for name in reason.cause_features:
             groups["feature"][name][row] = reason.cause
     members = {(by, name): np.array(list(own)) for by in groups for name, own in groups[by].items()}
-    faults, feature_faults = _faults(reading.innermost)
+    faults, feature_faults = reading.innermost.training_faults()
     remedies = _REMEDIES | reading.remedies()
     by_cause = _frame("cause", groups["cause"], len(rows), remedies, {})
     by_class = _frame("class", groups["class"], len(rows), remedies, faults)
@@ -135,44 +130,6 @@ def _frame(
     sizes = np.array([len(groups[name]) for name in names], dtype=int)
     columns = {"rows": sizes, "share": sizes / n_undecided, "remedy": list(map(remedy, names))}
     return pd.DataFrame(columns, pd.Index(names, name=by))
-
-
-def _faults(reading: Reading) -> tuple[dict[str, str], dict[str, str]]:
-    """Say what training lacks: by class, and by feature. Those that lack nothing are left out."""
-    if not isinstance(reading, FamilyReading) or not reading.coded.is_credal:
-        return {}, {}
-    core = reading.coded
-    counts, features = core.classifier.counts, [feature.name for feature in core.encoder.features]
-    recorded = list(map(CountsBehind(counts).recorded, range(len(features))))
-    is_unknown = np.reshape(recorded, (len(features), len(counts.per_class))) == 0
-    by_class = {
-        name: _class_fault(name, n_rows, list(compress(features, unknown)), len(features))
-        for name, n_rows, unknown in zip(core.classes, counts.per_class, is_unknown.T, strict=True)
-    }
-    by_feature = {
-        name: f"Training has no value of it for {quoted(compress(core.classes, unknown), 3)}. "
-        "Record it there, or leave the feature out."
-        for name, unknown in zip(features, is_unknown & (counts.per_class > 0), strict=True)
-        if unknown.any()
-    }
-    return {name: fault for name, fault in by_class.items() if fault}, by_feature
-
-
-def _class_fault(name: str, n_rows: float, unknown: Sequence[str], n_features: int) -> str:
-    if not n_rows:
-        return f"Training has no rows of '{name}'. Add some, or do not keep empty classes."
-    if unknown:
-        return (
-            f"In training '{name}' has no values for {len(unknown):,} of "
-            f"{counted(n_features, 'feature')} ({quoted(unknown, 3)}), which therefore say nothing "
-            "against it. Record them for this class, or leave its rows out of training."
-        )
-    if n_rows < _RARE_ROWS:
-        return (
-            f"Training has only {counted(n_rows, 'row')} of '{name}'. "
-            "Add more, or merge it with a similar class."
-        )
-    return ""
 
 
 def _sentence(

@@ -46,7 +46,7 @@ def _unknowns_of(reading: Reading, profile: Profile | None) -> Unknowns:
     return Unknowns.of(reading.table, training_domain(model), inputs_of(model), profile)
 
 
-class _Answers(NamedTuple):
+class _TriedAnswers(NamedTuple):
     sets: Bools
     approximate: Bools
     span: Span
@@ -61,7 +61,7 @@ class TriedReading(OpenReading):
     def __init__(self, plain: Reading, unknowns: Unknowns) -> None:
         super().__init__(plain.model, unknowns.table)
         self._plain, self._unknowns, self.averages_blanks = plain, unknowns, plain.averages_blanks
-        self._known: _Answers | None = None
+        self._known: _TriedAnswers | None = None
 
     @classmethod
     def of(cls, reading: Reading, unknowns: Unknowns) -> "TriedReading":
@@ -110,7 +110,9 @@ class TriedReading(OpenReading):
     def _of_rows(self, rows: Ints) -> "TriedReading":
         part = TriedReading(self._plain.take(rows), self._unknowns.take(rows))
         if known := self._known:
-            part._known = _Answers(known.sets[rows], known.approximate[rows], known.span.take(rows))
+            part._known = _TriedAnswers(
+                known.sets[rows], known.approximate[rows], known.span.take(rows)
+            )
         return part
 
     def fillings(self, sets: Bools | None, progress: Progress) -> Iterator[tuple[Ints, Reading]]:
@@ -130,7 +132,7 @@ class TriedReading(OpenReading):
                 average._known_sets = top_class(mean), np.zeros(len(rows), dtype=bool)
                 yield owners[rows], average
 
-    def _answers(self, progress: Progress) -> _Answers:
+    def _answers(self, progress: Progress) -> _TriedAnswers:
         if self._known is None:
             sets, approximate = (x.copy() for x in self._plain.sets(part_of(progress, 0, 0.3)))
             least, most = self.guesses.probabilities.copy(), self.guesses.probabilities.copy()
@@ -150,7 +152,9 @@ class TriedReading(OpenReading):
                     np.fmax(most[rows], ends[1]),
                 )
                 approximate[rows] = sets[rows].sum(axis=1) > 1
-            self._known = _Answers(sets, approximate, Span(self._unknowns.is_open, least, most))
+            self._known = _TriedAnswers(
+                sets, approximate, Span(self._unknowns.is_open, least, most)
+            )
         return self._known
 
     def _sets(self, progress: Progress) -> tuple[Bools, Bools]:

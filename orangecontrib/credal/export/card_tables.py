@@ -51,13 +51,15 @@ def is_two_class(model: Description) -> bool:
     return len(scored) == 2 and (not model["rule"] or model["rule"]["classes"] == scored)
 
 
-class Column(NamedTuple):
+class CardColumn(NamedTuple):
     title: str
     #: By slot.
     values: Floats
 
 
-def columns_of(model: Description, line: Description, with_variance: bool) -> list[list[Column]]:
+def columns_of(
+    model: Description, line: Description, with_variance: bool
+) -> list[list[CardColumn]]:
     """Return a line's points and, if wanted, its variances and dips; each for every total."""
     kinds = [("points", "points")]
     kinds += [("variances", "variance"), ("sags", "dip")] * with_variance
@@ -72,10 +74,10 @@ def columns_of(model: Description, line: Description, with_variance: bool) -> li
                 table = np.concatenate([table, np.expand_dims(mean, place)], axis=place)
         if is_two_class(model):
             sign = -1 if key == "points" else 1
-            found.append([Column(title, table[..., 1] + sign * table[..., 0])])
+            found.append([CardColumn(title, table[..., 1] + sign * table[..., 0])])
         else:
             names = enumerate(model["scored_classes"])
-            found.append([Column(f"{title} of {name}", table[..., c]) for c, name in names])
+            found.append([CardColumn(f"{title} of {name}", table[..., c]) for c, name in names])
     return found
 
 
@@ -137,6 +139,6 @@ def line_tables(model: Description, line: Description, with_variance: bool) -> I
         yield grid([["", *(column.title for column in columns)], *rows], caption, "line")
 
 
-def _entry(column: Column, slot: int) -> str:
+def _entry(column: CardColumn, slot: int) -> str:
     value = column.values[slot]
     return "" if column.title.startswith("dip") and not value else figure(value)

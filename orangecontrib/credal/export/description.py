@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from Orange.base import Model
 
-from ..additive import AdditiveModel
+from ..additive.model import AdditiveModel
 from ..core.additive.lines import Axis, Line
 from ..core.common.arrays import TOLERANCE, Floats
 from ..data.words import answer_text, set_text

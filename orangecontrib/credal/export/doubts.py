@@ -35,7 +35,7 @@ class Case(NamedTuple):
         return np.moveaxis(options, (0, 1), (-2, -1))
 
 
-class Cases:
+class AxisCases:
     """The cases of one axis, which has `size` slots."""
 
     def __init__(self, axis: Description, size: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Domain, StringVariable, Table, Variable
 
-from ..additive import AdditiveModel
+from ..additive.model import AdditiveModel
 from ..base.any_model import profile_of
 from ..base.model import read
 from ..core.additive.options import Doubt

@@ -35,7 +35,7 @@ class Outputs(NamedTuple):
     is_open: str
 
 
-class Reading(NamedTuple):
+class NumberSteps(NamedTuple):
     """The steps that hold a cell of a column of numbers."""
 
     state: str
@@ -67,7 +67,7 @@ class Program(ABC):
         """Add a step. `kind` is a few words of ours, and `about` may hold users' text."""
 
     @abstractmethod
-    def read_number(self, feature: Description) -> Reading: ...
+    def read_number(self, feature: Description) -> NumberSteps: ...
 
     @abstractmethod
     def read_presence(self, column: str) -> str:

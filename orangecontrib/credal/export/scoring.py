@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.common.arrays import Floats
 from .description import Description
-from .doubts import Case, Cases, least_options
+from .doubts import AxisCases, Case, least_options
 from .program import DROPPED, GAP, KNOWN, UNREADABLE, Program
 from .summary import doubts_blank, is_only_required
 
@@ -103,7 +103,7 @@ def _tables(line: Description, key: str) -> Floats:
     return tables
 
 
-class _Line:
+class _LineFormulas:
     """One line, with the steps that say where a row falls on it."""
 
     def __init__(
@@ -129,7 +129,7 @@ class _Line:
     def _cases_of(self, k: int) -> tuple[str, list[Case]]:
         """Return the step that says which case an axis is in, and the cases."""
         p, (axis, feature, cell), slot = self._p, self._axes[k], self._places[k].slot
-        kinds, is_pair, choices = Cases(axis, self._sizes[k]), len(self._axes) == 2, []
+        kinds, is_pair, choices = AxisCases(axis, self._sizes[k]), len(self._axes) == 2, []
         # A known cell's slot matters only beside another cell that is in doubt.
         cases = [kinds.known(each) for each in range(self._sizes[k] if is_pair else 1)]
         if doubts_blank(feature):
@@ -233,7 +233,7 @@ class Scores(NamedTuple):
 
 
 def score(p: Program, model: Description, cells: Sequence[Cell]) -> Scores:
-    lines = [_Line(p, line, model["features"], cells) for line in model["lines"]]
+    lines = [_LineFormulas(p, line, model["features"], cells) for line in model["lines"]]
     names, classes = model["scored_classes"], range(len(model["scored_classes"]))
     doubted = [line for line in lines if line.may_be_doubted]
     # These sums are of all that no doubt can change.
@@ -272,7 +272,11 @@ def score(p: Program, model: Description, cells: Sequence[Cell]) -> Scores:
 
 
 def _with_worst(
-    p: Program, kind: str, lines: Sequence[_Line], names: Sequence[str], sums: dict[Pair, str]
+    p: Program,
+    kind: str,
+    lines: Sequence[_LineFormulas],
+    names: Sequence[str],
+    sums: dict[Pair, str],
 ) -> tuple[list[list[str]], dict[Pair, str]]:
     """Return each line's own value by class, and the sums with its worst added."""
     own_values, terms = [], [list(sums.values())]

@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_col_to_name, xl_range_abs
 from ..core.common.arrays import Floats
 from ..data.names import TRUTHS
 from .description import Description
-from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Program, Reading, Rivals
+from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, NumberSteps, Program, Rivals
 from .spelling import ODD_BLANKS, SIGNS, Spellings, plain_headings
 
 #: Stands for the row's number in a formula.
@@ -129,7 +129,7 @@ class Sheets(Program):
         sign = self.let("sign", name, self.choose(cases, _EMPTY))
         return self.let("text", name, f"TRIM(MID({text},LEN({sign})+1,LEN({text})))"), sign
 
-    def read_number(self, feature: Description) -> Reading:
+    def read_number(self, feature: Description) -> NumberSteps:
         name, kind = feature["column"], feature["type"]
         cell = self._cell(name)
         text = self.let("text", name, self._trimmed(cell))
@@ -148,7 +148,7 @@ class Sheets(Program):
             code = f"SUMPRODUCT(EXACT({self._signs},{sign})*{self._sign_codes})"
             sign = self.let("sign as a number", name, self.where(f"{state}={KNOWN}", code))
         number = self.let("number", name, self.where(f"{state}={KNOWN}", number))
-        return Reading(state, number, sign)
+        return NumberSteps(state, number, sign)
 
     def read_category(self, feature: Description) -> str:
         name, spellings = feature["column"], Spellings(feature)

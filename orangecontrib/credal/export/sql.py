@@ -12,7 +12,7 @@ from ..data.names import TRUTHS
 from ..data.words import quoted
 from .answers import build
 from .description import Description
-from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Outputs, Program, Reading, Rivals
+from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, NumberSteps, Outputs, Program, Rivals
 from .spelling import ODD_BLANKS, SIGN_LETTERS, SIGNS, Spellings
 from .sql_cells import as_text, digits, digits_of, is_number_text, is_stored_as_number
 from .summary import can_be_open
@@ -69,7 +69,7 @@ class _Query(Program):
         text = self.let("text", column, self._trimmed(as_text(self._cell(column))))
         return self.let("state", column, self.where(self._is_gap(text), str(GAP), str(KNOWN)))
 
-    def read_number(self, feature: Description) -> Reading:
+    def read_number(self, feature: Description) -> NumberSteps:
         name = feature["column"]
         if feature["type"] != "number":
             raise ValueError(
@@ -95,7 +95,7 @@ class _Query(Program):
             cases.append((f"{bare} = {as_text(cell)}", f"CAST({cell} AS DOUBLE PRECISION)"))
         number = self.let("number", name, self.choose(cases, f"CAST({bare} AS DOUBLE PRECISION)"))
         sign = sign and self.let("sign", name, self.where(f"{state} = {KNOWN}", sign))
-        return Reading(state, number, sign)
+        return NumberSteps(state, number, sign)
 
     def _split_sign(self, name: str, text: str) -> tuple[str, str]:
         """Return the steps for what follows a sign such as >, and for that sign; NULL if odd."""

@@ -48,7 +48,7 @@ def promise_of(model: Model, limit: float | None) -> Promise:
     return Promise("wrong", source if limit else "the model's own bound", limit or bound)
 
 
-class Part(NamedTuple):
+class Breakdown(NamedTuple):
     lines: pd.DataFrame
     #: The line that each row is in.
     labels: Ints
@@ -75,15 +75,15 @@ class AuditedRows:
         self._classes = Slices([reading.class_var.values[c] for c in present], labels)
         self._limits = np.array([promise.by_class.get(c, np.nan) for c in self._classes.names])
 
-    def overall(self) -> Part:
+    def overall(self) -> Breakdown:
         labels, (measure, _, limit, _) = np.zeros_like(self._groups), self._promise
         return self._part(labels, pd.Index(["all rows"]), measure, limit)
 
-    def by_class(self) -> Part:
+    def by_class(self) -> Breakdown:
         names, labels = self._classes
         return self._part(labels, pd.Index(names, name="class"), "missed", self._limits)
 
-    def by_slices(self, column: str, slices: Slices) -> Part:
+    def by_slices(self, column: str, slices: Slices) -> Breakdown:
         """If each class has a limit of its own, each slice has a line per class."""
         promise, classes = self._promise, self._classes
         if not promise.by_class:
@@ -96,7 +96,7 @@ class AuditedRows:
 
     def _part(
         self, labels: Ints, index: pd.Index, measure: Measure, limits: Floats | float
-    ) -> Part:
+    ) -> Breakdown:
         size, weights, among = len(index), self._weights, AMONG[measure]
         counts = {name: np.bincount(labels, weights * x, size) for name, x in self._kinds.items()}
         lines = pd.DataFrame(counts, index).astype(float if (weights % 1).any() else int)
@@ -107,7 +107,7 @@ class AuditedRows:
         rate = (lines[measure] / lines[among]).to_numpy()
         lower, upper = rates.interval(rate, n_rows)
         found = {"rate": rate, "lower": lower, "upper": upper, "limit": limits, "verdict": ""}
-        return Part(lines.assign(**found, independent=n_rows), labels)
+        return Breakdown(lines.assign(**found, independent=n_rows), labels)
 
 
 def tested(lines: pd.DataFrame) -> tuple[Floats, Floats, Floats]:

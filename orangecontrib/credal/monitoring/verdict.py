@@ -18,7 +18,7 @@ from .lines import AMONG, Promise, Verdict, tested
 _FEWEST_ROWS = 5
 
 
-class _Line(NamedTuple):
+class _Judgement(NamedTuple):
     verdict: str
     text: str
 
@@ -83,7 +83,9 @@ def _capital(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def _described(lines: pd.DataFrame, measure: Measure, are_classes: bool = False) -> list[_Line]:
+def _described(
+    lines: pd.DataFrame, measure: Measure, are_classes: bool = False
+) -> list[_Judgement]:
     """Put the lines that have a limit into words, the surest to be over it first."""
     lines, found = lines[lines["limit"].notna()], []
     for place in np.argsort(rates.chance_of_as_many(*tested(lines)), kind="stable"):
@@ -96,7 +98,7 @@ def _described(lines: pd.DataFrame, measure: Measure, are_classes: bool = False)
             where = f"where '{lines.index.name}' is '{name}', "
         limit = as_percent(round(line["limit"], 3) or line["limit"])
         text = f"{where}{_rate(line, measure, whose)}, against a limit of {limit}"
-        found.append(_Line(line["verdict"], text))
+        found.append(_Judgement(line["verdict"], text))
     return found
 
 

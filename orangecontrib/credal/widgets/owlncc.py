@@ -1,4 +1,4 @@
-from ..learners import LNCCLearner
+from ..counting.learners import LNCCLearner
 from . import icon_path
 from .base.learner import OWLearner
 

@@ -1,4 +1,4 @@
-from ..learners import NCCLearner
+from ..counting.learners import NCCLearner
 from . import icon_path
 from .base.learner import OWLearner
 

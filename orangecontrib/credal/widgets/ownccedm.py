@@ -1,4 +1,4 @@
-from ..learners import NCCEDMLearner
+from ..counting.learners import NCCEDMLearner
 from . import icon_path
 from .base.learner import OWLearner
 

@@ -1,4 +1,4 @@
-from ..scorecard import ScorecardLearner
+from ..counting.scorecard import ScorecardLearner
 from . import icon_path
 from .base.learner import OWLearner
 

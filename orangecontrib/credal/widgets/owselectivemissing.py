@@ -15,7 +15,7 @@ from ..missing.gaps import gap_counts
 from ..missing.selective import pick_values, removable_values, remove_values
 from . import icon_path
 from .base.background import BackgroundWidget
-from .views.columns import Column
+from .views.columns import ViewColumn
 from .views.controls import choice_box, name_box, set_names
 from .views.number_box import add_labelled, number_box
 from .views.table import TableView
@@ -96,7 +96,7 @@ class OWSelectiveMissing(BackgroundWidget):
         known = () if self.data is None else removable_values(self.data.domain[name])
         return self.values[name] if self.values.get(name) in known else None
 
-    def _columns(self, data: Table) -> list[Column]:
+    def _columns(self, data: Table) -> list[ViewColumn]:
         names = self._names
 
         def tick(row: int, state: int) -> None:
@@ -120,14 +120,16 @@ class OWSelectiveMissing(BackgroundWidget):
 
         hint = "Click to choose. A numeric feature is low up to its median, and high above it."
         return [
-            Column(
+            ViewColumn(
                 "Feature",
                 lambda r: names[r],
                 checked=lambda r: names[r] not in self.spared,
                 edit=tick,
             ),
-            Column("Value to remove", value, help=hint, width=220, choices=options, edit=choose),
-            Column(
+            ViewColumn(
+                "Value to remove", value, help=hint, width=220, choices=options, edit=choose
+            ),
+            ViewColumn(
                 "Removed", lambda r: amount(self._removed[r]), lambda: self._removed, is_number=True
             ),
         ]

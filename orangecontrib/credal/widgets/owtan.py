@@ -1,4 +1,4 @@
-from ..learners import TANLearner
+from ..counting.learners import TANLearner
 from . import icon_path
 from .base.tree_learner import OWTreeLearner
 

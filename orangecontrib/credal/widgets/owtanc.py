@@ -1,4 +1,4 @@
-from ..learners import TANCLearner
+from ..counting.learners import TANCLearner
 from . import icon_path
 from .base.tree_learner import OWTreeLearner
 

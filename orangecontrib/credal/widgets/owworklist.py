@@ -18,7 +18,7 @@ from ..export.worklist import Worklist, make_worklist
 from . import icon_path
 from .base.save_queue import Writer
 from .base.saving import OWSaver
-from .views.columns import Column, number_column, text_column
+from .views.columns import ViewColumn, number_column, text_column
 from .views.controls import name_box, set_names
 from .views.note import Note
 from .views.table import WrappingView
@@ -43,8 +43,8 @@ def _make(model: Model, data: Table, progress: Progress, **options: Any) -> tupl
     return worklist, worklist.to_table()
 
 
-def _columns(frame: pd.DataFrame) -> list[Column]:
-    def column(title: str, cells: pd.Series) -> Column:
+def _columns(frame: pd.DataFrame) -> list[ViewColumn]:
+    def column(title: str, cells: pd.Series) -> ViewColumn:
         short = fill(title, 14, max_lines=2, placeholder="…")
         if cells.dtype == float:
             return number_column(title, cells, estimated, short=short)

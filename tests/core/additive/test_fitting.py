@@ -8,8 +8,8 @@ from orangecontrib.credal.core.additive import design as design_module
 from orangecontrib.credal.core.additive import sample as sample_module
 from orangecontrib.credal.core.additive.bases import Form
 from orangecontrib.credal.core.additive.classifier import AdditiveClassifier, Rows
-from orangecontrib.credal.core.additive.fitting import Builder, Wishes
-from orangecontrib.credal.core.additive.sample import Sample
+from orangecontrib.credal.core.additive.fitting import Builder, Constraints
+from orangecontrib.credal.core.additive.sample import TrainingSample
 from orangecontrib.credal.core.common.logs import softmax
 from orangecontrib.credal.core.common.progress import no_progress
 from tests.oracles import additive as oracle
@@ -33,12 +33,12 @@ def problem(seed, n_classes, n_rows=250):
 
 def sample_of(X, y, weights=None, n_values=N_VALUES):
     weights = np.ones(len(y)) if weights is None else weights
-    return Sample(X, np.arange(X.shape[1]), n_values, y, weights, no_progress)
+    return TrainingSample(X, np.arange(X.shape[1]), n_values, y, weights, no_progress)
 
 
 def fitted(X, y, weights=None, direction=0):
     forms = {0: Form(jumps=(0.5,), direction=direction), 3: Form(special=(-9.0,))}
-    builder = Builder(sample_of(X, y, weights), Wishes(forms=forms), no_progress)
+    builder = Builder(sample_of(X, y, weights), Constraints(forms=forms), no_progress)
     return builder.run().lines, builder.solver
 
 
@@ -115,7 +115,9 @@ def test_with_one_line_a_rows_variance_is_that_of_the_inverse_hessian():
     y = (rng.random(600) < 0.05 + X[:, 0] ** 2 / 200).astype(int)
     X[:40] = np.nan
     for n_values in (0, 12):
-        builder = Builder(sample_of(X, y, n_values=np.array([n_values])), Wishes(), no_progress)
+        builder = Builder(
+            sample_of(X, y, n_values=np.array([n_values])), Constraints(), no_progress
+        )
         lines, solver = builder.run().lines, builder.solver
         Z, p = oracle_design(solver, X), solver.probabilities[1]
         # The difference between two classes' coefficients has twice the prior variance.
@@ -154,8 +156,10 @@ def test_design_effects_are_those_of_a_sandwich_over_groups(is_sparse, monkeypat
     fixed, y = rng.integers(2, size=(2, 12))[:, groups]
     X = np.column_stack([fixed, rng.integers(2, size=len(y)), rng.normal(size=len(y))])
     cells, ones = sparse.csr_array(X) if is_sparse else X, np.ones(len(y))
-    sample = Sample(cells, np.arange(3), np.zeros(3, dtype=int), y, ones, no_progress, groups)
-    builder = Builder(sample, Wishes(max_pairs=0), no_progress)
+    sample = TrainingSample(
+        cells, np.arange(3), np.zeros(3, dtype=int), y, ones, no_progress, groups
+    )
+    builder = Builder(sample, Constraints(max_pairs=0), no_progress)
     builder.run()
     solver, is_together = builder.solver, groups[:, None] == groups
     covariance = np.where(np.eye(len(y)), 1, solver.correlation * is_together)

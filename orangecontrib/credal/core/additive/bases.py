@@ -29,7 +29,7 @@ _CONTRAST_SCALE = 1.4
 _HUGE = 1e300
 
 
-class Part(NamedTuple):
+class ShapeGroup(NamedTuple):
     """Shapes whose coefficients share a prior variance."""
 
     kind: Kind
@@ -43,14 +43,14 @@ class Part(NamedTuple):
 
 class Basis(NamedTuple):
     axes: tuple[Axis, ...]
-    parts: list[Part]
+    parts: list[ShapeGroup]
 
     @property
     def features(self) -> tuple[int, ...]:
         return tuple(axis.feature for axis in self.axes)
 
 
-class Tally(NamedTuple):
+class ValueWeights(NamedTuple):
     """The training weight of a feature's distinct values, and of its gaps."""
 
     values: Floats
@@ -69,42 +69,44 @@ class Form(NamedTuple):
     direction: int = 0
 
 
-INTERCEPT = Basis((), [Part("intercept", np.ones((1, 1)))])
+INTERCEPT = Basis((), [ShapeGroup("intercept", np.ones((1, 1)))])
 
 
-def category_basis(feature: int, n_values: int, tally: Tally) -> Basis:
+def category_basis(feature: int, n_values: int, tally: ValueWeights) -> Basis:
     axis, parts = Axis(feature, n_values=n_values), []
     if len(tally.values) > 1 and n_values <= _MOST_CENTRED:
-        parts.append(Part("values", _padded(_contrasts(n_values, tally), axis)))
+        parts.append(ShapeGroup("values", _padded(_contrasts(n_values, tally), axis)))
     elif len(tally.values) > 1:
-        parts.append(Part("values", sparse.eye_array(axis.size, n_values, format="csr")))
+        parts.append(ShapeGroup("values", sparse.eye_array(axis.size, n_values, format="csr")))
     return Basis((axis,), parts + _gap_parts(axis, tally))
 
 
-def _contrasts(n_values: int, tally: Tally) -> Floats:
+def _contrasts(n_values: int, tally: ValueWeights) -> Floats:
     # A value with no rows must keep a shape of its own, to have a variance.
     weights = np.bincount(tally.values.astype(int), tally.weights, n_values) + 1e-3
     return _principal(np.eye(n_values), weights / weights.sum())
 
 
-def number_basis(feature: int, tally: Tally, form: Form) -> Basis:
+def number_basis(feature: int, tally: ValueWeights, form: Form) -> Basis:
     knots, shares = _knots(tally, form, _KNOTS)
     jumps, special = np.sort(form.jumps), np.sort(form.special)
     axis = Axis(feature, np.sort(np.r_[np.setdiff1d(knots, jumps), jumps, jumps]), special)
     parts = []
     for kind, shapes in _curve_shapes(knots, shares, form.direction):
         shapes = locate(Axis(feature, knots), axis.knots).read(shapes) if len(jumps) else shapes
-        parts.append(Part(kind, _padded(shapes, axis), form.special, form.direction))
+        parts.append(ShapeGroup(kind, _padded(shapes, axis), form.special, form.direction))
     for jump in jumps.tolist():
         is_above = np.arange(len(axis.knots)) > np.searchsorted(axis.knots, jump)
         above = tally.weights[tally.values >= jump].sum() / tally.weights.sum()
-        parts.append(Part("jump", _padded((is_above - above)[:, None], axis), jump, form.direction))
+        parts.append(
+            ShapeGroup("jump", _padded((is_above - above)[:, None], axis), jump, form.direction)
+        )
     for slot, value in enumerate(special.tolist(), len(axis.knots)):
-        parts.append(Part("special", np.eye(axis.size, 1, -slot), value))
+        parts.append(ShapeGroup("special", np.eye(axis.size, 1, -slot), value))
     return Basis((axis,), parts + _gap_parts(axis, tally))
 
 
-def _knots(tally: Tally, form: Form, most: int) -> tuple[Floats, Floats]:
+def _knots(tally: ValueWeights, form: Form, most: int) -> tuple[Floats, Floats]:
     """Return round knots near quantiles of the ordinary values, and their shares of the rows."""
     is_ordinary = np.ones(len(tally.values), dtype=bool)
     for value in form.special:
@@ -160,9 +162,9 @@ def _principal(shapes: Floats, shares: Floats) -> Floats:
     return np.asarray(shapes @ rotation[:, sizes > 1e-13][:, ::-1])
 
 
-def _gap_parts(axis: Axis, tally: Tally) -> list[Part]:
+def _gap_parts(axis: Axis, tally: ValueWeights) -> list[ShapeGroup]:
     has_both = tally.gaps > 0 and len(tally.values) > 0
-    return [Part("gap", np.eye(axis.size, 1, 1 - axis.size))] if has_both else []
+    return [ShapeGroup("gap", np.eye(axis.size, 1, 1 - axis.size))] if has_both else []
 
 
 def _padded(shapes: Floats, axis: Axis) -> Floats:
@@ -172,20 +174,20 @@ def _padded(shapes: Floats, axis: Axis) -> Floats:
     return padded
 
 
-class Side(NamedTuple):
+class PairSide(NamedTuple):
     """One feature's axis in a pair, and the centred shapes that are multiplied."""
 
     axis: Axis
     shapes: Floats
 
 
-def pair_side(feature: int, n_values: int, tally: Tally, form: Form) -> Side | None:
+def pair_side(feature: int, n_values: int, tally: ValueWeights, form: Form) -> PairSide | None:
     """Return None for a feature that can join no pair."""
     if len(tally.values) < 2 or n_values > _MOST_PAIRED or form.direction:
         return None
     if n_values:
         axis = Axis(feature, n_values=n_values)
-        return Side(axis, _padded(_contrasts(n_values, tally) * _CONTRAST_SCALE, axis))
+        return PairSide(axis, _padded(_contrasts(n_values, tally) * _CONTRAST_SCALE, axis))
     knots, shares = _knots(tally, form, _PAIR_KNOTS)
     if len(knots) < 2:
         return None
@@ -194,10 +196,10 @@ def pair_side(feature: int, n_values: int, tally: Tally, form: Form) -> Side | N
     bends /= np.maximum(np.sqrt(shares @ bends**2), 0.3 * np.abs(bends).max(axis=0))
     shapes *= _CONTRAST_SCALE if len(knots) == 2 else np.array(_PAIR_SCALES[: shapes.shape[1]])
     axis = Axis(feature, knots, np.sort(form.special) if form.special else NO_NUMBERS)
-    return Side(axis, _padded(shapes, axis))
+    return PairSide(axis, _padded(shapes, axis))
 
 
-def pair_basis(first: Side, second: Side) -> Basis:
+def pair_basis(first: PairSide, second: PairSide) -> Basis:
     """Products of centred shapes hold only what the pair adds to its features' own lines."""
-    part = Part("pair", np.kron(first.shapes, second.shapes))
+    part = ShapeGroup("pair", np.kron(first.shapes, second.shapes))
     return Basis((first.axis, second.axis), [part])

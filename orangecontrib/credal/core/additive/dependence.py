@@ -12,10 +12,10 @@ from scipy import sparse
 
 from ..common.arrays import Floats
 from .design import Design
-from .sample import Sample
+from .sample import TrainingSample
 
 
-def correlation(sample: Sample, probabilities: Floats, left: float = 1.0) -> float:
+def correlation(sample: TrainingSample, probabilities: Floats, left: float = 1.0) -> float:
     """Return ρ. The fit has `left` this share of the groups' degrees of freedom."""
     if sample.groups is None:
         return 0.0

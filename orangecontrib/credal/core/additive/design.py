@@ -10,7 +10,7 @@ from ..common.arrays import Floats
 from .bases import Basis
 from .curvature import Curvature, DiagonalCurvature, FullCurvature
 from .layout import Layout, Placement
-from .sample import Sample
+from .sample import TrainingSample
 
 #: A design of up to this many cells is kept as an array, which is the fastest to multiply.
 _KEPT_CELLS = 12_000_000
@@ -25,7 +25,9 @@ _MUCH_WORK = 2e9
 class Design:
     """`pulse` is called between blocks of rows, so that the work can be cancelled."""
 
-    def __init__(self, sample: Sample, bases: Sequence[Basis], pulse: Callable[[], object]) -> None:
+    def __init__(
+        self, sample: TrainingSample, bases: Sequence[Basis], pulse: Callable[[], object]
+    ) -> None:
         self.sample, self.bases, self._pulse = sample, bases, pulse
         self.layout = Layout([basis.axes for basis in bases])
         #: Every part with its line's features, and where its shapes start.

@@ -12,8 +12,8 @@ from .bases import (
     INTERCEPT,
     Basis,
     Form,
-    Side,
-    Tally,
+    PairSide,
+    ValueWeights,
     category_basis,
     number_basis,
     pair_basis,
@@ -24,7 +24,7 @@ from .curvature import Curvature
 from .dependence import correlation
 from .design import Design
 from .lines import Line
-from .sample import Sample
+from .sample import TrainingSample
 from .search import Break, BreakScan, pair_gains
 from .solver import Memory, Solver
 
@@ -51,7 +51,7 @@ _LEAST_EVIDENCE, _DAMPING = 4.0, 0.2
 _ECHO = 0.25
 
 
-class Wishes(NamedTuple):
+class Constraints(NamedTuple):
     """What the user asks of the model, with features by their column."""
 
     max_features: int | None = None
@@ -69,19 +69,21 @@ class Fit(NamedTuple):
     flattened: Sequence[int] = ()
 
 
-def fit(sample: Sample, wishes: Wishes, progress: Progress) -> Fit:
+def fit(sample: TrainingSample, constraints: Constraints, progress: Progress) -> Fit:
     if sample.n_classes == 1:
         return Fit([Line((), np.zeros(1), np.zeros(1), np.zeros(1), np.array([sample.total]))])
-    return Builder(sample, wishes, progress).run()
+    return Builder(sample, constraints, progress).run()
 
 
 class Builder:
     """Holds the choices so far, and the solver for them."""
 
-    def __init__(self, sample: Sample, wishes: Wishes, progress: Progress) -> None:
-        self._sample, self._wishes, self._progress = sample, wishes, progress
+    def __init__(
+        self, sample: TrainingSample, constraints: Constraints, progress: Progress
+    ) -> None:
+        self._sample, self._constraints, self._progress = sample, constraints, progress
         self._n_values = dict(zip(sample.features.tolist(), sample.n_values.tolist(), strict=True))
-        self._forms = {j: wishes.forms.get(j, Form()) for j in self._n_values}
+        self._forms = {j: constraints.forms.get(j, Form()) for j in self._n_values}
         self._singles: dict[int, Basis] = {}
         self._pairs: dict[tuple[int, int], Basis] = {}
         #: The numbers with enough distinct values to have a jump or a special one.
@@ -121,10 +123,12 @@ class Builder:
     def _pulse(self) -> None:
         self._progress(self._share)
 
-    def _tally(self, feature: int) -> Tally:
+    def _tally(self, feature: int) -> ValueWeights:
         column = self._sample.column(feature)
         weights = column.sums(self._sample.weights, self._sample.total).clip(0)
-        return Tally(column.values, weights[:-1], float(weights[-1]), self._sample.cases(feature))
+        return ValueWeights(
+            column.values, weights[:-1], float(weights[-1]), self._sample.cases(feature)
+        )
 
     def _shape(self, feature: int) -> None:
         """Make the feature's basis, unless its column is constant."""
@@ -188,11 +192,11 @@ class Builder:
         return found
 
     def _add_pairs(self) -> None:
-        if len(self._pairs) >= self._wishes.max_pairs:
+        if len(self._pairs) >= self._constraints.max_pairs:
             return
         sides = self._sides()
         for _ in range(_PAIR_SEARCHES):
-            if len(sides) < 2 or not (room := self._wishes.max_pairs - len(self._pairs)):
+            if len(sides) < 2 or not (room := self._constraints.max_pairs - len(self._pairs)):
                 return
             gains = pair_gains(self.solver, list(sides.values()), self._pulse)
             price = max(_PAIR_PRICE * log(len(gains)), _LEAST_PAIR_PRICE)
@@ -204,8 +208,8 @@ class Builder:
                 self._pairs[first, second] = pair_basis(sides[first], sides[second])
             self._refit()
 
-    def _sides(self) -> dict[int, Side]:
-        sides: dict[int, Side] = {}
+    def _sides(self) -> dict[int, PairSide]:
+        sides: dict[int, PairSide] = {}
         most_shapes = (_MOST_PRODUCTS / self._sample.n_classes) ** 0.5
         for j in self._by_importance():
             if side := pair_side(j, self._n_values[j], self._tally(j), self._forms[j]):
@@ -228,7 +232,7 @@ class Builder:
         return sorted(importance, key=lambda j: -round(importance[j], 9))
 
     def _shorten(self) -> None:
-        most = self._wishes.max_features
+        most = self._constraints.max_features
         if most is None or len(self._singles) <= most:
             return
         while len(self._singles) > most:

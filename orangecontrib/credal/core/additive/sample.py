@@ -24,7 +24,7 @@ _MOST_ROWS = 1e9
 _TOO_UNLIKELY = 0.001
 
 
-class Column(NamedTuple):
+class DistinctValues(NamedTuple):
     """One feature, by its distinct values."""
 
     #: Rising, with no gap among them.
@@ -44,7 +44,7 @@ class Column(NamedTuple):
         return sums
 
 
-class Sample:
+class TrainingSample:
     """`features` are the columns of `cells` to use, and `n_values` is 0 for each number.
 
     Rows get an order that depends only on what they hold, so their given order changes nothing,
@@ -72,7 +72,7 @@ class Sample:
         distinct, self.rows, twin = np.unique(keys, return_index=True, return_inverse=True)
         self.classes = classes[self.rows]
         self._feature_keys = distinct - _class_keys(self.classes)
-        self._columns: dict[int, Column] = {}
+        self._columns: dict[int, DistinctValues] = {}
 
         is_count = are_counts(weights) and bool(weights.max() < _MOST_COUNT)
         weights = weights if is_count else weights / weights.max()
@@ -104,7 +104,7 @@ class Sample:
     def _cells_per_row(self) -> int:
         return 1 if sparse.issparse(self.cells) else int(self.cells.shape[1])
 
-    def column(self, feature: int) -> Column:
+    def column(self, feature: int) -> DistinctValues:
         if feature in self._columns:
             return self._columns[feature]
         if sparse.issparse(self.cells):
@@ -116,7 +116,7 @@ class Sample:
         else:
             rows = None
             values, codes = np.unique(self.cells[self.rows, feature], return_inverse=True)
-        column = Column(values[~np.isnan(values)], codes, rows)
+        column = DistinctValues(values[~np.isnan(values)], codes, rows)
         if self.cells.size <= _KEPT_CELLS:
             self._columns[feature] = column
         return column

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..common.arrays import Bools, Floats, Ints
 from ..common.round_numbers import FEWEST_CASES, roundest
-from .bases import Basis, Form, Side
+from .bases import Basis, Form, PairSide
 from .layout import Locator, Position, dense_columns, locate
 from .lines import NO_NUMBERS
 from .solver import USUAL_VARIANCE, Memory, Solver
@@ -72,29 +72,29 @@ class BreakScan:
         spread = float(np.ptp(basis.axes[0].knots))
         cuts = _cuts(column.values[is_ordinary], spread, np.array(form.special))
         effect = 1 + self._solver.correlation * self._solver.clumping_of(feature)
-        curve = _Curve(basis, self._memory, by_value, cuts, effect)
+        curve = _PresentShapes(basis, self._memory, by_value, cuts, effect)
         jump, special = self._jump(by_value, curve, form), self._special(by_value, curve, form)
         # At either end of the values the two are the same shape, and rounding must not choose.
         return jump if jump.gain > special.gain + 1e-6 else special
 
-    def _cases(self, feature: int, is_ordinary: Bools) -> "_Cases":
+    def _cases(self, feature: int, is_ordinary: Bools) -> "_CasesByValue":
         if self._sample.groups is None:
             counts = self._sample.cases(feature) * is_ordinary
-            return _Cases(counts, counts, counts, np.ones(len(counts)))
+            return _CasesByValue(counts, counts, counts, np.ones(len(counts)))
         rows, n_values = self._sample.rows_by_group(feature), len(is_ordinary)
         places, by_group = np.flatnonzero(is_ordinary), rows[:, is_ordinary].tocsr()
         by_group.sort_indices()
         starts = np.unique(by_group.indptr)
         lowest, highest = (places[by_group.indices[end]] for end in (starts[:-1], starts[1:] - 1))
         clumping = (rows.power(2).sum(axis=0) / rows.sum(axis=0) - 1).clip(0)
-        return _Cases(
+        return _CasesByValue(
             np.diff(rows.indptr) * is_ordinary,
             np.bincount(lowest, minlength=n_values).astype(float),
             np.bincount(highest, minlength=n_values).astype(float),
             1 + self._solver.correlation * clumping,
         )
 
-    def _special(self, sums: "_Sums", curve: "_Curve", form: Form) -> Break:
+    def _special(self, sums: "_Sums", curve: "_PresentShapes", form: Form) -> Break:
         tried = np.flatnonzero(sums.cases.counts >= FEWEST_CASES)
         # One that is not declared would be a hidden exception to a monotone curve.
         if form.direction or not len(tried):
@@ -111,7 +111,7 @@ class BreakScan:
         value = float(sums.values[tried[gains.argmax()]])
         return Break(gains.max() - price, form._replace(special=(*form.special, value)))
 
-    def _jump(self, sums: "_Sums", curve: "_Curve", form: Form) -> Break:
+    def _jump(self, sums: "_Sums", curve: "_PresentShapes", form: Form) -> Break:
         def above(by_run: Floats) -> Floats:
             return np.asarray(by_run[:, :0:-1].cumsum(axis=1)[:, ::-1])
 
@@ -132,7 +132,7 @@ class BreakScan:
         return Break(gains.max() - self._price, form._replace(jumps=jumps))
 
 
-class _Cases(NamedTuple):
+class _CasesByValue(NamedTuple):
     """By distinct value: the cases that have it, and those whose lowest or highest it is."""
 
     counts: Floats
@@ -148,10 +148,10 @@ class _Sums(NamedTuple):
     slopes: Floats
     curvatures: Floats
     expected: Floats
-    cases: _Cases
+    cases: _CasesByValue
 
 
-class _Curve:
+class _PresentShapes:
     """What a number's present shapes could do is no evidence for a new one.
 
     They are given at least their usual prior here. Where the fit has shrunk them further, any new
@@ -218,7 +218,7 @@ def _cuts(ordinary: Floats, spread: float, special: Floats) -> Floats:
 
 
 def pair_gains(
-    solver: Solver, sides: Sequence[Side], pulse: Callable[[], object]
+    solver: Solver, sides: Sequence[PairSide], pulse: Callable[[], object]
 ) -> dict[tuple[int, int], float]:
     """Return the log evidence for each pair of features, whose products are tested one by one."""
     sample, locator = solver.design.sample, Locator([side.axis for side in sides])

@@ -53,7 +53,7 @@ def mdl_cuts(
     return sorted(set(cuts))
 
 
-class _Group:
+class _ClassMix:
     """Some rows' total weight, number of classes, and class entropy in bits."""
 
     def __init__(self, counts: Floats) -> None:
@@ -65,9 +65,9 @@ class _Group:
 
 class _Split(NamedTuple):
     middle: int
-    whole: _Group
-    left: _Group
-    right: _Group
+    whole: _ClassMix
+    left: _ClassMix
+    right: _ClassMix
 
     @property
     def entropy(self) -> float:
@@ -116,9 +116,9 @@ class _SortedRows:
         slack = _TIE * (1 + abs(xlogy(whole.sum(), whole.sum())))
         # Near ties are scored again term by term, so that the choice is that of Orange's MDL.
         middles = (start + 1 + np.flatnonzero(costs <= costs.min() + slack)[:8]).tolist()
-        group = _Group(whole)
+        group = _ClassMix(whole)
         splits = [
-            _Split(m, group, _Group(self.counts(start, m)), _Group(self.counts(m, stop)))
+            _Split(m, group, _ClassMix(self.counts(start, m)), _ClassMix(self.counts(m, stop)))
             for m in middles
         ]
         best = min(splits, key=lambda split: split.entropy)

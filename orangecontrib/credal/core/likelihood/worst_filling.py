@@ -34,14 +34,14 @@ def worst_upsets(
     reached, highest = np.empty((2, len(floor)))
     cells = 4 * (fillings.codes.shape[1] + fillings.n_classes + fillings.cardinalities.max())
     for block in blocks(len(floor), int(cells), progress, most=16384):
-        search = _Search(fillings, floor[block], progress, stop=stop)
+        search = _FillingSearch(fillings, floor[block], progress, stop=stop)
         search.run(Duels(*pairs.take(block), fillings.codes[pairs.row[block]]))
         reached[block] = search.reached
         highest[block] = np.maximum(search.reached, search.unsettled)
     return reached, highest
 
 
-class _Search:
+class _FillingSearch:
     """Each duel is a branch of one of the pairs, which `pair` gives."""
 
     def __init__(

@@ -10,7 +10,7 @@ from ..common.arrays import Bools, Ints
 
 
 @dataclass(frozen=True)
-class Constraints:
+class ArcConstraints:
     #: Each feature's required parent, or -1. There is no cycle.
     required: Ints
     #: Pairs that get no arc in either direction, a row each.

@@ -14,7 +14,7 @@ from ..counting.codes import recoded
 from ..counting.counts import Sample
 from .branching import best_branching
 from .cautious import helpful_arcs
-from .constraints import Constraints, GrowingForest, arcs_of
+from .constraints import ArcConstraints, GrowingForest, arcs_of
 from .mutual_information import arc_gains
 
 #: The cautious rule tries this many of the strongest arcs per feature.
@@ -25,10 +25,10 @@ def learn_parents(
     sample: Sample,
     rule: str,
     progress: Progress = no_progress,
-    constraints: Constraints | None = None,
+    constraints: ArcConstraints | None = None,
 ) -> Ints:
     """Return each feature's parent, or -1."""
-    constraints = constraints or Constraints.none(len(sample.cardinalities))
+    constraints = constraints or ArcConstraints.none(len(sample.cardinalities))
     parents = constraints.required.copy()
     linkable = sample.cardinalities <= limits.MAX_LINKED_VALUES
     if rule == "naive" or linkable.sum() < 2:

@@ -23,7 +23,7 @@ from .search import beam_search, least_by_row
 _QUICK_WIDTH = 4
 
 
-class _Joints:
+class _KnownJoints:
     """What is known of L, L*, -U or -U* for rows × classes. Many pairs share each entry."""
 
     def __init__(self, codes: Ints, side: Side) -> None:
@@ -76,7 +76,7 @@ class Cascade:
         """With no nonMAR gap in the row, the two classes' extremes are separate problems."""
         any_class = np.zeros(len(codes), dtype=int)
         joints = [
-            [_Joints(codes, side) for side in sides]
+            [_KnownJoints(codes, side) for side in sides]
             for sides in self._cases(any_class, any_class, mass)
         ]
         bound, attained = Bracket.unknown(len(joints), len(pairs.row))  # cases × pairs

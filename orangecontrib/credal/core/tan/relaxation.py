@@ -37,7 +37,7 @@ def relax(gaps: GapRows, codes: Ints, used: Bools, side: Side, rounds: int) -> R
 
     `used` is False for the nodes whose factors are left out.
     """
-    problem = _Problem(gaps, codes, used, side)
+    problem = _GapCompletions(gaps, codes, used, side)
     fewest, most = problem.tally(problem.uniform(False)), problem.tally(problem.uniform(True))
     chord_side, tangent_side = (0, 1) if side.sign == LOWER else (1, 0)
     start = np.maximum(fewest[chord_side], _TINY)
@@ -63,12 +63,12 @@ def relax(gaps: GapRows, codes: Ints, used: Bools, side: Side, rounds: int) -> R
 def by_tallies(gaps: GapRows, codes: Ints, used: Bools, side: Side) -> Relaxed:
     """As `relax`, with the bound of `tallies` and a completion near that bound's optimum."""
     bound, *counts = tally_bound(gaps, codes, used, side)
-    problem = _Problem(gaps, codes, used, side)
+    problem = _GapCompletions(gaps, codes, used, side)
     problem.descend(counts)
     return problem.result(bound)
 
 
-class _Problem:
+class _GapCompletions:
     """One class's gaps against a block of test rows, which are the last axis of every array.
 
     A completion is gaps × test rows: whether the gap takes the test row's value.

@@ -15,7 +15,7 @@ from ..network.tree_pass import Side
 from .gap_rows import GapRows
 
 
-class _Split(NamedTuple):
+class _GapWeights(NamedTuple):
     """The weight of one end's gaps by the other end: it matches, misses, is a gap, or is MAR."""
 
     matching: Floats
@@ -69,12 +69,12 @@ def tally_bound(
     return below[-1][:, 0] + side.class_term(), counts[0], counts[1]
 
 
-def _split(gaps: GapRows, codes: Ints, node: int, other: int) -> _Split:
+def _split(gaps: GapRows, codes: Ints, node: int, other: int) -> _GapWeights:
     is_gap = gaps.codes[:, node] == NON_MAR
     weights, others = gaps.weights[is_gap], gaps.codes[is_gap, other]
     matching = ((others == codes[:, other, None]) @ weights)[:, None, None]
     known, gap = weights[others >= 0].sum(), weights[others == NON_MAR].sum()
-    return _Split(matching, known - matching, gap, weights.sum() - known - gap)
+    return _GapWeights(matching, known - matching, gap, weights.sum() - known - gap)
 
 
 def _added(

@@ -21,7 +21,7 @@ from .conversion import converted, gaps, is_known, one_sided_ends
 from .headers import about_missing
 from .planner import Plan
 from .remarks import IncompatibleDataError, Remark, Remarks
-from .running import Run, as_column, blank_row, looks_normalised
+from .running import RecipeRun, as_column, blank_row, looks_normalised
 from .sources import is_columnwise, sharing_key
 from .steps import Computed, Gaps, Opaque, Read, Step, only_read
 
@@ -37,7 +37,7 @@ class Reader:
     def __init__(self, table: Table, plan: Plan) -> None:
         self.table, self.plan, self.remarks = table, plan, Remarks()
         self._cells, self._n_rows = Cells(table), len(table)
-        self._runs: dict[tuple[int, ...], Run | None] = {}
+        self._runs: dict[tuple[int, ...], RecipeRun | None] = {}
         self._looks_normalised: dict[str, bool] = {}
 
     def column(self, wanted: Variable) -> np.ndarray:
@@ -166,7 +166,7 @@ class Reader:
                 return unfilled
         if (key := sharing_key(recipe)) not in self._runs:
             table = self._table_of(step.sources)
-            self._runs[key] = None if table is None else Run(table)
+            self._runs[key] = None if table is None else RecipeRun(table)
         if (run := self._runs[key]) is not None:
             column = run.column(step.wanted)
             return self._note_failure(step, run) if column is None else column
@@ -187,13 +187,13 @@ class Reader:
 
     def _run_opaque(self, step: Opaque) -> np.ndarray | None:
         key = sharing_key(step.wanted.compute_value)
-        run = self._runs[key] = self._runs.get(key) or Run(self.table)
+        run = self._runs[key] = self._runs.get(key) or RecipeRun(self.table)
         column = run.column(step.wanted)
         if column is not None and (step.fallback is None or is_known(step.wanted, column).any()):
             return column
         return self._note_failure(step, run) if step.fallback is None else self._read(step.fallback)
 
-    def _note_failure(self, step: Step, run: Run) -> np.ndarray | None:
+    def _note_failure(self, step: Step, run: RecipeRun) -> np.ndarray | None:
         self.remarks.add(Remark.FAILED, f"'{step.wanted.name}'")
         self.remarks.error = run.error
         return None
@@ -214,7 +214,7 @@ class Reader:
         blank = self._blank_run(step).column(step.wanted)
         return blank is None or bool(blank[0] != known[0])
 
-    def _blank_run(self, step: Opaque) -> Run:
+    def _blank_run(self, step: Opaque) -> RecipeRun:
         key = 0, *sharing_key(step.wanted.compute_value)
-        run = self._runs[key] = self._runs.get(key) or Run(blank_row(self.table))
+        run = self._runs[key] = self._runs.get(key) or RecipeRun(blank_row(self.table))
         return run

@@ -14,7 +14,7 @@ from .conversion import gaps
 _ROWS_FOR_SCALE = 10
 
 
-class Run:
+class RecipeRun:
     """One recipe on one table. It runs once, however many columns share it."""
 
     def __init__(self, table: Table) -> None:

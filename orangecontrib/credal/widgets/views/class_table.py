@@ -10,7 +10,7 @@ from ...data.typed import NumberEntry
 from ...data.words import DASH, amount, percent
 from ...deciding.assessment import Assessment
 from . import painting
-from .columns import Column, number_column, text_column
+from .columns import ViewColumn, number_column, text_column
 from .refusal import clear_refusal, show_refusal
 from .table import TableView
 
@@ -75,7 +75,7 @@ class ClassTable(TableView):
         self.setFixedHeight(line * (min(len(names), _MOST_SHOWN_ROWS) + 1) + 6)
         self.setVisible(bool(names))
 
-    def _limit_column(self, names: list[str], usual: float) -> Column:
+    def _limit_column(self, names: list[str], usual: float) -> ViewColumn:
         def tint(row: int) -> QColor | None:
             return painting.faded(painting.AMBER, 0.35) if names[row] in self.limits else None
 
@@ -83,7 +83,7 @@ class ClassTable(TableView):
             limit = self.limits.get(names[row], usual)
             return "No limit" if limit == NO_LIMIT else f"{_LIMIT.text(limit)}%"
 
-        return Column(
+        return ViewColumn(
             "Miss at most",
             shown,
             help="Type a limit for this class, or 100 for none. Empty the cell to undo that.",
@@ -105,10 +105,10 @@ class ClassTable(TableView):
         self.changed.emit()
 
 
-def _count_columns(counts: pd.DataFrame, neglected: Sequence[str]) -> list[Column]:
+def _count_columns(counts: pd.DataFrame, neglected: Sequence[str]) -> list[ViewColumn]:
     rows = counts["rows"].to_numpy(float)
 
-    def column(outcome: str) -> Column:
+    def column(outcome: str) -> ViewColumn:
         own, (title, hint) = counts[outcome].to_numpy(float), _OUTCOMES[outcome]
 
         def text(row: int) -> str:
@@ -122,7 +122,7 @@ def _count_columns(counts: pd.DataFrame, neglected: Sequence[str]) -> list[Colum
             is_bad = outcome == "missed" and counts.index[row] in neglected
             return painting.faded(painting.RED, 0.35) if is_bad else None
 
-        return Column(
+        return ViewColumn(
             title, text, lambda: own / rows, hint, width=110, is_number=True, background=tint
         )
 

@@ -15,7 +15,7 @@ Paint = Callable[[QPainter, QRectF, int], None]
 
 
 @dataclass
-class Column:
+class ViewColumn:
     """Every callable takes a row's index in the source, whatever the sorting."""
 
     title: str
@@ -52,10 +52,14 @@ class Column:
         return self.short or "\n".join(shortened(line, 34) for line in self.title.split("\n"))
 
 
-def text_column(title: str, texts: Sequence[str], **options: Any) -> Column:
-    return Column(title, lambda row: texts[row], **options)
+def text_column(title: str, texts: Sequence[str], **options: Any) -> ViewColumn:
+    return ViewColumn(title, lambda row: texts[row], **options)
 
 
-def number_column(title: str, values: Any, show: Callable[[float], str], **options: Any) -> Column:
+def number_column(
+    title: str, values: Any, show: Callable[[float], str], **options: Any
+) -> ViewColumn:
     values = np.asarray(values, dtype=float)
-    return Column(title, lambda row: show(values[row]), lambda: values, is_number=True, **options)
+    return ViewColumn(
+        title, lambda row: show(values[row]), lambda: values, is_number=True, **options
+    )

@@ -7,7 +7,7 @@ from Orange.base import Learner
 from ...base.learner import settings_of
 from ...data.words import DASH, amount, number, percent
 from ...evaluation import EvaluationResults
-from .columns import Column
+from .columns import ViewColumn
 
 #: Each score's title and meaning.
 SCORES = {
@@ -82,7 +82,9 @@ def approximate_text(results: EvaluationResults) -> str:
     return ", ".join(f"{percent(share)} for {name}" for name, share in shares.items() if share)
 
 
-def score_column(score: str, scores: pd.DataFrame, spread: pd.DataFrame | None = None) -> Column:
+def score_column(
+    score: str, scores: pd.DataFrame, spread: pd.DataFrame | None = None
+) -> ViewColumn:
     values = scores[score].to_numpy()
     deviations = np.full(len(values), np.nan) if spread is None else spread[score].to_numpy()
     decimals = {"indeterminate_size": 2, "cost": 3, "auc": 3, "log_loss": 3}.get(score)
@@ -95,7 +97,7 @@ def score_column(score: str, scores: pd.DataFrame, spread: pd.DataFrame | None =
         return f"{value} ±{number(deviation, decimals or 1)}"
 
     title, meaning = SCORES[score]
-    return Column(title, text, lambda: values, meaning, lambda _: meaning, is_number=True)
+    return ViewColumn(title, text, lambda: values, meaning, lambda _: meaning, is_number=True)
 
 
 def wrong_text(wrong: float, decided: float) -> str:
@@ -109,7 +111,7 @@ def interval_text(lower: float, upper: float) -> str:
     return f"{np.floor(100 * lower + 1e-9):.0f}–{np.ceil(100 * upper - 1e-9):.0f}%"
 
 
-def count_columns(counts: pd.DataFrame) -> list[Column]:
+def count_columns(counts: pd.DataFrame) -> list[ViewColumn]:
     """Return the interval and the counts behind "right when decided"."""
     names = ("wrong", "decided", "single_accuracy_lower", "single_accuracy_upper")
     wrong, decided, lower, upper = (counts[name].to_numpy() for name in names)
@@ -121,7 +123,7 @@ def count_columns(counts: pd.DataFrame) -> list[Column]:
         "Wrong answers, of the decided rows. A row that is tested several times counts once."
     )
     return [
-        Column(
+        ViewColumn(
             "95%\ninterval",
             lambda row: interval_text(lower[row], upper[row]),
             lambda: lower,
@@ -129,7 +131,7 @@ def count_columns(counts: pd.DataFrame) -> list[Column]:
             lambda _: interval_help,
             is_number=True,
         ),
-        Column(
+        ViewColumn(
             "Wrong, of\ndecided",
             lambda row: wrong_text(wrong[row], decided[row]),
             lambda: wrong,

@@ -17,7 +17,7 @@ from Orange.widgets.utils.tableview import lines_to_csv_string
 
 from ...core.common.arrays import Bools, Ints
 from ...data.words import cell_text
-from .columns import Column
+from .columns import ViewColumn
 from .report import Field, table_html
 from .table_model import ColumnsDelegate, ColumnsModel
 
@@ -73,14 +73,14 @@ class TableView(QTableView):
         header.sectionClicked.connect(self._header_clicked)
 
     @property
-    def columns(self) -> Sequence[Column]:
+    def columns(self) -> Sequence[ViewColumn]:
         return self._model.columns
 
     @property
     def shown_rows(self) -> Ints:
         return self._model.order
 
-    def set_columns(self, columns: Sequence[Column], n_rows: int) -> None:
+    def set_columns(self, columns: Sequence[ViewColumn], n_rows: int) -> None:
         self._visible = np.ones(n_rows, dtype=bool)
         self._rearrange(columns, np.zeros(0, dtype=int))
         metrics, self._widths = self.fontMetrics(), []
@@ -111,7 +111,7 @@ class TableView(QTableView):
         for place, width in enumerate(widths.tolist()):
             self.setColumnWidth(place, width)
 
-    def update_columns(self, columns: Sequence[Column]) -> None:
+    def update_columns(self, columns: Sequence[ViewColumn]) -> None:
         """Show new cells in the same rows and columns, leaving an open editor alone."""
         self._model.columns = columns
         self.viewport().update()
@@ -205,7 +205,7 @@ class TableView(QTableView):
             None if self.sorting == (title, True) else column, self.sorting == (title, False)
         )
 
-    def _rearrange(self, columns: Sequence[Column], selected: Ints) -> None:
+    def _rearrange(self, columns: Sequence[ViewColumn], selected: Ints) -> None:
         order, header = np.flatnonzero(self._visible), self.horizontalHeader()
         title, descending = self.sorting or (None, False)
         place = next((i for i, column in enumerate(columns) if column.title == title), -1)
@@ -223,7 +223,7 @@ class TableView(QTableView):
         self.select_rows(selected)
 
 
-def _sorted(column: Column, rows: Ints, descending: bool) -> Ints:
+def _sorted(column: ViewColumn, rows: Ints, descending: bool) -> Ints:
     """Return a stable order, with unknown numbers last."""
     if column.keys:
         keys = np.asarray(column.keys(), dtype=float)[rows]

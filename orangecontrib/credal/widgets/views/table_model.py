@@ -22,7 +22,7 @@ from AnyQt.QtWidgets import (
 )
 
 from ...core.common.arrays import Ints
-from .columns import Column
+from .columns import ViewColumn
 from .painting import faded
 from .text import tooltip
 
@@ -30,7 +30,7 @@ from .text import tooltip
 class ColumnsModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.columns: Sequence[Column] = ()
+        self.columns: Sequence[ViewColumn] = ()
         self.order: Ints = np.zeros(0, dtype=int)
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:

@@ -1,0 +1,162 @@
+"""The Credal Additive Model's learner."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from Orange.data import Domain, Table
+
+from ..base.jobs import one_blas_thread
+from ..base.raw_tables import RawTableLearner
+from ..core.additive import lines
+from ..core.additive.bases import Form
+from ..core.additive.fitting import Constraints, fit
+from ..core.additive.layout import dense_columns
+from ..core.additive.rounding import snapped, told_apart
+from ..core.additive.sample import TrainingSample
+from ..core.common import limits
+from ..core.common.arrays import Ints
+from ..core.common.progress import Progress, never_falling, part_of
+from ..data.cells import Cells
+from ..data.columns import as_matrix, check_codes, value_counts
+from ..data.grouping import GroupArgument
+from ..data.marks import mark_of
+from ..data.rare_values import long_categories, with_rare_values_pooled
+from ..data.targets import class_column, weights_or_ones
+from ..data.training import note_identifiers
+from . import notices
+from .constraints import constrained_forms
+from .model import NAME, AdditiveModel
+
+
+class AdditiveLearner(RawTableLearner):
+    """An additive logistic model that keeps every model nearly as likely as the best.
+
+    A class is ruled out by one that is more than `odds` times as probable, and stays ahead in all
+    models at least `alpha` times as likely as the best. So `odds` gives doubt for close calls, and
+    a smaller `alpha` for thin evidence.
+
+    The model has at most `max_features` features and `max_pairs` pairs. `monotone` maps a numeric
+    feature to the class whose probability never falls as it rises, and needs two classes.
+    `special` maps one to the numbers that are codes, and get points of their own. `preprocessors`
+    run on the table first, as in any Orange learner.
+
+    A new row's blank may hide any value if training seldom had one there. Otherwise it counts as
+    its own points or as an average value, whichever is worse. In the features that `trusted_gaps`
+    names it has just its own points, provided that five training rows were blank.
+
+    Row numbers, names and dates are set aside unless `keep` names them. So is the `group`, which
+    is by default a column that looks like a case's id. Both are as in `DecisionLearner`.
+    A group's rows do not count as independent. In a feature with over twenty values, those with
+    under five groups or rows share one unnamed line, which a new value also takes.
+
+    >>> heart = Table("heart_disease")
+    >>> model = AdditiveLearner(max_features=6, monotone={"max HR": "0"})(heart)
+    >>> model.predict_set(heart[:3]).labels()[1], len(model.unused_features)
+    (('1',), 7)
+    """
+
+    name = NAME
+    __returns__: ClassVar[Any] = AdditiveModel
+    PARAMETERS = AdditiveModel.PARAMETERS
+    caution_parameter = AdditiveModel.caution_parameter
+    # For learners that were pickled before they had it.
+    trusted_gaps: list[str] | None = None
+
+    def __init__(
+        self,
+        preprocessors: Any = None,
+        *,
+        alpha: float = 0.95,
+        odds: float = 1.85,
+        max_features: int | None = None,
+        max_pairs: int = 10,
+        monotone: Mapping[str, str] | None = None,
+        special: Mapping[str, Iterable[float]] | None = None,
+        trusted_gaps: Iterable[str] | None = None,
+        group: GroupArgument = None,
+        keep: Iterable[str] | None = None,
+    ) -> None:
+        super().__init__(
+            preprocessors,
+            alpha=alpha,
+            odds=odds,
+            max_features=max_features,
+            max_pairs=max_pairs,
+            monotone=monotone,
+            special=special,
+            trusted_gaps=trusted_gaps,
+            group=group,
+            keep=keep,
+        )
+
+    def _kept(self) -> list[str]:
+        constraints = (
+            self.params.get(name, ()) for name in ("monotone", "special", "trusted_gaps")
+        )
+        return [*super()._kept(), *(name for names in constraints for name in names)]
+
+    def _prepared(self, rows: Table) -> Table:
+        if not (long := [rows.domain.attributes[j] for j in long_categories(rows.domain)]):
+            return rows
+        check_codes(rows.X, rows.domain.attributes)
+        note_identifiers(
+            long, Cells(rows).numbers, effect="say little, as rare values share a line"
+        )
+        return with_rare_values_pooled(rows, self._groups(rows))
+
+    @one_blas_thread()
+    def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AdditiveModel:
+        domain, params, progress = rows.domain, self.params, never_falling(progress)
+        features, declared = domain.attributes, domain.class_var.values
+        classes, targets = np.unique(class_column(rows).astype(np.intp), return_inverse=True)
+        limits.check_size(len(classes), len(features))
+        limits.check_point_cells(int(value_counts(features).sum()) * len(classes))
+        # The core meets classes and features by their names, so their order changes nothing.
+        names = sorted(declared[c] for c in classes)
+        ranks = np.array([names.index(declared[c]) for c in classes])
+        usable = [j for j, v in enumerate(features) if v.is_continuous or v.values]
+        usable.sort(key=lambda j: features[j].name)
+        forms = constrained_forms(params, domain, original, names)
+        check_codes(rows.X, features)
+        cells = _with_declared_values(as_matrix(rows.X), forms)
+        notices.note_columns(self.name, params, rows, cells, original, forms)
+        weights = weights_or_ones(rows)
+        sample = TrainingSample(
+            cells,
+            np.array(usable, dtype=int),
+            value_counts([features[j] for j in usable]),
+            ranks[targets],
+            weights,
+            part_of(progress, 0, 0.05),
+            self._groups(rows),
+        )
+        notices.note_weights(self.name, weights, sample.total)
+        constraints = Constraints(params.get("max_features"), params["max_pairs"], forms)
+        fitted, contradicted, flattened = fit(sample, constraints, part_of(progress, 0.05, 1))
+        notices.note_contradicted([features[j].name for j in contradicted], params)
+        notices.note_flattened([features[j].name for j in flattened], params)
+        columns, fitted = lines.renumbered([_with_exact(line, cells) for line in fitted], ranks)
+        marks = [mark_of(features[j]) for j in columns]
+        model = AdditiveModel(original, domain, columns, marks, classes, fitted, params)
+        notices.note_untrusted(model._named)
+        return model
+
+    def _groups(self, rows: Table) -> Ints | None:
+        if self._roles is None or not self._roles.group:
+            return None
+        return self._roles._replace(time=None).grouping(rows).splitter.groups
+
+
+def _with_declared_values(cells: Any, forms: Mapping[int, Form]) -> Any:
+    """The training rows too may have been through four-byte floats."""
+    declared = {j: np.array(form.special) for j, form in forms.items() if form.special}
+    exact = {j: told_apart(special, dense_columns(cells, [j])) for j, special in declared.items()}
+    return snapped(cells, {j: np.setdiff1d(declared[j], exact[j]) for j in declared})
+
+
+def _with_exact(line: lines.Line, cells: Any) -> lines.Line:
+    if len(line.axes) != 1 or not len(marks := line.axes[0].rounded):
+        return line
+    exact = told_apart(marks, dense_columns(cells, line.features))
+    return line._replace(axes=(line.axes[0]._replace(exact=exact),))

@@ -1,0 +1,91 @@
+"""What the additive learner tells of its training rows, and of what it was asked for."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from Orange.data import Domain, Table
+
+from ..core.additive.bases import Form
+from ..core.additive.classifier import features_with_gaps
+from ..core.additive.layout import dense_columns
+from ..core.common.arrays import Floats
+from ..core.common.blanks import FEWEST_BLANKS
+from ..data.marks import mark_of
+from ..data.notices import notify
+from ..data.training import note_heavy_counts, note_lost_marks
+from ..data.words import listed, quoted
+from .points import NamedLines
+
+#: A warning tells if weights leave fewer rows' worth than this, of more than its square.
+_FEW_ROWS = 10
+
+
+def note_weights(name: str, weights: Floats, worth: float) -> None:
+    """`worth` is the number of rows that the fit takes the table for."""
+    if round(worth) > len(weights):
+        note_heavy_counts(name, weights)
+    elif worth < _FEW_ROWS < len(weights) / _FEW_ROWS and np.ptp(weights):
+        notify(
+            f"The row weights are so uneven that the {len(weights):,} rows count as only "
+            f"{worth:.2g}. Check the largest weights, or cap them."
+        )
+
+
+def note_columns(
+    name: str,
+    params: Mapping[str, Any],
+    rows: Table,
+    cells: Any,
+    original: Domain,
+    forms: Mapping[int, Form],
+) -> None:
+    features = rows.domain.attributes
+    note_lost_marks(original, features)
+    with_gaps = (features[j] for j in np.flatnonzero(features_with_gaps(cells)))
+    if marked := [v.name for v in with_gaps if mark_of(v).training]:
+        notify(
+            f"{name} learns points for the gaps in training, and there it ignores the nonMAR marks "
+            f"of {quoted(marked)}. Marks for test do count. The scorecard, NCC, TANC and LNCC use "
+            "both."
+        )
+    absent = [
+        f"{given:.12g} in '{features[j].name}'"
+        for j, form in forms.items()
+        for given, value in zip(
+            params.get("special", {}).get(features[j].name, ()), form.special, strict=True
+        )
+        if value not in dense_columns(cells, [j])
+    ]
+    if absent:
+        notify(
+            f"No training row has these special values: {listed(absent)}. They get about the "
+            "points of an average row. Check that they are typed as the data has them."
+        )
+
+
+def note_untrusted(named: NamedLines) -> None:
+    doubted = (v.name for v, doubt in zip(named.features, named.blank_doubts, strict=True) if doubt)
+    if names := [name for name in doubted if name in named.trusted]:
+        notify(
+            f"Fewer than {FEWEST_BLANKS} training rows are blank in {quoted(names)}, so such a "
+            "blank cannot be trusted and may hide any value. Add rows that have it."
+        )
+
+
+def note_contradicted(names: Sequence[str], params: Mapping[str, Any]) -> None:
+    for name in names:
+        notify(
+            f"The data contradict the wish that '{params['monotone'][name]}' never gets less "
+            f"probable as '{name}' rises. It is kept, so the curve is flat where they disagree. "
+            "Check the class that you chose, and declare any codes as special values."
+        )
+
+
+def note_flattened(names: Sequence[str], params: Mapping[str, Any]) -> None:
+    for name in names:
+        notify(
+            f"The curve of '{name}' is flat: you wished that '{params['monotone'][name]}' never "
+            "gets less probable as it rises, and the data lean the other way. "
+            "Check the class that you chose."
+        )

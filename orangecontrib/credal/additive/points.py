@@ -1,0 +1,135 @@
+"""An additive model's lines in the user's names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from Orange.data import DiscreteVariable, Variable
+from scipy.special import ndtri
+
+from ..base.points import Term, TermAxis, by_importance
+from ..base.reading import SHOWN_LEVEL
+from ..core.additive import lines
+from ..core.additive.classifier import AdditiveClassifier, Rows, features_with_gaps, reach
+from ..core.additive.options import Doubt
+from ..core.additive.rounding import snapped
+from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.blanks import are_few, are_seldom
+from ..core.common.logs import softmax
+from ..core.common.progress import Progress
+from ..core.decisions.sets import Span
+from ..data.classes import spread
+from ..data.columns import NewCells
+from ..data.words import BLANK, text_of
+
+
+def normal_reach(level: float) -> float:
+    """Return the number of standard deviations on each side of an interval."""
+    return float(-ndtri((1 - level) / 2))
+
+
+@dataclass(frozen=True, eq=False)
+class NamedLines:
+    """A model as the core sees it. Its answers have a column per declared class."""
+
+    classifier: AdditiveClassifier
+    #: The features that have lines, which know them by their place here.
+    features: Sequence[Variable]
+    class_var: DiscreteVariable
+    #: The names of the core's classes.
+    classes: list[str]
+    alpha: float
+    odds: float
+    #: The names of the features whose blanks the user trusts.
+    trusted: Sequence[str] = ()
+
+    @cached_property
+    def blank_doubts(self) -> Ints:
+        """What a blank in each feature counts as, unless it is marked nonMAR."""
+        is_trusted = np.isin([v.name for v in self.features], self.trusted)
+        is_trusted &= ~are_few(self.classifier.training_blanks)
+        return np.where(is_trusted, Doubt.NONE, self.untrusted_doubts).astype(np.int8)
+
+    @cached_property
+    def untrusted_doubts(self) -> Ints:
+        is_seldom = are_seldom(self.classifier.training_blanks, self.class_rows.sum())
+        return np.where(is_seldom, Doubt.ANY, Doubt.AVERAGE)
+
+    @cached_property
+    def _rounded(self) -> dict[int, Floats]:
+        axes = (line.axes[0] for line in self.classifier.feature_lines)
+        return {
+            axis.feature: axis.rounded for axis in axes if len(axis.knots) and len(axis.rounded)
+        }
+
+    def rows(self, new: NewCells) -> Rows:
+        blanks = np.where(new.marked, Doubt.ANY, self.blank_doubts) * features_with_gaps(new.cells)
+        return Rows(snapped(new.cells, self._rounded), blanks.astype(np.int8), new.sides)
+
+    def declared(self, values: np.ndarray) -> np.ndarray:
+        return spread(values, self.classes, self.class_var)
+
+    def probabilities(self, rows: Rows) -> Floats:
+        return self.declared(softmax(self.classifier.scores(rows.cells)))
+
+    def sets(self, rows: Rows, progress: Progress) -> Bools:
+        return self.declared(self.classifier.undominated(rows, self.alpha, self.odds, progress))
+
+    def bounds(
+        self, rows: Rows, progress: Progress, level: float | None = None
+    ) -> tuple[Floats, Floats]:
+        """Return the bounds at α or, with a `level`, that interval."""
+        z = reach(self.alpha) if level is None else normal_reach(level)
+        lower, upper = self.classifier.bounds(rows, z, progress)
+        return self.declared(lower), self.declared(upper)
+
+    def span(self, rows: Rows, progress: Progress) -> Span | None:
+        if not (is_open := rows.are_open()).any():
+            return None
+        least = self.probabilities(rows)
+        most, chosen = least.copy(), np.flatnonzero(is_open)
+        ends = self.classifier.bounds(rows.take(chosen), z=0, progress=progress)
+        least[chosen], most[chosen] = map(self.declared, ends)
+        return Span(is_open, least, most)
+
+    @cached_property
+    def class_rows(self) -> Floats:
+        return self.classifier.lines[0].rows
+
+    def terms(self, a: int, b: int) -> list[Term]:
+        """Return every line's points for class a against b, with their 95% intervals."""
+        return by_importance([self._term(line, a, b) for line in self.classifier.lines])
+
+    def _term(self, line: lines.Line, a: int, b: int) -> Term:
+        points = line.points[..., a] - line.points[..., b]
+        deviations = np.sqrt(line.variances[..., a] + line.variances[..., b])
+        hits = np.moveaxis(line.rows[..., [a, b]].round(6), -1, 0)
+        totals = self.class_rows[[a, b]] if line.axes else np.full(2, self.class_rows.sum())
+        totals = totals.round(6)
+        axes = tuple(map(self._axis, line.axes))
+        shown = tuple(slice(len(axis.values)) for axis in axes)
+        points, half = np.asarray(points[shown]), normal_reach(SHOWN_LEVEL) * deviations[shown]
+        hits = hits[(slice(None), *shown)]
+        return Term(
+            ("classes", "feature", "pair")[len(axes)],
+            axes,
+            np.asarray(points - half),
+            np.asarray(points + half),
+            hits,
+            np.broadcast_to(totals, hits.T.shape).T,
+            points,
+        )
+
+    def _axis(self, axis: lines.Axis) -> TermAxis:
+        """A gap is listed only if training had one. Any other has the points of an average row."""
+        feature = self.features[axis.feature]
+        own_line = self.classifier.lines[self.classifier.lines_of[axis.feature][0]]
+        if axis.n_values:
+            values = list(feature.values)
+        else:
+            values = [text_of(feature, x) for x in (*axis.knots, *axis.special)]
+            for slot in np.flatnonzero(np.diff(axis.knots) == 0):
+                values[slot] = f"just below {values[slot]}"
+        values += [BLANK] * bool(own_line.rows[-1].any())
+        return TermAxis(feature, tuple(values), np.arange(len(values)), np.zeros(0), axis.knots)

@@ -1,0 +1,1 @@
+"""The Credal Additive Model widget, and the views that only it has."""

@@ -1,0 +1,1 @@
+"""The Caution Curve widget, and the views that only it has."""

@@ -1,0 +1,1 @@
+"""The Decision Rule widget, and the views that only it has."""

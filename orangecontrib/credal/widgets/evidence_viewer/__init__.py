@@ -1,0 +1,1 @@
+"""The Evidence Viewer widget, and the views that only it has."""

@@ -1,0 +1,1 @@
+"""The Missingness widget, and the views that only it has."""

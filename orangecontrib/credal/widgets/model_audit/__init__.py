@@ -1,0 +1,1 @@
+"""The Model Audit widget, and the views that only it has."""

@@ -1,0 +1,1 @@
+"""The Credal Predictions widget, and the views that only it has."""

@@ -1,0 +1,1 @@
+"""The TAN Viewer widget, and the views that only it has."""

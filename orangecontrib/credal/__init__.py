@@ -53,7 +53,7 @@ from .missing.selective import pick_values, remove_values
 from .monitoring.audit import Audit, audit
 from .monitoring.batch import BatchCheck, check_batch
 from .prediction import SetModel, SetPrediction, predict_set
-from .upgrades import register_moved_modules
+from .upgrades.pickles import register_moved_modules
 
 register_moved_modules()
 

@@ -10,14 +10,12 @@ from Orange.data import Domain, Instance, Table
 from .base.any_model import profile_of
 from .base.declarations import THRESHOLD
 from .base.learner import SetLearner, fit, settings_of
-from .base.model import MatchedModel, check_format, read
+from .base.model import MatchedModel, read
 from .base.reading import Guesses, Reading
 from .core.common.arrays import Bools, Floats
 from .core.common.progress import Progress
 from .core.decisions.sets import top_classes
 from .prediction import CautiousModel
-
-_FORMAT = 1
 
 
 class _AbstainingReading(Reading):
@@ -44,12 +42,8 @@ class AbstainingModel(CautiousModel):
     def __init__(self, model: AnyModel, threshold: float) -> None:
         super().__init__(model.domain, model.original_domain)
         self.model, self.threshold = model, threshold
-        self.name, self.format = getattr(model, "name", "Model"), _FORMAT
+        self.name = getattr(model, "name", "Model")
         self.training_profile = profile_of(model)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state, _FORMAT)
-        super().__setstate__(state)
 
     def __call__(self, data: Any, ret: int = MatchedModel.Value) -> Any:
         is_named = isinstance(data, Table | Instance)

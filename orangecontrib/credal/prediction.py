@@ -19,7 +19,7 @@ from Orange.data import (
 from Orange.data.util import SharedComputeValue, get_unique_names
 
 from .base.disclosure import without_metas
-from .base.model import MatchedModel, check_format, read
+from .base.model import MatchedModel, read
 from .base.parameters import NumberParameter
 from .base.reading import NoIntervalError, Reading
 from .core.common.arrays import Bools, Floats, Ints, distinct_rows
@@ -28,9 +28,8 @@ from .core.reasons.diagnosis import Cause
 from .data.classes import spread, true_classes, with_outcomes
 from .data.tables import NO_YES, as_table, with_metas
 from .data.words import answer_text, cell_text, set_text
+from .upgrades.pickles import format_of, upgraded
 
-#: The version of the recipes that saved tables keep. Format 1 has no reasons, and 2 no factors.
-_FORMAT = 3
 _LEVEL = NumberParameter("level", "Level", least=0, most=1, excludes_least=True, excludes_most=True)
 #: "wrong" is any set that misses the true class, and "in the set" an undecided one that holds it.
 _OUTCOMES = ("right", "wrong", "in the set")
@@ -340,14 +339,13 @@ class _Predictor:
     bounds: bool
     robustness: bool
     reasons: bool = False
-    format: int = field(default=_FORMAT, compare=False)
+    format: int = field(default=format_of("table of predictions"), compare=False)
 
     def __getstate__(self) -> Any:
         return without_metas(vars(self), self.model.domain.variables, MatchedModel)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state, _FORMAT, "table of predictions")
-        vars(self).update({"reasons": False, **state})
+        vars(self).update(upgraded("table of predictions", state))
 
     def __call__(self, data: Table) -> _Answered:
         sets = predict_set(self.model, data, self.bounds, self.robustness, reasons=self.reasons)

@@ -12,8 +12,8 @@ from Orange.evaluation import CrossValidation
 import orangecontrib.credal as credal
 from orangecontrib.credal import Costs, Coverage, DecisionLearner, ErrorLimit, predict_set
 from orangecontrib.credal.core.common.progress import no_progress
+from orangecontrib.credal.core.decisions.costs import answer_costs, cost_sets
 from orangecontrib.credal.core.decisions.sets import top_class
-from orangecontrib.credal.deciding.rules.costs import answer_costs, cost_sets
 from orangecontrib.credal.deciding.rules.rule import Forecast
 from tests.markdown import markdown_table
 

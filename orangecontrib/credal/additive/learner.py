@@ -60,8 +60,6 @@ class AdditiveLearner(RawTableLearner):
     __returns__: ClassVar[Any] = AdditiveModel
     PARAMETERS = AdditiveModel.PARAMETERS
     caution_parameter = AdditiveModel.caution_parameter
-    # For learners that were pickled before they had it.
-    trusted_gaps: list[str] | None = None
 
     def __init__(
         self,

@@ -11,7 +11,7 @@ from Orange.data import Domain, Instance, Table, Variable
 from scipy import sparse
 
 from ..base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
-from ..base.model import check_format, matched_table
+from ..base.model import matched_table
 from ..base.parameters import changed_params, check_features
 from ..base.points import EvidencePoints, chosen_pair
 from ..base.raw_tables import GROUP, KEEP
@@ -28,13 +28,12 @@ from ..data.recipes import comparable_domain, lineage
 from ..data.tables import as_table
 from ..explain.reasons import ExplainingModel
 from ..prediction import interval_of
+from ..upgrades.pickles import format_of, upgraded
 from .blanks import blank_costs
 from .constraints import CONSTRAINTS
 from .points import NamedLines
 from .reading import AdditiveReading
 
-#: Format 1 has no trusted gaps, and no axis says which of its numbers are exact.
-_FORMAT = 2
 NAME = "Credal Additive Model"
 
 
@@ -219,7 +218,7 @@ class AdditiveModel(ExplainingModel):
     def __getstate__(self) -> dict[str, Any]:
         """Keep plain data only: no training rows, and no private class that may move."""
         return {
-            "format": _FORMAT,
+            "format": format_of("additive model"),
             "lines": lines.to_arrays(self._named.classifier.lines),
             "name": self.name,
             "params": deepcopy(self._checked_params),
@@ -232,7 +231,7 @@ class AdditiveModel(ExplainingModel):
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        check_format(saved, _FORMAT)
+        saved = upgraded("additive model", saved)
         domains, marks = (saved["original_domain"], saved["domain"]), saved["marks"]
         AdditiveModel.__init__(
             self,

@@ -16,6 +16,7 @@ from ..data.targets import (
     training_rows,
     with_used_classes_first,
 )
+from ..upgrades.pickles import new_arguments
 from .any_model import new_profile, offers
 from .model import MatchedModel, ReorderedModel
 from .parameters import NumberParameter, Parameter, checked_params
@@ -33,6 +34,9 @@ class DeclaredLearner(Learner):
             setattr(self, parameter.name, parameter.checked(params.pop(parameter.name)))
         if params:
             raise TypeError(f"{type(self).__name__} declares no parameter '{next(iter(params))}'.")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(new_arguments(type(self)) | state)
 
     @property
     def params(self) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from ..data.matching import aligned
 from ..data.profile import Profile
 from ..data.ranges import SpecialValues
 from ..data.tables import as_table
+from ..upgrades.pickles import format_of, upgraded
 from .any_model import OPTIONAL_METHODS, offers
 from .disclosure import without_metas
 from .reading import Guesses, Reading
@@ -55,19 +56,21 @@ class MatchedModel(Model):
         """Leave out the training rows, which Orange's learner widgets hang on a model."""
         left_out = "instances", "training_profile"
         state = {name: x for name, x in super().__getstate__().items() if name not in left_out}
-        return {**state, "profile": self._saved_profile()}
+        return {**state, "format": format_of("model"), "profile": self._saved_profile()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        state = upgraded("model", state)
         self.__dict__.update({name: x for name, x in state.items() if name != "profile"})
         self._load_profile(state)
 
     def _saved_profile(self) -> dict[str, Any] | None:
-        return self.training_profile.saved() if self.training_profile else None
+        profile = self.training_profile
+        return {"format": format_of("profile"), **profile.saved()} if profile else None
 
     def _load_profile(self, state: Mapping[str, Any]) -> None:
         if saved := state.get("profile"):
-            check_format(saved, Profile.FORMAT)
-            self.training_profile = Profile.loaded(saved, self.original_domain, self._curves())
+            context = self.original_domain, self._curves()
+            self.training_profile = Profile.loaded(upgraded("profile", saved, *context), *context)
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
         if not isinstance(data, Table | Instance) or ret not in range(3):
@@ -101,23 +104,12 @@ def matched_table(model: AnyModel, data: Table, progress: Progress) -> Table:
     return Table.from_numpy(model.domain, X, y, ids=data.ids)
 
 
-def check_format(state: Mapping[str, Any], latest: int, kind: str = "model") -> None:
-    """Everything that is pickled carries a format number, and checks it when it is loaded."""
-    if state.get("format", 1) > latest:
-        raise ValueError(f"A later release of Orange3-Credal saved this {kind}. Update the add-on.")
-
-
 class ReorderedModel(MatchedModel):
     """A model that was fitted with its classes in another order. Saved files name this class."""
 
     def __init__(self, model: AnyModel, data: Table) -> None:
         super().__init__(Domain(model.domain.attributes, data.domain.class_var), data.domain)
         self.model, self.name, self.original_data = model, model.name, data
-        self.format = 1
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format(state, 1)
-        super().__setstate__(state)
 
     def _read(self, table: Table) -> Reading:
         reading, own = Reading(self, table), self.model.domain.class_var

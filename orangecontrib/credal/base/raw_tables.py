@@ -35,10 +35,9 @@ class RawTableLearner(SetLearner):
     In `fit_rows`, `self._roles.grouping(rows).splitter.groups` has each row's group as a number.
     """
 
-    # These defaults also serve the learners that were pickled before they had them.
-    group: GroupName = None
+    group: GroupName
+    keep: list[str] | None
     time: str | None = None
-    keep: list[str] | None = None
     #: An evaluation's columns. Its group takes the place of the automatic one.
     _outer_group: GroupName = None
     _outer_keep: Sequence[str] = ()

@@ -11,7 +11,7 @@ from Orange.data import Domain, Table
 
 from ..base.factors import Weights, among_own_classes
 from ..base.learner import DeclaredLearner, SetLearner
-from ..base.model import MatchedModel, check_format, matched_table
+from ..base.model import MatchedModel, matched_table
 from ..base.parameters import Parameter, changed_params
 from ..base.reading import Guesses, Reading
 from ..core.common.arrays import NON_MAR, Floats, Ints
@@ -29,6 +29,7 @@ from ..data.matching.sources import is_filled_in
 from ..data.notices import notify
 from ..data.training import encode_training
 from ..data.words import quoted
+from ..upgrades.pickles import format_of, upgraded
 
 
 def without_marks(codes: Codes, encoder: Encoder, name: str) -> Codes:
@@ -124,8 +125,8 @@ class FamilyModel(MatchedModel):
 
     FAMILY: ClassVar[Family[Any]]
     PARAMETERS: ClassVar[tuple[Parameter, ...]]
-    #: The version of what `__getstate__` returns.
-    FORMAT: ClassVar[int] = 1
+    #: The kind of saved object whose formats it has.
+    SAVED_AS: ClassVar[str] = "model"
 
     def __init__(
         self, encoder: Encoder, state: Any, classes: Ints, params: dict[str, Any], name: str
@@ -171,7 +172,7 @@ class FamilyModel(MatchedModel):
     def __getstate__(self) -> dict[str, Any]:
         """Keep plain data only: no training rows, and no private class that may move."""
         return {
-            "format": self.FORMAT,
+            "format": format_of(self.SAVED_AS),
             "name": self.name,
             "params": dict(self._coded.params),
             "original_domain": self.original_domain,
@@ -183,7 +184,7 @@ class FamilyModel(MatchedModel):
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        check_format(saved, self.FORMAT)
+        saved = upgraded(self.SAVED_AS, saved)
         marks = [Mark(*mark) for mark in saved["marks"]]
         encoder = Encoder(saved["original_domain"], saved["domain"], marks)
         state = self.FAMILY.from_arrays(saved["counts"])

@@ -52,9 +52,6 @@ class NCCEDMLearner(NCCLearner):
 
 
 class _TreeLearner(FamilyLearner):
-    # For learners that were pickled before they had these.
-    required = forbidden = removed = None
-
     def __init__(self, preprocessors: Any = None, **params: Any) -> None:
         super().__init__(preprocessors, **params)
         constraints_of(self.params)

@@ -20,6 +20,7 @@ from ..data.tables import as_table
 from ..data.words import counted
 from ..explain.reasons import ExplainingModel
 from ..explain.tried_reading import allowing_for_limits
+from ..upgrades.pickles import upgraded
 from .family import CodedModel, FamilyModel
 from .gaps import GapReading
 from .reading import CredalReading
@@ -102,8 +103,7 @@ class LNCCModel(CredalModel):
     """Its sets use no prior, but its best guess is smoothed, so a set may leave that guess out."""
 
     FAMILY = LikelihoodFamily()
-    #: A model in format 1 counted all gaps as MAR, and goes on ignoring marks.
-    FORMAT = 2
+    SAVED_AS = "LNCC model"
     PARAMETERS = (declared.LIKELIHOOD_CUT,)
     caution_parameter = "alpha"
     _BOUNDS_HOLD_GUESSES = False
@@ -124,11 +124,11 @@ class LNCCModel(CredalModel):
         return allowing_for_limits(CredalReading(self, table, self._coded, codes))
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | ({} if self._coded.family.uses_marks else {"format": 1})
+        return super().__getstate__() | {"uses_marks": self._coded.family.uses_marks}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         super().__setstate__(saved)
-        if saved["format"] == 1:
+        if not upgraded(self.SAVED_AS, saved).get("uses_marks", True):
             self._built = replace(self._built, family=LikelihoodFamily(uses_marks=False))
 
 

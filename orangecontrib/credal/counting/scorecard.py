@@ -32,8 +32,7 @@ class ScorecardModel(CredalModel):
     """Its sets allow for thin counts and nonMAR gaps, but take the fitted weights as given."""
 
     FAMILY = ScorecardFamily()
-    #: Format 1 lacks the priors.
-    FORMAT = 2
+    SAVED_AS = "scorecard"
     PARAMETERS = (_CAUTION, LEAST_ODDS)
     #: A narrower range says nothing of how thin the evidence is, so it is shown as one number.
     NARROWEST_RANGE = 0.15

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from Orange.data import Domain, Table, Variable
@@ -21,7 +21,7 @@ from .grouping import related_rows
 from .matching.planner import Plan
 from .matching.reader import Reader
 from .matching.sources import is_imputed, sources_of
-from .ranges import SpecialValues, training_ends, upgraded_ends
+from .ranges import SpecialValues, training_ends
 from .recipes import lineage
 from .targets import weights_or_ones
 
@@ -51,7 +51,7 @@ class Counted(NamedTuple):
         return cls(cells, weights / weights.max(), related_rows(table, group).labels)
 
     def binned(self, features: Sequence[Variable]) -> tuple[Bins, Floats]:
-        units = _units(features)
+        units = units_of(features)
         bins = Bins(value_counts(features), rounded_deciles(self.cells, units), units)
         return bins, bins.tally(self.cells, self.weights)
 
@@ -64,9 +64,6 @@ class Counted(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Profile:
     """Each array has an entry per feature of `domain`. Numbers are in the user's units."""
-
-    #: Format 1 has only the training range, with special values in it, and no count of blanks.
-    FORMAT: ClassVar[int] = 2
 
     domain: Domain
     #: Whether the model's answers depend on the feature.
@@ -99,13 +96,13 @@ class Profile:
         group: str | None = None,
     ) -> Self:
         """Sum up the `rows` of a model that uses `inputs`, which are made from `original`."""
-        features, by_place = original.attributes, _by_place(curves, original)
+        features, by_place = original.attributes, by_place_in(curves, original)
         cells = read_cells(Reader(rows, Plan(rows.domain, original)), features)
         counted = Counted.of(rows, cells, group)
         bins, counts = counted.binned(features)
         numbers = np.flatnonzero(bins.n_values == 0)
         ends = training_ends(cells, counted.cells, numbers, bins.units, by_place)
-        blank_shares = _blank_shares(bins, counts)
+        blank_shares = blank_shares_of(bins, counts)
         # No model learns from a column that never varies, though Orange's do not say so.
         varies = (bins.n_values > 0) | (ends.low < ends.high)
         varies |= (ends.low == ends.high) & (blank_shares > 0)
@@ -148,7 +145,7 @@ class Profile:
     @cached_property
     def bins(self) -> Bins:
         features = self.domain.attributes
-        return Bins(value_counts(features), self.cuts, _units(features))
+        return Bins(value_counts(features), self.cuts, units_of(features))
 
     @cached_property
     def is_checked(self) -> Bools:
@@ -207,39 +204,24 @@ class Profile:
         """Return plain data. The domain is saved by the model."""
         left_out = "domain", "sketch", "curves"
         plain = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in left_out}
-        return {"format": self.FORMAT, "sketch": tuple(self.sketch), **plain}
+        return {"sketch": tuple(self.sketch), **plain}
 
     @classmethod
     def loaded(
         cls, saved: Mapping[str, Any], domain: Domain, curves: Mapping[str, SpecialValues]
     ) -> Self:
-        by_place = _by_place(curves, domain)
         plain = {name: x for name, x in saved.items() if name not in ("format", "sketch")}
-        if saved["format"] == 1:
-            plain |= _added_in_format_2(saved, domain.attributes, by_place)
-        return cls(domain, sketch=Sketch(*saved["sketch"]), curves=by_place, **plain)
+        return cls(
+            domain, sketch=Sketch(*saved["sketch"]), curves=by_place_in(curves, domain), **plain
+        )
 
 
-def _added_in_format_2(
-    saved: Mapping[str, Any], features: Sequence[Variable], curves: Mapping[int, SpecialValues]
-) -> dict[str, Any]:
-    bins, n_rows = (
-        Bins(value_counts(features), saved["cuts"], _units(features)),
-        saved["n_independent"],
-    )
-    return upgraded_ends(saved["low"], saved["high"], curves, bins.units)._asdict() | {
-        "is_declared": np.zeros(len(features), dtype=bool),
-        "is_required": np.zeros(len(features), dtype=bool),
-        "is_seldom_blank": are_seldom(_blank_shares(bins, saved["counts"]) * n_rows, n_rows),
-    }
-
-
-def _blank_shares(bins: Bins, counts: Floats) -> Floats:
+def blank_shares_of(bins: Bins, counts: Floats) -> Floats:
     starts = bins.starts
     return counts[starts[1:] - 1] / counts[: starts[1]].sum() if len(counts) else counts
 
 
-def _by_place(curves: Mapping[str, SpecialValues], domain: Domain) -> dict[int, SpecialValues]:
+def by_place_in(curves: Mapping[str, SpecialValues], domain: Domain) -> dict[int, SpecialValues]:
     features = enumerate(domain.attributes) if curves else ()
     return {j: curves[v.name] for j, v in features if v.name in curves}
 
@@ -250,7 +232,7 @@ def _is_from_text(feature: Variable) -> bool:
     return bool(feature.sparse) and recipe is not None and not sources_of(recipe)
 
 
-def _units(features: Sequence[Variable]) -> Units:
+def units_of(features: Sequence[Variable]) -> Units:
     """Undo any normalising that was done before the learner got the table."""
     scale, shift = np.ones(len(features)), np.zeros(len(features))
     for j, feature in enumerate(features):

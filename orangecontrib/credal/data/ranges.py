@@ -12,8 +12,8 @@ from ..core.additive.layout import dense_columns
 from ..core.additive.lines import NO_NUMBERS
 from ..core.additive.rounding import snapped
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.monitoring.bins import Matrix, Units, outside, rounded_outward
-from ..core.monitoring.reach import Ends, familiar_ends, reached
+from ..core.monitoring.bins import Matrix, Units, outside
+from ..core.monitoring.reach import Ends, familiar_ends
 
 
 class SpecialValues(NamedTuple):
@@ -48,29 +48,6 @@ def training_ends(
     has_infinity = outside(cells, -largest, largest)[1] > 0
     ends[:, has_infinity] = [[-inf], [inf], [-inf], [inf]]
     return Ends(*ends)
-
-
-def upgraded_ends(
-    low: Floats, high: Floats, curves: Mapping[int, SpecialValues], units: Units
-) -> Ends:
-    """Make the ends for a profile of format 1, which has no mean and counts special values in.
-
-    Where one lies far from the curve, the curve's own knots stand for the range.
-    """
-    low, high = low.copy(), high.copy()
-    with np.errstate(over="ignore", invalid="ignore"):
-        least, most = 1.5 * low - high / 2, 1.5 * high - low / 2
-    least, most = np.where(np.isinf(low), low, least), np.where(np.isinf(high), high, most)
-    for j, curve in curves.items():
-        knots = np.array([curve.first, curve.last])
-        if isnan(curve.first) or units.scale[j] != 1 or units.shift[j] or np.isinf(low[j]):
-            continue
-        first, last = rounded_outward(knots[:1], knots[1:], np.diff(knots))
-        # Knots leave out a column's tails, so each end reaches as if the mean were at the other.
-        (lowest,), (highest,) = reached(first, last, last)[0], reached(first, last, first)[1]
-        if curve.special.min() < lowest or curve.special.max() > highest:
-            low[j], high[j], least[j], most[j] = first[0], last[0], lowest, highest
-    return Ends(low, high, np.where(low >= 0, np.maximum(least, 0), least), most)
 
 
 def checked_ranges(ranges: Any) -> dict[str, tuple[float, float]]:

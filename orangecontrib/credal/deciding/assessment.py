@@ -1,36 +1,62 @@
-"""What may be relied on: a rule's counts on rows that its base did not see, in plain words."""
+"""What may be relied on: the findings of a rule's trial, and the words that are made of them."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
 
-import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
-from ..core.common.arrays import Bools
-from ..core.common.binomial import effective_rows, upper_bound
-from ..core.common.scores import Answers, share
-from ..data.grouping import Grouping
+from ..data.leaks import Leak
 from ..data.words import amount, as_percent, counted, listed, percent, quoted
-from .rules.rule import Forecast, Rule, Settled
+from .automatic import why_chosen
+from .counts import RuleCounts, neglected_classes
+from .rules.rule import Rule
 
 _ASSUMES = (
     "It assumes that new {rows} are drawn like these: independently, with no drift over time, and "
     "with gaps that arise in the same way. It also assumes that no feature was chosen or tuned on "
     "these rows: such steps belong in the learner's Preprocessor input, not before the data."
 )
-#: A class is neglected if it is missed twice as often as the rest, and this much above the total.
-_MUCH_WORSE = 0.1
-#: The latest rows went worse if this many more of them were wrong, at this level of a test.
-_DRIFT, _DRIFT_LEVEL = 0.05, 0.01
-_MANY_UNFAMILIAR = 0.05
 _UNMET = "The aim cannot be met, so nothing is decided."
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Circumstances:
+    """How the rows that test a rule were chosen, and what is known against them."""
+
+    is_held_out: bool = False
+    is_retuned: bool = False
+    #: The columns that the rows were split by.
+    group: str | None = None
+    time: str | None = None
+    #: How many rows repeat another, and were kept with it.
+    copies: int = 0
+    has_equal_weights: bool = True
+    #: The model has seen the rows, or they were chosen by their answers.
+    is_unfair: bool = False
+    #: The features that were made with the classes in view.
+    supervised: Sequence[str] = ()
+    #: The declared classes that have no rows, and any others of which none was tested.
+    empty: Sequence[str] = ()
+    untested: Sequence[str] = ()
+    #: The fields of a `Leak`, if a feature alone separates the classes.
+    leak: tuple[str, bool, float] | None = None
+    #: The shares of wrong best guesses, earlier and in the latest rows, if those went worse.
+    drift: tuple[float, float] | None = None
+    #: How many tested rows were unfamiliar, if many were, and the feature that most often was.
+    n_unfamiliar: int = 0
+    mostly_unfamiliar: str | None = None
+    #: For an automatic miss limit: the share of each class that close calls would have missed.
+    would_miss: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    @property
+    def allows_proof(self) -> bool:
+        has_objection = self.is_unfair or self.supervised or self.time
+        return self.is_held_out and self.has_equal_weights and not has_objection
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment(RuleCounts):
     """Counts are over the inner folds' rows, or the held-out ones, and are weighted.
 
     >>> from Orange.data import Table
@@ -39,170 +65,193 @@ class Assessment:
     [50, 50, 50]
     """
 
-    rows: float
-    decided: float
-    wrong: float
     #: The one-sided Clopper–Pearson bound on the share of decided rows that are wrong. It has its
     #: `confidence` only if the rows chose no threshold.
     error_upper: float
-    confidence: float
     #: Whether the sentence's promise is proved. For a rule with a limit or a coverage that promise
     #: is the aim itself, and otherwise it is `error_upper`.
     guaranteed: bool
     #: False if the aim cannot be met, so that nothing is decided.
     met: bool
-    #: The rows whose set holds the true class.
-    covered: float
-    #: The rows on which the most probable class is wrong.
-    wrong_if_forced: float
-    #: With `Costs`: the mean cost of the answers, and of always naming the most probable class.
-    cost: float | None = None
-    cost_if_forced: float | None = None
-    sentence: str = ""
-    #: The gist of the sentence: what the aim is about, and whether it is proved.
-    headline: str = ""
-    #: Says why the automatic rule limits the misses, if it does. It is also in the sentence.
-    choice: str = ""
-    #: What keeps the rule from doing its job, and what would help. It is also in the sentence.
-    advice: str = ""
-    #: The classes that are missed much more often than the rest, the worst first.
-    neglected: tuple[str, ...] = ()
-    #: How many rows repeat another, and were kept with it.
-    copies: int = 0
-    #: The lines of `by_class`, as plain data.
-    class_counts: tuple[tuple[str, float, float, float, float], ...] = ()
-    #: The columns that the rows were split by.
-    group: str | None = None
-    time: str | None = None
+    _rule: Rule
+    _circumstances: Circumstances
+    _shortfall: Mapping[str, Any] | None = field(hash=False)
+    #: The tested classes that were nobody's single answer, though others were.
+    _never_named: Sequence[str] = field(hash=False)
+    #: Older files hold the words themselves, by the names of these properties, and few findings.
+    _recorded: Mapping[str, str] | None = field(default=None, hash=False)
+
+    def saved(self) -> dict[str, Any]:
+        """Return plain data. The rule is saved by the model."""
+        return {name: x for name, x in asdict(self).items() if name != "_rule"}
+
+    @classmethod
+    def loaded(cls, saved: Mapping[str, Any], rule: Rule) -> Self:
+        circumstances = Circumstances(**saved["_circumstances"])
+        return cls(**{**saved, "_rule": rule, "_circumstances": circumstances})
 
     @property
-    def by_class(self) -> pd.DataFrame:
-        """A row per true class: its `rows`, and how many were decided `right`, were `undecided`
-        with the class in their set, or were `missed`. It is empty for a model of release 0.2.
-        """
-        names = pd.Index([name for name, *_ in self.class_counts], name="class")
-        counts = np.reshape([counts for _, *counts in self.class_counts], (-1, 4))
-        return pd.DataFrame(counts, names, ["rows", "right", "undecided", "missed"])
+    def confidence(self) -> float:
+        return self._rule.confidence
+
+    @property
+    def group(self) -> str | None:
+        return self._circumstances.group
+
+    @property
+    def time(self) -> str | None:
+        return self._circumstances.time
+
+    @property
+    def copies(self) -> int:
+        return self._circumstances.copies
+
+    @property
+    def neglected(self) -> tuple[str, ...]:
+        """The classes that are missed much more often than the rest, the worst first."""
+        return neglected_classes(self.by_class, self._rule.limit_of)
 
     def __str__(self) -> str:
         return self.sentence
 
+    @property
+    def sentence(self) -> str:
+        if self._recorded:
+            return self._recorded["sentence"]
+        result, standing = [_UNMET], ""
+        if self.met:
+            # The aim's own figures come first, unless those are the errors.
+            clause = self._rule.review(self).clause
+            result = [clause and f"{clause[0].upper()}{clause[1:]}.", self._on_counts()]
+            result.append(on_neglected(self.by_class, self.neglected))
+            standing = self._on_standing()
+        first = self._on_leak(), self.choice
+        return _joined(*first, *result, self._on_cures(), standing, *self._on_the_data())
 
-class Circumstances(NamedTuple):
-    """How the rows that test a rule were chosen, and what is known against them."""
+    @property
+    def headline(self) -> str:
+        """The gist of the sentence: what the aim is about, and whether it is proved."""
+        if self._recorded:
+            return self._recorded["headline"]
+        if not self.decided:
+            return "No row is decided." if self.met else _UNMET
+        decided = f"Decides {percent(self.decided / self.rows, 0)} of the rows"
+        if of_rule := self._rule.review(self).headline:
+            gist = f"{of_rule} {decided}."
+        else:
+            gist = (
+                f"{decided}, and {percent(self.wrong / self.decided)} of those are wrong. "
+                f"Answering every row gets {percent(self.wrong_if_forced / self.rows)} wrong."
+            )
+        if self.neglected:
+            gist = f"Misses {missed_text(self.by_class, self.neglected)}. {gist}"
+        proved = "The aim" if self._rule.promise() else "A bound on the error"
+        return f"{gist} {f'{proved} is guaranteed' if self.guaranteed else 'This is an estimate'}."
 
-    is_held_out: bool
-    grouping: Grouping
-    has_equal_weights: bool
-    #: The features that were made with the classes in view.
-    supervised: Sequence[str]
-    #: The declared classes that have no rows.
-    empty: Sequence[str]
-    #: Says so if the latest rows went worse than earlier ones.
-    drift: str = ""
-    #: Says so if many tested rows were unfamiliar.
-    unfamiliar: str = ""
-    #: Any other reason why held-out rows prove nothing, as a clause.
-    objection: str = ""
-    #: Names a feature that alone separates the classes, if one does.
-    leak: str = ""
-    #: Says why this rule was chosen, if the user gave none.
-    choice: str = ""
+    @property
+    def choice(self) -> str:
+        """Says why the automatic rule limits the misses, if it does. It is also in the sentence."""
+        if self._recorded:
+            return self._recorded["choice"]
+        return why_chosen(self._rule, self._circumstances.would_miss)
+
+    @property
+    def advice(self) -> str:
+        """What keeps the rule from its job, and what would help. It is also in the sentence."""
+        if self._recorded:
+            return self._recorded["advice"]
+        return _joined(self._on_leak(), self._on_cures())
+
+    def _on_leak(self) -> str:
+        return str(Leak(*self._circumstances.leak)) if self._circumstances.leak else ""
+
+    def _on_cures(self) -> str:
+        known, sentences = self._circumstances, []
+        if known.drift:
+            before, now = (percent(share, 0) for share in known.drift)
+            sentences.append(
+                f"The model did worse on the latest rows: {now} of its best guesses were wrong, "
+                f"against {before} before. What it learned may no longer hold, so expect the worse "
+                "figure, or learn from recent rows only."
+            )
+        if known.n_unfamiliar:
+            where = f", mostly in '{known.mostly_unfamiliar}'," if known.mostly_unfamiliar else ""
+            sentences.append(
+                f"{known.n_unfamiliar:,} tested rows were unlike the rows learned from{where} and "
+                "were left undecided. If its numbers move on, as dates do, allow it an open range. "
+                "If it has blanks that this classifier cannot try, use the additive model."
+            )
+        if self._shortfall:
+            sentences.append(self._rule.advice(self._shortfall))
+            sentences.append(f"The rows of one '{self.group}' count as one." if self.group else "")
+        elif self._never_named:
+            sentences.append(
+                f"The rule never answers {quoted(self._never_named)}: each such row was missed or "
+                "left undecided. Choose another aim, or check its numbers."
+            )
+        return _joined(*sentences, self._rule.review(self).advice)
+
+    def _on_counts(self) -> str:
+        known = self._circumstances
+        rows = counted(self.rows, "held-out row" if known.is_held_out else "row")
+        if known.is_held_out and self.group and (known.is_retuned or not self.time):
+            rows += f", one of each '{self.group}',"
+        text = f"{amount(self.decided)} of {rows} {_were(self.decided)} decided"
+        if not known.is_held_out:
+            by = " and ".join(f"'{x}'" for x in dict.fromkeys((self.group, self.time)) if x)
+            text = f"In cross-validation{f' by {by}' if by else ''} {text}"
+        if not self.decided:
+            return f"{text}."
+        error = percent(self.wrong / self.decided)
+        # Where the rows chose a threshold, only the aim is proved, and not this bound.
+        if self.guaranteed and not self._rule.promise():
+            error += f"; at most {percent(self.error_upper)}"
+            error += f" at {as_percent(self.confidence)} confidence"
+        return f"{text} and {amount(self.wrong)} of them {_were(self.wrong)} wrong ({error})."
+
+    def _on_standing(self) -> str:
+        known, promise = self._circumstances, self._rule.promise()
+        if self.guaranteed:
+            return _joined(
+                f"The held-out rows give {promise}." if promise else "",
+                "" if promise else "The bound on the error is a guarantee.",
+                self.group and f"It speaks of a row drawn at random from a new '{self.group}'.",
+                _ASSUMES.format(rows="groups" if self.group else "rows"),
+            )
+        since = ""
+        if known.is_unfair:
+            since = ", since these are training rows, or were chosen by their answers"
+        elif known.supervised:
+            since = (
+                f", since {quoted(known.supervised, 3)} had seen the classes of the tested rows. "
+                "Give the learner the data as it was, and that step in its Preprocessor input"
+            )
+        elif self.time:
+            since = ", since later rows may differ again"
+        elif known.is_held_out and not known.has_equal_weights:
+            since = ", since the rows differ in weight"
+        held = f"{'The aim' if promise else 'That'} held on the latest rows by '{self.time}'."
+        is_by_time = self.time and known.is_held_out and not known.is_retuned
+        return _joined(held if is_by_time else "", f"This is an estimate{since}.")
+
+    def _on_the_data(self) -> list[str]:
+        known, notes, so = self._circumstances, [], "so none of this holds for it"
+        if known.empty:
+            notes.append(f"No row has the class {quoted(known.empty)}, {so}.")
+        if known.untested:
+            notes.append(f"No row of {quoted(known.untested)} was tested, {so}.")
+        if self.copies:
+            are = "row is a copy of another" if self.copies == 1 else "rows are copies of others"
+            notes.append(f"{self.copies:,} {are}; a row and its copies were kept together.")
+        return notes
 
 
-def assess(
-    rule: Rule, settled: Settled, tested: Forecast, sets: Bools, basis: Circumstances
-) -> Assessment:
-    truth, weights, review = tested.truth, tested.weights, rule.review(tested, sets)
-    answers = Answers(sets, truth, weights, groups=tested.groups)
-    totals, wrong = answers.totals(), float(weights[(answers.sizes == 1) & ~answers.hits].sum())
-    n_decided = effective_rows(totals.decided, totals.decided_squares)
-    is_proof = basis.is_held_out and not _against_proof(basis)
-    found = Assessment(
-        rows=_count(totals.rows),
-        decided=_count(totals.decided),
-        wrong=_count(wrong),
-        error_upper=float(upper_bound(share(wrong, totals.decided), n_decided, rule.confidence)),
-        confidence=rule.confidence,
-        guaranteed=is_proof and settled.met and totals.decided > 0,
-        met=settled.met,
-        covered=_count(totals.decided_right + totals.undecided_right),
-        wrong_if_forced=_count(weights[tested.probabilities.argmax(axis=1) != truth].sum()),
-        cost=review.cost,
-        cost_if_forced=review.cost_if_forced,
-        copies=int(basis.grouping.is_copy.sum()),
-        class_counts=_class_counts(answers, tested.classes),
-        group=basis.grouping.group,
-        time=basis.grouping.time,
-    )
-    advice = review.advice or settled.advice
-    if settled.advice and basis.grouping.group:
-        advice += f" The rows of one '{basis.grouping.group}' count as one."
-    never_named = "" if settled.advice else _never_named(tested, sets)
-    advice = " ".join(filter(None, [basis.drift, basis.unfamiliar, never_named, advice]))
-    found = replace(
-        found, advice=advice, neglected=neglected_classes(found.by_class, rule.limit_of)
-    )
-    result, standing = _UNMET, ""
-    if found.met:
-        # The aim's own figures come first, unless those are the errors.
-        counts = _counts(found, rule, basis)
-        result = f"{_capital(review.clause)}. {counts}." if review.clause else f"{counts}."
-        result = " ".join(filter(None, [result, on_neglected(found.by_class, found.neglected)]))
-        standing = _standing(found, rule, basis)
-    parts = [basis.leak, basis.choice, result, advice, standing]
-    return replace(
-        found,
-        sentence=" ".join(filter(None, parts + _on_the_data(found, basis, tested.classes))),
-        headline=_headline(found, review.headline, bool(rule.promise())),
-        choice=basis.choice,
-        advice=" ".join(filter(None, [basis.leak, advice])),
-    )
+def _joined(*sentences: str | None) -> str:
+    return " ".join(filter(None, sentences))
 
 
-def _capital(clause: str) -> str:
-    return clause[0].upper() + clause[1:]
-
-
-def _headline(found: Assessment, of_rule: str, has_promise: bool) -> str:
-    if not found.decided:
-        return "No row is decided." if found.met else _UNMET
-    decided = f"Decides {percent(found.decided / found.rows, 0)} of the rows"
-    parts = [of_rule, f"{decided}."]
-    if not of_rule:
-        parts = [
-            f"{decided}, and {percent(found.wrong / found.decided)} of those are wrong.",
-            f"Answering every row gets {percent(found.wrong_if_forced / found.rows)} wrong.",
-        ]
-    if found.neglected:
-        parts.insert(0, f"Misses {missed_text(found.by_class, found.neglected)}.")
-    proved = "The aim is guaranteed." if has_promise else "A bound on the error is guaranteed."
-    return " ".join([*parts, proved if found.guaranteed else "This is an estimate."])
-
-
-def _count(total: float) -> float:
-    return int(total) if total % 1 == 0 else float(total)
-
-
-def _class_counts(answers: Answers, names: Sequence[str]) -> tuple[Any, ...]:
-    hits, is_decided = answers.hits, answers.sizes == 1
-    kinds = 1, hits & is_decided, hits & ~is_decided, ~hits
-    counts = np.transpose(
-        [np.bincount(answers.truth, answers.weights * x, len(names)) for x in kinds]
-    )
-    return tuple(
-        (name, *map(_count, own)) for name, own in zip(names, counts, strict=True) if own[0]
-    )
-
-
-def neglected_classes(by_class: pd.DataFrame, limit_of: Callable[[str], float]) -> tuple[str, ...]:
-    sizes, misses = by_class["rows"].tolist(), by_class["missed"].tolist()
-    rates, all_rows, all_missed = {}, sum(sizes), sum(misses)
-    for name, rows, missed in zip(by_class.index, sizes, misses, strict=True):
-        rest, usual = share(all_missed - missed, all_rows - rows), all_missed / all_rows
-        if missed / rows >= max(2 * rest, max(usual, limit_of(name)) + _MUCH_WORSE):
-            rates[name] = missed / rows
-    return tuple(sorted(rates, key=rates.__getitem__, reverse=True))
+def _were(count: float) -> str:
+    return "was" if count == 1 else "were"
 
 
 def missed_text(by_class: pd.DataFrame, names: Sequence[str]) -> str:
@@ -224,114 +273,4 @@ def on_neglected(by_class: pd.DataFrame, neglected: Sequence[str]) -> str:
         f"The total hides that it missed {missed_text(by_class, neglected)}, against "
         f"{percent(by_class['missed'].sum() / by_class['rows'].sum(), 0)} of all rows. "
         "A miss limit protects each class by itself."
-    )
-
-
-def _never_named(tested: Forecast, sets: Bools) -> str:
-    is_named = sets[sets.sum(axis=1) == 1].any(axis=0)
-    never = [tested.classes[c] for c in np.unique(tested.truth) if not is_named[c]]
-    if not never or not is_named.any():
-        return ""
-    return (
-        f"The rule never answers {quoted(never)}: each such row was missed or left undecided. "
-        "Choose another aim, or check its numbers."
-    )
-
-
-def _counts(found: Assessment, rule: Rule, basis: Circumstances) -> str:
-    group, time = basis.grouping.group, basis.grouping.time
-    rows = counted(found.rows, "held-out row" if basis.is_held_out else "row")
-    if basis.is_held_out and group and not time:
-        rows += f", one of each '{group}',"
-    text = f"{amount(found.decided)} of {rows} {_were(found.decided)} decided"
-    if not basis.is_held_out:
-        by = " and ".join(f"'{name}'" for name in dict.fromkeys((group, time)) if name)
-        text = f"In cross-validation{f' by {by}' if by else ''} {text}"
-    if found.decided:
-        error = percent(found.wrong / found.decided)
-        # Where the rows chose a threshold, only the aim is proved, and not this bound.
-        if found.guaranteed and not rule.promise():
-            error += f"; at most {percent(found.error_upper)}"
-            error += f" at {as_percent(found.confidence)} confidence"
-        text += f" and {amount(found.wrong)} of them {_were(found.wrong)} wrong ({error})"
-    return text
-
-
-def _were(count: float) -> str:
-    return "was" if count == 1 else "were"
-
-
-def _against_proof(basis: Circumstances) -> str:
-    """Say why held-out rows prove nothing here, if they do not."""
-    if basis.objection:
-        return basis.objection
-    if basis.supervised:
-        return (
-            f"{quoted(basis.supervised, 3)} had seen the classes of the tested rows. Give the "
-            "learner the data as it was, and that step in its Preprocessor input"
-        )
-    if basis.grouping.time:
-        return "later rows may differ again"
-    return "" if basis.has_equal_weights or not basis.is_held_out else "the rows differ in weight"
-
-
-def _standing(found: Assessment, rule: Rule, basis: Circumstances) -> str:
-    group, time = basis.grouping.group, basis.grouping.time
-    if found.guaranteed:
-        text = (
-            f"The held-out rows give {rule.promise()}."
-            if rule.promise()
-            else "The bound on the error is a guarantee."
-        )
-        if group:
-            text += f" It speaks of a row drawn at random from a new '{group}'."
-        return f"{text} {_ASSUMES.format(rows='groups' if group else 'rows')}"
-    since = _against_proof(basis)
-    text = f"This is an estimate{f', since {since}' if since else ''}."
-    if time and basis.is_held_out and not basis.objection:
-        return (
-            f"{'The aim' if rule.promise() else 'That'} held on the latest rows by '{time}'. {text}"
-        )
-    return text
-
-
-def _on_the_data(found: Assessment, basis: Circumstances, classes: Sequence[str]) -> list[str]:
-    notes = []
-    if basis.empty:
-        notes.append(f"No row has the class {quoted(basis.empty)}, so none of this holds for it.")
-    known = {*basis.empty, *(name for name, *_ in found.class_counts)}
-    if untested := [name for name in classes if name not in known]:
-        notes.append(f"No row of {quoted(untested)} was tested, so none of this holds for it.")
-    if found.copies:
-        copies = "row is a copy of another" if found.copies == 1 else "rows are copies of others"
-        notes.append(f"{found.copies:,} {copies}; a row and its copies were kept together.")
-    return notes
-
-
-def on_unfamiliar(is_unfamiliar: Bools, by_feature: Counter[str]) -> str:
-    """A few rows of any table are unfamiliar. Many show a feature that moves on, as a date does."""
-    if (n := int(is_unfamiliar.sum())) < max(_MANY_UNFAMILIAR * len(is_unfamiliar), 5):
-        return ""
-    where = "".join(f", mostly in '{name}'," for name, _ in by_feature.most_common(1))
-    return (
-        f"{n:,} tested rows were unlike the rows learned from{where} and were left undecided. "
-        "If its numbers move on, as dates do, allow it an open range. If it has blanks that this "
-        "classifier cannot try, use the additive model."
-    )
-
-
-def drift_between(earlier: Forecast, latest: Forecast) -> str:
-    """Say so if the best guess is wrong more often on the latest rows, beyond chance."""
-    (before, n_before), (now, n_now) = (
-        (np.average(x.probabilities.argmax(axis=1) != x.truth, None, x.weights), x.n_independent())
-        for x in (earlier, latest)
-    )
-    pooled = (before * n_before + now * n_now) / (n_before + n_now)
-    spread = np.sqrt(pooled * (1 - pooled) * (1 / n_before + 1 / n_now))
-    if now - before < _DRIFT or ndtr((before - now) / spread) > _DRIFT_LEVEL:
-        return ""
-    return (
-        f"The model did worse on the latest rows: {percent(now, 0)} of its best guesses were "
-        f"wrong, against {percent(before, 0)} before. What it learned may no longer hold, so "
-        "expect the worse figure, or learn from recent rows only."
     )

@@ -1,6 +1,6 @@
 """The rule that is used when the user gives none."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -17,14 +17,11 @@ _MOST_MISSED = 0.3
 _LIMIT = MissLimit(0.1)
 
 
-class Choice(NamedTuple):
-    rule: Rule
-    #: Says why it is not the plain rule, and how to undo that.
-    reason: str = ""
+def automatic_rule(inner: Forecast, tested_share: float) -> tuple[Rule, dict[str, float]]:
+    """Choose by the inner folds' calibrated rows. The rule will be set on this share as many.
 
-
-def automatic_rule(inner: Forecast, tested_share: float) -> Choice:
-    """Choose by the inner folds' calibrated rows. The rule will be set on this share as many."""
+    Also return the share of each neglected class that close calls would miss.
+    """
     sets = Utility().answers(inner, np.zeros(0), no_progress)
     is_missed, limit = ~sets[np.arange(len(sets)), inner.truth], _LIMIT.limit_of(None)
     missed, too_small = {}, []
@@ -36,12 +33,18 @@ def automatic_rule(inner: Forecast, tested_share: float) -> Choice:
         elif (share := np.average(is_missed[rows], weights=inner.weights[rows])) > _MOST_MISSED:
             missed[name] = float(share)
     if not missed:
-        return Choice(Utility())
-    worst = sorted(missed, key=missed.__getitem__, reverse=True)
-    but = f" but {quoted(too_small, 3)}, which had too few rows" if too_small else ""
-    return Choice(
-        MissLimit(dict.fromkeys(too_small, 1), others=limit) if too_small else _LIMIT,
-        f"Doubting only close calls would miss "
-        f"{listed((f'{percent(missed[x], 0)} of {quoted([x])}' for x in worst), 3)}, so the rule "
-        f"misses at most {as_percent(limit)} of each class{but}. Choose an aim to change that.",
+        return Utility(), missed
+    return MissLimit(dict.fromkeys(too_small, 1), others=limit) if too_small else _LIMIT, missed
+
+
+def why_chosen(rule: Rule, would_miss: Mapping[str, float]) -> str:
+    """Say why it is not the plain rule, and how to undo that."""
+    if not would_miss or not isinstance(rule, MissLimit):
+        return ""
+    worst = sorted(would_miss, key=would_miss.__getitem__, reverse=True)
+    missed = listed((f"{percent(would_miss[name], 0)} of '{name}'" for name in worst), 3)
+    but = f" but {quoted(rule.named, 3)}, which had too few rows" if rule.named else ""
+    return (
+        f"Doubting only close calls would miss {missed}, so the rule misses at most "
+        f"{as_percent(rule.limit_of(None))} of each class{but}. Choose an aim to change that."
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,8 @@ from .fitted import FittedRule
 from .model import DecisionModel, default_name, note_unmet
 from .rules import Utility
 from .rules.rule import OPEN, Rule, checked_rule
-from .trial import Checks, Trial, cross_tested, held_out_tested
+from .tested import Checks, cross_tested, held_out_tested
+from .trial import Trial
 
 HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
 
@@ -70,10 +70,6 @@ class DecisionLearner(RawTableLearner):
     """
 
     __returns__ = DecisionModel
-    # For learners that were pickled before they had it.
-    doubt_unfamiliar = True
-    required: Sequence[str] = ()
-    ranges: Mapping[str, tuple[float, float]] = MappingProxyType({})
 
     def __init__(
         self,
@@ -198,18 +194,27 @@ class DecisionLearner(RawTableLearner):
             tested = read(base, rows[held[chosen]]), truth[held[chosen]], splitter.groups[chosen]
             profile, report = profile.with_seen(rows[held]), part_of(progress, 0.9, 0.95)
             held_out = held_out_tested(*tested, profile, doubts, report)
-        basis = Circumstances(
+        has_rows, leak = np.isin(np.arange(len(declared)), truth), likely_leak(rows)
+        circumstances = Circumstances(
             is_held_out=held_out is not None,
-            grouping=grouping,
+            group=grouping.group,
+            time=grouping.time,
+            copies=int(grouping.is_copy.sum()),
             has_equal_weights=not np.ptp(weights_or_ones(rows)),
-            supervised=made_with_classes(rows.domain),
-            empty=[declared[c] for c in np.setdiff1d(np.arange(len(declared)), truth)],
-            leak=str(likely_leak(rows) or ""),
+            supervised=tuple(made_with_classes(rows.domain)),
+            empty=tuple(declared[c] for c in np.flatnonzero(~has_rows)),
+            leak=leak and (leak.column, leak.by_blanks, leak.accuracy),
         )
-        has_rows = np.isin(np.arange(len(declared)), truth)
         classes = np.flatnonzero(inner.raw.base_sets.any(axis=0) | has_rows)
-        calibrated = classes, inner.calibration(classes), offers(base, "predict_set"), doubts
-        trial = Trial(FittedRule(Utility(), np.zeros(0), *calibrated), inner, held_out, basis)
+        unset = FittedRule(
+            rule=Utility(),
+            thresholds=np.zeros(0),
+            classes=classes,
+            calibration=inner.calibration(classes),
+            joins_base=offers(base, "predict_set"),
+            doubt_unfamiliar=doubts,
+        )
+        trial = Trial(unset, inner, held_out, circumstances)
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, fitted.rule)
         return DecisionModel(base, fitted, assessment, profile, trial)

@@ -1,6 +1,5 @@
 """A base model with a calibration and a decision rule. Saved files name this module."""
 
-from dataclasses import asdict, replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Domain, Instance, Table
 
-from ..base.model import MatchedModel, check_format, read
+from ..base.model import MatchedModel, read
 from ..base.points import EvidencePoints, points_of
 from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Floats
@@ -23,6 +22,7 @@ from ..data.tables import as_table
 from ..explain.reasons import ExplainingModel
 from ..explain.tried_reading import allowing_for_blanks
 from ..prediction import interval_of
+from ..upgrades.pickles import format_of, upgraded
 from . import automatic
 from .assessment import Assessment
 from .fitted import FittedRule
@@ -30,15 +30,6 @@ from .reading import RuleReading
 from .retuning import retuned
 from .rules.rule import Rule, checked_rule, rule_kinds
 from .trial import Trial
-
-#: Format 1 has no profile and no offsets in its calibration, and always joins the base's sets.
-#: Up to format 2 a coverage has no confidence, and every class has a miss limit.
-_FORMAT = 3
-#: In format 1 a row could be left to a person though an answer cost less.
-_COSTS_MENDED = (
-    "This rule now decides more rows than when it was saved, so what follows is out of date and "
-    "no guarantee; retune it, or fit it again."
-)
 
 
 def default_name(base_name: str, rule: Rule | None) -> str:
@@ -187,7 +178,7 @@ class DecisionModel(ExplainingModel):
     def __getstate__(self) -> dict[str, Any]:
         """Keep the base and plain data. The rows' out-of-fold results are left behind."""
         return {
-            "format": _FORMAT,
+            "format": format_of("decision rule"),
             "name": self.name,
             "base": self.base,
             "rule": (
@@ -200,21 +191,21 @@ class DecisionModel(ExplainingModel):
             "doubt_unfamiliar": self.doubt_unfamiliar,
             "profile": self._saved_profile(),
             "thresholds": self._fitted.thresholds,
-            "assessment": asdict(self.assessment),
+            "assessment": self.assessment.saved(),
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        check_format(saved, _FORMAT)
-        (kind, numbers), calibration = saved["rule"], Calibration(**saved["calibration"])
-        if kind == "Coverage":  # with no margin, it held about every other time
-            numbers = {"confidence": 0.5, **numbers}
-        rule, thresholds = rule_kinds()[kind](**numbers), np.asarray(saved["thresholds"])
-        flags = saved.get("joins_base", True), saved.get("doubt_unfamiliar", True)
-        fitted = FittedRule(rule, thresholds, saved["classes"], calibration, *flags)
-        assessment = Assessment(**saved["assessment"])
-        if saved["format"] == 1 and getattr(rule, "undecided", None) is not None:
-            sentence = f"{_COSTS_MENDED} {assessment.sentence}"
-            assessment = replace(assessment, guaranteed=False, sentence=sentence)
+        saved = upgraded("decision rule", saved)
+        kind, numbers = saved["rule"]
+        fitted = FittedRule(
+            rule=rule_kinds()[kind](**numbers),
+            thresholds=np.asarray(saved["thresholds"]),
+            classes=saved["classes"],
+            calibration=Calibration(**saved["calibration"]),
+            joins_base=saved["joins_base"],
+            doubt_unfamiliar=saved["doubt_unfamiliar"],
+        )
+        assessment = Assessment.loaded(saved["assessment"], fitted.rule)
         DecisionModel.__init__(self, saved["base"], fitted, assessment)
         self.name = saved["name"]
         self._load_profile(saved)

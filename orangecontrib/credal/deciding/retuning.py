@@ -1,7 +1,5 @@
 """Sets a model's rule again on new rows, as it is set on held-out ones."""
 
-from dataclasses import replace
-
 import numpy as np
 from Orange.base import Model
 from Orange.data import Table
@@ -20,7 +18,8 @@ from ..data.words import counted, quoted
 from .assessment import Assessment, Circumstances
 from .fitted import FittedRule
 from .outcomes import Outcomes, outcomes_of, read_with_outcomes
-from .trial import Trial, held_out_tested
+from .tested import held_out_tested
+from .trial import Trial
 
 #: With fewer rows, or fewer of some class, a new calibration would be worse than the old one.
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 50, 3
@@ -55,21 +54,20 @@ def retuned(
         held = np.flatnonzero(~is_aside)[splitter.take(~is_aside).one_per_group(random)]
         given = reading.take(held), truth[held], np.arange(len(held))
         held_out = held_out_tested(*given, *checks, part_of(progress, 0.5, 0.8))
-    time = model.assessment.time
-    basis = Circumstances(
+    circumstances = Circumstances(
         is_held_out=True,
-        grouping=grouping,
+        is_retuned=True,
+        group=grouping.group,
+        time=model.assessment.time,
+        copies=int(grouping.is_copy.sum()),
         has_equal_weights=not np.ptp(weights_or_ones(rows)),
-        supervised=(),
-        empty=[name for c, name in enumerate(declared) if c not in fitted.classes],
-        objection=outcomes.seen
-        or outcomes.selective
-        or ("later rows may differ again" if time else ""),
+        is_unfair=bool(outcomes.seen or outcomes.selective),
+        empty=tuple(name for c, name in enumerate(declared) if c not in fitted.classes),
     )
-    trial = Trial(fitted, inner, held_out, basis)
+    trial = Trial(fitted, inner, held_out, circumstances)
     fitted, assessment = trial.settled(fitted.rule, part_of(progress, 0.8, 1))
     profile = profile and profile.with_seen(rows).expecting(rows, grouping.group)
-    return fitted, replace(assessment, time=time), profile
+    return fitted, assessment, profile
 
 
 def _known_rows(outcomes: Outcomes, declared: tuple[str, ...], weighed: Ints) -> tuple[Table, Ints]:

@@ -29,11 +29,11 @@ from ..core.common.scores import (
     share,
     worst_miss_rate,
 )
+from ..core.decisions.costs import answer_costs
 from ..data.classes import true_classes
 from ..data.tables import copied, frame_to_table, with_metas
 from ..data.words import cell_text, quoted
 from ..deciding.rules import Costs
-from ..deciding.rules.costs import answer_costs
 from ..prediction import SetPrediction
 from .comparison import BayesianComparison, RankTest, correlated_t_test
 from .confusion import SetConfusion, set_confusion

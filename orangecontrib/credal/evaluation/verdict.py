@@ -11,7 +11,8 @@ import pandas as pd
 from ..core.common.arrays import Floats
 from ..core.common.scores import PROBABILITY_SCORE_NAMES
 from ..data.words import amount, listed, number, percent
-from ..deciding.assessment import missed_text, neglected_classes
+from ..deciding.assessment import missed_text
+from ..deciding.counts import neglected_classes
 from .comparison import BayesianComparison, RankTest
 
 #: The chance of any false claim of a difference, over all pairs of learners.

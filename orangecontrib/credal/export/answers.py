@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 from math import log
 
-from .description import Description
+from ..deciding.rules.formulas import Chances, Ends, added
+from .description import Description, rule_of
 from .problems import find_problems
-from .program import MOST_CLASSES, Outputs, Program, added
-from .rule_sets import Chances, Ends, rule_sets
+from .program import MOST_CLASSES, Outputs, Program
 from .scoring import Pair, Scores, doubts_of, read_cell, score
 
 
@@ -34,8 +34,9 @@ def build(p: Program, model: Description) -> Outputs:
         kept = _undominated(p, model, scores)
         span = _uncalibrated_span(p, scored, scores.leads) if is_open else ([], [])
     else:
-        classes, chances = rule["classes"], _calibrated(p, model, scores)
-        probabilities, sets = chances.probabilities, rule_sets(p, rule, chances, is_open)
+        classes, chances = rule["classes"], _calibrated(p, model, scores, is_open)
+        decider, thresholds = rule_of(model)
+        probabilities, sets = chances.probabilities, decider.formulas(p, chances, thresholds)
         kept = {x: p.any_of([*is_unfamiliar, own]) for x, own in zip(classes, sets, strict=True)}
         span = chances.span() if is_open else ([], [])
     return Outputs(
@@ -76,7 +77,7 @@ def _undominated(p: Program, model: Description, scores: Scores) -> dict[str, st
     return kept
 
 
-def _calibrated(p: Program, model: Description, scores: Scores) -> Chances:
+def _calibrated(p: Program, model: Description, scores: Scores, is_open: str) -> Chances:
     """q = (1 - e)·softmax(τ·log p + b) + e·π. A class with no points has p = 0."""
     scored, names = model["scored_classes"], model["rule"]["classes"]
     calibration = model["rule"]["calibration"]
@@ -121,7 +122,7 @@ def _calibrated(p: Program, model: Description, scores: Scores) -> Chances:
 
     logs = tempered("calibrated score", scores.scores)
     probabilities = with_floor("probability", logs, logs)
-    return Chances(probabilities, model["tolerance"], base_sets, bounds, span)
+    return Chances(names, probabilities, is_open, base_sets, bounds, span)
 
 
 def _sums_of_odds(p: Program, n_classes: int, leads: dict[Pair, str]) -> Ends:

@@ -1,25 +1,25 @@
 """Writes a model as a card to print, from which a person can score a row by hand."""
 
-from collections.abc import Iterable
-from html import escape
+from collections.abc import Iterable, Sequence
+from math import log
+from typing import NamedTuple
 
 import numpy as np
 
+from ..base.pages import render
 from ..core.additive.classifier import reach
 from ..data.words import amount, percent
-from .card_rules import Scale, answer_lines, greatest_margin, needs_variance, uses_bounds
+from ..deciding.rules.card import DECIMALS, Card, Scale, figure
 from .card_tables import (
     AVERAGE,
     BLANK_NOTES,
-    DECIMALS,
     EXACT_ONLY,
+    Grid,
     columns_of,
-    figure,
-    grid,
     is_two_class,
     line_tables,
 )
-from .description import Description
+from .description import Description, rule_of
 from .summary import (
     can_be_open,
     doubts_unfamiliar,
@@ -31,80 +31,105 @@ from .summary import (
 
 #: More would be a book.
 MOST_NUMBERS = 200_000
-_STYLE = """
-@page { margin: 12mm; }
-html { color: #000; background: #fff; font: 8.5pt/1.3 Arial, Helvetica, sans-serif; }
-@media screen { html { font-size: 11pt; } body { max-width: 64em; margin: 2em auto; } }
-@media print { body { margin: 0; } }
-h1 { font-size: 1.7em; margin: 0 0 .3em; }
-h2 { font-size: 1.2em; margin: .8em 0 .3em; border-bottom: 1px solid; break-after: avoid; }
-dl { display: grid; grid-template-columns: 8em 1fr; gap: .15em .8em; margin: 0 0 .4em; }
-dt { font-weight: bold; } dd, p { margin: 0; } dd, caption, h1 { overflow-wrap: anywhere; }
-ol, ul { margin: 0; padding-left: 1.6em; } ol > li { margin-bottom: .3em; }
-table { border-collapse: collapse; margin: .2em 0 .6em; font-size: .94em; line-height: 1.2; }
-caption { font-weight: bold; text-align: left; background: #e6e6e6; padding: .15em .3em; }
-caption small { font-weight: normal; display: block; }
-th, td { padding: .05em .3em; border-bottom: 1px solid #ccc; text-align: right; }
-th { font-weight: normal; } thead th { font-style: italic; border-color: #000; }
-td { white-space: nowrap; font-variant-numeric: tabular-nums; }
-th:first-child { text-align: left; }
-.line th:first-child { overflow-wrap: anywhere; min-width: 4em; }
-.whole { break-inside: avoid; }
-.lines { column-gap: 1.2em; } .line table { width: 100%; margin-top: 0; }
-.pair { display: inline-block; vertical-align: top; margin-right: 1em; font-size: .86em; }
-.signed { display: flex; gap: 2em; margin-top: 3em; }
-.signed span { flex: 1; border-top: 1px solid; }
-"""
+
+
+class _Step(NamedTuple):
+    title: str
+    #: Empty ones are left out.
+    sentences: Sequence[str]
+    lines: Sequence[str] = ()
+    grid: Grid | None = None
 
 
 def card_html(model: Description) -> str:
-    with_variance = needs_variance(model)
+    with_variance = _needs_variance(model)
     size = sum(np.size(line["points"]) for line in model["lines"]) * (1 + with_variance)
     if size > MOST_NUMBERS:
         raise ValueError(
             f"The card would have {size:,} numbers, and the limit is {MOST_NUMBERS:,}. Limit the "
             "model's features, or export it as .json."
         )
-    tables = {1: "", 2: ""}
-    for line in model["lines"]:
-        tables[len(line["axes"])] += "".join(line_tables(model, line, with_variance))
     # In em, with room for a wide font: what sticks out of the last column is not printed.
     width = 13 + 6 * with_variance if is_two_class(model) else 8 + 6 * len(model["scored_classes"])
-    about = "".join(f"<dt>{title}</dt><dd>{escape(text)}</dd>\n" for title, text in facts(model))
-    steps = "".join(f"<li>{step}</li>\n" for step in _steps(model, with_variance))
-    name = escape(model["name"])
-    return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><title>{name}</title><style>{_STYLE}</style></head>
-<body><h1>{name}</h1>
-<dl>{about}</dl>
-{_by_class(model)}<h2>How to score a row</h2>
-<ol>{steps}</ol>
-<p>{_ON_ROUNDING}</p>
-<h2>Points</h2>
-<div class="lines" style="column-width: {width}em">{tables[1]}</div>
-<div>{tables[2]}</div>
-<p class="signed"><span>Reviewed by</span><span>Date</span><span>Signature</span></p>
-</body></html>
-"""
+    return render(
+        "card.html",
+        name=model["name"],
+        facts=facts(model),
+        by_class=_by_class(model),
+        steps=list(_steps(model, with_variance)),
+        decimals=DECIMALS,
+        column_width=width,
+        grids=[grid for line in model["lines"] for grid in line_tables(model, line, with_variance)],
+    )
 
 
-def _by_class(model: Description) -> str:
+def _by_class(model: Description) -> Grid | None:
     if not (counts := model["assessment"] and model["assessment"]["by_class"]):
-        return ""
+        return None
     kinds = "rows", "right", "undecided", "missed"
-    rows = ([own["class"], *(amount(own[kind]) for kind in kinds)] for own in counts)
-    return grid([["true class", "tested rows", "decided rightly", *kinds[2:]], *rows])
+    rows = ([line["class"], *(amount(line[kind]) for kind in kinds)] for line in counts)
+    return Grid([["true class", "tested rows", "decided rightly", *kinds[2:]], *rows])
 
 
-def _step(title: str, *sentences: str, then: str = "") -> str:
-    return f"<b>{title}.</b> {escape(' '.join(filter(None, sentences)))}{then}"
+def _uses_bounds(model: Description) -> bool:
+    return bool(model["rule"]) and rule_of(model)[0].NEEDS_BOUNDS
 
 
-def _steps(model: Description, with_variance: bool) -> Iterable[str]:
+def _greatest_margin(model: Description) -> float:
+    """Return a number that no row's z·σ exceeds."""
+    n_classes = len(model["scored_classes"])
+    tables = [
+        np.reshape(x["variances"], (-1, n_classes)) for x in (model["intercept"], *model["lines"])
+    ]
+    most = sum(np.sort(table, axis=1)[:, -2:].sum(axis=1).max() for table in tables)
+    return float(reach(model["alpha"]) * np.sqrt(most))
+
+
+def _needs_variance(model: Description) -> bool:
+    """The lead that a decided row needs anyway may be more than any row's margin."""
+    lead = 0 if _uses_bounds(model) else log(model["odds"])
+    if lead and model["rule"] and is_two_class(model):
+        rule, thresholds = rule_of(model)
+        below, above = _scale(model).cut_offs(rule.sure_from(thresholds))
+        lead = max(lead, min(above, -below))
+    return _greatest_margin(model) > lead
+
+
+def _scale(model: Description) -> Scale:
+    if not model["rule"] or not is_two_class(model):
+        return Scale()
+    calibration = model["rule"]["calibration"]
+    return Scale(
+        low=calibration["floor"] * calibration["shares"][1],
+        span=1 - calibration["floor"],
+        slope=calibration["temperature"],
+        shift=calibration["offsets"][1] - calibration["offsets"][0],
+    )
+
+
+def _answer(model: Description, with_variance: bool) -> _Step:
+    classes = model["rule"]["classes"] if model["rule"] else model["scored_classes"]
+    card = Card(classes, _scale(model), model["odds"], with_variance, can_be_open(model))
+    if not model["rule"]:
+        return _Step("Answer", [], card.by_cut_offs() if is_two_class(model) else card.among_many())
+    rule, thresholds = rule_of(model)
+    if is_two_class(model):
+        return _Step("Answer", [], rule.two_class_steps(card, thresholds))
+    grid = Grid(rows) if (rows := rule.card_table(classes)) else None
+    return _Step("Answer", [], rule.many_class_steps(card, thresholds), grid)
+
+
+def _step(title: str, *sentences: str, grid: Grid | None = None) -> _Step:
+    return _Step(title, sentences, grid=grid)
+
+
+def _steps(model: Description, with_variance: bool) -> Iterable[_Step]:
     is_two, may_be_open = is_two_class(model), can_be_open(model)
     ends = [""] if is_two else [f" for '{name}'" for name in model["scored_classes"]]
     points, *variances = (
-        ", ".join(figure(float(own.values)) + end for own, end in zip(kind, ends, strict=True))
+        ", ".join(
+            figure(float(column.values)) + end for column, end in zip(kind, ends, strict=True)
+        )
         for kind in columns_of(model, model["intercept"], with_variance)
     )
     favour = f" Points above 0 speak for '{model['scored_classes'][-1]}'." if is_two else ""
@@ -132,8 +157,7 @@ def _steps(model: Description, with_variance: bool) -> Iterable[str]:
         yield _step("Doubt", *_on_doubt(model, with_variance))
     if with_variance or may_be_open or not is_two:
         yield _step("Range", *(_range_of_two if is_two else _range_of_many)(model, with_variance))
-    lines = "".join(f"<li>{escape(line)}</li>" for line in answer_lines(model))
-    yield _step("Answer", then=f"<ul>{lines}</ul>{_costs(model)}")
+    yield _answer(model, with_variance)
 
 
 _ON_UNFAMILIAR = (
@@ -146,11 +170,6 @@ _ON_NUMBERS = (
     "Between two numbers, go in proportion: a quarter of the way from one to the next takes a "
     "quarter of the change in points. Beyond the first or last number, use that number's points. "
     "A line that starts with 'exactly' is for that number alone."
-)
-_ON_ROUNDING = (
-    f"The numbers are rounded to {DECIMALS} decimals. For a row that comes within about 0.01 of a "
-    "cut-off, use the exported workbook, which has every digit. Points describe the model, and not "
-    "causes in the world."
 )
 _ON_LIMITS = "Read >20 as just above 20, <20 as just below it, and ≥20 or ≤20 as 20."
 _ON_GRIDS = "In a grid, go in proportion down the side and then across."
@@ -191,10 +210,10 @@ def _on_doubt(model: Description, with_variance: bool) -> Iterable[str]:
     yield "A row with such a cell is open."
 
 
-def _probability(model: Description) -> str:
+def _probability(model: Description) -> _Step:
     if not is_two_class(model):
         return _probabilities_of_many(model)
-    scale, totals = Scale(model), np.arange(-4, 4.1, 0.5)
+    scale, totals = _scale(model), np.arange(-4, 4.1, 0.5)
     formula = "1 / (1 + exp(−T))"
     if model["rule"]:
         shift = f"{'−+'[int(scale.shift >= 0)]} {abs(scale.shift):.4f}"
@@ -202,78 +221,73 @@ def _probability(model: Description) -> str:
             f"{scale.low:.4f} + {scale.span:.4f} / (1 + exp(−({scale.slope:.4f} × T {shift})))"
         )
     shares = (percent(scale.probability(total)) for total in totals)
-    table = grid([["T", *(figure(total, 1) for total in totals)], ["P(T)", *shares]], kind="scale")
+    table = Grid([["T", *(figure(total, 1) for total in totals)], ["P(T)", *shares]], kind="scale")
     name = model["scored_classes"][1]
-    return _step("Probability", f"That of '{name}' is P(T) = {formula}.", then=table)
+    return _step("Probability", f"That of '{name}' is P(T) = {formula}.", grid=table)
 
 
-def _probabilities_of_many(model: Description) -> str:
+def _probabilities_of_many(model: Description) -> _Step:
     if not model["rule"]:
         return _step("Probability", "A class's P is exp(T), divided by the sum of all exp(T).")
-    found, names = model["rule"]["calibration"], model["rule"]["classes"]
+    calibration, names = model["rule"]["calibration"], model["rule"]["classes"]
     rows = [
-        [name, figure(offset, 4), figure(found["floor"] * share, 4)]
-        for name, offset, share in zip(names, found["offsets"], found["shares"], strict=True)
+        [name, figure(offset, 4), figure(calibration["floor"] * share, 4)]
+        for name, offset, share in zip(
+            names, calibration["offsets"], calibration["shares"], strict=True
+        )
     ]
     return _step(
         "Probability",
-        f"A class's weight is exp({found['temperature']:.4f} × T + its offset).",
+        f"A class's weight is exp({calibration['temperature']:.4f} × T + its offset).",
         "A class with no points has the weight 0." * (names != model["scored_classes"]),
-        f"Its P is its floor + {1 - found['floor']:.4f} × its weight / the sum of all weights.",
-        then=grid([["class", "offset", "floor"], *rows]),
+        f"Its P is its floor + {1 - calibration['floor']:.4f} × its weight",
+        "/ the sum of all weights.",
+        grid=Grid([["class", "offset", "floor"], *rows]),
     )
 
 
 def _range_of_two(model: Description, with_variance: bool) -> list[str]:
-    margin, (low, high), found = f"{reach(model['alpha']):.4f} × √V", ("T", "T"), []
+    margin, (low, high), sentences = f"{reach(model['alpha']):.4f} × √V", ("T", "T"), []
     if can_be_open(model):
         low, high = "T low", "T high"
-        found.append(
+        sentences.append(
             "From each table take the lowest points that the row may take to get T low, and the "
             "highest to get T high. Both are T if the row is not open. An open row's probability "
             "lies anywhere from P(T low) to P(T high)."
         )
-        found += ["For V, take each table's greatest variance."] * with_variance
+        sentences += ["For V, take each table's greatest variance."] * with_variance
     if with_variance:
-        most = figure(greatest_margin(model) + 0.005, 2)
-        found.append(
+        most = figure(_greatest_margin(model) + 0.005, 2)
+        sentences.append(
             f"Low = {low} − {margin}, and High = {high} + {margin}. That margin is never above "
             f"{most}, so V is needed only where a margin from 0 to {most} could change the answer."
         )
-    return found
+    return sentences
 
 
 def _range_of_many(model: Description, with_variance: bool) -> list[str]:
-    found = ["The Lead of one class over another is the difference of their T."]
+    sentences = ["The Lead of one class over another is the difference of their T."]
     if with_variance:
         z = reach(model["alpha"])
-        found.append(f"Its Low is the Lead − {z:.4f} × √(the sum of their V).")
+        sentences.append(f"Its Low is the Lead − {z:.4f} × √(the sum of their V).")
     if may_be_open := can_be_open(model):
-        found.append(
+        sentences.append(
             "In an open row, a Lead takes from each table the least difference of points that the "
             f"row may have{', and its Low the greatest sum of variances' * with_variance}."
         )
-    if may_be_open or uses_bounds(model):
-        found.append(
+    if may_be_open or _uses_bounds(model):
+        sentences.append(
             "A class's least T is −ln(1 + the sum of exp(−its Lead over each other class)), "
             "and its greatest T is −ln(1 + the sum of exp(each other class's Lead over it))."
         )
-        found.append(
+        sentences.append(
             "Its Least is its P when it has its least T and the others their greatest, and its "
             "Most the reverse."
             if model["rule"]
             else "Its Least is exp(its least T), and its Most exp(its greatest T)."
         )
-    found += ["An open row's probability lies anywhere from Least to Most."] * may_be_open
-    if uses_bounds(model):
+    sentences += ["An open row's probability lies anywhere from Least to Most."] * may_be_open
+    if _uses_bounds(model):
         how = "found in the same way from each Low" if with_variance else "its Least and Most"
-        found.append(f"Its Lower and Upper are {how}.")
-    return found
-
-
-def _costs(model: Description) -> str:
-    if is_two_class(model) or "costs" not in (rule := model["rule"] or {}):
-        return ""
-    both = zip(rule["classes"], rule["costs"], strict=True)
-    rows = ([name, *(f"{cost:g}" for cost in costs)] for name, costs in both)
-    return grid([["answer ↓, true class →", *rule["classes"]], *rows])
+        sentences.append(f"Its Lower and Upper are {how}.")
+    return sentences

@@ -1,19 +1,16 @@
-"""The card's tables of points, as HTML. Users' text is escaped where it enters."""
+"""The card's tables of points."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from html import escape
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.common.arrays import Floats
 from ..data.words import BLANK
+from ..deciding.rules.card import figure
 from .description import Description
 from .summary import cell_label, familiar_text, has_declared_range, is_required, zone_text
 
-DECIMALS = 3
-#: A longer table may run over a column's end.
-_WHOLE_ROWS = 30
 AVERAGE = "(average)"
 #: How a table's heading says what a blank counts as.
 BLANK_NOTES = {
@@ -25,24 +22,14 @@ BLANK_NOTES = {
 EXACT_ONLY = "exact numbers only"
 
 
-def figure(value: float, decimals: int = DECIMALS) -> str:
-    return f"{value:z.{decimals}f}".replace("-", "−")
+class Grid(NamedTuple):
+    """The first row and the first column are headings."""
 
-
-def grid(rows: Iterable[Sequence[str]], caption: str = "", kind: str = "") -> str:
-    """The first row and the first column are headings. The caption is HTML, and the cells text."""
-    head, *body = ([escape(cell) for cell in row] for row in rows)
-    lines = ["<tr>" + "".join(f"<th>{cell}</th>" for cell in head) + "</tr>"]
-    lines += [
-        f"<tr><th>{first}</th>" + "".join(f"<td>{cell}</td>" for cell in rest) + "</tr>"
-        for first, *rest in body
-    ]
-    title = f"<caption>{caption}</caption>" if caption else ""
-    kind += " whole" * (len(body) <= _WHOLE_ROWS)  # on a table, it would not hold the caption
-    return (
-        f'<div class="{kind.strip()}"><table>{title}<thead>{lines[0]}</thead>\n'
-        f"<tbody>{chr(10).join(lines[1:])}</tbody></table></div>\n"
-    )
+    rows: Sequence[Sequence[str]]
+    title: str = ""
+    #: "line" and "pair" are tables of points.
+    kind: str = ""
+    note: str = ""
 
 
 def is_two_class(model: Description) -> bool:
@@ -63,7 +50,7 @@ def columns_of(
     """Return a line's points and, if wanted, its variances and dips; each for every total."""
     kinds = [("points", "points")]
     kinds += [("variances", "variance"), ("sags", "dip")] * with_variance
-    found = []
+    columns = []
     for key, title in kinds:
         if key not in line or (key == "sags" and not np.any(line[key])):
             continue
@@ -74,11 +61,11 @@ def columns_of(
                 table = np.concatenate([table, np.expand_dims(mean, place)], axis=place)
         if is_two_class(model):
             sign = -1 if key == "points" else 1
-            found.append([CardColumn(title, table[..., 1] + sign * table[..., 0])])
+            columns.append([CardColumn(title, table[..., 1] + sign * table[..., 0])])
         else:
             names = enumerate(model["scored_classes"])
-            found.append([CardColumn(f"{title} of {name}", table[..., c]) for c, name in names])
-    return found
+            columns.append([CardColumn(f"{title} of {name}", table[..., c]) for c, name in names])
+    return columns
 
 
 def slot_labels(axis: Description, feature: Description) -> list[str]:
@@ -99,7 +86,7 @@ def slot_labels(axis: Description, feature: Description) -> list[str]:
 
 def _title(feature: Description) -> str:
     name, label = feature["column"], feature["label"]
-    return escape(name if name == label else f"{name} ({label})")
+    return name if name == label else f"{name} ({label})"
 
 
 def _notes(feature: Description) -> str:
@@ -115,10 +102,10 @@ def _notes(feature: Description) -> str:
     notes += [EXACT_ONLY] * (feature["type"] == "number" and not feature["one_sided"])
     if feature.get("gap_values"):
         notes.append(f"as a blank: {', '.join(feature['gap_values'])}")
-    return f"<small>{escape('; '.join(notes))}</small>"
+    return "; ".join(notes)
 
 
-def line_tables(model: Description, line: Description, with_variance: bool) -> Iterator[str]:
+def line_tables(model: Description, line: Description, with_variance: bool) -> Iterator[Grid]:
     features = [model["features"][axis["feature"]] for axis in line["axes"]]
     labels = [slot_labels(*both) for both in zip(line["axes"], features, strict=True)]
     kinds = columns_of(model, line, with_variance)
@@ -128,15 +115,15 @@ def line_tables(model: Description, line: Description, with_variance: bool) -> I
             rows = (
                 [label, *map(figure, row)] for label, row in zip(labels[0], values, strict=True)
             )
-            yield grid([[name, *labels[1]], *rows], title, "pair")
+            yield Grid([[name, *labels[1]], *rows], title, "pair")
         return
     for columns in [[kind[0] for kind in kinds]] if is_two_class(model) else kinds:
         rows = (
             [label, *(_entry(column, slot) for column in columns)]
             for slot, label in enumerate(labels[0])
         )
-        caption = _title(features[0]) + _notes(features[0])
-        yield grid([["", *(column.title for column in columns)], *rows], caption, "line")
+        headings = ["", *(column.title for column in columns)]
+        yield Grid([headings, *rows], _title(features[0]), "line", _notes(features[0]))
 
 
 def _entry(column: CardColumn, slot: int) -> str:

@@ -3,8 +3,7 @@
 doc/export.md defines each field. A change to their meaning needs a new `VERSION`.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from Orange.base import Model
@@ -14,11 +13,11 @@ from ..core.additive.lines import Axis, Line
 from ..core.common.arrays import TOLERANCE, Floats
 from ..data.words import answer_text, set_text
 from ..deciding.model import DecisionModel
-from ..deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
+from ..deciding.rules.rule import Rule, rule_kinds
 from .columns import Source, on_columns, shares_on_column
-from .features import Description, described_features, finite
+from .features import Description, described_features
 
-__all__ = ["FORMAT", "VERSION", "Description", "describe"]
+__all__ = ["FORMAT", "VERSION", "Description", "describe", "rule_of"]
 
 FORMAT, VERSION = "Orange3-Credal additive model", 2
 
@@ -91,53 +90,29 @@ def _axis(axis: Axis, known_shares: Floats) -> Description:
     return described | (curve if len(axis.knots) else {})
 
 
-#: Each rule's kind, and the numbers that its sets depend on, given its classes and thresholds.
-_RULES: dict[type, tuple[str, Callable[[Any, Sequence[str], Floats], Description]]] = {
-    Utility: ("utility", lambda rule, _, __: {"u": rule.u}),
-    ErrorLimit: (
-        "error limit",
-        lambda rule, _, found: {"error": rule.error, "threshold": finite(found)[0]},
-    ),
-    Coverage: ("coverage", lambda _, __, found: {"thresholds": finite(found)}),
-    MissLimit: (
-        "miss limit",
-        lambda _, __, found: {
-            "thresholds": finite(found),
-            "unlimited": np.isposinf(found).tolist(),
-        },
-    ),
-    Costs: (
-        "costs",
-        lambda rule, classes, _: {
-            "costs": rule._loss(classes).tolist(),
-            "undecided": rule.undecided,
-        },
-    ),
-}
-
-
 def _rule(model: DecisionModel, declared: Sequence[str]) -> Description:
-    fitted, rule = model._fitted, model.rule
-    if type(rule) not in _RULES:
+    saved, rule = model.__getstate__(), model.rule
+    if type(rule) not in rule_kinds().values():  # a subclass may answer otherwise
         raise ValueError(
             f"The rule {type(rule).__name__} has no formula to export. "
-            f"Use one of {', '.join(kind.__name__ for kind in _RULES)}."
+            f"Use one of {', '.join(sorted(rule_kinds()))}."
         )
-    (kind, numbers), calibration = _RULES[type(rule)], fitted.calibration
-    classes = [declared[c] for c in fitted.classes]
+    classes, thresholds = [declared[c] for c in saved["classes"]], saved["thresholds"]
     return {
-        "kind": kind,
+        "kind": rule.KIND,
         "aim": str(rule),
         "classes": classes,
-        "doubts_unfamiliar": bool(model.doubt_unfamiliar),
-        "calibration": {
-            "temperature": float(calibration.temperature),
-            "offsets": np.broadcast_to(calibration.offsets, len(classes)).tolist(),
-            "floor": float(calibration.floor),
-            "shares": calibration.shares.tolist(),
-        },
-        **numbers(rule, classes, fitted.thresholds),
+        "doubts_unfamiliar": bool(saved["doubt_unfamiliar"]),
+        "calibration": {name: np.asarray(x).tolist() for name, x in saved["calibration"].items()},
+        **rule.exported(classes, thresholds),
+        "saved": [*saved["rule"], [*map(str, thresholds)]],
     }
+
+
+def rule_of(model: Description) -> tuple[Rule, Floats]:
+    """Return the rule, which writes its own formulas and words, and its thresholds."""
+    kind, numbers, thresholds = model["rule"]["saved"]
+    return rule_kinds()[kind](**numbers), np.array(thresholds, dtype=float)
 
 
 def _training(model: Model, base: AdditiveModel) -> Description:

@@ -11,13 +11,13 @@ from ..additive.model import AdditiveModel
 from ..base.any_model import profile_of
 from ..base.model import read
 from ..core.additive.options import Doubt
-from ..core.common.arrays import Floats
 from ..data import notices
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.matching.sources import has_pool
 from ..data.names import PLACEHOLDERS
 from ..data.profile import Profile
+from ..deciding.rules.rule import finite
 from .columns import Source, alike_spans
 
 Description: TypeAlias = dict[str, Any]
@@ -43,10 +43,6 @@ def described_features(
         features[j]["blank"] = _BLANKS[doubt] if np.isnan(source.fill) else "filled"
         features[j]["rounded"] = _spans(source.rounded(line.axes[0]))
     return features
-
-
-def finite(numbers: Floats | Sequence[float]) -> list[float | None]:
-    return [float(x) if np.isfinite(x) else None for x in numbers]
 
 
 def _column(source: Source) -> Description:

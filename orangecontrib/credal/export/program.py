@@ -1,14 +1,11 @@
-"""A model as named formulas, each over those before it. SQL and a spreadsheet spell them apart.
+"""A model as named formulas. SQL and a spreadsheet spell them apart. Slots count from 1."""
 
-Both write arithmetic and comparisons alike, so a formula is plain text. A step that says yes or no
-holds 1 or 0, and slots count from 1.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import ClassVar, NamedTuple
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..core.common.arrays import Floats
+from ..deciding.rules.formulas import Formulas
 from .description import Description
 
 #: The texts that Orange reads as a gap, unless a category declares them.
@@ -17,8 +14,6 @@ GAP_TEXTS = ("", "?", ".", "~", "NA", "nan", "NaN")
 KNOWN, GAP, UNREADABLE, DROPPED = 0, 1, 2, 3
 #: Formulas compare every two classes, and those for costs every three.
 MOST_CLASSES = 30
-#: Databases limit how deep a formula may be, and each term of a sum is a level.
-_MOST_TERMS = 100
 
 
 class Outputs(NamedTuple):
@@ -54,17 +49,8 @@ class Rivals(NamedTuple):
     weights: Floats
 
 
-class Program(ABC):
-    """The methods return formulas. `let` and those that read cells return a step's name."""
-
-    #: The operator that joins texts.
-    JOIN: ClassVar[str]
-    #: The length at which a sum is split into steps.
-    LONGEST_SUM: ClassVar[float]
-
-    @abstractmethod
-    def let(self, kind: str, about: str, formula: str) -> str:
-        """Add a step. `kind` is a few words of ours, and `about` may hold users' text."""
+class Program(Formulas):
+    """Adds the reading of cells, which gives a step's name, and of tables of points."""
 
     @abstractmethod
     def read_number(self, feature: Description) -> NumberSteps: ...
@@ -76,12 +62,6 @@ class Program(ABC):
     @abstractmethod
     def read_category(self, feature: Description) -> str:
         """Return the slot of the cell's value: as in `Spellings`, and 0 if it is not declared."""
-
-    @abstractmethod
-    def number(self, value: float) -> str: ...
-
-    @abstractmethod
-    def text(self, value: str) -> str: ...
 
     @abstractmethod
     def lookup(self, about: str, values: Floats, slot: str) -> str: ...
@@ -106,62 +86,15 @@ class Program(ABC):
         """Count the knots that are no greater than the value."""
 
     @abstractmethod
-    def choose(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
-        """Take the formula of the first condition that holds."""
-
-    @abstractmethod
-    def all_of(self, conditions: Iterable[str]) -> str: ...
-
-    @abstractmethod
-    def any_of(self, conditions: Iterable[str]) -> str: ...
-
-    @abstractmethod
-    def least(self, formulas: Sequence[str]) -> str: ...
-
-    @abstractmethod
-    def greatest(self, formulas: Sequence[str]) -> str: ...
-
-    @abstractmethod
     def clipped(self, formula: str, low: str, high: str) -> str: ...
 
-    def wait(self) -> None:  # noqa: B027
+    def wait(self) -> None:
         """Compute later steps after those so far, where only so many can be held at once."""
 
     def is_within(self, value: str, span: Description) -> str:
         low, high = self.number(span["from"]), self.number(span["to"])
         return self.all_of([f"{value} >= {low}", f"{value} <= {high}"])
 
-    def where(self, condition: str, then: str, otherwise: str = "0") -> str:
-        return self.choose([(condition, then)], otherwise)
-
-    def flag(self, kind: str, about: str, condition: str) -> str:
-        """Add a step that says yes or no, and return the condition that it says yes."""
-        return f"{self.let(kind, about, self.where(condition, '1'))} = 1"
-
-    def negated(self, condition: str) -> str:
-        return f"NOT({condition})"
-
-    def count(self, conditions: Iterable[str]) -> str:
-        return added(self.where(condition, "1") for condition in conditions)
-
     def exp(self, formula: str, most: int = 200) -> str:
         """Databases raise an error where a number overflows, and some where it underflows."""
         return f"EXP({self.clipped(formula, self.number(-most), self.number(most))})"
-
-    def total(self, kind: str, about: str, terms: Sequence[str], operator: str = "+") -> str:
-        """Add a step for a sum of any length, or for texts with the operator `JOIN`."""
-        parts: list[list[str]] = [[]]
-        for term in terms:
-            is_long = sum(map(len, parts[-1])) + len(term) > self.LONGEST_SUM
-            if len(parts[-1]) == _MOST_TERMS or (parts[-1] and is_long):
-                parts.append([])
-            parts[-1].append(term)
-        formulas = [f"\n{operator} ".join(part) for part in parts]
-        if len(parts) == 1:
-            return self.let(kind, about, formulas[0])
-        partial = [self.let(f"part of {kind}", about, formula) for formula in formulas]
-        return self.total(kind, about, partial, operator)
-
-
-def added(terms: Iterable[str]) -> str:
-    return f"({' + '.join(terms) or 0})"

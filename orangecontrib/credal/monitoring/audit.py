@@ -21,7 +21,8 @@ from ..data.grouping import (
 from ..data.notices import notify
 from ..data.tables import frame_to_table
 from ..data.words import cell_text
-from ..deciding.assessment import neglected_classes, on_neglected
+from ..deciding.assessment import on_neglected
+from ..deciding.counts import neglected_classes
 from ..deciding.model import DecisionModel
 from ..deciding.outcomes import Outcomes, outcomes_of, read_with_outcomes
 from ..deciding.rules.rule import OPEN, Measure, checked_share

@@ -28,7 +28,7 @@ class Calibration(NamedTuple):
     #: π, the training rows' class shares.
     shares: Floats
     #: b, which undoes a base's lean toward some classes, as after balancing them.
-    offsets: Floats | float = 0.0
+    offsets: Floats
 
     def probabilities(self, raw: Floats) -> Floats:
         # Each p is taken over the row's largest, so that no power underflows for all classes.

@@ -35,10 +35,6 @@ class Priors(NamedTuple):
     case_weight: float = 1.0
 
 
-#: The first format saved no priors. Its models were all fitted with these, so never change them.
-_UNSAVED_PRIORS = Priors(1.0, 2.0, 10.0, 1.0, 1.0)._asdict()
-
-
 @dataclass(frozen=True)
 class Scorecard:
     #: The plain counts of each feature.
@@ -93,5 +89,5 @@ class Scorecard:
             list(map(Binning, arrays["binned_features"].tolist(), arrays["bins"])),
             [CountTable(*table) for table in arrays["tables"].tolist()],
             arrays["weights"],
-            Priors(**arrays.get("priors", _UNSAVED_PRIORS)),
+            Priors(**arrays["priors"]),
         )

@@ -1,4 +1,4 @@
-"""Sets by expected cost. `loss[a, y]` is the cost of answering a when y is true."""
+"""Answers at the least expected cost. `loss[a, y]` is the cost of answering a when y is true."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,10 +7,21 @@ from typing import Any
 import numpy as np
 
 from ...base.parameters import NumberParameter
-from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints, blocks, row_sums
-from ...core.common.progress import Progress, no_progress
-from ...core.decisions.sets import Span, top_class
+from ...core.common.arrays import TOLERANCE, Bools, Floats
+from ...core.common.progress import Progress
+from ...core.decisions.costs import answer_costs, cost_sets, open_cost_sets, upper_cost
+from ...core.decisions.sets import Span
 from ...data.words import listed, percent, told_apart
+from ..counts import RuleCounts
+from .card import Card, when
+from .formulas import (
+    Chances,
+    Ends,
+    Formulas,
+    added,
+    by_openness,
+    is_first,
+)
 from .rule import Forecast, Review, Rule, check_named
 
 _GIVEN_COSTS = "given what each mistake costs"
@@ -33,7 +44,7 @@ class Costs(Rule):
     costs: Mapping[str, Mapping[str, float]] = field(default_factory=dict, hash=False)
     undecided: float | None = None
 
-    TITLE = "costs"
+    TITLE = KIND = "costs"
     LEADER = "cheapest answer"
     NEEDS_BOUNDS = True
 
@@ -90,23 +101,8 @@ class Costs(Rule):
     def open_sets(
         self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
     ) -> Bools:
-        """A class that is beaten over the whole span is beaten in every filling."""
-        loss, sets = self._loss(rows.classes), np.empty(span.least.shape, dtype=bool)
-        tolerance = TOLERANCE * loss.max()
-        for block in blocks(len(sets), loss.size, progress):
-            _, least, most = span.take(block)
-            lower, upper = np.minimum(rows.lower[block], least), np.maximum(rows.upper[block], most)
-            sets[block] = _unbeaten(loss, lower, upper, tolerance)
-            if self.undecided is None:
-                continue
-            lowest, highest = _cost_ranges(loss, lower, upper)
-            safest = highest.min(axis=1, keepdims=True)
-            may_be_safest = sets[block] & (lowest <= safest + tolerance)
-            # Where a filling may cost more than a person does, it gets its next cheapest too.
-            lowest, highest = _cost_ranges(loss, least, most)
-            may_be_next = sets[block] | (lowest <= np.sort(highest)[:, 1:2] + tolerance)
-            sets[block] = np.where(safest <= self.undecided + tolerance, may_be_safest, may_be_next)
-        return sets
+        loss, bounds = self._loss(rows.classes), (rows.lower, rows.upper)
+        return open_cost_sets(loss, self.undecided, span, bounds, progress)
 
     def preference(self, classes: Sequence[str], probabilities: Floats) -> Floats:
         return -probabilities @ self._loss(classes).T
@@ -114,22 +110,20 @@ class Costs(Rule):
     def guarding(self, classes: Sequence[str], shares: Floats) -> Floats:
         return np.asarray(self._loss(classes).max(axis=0))
 
-    def review(self, tested: Forecast, sets: Bools) -> Review:
-        loss, weights = self._loss(tested.classes), tested.weights
-        cost, forced = (
-            float(np.average(answer_costs(loss, self.undecided, own, tested.truth), None, weights))
-            for own in (sets, top_class(tested.probabilities))
+    def mean_cost(self, tested: Forecast, sets: Bools) -> float:
+        costs = answer_costs(self._loss(tested.classes), self.undecided, sets, tested.truth)
+        return float(np.average(costs, weights=tested.weights))
+
+    def review(self, counts: RuleCounts) -> Review:
+        cost, forced = counts.cost or 0, counts.cost_if_forced or 0
+        is_dear = cost > 1.1 * forced + TOLERANCE and counts.decided < 0.8 * counts.rows
+        return Review(
+            clause=f"a row cost {cost:.3g} on average, against {forced:.3g} for "
+            "always naming the most probable class",
+            advice=_COSTS_MORE if is_dear else "",
+            headline=f"Costs {cost:.3g} a row. "
+            f"Always naming the most probable class costs {forced:.3g}.",
         )
-        clause = (
-            f"a row cost {cost:.3g} on average, against {forced:.3g} for "
-            "always naming the most probable class"
-        )
-        decided = np.average(sets.sum(axis=1) == 1, None, weights)
-        is_dear = cost > 1.1 * forced + TOLERANCE and decided < 0.8
-        headline = (
-            f"Costs {cost:.3g} a row. Always naming the most probable class costs {forced:.3g}."
-        )
-        return Review(clause, _COSTS_MORE if is_dear else "", cost, forced, headline)
 
     def why_decided(self, row: Forecast, thresholds: Floats, answer: int) -> str:
         """The sentences speak of chances. A cost has no unit that their reader would know."""
@@ -147,7 +141,7 @@ class Costs(Rule):
 
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
         loss = self._loss(row.classes, kept)
-        most = _upper_cost(loss, row.lower[None], row.upper[None])
+        most = upper_cost(loss, row.lower[None], row.upper[None])
         if self.undecided is None or most.min() <= self.undecided:
             first, second = (row.classes[c] for c in kept[:2])
             return f"either '{first}' or '{second}' may be the safer answer, {_GIVEN_COSTS}"
@@ -163,6 +157,148 @@ class Costs(Rule):
             f"{safest} is too risky. The main risk is missing '{row.classes[worst]}', which is "
             f"{up_to}{percent(row.upper[worst], 0)} probable"
         )
+
+    def exported(self, classes: Sequence[str], thresholds: Floats) -> dict[str, Any]:
+        return {"costs": self._loss(classes).tolist(), "undecided": self.undecided}
+
+    def formulas(self, p: Formulas, chances: Chances, thresholds: Floats) -> list[str]:
+        """a beats b if it is cheaper for every distribution within the bounds."""
+        names, loss = chances.classes, self._loss(chances.classes)
+        box, tolerance, unbeaten = _Box(p, names, chances.bounds()), TOLERANCE * loss.max(), []
+        for b, name in enumerate(names):
+            savings = (
+                box.least_expectation(loss[b] - loss[a]) for a in range(len(names)) if a != b
+            )
+            beats = [p.where(f"{saving} > {p.number(tolerance)}", "1") for saving in savings]
+            unbeaten.append(f"{p.total('answers cheaper than', name, beats)} = 0")
+        if self.undecided is None:
+            return unbeaten
+        never, worst, expected = p.number(2 * loss.max() + self.undecided + 1), [], []
+        for a, name in enumerate(names):
+            upper_cost = f"0 - {box.least_expectation(-loss[a])}"
+            worst.append(p.let("greatest cost", name, p.where(unbeaten[a], upper_cost, never)))
+            cost = _weighted(p, loss[a], chances.probabilities)
+            expected.append(p.let("cost if beaten", name, p.where(unbeaten[a], never, cost)))
+        best = p.let("least greatest cost", "", p.least(worst))
+        is_within = f"{best} <= {p.number(self.undecided + tolerance)}"
+        is_single = p.flag("one answer is unbeaten", "", f"{p.count(unbeaten)} = 1")
+        is_best, sets = [f"{cost} <= {best} + {p.number(tolerance)}" for cost in worst], []
+        for a in range(len(names)):
+            decided = p.all_of([is_within, is_best[a], p.negated(p.any_of(is_best[:a]))])
+            is_kept = p.any_of([unbeaten[a], p.all_of([is_single, is_first(p, expected, a, "<")])])
+            sets.append(p.any_of([decided, p.all_of([p.negated(is_within), is_kept])]))
+        if not chances.is_open:
+            return sets
+        may_be_next, opened = _may_be_next(p, loss, chances), []
+        for a, name in enumerate(names):
+            lowest = p.let("least cost", name, box.least_expectation(loss[a]))
+            is_safe = p.all_of(
+                [is_within, unbeaten[a], f"{lowest} <= {best} + {p.number(tolerance)}"]
+            )
+            is_kept = p.all_of([p.negated(is_within), p.any_of([unbeaten[a], may_be_next[a]])])
+            opened.append(p.any_of([is_safe, is_kept]))
+        return by_openness(p, chances.is_open, sets, opened)
+
+    def two_class_steps(self, card: Card, thresholds: Floats) -> list[str]:
+        """Answering a costs loss[a, 0] + slopes[a]·P."""
+        loss = self._loss(card.classes)
+        slopes = loss[:, 1] - loss[:, 0]
+
+        def if_cheaper(a: int, at_zero: float, slope: float) -> str:
+            """Say when a costs less than at_zero + slope·P over the row's whole range."""
+            at_zero, slope = at_zero - loss[a, 0], slope - slopes[a]
+            if not slope:
+                return "always" if at_zero > 0 else "never"
+            side = "above" if slope > 0 else "below"
+            return when((card.ends[int(slope > 0)], side, card.scale.total(-at_zero / slope)))
+
+        limits = {a: if_cheaper(a, loss[1 - a, 0], slopes[1 - a]) for a in (1, 0)}
+        if self.undecided is None:
+            steps = [f"Answer {card.names[a]}: {limit}." for a, limit in limits.items()]
+            return [*steps, "Otherwise the row is undecided."]
+        most = self.undecided + TOLERANCE * loss.max()
+        steps = [f"Answer {card.names[a]}: {if_cheaper(a, most, 0)}." for a in (1, 0)]
+        if _least_of_greatest(loss, slopes) <= self.undecided:
+            costs = (
+                f"{name} costs {loss[a, 0]:g} {'−+'[int(slopes[a] >= 0)]} {abs(slopes[a]):g} × "
+                f"P({card.ends[int(slopes[a] < 0)]})"
+                for a, name in enumerate(card.names)
+            )
+            steps.append(f"If both hold, take the cheaper: {', and '.join(costs)}.")
+            if card.may_be_open:
+                stands = (f"{card.names[a]} stands {limit}" for a, limit in limits.items())
+                steps.append(f"In an open row the answer {', and '.join(stands)}.")
+        return [*steps, "Otherwise the row is undecided."]
+
+    def many_class_steps(self, card: Card, thresholds: Floats) -> list[str]:
+        first = (
+            "An answer's cost is the sum of its costs in the table, each times the chance of that "
+            "true class. The chances may lie anywhere between Lower and Upper, as long as they add "
+            "up to 1. Keep each answer, unless another is cheaper at all such chances."
+        )
+        if self.undecided is None:
+            return card.among_many(first=first)
+        if_cheap = f"If some answer cannot cost more than {self.undecided:g},"
+        return card.among_many(
+            first=first,
+            closed=f"{if_cheap} keep only the one whose greatest cost is least. If none is that "
+            "cheap and only one was kept, also keep the next cheapest at the chances P.",
+            opened=f"{if_cheap} drop each answer whose least cost is above another's greatest. If "
+            "none is that cheap, work out the costs again with chances between Least and Most, and "
+            "also keep each answer unless its least cost is above the greatest of two others.",
+        )
+
+    def card_table(self, classes: Sequence[str]) -> list[list[str]]:
+        both = zip(classes, self._loss(classes), strict=True)
+        rows = ([name, *(f"{cost:g}" for cost in costs)] for name, costs in both)
+        return [["answer ↓, true class →", *classes], *rows]
+
+
+class _Box:
+    """The distributions within a row's bounds."""
+
+    def __init__(self, p: Formulas, names: Sequence[str], ends: Ends) -> None:
+        self._p, (self._lower, upper) = p, ends
+        self._room = [
+            p.let("room", name, f"{upper[c]} - {self._lower[c]}") for c, name in enumerate(names)
+        ]
+        self._rest = p.let("rest", "", f"1 - {added(self._lower)}")
+
+    def least_expectation(self, values: Floats) -> str:
+        """Every class starts at its lower bound, and the rest goes to the smallest values first.
+
+        So the rest starts at the least value, and climbs each step to the next as far as the
+        classes below that step have no room for it.
+        """
+        p, levels = self._p, np.unique(values)
+        terms = [_weighted(p, values, self._lower), f"{p.number(levels[0])} * {self._rest}"]
+        for level, step in zip(levels[:-1], np.diff(levels), strict=True):
+            room = added(self._room[c] for c in np.flatnonzero(values <= level))
+            terms.append(f"{p.number(step)} * {p.greatest([f'{self._rest} - {room}', '0'])}")
+        return added(terms)
+
+
+def _weighted(p: Formulas, weights: Floats, values: Sequence[str]) -> str:
+    return added(f"{p.number(w)} * {x}" for w, x in zip(weights, values, strict=True) if w)
+
+
+def _may_be_next(p: Formulas, loss: Floats, chances: Chances) -> list[str]:
+    """Return the conditions that an answer is one of the two cheapest somewhere in the span."""
+    if len(names := chances.classes) == 2:
+        return ["1 = 1"] * 2
+    box, tolerance = _Box(p, names, chances.span()), p.number(TOLERANCE * loss.max())
+    lowest, highest = [], []
+    for name, costs in zip(names, loss, strict=True):
+        lowest.append(p.let("least cost in the span", name, box.least_expectation(costs)))
+        most = f"{tolerance} - {box.least_expectation(-costs)}"
+        highest.append(p.let("greatest cost in the span", name, most))
+    return [f"{p.count(f'{most} < {least}' for most in highest)} < 2" for least in lowest]
+
+
+def _least_of_greatest(loss: Floats, slopes: Floats) -> float:
+    """Return the lowest cost that both answers can keep to at one probability."""
+    crossing = (loss[1, 0] - loss[0, 0]) / ((slopes[0] - slopes[1]) or np.inf)
+    return float(min((loss[:, 0] + slopes * p).max() for p in (0, 1, np.clip(crossing, 0, 1))))
 
 
 def _between_limits(row: Forecast, loss: Floats, undecided: float) -> str:
@@ -186,91 +322,3 @@ def classes_named(costs: Mapping[str, Mapping[str, float]]) -> list[str]:
 
 def _cost(name: str, cost: Any) -> float:
     return NumberParameter(name, "", least=0, most=1e15).checked(cost)
-
-
-def _cheapest(values: Floats, lower: Floats, upper: Floats) -> Floats:
-    """Return, row by row, the distribution q within the bounds that has the least Σ values·q.
-
-    Every class starts at its lower bound, and the rest goes to the smallest values first.
-    """
-    lower, upper = (np.broadcast_to(end, values.shape) for end in (lower, upper))
-    order = np.argsort(values, axis=1) + values.shape[1] * np.arange(len(values))[:, None]
-    room, added = np.maximum(upper - lower, 0).take(order), np.empty(values.shape)
-    rest = np.maximum(1 - lower.sum(axis=1, keepdims=True), 0)
-    added.put(order, np.clip(rest - (room.cumsum(axis=1) - room), 0, room))
-    return lower + added
-
-
-def _upper_cost(costs: Floats, lower: Floats, upper: Floats) -> Floats:
-    return row_sums(costs * _cheapest(-costs, lower, upper))
-
-
-def _cost_ranges(loss: Floats, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
-    """Return the least and the greatest expected cost within the bounds, as rows × answers."""
-    costs, ends = np.tile(loss, (len(lower), 1)), [x.repeat(len(loss), 0) for x in (lower, upper)]
-    least, most = -_upper_cost(-costs, *ends), _upper_cost(costs, *ends)
-    return least.reshape(lower.shape), most.reshape(lower.shape)
-
-
-def cost_sets(
-    loss: Floats,
-    undecided: float | None,
-    probabilities: Floats,
-    bounds: tuple[Floats, Floats],
-    progress: Progress = no_progress,
-) -> Bools:
-    """Decide a row for the answer of least upper cost, if that is within the cost of `undecided`.
-
-    Any other row gets its unbeaten classes, and the next cheapest where only one is unbeaten.
-    """
-    sets, tolerance = np.empty(probabilities.shape, dtype=bool), TOLERANCE * loss.max()
-    for block in blocks(len(sets), loss.size, progress):
-        lower, upper, own = bounds[0][block], bounds[1][block], sets[block]
-        own[:] = _unbeaten(loss, lower, upper, tolerance)
-        if undecided is None:
-            continue
-        # An answer that is beaten has a greater upper cost than the one that beats it.
-        most, (row, answer) = np.full(own.shape, np.inf), np.nonzero(own)
-        most[row, answer] = _upper_cost(loss[answer], lower[row], upper[row])
-        is_within, is_single = most.min(axis=1) <= undecided + tolerance, own.sum(axis=1) == 1
-        rows = np.flatnonzero(is_single & ~is_within)
-        expected = probabilities[block][rows] @ loss.T
-        own[rows, np.where(own[rows], np.inf, expected).argmin(axis=1)] = True
-        is_least = most <= most.min(axis=1, keepdims=True) + tolerance
-        own[is_within] = top_class(is_least[is_within])
-    return sets
-
-
-def _unbeaten(loss: Floats, lower: Floats, upper: Floats, tolerance: float) -> Bools:
-    """a beats b if Σ_y (L[b, y] - L[a, y])·q_y > 0 for every q within the bounds."""
-    # A screen first: whatever the bounds leave open goes to an answer's best or worst class.
-    sure, rest = lower @ loss.T, np.maximum(1 - lower.sum(axis=1, keepdims=True), 0)
-    least, most = sure + rest * loss.min(axis=1), sure + rest * loss.max(axis=1)
-    kept = least <= most.min(axis=1, keepdims=True) + tolerance
-    # Beating is transitive, so a class that is out is no rival.
-    row, b = np.nonzero(kept & (kept.sum(axis=1, keepdims=True) > 1))
-    rivals = kept[row]
-
-    def leads(values: Floats) -> Floats:
-        """Return how much less than b each answer costs, at the q with the least Σ values·q."""
-        costs = _cheapest(values, lower[row], upper[row]) @ loss.T
-        return costs[np.arange(len(b)), b][:, None] - costs
-
-    # Any one q clears b of all rivals that have no lead there. The first q is b's best. Each next
-    # one is the worst for the rival a that led by most, so a beats b or is a rival no more.
-    lead = leads(loss[b])
-    while len(b):
-        rivals &= lead > tolerance
-        is_open = kept[row, b] & rivals.any(axis=1)
-        row, b, rivals = row[is_open], b[is_open], rivals[is_open]
-        a = np.where(rivals, lead[is_open], -np.inf).argmax(axis=1)
-        lead = leads(loss[b] - loss[a])
-        kept[row, b] = lead[np.arange(len(a)), a] <= tolerance
-    return kept
-
-
-def answer_costs(loss: Floats, undecided: float | None, sets: Bools, truth: Ints) -> Floats:
-    """Return each answer's cost. With no cost for "undecided", a set costs its classes' mean."""
-    sizes = sets.sum(axis=1)
-    mean = (sets * loss.T[truth]).sum(axis=1) / sizes
-    return mean if undecided is None else np.where(sizes == 1, mean, undecided)

@@ -1,8 +1,9 @@
 """Sets that hold the true class a stated share of the time (conformal prediction)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,16 @@ from ...core.common.binomial import fewest_rows
 from ...core.common.progress import Progress
 from ...core.decisions.sets import Span, top_class
 from ...data.words import as_percent, counted, percent, quoted
+from ..counts import RuleCounts
+from .card import Card
+from .formulas import (
+    Chances,
+    Formulas,
+    closed_or_open,
+    is_first,
+    possible_leaders,
+    reaching,
+)
 from .rule import CONFIDENCE, OPEN, Forecast, Measure, Review, Rule, Settled, safe_threshold
 
 SHARE = NumberParameter("share", "Coverage", **OPEN)
@@ -33,7 +44,7 @@ class Coverage(Rule):
     _: KW_ONLY
     confidence: float = 0.9
 
-    TITLE = "coverage"
+    TITLE = KIND = "coverage"
     CALIBRATING_SHARE = 0.0
 
     def __post_init__(self) -> None:
@@ -56,15 +67,18 @@ class Coverage(Rule):
         )
         if not (always := list(compress(tested.classes, np.isinf(thresholds)))):
             return Settled(thresholds)
-        needed = counted(fewest_rows(*aim), "held-out row" if inner else "row")
+        shortfall = {"always": always, "is_held_out": inner is not None}
+        return Settled(thresholds, shortfall, met=self.per_class and len(always) == 1)
+
+    def advice(self, shortfall: Mapping[str, Any]) -> str:
+        row = "held-out row" if shortfall["is_held_out"] else "row"
+        needed = counted(fewest_rows(1 - self.share, self.confidence), row)
         if not self.per_class:
-            advice = f"Leaving out any class takes {needed}. Add rows, or aim lower."
-            return Settled(thresholds, advice, met=False)
-        advice = (
-            f"Every set holds {quoted(always)}, as a class needs {needed} to be left out. "
-            "Add rows, aim lower, or aim over all classes together."
+            return f"Leaving out any class takes {needed}. Add rows, or aim lower."
+        return (
+            f"Every set holds {quoted(shortfall['always'])}, as a class needs {needed} to be left "
+            "out. Add rows, aim lower, or aim over all classes together."
         )
-        return Settled(thresholds, advice, met=len(always) == 1)
 
     def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
         reached = rows.probabilities >= thresholds - TOLERANCE
@@ -75,17 +89,14 @@ class Coverage(Rule):
     ) -> Bools:
         return np.asarray((span.most >= thresholds - TOLERANCE) | span.may_lead() | rows.base_sets)
 
-    def review(self, tested: Forecast, sets: Bools) -> Review:
-        held = np.average(sets[np.arange(len(sets)), tested.truth], weights=tested.weights)
-        clause = f"the set held the true class in {percent(held)} of the rows"
-        right = np.average(
-            tested.probabilities.argmax(axis=1) == tested.truth, None, tested.weights
+    def review(self, counts: RuleCounts) -> Review:
+        held = percent(counts.covered / counts.rows)
+        right = percent(1 - counts.wrong_if_forced / counts.rows)
+        return Review(
+            clause=f"the set held the true class in {held} of the rows",
+            headline=f"Keeps the true class in {held} of the answers. "
+            f"Naming one class for every row gets {right} right.",
         )
-        headline = (
-            f"Keeps the true class in {percent(held)} of the answers. "
-            f"Naming one class for every row gets {percent(right)} right."
-        )
-        return Review(clause, headline=headline)
 
     def guarding(self, classes: Sequence[str], shares: Floats) -> Floats:
         return -shares.round(9) * self.per_class
@@ -107,3 +118,27 @@ class Coverage(Rule):
             return f"{aim} keeps '{name}' in every set: too few rows were tested to rule it out"
         has = percent(row.probabilities[c])
         return f"'{name}' is {has} probable, and {aim} rules it out only below {percent(least)}"
+
+    def formulas(self, p: Formulas, chances: Chances, thresholds: Floats) -> list[str]:
+        def closed() -> list[str]:
+            q, base = chances.probabilities, chances.base_sets()
+            reached = reaching(p, q, thresholds)
+            return [p.any_of([base[c], reached[c], is_first(p, q, c)]) for c in range(len(q))]
+
+        def opened() -> list[str]:
+            span = chances.span()
+            reached, may_lead = reaching(p, span[1], thresholds), possible_leaders(p, span)[1]
+            return list(map(p.any_of, zip(chances.base_sets(), reached, may_lead, strict=True)))
+
+        return closed_or_open(p, chances, closed, opened)
+
+    def sure_from(self, thresholds: Floats) -> Sequence[float]:
+        return np.maximum(1 - thresholds[::-1], 0.5).tolist()
+
+    def many_class_steps(self, card: Card, thresholds: Floats) -> list[str]:
+        least = card.each_threshold(thresholds)
+        return card.among_many(
+            closed=f"Also keep the most probable class, and each whose P reaches {least}.",
+            opened="Also keep each class whose Most reaches the greatest Least, "
+            f"or reaches {least}.",
+        )

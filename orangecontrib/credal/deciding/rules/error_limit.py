@@ -1,8 +1,10 @@
 """Chooses how probable a class must be, so that the error among decided rows keeps to a limit."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,16 @@ from ...core.common.binomial import effective_rows, fewest_rows, upper_bound
 from ...core.common.progress import Progress
 from ...core.decisions.sets import Span, top_class, top_classes
 from ...data.words import amount, as_percent, percent, told_apart
-from .rule import CONFIDENCE, OPEN, Forecast, Measure, Rule, Settled
+from .card import Card
+from .formulas import (
+    Chances,
+    Formulas,
+    added,
+    closed_or_open,
+    possible_leaders,
+    ranking,
+)
+from .rule import CONFIDENCE, OPEN, Forecast, Measure, Rule, Settled, finite
 
 ERROR = NumberParameter("error", "Error limit", **OPEN)
 #: Thresholds tried on held-out rows. Each further one is another chance to stop by bad luck.
@@ -35,7 +46,7 @@ class ErrorLimit(Rule):
     error: float = 0.05
     confidence: float = 0.9
 
-    TITLE = "error limit"
+    TITLE = KIND = "error limit"
     CALIBRATING_SHARE, PLANS = 0.3, True
 
     def __post_init__(self) -> None:
@@ -54,36 +65,40 @@ class ErrorLimit(Rule):
             threshold = tested_threshold(counts := tally(tested, planned), *aim)
             counts = counts.take(slice(1))  # had this one passed, some rows would be decided
             n_rows += inner.n_groups
-        is_met = bool(np.isfinite(threshold))
-        return Settled(
-            np.array([threshold]), "" if is_met else self._advice(counts, n_rows), is_met
-        )
+        if np.isfinite(threshold):
+            return Settled(np.array([threshold]))
+        return Settled(np.array([threshold]), self._shortfall(counts, n_rows), met=False)
 
-    def _advice(self, counts: "Tally", n_rows: int) -> str:
-        error, confidence = self.error, self.confidence
+    def _shortfall(self, counts: "Tally", n_rows: int) -> dict[str, float]:
+        """Sum up the threshold that came nearest to the limit."""
         if not counts.decided.any():
-            return "The classifier decides no tested row. Make it bolder, or add rows."
-        bounds, needed = counts.error_upper(confidence), fewest_rows(error, confidence)
+            return {"decided": 0}
+        bounds = counts.error_upper(self.confidence)
         best = bounds.argmin()
+        return {
+            "decided": float(counts.decided[best]),
+            "wrong": float(counts.wrong[best]),
+            "effective": float(counts.effective[best]),
+            "bound": float(bounds[best]),
+            "rows_needed": n_rows * (growth_needed(counts, self.error, self.confidence) or 0),
+        }
+
+    def advice(self, shortfall: Mapping[str, Any]) -> str:
+        if not shortfall["decided"]:
+            return "The classifier decides no tested row. Make it bolder, or add rows."
+        wrong, bound = shortfall["wrong"], shortfall["bound"]
         why = (
-            f"Of the {amount(counts.decided[best])} surest rows, {amount(counts.wrong[best])} "
-            f"{'was' if counts.wrong[best] == 1 else 'were'} wrong."
+            f"Of the {amount(shortfall['decided'])} surest rows, {amount(wrong)} "
+            f"{'was' if wrong == 1 else 'were'} wrong."
         )
-        if counts.effective[best] < needed:
+        if shortfall["effective"] < (needed := fewest_rows(self.error, self.confidence)):
             why += f" Even with none wrong, this limit needs {needed} decided rows."
-        cures = (
-            [f"A limit of {ceil(1000 * bounds[best]) / 10:g}% can be met"]
-            if bounds[best] < 0.999
-            else []
-        )
-        if growth := growth_needed(counts, error, confidence):
-            cures.append(
-                f"this one may need about {float(f'{growth * n_rows:.2g}'):,.0f} rows in all"
-            )
-        else:
-            cures.append("this one needs more rows, better features or a better classifier")
-        text = "; ".join(cures)
-        return f"{why} {text[0].upper()}{text[1:]}."
+        cure = "needs more rows, better features or a better classifier"
+        if n_rows := shortfall["rows_needed"]:
+            cure = f"may need about {float(f'{n_rows:.2g}'):,.0f} rows in all"
+        if bound >= 0.999:
+            return f"{why} This one {cure}."
+        return f"{why} A limit of {ceil(1000 * bound) / 10:g}% can be met; this one {cure}."
 
     def sets(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
         """An undecided row gets the fewest classes that hold 1 - error, and at least two."""
@@ -125,6 +140,69 @@ class ErrorLimit(Rule):
             return f"{limit} could not be met, so no row is decided"
         has, needs = told_apart(row.probabilities[kept[0]], thresholds[0])
         return f"{limit} asks for {needs}, and '{row.classes[kept[0]]}' is {has} probable"
+
+    def exported(self, classes: Sequence[str], thresholds: Floats) -> dict[str, Any]:
+        return {"error": self.error, "threshold": finite(thresholds)[0]}
+
+    def formulas(self, p: Formulas, chances: Chances, thresholds: Floats) -> list[str]:
+        least = p.number(thresholds[0] - TOLERANCE) if np.isfinite(thresholds[0]) else ""
+        closed = partial(self._closed_formulas, p, chances, least)
+        return closed_or_open(p, chances, closed, partial(self._open_formulas, p, chances, least))
+
+    def _closed_formulas(self, p: Formulas, chances: Chances, threshold: str) -> list[str]:
+        q, base = chances.probabilities, chances.base_sets()
+        (ranks, before), is_undecided = ranking(p, chances), "1 = 1"
+        if threshold:
+            are_sure = (
+                p.all_of([base[c], f"{rank} = 1", f"{q[c]} >= {threshold}"])
+                for c, rank in enumerate(ranks)
+            )
+            is_sure = p.all_of([f"{p.count(base)} = 1", p.any_of(are_sure)])
+            is_undecided = p.flag("undecided", "", p.negated(is_sure))
+        aim, sets = p.number(1 - self.error - 1e-12), []
+        for c, rank in enumerate(ranks):
+            is_needed = p.any_of([f"{rank} = 2", p.all_of([f"{before[c]} < {aim}", f"{q[c]} > 0"])])
+            sets.append(p.any_of([base[c], f"{rank} = 1", p.all_of([is_undecided, is_needed])]))
+        return sets
+
+    def _open_formulas(self, p: Formulas, chances: Chances, threshold: str) -> list[str]:
+        base, (least, most) = chances.base_sets(), chances.span()
+        top, may_lead = possible_leaders(p, (least, most))
+        kept, is_undecided = [p.any_of(both) for both in zip(base, may_lead, strict=True)], "1 = 1"
+        if threshold:
+            is_sure = p.all_of([f"{p.count(kept)} = 1", f"{top} >= {threshold}"])
+            is_undecided = p.flag("undecided if open", "", p.negated(is_sure))
+        if len(base) == 2:
+            return [p.any_of([is_kept, is_undecided]) for is_kept in kept]
+        sets = []
+        for c, name in enumerate(chances.classes):
+            others = (b for b in range(len(base)) if b != c)
+            ahead = {b: f"{least[b]} > {most[c]} + {p.number(TOLERANCE)}" for b in others}
+            shares = (p.where(ahead[b], "0", p.least([most[b], most[c]])) for b in ahead)
+            rest = p.let("probability from", name, added([most[c], *shares]))
+            n_ahead = p.let("classes surely before", name, p.count(ahead.values()))
+            is_needed = p.any_of([f"{n_ahead} < 2", f"{rest} > {p.number(self.error)}"])
+            sets.append(p.any_of([kept[c], p.all_of([is_undecided, is_needed])]))
+        return sets
+
+    def sure_from(self, thresholds: Floats) -> Sequence[float]:
+        return [max(thresholds[0], 0.5)] * 2
+
+    def many_class_steps(self, card: Card, thresholds: Floats) -> list[str]:
+        also, stop = "Also", ""
+        if np.isfinite(thresholds[0]):
+            least = f"{thresholds[0]:.4g} or more"
+            also = f"Unless that leaves only the most probable class, with a P of {least}: also"
+            stop = f" Stop if one class is left, with a Least of {least}."
+        return card.among_many(
+            closed=f"{also} keep the most probable classes until their P adds up to "
+            f"{1 - self.error:.4g}, and at least two.",
+            opened=f"Also keep each class whose Most reaches the greatest Least.{stop} Then look "
+            "at each class that is left out. Another is ahead of it if the other's Least is above "
+            "its Most. For each class that is not ahead, itself included, add up the smaller of "
+            "that one's Most and its own. Keep it if fewer than two are ahead, or if the sum is "
+            f"above {self.error:.4g}.",
+        )
 
 
 def _sureness(rows: Forecast) -> Floats:

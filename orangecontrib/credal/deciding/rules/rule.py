@@ -1,7 +1,7 @@
 """What a decision rule is, and what it works on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import floor
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
@@ -15,6 +15,12 @@ from ...core.common.binomial import squares_by_group
 from ...core.common.progress import Progress, pulse
 from ...core.decisions.sets import Span
 from ...data.words import percent, quoted
+from ..counts import RuleCounts
+from .card import Card
+from .formulas import (
+    Chances,
+    Formulas,
+)
 
 #: The range of a share that can be neither 0 nor 1, for a `NumberParameter`.
 OPEN: dict[str, Any] = {"least": 0, "most": 1, "excludes_least": True, "excludes_most": True}
@@ -89,19 +95,17 @@ class Settled(NamedTuple):
     """All that a rule learns from the rows that test it."""
 
     thresholds: Floats = np.zeros(0)
-    #: What keeps the rule from deciding, and what would help.
-    advice: str = ""
+    #: What keeps the rule from deciding, as plain data for its own `advice`.
+    shortfall: Mapping[str, Any] | None = None
     #: False if it decides nothing.
     met: bool = True
 
 
 class Review(NamedTuple):
-    """What a rule adds to its assessment."""
+    """The words that a rule adds to its assessment."""
 
     clause: str = ""
     advice: str = ""
-    cost: float | None = None
-    cost_if_forced: float | None = None
     #: What the rule achieves and what naming one class would, if its aim is not about errors.
     headline: str = ""
 
@@ -114,6 +118,8 @@ class Rule(ABC):
 
     #: For a model's name.
     TITLE: ClassVar[str]
+    #: Its name in an exported file.
+    KIND: ClassVar[str]
     #: What the first class of a set is called on screen.
     LEADER: ClassVar[str] = "best guess"
     #: Whether the base's doubt comes in through its bounds. Otherwise its sets are joined in.
@@ -161,8 +167,15 @@ class Rule(ABC):
         """Return a score that is highest for the class which the rule tries most not to miss."""
         return np.zeros(len(classes))
 
-    def review(self, tested: Forecast, sets: Bools) -> Review:
+    def mean_cost(self, tested: Forecast, sets: Bools) -> float | None:
+        return None
+
+    def review(self, counts: RuleCounts) -> Review:
         return Review()
+
+    def advice(self, shortfall: Mapping[str, Any]) -> str:
+        """Say what `settle` found to keep the rule from deciding, and what would help."""
+        return ""
 
     def limit_of(self, name: str) -> float:
         """Return the share of a class that the aim allows to be missed, if it says."""
@@ -183,6 +196,29 @@ class Rule(ABC):
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
         """Return the rule's own reason, as a clause. `kept` is the set, best answer first."""
 
+    def exported(self, classes: Sequence[str], thresholds: Floats) -> dict[str, Any]:
+        """Return the numbers that its sets depend on, for a programmer who reads the JSON file."""
+        return {**vars(self), "thresholds": finite(thresholds)}
+
+    @abstractmethod
+    def formulas(self, p: Formulas, chances: Chances, thresholds: Floats) -> list[str]:
+        """Return `answers` for SQL and workbooks: a condition per class."""
+
+    def sure_from(self, thresholds: Floats) -> Sequence[float]:
+        """Return the probability from which the rule alone names each of two classes."""
+        raise NotImplementedError
+
+    def two_class_steps(self, card: Card, thresholds: Floats) -> list[str]:
+        """Return `answers` as a card words them. A rule that `NEEDS_BOUNDS` writes its own."""
+        return card.by_cut_offs(self.sure_from(thresholds))
+
+    @abstractmethod
+    def many_class_steps(self, card: Card, thresholds: Floats) -> list[str]: ...
+
+    def card_table(self, classes: Sequence[str]) -> list[list[str]]:
+        """Return the rows of a table that `many_class_steps` refer to."""
+        return []
+
     def _check_shares(self, *parameters: NumberParameter) -> None:
         for parameter in parameters:
             value = checked_share(parameter, getattr(self, parameter.name))
@@ -199,6 +235,10 @@ def safe_threshold(values: Floats, ranks: Floats, limit: float, confidence: floa
     chances = binom.cdf(np.arange(floor(n * limit) + 1), n, limit)
     k = np.count_nonzero(chances <= 1 - confidence + 1e-12)
     return float(values[np.searchsorted(ranks[:-1], k - 1 + 1e-6)]) if k else -np.inf
+
+
+def finite(numbers: Floats | Sequence[float]) -> list[float | None]:
+    return [float(x) if np.isfinite(x) else None for x in numbers]
 
 
 def checked_share(parameter: NumberParameter, share: object) -> float:

@@ -1,6 +1,8 @@
 """Doubts close calls."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +12,14 @@ from ...core.common.progress import Progress
 from ...core.common.scores import utility
 from ...core.decisions.sets import Span, first_classes
 from ...data.words import as_percent
+from .card import Card
+from .formulas import (
+    Chances,
+    Formulas,
+    closed_or_open,
+    possible_leaders,
+    ranking,
+)
 from .rule import Forecast, Rule
 
 UTILITY = NumberParameter("u", "Worth of a right pair", least=0.5, most=1, excludes_most=True)
@@ -27,7 +37,7 @@ class Utility(Rule):
 
     u: float = 0.65
 
-    TITLE = "close calls"
+    TITLE, KIND = "close calls", "utility"
 
     def __post_init__(self) -> None:
         self._check_shares(UTILITY)
@@ -41,9 +51,8 @@ class Utility(Rule):
     def open_sets(
         self, rows: Forecast, span: Span, thresholds: Floats, progress: Progress
     ) -> Bools:
-        is_close = span.most > self.least_ratio(len(rows.classes)) * span.least.max(
-            1, keepdims=True
-        )
+        top = span.least.max(axis=1, keepdims=True)
+        is_close = span.most > self.least_ratio(len(rows.classes)) * top
         return np.asarray(is_close | span.may_lead() | rows.base_sets)
 
     def least_ratio(self, n_classes: int) -> float:
@@ -56,6 +65,51 @@ class Utility(Rule):
 
     def why_open(self, row: Forecast, thresholds: Floats, kept: list[int]) -> str:
         return f"it is a close call: {row.chance(kept[0])} and {row.chance(kept[1])}"
+
+    def exported(self, classes: Sequence[str], thresholds: Floats) -> dict[str, Any]:
+        return {"u": self.u}
+
+    def formulas(self, p: Formulas, chances: Chances, thresholds: Floats) -> list[str]:
+        def closed() -> list[str]:
+            q, bonus = chances.probabilities, 4 * self.u - 2
+            (ranks, before), worths = ranking(p, chances), []
+            for c, (name, k) in enumerate(zip(chances.classes, ranks, strict=True)):
+                gain = f"{p.number(1 + bonus)} / {k} - {p.number(bonus)} / {k} / {k}"
+                worth = f"({gain}) * ({before[c]} + {q[c]})"
+                worths.append(p.let("worth of the set up to", name, worth))
+            best = p.let("best worth", "", f"{p.greatest(worths)} - {p.number(TOLERANCE)}")
+            sets = []
+            for c, in_base in enumerate(chances.base_sets()):
+                ends_before = (
+                    p.all_of([f"{ranks[b]} < {ranks[c]}", f"{worths[b]} >= {best}"])
+                    for b in range(len(q))
+                    if b != c
+                )
+                sets.append(p.any_of([in_base, p.negated(p.any_of(ends_before))]))
+            return sets
+
+        def opened() -> list[str]:
+            base, span = chances.base_sets(), chances.span()
+            top, may_lead = possible_leaders(p, span)
+            ratio = p.number(self.least_ratio(len(base)))
+            return [
+                p.any_of([base[c], may_lead[c], f"{most} > {ratio} * {top}"])
+                for c, most in enumerate(span[1])
+            ]
+
+        return closed_or_open(p, chances, closed, opened)
+
+    def sure_from(self, thresholds: Floats) -> Sequence[float]:
+        return self.u, self.u
+
+    def many_class_steps(self, card: Card, thresholds: Floats) -> list[str]:
+        sizes, ratio = np.arange(1.0, len(card.classes) + 1), self.least_ratio(len(card.classes))
+        gains = ", ".join(f"{gain:.4g}" for gain in utility(1 / sizes, self.u))
+        return card.among_many(
+            closed="Multiply the greatest P, the sum of the two greatest, and so on, by "
+            f"{gains} in turn. Also keep the classes of the greatest product.",
+            opened=f"Also keep each class whose Most reaches {ratio:.4g} × the greatest Least.",
+        )
 
 
 def utility_sets(probabilities: Floats, value_of_half: float) -> Bools:

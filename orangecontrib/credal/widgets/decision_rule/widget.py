@@ -25,7 +25,7 @@ from ...data.words import quoted
 from ...deciding.assessment import Assessment
 from ...deciding.learner import DecisionLearner
 from ...deciding.model import DecisionModel
-from ...deciding.rules import ErrorLimit, Utility
+from ...deciding.rules import Utility
 from ...prediction import predict_set
 from .. import icon_path
 from ..base.background import BackgroundWidget, show_messages
@@ -78,7 +78,8 @@ def _fit_and_predict(
         model = fit.model.with_rule(learner.rule, part_of(progress, 0.8, 0.9))
     model.name = learner.name
     sets = predict_set(model, target, bounds=True, callback=part_of(progress, 0.9, 1))
-    limit = learner.rule.error if isinstance(learner.rule, ErrorLimit) else None
+    measure, most = model.rule.overall_limit() or ("", 0)
+    limit = most if measure == "wrong" else None
     pictured = Pictured(model.assessment, model.tradeoff(), model.reliability(), limit)
     return _RuleResult(model, sets.to_table(target, bounds=True), pictured)
 

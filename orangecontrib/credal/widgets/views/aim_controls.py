@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from Orange.widgets import gui
 from orangewidget.gui import OWComponent
@@ -25,26 +25,72 @@ from .text import tooltip
 
 # Saved workflows hold these numbers: only append.
 CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS, MISS_LIMIT, AUTOMATIC = range(6)
+_LIMITS, _CONFIDENCES = (0.5, 1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30), (50, 80, 90, 95, 99)
+
+
+class _Percent(NamedTuple):
+    """A box for one of a rule's shares, which is the `parameter` of its constructor."""
+
+    setting: str
+    label: str
+    steps: Sequence[float]
+    parameter: NumberParameter
+    #: What a message calls it.
+    name: str
+
+
+class _Aim(NamedTuple):
+    label: str
+    hint: str
+    rule: type[Rule] | None = None
+    shares: Sequence[_Percent] = ()
+
+
+def _confidence(setting: str) -> _Percent:
+    return _Percent(setting, "With a confidence of", _CONFIDENCES, CONFIDENCE, "The confidence")
+
+
+_PROBABILITY = _Percent(
+    "least_probability", "Below a probability of", range(50, 100, 5), UTILITY, "The probability"
+)
+_ERROR = _Percent("error", "Wrong when decided, at most", _LIMITS, ERROR, "The error limit")
+_MISSED = _Percent(
+    "missed", "Miss at most", _LIMITS, replace(MISS, excludes_most=True), "The miss limit"
+)
+_COVERED = _Percent(
+    "coverage", "Share of the time", (50, 70, 80, 85, 90, 95, 98, 99), SHARE, "The share"
+)
 _AIMS = {
-    AUTOMATIC: (
+    AUTOMATIC: _Aim(
         "Choose for me",
         "Doubt close calls. If that would miss much of some class, limit the misses instead.",
     ),
-    CLOSE_CALLS: ("Doubt close calls", "Answer unless the best class is barely ahead of the next."),
-    ERROR_LIMIT: (
+    CLOSE_CALLS: _Aim(
+        "Doubt close calls",
+        "Answer unless the best class is barely ahead of the next.",
+        Utility,
+        [_PROBABILITY],
+    ),
+    ERROR_LIMIT: _Aim(
         "Limit the wrong answers",
         "Decide as many rows as possible while few enough of them are wrong.",
+        ErrorLimit,
+        [_ERROR, _confidence("confidence")],
     ),
-    MISS_LIMIT: (
+    MISS_LIMIT: _Aim(
         "Limit the misses in each class",
         "A row is missed if its answer leaves out its true class. Use this when a rare class "
         "matters, as a limit on all wrong answers hardly protects it.",
+        MissLimit,
+        [_MISSED, _confidence("miss_confidence")],
     ),
-    COVERAGE: (
+    COVERAGE: _Aim(
         "Keep the true class in the set",
         "Give short lists of classes that rarely miss the true one.",
+        Coverage,
+        [_COVERED, _confidence("coverage_confidence")],
     ),
-    COSTS: ("Keep the costs low", "Say what each mistake costs, and get the cheapest answers."),
+    COSTS: _Aim("Keep the costs low", "Say what each mistake costs, and get the cheapest answers."),
 }
 _GUARDED_HELP = (
     "If only one class matters, choose it. The others then have no limit, and are kept where they "
@@ -79,20 +125,11 @@ class AimControls(OWComponent):
         radio = gui.radioButtons(widget.controlArea, self, "aim", box="Aim", callback=changed)
         # The buttons are made in the order of their numbers, and laid out in that of `_AIMS`.
         places, boxes = {aim: gui.vBox(radio) for aim in _AIMS}, {}
-        for aim, (label, hint) in sorted(_AIMS.items()):
+        for aim, (label, hint, _, shares) in sorted(_AIMS.items()):
             gui.appendRadioButton(radio, label, places[aim]).setToolTip(tooltip(hint))
-            boxes[aim] = gui.indentedBox(places[aim])
-        limits = (0.5, 1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30)
-        for aim, setting, label, steps in (
-            (CLOSE_CALLS, "least_probability", "Below a probability of", range(50, 100, 5)),
-            (ERROR_LIMIT, "error", "Wrong when decided, at most", limits),
-            (ERROR_LIMIT, "confidence", "With a confidence of", (50, 80, 90, 95, 99)),
-            (MISS_LIMIT, "missed", "Miss at most", limits),
-            (MISS_LIMIT, "miss_confidence", "With a confidence of", (50, 80, 90, 95, 99)),
-            (COVERAGE, "coverage", "Share of the time", (50, 70, 80, 85, 90, 95, 98, 99)),
-            (COVERAGE, "coverage_confidence", "With a confidence of", (50, 80, 90, 95, 99)),
-        ):
-            self._add_percent(boxes[aim], setting, label, steps, partial(self._use, "aim", aim))
+            boxes[aim], use = gui.indentedBox(places[aim]), partial(self._use, "aim", aim)
+            for share in shares:
+                self._add_percent(boxes[aim], share.setting, share.label, share.steps, use)
         gui.checkBox(
             boxes[COVERAGE],
             self,
@@ -148,25 +185,18 @@ class AimControls(OWComponent):
 
         `limits` are the miss limits of single classes. A number out of range raises `ValueError`.
         """
-        if self.aim == AUTOMATIC:
-            return None
-        if self.aim == MISS_LIMIT:
-            usual = share_of(replace(MISS, excludes_most=True), "The miss limit", self.missed)
-            confidence = share_of(CONFIDENCE, "The confidence", self.miss_confidence)
+        if (aim := _AIMS[self.aim]).rule is None:
+            return costs() if self.aim == COSTS else None
+        arguments: dict[str, Any] = {
+            parameter.name: share_of(parameter, name, getattr(self, setting))
+            for setting, _, _, parameter, name in aim.shares
+        }
+        if self.aim == MISS_LIMIT and limits:
             named = {c: share_of(MISS, f"The limit of '{c}'", limit) for c, limit in limits.items()}
-            return MissLimit(named or usual, others=usual if named else None, confidence=confidence)
-        if self.aim == CLOSE_CALLS:
-            return Utility(share_of(UTILITY, "The probability", self.least_probability))
-        if self.aim == ERROR_LIMIT:
-            return ErrorLimit(
-                share_of(ERROR, "The error limit", self.error),
-                share_of(CONFIDENCE, "The confidence", self.confidence),
-            )
+            arguments |= {"limit": named, "others": arguments["limit"]}
         if self.aim == COVERAGE:
-            share = share_of(SHARE, "The share", self.coverage)
-            confidence = share_of(CONFIDENCE, "The confidence", self.coverage_confidence)
-            return Coverage(share, self.per_class, confidence=confidence)
-        return costs()
+            arguments["per_class"] = self.per_class
+        return aim.rule(**arguments)
 
     def holdout(self) -> float | None:
         return share_of(HOLDOUT, "The held-out share", self.held_out) if self.holds_out else None

@@ -1,0 +1,154 @@
+"""Has a base answer rows that it did not see."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from Orange.base import Learner, Model
+from Orange.data import Table
+
+from ..base.any_model import new_profile, offers, profile_of
+from ..base.jobs import run_jobs
+from ..base.learner import fit
+from ..base.model import MatchedModel, read
+from ..base.reading import Reading
+from ..core.common.arrays import Bools, Ints
+from ..core.common.folds import Split
+from ..core.common.progress import Progress, nth_part, part_of
+from ..core.decisions.calibration import Calibration, calibrate
+from ..core.decisions.sets import Span
+from ..data.profile import Profile
+from ..data.targets import class_column, weights_or_ones
+from ..explain.tried_reading import allowing_for_blanks
+from .fitted import FittedRule, raw_forecast
+from .rules.rule import Forecast
+
+
+class _TestedFold(NamedTuple):
+    forecast: Forecast
+    #: Kept only if bounds may be asked of it, since it keeps the model.
+    reading: Reading | None
+    is_unfamiliar: Bools
+    #: In how many rows each feature has an unfamiliar value.
+    unfamiliar_features: Counter[str]
+
+
+class Checks(NamedTuple):
+    """What makes a row unfamiliar, beside the training rows themselves."""
+
+    doubt_unfamiliar: bool
+    required: Collection[str] = ()
+    ranges: Mapping[str, tuple[float, float]] = {}
+
+    def profile(self, model: Model, rows: Table) -> Profile:
+        """Return the profile of a base that was fitted on these rows."""
+        return (profile_of(model) or new_profile(model, rows)).demanding(self.required, self.ranges)
+
+
+def _joined_span(forecasts: Sequence[Forecast]) -> Span | None:
+    if not any(x.span for x in forecasts):
+        return None
+    spans = (x.span or Span(x.truth < 0, x.probabilities, x.probabilities) for x in forecasts)
+    return Span(*map(np.concatenate, zip(*spans, strict=True)))
+
+
+class Tested:
+    """Rows, each answered by a model that was fitted without it."""
+
+    def __init__(self, parts: Sequence[_TestedFold], groups: Ints) -> None:
+        forecasts = [part.forecast for part in parts]
+        columns = zip(*((*x.answers, x.truth, x.weights) for x in forecasts), strict=True)
+        arrays: list[Any] = list(map(np.concatenate, columns))
+        joined = Forecast(forecasts[0].classes, *arrays)
+        self.raw = replace(joined, groups=groups, span=_joined_span(forecasts))
+        #: The rows of the last part, which by time are the latest.
+        self.is_last = np.arange(len(groups)) >= len(groups) - len(forecasts[-1].truth)
+        self.is_unfamiliar = np.concatenate([part.is_unfamiliar for part in parts])
+        self.unfamiliar_features = sum((part.unfamiliar_features for part in parts), Counter[str]())
+        self._readings = [part.reading for part in parts if part.reading]
+
+    def add_bounds(self, progress: Progress) -> None:
+        """Few rules need the base's bounds, so they are made when first asked for."""
+        if readings := self._readings:
+            ends = [x.bounds(nth_part(progress, n, len(readings))) for n, x in enumerate(readings)]
+            lower, upper = (np.concatenate(end) for end in zip(*ends, strict=True))
+            self.raw, self._readings = replace(self.raw, lower=lower, upper=upper), []
+
+    def calibration(self, classes: Ints) -> Calibration:
+        rows = self.raw.of_classes(classes)
+        return calibrate(rows.probabilities, rows.truth, rows.weights, rows.n_independent())
+
+    def as_taken_by(self, fitted: FittedRule) -> Forecast:
+        """No threshold can decide an unfamiliar row, here as in use."""
+        rows = fitted.calibrated(self.raw)
+        return replace(rows, base_sets=rows.base_sets | self.is_unfamiliar[:, None])
+
+
+def cross_tested(
+    base: Learner,
+    rows: Table,
+    splits: Sequence[Split],
+    groups: Ints,
+    checks: Checks,
+    n_jobs: int | None,
+    progress: Progress,
+) -> Tested:
+    """Answer the tested rows of each split with a model of its other rows."""
+    jobs = (partial(_run_fold, base, rows[train], rows[test], checks) for train, test in splits)
+    # The folds' notices are left out: the fit on all rows gives them, with the right counts.
+    parts = [result for result, _ in run_jobs(jobs, len(splits), n_jobs, progress)]
+    return Tested(parts, np.concatenate([groups[test] for _, test in splits]))
+
+
+def held_out_tested(
+    reading: Reading,
+    truth: Ints,
+    groups: Ints,
+    profile: Profile | None,
+    doubt_unfamiliar: bool,
+    progress: Progress,
+) -> Tested:
+    return Tested([_answered(reading, truth, profile, doubt_unfamiliar, progress)], groups)
+
+
+def _answered(
+    base: Reading, truth: Ints, profile: Profile | None, doubt_unfamiliar: bool, progress: Progress
+) -> _TestedFold:
+    reading, weights = allowing_for_blanks(base, profile), weights_or_ones(base.table)
+    forecast = replace(raw_forecast(reading, False, progress), truth=truth, weights=weights)
+    kept = reading if offers(reading.model, "probability_bounds") else None
+    if not doubt_unfamiliar:
+        return _TestedFold(forecast, kept, np.zeros(len(truth), dtype=bool), Counter())
+    unfamiliar = reading.unfamiliar_to(profile)
+    return _TestedFold(forecast, kept, unfamiliar.rows, unfamiliar.by_feature)
+
+
+def _run_fold(
+    base: Learner, train: Table, test: Table, checks: Checks, progress: Progress
+) -> _TestedFold:
+    model = fit(base, train, part_of(progress, 0, 0.7))
+    if model.domain.class_var.values != train.domain.class_var.values:
+        raise ValueError(
+            f"The preprocessor of {base.name} changes the classes. Apply it to the data instead."
+        )
+    truth, profile = class_column(test).astype(np.intp), checks.profile(model, train)
+    report = part_of(progress, 0.7, 1)
+    part = _answered(read(model, test), truth, profile, checks.doubt_unfamiliar, report)
+    if np.isin(part.forecast.probabilities, (0, 1)).all() and _names_classes_only(model, train[:1]):
+        raise ValueError(
+            f"{base.name} gives no probabilities, and a decision rule needs them. Use another "
+            "base, or turn them on, as in SVMLearner(probability=True)."
+        )
+    model.original_data = None  # or every fold would keep its copy of the rows
+    return part
+
+
+def _names_classes_only(model: Model, row: Table) -> bool:
+    """Orange turns a bare class into probabilities of 0 and 1, which a pure leaf has too."""
+    if isinstance(model, MatchedModel) or type(model).__call__ is not Model.__call__:
+        return False
+    found = model.predict_storage(model.data_to_model_domain(row))
+    return not isinstance(found, tuple) and np.ndim(found) == 1

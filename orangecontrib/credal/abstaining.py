@@ -11,8 +11,8 @@ from .base.any_model import profile_of
 from .base.declarations import THRESHOLD
 from .base.learner import SetLearner, fit, settings_of
 from .base.model import MatchedModel, read
-from .base.reading import Guesses, Reading
-from .core.common.arrays import Bools, Floats
+from .base.reading import Guesses, OuterSets, Reading
+from .core.common.arrays import Floats
 from .core.common.progress import Progress
 from .core.decisions.sets import top_classes
 from .prediction import CautiousModel
@@ -23,10 +23,10 @@ class _AbstainingReading(Reading):
         super().__init__(model, table)
         self.guesses = guesses
 
-    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+    def _sets(self, progress: Progress) -> OuterSets:
         progress(1)
         mask = top_classes(self.guesses.probabilities, THRESHOLD.checked(self.model.threshold))
-        return mask, np.zeros(len(mask), dtype=bool)
+        return OuterSets(mask, np.zeros(len(mask), dtype=bool))
 
     def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
         progress(1)

@@ -184,7 +184,11 @@ def predict_set(
 
 
 def prediction_of(
-    reading: Reading, bounds: bool, robustness: bool, reasons: bool, progress: Progress
+    reading: Reading,
+    bounds: bool = False,
+    robustness: bool = False,
+    reasons: bool = False,
+    progress: Progress = no_progress,
 ) -> SetPrediction:
     report = part_of(progress, 0, 0.3) if reasons else progress
     mask, approximate = reading.sets(part_of(report, 0, 0.3))

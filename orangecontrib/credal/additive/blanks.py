@@ -1,7 +1,5 @@
 """What each feature's blank would say if it were trusted, and what doubting it costs."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -26,7 +24,7 @@ def blank_costs(named: NamedLines, rows: Rows, progress: Progress) -> pd.DataFra
         blank = rows.take(np.flatnonzero(np.isnan(dense_columns(rows.cells, [j])[:, 0])))
         is_this, n_rows = np.arange(len(named.features)) == j, classifier.training_blanks[j]
         trusting, doubting = (
-            named.sets(replace(blank, blanks=np.where(is_this, doubt, rows.blanks)), report)
+            named.sets(blank.with_blanks(np.where(is_this, doubt, rows.blanks)), report)
             for doubt in (Doubt.NONE, named.untrusted_doubts[j])
         )
         lines[named.features[j].name] = (

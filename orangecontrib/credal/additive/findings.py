@@ -1,7 +1,6 @@
 """What measuring a gap would give under an additive model, and whether its evidence is thin."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -29,7 +28,7 @@ class TriedValues(NamedTuple):
 
 
 def stand_ins(classifier: AdditiveClassifier, feature: int) -> TriedValues:
-    line = classifier.lines[classifier.lines_of[feature][0]]
+    line = classifier.feature_lines[feature]
     values = slot_values(line.axes[0])
     rows = line.rows[:-1].T + 1 / len(values)
     return TriedValues(values, rows / rows.sum(axis=1, keepdims=True))
@@ -55,23 +54,21 @@ def outlooks(
     those of the values that `Rows.allowed` gives.
     """
     by_row: list[list[Outlook]] = [[] for _ in range(len(rows))]
-    is_unknown, probabilities = rows.unknown_cells(), softmax(classifier.scores(rows.cells))
+    is_unknown, probabilities = rows.unknown_cells(), softmax(classifier.scores(rows))
     features = np.flatnonzero(is_unknown.any(axis=0)).tolist()
     # Of equally useful ones, that whose points differ most comes first.
     features.sort(key=lambda j: -np.ptp(classifier.feature_lines[j].points, axis=0).max().round(9))
     for done, feature in enumerate(features):
         values, shares = stand_ins(classifier, feature)
         lacking = np.flatnonzero(is_unknown[:, feature])
-        cells_each, report = (
-            len(values) * rows.cells.shape[1],
-            nth_part(progress, done, len(features)),
-        )
+        cells_each = len(values) * rows.cells.shape[1]
+        report = nth_part(progress, done, len(features))
         for block, block_report in reported_blocks(len(lacking), cells_each, report):
             chosen = lacking[block]
             filled = rows.take(chosen.repeat(len(values)))
             filled.measure(feature, np.arange(len(filled)), np.tile(values, len(chosen)))
             sets = sets_of(filled, block_report).reshape(len(chosen), len(values), -1)
-            is_allowed = rows.take(chosen).allowed(feature, values)
+            is_allowed = rows.allowed(feature, values, chosen)
             sizes, chances = sets.sum(axis=2), (probabilities[chosen] @ shares) * is_allowed
             chances /= chances.sum(axis=1, keepdims=True).clip(1e-300)
             decided, expected = ((chances * x).sum(axis=1).tolist() for x in (sizes == 1, sizes))
@@ -88,7 +85,7 @@ def chance_if_all_measured(
     """Estimate each dense row's chance of being decided once all its cells are known."""
     chances = np.empty(len(rows))
     for block, report in reported_blocks(len(rows), DRAWS * rows.cells.shape[1], progress, 128):
-        classes = drawn_classes(softmax(classifier.scores(rows.cells[block])))
+        classes = drawn_classes(softmax(classifier.scores(rows.take(block))))
         filled = rows.take(np.arange(len(rows))[block].repeat(DRAWS))
         is_unknown = filled.unknown_cells()
         for j in np.flatnonzero(is_unknown.any(axis=0)).tolist():
@@ -107,7 +104,7 @@ def favouring(classifier: AdditiveClassifier, rows: Rows, c: int) -> Rows:
 
     A blank that may only be average stays in doubt, as no value stands for it.
     """
-    scores, filled = classifier.scores(rows.cells), rows.take(np.arange(len(rows)))
+    scores, filled = classifier.scores(rows), rows.take(np.arange(len(rows)))
     scores[:, c] = -np.inf
     rivals, features = scores.argmax(axis=1), rows.doubted_features()
     for feature, doubts in zip(features, rows.doubts(features).T, strict=True):
@@ -116,12 +113,12 @@ def favouring(classifier: AdditiveClassifier, rows: Rows, c: int) -> Rows:
         values = np.append(slot_numbers(line.axes[0]), np.nan)
         leads = line.points[:, c] - line.points[:, rivals[chosen]].T
         # The last option leaves the cell as it stands: a blank, or a number at its limit.
-        standing = line_values(line, line.points, rows.cells[chosen][:, [feature]])
+        standing = line_values(line, line.points, rows.cells[chosen, feature, None])
         leads[:, -1] = standing[:, c] - standing[np.arange(len(chosen)), rivals[chosen]]
-        best = np.where(rows.take(chosen).allowed(feature, values), leads, -np.inf).argmax(axis=1)
+        best = np.where(rows.allowed(feature, values, chosen), leads, -np.inf).argmax(axis=1)
         cells = np.where(np.isnan(values[best]), rows.cells[chosen, feature], values[best])
         filled.measure(feature, chosen, cells)
-    return replace(filled, blanks=np.where(rows.blanks == Doubt.ANY, Doubt.NONE, rows.blanks))
+    return filled.with_blanks(np.where(rows.blanks == Doubt.ANY, Doubt.NONE, rows.blanks))
 
 
 def balanced_or_thin(
@@ -131,7 +128,7 @@ def balanced_or_thin(
 
     More rows decide no other close call.
     """
-    scores, every = classifier.scores(rows.cells), np.arange(len(rows))
+    scores, every = classifier.scores(rows), np.arange(len(rows))
     # While the closest rival is left, ruling out a distant one decides nothing.
     leaders, rivals = ranked(sets, scores)[:, :2].T
     is_thin = scores[every, leaders] - scores[every, rivals] > np.log(odds) + TOLERANCE

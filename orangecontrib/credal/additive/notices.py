@@ -7,9 +7,8 @@ import numpy as np
 from Orange.data import Domain, Table
 
 from ..core.additive.bases import Form
-from ..core.additive.classifier import features_with_gaps
 from ..core.additive.layout import dense_columns
-from ..core.common.arrays import Floats
+from ..core.common.arrays import Floats, features_with_gaps
 from ..core.common.blanks import FEWEST_BLANKS
 from ..data.marks import mark_of
 from ..data.notices import notify

@@ -9,12 +9,12 @@ from Orange.data import DiscreteVariable, Variable
 from scipy.special import ndtri
 
 from ..base.points import Term, TermAxis, by_importance
-from ..base.reading import SHOWN_LEVEL
+from ..base.reading import SHOWN_LEVEL, OuterSets
 from ..core.additive import lines
-from ..core.additive.classifier import AdditiveClassifier, Rows, features_with_gaps, reach
+from ..core.additive.classifier import AdditiveClassifier, Rows, dominance, probability_ends, reach
 from ..core.additive.options import Doubt
 from ..core.additive.rounding import snapped
-from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.arrays import Bools, Floats, Ints, features_with_gaps
 from ..core.common.blanks import are_few, are_seldom
 from ..core.common.logs import softmax
 from ..core.common.progress import Progress
@@ -71,7 +71,7 @@ class NamedLines:
         return spread(values, self.classes, self.class_var)
 
     def probabilities(self, rows: Rows) -> Floats:
-        return self.declared(softmax(self.classifier.scores(rows.cells)))
+        return self.declared(softmax(self.classifier.scores(rows)))
 
     def sets(self, rows: Rows, progress: Progress) -> Bools:
         return self.declared(self.classifier.undominated(rows, self.alpha, self.odds, progress))
@@ -84,14 +84,20 @@ class NamedLines:
         lower, upper = self.classifier.bounds(rows, z, progress)
         return self.declared(lower), self.declared(upper)
 
-    def span(self, rows: Rows, progress: Progress) -> Span | None:
-        if not (is_open := rows.are_open()).any():
-            return None
-        least = self.probabilities(rows)
-        most, chosen = least.copy(), np.flatnonzero(is_open)
-        ends = self.classifier.bounds(rows.take(chosen), z=0, progress=progress)
-        least[chosen], most[chosen] = map(self.declared, ends)
-        return Span(is_open, least, most)
+    def outer_sets(self, rows: Rows, progress: Progress) -> OuterSets:
+        """Return the sets and, from the same contrasts, the span of the open rows."""
+        is_open, unflagged = rows.are_open(), np.zeros(len(rows), dtype=bool)
+        if not is_open.any():
+            return OuterSets(self.sets(rows, progress), unflagged)
+        sets = np.empty((len(rows), len(self.classes)), dtype=bool)
+        least, most = np.empty((2, *sets.shape))
+        for block, contrasts in self.classifier.contrasts(rows, progress):
+            sets[block] = ~dominance(contrasts, reach(self.alpha), self.odds).any(axis=1)
+            opened = is_open[block]
+            least[block][opened], most[block][opened] = probability_ends(contrasts.leads[opened])
+        least[~is_open] = most[~is_open] = softmax(self.classifier.scores(rows)[~is_open])
+        span = Span(is_open, self.declared(least), self.declared(most))
+        return OuterSets(self.declared(sets), unflagged, span)
 
     @cached_property
     def class_rows(self) -> Floats:
@@ -124,7 +130,7 @@ class NamedLines:
     def _axis(self, axis: lines.Axis) -> TermAxis:
         """A gap is listed only if training had one. Any other has the points of an average row."""
         feature = self.features[axis.feature]
-        own_line = self.classifier.lines[self.classifier.lines_of[axis.feature][0]]
+        own_line = self.classifier.feature_lines[axis.feature]
         if axis.n_values:
             values = list(feature.values)
         else:

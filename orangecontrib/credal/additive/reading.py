@@ -10,20 +10,19 @@ from Orange.data import Table, Variable
 
 from ..base.explanation import MORE_CASES, Explanation, GapTrial
 from ..base.factors import Weights, among_own_classes
-from ..base.reading import Decide, Guesses, Reading, VariantSets, own_sets
+from ..base.reading import Decide, Guesses, OuterSets, Reading, VariantSets, own_sets
 from ..core.additive.classifier import Rows
 from ..core.additive.layout import Variants, dense_columns
 from ..core.additive.options import Doubt, line_values
 from ..core.common.arrays import Bools, Floats, Ints, blocks
-from ..core.common.progress import Progress, no_progress, nth_part, pulse
-from ..core.decisions.sets import Span
+from ..core.common.progress import Progress, nth_part
 from ..data.matching.sources import is_filled_in
 from ..data.profile import Profile
 from ..data.unknowns import Unknowns, unknown_text
 from ..explain.open_rows import Explained, OpenReading, unwitnessed
 from .findings import favouring
 from .points import NamedLines
-from .reasons import AdditiveExplainer, dense_rows, final_sets, try_gaps
+from .reasons import AdditiveExplainer, final_sets, try_gaps
 
 
 class AdditiveReading(OpenReading):
@@ -48,17 +47,12 @@ class AdditiveReading(OpenReading):
         part = self.table[rows], self._named, self._rows.take(rows)
         return AdditiveReading(self.model, *part, untried)
 
-    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+    def _sets(self, progress: Progress) -> OuterSets:
+        return self._named.outer_sets(self._rows, progress)
+
+    def _unwitnessed(self, sets: Bools, progress: Progress) -> Bools:
         """Each line's worst lead and worst variance are taken apart, which may keep a class."""
-        sets = self._named.sets(self._rows, progress)
-        return sets, unwitnessed(self, sets, lambda filled: filled.sets()[0], pulse(progress, 1))
-
-    def span(self, progress: Progress) -> Span | None:
-        return self._span
-
-    @cached_property
-    def _span(self) -> Span | None:
-        return self._named.span(self._rows, no_progress)
+        return unwitnessed(self, sets, lambda filled: filled.outer_sets().sets, progress)
 
     def ranged(self) -> Collection[str]:
         return [self._named.features[j].name for j in self._rows.sides]
@@ -68,10 +62,12 @@ class AdditiveReading(OpenReading):
 
     def checking_fills(self, profile: Profile | None) -> "AdditiveReading":
         original = self.model.original_domain
-        if filled := [v for v in self._named.features if is_filled_in(v) and v not in original]:
-            unknowns = Unknowns.of(self.table, original, filled, profile).doubting(averaged=False)
-            self._untried = {unknowns.name(x): x.is_blank & x.hides_any for x in unknowns.each}
-        return self
+        filled = [v for v in self._named.features if is_filled_in(v) and v not in original]
+        if not filled:
+            return self
+        unknowns = Unknowns.of(self.table, original, filled, profile).doubting(averaged=False)
+        untried = {unknowns.name(x): x.is_blank & x.hides_any for x in unknowns.each}
+        return AdditiveReading(self.model, self.table, self._named, self._rows, untried)
 
     def unknowns(self) -> list[dict[str, str]]:
         texts: list[dict[str, str]] = [{} for _ in range(len(self._rows))]
@@ -92,9 +88,9 @@ class AdditiveReading(OpenReading):
             report = nth_part(progress, c, len(named.classes))
             for block in blocks(len(keeping), len(named.features), report):
                 owners = keeping[block]
-                rows = favouring(named.classifier, dense_rows(self._rows.take(owners)), c)
+                rows = favouring(named.classifier, self._rows.take(owners).dense(), c)
                 filled = AdditiveReading(self.model, self.table[owners], named, rows)
-                filled._known_sets = named.sets(rows, no_progress), np.zeros(len(rows), dtype=bool)
+                filled._approximate = np.zeros(len(rows), dtype=bool)  # no value is left to try
                 yield owners, filled
 
     def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
@@ -109,8 +105,8 @@ class AdditiveReading(OpenReading):
     def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
         return AdditiveExplainer(self._named, measures).reasons(self._rows, progress)
 
-    def explanation(self, pair: tuple[str, str] | None) -> Explanation:
-        return self._with_own_answer(AdditiveExplainer(self._named).evidence(self._rows, pair))
+    def evidence(self, pair: tuple[str, str] | None) -> Explanation:
+        return AdditiveExplainer(self._named).evidence(self._rows, pair)
 
     def value_weights(self) -> Weights:
         """Points are measured from an average row's. A pair gives each of its features half."""
@@ -137,7 +133,7 @@ class AdditiveReading(OpenReading):
     def variants(self, decide: Decide = own_sets) -> tuple[Sequence[Variable], VariantSets] | None:
         if self._rows.sides:
             return None
-        named, cells, blanks = self._named, dense_rows(self._rows).cells, self._rows.blanks
+        named, cells, blanks = self._named, self._rows.dense().cells, self._rows.blanks
 
         def sets(rows: Ints, features: Ints, progress: Progress) -> Bools:
             changed = Variants(cells[0], features, cells[rows, features])

@@ -1,7 +1,6 @@
 """Why an additive model gives a row its set, in the names of its features and classes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from itertools import compress
 
@@ -10,21 +9,19 @@ import pandas as pd
 
 from ..base.explanation import (
     CLASS_TERM,
-    EVIDENCE_COLUMNS,
     Explanation,
     GapTrial,
     Measurement,
     Reason,
-    checked_pair,
-    no_evidence,
+    comparing,
+    evidence_frame,
 )
 from ..base.reading import SHOWN_LEVEL, Decide, own_sets
 from ..core.additive.classifier import Rows, dominance, reach
-from ..core.additive.layout import dense_columns
 from ..core.additive.options import line_contrasts, line_values
 from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
 from ..core.common.logs import softmax
-from ..core.common.progress import Progress, part_of, pulse
+from ..core.common.progress import Progress, no_progress, part_of, pulse
 from ..core.reasons.diagnosis import Diagnosis, ranked
 from ..core.reasons.marks import Marks, fewest_needed
 from ..core.reasons.outlook import Outlook
@@ -36,13 +33,9 @@ from . import findings
 from .points import NamedLines, normal_reach
 
 
-def dense_rows(rows: Rows) -> Rows:
-    return replace(rows, cells=dense_columns(rows.cells, np.arange(rows.cells.shape[1])))
-
-
 def _dense_blocks(rows: Rows, progress: Progress) -> Iterator[tuple[Rows, Progress]]:
     for block, report in reported_blocks(len(rows), rows.cells.shape[1], progress):
-        yield dense_rows(rows.take(block)), report
+        yield rows.take(block).dense(), report
 
 
 def try_gaps(named: NamedLines, rows: Rows, decide: Decide, progress: Progress) -> list[GapTrial]:
@@ -76,11 +69,11 @@ def _try_block(named: NamedLines, rows: Rows, decide: Decide, progress: Progress
 
 
 def final_sets(named: NamedLines, decide: Decide, rows: Rows, progress: Progress) -> Bools:
-    sets, report = named.sets(rows, progress), pulse(progress, 1)
     if decide is own_sets:
-        return sets
-    bounds = partial(named.bounds, rows, report)
-    return decide(sets, named.probabilities(rows), bounds, named.span(rows, report))
+        return named.sets(rows, progress)
+    sets, _, span = named.outer_sets(rows, progress)
+    bounds = partial(named.bounds, rows, pulse(progress, 1))
+    return decide(sets, named.probabilities(rows), bounds, span)
 
 
 def _blame_marks(
@@ -91,7 +84,7 @@ def _blame_marks(
 
     def decides(chosen: Ints, cleared: Bools, report: Progress) -> Bools:
         blanks = np.where(cleared, named.blank_doubts, rows.blanks)
-        trial = replace(rows.take(chosen), blanks=blanks)
+        trial = rows.take(chosen).with_blanks(blanks)
         return np.asarray(final_sets(named, decide, trial, report).sum(axis=1) == 1)
 
     needed = fewest_needed(decides, is_hidden, np.arange(is_hidden.shape[1]), progress)
@@ -117,32 +110,16 @@ class AdditiveExplainer:
 
     def evidence(self, row: Rows, pair: Sequence[str] | None) -> Explanation:
         """Return one row's explanation, as yet with no reason."""
-        row, names, named = dense_rows(row), self._classes, self._named
-        (beats,) = dominance(self._classifier.contrasts(row), reach(named.alpha), named.odds)
-        is_kept = ~beats.any(axis=0)
-        (order,) = ranked(is_kept[None], self._classifier.scores(row.cells))
-        chosen = order[:2].tolist() if pair is None else checked_pair(pair, names)
-        evidence = self._evidence(row, *chosen) if len(chosen) > 1 else no_evidence()
-        beaten = order[np.argwhere(beats[np.ix_(order, order)])]
-        return Explanation(
-            classes=tuple(names[c] for c in order[: is_kept.sum()]),
-            approximate=False,
-            rules_out=[(names[a], names[b]) for a, b in beaten],
-            cause="decided",
-            cause_features=(),
-            sentence="",
-            pair=(names[chosen[0]], names[chosen[1]]) if len(chosen) > 1 else None,
-            evidence=evidence,
-            margin=float(evidence["worst"].sum()) if len(evidence) else np.inf,
-            measure_next=[],
-            all_classes=tuple(names),
-        )
+        ((_, contrasts),) = self._classifier.contrasts(row, no_progress)
+        (beats,) = dominance(contrasts, reach(self._named.alpha), self._named.odds)
+        (order,) = ranked(~beats.any(axis=0)[None], self._classifier.scores(row))
+        return comparing(self._classes, order, beats, pair, partial(self._evidence, row.dense()))
 
     def _reasons(self, rows: Rows, progress: Progress) -> list[Explained]:
         named, classifier = self._named, self._classifier
         sets = classifier.undominated(rows, named.alpha, named.odds, part_of(progress, 0, 0.1))
         ends = classifier.bounds(rows, normal_reach(SHOWN_LEVEL), part_of(progress, 0.1, 0.2))
-        figures = np.stack([softmax(classifier.scores(rows.cells)), *ends], axis=-1)
+        figures = np.stack([softmax(classifier.scores(rows)), *ends], axis=-1)
         answers, is_undecided = sets.argmax(axis=1), sets.sum(axis=1) > 1
         chosen, report = np.flatnonzero(is_undecided), part_of(progress, 0.2, 1)
         undecided = iter(self._undecided(rows.take(chosen), sets[chosen], figures[chosen], report))
@@ -189,10 +166,8 @@ class AdditiveExplainer:
         return explained
 
     def _thin(self, diagnosis: Diagnosis, cells: Floats, span: Floats) -> Reason:
-        features, rows = (
-            [self._named.features[j] for j in diagnosis.features],
-            self._named.class_rows,
-        )
+        features = [self._named.features[j] for j in diagnosis.features]
+        rows = self._named.class_rows
         if not features:
             each = (
                 f"{counted(round(rows[c], 1), 'row')} of '{self._classes[c]}'"
@@ -209,7 +184,7 @@ class AdditiveExplainer:
             [feature.name for feature in features],
         )
 
-    def _evidence(self, row: Rows, a: int, b: int) -> pd.DataFrame:
+    def _evidence(self, row: Rows, a: int, b: int) -> tuple[pd.DataFrame, float]:
         """`worst` shares the row's z·σ out among the lines by their variances."""
         named, names, texts, numbers = self._named, [], [], []
         for line in self._classifier.lines:
@@ -227,6 +202,4 @@ class AdditiveExplainer:
         half = max(z, normal_reach(SHOWN_LEVEL)) * np.sqrt(variances)
         worst = least - z * variances / np.sqrt(variances.sum())
         columns = texts, least - half, most + half, worst, *np.round(behind, 1)
-        return pd.DataFrame(
-            dict(zip(EVIDENCE_COLUMNS, columns, strict=True)), pd.Index(names, name="feature")
-        )
+        return evidence_frame(names, columns), float(worst.sum())

@@ -1,18 +1,19 @@
 """One row's answer in plain words: which class rules out which, on what evidence, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..core.common.arrays import Bools, Floats
+from ..core.common.arrays import Bools, Floats, Ints
 from ..core.reasons.diagnosis import Cause, ranked
-from ..data.unfamiliar import Unfamiliar
+from ..data.unfamiliar import Problem
 from ..data.words import estimated, quoted
 
 MORE_CASES = "Add training rows like these, merge rare values"
+_UNLIKE = "Undecided because the row is unlike the training data"
 CLASS_TERM = "(class frequencies)"
 EVIDENCE_COLUMNS = ["value", "lower", "upper", "worst", "count_a", "total_a", "count_b", "total_b"]
 
@@ -93,29 +94,28 @@ def worth_measuring(classes: Sequence[str], measurements: Sequence[Measurement])
     return next((m.feature for m in helpful), "")
 
 
-def unfamiliar_reason(found: Unfamiliar, row: int) -> Reason:
-    sentence = f"Undecided because the row is unlike the training data: {found.text(row)}."
-    features = tuple(problem.feature for problem in found.problems(row) if problem.feature)
-    is_cured = features and all(problem.is_blank for problem in found.problems(row))
-    return Reason("unfamiliar", sentence, "", features[0] if is_cured else "", features)
+def unfamiliar_reason(problems: Sequence[Problem]) -> Reason:
+    features = tuple(problem.feature for problem in problems if problem.feature)
+    is_cured = features and all(problem.is_blank for problem in problems)
+    return Reason("unfamiliar", f"{_UNLIKE}.", "", features[0] if is_cured else "", features)
 
 
-def with_problems(why: _Why, found: Unfamiliar, row: int) -> _Why:
-    """Add what is wrong with a row's values. One that could not be read is not there to measure."""
-    if not found.rows[row] or why.cause == "unfamiliar":
+def with_problems(why: _Why, problems: Sequence[Problem]) -> _Why:
+    """Blame a value that could not be read. It is not there to measure either."""
+    if why.cause == "unfamiliar" or not any(problem.is_unread for problem in problems):
         return why
-    unread = {problem.feature for problem in found.problems(row) if problem.is_unread}
-    changes: dict[str, Any] = {"sentence": f"{why.sentence} But {found.text(row)}."}
-    if unread and why.cause != "decided":
-        reason = unfamiliar_reason(found, row)
-        changes = {name: getattr(reason, name) for name in ("cause", "sentence", "cause_features")}
+    blamed = why if why.cause == "decided" else unfamiliar_reason(problems)
+    changes = {name: getattr(blamed, name) for name in ("cause", "sentence", "cause_features")}
     if isinstance(why, Reason):
-        return why._replace(measure_next="" if unread else why.measure_next, **changes)
-    return replace(why, measure_next=[] if unread else why.measure_next, **changes)
+        return why._replace(measure_next="", **changes)
+    return replace(why, measure_next=[], **changes)
 
 
-def reasons_in(frame: pd.DataFrame) -> list[Reason]:
-    return [Reason(*row) for row in frame[list(Reason._fields)].to_numpy().tolist()]
+def full_sentence(why: Reason | Explanation, problems: str) -> str:
+    """Return the sentence that also says what is wrong with an unfamiliar row."""
+    if why.cause == "unfamiliar":
+        return f"{_UNLIKE}: {problems}."
+    return f"{why.sentence} But {problems}."
 
 
 def reason_of(why: Explanation) -> Reason:
@@ -139,15 +139,56 @@ def plain_reasons(sets: Bools, probabilities: Floats, names: Sequence[str]) -> l
     return [reason(row, leaders[row][:size]) for row, size in enumerate(sizes)]
 
 
-def without_evidence(why: Reason, classes: Sequence[str], approximate: bool) -> Explanation:
-    reason = why.cause, why.cause_features, why.sentence
-    return Explanation(
-        tuple(classes), approximate, [], *reason, None, no_evidence(), np.nan, [], rival=why.rival
+def no_explanation() -> Explanation:
+    evidence = pd.DataFrame(columns=EVIDENCE_COLUMNS)
+    return Explanation((), False, [], "decided", (), "", None, evidence, np.nan, [])
+
+
+def comparing(
+    classes: Sequence[str],
+    order: Ints,
+    beats: Bools,
+    pair: Sequence[str] | None,
+    weigh: Callable[[int, int], tuple[pd.DataFrame, float]],
+) -> Explanation:
+    """Return a row's evidence for `pair`, or for the first two in `order`, as yet with no answer.
+
+    `beats` tells which class rules out which. `weigh` gives two classes' evidence and margin.
+    """
+    chosen = order[:2].tolist() if pair is None else checked_pair(pair, classes)
+    rules_out = [(classes[a], classes[b]) for a in order for b in order if beats[a, b]]
+    why = replace(no_explanation(), rules_out=rules_out, all_classes=tuple(classes), margin=np.inf)
+    if len(chosen) < 2:
+        return why
+    a, b = chosen
+    evidence, margin = weigh(a, b)
+    return replace(why, pair=(classes[a], classes[b]), evidence=evidence, margin=margin)
+
+
+def evidence_frame(terms: Sequence[str], columns: Sequence[Any]) -> pd.DataFrame:
+    by_title = dict(zip(EVIDENCE_COLUMNS, columns, strict=True))
+    return pd.DataFrame(by_title, pd.Index(terms, name="feature"))
+
+
+def with_answer(
+    why: Explanation,
+    classes: Sequence[str],
+    approximate: bool,
+    reason: Reason,
+    to_measure: list[Measurement],
+) -> Explanation:
+    """Put a row's set and reason beside the evidence of `why`."""
+    return replace(
+        why,
+        classes=tuple(classes),
+        approximate=bool(approximate),
+        rules_out=[(a, b) for a, b in why.rules_out if b not in classes],
+        cause=reason.cause,
+        cause_features=reason.cause_features,
+        sentence=reason.sentence,
+        measure_next=to_measure,
+        rival=reason.rival,
     )
-
-
-def no_evidence() -> pd.DataFrame:
-    return pd.DataFrame(columns=EVIDENCE_COLUMNS)
 
 
 def checked_pair(pair: Sequence[str], classes: Sequence[str]) -> list[int]:

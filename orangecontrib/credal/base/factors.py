@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from Orange.data import Domain, Table, Variable
 
-from ..core.common.arrays import Bools, Floats, Ints, blocks, summing
+from ..core.common.arrays import Floats, Ints, blocks, summing
 from ..core.common.progress import Progress
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
@@ -114,11 +114,6 @@ def main_factors(
         phrases[where] = _phrases(columns[place], reader, where[0], unfamiliar)
     texts = ["; ".join(filter(None, side)) for row in phrases.tolist() for side in row]
     return list(zip(texts[::2], texts[1::2], strict=True))
-
-
-def runners_up(best: Ints, probabilities: Floats) -> Ints:
-    is_best: Bools = best[:, None] == np.arange(probabilities.shape[1])
-    return np.asarray(np.where(is_best, -1, probabilities).argmax(axis=1))
 
 
 def _source(feature: Variable, plan: Plan) -> Variable:

@@ -6,7 +6,7 @@ Whatever needs several answers about the same rows takes a `Reading`, not the ta
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Protocol, Self, TypeAlias, cast
+from typing import NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -30,36 +30,25 @@ from .explanation import (
     Explanation,
     GapTrial,
     Reason,
+    full_sentence,
+    no_explanation,
     plain_reasons,
     reason_of,
-    reasons_in,
+    with_answer,
     with_problems,
-    without_evidence,
 )
-from .factors import (
-    MOST_BLANKED,
-    MainFactors,
-    Weights,
-    by_blanking,
-    columns_behind,
-    main_factors,
-    runners_up,
-)
+from .factors import MOST_BLANKED, MainFactors, Weights, by_blanking, columns_behind, main_factors
 
 #: The level of the probability interval that people are shown.
 SHOWN_LEVEL = 0.95
 
 
-class Decide(Protocol):
-    """Turns a model's answers into final sets. Its bounds are made only if they are called for."""
-
-    def __call__(
-        self,
-        sets: Bools,
-        probabilities: Floats,
-        bounds: Callable[[], tuple[Floats, Floats]],
-        span: Span | None = None,
-    ) -> Bools: ...
+#: A model's bounds, which are made only if they are called for.
+LazyBounds: TypeAlias = Callable[[], tuple[Floats, Floats]]
+#: Turns a model's sets, probabilities, bounds and span into final sets.
+Decide: TypeAlias = Callable[
+    [Bools, Floats, Callable[[], tuple[Floats, Floats]], Span | None], Bools
+]
 
 
 class NoGapsError(ValueError):
@@ -83,11 +72,20 @@ class Guesses(NamedTuple):
         return Guesses(places[self.best], spread(self.probabilities, list(own.values), other))
 
 
+class OuterSets(NamedTuple):
+    """Sets as they are first found. Nobody has yet asked if an open row needs all its classes."""
+
+    sets: Bools
+    approximate: Bools
+    #: How far the probabilities move over the rows' fillings; None if no row is open.
+    span: Span | None = None
+
+
 #: Given rows and columns, the sets of the first row with each of those cells put into it in turn.
 VariantSets: TypeAlias = Callable[[Ints, Ints, Progress], Bools]
 
 
-def own_sets(sets: Bools, probabilities: Floats, bounds: object, span: object = None) -> Bools:
+def own_sets(sets: Bools, probabilities: Floats, bounds: object, span: object) -> Bools:
     """The `Decide` of a model under no rule."""
     return sets
 
@@ -105,7 +103,7 @@ class Reading:
 
     def __init__(self, model: Model, table: Table) -> None:
         self.model, self.table = model, table
-        self._known_sets: tuple[Bools, Bools] | None = None
+        self._known_sets: OuterSets | None = None
 
     @cached_property
     def class_var(self) -> DiscreteVariable:
@@ -138,8 +136,7 @@ class Reading:
         return self
 
     def span(self, progress: Progress) -> Span | None:
-        """Return how far the probabilities move over the rows' fillings; None if no row is open."""
-        return None
+        return self.outer_sets(progress).span
 
     def unknowns(self) -> list[dict[str, str]]:
         """Say, by row and column, what keeps each row open."""
@@ -200,22 +197,27 @@ class Reading:
         return Guesses(best.astype(int), probabilities)
 
     def sets(self, progress: Progress = no_progress) -> tuple[Bools, Bools]:
-        """Return rows × classes, and the rows whose set may hold an extra class. Made once."""
+        """Return rows × classes, and the rows whose set may hold an extra class."""
+        return self.outer_sets(progress)[:2]
+
+    def outer_sets(self, progress: Progress = no_progress) -> OuterSets:
+        """Return the sets, which are made once. Only `sets` spends time on open rows' flags."""
         if self._known_sets is None:
             self._known_sets = self._sets(progress)
         return self._known_sets
 
-    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+    def _sets(self, progress: Progress) -> OuterSets:
         if not offers(self.model, "predict_set"):
             best, probabilities = self.guesses
-            return best[:, None] == np.arange(probabilities.shape[1]), np.zeros(len(best), bool)
+            mask = best[:, None] == np.arange(probabilities.shape[1])
+            return OuterSets(mask, np.zeros(len(best), dtype=bool))
         sets = self.model.predict_set(self.table, progress)
         self.class_var = sets.class_var  # its bounds have the same columns
         # A model from elsewhere must keep the promises that scores and columns rest on.
         if sets.mask.shape == (len(self.table), len(sets.class_var.values)) and sets.sizes.all():
             mask = self._for_model(sets.mask)
             if mask.sum() == sets.mask.sum():
-                return mask, sets.approximate
+                return OuterSets(mask, sets.approximate)
         raise ValueError(
             f"{type(self.model).__name__}.predict_set must give every row at least one class, "
             "in a mask of rows × classes, and only classes of the model's domain."
@@ -243,10 +245,11 @@ class Reading:
         is_offered = offers(self.model, "robustness")
         return self.model.robustness(self.table, progress) if is_offered else None
 
-    def reasons(self, progress: Progress) -> list[Reason]:
-        """Return a reason per row, in batches if the model can."""
+    def reasons(self, progress: Progress, measures: bool = True) -> list[Reason]:
+        """Return a reason per row. A rule wants no advice on `measures`, as it tries its own."""
         if offers(self.model, "explain_all"):
-            return reasons_in(self.model.explain_all(self.table, progress, details=True))
+            frame = self.model.explain_all(self.table, progress, details=True)
+            return [Reason(*row) for row in frame[list(Reason._fields)].to_numpy().tolist()]
         if not offers(self.model, "explain"):
             return self._plain_reasons()
         rows = blocks(len(self.table), 1, progress, most=1)
@@ -259,13 +262,20 @@ class Reading:
         (sets,), (approximate,) = self.sets()
         (why,), names = self._plain_reasons(), self.model.domain.class_var.values
         order = ranked(sets[None], self.guesses.probabilities)[0, : sets.sum()]
-        return without_evidence(why, [names[c] for c in order], bool(approximate))
+        return with_answer(no_explanation(), [names[c] for c in order], approximate, why, [])
 
-    def checked_reasons(self, progress: Progress) -> list[Reason]:
-        """Return `reasons` as the user gets them: with what is wrong in unfamiliar rows."""
+    def evidence(self, pair: tuple[str, str] | None) -> Explanation:
+        """Return `explanation` for a caller that has its own answer and reason to put in."""
+        return self.explanation(pair)
+
+    def checked_reasons(self, progress: Progress, names_problems: bool = True) -> list[Reason]:
+        """Return `reasons` as the user gets them, allowing for what is wrong in unfamiliar rows."""
         reasons = self.reasons(progress)
         for row in np.flatnonzero(self._unreported).tolist():
-            reasons[row] = with_problems(reasons[row], self.unfamiliar, row)
+            reason = with_problems(reasons[row], self.unfamiliar.problems(row))
+            if names_problems:
+                reason = reason._replace(sentence=full_sentence(reason, self.unfamiliar.text(row)))
+            reasons[row] = reason
         return reasons
 
     def checked_explanation(self, pair: tuple[str, str] | None) -> Explanation:
@@ -274,12 +284,17 @@ class Reading:
             with collect():  # whoever asks what if has not asked for factors, so needs no warning
                 (factors,) = self._factors([why.classes[0]], [why.rival], no_progress)
             why = replace(why, **factors._asdict())
-        return with_problems(why, self.unfamiliar, 0) if self._unreported[0] else why
+        if not self._unreported[0]:
+            return why
+        why = with_problems(why, self.unfamiliar.problems(0))
+        return replace(why, sentence=full_sentence(why, self.unfamiliar.text(0)))
 
-    def reasons_frame(self, details: bool, progress: Progress) -> pd.DataFrame:
-        """Return what `explain_all` gives."""
+    def reasons_frame(
+        self, details: bool, progress: Progress, names_problems: bool = True
+    ) -> pd.DataFrame:
+        """Return what `explain_all` gives. A worklist names the rows' problems elsewhere."""
         progress = never_falling(progress)
-        reasons = self.checked_reasons(part_of(progress, 0, 0.7 if details else 1))
+        reasons = self.checked_reasons(part_of(progress, 0, 0.7 if details else 1), names_problems)
         frame = pd.DataFrame(reasons, columns=list(Reason._fields))
         if not details:
             return frame[["cause", "sentence", "best_guess", "measure_next"]]
@@ -297,7 +312,9 @@ class Reading:
         if len(names) < 2 or not guesses or (weights := inner.value_weights()) is None:
             return nothing
         best, rival = (np.array([places.get(c, -1) for c in own]) for own in (guesses, rivals))
-        rival = np.where(rival < 0, runners_up(best, self.guesses.probabilities), rival)
+        is_best = best[:, None] == np.arange(len(names))
+        runner_up = np.where(is_best, -1, self.guesses.probabilities).argmax(axis=1)
+        rival = np.where(rival < 0, runner_up, rival)
         given = self.table, training_domain(self.model), np.column_stack([best, rival])
         try:
             texts = main_factors(weights, *given, self.unfamiliar, progress)
@@ -326,10 +343,7 @@ class Reading:
 
     def class_rows(self) -> Floats | None:
         """Return the training rows of each class, if the model knows them."""
-        training, class_var = (
-            getattr(self.model, "original_data", None),
-            self.model.domain.class_var,
-        )
+        training, class_var = getattr(self.model, "original_data", None), classes_of(self.model)
         if not isinstance(training, Table):
             return None
         with collect():
@@ -342,10 +356,6 @@ class Reading:
         return self.unfamiliar.rows & (
             type(self) is not Reading or not offers(self.model, "explain")
         )
-
-    def evidence_reasons(self, progress: Progress) -> list[Reason]:
-        """Return `reasons` without the advice to measure, which may not hold under a rule."""
-        return self.reasons(progress)
 
     def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
         """Fill each row's gaps in, clear its marks, and say what `decide` then answers.
@@ -384,7 +394,8 @@ class Reading:
         if "guesses" in vars(self):
             part.guesses = Guesses(self.guesses.best[rows], self.guesses.probabilities[rows])
         if self._known_sets is not None:
-            part._known_sets = self._known_sets[0][rows], self._known_sets[1][rows]
+            sets, approximate, span = self._known_sets
+            part._known_sets = OuterSets(sets[rows], approximate[rows], span and span.take(rows))
         return part
 
     def _of_rows(self, rows: Ints) -> "Reading":

@@ -57,7 +57,7 @@ def _sets(
     """Return the final sets of coded rows, with a column per declared class."""
     if classifier is None:
         raw = coded.probabilities(codes)
-        return decide(top_class(raw), raw, lambda: (raw, raw))
+        return decide(top_class(raw), raw, lambda: (raw, raw), None)
     sets = coded.declared(classifier.undominated(codes, progress)[0])
     if decide is own_sets:
         return sets
@@ -66,7 +66,7 @@ def _sets(
         lower, upper = classifier.probability_bounds(codes, pulse(progress, 1))
         return coded.declared(lower), coded.declared(upper)
 
-    return decide(sets, coded.probabilities(codes), bounds)
+    return decide(sets, coded.probabilities(codes), bounds, None)
 
 
 def blame_marks(

@@ -7,7 +7,8 @@ from itertools import compress
 import numpy as np
 
 from ..base.explanation import MORE_CASES, Explanation, Reason
-from ..core.common.arrays import Bools, Floats
+from ..base.reading import OuterSets
+from ..core.common.arrays import Floats
 from ..core.common.progress import Progress
 from ..core.reasons.diagnosis import CountsBehind
 from ..data.words import counted, quoted
@@ -19,9 +20,9 @@ _RARE_ROWS = 10
 
 
 class CredalReading(GapReading):
-    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+    def _sets(self, progress: Progress) -> OuterSets:
         mask, approximate = self.coded.classifier.undominated(self.codes, progress)
-        return self.coded.declared(mask), approximate
+        return OuterSets(self.coded.declared(mask), approximate)
 
     def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
         lower, upper = self.coded.classifier.probability_bounds(self.codes, progress)
@@ -30,14 +31,11 @@ class CredalReading(GapReading):
     def robustness(self, progress: Progress) -> Floats:
         return self.coded.classifier.robustness(self.codes, progress)
 
-    def reasons(self, progress: Progress) -> list[Reason]:
-        return self._explainer().reasons(self.codes, progress)
+    def reasons(self, progress: Progress, measures: bool = True) -> list[Reason]:
+        return self._explainer(measures).reasons(self.codes, progress)
 
     def explanation(self, pair: tuple[str, str] | None) -> Explanation:
         return self._explainer().explain(np.asarray(self.codes)[0], pair)
-
-    def evidence_reasons(self, progress: Progress) -> list[Reason]:
-        return self._explainer(measures=False).reasons(self.codes, progress)
 
     def remedies(self) -> dict[str, str]:
         if not self.coded.classifier.lead:
@@ -54,10 +52,8 @@ class CredalReading(GapReading):
 
     def training_faults(self) -> tuple[dict[str, str], dict[str, str]]:
         core = self.coded
-        counts, features = (
-            core.classifier.counts,
-            [feature.name for feature in core.encoder.features],
-        )
+        counts = core.classifier.counts
+        features = [feature.name for feature in core.encoder.features]
         recorded = list(map(CountsBehind(counts).recorded, range(len(features))))
         is_unknown = np.reshape(recorded, (len(features), len(counts.per_class))) == 0
         by_class = {

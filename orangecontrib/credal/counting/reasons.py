@@ -1,20 +1,20 @@
 """Why a counting model gives a row its set, in the names of its features and classes."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from ..base.explanation import (
     CLASS_TERM,
-    EVIDENCE_COLUMNS,
     Explanation,
     GapTrial,
     Measurement,
     Reason,
-    checked_pair,
-    no_evidence,
+    comparing,
+    evidence_frame,
+    with_answer,
 )
 from ..base.reading import own_sets
 from ..core.common.arrays import Bools, Floats, Ints
@@ -50,25 +50,11 @@ class Explainer:
         codes = row[None]
         sets, (approximate,) = self._classifier.undominated(codes)
         (order,) = ranked(sets, self._precise.log_joint(codes))
-        chosen = order[:2].tolist() if pair is None else checked_pair(pair, self._classes)
+        beats = self._classifier.dominance(row)
+        why = comparing(self._classes, order, beats, pair, partial(self._evidence, row))
         ((reason, to_measure),) = self._reasons(codes, sets, no_progress)
-        evidence, margin = self._evidence(row, chosen)
-        dominance = order[np.argwhere(self._classifier.dominance(row)[np.ix_(order, order)])]
-        names = self._classes
-        return Explanation(
-            classes=tuple(names[c] for c in order[: sets.sum()]),
-            approximate=bool(approximate),
-            rules_out=[(names[a], names[b]) for a, b in dominance],
-            cause=reason.cause,
-            cause_features=reason.cause_features,
-            sentence=reason.sentence,
-            pair=(names[chosen[0]], names[chosen[1]]) if len(chosen) > 1 else None,
-            evidence=evidence,
-            margin=margin,
-            measure_next=to_measure,
-            all_classes=tuple(names),
-            rival=reason.rival,
-        )
+        classes = [self._classes[c] for c in order[: sets.sum()]]
+        return with_answer(why, classes, approximate, reason, to_measure)
 
     def reasons(self, codes: Codes, progress: Progress) -> list[Reason]:
         """Return the reasons of many rows. Equal rows share the work."""
@@ -166,9 +152,7 @@ class Explainer:
             return of(feature)
         return f"{of(feature)} (given {condition(self._features[parent].name, of(parent))})"
 
-    def _evidence(self, row: Ints, pair: list[int]) -> tuple[pd.DataFrame, float]:
-        if len(pair) < 2:
-            return no_evidence(), np.inf
+    def _evidence(self, row: Ints, *pair: int) -> tuple[pd.DataFrame, float]:
         found = self._classifier.evidence(row, *pair)
         names = [CLASS_TERM, *(feature.name for feature in self._features)]
         values = ["", *(self._value(row, j) for j in range(len(row)))]
@@ -179,6 +163,5 @@ class Explainer:
             counts.append(np.array([link.hits, link.totals]))
         terms = map(with_infinities, (found.lower, found.upper, found.worst))
         by_class = np.transpose(counts).reshape(4, -1)
-        columns = dict(zip(EVIDENCE_COLUMNS, (values, *terms, *by_class), strict=True))
         margin = float(with_infinities(np.array(found.odds))[0])
-        return pd.DataFrame(columns, pd.Index(names, name="feature")), margin
+        return evidence_frame(names, (values, *terms, *by_class)), margin

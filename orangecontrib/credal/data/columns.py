@@ -7,10 +7,9 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 from scipy import sparse
 
-from ..core.additive.classifier import features_with_gaps
 from ..core.additive.layout import Cells
 from ..core.additive.options import Doubt
-from ..core.common.arrays import Bools, Floats, Ints, blocks
+from ..core.common.arrays import Bools, Floats, Ints, blocks, features_with_gaps
 from .encoding import is_marked_for_test
 from .marks import Mark
 from .matching.planner import Plan

@@ -27,13 +27,6 @@ def filled_features(data: Table, fewest: float) -> Ints:
     return np.flatnonzero(n_stored >= fewest)
 
 
-def features_with_gaps(data: Table) -> Ints:
-    if not sparse.issparse(data.X):
-        return np.flatnonzero(np.isnan(data.X.min(axis=0)))
-    X = sparse.csr_array(data.X)
-    return np.unique(X.indices[np.isnan(X.data)])
-
-
 def cells_at(X: Any, rows: Ints, columns: Ints) -> Floats:
     if sparse.issparse(X):
         return np.asarray(dense(sparse.csr_array(X)[rows][:, columns]), dtype=float)

@@ -8,9 +8,9 @@ from Orange.data import Table
 from scipy import sparse
 from scipy.special import gammaln
 
-from ..core.common.arrays import Bools, Floats, Ints, blocks
+from ..core.common.arrays import Bools, Floats, Ints, blocks, features_with_gaps
 from .cells import Cells
-from .glimpse import cells_at, features_with_gaps, filled_features, some_rows
+from .glimpse import cells_at, filled_features, some_rows
 from .targets import class_column
 from .words import percent
 
@@ -55,7 +55,7 @@ def likely_leak(data: Table) -> Leak | None:
     classes = np.searchsorted(labels, targets[rows])
     features, cells, leaks = data.domain.attributes, Cells(data), []
     level = _LEVEL / max(len(features), 1)
-    for j in features_with_gaps(data):
+    for j in np.flatnonzero(features_with_gaps(data.X)):
         is_blank = np.isnan(cells.numbers(features[j])[rows])
         if accuracy := _by_blanks(is_blank, classes, level):
             leaks.append(Leak(features[j].name, by_blanks=True, accuracy=accuracy))

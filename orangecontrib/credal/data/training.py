@@ -8,7 +8,7 @@ from Orange.data import DiscreteVariable, Domain, Table, Variable
 from scipy.special import chdtrc
 
 from ..core.common import limits
-from ..core.common.arrays import Floats, Ints
+from ..core.common.arrays import Floats, Ints, features_with_gaps
 from ..core.common.progress import Progress, nth_part
 from ..core.common.repeats import are_counts
 from ..core.counting.codes import column_of
@@ -17,7 +17,6 @@ from ..core.structure.mutual_information import gain_of_counts
 from .cells import Cells
 from .cuts import fitted_intervals
 from .encoding import Encoder
-from .glimpse import features_with_gaps
 from .marks import mark_of
 from .notices import notify
 from .recipes import lineage
@@ -156,7 +155,7 @@ def _note_telling_gaps(data: Table, classes: Ints, n_classes: int) -> None:
     """Counts leave a MAR gap out, so what it says about the class is lost."""
     cells, weights, names = Cells(data), weights_or_ones(data), []
     every = np.array([np.bincount(classes, own, n_classes) for own in (None, weights)])
-    tried = [data.domain.attributes[j] for j in features_with_gaps(data)]
+    tried = [data.domain.attributes[j] for j in np.flatnonzero(features_with_gaps(data.X))]
     for feature in tried:
         rows, values = cells.stored(feature) or (np.arange(len(data)), cells.numbers(feature))
         if len(rows := rows[np.isnan(values)]) == len(data) or any(mark_of(feature)):

@@ -8,11 +8,10 @@ import numpy as np
 from Orange.data import Domain, Table, Variable
 from Orange.preprocess.discretize import Discretizer
 
-from ..core.additive.classifier import features_with_gaps
 from ..core.additive.layout import Cells, dense_columns
-from ..core.common.arrays import Bools, Floats, Ints
+from ..core.common.arrays import Bools, Floats, Ints, features_with_gaps
 from ..core.common.progress import Progress
-from .columns import as_matrix, columns_used, limits_of, read_with_limits
+from .columns import columns_used, limits_of, read_with_limits
 from .distinctions import column_cuts, readable_columns, telling_values
 from .encoding import is_marked_for_test
 from .marks import Mark, mark_of, with_marks
@@ -292,7 +291,7 @@ def _has_very_columns(table: Table, original: Domain) -> bool:
 
 def is_complete(table: Table, original: Domain) -> bool:
     """A quick test that most tables with no unknown cell pass."""
-    return _has_very_columns(table, original) and not features_with_gaps(as_matrix(table.X)).any()
+    return _has_very_columns(table, original) and not features_with_gaps(table.X).any()
 
 
 def may_have_limits(table: Table, original: Domain) -> bool:

@@ -63,7 +63,7 @@ class FittedRule(NamedTuple):
 
 
 def raw_forecast(base: Reading, with_bounds: bool, progress: Progress) -> Forecast:
-    sets, probabilities = base.sets(part_of(progress, 0, 0.6))[0], base.guesses.probabilities
+    sets, probabilities = base.outer_sets(part_of(progress, 0, 0.6))[0], base.guesses.probabilities
     if not np.isfinite(probabilities).all():
         raise ValueError(
             f"{base.model.name} gives probabilities that are not numbers. Use another base."

@@ -1,6 +1,6 @@
 """A rule's answers for the rows of a table, and their reasons."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,9 +18,9 @@ from ..base.explanation import (
     unfamiliar_reason,
     worth_measuring,
 )
-from ..base.reading import Decide, Guesses, Reading, VariantSets, own_sets
+from ..base.reading import Decide, Guesses, LazyBounds, OuterSets, Reading, VariantSets, own_sets
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.common.progress import Progress, no_progress, part_of, pulse
+from ..core.common.progress import Progress, no_progress, part_of
 from ..core.decisions.sets import Span, top_class
 from ..core.reasons.diagnosis import ranked
 from ..data.words import percent, quoted, told_apart
@@ -71,25 +71,24 @@ class RuleReading(OpenReading):
 
     @cached_property
     def guesses(self) -> Guesses:
-        return self._fitted.guesses(self._names, self._base.guesses.probabilities, self.sets()[0])
+        return self._fitted.guesses(
+            self._names, self._base.guesses.probabilities, self.outer_sets().sets
+        )
 
-    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
+    def _sets(self, progress: Progress) -> OuterSets:
         raw = self._forecast(part_of(progress, 0, 0.9))
-        sets, is_doubted = self._fitted.sets(raw, part_of(progress, 0.9, 1)), self._is_doubted
-        approximate, report = self._base.sets()[1], pulse(progress, 1)
+        sets = self._fitted.sets(raw, part_of(progress, 0.9, 1))
+        sets[np.ix_(self._is_doubted, self._fitted.classes)] = True
+        _, approximate, span = self._base.outer_sets()
+        if span is not None:
+            span = Span(span.is_open, *self._calibrated((span.least, span.most)))
+        return OuterSets(sets, approximate & (sets.sum(axis=1) > 1) & ~self._is_doubted, span)
 
+    def _unwitnessed(self, sets: Bools, progress: Progress) -> Bools:
         def sets_of(filled: Reading) -> Bools:
-            return self._fitted.sets(self._familiar(filled)._forecast(report), report)
+            return self._fitted.sets(self._familiar(filled)._forecast(progress), progress)
 
-        if raw.span is not None:
-            is_unseen = unwitnessed(self._base, sets & ~is_doubted[:, None], sets_of, report)
-            approximate = np.where(raw.span.is_open, is_unseen, approximate)
-        sets[np.ix_(is_doubted, self._fitted.classes)] = True
-        return sets, approximate & (sets.sum(axis=1) > 1) & ~is_doubted
-
-    def span(self, progress: Progress) -> Span | None:
-        raw = self._base.span(progress)
-        return raw and Span(raw.is_open, *self._calibrated((raw.least, raw.most)))
+        return unwitnessed(self._base, sets & ~self._is_doubted[:, None], sets_of, progress)
 
     def _open_rows(self) -> Ints:
         """Nothing about a row's blanks matters if it is unfamiliar, or while the aim is unmet."""
@@ -123,20 +122,23 @@ class RuleReading(OpenReading):
         fitted, raw = self._fitted, self._forecast()
         rows = fitted.calibrated(raw)
         preference = fitted.rule.preference(rows.classes, rows.probabilities)
-        return ranked(self.sets()[0], fitted.widened(preference, raw.probabilities, -np.inf))
+        return ranked(
+            self.outer_sets().sets, fitted.widened(preference, raw.probabilities, -np.inf)
+        )
 
-    def explanation(self, pair: tuple[str, str] | None) -> Explanation:
-        """Explain the table's one row, with the base's evidence if it gives any."""
+    def evidence(self, pair: tuple[str, str] | None) -> Explanation:
+        """Return the base's evidence, if it gives any, for the pair that the rule puts first."""
         weighed = [self._names[c] for c in self._fitted.classes]
         first, second = (self._names[c] for c in self._ranking()[0, :2])
-        pair, of_base = pair or (first, second), self._base.explanation(None)
+        pair = pair or (first, second)
         if not offers(self._base.model, "explain"):
             checked_pair(pair, weighed)
-            of_base = replace(of_base, pair=pair, all_classes=tuple(weighed))
-        # A class with only held-out rows is unknown to the base.
-        elif set(pair) - set(weighed) or set(pair) <= set(of_base.all_classes or pair):
-            of_base = self._base.explanation(pair)
-        return self._with_own_answer(of_base)
+            return replace(self._base.evidence(None), pair=pair, all_classes=tuple(weighed))
+        try:
+            return self._base.evidence(pair)
+        except ValueError:  # a class with only held-out rows is unknown to the base
+            checked_pair(pair, weighed)
+            return self._base.evidence(None)
 
     def gap_trials(self, decide: Decide, progress: Progress) -> list[GapTrial]:
         if decide is not own_sets:  # a rule over a rule
@@ -144,7 +146,7 @@ class RuleReading(OpenReading):
         return self._base.gap_trials(self._decide, progress)
 
     def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
-        sizes, order = self.sets()[0].sum(axis=1), self._ranking()
+        sizes, order = self.outer_sets().sets.sum(axis=1), self._ranking()
         (rule, thresholds, *_), rows = self._fitted, self._fitted.calibrated(self._forecast())
         # While the aim is unmet, nothing about a row can change its answer.
         tried = np.flatnonzero((sizes > 1) & self.model.assessment.met & ~self._is_doubted)
@@ -165,7 +167,7 @@ class RuleReading(OpenReading):
             if size == 1:
                 reason = Reason("decided", rule.why_decided(row, thresholds, kept[0]), "")
             elif self._is_doubted[index]:
-                reason = unfamiliar_reason(self.unfamiliar, index)
+                reason = unfamiliar_reason(self.unfamiliar.problems(index))
             elif reason is None:
                 reason = self._why_open(row, kept, is_open_alone[index], doubts.get(index))
             rival = next((c for c in (reason.rival, *names[1:]) if c and c != names[0]), "")
@@ -176,11 +178,7 @@ class RuleReading(OpenReading):
         return reasons
 
     def _decide(
-        self,
-        sets: Bools,
-        probabilities: Floats,
-        bounds: Callable[[], tuple[Floats, Floats]],
-        span: Span | None = None,
+        self, sets: Bools, probabilities: Floats, bounds: LazyBounds, span: Span | None
     ) -> Bools:
         ends = bounds() if self._fitted.rule.NEEDS_BOUNDS else (probabilities, probabilities)
         raw = Forecast(self._names, sets, probabilities, *ends, span=span)
@@ -195,7 +193,7 @@ class RuleReading(OpenReading):
         if self._fitted.rule.NEEDS_BOUNDS:
             return {}
         chosen = chosen[rows.base_sets[chosen].sum(axis=1) > 1]
-        reasons = self._base.take(chosen).evidence_reasons(progress) if len(chosen) else []
+        reasons = self._base.take(chosen).reasons(progress, measures=False) if len(chosen) else []
         return dict(zip(chosen.tolist(), reasons, strict=True))
 
     def _is_open_alone(self, rows: Forecast, chosen: Ints) -> dict[int, bool]:
@@ -210,9 +208,7 @@ class RuleReading(OpenReading):
     ) -> Reason:
         """Give the cause whose remedy works. Relaxing the rule cannot end the base's own doubt."""
         (rule, thresholds, *_), base = self._fitted, self._base.model.name
-        if (
-            len(kept) < 2
-        ):  # the other classes of the set had no rows, so the rule does not weigh them
+        if len(kept) < 2:  # the set's other classes had no rows, so the rule does not weigh them
             return Reason("rule", f"Undecided because {base} keeps a class with no rows.", "")
         if rule.NEEDS_BOUNDS and not is_open_alone:
             c = max(kept, key=lambda c: row.upper[c] - row.lower[c])

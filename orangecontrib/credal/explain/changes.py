@@ -69,7 +69,7 @@ def single_changes(
     training = getattr(model, "original_data", None)
     tables = [Cells(t) for t in (getattr(row, "table", None), training, one_row(row)) if t]
     reading = read(model, one_row(row))
-    (now,) = prediction_of(reading, False, False, False, no_progress).labels()
+    (now,) = prediction_of(reading).labels()
     editable = EditableRow(model, one_row(row))
     cuts = cuts_by_column(model, editable.table.domain)
     columns = [_column(editable, place, cuts, tables) for place in _free_places(editable, fixed)]
@@ -174,7 +174,7 @@ def _answers(
         for block, report in reported_blocks(len(places), len(editable.cells), progress):
             with collect():  # they would speak of rows that the user never gave
                 rows = editable.each_changed(places[block], cells[block])
-                found += prediction_of(read(model, rows), False, False, False, report).labels()
+                found += prediction_of(read(model, rows), progress=report).labels()
         return found
 
     places = [own.place for own in columns for _ in own.trials]

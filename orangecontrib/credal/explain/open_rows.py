@@ -5,15 +5,21 @@ they may hide.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
-from ..base.explanation import Explanation, GapTrial, Measurement, Reason, worth_measuring
+from ..base.explanation import (
+    Explanation,
+    GapTrial,
+    Measurement,
+    Reason,
+    with_answer,
+    worth_measuring,
+)
 from ..base.reading import Reading, own_sets
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.common.progress import Progress, never_falling, no_progress, part_of
+from ..core.common.progress import Progress, never_falling, no_progress, part_of, pulse
 from ..core.reasons.diagnosis import ranked
 from ..data.words import estimated, quoted
 
@@ -40,6 +46,20 @@ class OpenReading(Reading):
     """A reading whose sets hold those of every way of filling a row in."""
 
     doubts_blanks = True
+    _approximate: Bools | None = None
+
+    def sets(self, progress: Progress = no_progress) -> tuple[Bools, Bools]:
+        sets, approximate, span = self.outer_sets(progress)
+        if span is None:
+            return sets, approximate
+        if self._approximate is None:
+            is_unseen = self._unwitnessed(sets, pulse(progress, 1))
+            self._approximate = np.where(span.is_open, is_unseen, approximate)
+        return sets, self._approximate
+
+    def _unwitnessed(self, sets: Bools, progress: Progress) -> Bools:
+        """Tell the open rows whose sets may hold an extra class."""
+        return self.outer_sets().approximate
 
     def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
         """Explain rows that are not open. With `measures`, try what measuring a gap would give."""
@@ -51,17 +71,14 @@ class OpenReading(Reading):
 
     def _ranking(self) -> Ints:
         """Return each row's classes: first those in its set, and the best answer first."""
-        return ranked(self.sets()[0], self.guesses.probabilities)
+        return ranked(self.outer_sets().sets, self.guesses.probabilities)
 
-    def reasons(self, progress: Progress) -> list[Reason]:
-        return [reason for reason, _ in self._explained(True, progress)]
-
-    def evidence_reasons(self, progress: Progress) -> list[Reason]:
-        return [reason for reason, _ in self._explained(False, progress)]
+    def reasons(self, progress: Progress, measures: bool = True) -> list[Reason]:
+        return [reason for reason, _ in self._explained(measures, progress)]
 
     def _explained(self, measures: bool, progress: Progress) -> list[Explained]:
         progress = never_falling(progress)
-        self.sets(part_of(progress, 0, 0.2))
+        self.outer_sets(part_of(progress, 0, 0.2))
         if not len(opened := self._open_rows()):
             explained = self._closed_reasons(measures, part_of(progress, 0.2, 1))
             progress(1)
@@ -74,9 +91,9 @@ class OpenReading(Reading):
         return [by_row[place] for place in np.argsort(np.append(opened, closed)).tolist()]
 
     def _open_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
-        span, sizes = self.span(no_progress), self.sets()[0].sum(axis=1)
+        span, sizes = self.span(no_progress), self.outer_sets().sets.sum(axis=1)
         assert span is not None
-        as_they_stand = self.trusting().evidence_reasons(part_of(progress, 0, 0.3))
+        as_they_stand = self.trusting().reasons(part_of(progress, 0, 0.3), measures=False)
         tried = np.flatnonzero((sizes > 1) & measures)
         tries = self.take(tried).gap_trials(own_sets, part_of(progress, 0.3, 1))
         trials, classes = dict(zip(tried.tolist(), tries, strict=True)), self.model.domain.class_var
@@ -102,23 +119,15 @@ class OpenReading(Reading):
             explained.append((reason, to_measure))
         return explained
 
+    def explanation(self, pair: tuple[str, str] | None) -> Explanation:
+        return self._with_own_answer(self.evidence(pair))
+
     def _with_own_answer(self, why: Explanation) -> Explanation:
-        """Put the one row's set and reason beside the evidence of `why`."""
         ((reason, to_measure),) = self._explained(True, no_progress)
         (kept,), (approximate,) = self.sets()
         names = self.model.domain.class_var.values
-        classes = tuple(names[c] for c in self._ranking()[0, : kept.sum()])
-        return replace(
-            why,
-            classes=classes,
-            approximate=bool(approximate),
-            rules_out=[(a, b) for a, b in why.rules_out if b not in classes],
-            cause=reason.cause,
-            cause_features=reason.cause_features,
-            sentence=reason.sentence,
-            measure_next=to_measure,
-            rival=reason.rival,
-        )
+        classes = [names[c] for c in self._ranking()[0, : kept.sum()]]
+        return with_answer(why, classes, approximate, reason, to_measure)
 
 
 def _range_sentence(unknown: Mapping[str, str], names: list[str], ends: tuple[Floats, ...]) -> str:

@@ -81,7 +81,7 @@ def why_undecided(model: Model, data: Table, callback: Progress = no_progress) -
 
 
 def overview_of(reading: Reading, progress: Progress) -> Overview:
-    sets = prediction_of(reading, False, False, False, part_of(progress, 0, 0.1))
+    sets = prediction_of(reading, progress=part_of(progress, 0, 0.1))
     rows, names = np.flatnonzero(~sets.determinate), sets.class_var.values
     reasons = reading.take(rows).checked_reasons(part_of(progress, 0.1, 1)) if len(rows) else []
     # By kind and name of a group: its rows, each with the cause that puts it there.

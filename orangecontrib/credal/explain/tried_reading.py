@@ -3,15 +3,13 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
 from ..base.any_model import inputs_of, profile_of, training_domain
 from ..base.explanation import Explanation, GapTrial
-from ..base.factors import Weights
 from ..base.model import read
-from ..base.reading import Decide, Guesses, Reading
+from ..base.reading import Decide, Guesses, OuterSets, Reading
 from ..core.common.arrays import Bools, Floats, Ints, reported_blocks
 from ..core.common.progress import Progress, no_progress, part_of, pulse
 from ..core.decisions.sets import Span, top_class
@@ -46,12 +44,6 @@ def _unknowns_of(reading: Reading, profile: Profile | None) -> Unknowns:
     return Unknowns.of(reading.table, training_domain(model), inputs_of(model), profile)
 
 
-class _TriedAnswers(NamedTuple):
-    sets: Bools
-    approximate: Bools
-    span: Span
-
-
 class TriedReading(OpenReading):
     """`plain` reads the rows as they stand, with every number such as >20 at its limit."""
 
@@ -61,7 +53,6 @@ class TriedReading(OpenReading):
     def __init__(self, plain: Reading, unknowns: Unknowns) -> None:
         super().__init__(plain.model, unknowns.table)
         self._plain, self._unknowns, self.averages_blanks = plain, unknowns, plain.averages_blanks
-        self._known: _TriedAnswers | None = None
 
     @classmethod
     def of(cls, reading: Reading, unknowns: Unknowns) -> "TriedReading":
@@ -108,12 +99,7 @@ class TriedReading(OpenReading):
         return self._plain
 
     def _of_rows(self, rows: Ints) -> "TriedReading":
-        part = TriedReading(self._plain.take(rows), self._unknowns.take(rows))
-        if known := self._known:
-            part._known = _TriedAnswers(
-                known.sets[rows], known.approximate[rows], known.span.take(rows)
-            )
-        return part
+        return TriedReading(self._plain.take(rows), self._unknowns.take(rows))
 
     def fillings(self, sets: Bools | None, progress: Progress) -> Iterator[tuple[Ints, Reading]]:
         unknowns = self._unknowns
@@ -124,44 +110,29 @@ class TriedReading(OpenReading):
             if len(rows):
                 copies = owners[rows].repeat(len(typical) // len(rows))
                 each = _quiet_reading(self, unknowns, copies, typical).guesses.probabilities
-                mean, average = (
-                    each.reshape(len(rows), -1, each.shape[1]).mean(1),
-                    filled.take(rows),
-                )
+                mean = each.reshape(len(rows), -1, each.shape[1]).mean(axis=1)
+                average = filled.take(rows)
                 average.guesses = Guesses(mean.argmax(axis=1), mean)
-                average._known_sets = top_class(mean), np.zeros(len(rows), dtype=bool)
+                average._known_sets = OuterSets(top_class(mean), np.zeros(len(rows), dtype=bool))
                 yield owners[rows], average
 
-    def _answers(self, progress: Progress) -> _TriedAnswers:
-        if self._known is None:
-            sets, approximate = (x.copy() for x in self._plain.sets(part_of(progress, 0, 0.3)))
-            least, most = self.guesses.probabilities.copy(), self.guesses.probabilities.copy()
-            for owners, filled in self.fillings(None, part_of(progress, 0.3, 1)):
-                with collect():
-                    filled_sets, is_approximate = filled.sets(pulse(progress, 0.3))
-                np.logical_or.at(sets, owners, filled_sets)
-                np.logical_or.at(approximate, owners, is_approximate)
-                np.minimum.at(least, owners, filled.guesses.probabilities)
-                np.maximum.at(most, owners, filled.guesses.probabilities)
-            for rows, marked in self._bounded:
-                ends = marked.bounds(pulse(progress, 1))
-                assert ends is not None
-                sets[rows] |= marked.sets(pulse(progress, 1))[0]
-                least[rows], most[rows] = (
-                    np.fmin(least[rows], ends[0]),
-                    np.fmax(most[rows], ends[1]),
-                )
-                approximate[rows] = sets[rows].sum(axis=1) > 1
-            self._known = _TriedAnswers(
-                sets, approximate, Span(self._unknowns.is_open, least, most)
-            )
-        return self._known
-
-    def _sets(self, progress: Progress) -> tuple[Bools, Bools]:
-        return self._answers(progress)[:2]
-
-    def span(self, progress: Progress) -> Span:
-        return self._answers(progress).span
+    def _sets(self, progress: Progress) -> OuterSets:
+        sets, approximate = (x.copy() for x in self._plain.sets(part_of(progress, 0, 0.3)))
+        least, most = self.guesses.probabilities.copy(), self.guesses.probabilities.copy()
+        for owners, filled in self.fillings(None, part_of(progress, 0.3, 1)):
+            with collect():
+                filled_sets, is_approximate = filled.sets(pulse(progress, 0.3))
+            np.logical_or.at(sets, owners, filled_sets)
+            np.logical_or.at(approximate, owners, is_approximate)
+            np.minimum.at(least, owners, filled.guesses.probabilities)
+            np.maximum.at(most, owners, filled.guesses.probabilities)
+        for rows, marked in self._bounded:
+            ends = marked.bounds(pulse(progress, 1))
+            assert ends is not None
+            sets[rows] |= marked.sets(pulse(progress, 1))[0]
+            least[rows], most[rows] = np.fmin(least[rows], ends[0]), np.fmax(most[rows], ends[1])
+            approximate[rows] = sets[rows].sum(axis=1) > 1
+        return OuterSets(sets, approximate, Span(self._unknowns.is_open, least, most))
 
     def _hull(
         self,
@@ -181,7 +152,11 @@ class TriedReading(OpenReading):
 
     def bounds(self, progress: Progress) -> tuple[Floats, Floats]:
         ends = self._hull(lambda reading, report: reading.bounds(report), progress)
-        return ends or self.span(progress)[1:]
+        if ends is None:
+            span = self.span(progress)
+            assert span is not None
+            return span.least, span.most
+        return ends
 
     def interval(self, level: float, progress: Progress) -> tuple[Floats, Floats] | None:
         return self._hull(lambda reading, report: reading.interval(level, report), progress)
@@ -198,8 +173,7 @@ class TriedReading(OpenReading):
         return np.where((self.sets()[0] != self._plain.sets()[0]).any(axis=1), 0, ends[0])
 
     def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
-        reasons = self._plain.reasons if measures else self._plain.evidence_reasons
-        return [(reason, []) for reason in reasons(progress)]
+        return [(reason, []) for reason in self._plain.reasons(progress, measures)]
 
     def explanation(self, pair: tuple[str, str] | None) -> Explanation:
         why = self._plain.explanation(pair)
@@ -221,12 +195,6 @@ class TriedReading(OpenReading):
         sets, probabilities = reading.sets(progress)[0], reading.guesses.probabilities
         bounds = partial(reading.bounds, pulse(progress, 1))
         return decide(sets, probabilities, bounds, reading.span(no_progress)), probabilities
-
-    def value_weights(self) -> Weights | None:
-        return self._plain.value_weights()
-
-    def class_rows(self) -> Floats | None:
-        return self._plain.class_rows()
 
     def remedies(self) -> dict[str, str]:
         return self._plain.remedies()

@@ -12,7 +12,7 @@ from Orange.data.util import get_unique_names
 from ..base.any_model import classes_of, new_profile, offers, profile_of
 from ..base.model import read
 from ..base.reading import Reading
-from ..core.common.arrays import Floats, blocks
+from ..core.common.arrays import blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.cells import Cells
 from ..data.grouping import check_column, column_name
@@ -142,7 +142,9 @@ def make_worklist(
     with collect() as warnings:
         keys = _keys(model, table, column_name("id_column", id_column))
         reading = read(_with_profile(model), table).warned()
-        sets = prediction_of(reading, False, False, True, part_of(progress, 0, 0.8))
+        sets = prediction_of(reading, progress=part_of(progress, 0, 0.25))
+        # The problems have a column of their own.
+        why = reading.reasons_frame(True, part_of(progress, 0.25, 0.8), names_problems=False)
         batch = batch_check_of(reading, part_of(progress, 0.8, 0.85))
         _warn(table, sets, batch)
     for warning in warnings:
@@ -150,7 +152,7 @@ def make_worklist(
     classes, probabilities = model.domain.class_var.values, reading.guesses.probabilities
     risk_of = classes[_usual_risk(reading)] if risk_of is None else str(risk_of)
     risks, is_decided = probabilities[:, classes.index(risk_of)], sets.determinate
-    lines = _lines(reading, sets, risk_of, risks, part_of(progress, 0.85, 1))
+    lines = _lines(reading, sets, why, risk_of, part_of(progress, 0.85, 1))
     titles = get_unique_names([*lines, "Answer"], list(keys), equal_numbers=False)
     named = pd.DataFrame(dict(zip(titles, keys.values(), strict=True)), dtype=object)
     lines = named.join(lines).rename_axis("row").iloc[np.argsort(-risks, kind="stable")]
@@ -227,10 +229,10 @@ def _usual_risk(reading: Reading) -> int:
 
 
 def _lines(
-    reading: Reading, sets: SetPrediction, risk_of: str, risks: Floats, progress: Progress
+    reading: Reading, sets: SetPrediction, why: pd.DataFrame, risk_of: str, progress: Progress
 ) -> pd.DataFrame:
-    why, problems = sets.reasons, list[str]()
-    assert why is not None
+    risks = reading.guesses.probabilities[:, reading.model.domain.class_var.values.index(risk_of)]
+    problems: list[str] = []
     for block in blocks(len(sets), 1, progress, most=1000):
         problems += map(reading.unfamiliar.text, range(block.start, block.stop))
     sides = why[["best_guess", "factors_for", "runner_up", "factors_against"]].to_numpy().tolist()
@@ -238,7 +240,7 @@ def _lines(
         "Possible answers": list(map(_answer, sets.labels())),
         f"Risk of {risk_of}": risks.astype(float),
         **_risk_ranges(reading, risk_of),
-        "Reason": list(map(_reason, why["sentence"], problems)),
+        "Reason": why["sentence"],
         "Main factors": [_factors(*own) for own in sides],
         "What to measure": why["measure_next"],
         "Problems with the data": problems,
@@ -267,13 +269,6 @@ def _answer(classes: tuple[str, ...]) -> str:
     return " or ".join(
         f'"{name}"' if is_set and " or " in f" {name} " else name for name in classes
     )
-
-
-def _reason(sentence: str, problem: str) -> str:
-    """The problem has a column of its own."""
-    if not problem:
-        return sentence
-    return sentence.removesuffix(f" But {problem}.").replace(f": {problem}.", ".")
 
 
 def _factors(best: str, for_best: str, rival: str, for_rival: str) -> str:

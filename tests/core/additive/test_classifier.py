@@ -54,7 +54,7 @@ def test_every_answer_is_the_oracles(seed):
     expected = [oracle.contrasts(saved, x, doubts_of(rows, n)) for n, x in enumerate(rows.cells)]
     precise = np.array([oracle.probabilities(saved, row) for row in rows.cells])
     for own in (rows, replace(rows, cells=sparse.csr_array(rows.cells))):
-        assert softmax(classifier.scores(own.cells)) == pytest.approx(precise)
+        assert softmax(classifier.scores(own)) == pytest.approx(precise)
         for alpha, odds in ((0.95, 1.85), (0.2, 1), (1, 3)):
             sets = [oracle.undominated(*both, alpha, odds) for both in expected]
             assert classifier.undominated(own, alpha, odds).tolist() == sets

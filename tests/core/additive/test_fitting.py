@@ -57,7 +57,7 @@ def assert_is_the_maximum(X, y, weights=None, direction=0, given=lambda X: X):
     expected = oracle.most_likely(
         oracle_design(solver, X), y[sample.rows], sample.weights, 1 / solver.precisions, signs
     )
-    found = softmax(AdditiveClassifier(lines).scores(X[sample.rows]))
+    found = softmax(AdditiveClassifier(lines).scores(Rows(X[sample.rows], np.zeros(1, dtype=bool))))
     assert found == pytest.approx(expected, abs=2e-5)
     return lines
 
@@ -124,7 +124,8 @@ def test_with_one_line_a_rows_variance_is_that_of_the_inverse_hessian():
         hessian = (Z.T * solver.design.sample.weights * p * (1 - p)) @ Z
         covariances = np.linalg.inv(hessian + np.diag(solver.precisions / 2))
         rows = Rows(X[solver.design.sample.rows], np.zeros(1, dtype=bool))
-        found = AdditiveClassifier(lines).contrasts(rows).variances[:, 0, 1]
+        blocks = AdditiveClassifier(lines).contrasts(rows, no_progress)
+        found = np.concatenate([x.variances for _, x in blocks])[:, 0, 1]
         assert found == pytest.approx(((Z @ covariances) * Z).sum(axis=1), rel=1e-3)
 
 

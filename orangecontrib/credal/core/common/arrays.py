@@ -66,6 +66,14 @@ def stored_rows(matrix: sparse.csr_array) -> Ints:
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
+def features_with_gaps(cells: Any) -> Bools:
+    """Tell the columns that have a NaN, in an array or a sparse matrix."""
+    if not sparse.issparse(cells):
+        return np.asarray(np.isnan(cells.min(axis=0, initial=0)))  # this copies nothing
+    stored = sparse.csr_array(cells)
+    return np.bincount(stored.indices[np.isnan(stored.data)], minlength=cells.shape[1]) > 0
+
+
 def summing(groups: Ints, n_groups: int, weights: Floats | None = None) -> sparse.csr_array:
     """Return the matrix that adds up items by group, as groups × items."""
     weights = np.ones(len(groups)) if weights is None else weights

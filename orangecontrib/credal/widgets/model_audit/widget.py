@@ -58,7 +58,7 @@ def _check(model: Model, data: Table, progress: Progress) -> _Checked:
         outcomes = outcomes_of(reading, no_progress)
     except NoOutcomesError:
         outcomes = None
-    answered = prediction_of(reading, False, False, False, no_progress).to_table(data)
+    answered = prediction_of(reading).to_table(data)
     return _Checked(batch, batch.unfamiliar_table(part_of(progress, 0.8, 1)), outcomes, answered)
 
 

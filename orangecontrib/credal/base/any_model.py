@@ -5,7 +5,6 @@ from Orange.base import Model
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 
 from ..data.matching import aligned
-from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.profile import Profile
 from ..data.tables import copied
@@ -60,14 +59,10 @@ def as_expected(model: Model, data: Table) -> Table:
     if is_ready or getattr(model, "matches_columns", False):
         unlabelled = Domain(domain.attributes, None, domain.metas)
         return copied(data, unlabelled, Y=np.empty((len(data), 0)))
-    plan = Plan(domain, original)
-    features = model.domain.attributes
-    if (
-        features
-        and not all(map(plan.holds, original.attributes))
-        and all(map(plan.holds, features))
-    ):
-        return _preprocessed(model, Reader(data, plan))
+    reader, features = Reader.of(data, original), model.domain.attributes
+    holds = reader.plan.holds
+    if features and not all(map(holds, original.attributes)) and all(map(holds, features)):
+        return _preprocessed(model, reader)
     return aligned(data, original, original.attributes)
 
 

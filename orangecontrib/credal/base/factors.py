@@ -13,7 +13,7 @@ from ..core.common.arrays import Floats, Ints, blocks, summing
 from ..core.common.progress import Progress
 from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
-from ..data.matching.steps import Gaps, Read, leaves
+from ..data.matching.steps import Gaps, Read
 from ..data.notices import collect
 from ..data.recipes import lineage
 from ..data.tables import with_only
@@ -61,8 +61,7 @@ def among_own_classes(
 
 def columns_behind(features: Sequence[Variable], plan: Plan) -> list[Variable]:
     """Return the training columns that the features are made from."""
-    steps = {id(getattr(step, "sources", step)): step for step in map(plan.step, features)}
-    sources = [leaf.wanted for step in steps.values() for leaf in leaves(step)]
+    sources = [leaf.wanted for leaf in plan.leaves(features)]
     return list({v.name: v for v in sources if v.is_primitive()}.values())
 
 
@@ -95,7 +94,7 @@ def main_factors(
     progress: Progress,
 ) -> list[tuple[str, str]]:
     """Return each row's text for and against the first of its pair of classes."""
-    reader = Reader(table, Plan(table.domain, original))
+    reader = Reader.of(table, original)
     sources = [_source(feature, reader.plan) for feature in weights.features]
     columns = list({variable.name: variable for variable in sources}.values())
     places = {variable.name: place for place, variable in enumerate(columns)}

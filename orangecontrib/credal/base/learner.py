@@ -9,6 +9,7 @@ from Orange.classification import Learner
 from Orange.data import Domain, Instance, Table
 
 from ..core.common.progress import Progress, no_progress, part_of
+from ..data.matching.planner import planning_once
 from ..data.tables import as_table
 from ..data.targets import (
     note_alike_classes,
@@ -62,6 +63,7 @@ class DeclaredLearner(Learner):
         """Return the rows as the preprocessors get them, and as the model remembers its columns."""
         return rows
 
+    @planning_once()
     def __call__(self, data: Table | Instance, progress_callback: Progress | None = None) -> Any:
         progress, data = progress_callback or no_progress, as_table(data)
         self.describe_settings()  # an attribute may have been set out of range since __init__
@@ -136,9 +138,5 @@ def settings_of(learner: AnyLearner) -> list[tuple[str, str]]:
         return learner.describe_settings()
     # A Fitter, which Orange's widgets give for both kinds of target, keeps its arguments so.
     given = getattr(learner, "kwargs", None) or getattr(learner, "params", None)
-    plain = (bool, int, float, str)
-    return (
-        [(k, str(v)) for k, v in given.items() if isinstance(v, plain)]
-        if isinstance(given, dict)
-        else []
-    )
+    arguments = given.items() if isinstance(given, dict) else ()
+    return [(name, str(value)) for name, value in arguments if isinstance(value, int | float | str)]

@@ -18,7 +18,6 @@ from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.decisions.sets import Span
 from ..core.reasons.diagnosis import ranked
 from ..data.classes import shared_classes, spread, true_classes
-from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.notices import collect, notify
 from ..data.profile import Profile
@@ -161,7 +160,7 @@ class Reading:
     def _unused_limits(self) -> list[str]:
         if not may_have_limits(self.table, original := training_domain(self.model)):
             return []
-        reader, ranged = Reader(self.table, Plan(self.table.domain, original)), self.ranged()
+        reader, ranged = Reader.of(self.table, original), self.ranged()
         columns = columns_behind(inputs_of(self.innermost.model), reader.plan)
         return [v.name for v in columns if v.name not in ranged and reader.one_sided(v) is not None]
 
@@ -328,7 +327,7 @@ class Reading:
 
     def value_weights(self) -> Weights | None:
         """Return how much each value moves the odds. A model with no points is asked again."""
-        reader = Reader(self.table, Plan(self.table.domain, training_domain(self.model)))
+        reader = Reader.of(self.table, training_domain(self.model))
         columns = columns_behind(self.model.domain.attributes, reader.plan)
         if len(columns) > MOST_BLANKED:
             notify(

@@ -12,10 +12,10 @@ from ..core.additive.options import Doubt
 from ..core.common.arrays import Bools, Floats, Ints, blocks, features_with_gaps
 from .encoding import is_marked_for_test
 from .marks import Mark
-from .matching.planner import Plan
+from .matching.planner import plan_for
 from .matching.reader import Reader, mostly_sparse
 from .matching.remarks import undeclared_codes
-from .matching.steps import Opaque, Read, leaves
+from .matching.steps import Opaque, Read
 
 
 def value_counts(features: Sequence[Variable]) -> Ints:
@@ -36,7 +36,7 @@ def read_new_cells(
     data: Table, original: Domain, features: Sequence[Variable], marks: Sequence[Mark]
 ) -> NewCells:
     """Read test rows by name."""
-    reader = Reader(data, Plan(data.domain, original))
+    reader = Reader.of(data, original)
     cells, ends_by_gap = read_with_limits(reader, features)
     reader.report(features)
     check_codes(cells, features)
@@ -72,13 +72,10 @@ def limits_of(ends: Floats) -> Floats:
 
 def columns_used(inputs: Sequence[Variable], original: Domain) -> list[Variable]:
     """Return the training table's features that a model's own, its `inputs`, are made from."""
-    plan, names = Plan(original, original), set()
-    for variable in inputs:
-        for leaf in leaves(plan.step(variable)):
-            if isinstance(leaf, Opaque):
-                return list(original.attributes)
-            if isinstance(leaf, Read):
-                names.add(leaf.own.name)
+    sources = plan_for(original, original).leaves(inputs)
+    if any(isinstance(source, Opaque) for source in sources):
+        return list(original.attributes)
+    names = {source.own.name for source in sources if isinstance(source, Read)}
     return [feature for feature in original.attributes if feature.name in names]
 
 

@@ -47,7 +47,7 @@ class Encoder:
 
     def encode(self, data: Table) -> Codes:
         """Code test rows. A gap is nonMAR if the training table or this table says so."""
-        reader = Reader(data, Plan(data.domain, self.original))
+        reader = Reader.of(data, self.original)
         codes = self._codes(reader)
         reader.report(self.domain.attributes)
         non_mar = np.zeros(len(self.features), dtype=bool)
@@ -71,7 +71,7 @@ class Encoder:
         return np.asarray(self._own_codes(Table.from_numpy(Domain(self.domain.attributes), X)))
 
     def _own_codes(self, data: Table) -> Codes:
-        return self._codes(Reader(data, Plan(data.domain, data.domain)))
+        return self._codes(Reader.of(data, data.domain))
 
     def _sources(self, reader: Reader) -> _Sources:
         domain, last = reader.table.domain, self._last

@@ -14,6 +14,7 @@ from .cases import automatic_group
 from .cells import Cells
 from .copies import copy_labels
 from .labels import coded, is_repeat, joined, spelled_alike
+from .matching import name_in
 from .names import loosely
 from .tables import copied, with_metas
 from .words import counted, quoted
@@ -119,7 +120,7 @@ def related_rows(data: Table, group: GroupName) -> Related:
 
     If the table lacks the `group`, it is automatic. A gap in it stands alone.
     """
-    copies = copy_labels(data)
+    copies, group = copy_labels(data), name_in(data.domain, group)
     if group is None or (group and group not in data.domain):
         group = automatic_group(data, copies=copies)
     if not group:
@@ -169,9 +170,11 @@ def times_of(data: Table, name: str) -> Floats:
 
 
 def shared_groups(first: Table, second: Table, name: str) -> int:
-    """Return how many values of a column both tables have."""
+    """Return how many values of the first table's column the second has too."""
+    if (second_name := name_in(second.domain, name)) not in second.domain:
+        return 0
     one, other = (
-        {loosely(str(x).removesuffix(".0")) for x in distinct_values(t, name)[1]}
-        for t in (first, second)
+        {loosely(str(x).removesuffix(".0")) for x in distinct_values(table, column)[1]}
+        for table, column in ((first, name), (second, second_name))
     )
     return len(one & other)

@@ -18,7 +18,6 @@ from ..core.monitoring.sketch import Sketch
 from .columns import columns_used, read_cells, read_with_limits, value_counts
 from .copies import row_hashes
 from .grouping import related_rows
-from .matching.planner import Plan
 from .matching.reader import Reader
 from .matching.sources import is_imputed, sources_of
 from .ranges import SpecialValues, training_ends
@@ -97,7 +96,7 @@ class Profile:
     ) -> Self:
         """Sum up the `rows` of a model that uses `inputs`, which are made from `original`."""
         features, by_place = original.attributes, by_place_in(curves, original)
-        cells = read_cells(Reader(rows, Plan(rows.domain, original)), features)
+        cells = read_cells(Reader.of(rows, original), features)
         counted = Counted.of(rows, cells, group)
         bins, counts = counted.binned(features)
         numbers = np.flatnonzero(bins.n_values == 0)
@@ -183,7 +182,7 @@ class Profile:
 
     def read(self, table: Table) -> tuple[Matrix, Reader]:
         """Return a table's cells, with >20 as 20. The model itself says what did not match."""
-        reader = Reader(table, Plan(table.domain, self.domain))
+        reader = Reader.of(table, self.domain)
         return read_with_limits(reader, self.domain.attributes)[0], reader
 
     def with_seen(self, table: Table) -> Self:

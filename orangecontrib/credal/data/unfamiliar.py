@@ -1,7 +1,7 @@
 """Finds the rows that are unlike anything in training, and says what is wrong with each."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
@@ -15,9 +15,8 @@ from ..core.monitoring.bins import blank_rows, outside
 from .cells import Cells
 from .columns import as_matrix, read_cells
 from .matching.conversion import is_known
-from .matching.planner import Plan
 from .matching.reader import Reader
-from .matching.steps import Gaps, Opaque, Read, leaves
+from .matching.steps import Gaps, Opaque, Read
 from .profile import Profile
 from .words import counted, limit_text, quoted, text_of
 
@@ -82,7 +81,7 @@ class Unfamiliar:
 
     def _check(self, table: Table, inputs: Sequence[Variable], ranged: Collection[str]) -> None:
         profile, places = self._profile, np.flatnonzero(self._profile.is_checked)
-        reader = Reader(table, Plan(table.domain, profile.domain))
+        reader = Reader.of(table, profile.domain)
         ready = [reader.ready_index(feature) for feature in profile.checked_features]
         if None in ready:
             cells, columns = read_cells(reader, profile.checked_features), np.arange(len(ready))
@@ -113,18 +112,18 @@ class Unfamiliar:
         reader.check_overlap(inputs)
         profile, cells = self._profile, Cells(reader.table)
         demanded = compress(profile.domain.attributes, profile.is_declared & ~profile.is_used)
-        used, others = (_sources(features, reader.plan) for features in (inputs, demanded))
+        used = dict.fromkeys(reader.plan.leaves(inputs))
         has_value = np.zeros(len(self.rows), dtype=bool)
-        for key, source in (others | used).items():
+        for source in dict.fromkeys(reader.plan.leaves(demanded)) | used:
             if isinstance(source, Opaque):
                 has_value[:] = True
             elif source.own is not None:
                 known = is_known(source.own, column := cells.raw(source.own))
-                has_value |= known & (key in used)
+                has_value |= known & (source in used)
                 name, is_lost = source.wanted.name, known & _is_lost(reader, source)
                 if is_lost.any() and (ends := reader.one_sided(source.wanted)) is not None:
                     is_limit, is_lost = ~np.isnan(ends[0]), is_lost & np.isnan(ends[0])
-                    if key in used and name not in ranged:
+                    if source in used and name not in ranged:
                         self._add(name, is_limit, partial(_unusable_limit, source, column))
                 self._add(name, is_lost, partial(_unread, source, column))
         return has_value
@@ -148,7 +147,7 @@ class Unfamiliar:
     def _check_required(self, feature: Variable, reader: Reader) -> None:
         """The table's own column counts, as a recipe may have filled the feature in."""
         is_blank, cells = np.isnan(reader.column(feature)), Cells(reader.table)
-        sources = [s for s in leaves(reader.plan.step(feature)) if isinstance(s, Read)]
+        sources = [s for s in reader.plan.leaves([feature]) if isinstance(s, Read)]
         if sources:
             is_blank = ~np.all([is_known(s.own, cells.raw(s.own)) for s in sources], axis=0)
         problem = Problem(feature.name, f"{feature.name} is blank, and is required", is_blank=True)
@@ -201,10 +200,6 @@ def range_text(feature: Variable, low: float, high: float) -> str:
         return f"at {word} {text_of(feature, end)}"
     first, last = text_of(feature, low), text_of(feature, high)
     return f"{first} to {last}" if first != last else f"only {first}"
-
-
-def _sources(features: Iterable[Variable], plan: Plan) -> dict[int, Read | Gaps | Opaque]:
-    return {id(leaf): leaf for feature in features for leaf in leaves(plan.step(feature))}
 
 
 def _is_lost(reader: Reader, source: Read | Gaps) -> Bools | bool:

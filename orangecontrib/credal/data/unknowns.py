@@ -15,7 +15,6 @@ from .columns import columns_used, limits_of, read_with_limits
 from .distinctions import column_cuts, readable_columns, telling_values
 from .encoding import is_marked_for_test
 from .marks import Mark, mark_of, with_marks
-from .matching.planner import Plan
 from .matching.reader import Reader
 from .matching.sameness import Sameness
 from .profile import Profile
@@ -99,7 +98,7 @@ class Unknowns:
         cls, table: Table, original: Domain, inputs: Sequence[Variable], profile: Profile | None
     ) -> Self:
         """No blank is in doubt yet. `inputs` are the model's features, made from `original`."""
-        reader = Reader(table, Plan(table.domain, original))
+        reader = Reader.of(table, original)
         columns = readable_columns(columns_used(inputs, original), inputs, reader.plan)
         cells, ends_by_gap = read_with_limits(reader, columns)
         cuts, each = column_cuts(inputs, columns) if ends_by_gap else {}, []

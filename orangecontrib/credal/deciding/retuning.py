@@ -10,6 +10,7 @@ from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Splitter
 from ..core.common.progress import Progress, part_of
 from ..data.grouping import GroupName, check_column
+from ..data.matching import name_in
 from ..data.notices import collect, notify
 from ..data.profile import Profile
 from ..data.roles import find_roles
@@ -32,9 +33,10 @@ def retuned(
     fitted.rule.check_classes(declared := model.domain.class_var.values)
     outcomes = outcomes_of(read_with_outcomes(model, data), part_of(progress, 0, 0.3))
     rows, truth = _known_rows(outcomes, declared, fitted.classes)
+    group = name_in(rows.domain, group)
     # The model's own group may have been detected, and may then have gaps.
     check_column(rows, "group", group or None)
-    is_own = bool(group) and group == model.assessment.group
+    is_own = bool(group) and group == name_in(rows.domain, model.assessment.group)
     roles = find_roles(rows, group=False if is_own else group)
     roles = roles._replace(group=group or roles.group)
     roles.tell_group()

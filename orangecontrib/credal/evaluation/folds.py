@@ -34,7 +34,8 @@ from ..data.grouping import (
     related_rows,
     shared_groups,
 )
-from ..data.matching import check_overlap
+from ..data.matching import name_in
+from ..data.matching.reader import Reader
 from ..data.matching.remarks import IncompatibleDataError
 from ..data.notices import notify
 from ..data.roles import check_kept, find_roles
@@ -183,7 +184,7 @@ def make_folds(
     group_of_id = None
     if test_data is None and is_related:
         group_of_id = _by_id(rows, grouping.splitter.groups)
-    elif test_data is not None and roles.group and roles.group in test_data.domain:
+    elif test_data is not None and name_in(test_data.domain, roles.group or "") in test_data.domain:
         group_of_id = _by_id(test_data, related_rows(test_data, roles.group).labels)
     return replace(folds, group=roles.group or group, time=time, keep=keep, group_of_id=group_of_id)
 
@@ -202,7 +203,7 @@ def _note_leaks(folds: Folds, grouping: Grouping, labelled: Ints, classes: Ints)
     """The user chose these folds, so they stay as they are."""
     group, data, test = grouping.group, folds.train, folds.test
     if test is not data:
-        if group and group in test.domain and (shared := shared_groups(data, test, group)):
+        if group and (shared := shared_groups(data, test, group)):
             notify(
                 f"The test data shares {counted(shared, 'value')} of '{group}' with the training "
                 "data, so the scores are too good for new ones. Split the data by that column."
@@ -271,7 +272,7 @@ def _test_rows(data: Table, test_data: Table) -> Ints:
     scored = labelled & (true_classes(shared_classes(class_var, test_data), test_data) >= 0)
     if n_lost := (labelled & ~scored).sum():
         notify(f"Left out of testing for having no class of training's: {counted(n_lost, 'row')}.")
-    check_overlap(test_data, data.domain)
+    Reader.of(test_data, data.domain).check_overlap()
     return np.flatnonzero(scored)
 
 

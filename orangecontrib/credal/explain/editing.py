@@ -13,10 +13,9 @@ from Orange.preprocess.transformation import Indicator, Normalizer
 from ..base.any_model import training_domain
 from ..core.common.arrays import Floats, Ints
 from ..data.cells import Cells
-from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.matching.sources import has_pool
-from ..data.matching.steps import Gaps, Opaque, Read, Step, leaves
+from ..data.matching.steps import Gaps, Opaque, Read
 from ..data.names import as_number, match_values
 from ..data.recipes import lineage
 from ..data.tables import copied, dense, with_metas
@@ -25,12 +24,6 @@ from ..data.words import quoted, text_of
 
 #: A category's name, a number, a date or number as text, or None for a blank.
 Value: TypeAlias = str | float | None
-
-
-def feature_steps(model: Model, plan: Plan) -> list[Step]:
-    """Return where the model's features come from. One stands for all of a projection's."""
-    steps = map(plan.step, model.domain.attributes)
-    return list({id(getattr(step, "sources", step)): step for step in steps}.values())
 
 
 class EditableRow:
@@ -43,17 +36,16 @@ class EditableRow:
     def __init__(self, model: Model, row: Table) -> None:
         cells, domain = Cells(row), row.domain
         found = {v.name: (v, float(cells.numbers(v)[0])) for v in domain.attributes}
-        reader = Reader(row, Plan(domain, training_domain(model)))
+        reader = Reader.of(row, training_domain(model))
         #: By name: the text of each cell such as >20, which stays until it is changed.
         self.limits: dict[str, str] = {}
-        for step in feature_steps(model, reader.plan):
-            for leaf in leaves(step):
-                if not isinstance(leaf, Opaque) and (own := _editable(leaf, reader, cells)):
-                    found[own[0].name] = own
-                    if leaf.own is not None and reader.one_sided(leaf.wanted) is not None:
-                        (cell,) = cells.raw(leaf.own)
-                        text = cell if leaf.own.is_string else leaf.own.str_val(cell)
-                        self.limits[own[0].name] = str(text)
+        for leaf in reader.plan.leaves(model.domain.attributes):
+            if not isinstance(leaf, Opaque) and (own := _editable(leaf, reader, cells)):
+                found[own[0].name] = own
+                if leaf.own is not None and reader.one_sided(leaf.wanted) is not None:
+                    (cell,) = cells.raw(leaf.own)
+                    text = cell if leaf.own.is_string else leaf.own.str_val(cell)
+                    self.limits[own[0].name] = str(text)
         self.variables: list[Variable] = [variable for variable, _ in found.values()]
         self.cells = np.array([value for _, value in found.values()])
         self.places = {name: place for place, name in enumerate(found)}

@@ -19,7 +19,7 @@ from ..data.matching.planner import Plan
 from ..data.matching.sources import is_imputed
 from ..data.matching.steps import Computed, Opaque, Read, Step, leaves
 from ..data.words import number_text, text_of
-from .editing import cell_of, feature_steps
+from .editing import cell_of
 
 #: A column that the model does not cut is tried at about this many values.
 _GRID = 100
@@ -39,7 +39,7 @@ def cuts_by_column(model: Model, domain: Domain) -> dict[str, list[float] | None
     plan = Plan(domain, training_domain(model))
     cuts: dict[str, list[float]] = defaultdict(list)
     uncut: set[str] = set()
-    for step in feature_steps(model, plan):
+    for step in plan.steps(model.domain.attributes):
         if found := _cuts_of(step):
             cuts[found[0]] += found[1]
             continue

@@ -12,7 +12,6 @@ from ..base.any_model import profile_of
 from ..base.model import read
 from ..core.additive.options import Doubt
 from ..data import notices
-from ..data.matching.planner import Plan
 from ..data.matching.reader import Reader
 from ..data.matching.sources import has_pool
 from ..data.names import PLACEHOLDERS
@@ -78,7 +77,7 @@ def _taking_ranges(sources: Sequence[Source], original: Domain) -> list[bool]:
     texts = [StringVariable(name) for name in dict.fromkeys(source.name for source in sources)]
     cells = np.full((1, len(texts)), ">1", dtype=object)
     row = Table.from_numpy(Domain([], metas=texts), np.empty((1, 0)), metas=cells)
-    reader = Reader(row, Plan(row.domain, original))
+    reader = Reader.of(row, original)
     return [reader.one_sided(source.feature) is not None for source in sources]
 
 

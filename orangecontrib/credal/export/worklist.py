@@ -17,6 +17,7 @@ from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.cells import Cells
 from ..data.grouping import check_column, column_name
 from ..data.identifiers import naming_columns
+from ..data.matching import name_in
 from ..data.notices import collect, notify
 from ..data.tables import as_table, with_metas
 from ..data.words import cell_text, counted, estimated, percent, quoted
@@ -202,8 +203,9 @@ def _with_profile(model: Model) -> Model:
 
 def _keys(model: Model, table: Table, chosen: str | None) -> dict[str, list[object]]:
     """Return the columns that name a row. Its number is one unless the id tells all rows apart."""
+    chosen = name_in(table.domain, chosen)
     check_column(table, "id", chosen or None)
-    group = getattr(getattr(model, "assessment", None), "group", None)
+    group = name_in(table.domain, getattr(getattr(model, "assessment", None), "group", None))
     names = [chosen] if chosen is not None else [group, *map(str, naming_columns(table))]
     keys: dict[str, list[object]] = {}
     if name := next((name for name in names if name and name in table.domain), None):

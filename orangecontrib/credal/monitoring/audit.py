@@ -18,6 +18,7 @@ from ..data.grouping import (
     group_name,
     related_rows,
 )
+from ..data.matching import name_in
 from ..data.notices import notify
 from ..data.tables import frame_to_table
 from ..data.words import cell_text
@@ -132,7 +133,8 @@ def audit_of(
 ) -> Audit:
     model, is_known = outcomes.reading.model, outcomes.truth >= 0
     promise, table = promise_of(model, limit), outcomes.reading.table[is_known]
-    check_column(table, "group", group or None)
+    by, time = name_in(table.domain, by), name_in(table.domain, time)
+    check_column(table, "group", name_in(table.domain, group or None))
     if group is None and isinstance(model, DecisionModel):
         group = model.assessment.group
     related = related_rows(table, group)

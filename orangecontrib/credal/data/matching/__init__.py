@@ -6,6 +6,7 @@ gaps or imputed numbers without a word.
 """
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from Orange.data import Domain, Table, Variable
 
@@ -13,15 +14,25 @@ from ..tables import with_only
 from .planner import Plan
 from .reader import Reader
 
+_Name = TypeVar("_Name")
+
 
 def aligned(data: Table, original: Domain, variables: Sequence[Variable]) -> Table:
     """Return the rows with just `variables` as features, read for a model trained on `original`."""
-    reader = Reader(data, Plan(data.domain, original))
+    reader = Reader.of(data, original)
     X = reader.matrix(variables)
     reader.report(variables)
     return with_only(data, variables, X)
 
 
-def check_overlap(data: Table, original: Domain) -> None:
-    """Refuse a table that has nothing in common with the training data."""
-    Reader(data, Plan(data.domain, original)).check_overlap()
+def name_in(domain: Domain, name: _Name) -> _Name | str:
+    """Return what a new table calls a column, which is found as a model's features are.
+
+    A name that the table lacks comes back as it is, and so do None and False.
+
+    >>> iris = Table("iris").domain
+    >>> name_in(iris, "Petal_Width"), name_in(iris, "stem")
+    ('petal width', 'stem')
+    """
+    column = Plan(domain, Domain([])).namesake(name) if isinstance(name, str) else None
+    return name if column is None else column.name

@@ -1,6 +1,8 @@
 """Decides, from two domains alone, where each of a model's columns comes from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cached_property
 
@@ -26,7 +28,9 @@ from .sources import (
     sharing_key,
     sources_of,
 )
-from .steps import Computed, Gaps, Opaque, Read, Step, only_read
+from .steps import Computed, Gaps, Opaque, Read, Step, leaves, only_read
+
+_plans: ContextVar[dict[tuple[int, int], "Plan"] | None] = ContextVar("plans", default=None)
 
 
 class Plan:
@@ -41,7 +45,7 @@ class Plan:
     """
 
     def __init__(self, domain: Domain, original: Domain, imputes: bool = True) -> None:
-        self.original, self._imputes = original, imputes
+        self.domain, self.original, self._imputes = domain, original, imputes
         self._columns = {v.name: v for v in domain.variables + domain.metas}
         self._same = Sameness()
         # By id, since variables that differ compare equal. Each step keeps its variable alive.
@@ -55,6 +59,15 @@ class Plan:
             step = self._steps[id(wanted)] = self._choose(wanted)
         return step
 
+    def steps(self, features: Iterable[Variable]) -> list[Step]:
+        """Return where the features come from. One step stands for all of a projection's."""
+        steps = map(self.step, features)
+        return list({id(getattr(step, "sources", step)): step for step in steps}.values())
+
+    def leaves(self, features: Iterable[Variable]) -> list[Read | Gaps | Opaque]:
+        """Return what the features are made from in the end, each once."""
+        return list(dict.fromkeys(leaf for step in self.steps(features) for leaf in leaves(step)))
+
     def holds(self, wanted: Variable) -> bool:
         """Tell whether the table has this very column, so that its cells need no conversion."""
         own = self._columns.get(wanted.name)
@@ -62,13 +75,12 @@ class Plan:
             own is not None and self._same(own, wanted) and _coded_alike(own, wanted)
         )
 
-    def namesake(self, wanted: Variable) -> Variable | None:
+    def namesake(self, wanted: Variable | str) -> Variable | None:
         """Return the column of this name, or else the only one that is spelled nearly so."""
-        own = self._columns.get(wanted.name)
-        if own is not None:
-            return own
+        if (column := self._columns.get(str(wanted))) is not None:
+            return column
         for key, (own_names, training_names) in self._by_spelling.items():
-            name = own_names.get(spelling := key(wanted.name))
+            name = own_names.get(spelling := key(str(wanted)))
             if name is not None and training_names.get(spelling, "") is not None:
                 return self._columns[name]
         return None
@@ -125,6 +137,26 @@ class Plan:
             self._shared[key] = sources, all(source.found for source in needed)
         sources, found = self._shared[key]
         return Computed(wanted, sources, found) if sources else Opaque(wanted, None)
+
+
+@contextmanager
+def planning_once() -> Iterator[None]:
+    """Let this thread use its plans again, as the folds of one fit have the same columns."""
+    outer = _plans.get()
+    token = _plans.set({} if outer is None else outer)
+    try:
+        yield
+    finally:
+        _plans.reset(token)
+
+
+def plan_for(domain: Domain, original: Domain) -> Plan:
+    if (plans := _plans.get()) is None:
+        return Plan(domain, original)
+    # By id, since domains that differ compare equal. The plan keeps both alive.
+    if (key := (id(domain), id(original))) not in plans:
+        plans[key] = Plan(domain, original)
+    return plans[key]
 
 
 def _made_alike(own: Variable, wanted: Variable) -> bool:

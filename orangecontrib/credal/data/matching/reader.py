@@ -1,10 +1,10 @@
 """Applies a plan to a table's rows, and says what differed in the columns that were read."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from Orange.data import Table, Variable
+from Orange.data import Domain, Table, Variable
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknownsModel
 from Orange.preprocess.transformation import MappingTransform, Normalizer
@@ -19,7 +19,7 @@ from ..tables import with_only
 from ..words import counted, quoted
 from .conversion import converted, gaps, is_known, one_sided_ends
 from .headers import about_missing
-from .planner import Plan
+from .planner import Plan, plan_for
 from .remarks import IncompatibleDataError, Remark, Remarks
 from .running import RecipeRun, as_column, blank_row, looks_normalised
 from .sources import is_columnwise, sharing_key
@@ -39,6 +39,11 @@ class Reader:
         self._cells, self._n_rows = Cells(table), len(table)
         self._runs: dict[tuple[int, ...], RecipeRun | None] = {}
         self._looks_normalised: dict[str, bool] = {}
+
+    @classmethod
+    def of(cls, table: Table, original: Domain) -> Self:
+        """Return the reader for a model that was trained on `original`."""
+        return cls(table, plan_for(table.domain, original))
 
     def column(self, wanted: Variable) -> np.ndarray:
         """Return the variable's column, with gaps for whatever the table cannot give."""

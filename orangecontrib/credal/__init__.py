@@ -31,18 +31,13 @@ from .deciding.assessment import Assessment
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
 from .deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
-from .evaluation import (
-    AssumptionCost,
-    BayesianComparison,
-    CautionCurve,
-    EvaluationResults,
-    RankTest,
-    RepeatedCrossValidation,
-    SetConfusion,
-    assumption_cost,
-    caution_curve,
-    evaluate,
-)
+from .evaluation.assumption import AssumptionCost, assumption_cost
+from .evaluation.caution import CautionCurve, caution_curve
+from .evaluation.comparison import BayesianComparison, RankTest
+from .evaluation.confusion import SetConfusion
+from .evaluation.results import EvaluationResults
+from .evaluation.run import evaluate
+from .evaluation.sampling import RepeatedCrossValidation
 from .explain.changes import single_changes
 from .explain.overview import Overview, why_undecided
 from .explain.what_if import WhatIf, what_if

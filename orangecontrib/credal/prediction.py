@@ -39,9 +39,6 @@ _REASONS = {
     "cause": "cause",
     "reason": "sentence",
     "measure next": "measure_next",
-}
-#: These come last, so that the other columns are where earlier releases have them.
-_FACTORS = {
     "factors for": "factors_for",
     "factors against": "factors_against",
     "runner-up": "runner_up",
@@ -281,12 +278,11 @@ def _wanted_columns(found: _Answered, bounds: bool, robustness: bool) -> list[tu
     if robustness:
         kinds.append("robustness")
     per_class = ["includes", "lower", "upper"] if bounds else ["includes"]
-    columns = [(kind, kind, 0) for kind in kinds] + [
+    return [(kind, kind, 0) for kind in kinds] + [
         (f"{kind} ({value})", kind, c)
         for kind in per_class
         for c, value in enumerate(found.sets.class_var.values)
     ]
-    return columns + [(kind, kind, 0) for kind in _FACTORS if found.holds_truth is not None]
 
 
 def _column_variable(name: str, kind: str, class_var: DiscreteVariable, recipe: Any) -> Variable:
@@ -313,7 +309,7 @@ def _column_cells(found: _Answered, kind: str, c: int) -> np.ndarray:
         return sets.bounds[kind == "upper"][:, c]
     if holds is not None and kind == "outcome":
         return np.select([holds == 0, holds == 1], [1, np.where(sets.determinate, 0, 2)], np.nan)
-    if sets.reasons is not None and (key := (_REASONS | _FACTORS).get(kind)):
+    if sets.reasons is not None and (key := _REASONS.get(kind)):
         return _reason_cells(sets.reasons[key].tolist(), kind, sets.class_var)
     values = {
         "set size": sets.sizes,

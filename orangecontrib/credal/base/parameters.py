@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from itertools import compress
 from math import inf, isfinite
 from numbers import Real
 from typing import Any, Literal
@@ -110,9 +109,7 @@ class NumberParameter(Parameter):
 
     def checked(self, value: Any) -> float:
         is_number = isinstance(value, Real) and not isinstance(value, bool) and isfinite(value)
-        excluded = list(
-            compress((self.least, self.most), (self.excludes_least, self.excludes_most))
-        )
+        excluded = [self.least] * self.excludes_least + [self.most] * self.excludes_most
         if not is_number or value in excluded or not self.least <= value <= self.most:
             left, right = "(" if self.excludes_least else "[", ")" if self.excludes_most else "]"
             allowed = f"{left}{self.least:g}, {self.most:g}{right}"

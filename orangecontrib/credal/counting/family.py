@@ -20,6 +20,7 @@ from ..core.counting.codes import Codes, as_mar, features_with
 from ..core.counting.counts import Counts
 from ..core.credal.dominance import CredalClassifier
 from ..core.credal.family import CredalFamily, Family
+from ..core.discretization.mdl import mdl_cuts
 from ..core.network.precise import Precise
 from ..data.classes import spread
 from ..data.encoding import Encoder
@@ -201,7 +202,7 @@ class FamilyLearner(DeclaredLearner):
         family, params = self.__returns__.FAMILY, self.params
         keep_empty = params.get("keep_empty_classes", False)
         coding = part_of(progress, 0, 0.4)
-        encoder, sample, classes = encode_training(rows, original, family.cuts, keep_empty, coding)
+        encoder, sample, classes = encode_training(rows, original, mdl_cuts, keep_empty, coding)
         if not family.uses_marks:
             sample = replace(sample, codes=without_marks(sample.codes, encoder, self.name))
         state = family.fit(sample, self._coded(params, encoder), part_of(progress, 0.4, 1))

@@ -84,10 +84,8 @@ def with_outcomes(class_var: DiscreteVariable, data: Table) -> Table:
     )
     kept = [j for j, feature in enumerate(domain.attributes) if feature is not own]
     features, target = [domain.attributes[j] for j in kept], DiscreteVariable(own.name, names)
-    X, Y = (
-        (data.X.tocsr() if sparse.issparse(data.X) else data.X)[:, kept],
-        np.where(codes < 0, np.nan, codes),
-    )
+    X = (data.X.tocsr() if sparse.issparse(data.X) else data.X)[:, kept]
+    Y = np.where(codes < 0, np.nan, codes)
     bare = copied(data, Domain(features, target), X=X, Y=Y, metas=np.empty((len(data), 0), object))
     others = [v for v in domain.class_vars + domain.metas if v is not own]
     return with_metas(bare, [(variable, cells.raw(variable)) for variable in others])

@@ -57,9 +57,8 @@ def thresholds(recipe: Discretizer) -> list[float]:
     if not cuts or not _may_be_rounded(recipe.variable):
         return cuts
     for k, cut in enumerate(cuts):
-        if abs(cut) < _WHOLE and 0 <= float(str(rounded := np.float32(cut))) - cut < 1e-12 * abs(
-            cut
-        ):
+        rounded = np.float32(cut) if abs(cut) < _WHOLE else np.nan
+        if 0 <= float(str(rounded)) - cut < 1e-12 * abs(cut):
             cuts[k] = max([min(cut, float(rounded)), *recipe.points[max(k - 1, 0) : k]])
     return cuts
 

@@ -40,10 +40,8 @@ def possible_targets(domain: Domain) -> list[str]:
 def with_target(data: Table, name: str) -> Table:
     """Return the table with this column as its one target. Any former target becomes a meta."""
     domain = data.domain
-    features, metas = (
-        [v for v in part if v.name != name]
-        for part in (domain.attributes, domain.class_vars + domain.metas)
-    )
+    features = [v for v in domain.attributes if v.name != name]
+    metas = [v for v in domain.class_vars + domain.metas if v.name != name]
     return data.transform(Domain(features, domain[name], metas))
 
 
@@ -146,10 +144,8 @@ def with_alike_classes_merged(data: Table, keep: Collection[str] = ()) -> Table:
     name, declared = domain.class_var.name, domain.class_var.values
     if len(spellings) == len(declared):
         return data
-    classes, places = (
-        np.fmax(class_column(data), -1).astype(int),
-        np.full(len(declared) + 1, np.nan),
-    )
+    classes = np.fmax(class_column(data), -1).astype(int)
+    places = np.full(len(declared) + 1, np.nan)
     for place, alike in enumerate(spellings):
         places[alike] = place
     pairs = [(c, kept) for kept, *others in spellings for c in others if c in classes]

@@ -1,7 +1,6 @@
 """Turns a training table into the core's sample, and says what in it is suspect."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table, Variable
@@ -30,16 +29,8 @@ _IDENTIFIER_VALUES = 50
 _TELLING_SHIFT, _TELLING_LEVEL = 0.3, 0.001
 #: Whole row weights with a mean beyond this get a warning.
 _ODD_WEIGHT = 5
-
-
-class Training(NamedTuple):
-    encoder: Encoder
-    sample: Sample
-    #: The index in the class variable of each of the sample's classes.
-    classes: Ints
-
-
 #: Takes a column, the classes, the weights and a callback, and returns where to cut the column.
+#: One entry may stand for several rows, as the zeros of a sparse column do.
 Cutter = Callable[[Floats, Ints, Floats | None, Progress], list[float]]
 
 
@@ -49,8 +40,11 @@ def encode_training(
     cuts: Cutter,
     keep_empty_classes: bool,
     progress: Progress,
-) -> Training:
-    """Discretise and code `data`, which the preprocessors made from a table of `original`."""
+) -> tuple[Encoder, Sample, Ints]:
+    """Discretise and code `data`, which the preprocessors made from a table of `original`.
+
+    Also return the index in the class variable of each of the sample's classes.
+    """
     targets, weights = class_column(data).astype(np.intp), row_weights(data)
     seen = np.bincount(targets, minlength=len(data.domain.class_var.values)) > 0
     classes = np.flatnonzero(seen | keep_empty_classes)
@@ -76,7 +70,7 @@ def encode_training(
     _note_telling_gaps(data, targets, len(classes))
     sizes = np.array([len(feature.values) for feature in encoder.features], dtype=np.int64)
     numeric = np.array([feature.name in cut for feature in encoder.features], dtype=bool)
-    return Training(encoder, Sample(codes, targets, weights, sizes, len(classes), numeric), classes)
+    return encoder, Sample(codes, targets, weights, sizes, len(classes), numeric), classes
 
 
 class _NumericColumns:

@@ -268,9 +268,8 @@ class Unknowns:
             usual = np.searchsorted(unknown.cuts, typical, side="right")
         shares = np.bincount(usual, minlength=len(places)) + 1 / len(places)
         chances = shares * ((places >= first[:, None]) & (places < stop[:, None]))
-        chances *= (unknown.is_blank | unknown.is_one_sided)[:, None] / chances.sum(
-            1, keepdims=True
-        )
+        is_unknown = unknown.is_blank | unknown.is_one_sided
+        chances *= is_unknown[:, None] / chances.sum(axis=1, keepdims=True)
         return StandIns(unknown.values, labels, chances)
 
     def _dense(self, rows: Ints) -> Floats:

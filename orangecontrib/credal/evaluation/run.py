@@ -81,9 +81,8 @@ def _test_fold(
     model = fit(learner, train, part_of(progress, 0, 0.5))
     reading = read(model, test)
     mask, approximate = sets_in(class_var, reading, part_of(progress, 0.5, 1))
-    return Outcome(
-        mask, approximate, *reading.guesses.in_classes(model.domain.class_var, class_var)
-    )
+    best, probabilities = reading.guesses.in_classes(model.domain.class_var, class_var)
+    return Outcome(mask, approximate, best, probabilities)
 
 
 def sets_in(

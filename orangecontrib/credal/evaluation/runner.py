@@ -58,7 +58,7 @@ def run_folds(
                 )
     learners = [folds.passed_to(learner) for learner in learners]
 
-    def jobs() -> Iterator[Job[dict[int, _Attempt[_T]]]]:
+    def jobs() -> Iterator[Job[dict[int, tuple[_T | _Failure, list[str]]]]]:
         for train, test in folds.tables():
             going = {index: x for index, x in enumerate(learners) if runs[index].failure is None}
             yield partial(_run_fold, work, going, preprocessor, train, test)
@@ -91,11 +91,6 @@ class _Failure(NamedTuple):
     reason: str
 
 
-class _Attempt(NamedTuple, Generic[_T]):
-    result: _T | _Failure
-    notices: list[str]
-
-
 def _run_fold(
     work: Work[_T],
     learners: dict[int, Learner],
@@ -103,15 +98,14 @@ def _run_fold(
     train: Table,
     test: Table,
     progress: Progress,
-) -> dict[int, _Attempt[_T]]:
+) -> dict[int, tuple[_T | _Failure, list[str]]]:
+    """Return each learner's result and notices."""
     train = preprocessor(train) if preprocessor and learners else train
     results = {}
     for done, (index, learner) in enumerate(learners.items()):
         report = nth_part(progress, done, len(learners))
         with collect() as notices:
-            results[index] = _Attempt(
-                _attempt(partial(work, learner, train, test), report), notices
-            )
+            results[index] = _attempt(partial(work, learner, train, test), report), notices
     return results
 
 

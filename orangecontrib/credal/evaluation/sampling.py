@@ -7,15 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from Orange.data import Domain, Table
-from Orange.evaluation import (
-    CrossValidation,
-    LeaveOneOut,
-    ShuffleSplit,
-)
+from Orange.evaluation import CrossValidation, LeaveOneOut, ShuffleSplit
 from Orange.evaluation.testing import Validation
 
 from ..core.common.arrays import Ints
 from ..core.common.folds import Split, Splitter
+from ..core.common.repeats import members
 from ..data.grouping import Grouping
 from ..data.notices import notify
 from ..data.words import counted, quoted
@@ -83,10 +80,8 @@ def _cross_validation(classes: Ints, sampling: CrossValidation, domain: Domain) 
         notify(f"Fewer rows than the {k} folds in the classes {quoted(small)}, so {effect}.")
     is_plain = type(sampling) in (CrossValidation, RepeatedCrossValidation)
     if not (small and is_plain and sampling.stratified and sizes.max() >= k):
-        targets = Domain([], domain.class_var)
-        return list(
-            sampling.get_indices(Table.from_numpy(targets, np.empty((len(classes), 0)), classes))
-        )
+        table = Table.from_numpy(Domain([], domain.class_var), np.empty((len(classes), 0)), classes)
+        return list(sampling.get_indices(table))
     # Orange would repeat our notice as a warning, which a worker thread cannot hold back.
     splits = []
     for seed in (run.random_state for run in _single_runs(sampling)):
@@ -114,10 +109,7 @@ def grouped_splits(grouping: Grouping, classes: Ints, sampling: Validation) -> S
     if isinstance(sampling, LeaveOneOut) and not time:
         if splitter.n_groups < 2:
             raise grouping.too_few(splitter.n_groups, 2, "leaving one out")
-        order = np.argsort(splitter.groups, kind="stable")
-        return [
-            (None, rows) for rows in np.split(order, np.bincount(splitter.groups).cumsum()[:-1])
-        ]
+        return [(None, rows) for rows in members(splitter.groups)]
     raise ValueError(
         f"This sampling cannot respect '{time or grouping.group}'. "
         "Use cross-validation or random sampling."

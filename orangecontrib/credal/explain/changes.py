@@ -1,7 +1,7 @@
 """The single changes that would decide a row or turn its answer, found by trying them all."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, islice
+from itertools import compress, groupby, islice
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..data.matching.steps import only_read
 from ..data.notices import collect, notify
 from ..data.tables import one_row
 from ..data.words import BLANK, condition, quoted, text_of
-from ..prediction import SetPrediction, prediction_of
+from ..prediction import prediction_of
 from .editing import EditableRow, OneHotColumns, Value
 from .numbers import (
     Stretch,
@@ -118,13 +118,11 @@ def _column(
 ) -> _TriedColumn:
     variable = editable.variables[place]
     if variable.is_discrete:
-        return _TriedColumn(
-            place, variable, [Stretch(c, c, c) for c in range(len(variable.values))]
-        )
-    if own := editable.one_hots.get(place):
-        return _TriedColumn(
-            place, variable, [Stretch(x, x, x) for x in _switches(editable, own, place, tables)]
-        )
+        codes = range(len(variable.values))
+        return _TriedColumn(place, variable, [Stretch(c, c, c) for c in codes])
+    if one_hot := editable.one_hots.get(place):
+        switches = _switches(editable, one_hot, place, tables)
+        return _TriedColumn(place, variable, [Stretch(x, x, x) for x in switches])
     seen, points = seen_values(variable, tables), cuts.get(variable.name, [])
     if points is None:
         return _TriedColumn(place, variable, grid(variable, seen), seen, is_cut=False)
@@ -220,10 +218,8 @@ def _quick_answers(
     # A column that the model does not use leaves the row as it is.
     sets = sets_of(np.where(changed < 0, 0, rows), changed.clip(0), progress)
     first, twin = distinct_rows(sets)
-    distinct = SetPrediction(
-        reading.for_user(sets[first]), reading.class_var, np.zeros(len(first), bool)
-    )
-    labels = distinct.labels()
+    names = reading.class_var.values
+    labels = [tuple(compress(names, kept)) for kept in reading.for_user(sets[first])]
     return [labels[k] for k in twin.tolist()]
 
 

@@ -1,7 +1,6 @@
 """Why a table's rows are undecided, in groups, each with what would help."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -108,10 +107,6 @@ def overview_of(reading: Reading, progress: Progress) -> Overview:
     return Overview(len(sets), len(rows), by_cause, by_class, by_feature, sentence, members)
 
 
-def _commonest(causes: Iterable[str]) -> str:
-    return Counter(causes).most_common(1)[0][0]
-
-
 def _frame(
     by: str,
     groups: dict[str, dict[int, str]],
@@ -122,7 +117,7 @@ def _frame(
     """A group's remedy is that of its commonest cause."""
 
     def remedy(name: str) -> str:
-        cause = _commonest(groups[name].values())
+        ((cause, _),) = Counter(groups[name].values()).most_common(1)
         own = if_few_cases.get(name) if cause == "few cases" else None
         return own or remedies.get(cause, "")
 

@@ -6,12 +6,7 @@ from itertools import compress
 import pandas as pd
 from Orange.data import Instance, Table
 
-from ..base.explanation import (
-    Explanation,
-    Measurement,
-    Reason,
-    worth_measuring,
-)
+from ..base.explanation import Explanation, Measurement, Reason, worth_measuring
 from ..core.common.arrays import Bools, Floats
 from ..core.common.progress import Progress, no_progress
 from ..data.tables import as_table, one_row

@@ -9,10 +9,9 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from ..common.arrays import Floats, Ints
+from ..common.arrays import Ints
 from ..common.progress import Progress
 from ..counting.counts import Counts, Sample, assume_mar, count
-from ..discretization.mdl import mdl_cuts
 from ..network.precise import Precise, PreciseClassifier
 from .dominance import CredalClassifier
 from .points import Points
@@ -25,16 +24,6 @@ Parameters: TypeAlias = Mapping[str, Any]
 class Family(ABC, Generic[State]):
     #: Whether the method has a meaning for nonMAR gaps. If not, it never sees one.
     uses_marks = True
-
-    def cuts(
-        self, column: Floats, classes: Ints, weights: Floats | None, progress: Progress
-    ) -> list[float]:
-        """Return where to cut a numeric column, which may hold gaps and infinities.
-
-        The weights of the known values add up to their number of rows. One entry may stand for
-        several rows, as the zeros of a sparse column do.
-        """
-        return mdl_cuts(column, classes, weights, progress)
 
     @abstractmethod
     def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> State: ...

@@ -13,7 +13,7 @@ from Orange.widgets.visualize.utils.plotutils import PlotWidget
 
 from ...abstaining import AbstainingLearner
 from ...data.words import amount, percent
-from ...evaluation import CautionCurve
+from ...evaluation.caution import CautionCurve
 from ..views import painting
 from ..views.scores import interval_text
 from ..views.text import shortened, tooltip

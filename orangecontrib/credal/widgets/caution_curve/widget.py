@@ -18,7 +18,7 @@ from ...data.roles import find_roles
 from ...data.targets import training_rows, with_alike_classes_merged
 from ...data.typed import PERCENTAGE, whole_number
 from ...data.words import percent
-from ...evaluation import CautionCurve, caution_curve
+from ...evaluation.caution import CautionCurve, caution_curve
 from .. import icon_path
 from ..base.background import reason, show_messages
 from ..base.grouping import GroupChoice

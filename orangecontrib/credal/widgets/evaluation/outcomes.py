@@ -8,7 +8,7 @@ from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QColor, QPen
 
 from ...data.words import percent
-from ...evaluation import EvaluationResults
+from ...evaluation.results import EvaluationResults
 from ..views import painting
 from ..views.scene import SceneView
 from ..views.text import shortened, tooltip

@@ -16,7 +16,8 @@ from ...data.words import quoted
 from ...deciding.learner import DecisionLearner
 from ...deciding.rules import Costs
 from ...deciding.rules.costs import classes_named
-from ...evaluation import EvaluationResults, SetConfusion
+from ...evaluation.confusion import SetConfusion
+from ...evaluation.results import EvaluationResults
 from ..views import scores
 from ..views.controls import name_box, set_names
 from ..views.cost_matrix import CostEditor

@@ -17,7 +17,7 @@ from orangewidget.gui import OWComponent
 from orangewidget.settings import Setting
 
 from ...data.typed import NumberEntry, whole_number
-from ...evaluation import RepeatedCrossValidation
+from ...evaluation.sampling import RepeatedCrossValidation
 from ..views.controls import name_box, set_names
 from ..views.number_box import add_labelled, number_box
 

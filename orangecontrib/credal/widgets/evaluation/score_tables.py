@@ -8,7 +8,8 @@ import pandas as pd
 from AnyQt.QtGui import QColor
 
 from ...data.words import DASH, amount, listed, number, percent
-from ...evaluation import EvaluationResults, SetConfusion
+from ...evaluation.confusion import SetConfusion
+from ...evaluation.results import EvaluationResults
 from ...evaluation.verdict import LOWER_IS_BETTER, NOT_BY_ROWS
 from ..views import painting
 from ..views.columns import ViewColumn, number_column, text_column

@@ -16,10 +16,9 @@ from orangewidget.utils.signals import LazyValue
 from ...data.targets import merged_class_names
 from ...data.words import listed
 from ...deciding.rules import Costs
-from ...evaluation import EvaluationResults
 from ...evaluation.bench import Bench
 from ...evaluation.folds import make_folds
-from ...evaluation.results import unique_names
+from ...evaluation.results import EvaluationResults, unique_names
 from .. import icon_path
 from ..base.background import show_messages
 from ..base.grouping import GroupChoice

@@ -10,7 +10,7 @@ from Orange.base import Learner
 from ...additive.learner import AdditiveLearner
 from ...data.marks import USE_MARKS
 from ...data.words import counted
-from ...evaluation import AssumptionCost
+from ...evaluation.assumption import AssumptionCost
 from ...evaluation.resting import is_known_to_use_marks
 from ..views.columns import text_column
 from ..views.scores import approximate_text, score_column, settings_text

@@ -19,7 +19,7 @@ from ...counting.learners import NCCLearner
 from ...data.marks import WORDS, Mark, mark_from_word, mark_of, with_marks
 from ...data.notices import collect
 from ...data.words import counted
-from ...evaluation import AssumptionCost, assumption_cost
+from ...evaluation.assumption import AssumptionCost, assumption_cost
 from ...evaluation.folds import make_folds
 from ...evaluation.resting import resting_by_feature
 from ...missing.gaps import gap_map, gap_summary

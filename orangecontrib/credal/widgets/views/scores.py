@@ -6,7 +6,7 @@ from Orange.base import Learner
 
 from ...base.learner import settings_of
 from ...data.words import DASH, amount, number, percent
-from ...evaluation import EvaluationResults
+from ...evaluation.results import EvaluationResults
 from .columns import ViewColumn
 
 #: Each score's title and meaning.

@@ -192,7 +192,7 @@ def test_undecided_rows_saved_for_excel_are_a_worklist(tmp_path):
     sets = model.predict_set(rows)
     found = sets.to_table(rows, reasons=True)[~sets.determinate]
     sheet = list(load_workbook(save(found, tmp_path / "work.xlsx")).active)
-    assert [(top.value, cell.value) for top, cell in zip(sheet[0], sheet[-1], strict=True)][:6] == [
+    assert [(top.value, cell.value) for top, cell in zip(sheet[0], sheet[-1], strict=True)][:9] == [
         ("NCC set", '"=1+1" or b'),
         ("NCC best guess", '"=1+1"'),
         ("NCC cause", "row gaps"),
@@ -202,6 +202,9 @@ def test_undecided_rows_saved_for_excel_are_a_worklist(tmp_path):
             "But every feature that the model uses is blank.",
         ),
         ("NCC measure next", '"=f"'),
+        ("NCC factors for", None),
+        ("NCC factors against", None),
+        ("NCC runner-up", "b"),
         ("NCC set size", "2"),
     ]
     assert "f" not in {cell.data_type for cell in sheet[-1]}

@@ -15,7 +15,7 @@ from orangecontrib.credal import CredalWarning, TANCLearner, TANLearner, evaluat
 from orangecontrib.credal.base.declarations import STRUCTURE
 from orangecontrib.credal.core.common import limits
 from orangecontrib.credal.core.structure import rules
-from orangecontrib.credal.core.structure.branching import best_branching
+from orangecontrib.credal.core.structure.rules import best_branching
 from tests.oracles.structure import arc_score, best_merit, is_forest, merit, obeys
 from tests.synthetic import synthetic
 from tests.tables import changed, table

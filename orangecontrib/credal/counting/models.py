@@ -13,9 +13,9 @@ from ..base.reading import Reading
 from ..core.common.arrays import Floats
 from ..core.common.progress import Progress, no_progress
 from ..core.credal.family import CredalFamily
-from ..core.likelihood.family import LikelihoodFamily
-from ..core.naive.family import NaiveFamily
-from ..core.tan.family import CredalTreeFamily, TreeFamily
+from ..core.likelihood.classifier import LikelihoodFamily
+from ..core.naive.classifier import NaiveFamily
+from ..core.tan.classifier import CredalTreeFamily, TreeFamily
 from ..data.tables import as_table
 from ..data.words import counted
 from ..explain.reasons import ExplainingModel

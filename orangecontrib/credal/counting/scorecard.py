@@ -11,8 +11,7 @@ from ..base.declarations import CAUTION, LEAST_ODDS
 from ..base.jobs import one_blas_thread
 from ..core.common.progress import Progress, part_of, pulse
 from ..core.scorecard.bins import number_cuts
-from ..core.scorecard.family import ScorecardFamily
-from ..core.scorecard.fitting import Names
+from ..core.scorecard.fitting import Names, ScorecardFamily
 from ..core.scorecard.rows import Cases, find_cases
 from ..data.cells import Cells
 from ..data.targets import class_column, weights_or_ones

@@ -10,7 +10,7 @@ from orangecontrib.credal.core.common import arrays
 from orangecontrib.credal.core.common.arrays import MAR, NON_MAR
 from orangecontrib.credal.core.counting.counts import Sample
 from orangecontrib.credal.core.counting.slots import Slots
-from orangecontrib.credal.core.likelihood import steps
+from orangecontrib.credal.core.likelihood import solver
 from orangecontrib.credal.core.likelihood.classifier import LikelihoodCredal
 from orangecontrib.credal.core.naive.classifier import NaiveCredal
 from orangecontrib.credal.core.network.forest import Forest
@@ -42,7 +42,7 @@ class Meter:
         self._count(Slots, "one_hot", lambda _, codes: codes.size * n_classes)
         self._count(Slots, "of", lambda _, codes: codes.size)
         self._count(Forest, "summed", lambda _, codes: codes.size)
-        self._count(steps, "weighted", lambda _, row, *__: len(row) * N_FEATURES)
+        self._count(solver, "weighted", lambda _, row, *__: len(row) * N_FEATURES)
 
     def _count(self, owner, name, cells):
         original = getattr(owner, name)

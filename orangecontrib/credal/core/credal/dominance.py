@@ -10,7 +10,28 @@ from ..common.arrays import TOLERANCE, Bools, Floats, Ints, blocks
 from ..common.progress import Progress, never_falling, no_progress, part_of, pulse
 from ..counting.codes import Codes, SparseCodes, distinct_blocks
 from ..counting.counts import Counts
-from .evidence import Evidence
+
+
+class Link(NamedTuple):
+    """A line of evidence for what two features say together, beyond their own lines."""
+
+    first: int
+    second: int
+    #: The training rows with both of the row's values, and their totals, in the two classes.
+    hits: tuple[float, float]
+    totals: tuple[float, float]
+
+
+class Evidence(NamedTuple):
+    """Log evidence for one class against another: class frequencies, features, then links."""
+
+    lower: Floats
+    upper: Floats
+    #: The terms under the least favourable prior. NaN where the model has no such split.
+    worst: Floats
+    #: The least and the greatest log odds of the whole row.
+    odds: tuple[float, float]
+    links: tuple[Link, ...] = ()
 
 
 class Pairs(NamedTuple):
@@ -85,10 +106,8 @@ class CredalClassifier(ABC):
 
     def _term_ranges(self, codes: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
         """Return `evidence`'s lower and upper without its links. A family does this in a batch."""
-        found = [self.evidence(*question) for question in zip(codes, a, b, strict=True)]
-        ends = np.array(
-            [(own.lower[: len(self.slots) + 1], own.upper[: len(self.slots) + 1]) for own in found]
-        )
+        n_terms, of_rows = len(self.slots) + 1, map(self.evidence, codes, a, b)
+        ends = np.array([(lower[:n_terms], upper[:n_terms]) for lower, upper, *_ in of_rows])
         return ends[:, 0], ends[:, 1]
 
     def undominated(self, codes: Codes, progress: Progress = no_progress) -> tuple[Bools, Bools]:

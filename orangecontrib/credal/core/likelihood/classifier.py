@@ -3,26 +3,36 @@
 The likelihood is Σ_c P(training data)·P(c, row), and each term has a closed-form maximum
 M_c = exp g_c(1). The look-ups of `bounds` prove most dominances; EM decides the rest,
 and `worst_filling` does so where there are nonMAR gaps.
+
+Look-up bounds on probabilities, over the credal set of every filling of the nonMAR gaps.
+
+Let F be a product of one class's factors. In the credal set threshold·F^λ ≤ likelihood·F^λ, whose
+terms have closed-form maxima. A negative λ gives a lower bound, which is least at the least k.
 """
 
+from collections.abc import Callable
 from functools import cached_property
+from math import log
 
 import numpy as np
 
 from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, blocks
-from ..common.logs import log_sum
+from ..common.logs import log_sum, log_sum_of_others
 from ..common.progress import Progress, pulse
 from ..counting.codes import Codes, rows_with
-from ..counting.counts import Counts
-from ..credal.dominance import CredalClassifier, Judge, Pairs
-from ..credal.evidence import Evidence
-from .bounds import TermBounds, corners_of, screen
-from .fillings import Fillings, TrainingGaps
+from ..counting.counts import Counts, Sample
+from ..credal.dominance import CredalClassifier, Evidence, Judge, Pairs
+from ..credal.family import CountFamily, CredalFamily, Parameters
+from ..credal.posterior import interval_bounds
+from .bounds import Corners, TermBounds, corners_of, screen
+from .fillings import Fillings, TrainingGaps, count_for_fillings
 from .gains import GainRange, Gains
 from .one_summit import best_and_upset, has_one_summit
-from .ranges import factor_ranges, joint_range, probability_range
 from .solver import TIE, Climbs, climb, most_likely, most_likely_upset
 from .worst_filling import worst_upsets
+
+#: The sizes of λ.
+_POWERS = (0.25, 0.5, 0.9, 2.0, 4.0, 8.0, 16.0, 64.0, 256.0)
 
 
 class LikelihoodCredal(CredalClassifier):
@@ -223,3 +233,67 @@ class LikelihoodCredal(CredalClassifier):
             for x, y in ((lower, upper), (upper, lower))
         )
         return least, most
+
+
+class LikelihoodFamily(CountFamily, CredalFamily[Counts]):
+    def __init__(self, *, uses_marks: bool = True) -> None:
+        self.uses_marks = uses_marks
+
+    def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Counts:
+        return count_for_fillings(sample, progress)
+
+    def build(self, state: Counts, parameters: Parameters) -> LikelihoodCredal:
+        return LikelihoodCredal(state, parameters["alpha"])
+
+    def robustness_threshold(self, parameters: Parameters) -> float:
+        return abs(log(parameters["alpha"]))
+
+
+def joint_range(
+    gains: GainRange, codes: Codes, corners: Corners, log_alpha: float
+) -> tuple[Floats, Floats]:
+    """Bound log P(class, row), as rows × classes."""
+    one_hot = gains.fewest.slots.one_hot(codes)
+    threshold = (corners.reached + log_alpha - TIE)[:, None]
+    return _log_range(gains, corners.peaks, threshold, lambda end, w: end.gain(one_hot, w))
+
+
+def probability_range(gains: GainRange, codes: Codes, log_alpha: float) -> tuple[Floats, Floats]:
+    """Bound P(class | row), as rows × classes."""
+    corners = corners_of(gains, codes)
+    lower, upper = interval_bounds(*joint_range(gains, codes, corners, log_alpha))
+    # Likelihood × P(c | row) is class c's term, so it is at most its peak.
+    threshold = (corners.reached + log_alpha - TIE)[:, None]
+    upper = np.minimum(upper, np.exp(np.minimum(corners.peaks - threshold, 0)))
+    return np.maximum(lower, 1 - (upper.sum(axis=1, keepdims=True) - upper)), upper
+
+
+def factor_ranges(gains: GainRange, codes: Ints, log_alpha: float) -> tuple[Floats, Floats]:
+    """Bound the log of each factor, as rows × (class term, features) × classes."""
+    corners, slots = corners_of(gains, codes), gains.fewest.slots.of(codes)
+
+    def by_factor(end: Gains, w: float) -> Floats:
+        table, class_terms = end.terms(w)
+        return np.hstack([np.tile(class_terms, (len(codes), 1, 1)), table[slots]])
+
+    threshold = (corners.reached + log_alpha - TIE)[:, None, None]
+    lower, upper = _log_range(gains, corners.peaks[:, None], threshold, by_factor)
+    upper[:, 1:] = np.minimum(upper[:, 1:], 0)
+    return lower, upper
+
+
+def _log_range(
+    gains: GainRange, peaks: Floats, threshold: Floats, gain: Callable[[Gains, float], Floats]
+) -> tuple[Floats, Floats]:
+    """`gain` gives F's part of g, at one end of the counts."""
+    others = log_sum_of_others(peaks)
+
+    def bounds(end: Gains, sign: int) -> list[Floats]:
+        apart = peaks - gain(end, 1)
+        return [
+            (np.logaddexp(others + gain(end, power), apart + gain(end, 1 + power)) - threshold)
+            / power
+            for power in (sign * size for size in _POWERS)
+        ]
+
+    return np.max(bounds(gains.fewest, -1), axis=0), np.min(bounds(gains.most, 1), axis=0)

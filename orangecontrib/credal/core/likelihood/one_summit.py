@@ -12,7 +12,7 @@ from ..common.arrays import Bools, Floats, Ints
 from ..common.logs import log_sum_of_others, softmax
 from ..common.progress import Progress
 from .gains import RowCounts
-from .steps import maximise, weighted
+from .solver import maximise, weighted
 
 #: Well under 1/2, so that EM takes few steps.
 _STEEPEST = 0.2

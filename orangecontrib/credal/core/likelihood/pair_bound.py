@@ -29,9 +29,7 @@ from ..common.arrays import Floats
 from ..common.logs import log_sum
 from ..common.progress import Progress
 from .gains import RowCounts
-from .solver import Climbs, climb
-from .steps import maximise
-from .upsets import peaks_of
+from .solver import Climbs, climb, maximise, peaks_of
 
 #: The shares at which φ is found: first these, then more for the pairs that stay in doubt.
 _KNOTS = ((0.0, 1.0), (0.1, 0.4, 0.75))

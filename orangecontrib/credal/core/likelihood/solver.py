@@ -3,13 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
-from ..common.arrays import Bools, Floats, Ints, blocks
+from ..common.arrays import Bools, Floats, Ints, blocks, row_sums
 from ..common.logs import log_sum, softmax
 from ..common.progress import Progress
+from ..common.roots import rising_root
 from ..credal.dominance import Pairs
+from .bounds import term_bounds
 from .gains import RowCounts
-from .steps import maximise
 
 #: Log likelihoods this close are a tie. It is wider than elsewhere because EM is iterative.
 TIE = 1e-7
@@ -25,6 +27,8 @@ _PATIENCE = 1000
 _NUDGE = 0.02
 #: Two climbs have met when the logs of all their shares are this close.
 _MET = 0.02
+#: The weight that moves from a to b is searched as a logit of the most that a can give.
+_LOGITS = (-70.0, 30.0)
 
 
 class Climbs(NamedTuple):
@@ -138,3 +142,102 @@ def _leap(shares: Floats, once: Floats, twice: Floats) -> Floats:
     ratio = (twice * move**2).sum(axis=1) / np.maximum((twice * bend**2).sum(axis=1), 1e-300)
     leap = np.exp(third + np.clip(np.sqrt(ratio)[:, None] * move, -_LONGEST_LEAP, _LONGEST_LEAP))
     return np.asarray(leap / leap.sum(axis=1, keepdims=True))
+
+
+def upset_range(
+    rows: RowCounts, a: Ints, b: Ints, floor: Floats, progress: Progress, *, stop: bool
+) -> tuple[Floats, Floats]:
+    """Return a value that log R reaches, and one that it does not pass unless below `floor`.
+
+    They differ only if EM runs out of steps. With `stop`, reaching the floor is answer enough.
+    """
+    every = np.arange(len(a))
+    peaks = peaks_of(rows)
+    best = most_likely(rows, peaks, peaks.max(axis=1), progress)
+    value, highest = np.zeros((2, len(a)))
+    row, a, b = pairs = Pairs(every, a, b).take(best.log_joint[every, a] > best.log_joint[every, b])
+    if len(row):
+        terms = term_bounds(
+            lambda w: _gain(rows, row, a, w), lambda w: _gain(rows, row, b, w), peaks[row], a, b
+        )
+        level = best.value[row] + floor[row]
+        upset = most_likely_upset(rows, pairs, terms, level, progress, stop=stop)
+        value[row] = upset.value - best.value[row]
+        highest[row] = np.where(upset.unfinished, log_sum(terms), upset.value) - best.value[row]
+    # Below the true summit the ratio is too high: it still bounds, but may not be reached.
+    return np.where(best.unfinished, -np.inf, np.minimum(value, 0)), np.minimum(highest, 0)
+
+
+def peaks_of(rows: RowCounts) -> Floats:
+    """Return g(1) as rows × classes."""
+    row, c = np.indices(rows.plain.shape).reshape(2, -1)
+    return weighted(rows, row, c, np.ones(len(row)))[0].reshape(rows.plain.shape)
+
+
+def _gain(rows: RowCounts, row: Ints, c: Ints, w: float) -> Floats:
+    """Return g(w), which has no bound for a negative weight that the counts cannot bear."""
+    is_borne = rows.depth[row, c] + w > 0
+    return np.where(is_borne, weighted(rows, row, c, np.where(is_borne, w, 0))[0], np.inf)
+
+
+def maximise(
+    rows: RowCounts, row: Ints, shares: Floats, pair: tuple[Ints, Ints] | None
+) -> tuple[Floats, Floats]:
+    """The M-step: return the log likelihood and log joints of the best model for these shares."""
+    gains, log_joint = np.zeros(shares.shape), rows.plain[row]
+    item, c = np.nonzero(shares)
+    gains[item, c], log_joint[item, c] = weighted(rows, row[item], c, shares[item, c])
+    if pair is not None:
+        every = np.arange(len(row))
+        item = np.flatnonzero(log_joint[every, pair[0]] > log_joint[every, pair[1]])
+        r, a, b = row[item], pair[0][item], pair[1][item]
+        lead = log_joint[item, a] - log_joint[item, b]
+        w_a, w_b = _level(rows, r, (a, b), (shares[item, a], shares[item, b]), lead)
+        gains[item, a], _ = weighted(rows, r, a, w_a)
+        gains[item, b], log_joint[item, b] = weighted(rows, r, b, w_b)
+        # If a has given all it can and is still ahead, one of its factors is free to fall.
+        log_joint[item, a] = log_joint[item, b]
+    return (gains - shares * log_joint).sum(axis=1) + log_sum(log_joint), log_joint
+
+
+def weighted(rows: RowCounts, row: Ints, c: Ints, w: Floats) -> tuple[Floats, Floats]:
+    """Return g(w) and u(w)."""
+    gains, log_joint = np.empty(len(w)), rows.plain[row, c]
+    counts_of = rows.counts.reshape(-1, rows.counts.shape[2])
+    for block in blocks(len(w), 64 * counts_of.shape[1]):  # small enough for the processor's cache
+        counts = counts_of.take(row[block] * rows.plain.shape[1] + c[block], axis=0)
+        growth = np.log1p(w[block, None] / counts)
+        growth *= rows.powers.take(row[block], axis=0)
+        log_joint[block] += row_sums(growth)
+        gains[block] = _dot(counts, growth)
+    return gains + w * log_joint, log_joint
+
+
+def _level(
+    rows: RowCounts, row: Ints, pair: tuple[Ints, Ints], shares: tuple[Floats, Floats], lead: Floats
+) -> tuple[Floats, Floats]:
+    """Move weight from a to b until u_a = u_b, and return the two new weights."""
+    (a, b), depth = pair, rows.depth[row, pair[0]]
+    room = shares[0] + depth
+    floor_a = rows.counts[row, a] - depth[:, None]
+    start_b = rows.counts[row, b] + shares[1][:, None]
+    start_a, powers = floor_a + room[:, None], rows.powers[row]
+
+    # Both ends have logarithmic poles, which are straight lines in the logit.
+    def b_ahead(z: Floats, i: Ints | slice) -> tuple[Floats, Floats]:
+        moved, left = room[i] * expit(z), room[i] * expit(-z)
+        now_a, now_b = floor_a[i] + left[:, None], start_b[i] + moved[:, None]
+        value = _dot(np.log(now_b / start_b[i] * (start_a[i] / now_a)), powers[i]) - lead[i]
+        return value, _dot(1 / now_a + 1 / now_b, powers[i]) * moved * expit(-z)
+
+    low, high = (np.full(len(row), end) for end in _LOGITS)
+    exhausted = b_ahead(high, slice(None))[0] <= 0
+    low[exhausted] = high[exhausted]
+    linear = lead / np.maximum(_dot(1 / start_a + 1 / start_b, powers), 1e-100) / room
+    z = rising_root(b_ahead, low, high, np.clip(logit(np.minimum(linear, 0.5)), low, high), 1e-5)
+    moved = room * expit(z)
+    return np.maximum(shares[0] - moved, -depth * (1 - 1e-15)), shares[1] + moved
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", first, second))

@@ -14,8 +14,7 @@ from ..common.progress import Progress
 from ..credal.dominance import Pairs
 from .fillings import Duels, Fillings
 from .pair_bound import many_class_bound, two_class_bound
-from .solver import TIE
-from .upsets import upset_range
+from .solver import TIE, upset_range
 
 #: For one pair in one row: how many branches, and how many fillings of the training gaps.
 _MOST_BRANCHES = 64

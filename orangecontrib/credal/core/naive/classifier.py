@@ -12,11 +12,11 @@ from ..common.progress import Progress, pulse
 from ..counting.codes import Codes, rows_with
 from ..counting.counts import Counts
 from ..counting.slots import MAR_SLOT, NON_MAR_SLOT, VALUES
-from ..credal.attack import NEUTRAL
-from ..credal.dominance import Judge, Pairs, not_below_best
-from ..credal.evidence import Evidence
+from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
+from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
+from ..credal.points import Points, table_points
 from ..credal.posterior import Joints, hidden_row_bounds
-from ..credal.prior import PriorClassifier
+from ..credal.prior import NEUTRAL, PriorClassifier
 from .margin import RANGE_PRIORS, Duel, least_of_convex, worst_prior, worst_values
 
 #: NCC's look-ups split the adversary's mass between a class and its rivals in this many steps.
@@ -206,3 +206,23 @@ class NaiveCredal(PriorClassifier):
             np.minimum, (np.column_stack(duel.terms(np.full(len(item), x))) for x in grid)
         )
         return np.minimum(np.minimum.reduceat(least[order], starts), worst), worst
+
+
+class NaiveFamily(CountFamily, CredalFamily[Counts]):
+    def __init__(self, *, extremes_only: bool) -> None:
+        self._extremes_only = extremes_only
+
+    def build(self, state: Counts, parameters: Parameters) -> NaiveCredal:
+        prior = parameters["s"], parameters["epsilon"]
+        return NaiveCredal(state, *prior, extremes_only=self._extremes_only)
+
+    def robustness_threshold(self, parameters: Parameters) -> float:
+        return adversary_mass(parameters)
+
+    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points]:
+        """The worst split may lie between the ends, so NCC's ranges are taken over a grid."""
+        mass = adversary_mass(parameters)
+        on_rival = np.linspace(0, mass, 2 if self._extremes_only else RANGE_PRIORS)
+        return table_points(
+            state, parameters["s"] - mass, [(mass - x, x) for x in on_rival], [a, b]
+        )

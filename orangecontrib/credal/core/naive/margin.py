@@ -12,7 +12,7 @@ import numpy as np
 from ..common.arrays import Bools, Floats, Ints, row_sums
 from ..common.logs import log_lower, log_upper
 from ..common.roots import rising_root
-from ..credal.attack import NEUTRAL
+from ..credal.prior import NEUTRAL
 
 #: A term's own range only draws a bar, so a grid of this many priors is precise enough.
 RANGE_PRIORS = 33

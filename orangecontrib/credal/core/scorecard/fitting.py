@@ -1,8 +1,8 @@
-"""From a sample to a scorecard: binnings, pairs, counts and weights."""
+"""From a sample to a scorecard: binnings, pairs, counts and weights; and the family."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,13 @@ from ..common.arrays import Floats, Ints
 from ..common.progress import Progress, part_of
 from ..counting.counts import Counts, Sample, count
 from ..counting.slots import VALUES
+from ..credal.family import CredalFamily, Parameters
+from ..credal.points import Points
 from .bins import Binning, coarse_binnings, jumps
+from .classifier import ScorecardCredal
 from .factors import Tallies
 from .pairing import choose_pairs, count_pairs, screened
+from .pool import Pool
 from .rows import N_FOLDS, Cases, DistinctRows
 from .state import NO_PARENT, CountTable, Priors, Scorecard
 from .weights import Kind, fit_weights, left_out_logs
@@ -117,3 +121,33 @@ def _binnings(
             binnings += coarse_binnings(j, hits.sum(axis=1), cuts[j], steps)
         binnings.append(column)
     return binnings
+
+
+class ScorecardFamily(CredalFamily[Scorecard]):
+    """The fit takes the `cases`, the `names`, and each feature's `cuts` from `number_cuts`."""
+
+    def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Scorecard:
+        return fit_scorecard(
+            sample, parameters["cases"], parameters["names"], parameters["cuts"], progress
+        )
+
+    def precise(self, state: Scorecard, parameters: Parameters) -> Pool:
+        return Pool(state)
+
+    def build(self, state: Scorecard, parameters: Parameters) -> ScorecardCredal:
+        return ScorecardCredal(state, parameters["s"], parameters["odds"])
+
+    def assuming_mar(self, state: Scorecard, features: Ints) -> Scorecard:
+        return state.assuming_mar(features)
+
+    def robustness_threshold(self, parameters: Parameters) -> float:
+        return float(parameters["s"])
+
+    def points(self, state: Scorecard, parameters: Parameters, a: int, b: int) -> list[Points]:
+        return self.build(state, parameters).points(a, b)
+
+    def to_arrays(self, state: Scorecard) -> dict[str, Any]:
+        return state.to_arrays()
+
+    def from_arrays(self, arrays: Mapping[str, Any]) -> Scorecard:
+        return Scorecard.from_arrays(arrays)

@@ -16,9 +16,8 @@ from ..common.progress import Progress, no_progress, pulse
 from ..credal.dominance import Pairs
 from ..network.factors import LOWER, UPPER
 from ..network.tree_pass import Side, least
-from .bracket import Bracket
 from .extremes import BEAM_WIDTH, Extremes, Step
-from .search import beam_search, least_by_row
+from .search import Bracket, beam_search, least_by_row
 
 _QUICK_WIDTH = 4
 

@@ -1,28 +1,73 @@
-"""The tree-augmented naive credal classifier: TANC, and TANC* with local priors."""
+"""The tree-augmented naive credal classifier: TANC, and TANC* with local priors.
+
+TANC's exact joints where no gap needs a sum or a completion: `tree_pass`, cut to two states.
+
+With h_i = 1 if the hidden row matches the test row at node i, the factor of child i under parent j
+is (k + S·h_i·h_j) / (d + S·h_j). The class is a parent with h = 1.
+"""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..common.arrays import NON_MAR, TOLERANCE, Bools, Floats, Ints, blocks
 from ..common.logs import log_lower, log_upper
-from ..common.progress import Progress, pulse
+from ..common.progress import Progress, part_of, pulse
 from ..counting.codes import Codes, recoded, rows_with
-from ..counting.counts import Counts
+from ..counting.counts import Counts, Sample
 from ..counting.slots import MAR_SLOT
-from ..credal.attack import NEUTRAL, Attack
-from ..credal.dominance import Judge, Pairs, not_below_best
-from ..credal.evidence import Evidence
+from ..credal.dominance import Evidence, Judge, Pairs, not_below_best
+from ..credal.family import CountFamily, CredalFamily, Parameters, adversary_mass
+from ..credal.points import Points, table_points
 from ..credal.posterior import Joints, hidden_row_bounds, interval_bounds
-from ..credal.prior import PriorClassifier
+from ..credal.prior import NEUTRAL, Attack, PriorClassifier
 from ..network.factors import LOWER, UPPER, Factors, lookup_table, signed_log
+from ..network.forest import Forest
 from ..network.tree_pass import least
-from .bracket import Bracket
+from ..structure.rules import learn_parents
 from .cascade import Cascade
-from .complete_rows import ClassCounts, exact_margins, least_change
 from .extremes import Extremes
+from .gap_rows import count_with_gap_rows, with_mar
+from .search import Bracket
 
 _ROUGH_PRECISION = 0.02
+
+
+class ClassCounts(NamedTuple):
+    """One class per row: its n, and k and d as features × rows. All are positive."""
+
+    n: Floats
+    k: Floats
+    d: Floats
+
+    @classmethod
+    def of(cls, counts: Attack, slots: Ints, classes: Ints) -> "ClassCounts":
+        cells = np.ascontiguousarray(slots.T) * len(counts.n) + classes
+        return cls(counts.n[classes], counts.k.take(cells), counts.d.take(cells))
+
+
+def exact_margins(forest: Forest, a: ClassCounts, b: ClassCounts, mass: Floats) -> Floats:
+    """Return min(L_a - U*_b, L*_a - U_b), from a's least counts and b's greatest."""
+    plain = np.log(a.n / b.n) + np.log(a.k / a.d * (b.d / b.k)).sum(axis=0)
+    b_gains = np.log1p(mass / b.n) + np.log((1 + mass / b.k) / (1 + mass / b.d)).sum(axis=0)
+    return plain + np.minimum(-b_gains, least_change(forest, a, mass))
+
+
+def least_change(forest: Forest, counts: ClassCounts, mass: Floats | float) -> Floats:
+    """Return L* - L: the least that a hidden row in the class adds to its log joint."""
+    if_missing = -np.log1p(mass / counts.d)
+    # By a node's h: the least change in the factors below it. The last node is the class.
+    below = np.zeros((2, len(forest) + 1, len(counts.n)))
+    # A leaf does worst where the hidden row misses it, so the leaves need no turns.
+    below[1] = forest.leaves_by_parent @ if_missing
+    for node in forest.inner[::-1]:
+        (missing, matching), above = below[:, node], below[:, forest.parents[node]]
+        above[0] += np.minimum(missing, matching)
+        above[1] += if_missing[node] + np.minimum(
+            missing, matching + np.log1p(mass / counts.k[node])
+        )
+    return np.log1p(mass / counts.n) + below[1, -1]
 
 
 class TreeCredal(PriorClassifier):
@@ -228,3 +273,42 @@ class TreeCredal(PriorClassifier):
         return np.minimum(
             terms(full, a) - terms(plain, upper_b), terms(plain, a) - terms(full, upper_b)
         )
+
+
+class TreeFamily(CountFamily):
+    """`structure` is the name of a rule, or each feature's parent. A rule obeys `constraints`."""
+
+    uses_marks = False
+
+    def fit(self, sample: Sample, parameters: Parameters, progress: Progress) -> Counts:
+        parents = parameters["structure"]
+        if isinstance(parents, str):
+            learning, progress = part_of(progress, 0, 0.9), part_of(progress, 0.9, 1)
+            parents = learn_parents(sample, parents, learning, parameters.get("constraints"))
+        return count_with_gap_rows(sample, parents, progress)
+
+    def factor_bounds(self, state: Counts, parameters: Parameters) -> list[tuple[Floats, Floats]]:
+        """Return each feature's lower and upper table, as classes × parent's values × values."""
+        return self.precise(state, parameters).factor_bounds()
+
+
+class CredalTreeFamily(TreeFamily, CredalFamily[Counts]):
+    uses_marks = True
+
+    def build(self, state: Counts, parameters: Parameters) -> TreeCredal:
+        prior = parameters["s"], parameters["epsilon"]
+        return TreeCredal(state, *prior, local=parameters["prior"] == "local")
+
+    def factor_bounds(self, state: Counts, parameters: Parameters) -> list[tuple[Floats, Floats]]:
+        return self.build(state, parameters).factor_bounds()
+
+    def assuming_mar(self, state: Counts, features: Ints) -> Counts:
+        return with_mar(state, features)
+
+    def robustness_threshold(self, parameters: Parameters) -> float:
+        return adversary_mass(parameters)
+
+    def points(self, state: Counts, parameters: Parameters, a: int, b: int) -> list[Points]:
+        mass = adversary_mass(parameters)
+        splits = [(mass, mass)] if parameters["prior"] == "local" else [(0, mass), (mass, 0)]
+        return table_points(state, parameters["s"] - mass, splits, [a, b])

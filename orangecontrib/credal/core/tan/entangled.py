@@ -19,10 +19,9 @@ from ..common.arrays import MAR, NON_MAR, Bools, Floats, Ints, blocks
 from ..common.progress import Progress
 from ..network.factors import Factors
 from ..network.tree_pass import Side, least
-from .bracket import Bracket
 from .gap_rows import GapRows
-from .hidden_row import hides_in_sum, search_hidden_row, with_likely_hidden_row
 from .relaxation import Relaxed
+from .search import Bracket, hides_in_sum, search_hidden_row, with_likely_hidden_row
 
 #: Bounds a side for complete test rows, leaving out the factors of the nodes that are not used.
 Method: TypeAlias = Callable[[GapRows, Ints, Bools, Side], Relaxed]

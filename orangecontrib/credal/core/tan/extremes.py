@@ -11,7 +11,7 @@ sign is +1 for the least joint and -1 for the greatest.
 On complete data the first step is exact. Two things make it a mere bound:
 
 - a gap in a feature with children ties several factors to one z (see `entangled`);
-- a sum ties several terms to one h (see `hidden_row`).
+- a sum ties several terms to one h (see `search`).
 
 A step leaves the bracket unknown in the rows where it has nothing to add.
 """
@@ -28,11 +28,10 @@ from ..counting.counts import Counts
 from ..network.factors import LOWER, UPPER, Factors, extreme_factors, settled_factors
 from ..network.forest import Forest
 from ..network.tree_pass import Side, least
-from .bracket import Bracket
 from .entangled import EntangledClass, Method
 from .gap_rows import GapRows
-from .hidden_row import hides_in_sum, search_hidden_row, with_likely_hidden_row
 from .relaxation import by_tallies, relax
+from .search import Bracket, hides_in_sum, search_hidden_row, with_likely_hidden_row
 from .tallies import states_per_arc
 
 # The budgets count work and not time, so that results repeat.

@@ -19,7 +19,7 @@ from orangecontrib.credal import (
     mark_non_mar,
     remove_values,
 )
-from orangecontrib.credal.evaluation import resting
+from orangecontrib.credal.evaluation import assumption
 from tests.shared import SHARED, needs_shared
 
 HEART, FOLDS = Table("heart_disease")[::2], CrossValidation(k=2)
@@ -99,7 +99,7 @@ def test_one_fit_a_fold_serves_all_features_with_progress(monkeypatch):
 
 
 def test_features_past_the_limit_are_unknown_and_not_zero(monkeypatch):
-    monkeypatch.setattr(resting, "_MOST_RECOUNTED", 3)
+    monkeypatch.setattr(assumption, "_MOST_RECOUNTED", 3)
     with pytest.warns(CredalWarning, match="only the 3 with most gaps"):
         found = assumption_cost(GAPPY, None, FOLDS, by_feature=True).by_feature
     assert found.index[found["both"].isna()].tolist() == ["major vessels colored"]

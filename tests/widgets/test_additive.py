@@ -12,7 +12,7 @@ from orangecontrib.credal import (
     ScorecardLearner,
     remove_values,
 )
-from orangecontrib.credal.widgets.evidence_viewer.curve_card import CurveCard
+from orangecontrib.credal.widgets.evidence_viewer.point_cards import CurveCard
 from orangecontrib.credal.widgets.views.text import tooltip
 from tests.additive.tables import drawn
 from tests.tables import MARKUP, awkward_training_tables, odd_names

@@ -27,8 +27,7 @@ from ..data.targets import weights_or_ones
 from ..data.words import quoted
 from .folds import groups_in, make_folds
 from .results import unique_names
-from .run import sets_in
-from .runner import learner_list, run_folds
+from .run import learner_list, run_folds, sets_in
 
 _SCORES = ["determinacy", "single_accuracy", "set_accuracy", "discounted_accuracy", "u65", "u80"]
 _NUMBERS = ["value", *_SCORES, *COUNT_NAMES]

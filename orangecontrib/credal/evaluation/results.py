@@ -35,10 +35,17 @@ from ..data.tables import copied, frame_to_table, with_metas
 from ..data.words import cell_text, quoted
 from ..deciding.rules import Costs
 from ..prediction import SetPrediction
-from .comparison import BayesianComparison, RankTest, correlated_t_test
+from .comparison import (
+    BayesianComparison,
+    Matchup,
+    Neglect,
+    RankTest,
+    correlated_t_test,
+    neglect_in,
+    verdict,
+)
 from .confusion import SetConfusion, set_confusion
 from .folds import Folds, repeats_of
-from .verdict import Matchup, Neglect, neglect_in, verdict
 
 #: More folds than this are numbered, not listed as categories.
 _MOST_NAMED_FOLDS = 200
@@ -285,9 +292,8 @@ class EvaluationResults:
         rows: list[dict[str, float]] = []
         for name in self.names:
             answers = None if name in self.errors else self._answers(name)
-            rows += [
-                self._scores(answers.take(fold)) if answers else {} for fold in self._folds.slices
-            ]
+            for fold in self._folds.slices:
+                rows.append(self._scores(answers.take(fold)) if answers else {})
         pairs = [(name, fold) for name in self.names for fold in self._fold_names]
         index = pd.MultiIndex.from_tuples(pairs, names=["learner", "fold"])
         return pd.DataFrame(rows, index, self._score_names, dtype=float)

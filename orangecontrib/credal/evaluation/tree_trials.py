@@ -10,7 +10,7 @@ from ..core.common.progress import Progress, part_of
 from ..counting.learners import learner_like
 from ..counting.models import TreeAugmentedModel
 from ..counting.structure import same_fit
-from ..data.arc_edits import Edit, edited_arguments
+from ..data.arcs import Edit, edited_arguments
 from ..data.notices import collect
 from ..data.targets import target_problem, training_rows
 from .run import evaluate
@@ -77,13 +77,11 @@ class Trials:
         model = self._model
         if self._unedited is None or same_fit(model.structure, self._unedited.model.structure):
             return None
-        cause = (
-            "other data, or with a preprocessor, which a saved model does not record"
-            if model.preprocessors is None
-            else "other data, or with a preprocessor that draws at random"
-            if model.preprocessors
-            else "other data"
-        )
+        cause = "other data"
+        if model.preprocessors is None:
+            cause += ", or with a preprocessor, which a saved model does not record"
+        elif model.preprocessors:
+            cause += ", or with a preprocessor that draws at random"
         return (
             f"The input model was fitted on {cause}. "
             "The picture, scores and outputs are of a new fit on Data, with the model's parameters."

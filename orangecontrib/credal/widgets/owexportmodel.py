@@ -1,6 +1,5 @@
 from pathlib import Path
 
-from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QFormLayout
 from Orange.base import Model
 from Orange.widgets import gui
@@ -45,6 +44,7 @@ class OWExportModel(OWSaver):
     description = "Saves an additive model as a card, a workbook or SQL that works without Orange."
     icon = icon_path("ExportModel")
     priority = 310
+    window_size = 520, 560
     keywords = "save, deploy, sql, database, excel, xlsx, json, html, print, scorecard, model card"
 
     class Inputs:
@@ -98,9 +98,6 @@ class OWExportModel(OWSaver):
             self.stored_name = Path(self.stored_name).with_suffix(extension).name
         self._label_save_button()
         self._clear_outcome()
-
-    def sizeHint(self) -> QSize:
-        return QSize(520, 560)
 
     @Inputs.model
     def set_model(self, model: Model | None) -> None:

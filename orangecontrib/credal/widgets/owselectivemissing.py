@@ -1,7 +1,6 @@
 from functools import partial
 
 import numpy as np
-from AnyQt.QtCore import QSize
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
@@ -15,7 +14,7 @@ from ..missing.gaps import gap_counts
 from ..missing.selective import pick_values, removable_values, remove_values
 from . import icon_path
 from .base.background import BackgroundWidget
-from .views.columns import ViewColumn
+from .views.columns import ViewColumn, text_column
 from .views.controls import choice_box, name_box, set_names
 from .views.number_box import add_labelled, number_box
 from .views.table import TableView
@@ -29,6 +28,7 @@ class OWSelectiveMissing(BackgroundWidget):
     description = "Makes gaps on purpose, to see how a classifier copes when they are not random."
     icon = icon_path("SelectiveMissing")
     priority = 570
+    window_size = 820, 420
     keywords = "simulate, remove values, ampute, missing, mnar, nonmar, mcar"
 
     class Inputs:
@@ -75,9 +75,6 @@ class OWSelectiveMissing(BackgroundWidget):
         self.set_data(None)
         update()
 
-    def sizeHint(self) -> QSize:
-        return QSize(820, 420)
-
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
@@ -120,12 +117,7 @@ class OWSelectiveMissing(BackgroundWidget):
 
         hint = "Click to choose. A numeric feature is low up to its median, and high above it."
         return [
-            ViewColumn(
-                "Feature",
-                lambda r: names[r],
-                checked=lambda r: names[r] not in self.spared,
-                edit=tick,
-            ),
+            text_column("Feature", names, checked=lambda r: names[r] not in self.spared, edit=tick),
             ViewColumn(
                 "Value to remove", value, help=hint, width=220, choices=options, edit=choose
             ),
@@ -147,11 +139,10 @@ class OWSelectiveMissing(BackgroundWidget):
         self._show((None, self._picked, np.zeros(len(self._names))))
         if (data := self.data) is None:
             return
+        ticked = [name for name in self._names if name not in self.spared]
         remove = partial(
             remove_values,
-            features={
-                name: self._chosen_value(name) for name in self._names if name not in self.spared
-            },
+            features={name: self._chosen_value(name) for name in ticked},
             share=self.percent / 100,
             selective=self.process == "selective",
             in_class=self._classes[self.class_box.currentIndex()],

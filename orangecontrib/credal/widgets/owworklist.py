@@ -3,7 +3,6 @@ from textwrap import fill
 from typing import Any
 
 import pandas as pd
-from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QFormLayout, QTabWidget, QTextBrowser
 from Orange.base import Model
 from Orange.data import Table
@@ -20,10 +19,9 @@ from .base.save_queue import Writer
 from .base.saving import OWSaver
 from .views.columns import ViewColumn, number_column, text_column
 from .views.controls import name_box, set_names
-from .views.note import Note
+from .views.note import Note, WarningList
 from .views.table import WrappingView
 from .views.text import report_items, tooltip
-from .views.warning_list import WarningList
 
 _NO_INPUT = "Connect a Model, and the Data to decide."
 _AUTOMATIC = "(automatic)"
@@ -58,6 +56,7 @@ class OWWorklist(OWSaver):
     description = "Saves the undecided rows as an Excel workbook, riskiest first, with reasons."
     icon = icon_path("Worklist")
     priority = 300
+    window_size = 1260, 640
     keywords = "excel, xlsx, save, review, refer, triage, undecided, hand over, print, spreadsheet"
 
     class Inputs:
@@ -104,9 +103,6 @@ class OWWorklist(OWSaver):
             self.tabs.addTab(view, "About")
         self.mainArea.layout().addWidget(self.warning_list)
         self.mainArea.layout().addWidget(self.tabs)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1260, 640)
 
     @Inputs.model
     def set_model(self, model: Model | None) -> None:

@@ -1,23 +1,60 @@
-"""Runs a widget's work off the GUI thread, and shows what went wrong or was left out."""
+"""What every widget does: work off the GUI thread, and show what went wrong or was left out."""
 
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from textwrap import fill
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from AnyQt.QtCore import QSize, Qt
 from Orange.widgets import gui
 from Orange.widgets.utils.concurrent import ConcurrentWidgetMixin, TaskState
-from Orange.widgets.widget import Msg, OWWidget
+from Orange.widgets.widget import OWWidget
 
 from ...core.common.progress import Progress
 from ...data.notices import collect
 from ..views.controls import show_placeholders
 from ..views.report import FITS_PAGE
-from .common import CommonHabits
 
-STOPPED = "Stopped before it finished. Press Resume, or change an input."
+_LATER = (
+    "A later release of Orange3-Credal saved this widget's settings, and some may be lost. "
+    "Update the add-on before you save the workflow."
+)
+_STOPPED = "Stopped before it finished. Press Resume, or change an input."
 _MOST_MESSAGES = 8
+
+
+class CommonHabits:
+    """Comes before `OWWidget` among the bases of a widget with `BackgroundMixin`."""
+
+    settings_version = 1
+    #: The width and the height that the window asks for. By default its content decides.
+    window_size: tuple[int, int] | None = None
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        saved = kwargs.get("stored_settings")
+        is_later = isinstance(saved, dict) and saved.get("__version__", 0) > cls.settings_version
+        widget: Any = super().__new__(cls, *args, **kwargs)
+        widget.Error.add_message("failed")
+        widget.Warning.add_message("notices")
+        widget.Warning.add_message("stopped", _STOPPED)
+        if is_later:
+            widget.Warning.add_message("later_release", _LATER)
+            widget.Warning.later_release()
+        return widget
+
+    def sizeHint(self) -> QSize:
+        return QSize(*self.window_size) if self.window_size else super().sizeHint()  # type: ignore[misc]
+
+    def setVisible(self: Any, visible: bool) -> None:
+        """Qt gives a new window two thirds of the screen at most, which is little on a laptop."""
+        if visible and self.mainArea is not None and not self.testAttribute(Qt.WA_Resized):
+            self.resize(self.sizeHint().boundedTo(self.screen().availableSize() * 0.95))
+        super().setVisible(visible)  # type: ignore[misc]
+
+    def onDeleteWidget(self: Any) -> None:
+        self.shutdown()
+        super().onDeleteWidget()  # type: ignore[misc]
 
 
 class Cancelled(BaseException):
@@ -65,12 +102,8 @@ def show_messages(slot: Any, messages: Iterable[str]) -> None:
         slot(message_text(messages))
 
 
-def _ignore(_result: object) -> None:
-    pass
-
-
 class BackgroundMixin(ConcurrentWidgetMixin):
-    """Needs `Error.failed`, `Warning.notices`, `Warning.stopped` and `add_stop_button()`.
+    """Needs `CommonHabits`, and a call of `add_stop_button()`.
 
     Starting a job cancels the one before.
     `when_done` may start the next job, so that work can be shown step by step.
@@ -79,7 +112,7 @@ class BackgroundMixin(ConcurrentWidgetMixin):
     def __init__(self) -> None:
         super().__init__()
         self._is_deleted = self._is_ending = False
-        self._when_done: Callable[[Any], None] = _ignore
+        self._when_done: Callable[[Any], None] | None = None
         #: Those of the last job that finished.
         self.job_notices: list[str] = []
         self._next_job: Callable[[], None] | None = None
@@ -112,7 +145,7 @@ class BackgroundMixin(ConcurrentWidgetMixin):
     def stop_job(self) -> None:
         if not self._is_ending:  # Orange is about to do the same
             self.cancel()
-        self._when_done, self._next_job = _ignore, None
+        self._when_done = self._next_job = None
         self.Error.failed.clear()
         self.Warning.notices.clear()
         self.Warning.stopped.clear()
@@ -153,9 +186,10 @@ class BackgroundMixin(ConcurrentWidgetMixin):
     def on_done(self, finished: Finished) -> None:
         self.job_notices = list(finished.notices)
         show_messages(self.Warning.notices, finished.notices)
-        when_done, self._when_done, self._is_ending = self._when_done, _ignore, True
+        when_done, self._when_done, self._is_ending = self._when_done, None, True
         try:
-            when_done(finished.result)
+            if when_done:
+                when_done(finished.result)
         finally:
             self._is_ending = False
 
@@ -174,13 +208,6 @@ class BackgroundMixin(ConcurrentWidgetMixin):
 class BackgroundWidget(CommonHabits, OWWidget, BackgroundMixin, openclass=True):  # type: ignore[call-arg]
     """`handleNewSignals` must start the work afresh."""
 
-    class Error(OWWidget.Error):
-        failed = Msg("{}")
-
-    class Warning(OWWidget.Warning):
-        notices = Msg("{}")
-        stopped = Msg(STOPPED)
-
     def __init__(self) -> None:
         OWWidget.__init__(self)
         BackgroundMixin.__init__(self)
@@ -192,7 +219,3 @@ class BackgroundWidget(CommonHabits, OWWidget, BackgroundMixin, openclass=True):
         self.report_html += f'{FITS_PAGE}<div class="credal">'
         super().report_plot(*args, **kwargs)
         self.report_html += "</div>"
-
-    def onDeleteWidget(self) -> None:
-        self.shutdown()
-        super().onDeleteWidget()

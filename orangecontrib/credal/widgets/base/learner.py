@@ -24,8 +24,7 @@ from ...prediction import predict_set
 from ..views.controls import choice_box, show_placeholders
 from ..views.number_box import number_box
 from ..views.text import describe_data, plain_label, report_items, tooltip
-from .background import STOPPED, BackgroundMixin, show_messages
-from .common import CommonHabits
+from .background import BackgroundMixin, CommonHabits, show_messages
 
 #: A table with up to this many cells, and no nonMAR mark, is predicted in a moment.
 _QUICK_CELLS = 20_000
@@ -76,13 +75,6 @@ class OWLearner(CommonHabits, OWBaseLearner, BackgroundMixin, openclass=True):  
 
     class Outputs(OWBaseLearner.Outputs):
         predictions = Output("Predictions", Table, explicit=True)
-
-    class Error(OWBaseLearner.Error):
-        failed = Msg("{}")
-
-    class Warning(OWBaseLearner.Warning):
-        notices = Msg("{}")
-        stopped = Msg(STOPPED)
 
     class Information(OWBaseLearner.Information):
         empty_classes = Msg("Left out for having no training rows: the classes {}.")
@@ -295,7 +287,3 @@ class OWLearner(CommonHabits, OWBaseLearner, BackgroundMixin, openclass=True):  
             report_items(
                 self, "Model", [*describe_data(self.data), ("Summary", self.summary.text())]
             )
-
-    def onDeleteWidget(self) -> None:
-        self.shutdown()
-        super().onDeleteWidget()

@@ -9,8 +9,7 @@ from Orange.widgets.utils.save.owsavebase import OWSaveBase
 from Orange.widgets.widget import Msg
 
 from ...data.words import quoted
-from .background import STOPPED, BackgroundMixin, reason, show_messages
-from .common import CommonHabits
+from .background import BackgroundMixin, CommonHabits, reason, show_messages
 from .save_queue import Save, SaveQueue, Writer, digest, tell_not_saved
 
 _NOTHING_TO_SAVE = "there is nothing to save. Connect the inputs, mend any error, and save again"
@@ -24,12 +23,9 @@ class OWSaver(CommonHabits, OWSaveBase, BackgroundMixin, openclass=True):  # typ
     """
 
     class Error(OWSaveBase.Error):
-        failed = Msg("{}")
         not_saved = Msg("{}")
 
     class Warning(OWSaveBase.Warning):
-        notices = Msg("{}")
-        stopped = Msg(STOPPED)
         kept = Msg(
             "The widget left '{}' alone, as it may hold someone's work.\n"
             "Press the Save button to replace it, or choose another name."
@@ -230,7 +226,6 @@ class OWSaver(CommonHabits, OWSaveBase, BackgroundMixin, openclass=True):  # typ
         self._queue.abandon()
         while self._waiting:
             tell_not_saved(self._waiting.popitem()[1], "Its widget was removed while computing.")
-        self.shutdown()
         super().onDeleteWidget()
 
 

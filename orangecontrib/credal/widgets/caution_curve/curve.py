@@ -83,10 +83,8 @@ class CurvePlot(PlotWidget):
         ink, by_determinacy = self.palette().color(QPalette.Text), score == "single_accuracy"
         self.legend.setLabelTextColor(ink)
         self.legend.setOffset((12, -12))
-        self.plotItem.setLabel(
-            "left",
-            "Right when decided (%), with its 95% band" if by_determinacy else f"{score} (%)",
-        )
+        title = "Right when decided (%), with its 95% band" if by_determinacy else f"{score} (%)"
+        self.plotItem.setLabel("left", title)
         swept = curve.parameters.get(parameter) if curve else None
         setting = escape(swept.label) if swept else ""
         self.plotItem.setLabel("bottom", "Rows decided (%)" if by_determinacy else setting)
@@ -100,10 +98,10 @@ class CurvePlot(PlotWidget):
         # Several bands would hide each other, so a chosen point leaves only its own learner's.
         banded = [curve.points.loc[chosen, "learner"]] if chosen is not None else names
         for index, (name, colour) in enumerate(zip(names, colours, strict=True)):
-            own = shown[shown["learner"] == name]
-            if by_determinacy and len(own) and name in banded:
-                self._add_band(own, colour, 0.18 / len(banded) ** 0.5)
-            self._add_learner(curve, own, colour, _SYMBOLS[index % len(_SYMBOLS)])
+            points = shown[shown["learner"] == name]
+            if by_determinacy and len(points) and name in banded:
+                self._add_band(points, colour, 0.18 / len(banded) ** 0.5)
+            self._add_learner(curve, points, colour, _SYMBOLS[index % len(_SYMBOLS)])
         if chosen in shown.index:
             x, y = shown.loc[chosen, ["x", "y"]]
             self.plotItem.addItem(
@@ -137,13 +135,11 @@ class CurvePlot(PlotWidget):
         self.plotItem.getAxis("bottom").setTicks([ticks])
         return shown.assign(x=[-step if np.isnan(v) else values.index(v) for v in shown["value"]])
 
-    def _add_band(self, own: pd.DataFrame, colour: QColor, opacity: float) -> None:
+    def _add_band(self, points: pd.DataFrame, colour: QColor, opacity: float) -> None:
         """Shade the points' 95% intervals. That of a lone point is a bar."""
-        own = own.sort_values("x")
-        x = own["x"].to_numpy()
-        lower, upper = (
-            100 * own[f"single_accuracy_{end}"].to_numpy() for end in ("lower", "upper")
-        )
+        points = points.sort_values("x")
+        x = points["x"].to_numpy()
+        lower, upper = 100 * points[["single_accuracy_lower", "single_accuracy_upper"]].to_numpy().T
         outline = pg.arrayToQPath(np.r_[x, x[::-1]], np.r_[lower, upper[::-1]])
         band = QGraphicsPathItem(outline)
         band.setBrush(painting.faded(colour, opacity))
@@ -155,26 +151,22 @@ class CurvePlot(PlotWidget):
         self.bands.append(band)
 
     def _add_learner(
-        self, curve: CautionCurve, own: pd.DataFrame, colour: Any, symbol: str
+        self, curve: CautionCurve, points: pd.DataFrame, colour: Any, symbol: str
     ) -> None:
-        if not len(own):
+        if not len(points):
             return
-        is_baseline = isinstance(curve.learners[own["learner"].iloc[0]], AbstainingLearner)
-        x, y = (np.asarray(own[axis], dtype=float) for axis in "xy")
-        self.plotItem.plot(
-            x,
-            y,
-            pen=pg.mkPen(colour, width=2.5, style=Qt.DashLine if is_baseline else Qt.SolidLine),
-            antialias=True,
-        )
+        is_baseline = isinstance(curve.learners[points["learner"].iloc[0]], AbstainingLearner)
+        x, y = (np.asarray(points[axis], dtype=float) for axis in "xy")
+        line = pg.mkPen(colour, width=2.5, style=Qt.DashLine if is_baseline else Qt.SolidLine)
+        self.plotItem.plot(x, y, pen=line, antialias=True)
         scatter = pg.ScatterPlotItem(
             x,
             y,
-            data=list(own.index),
-            name=escape(shortened(own["learner"].iloc[0]))
+            data=list(points.index),
+            name=escape(shortened(points["learner"].iloc[0]))
             + (" (abstaining)" if is_baseline else ""),
             symbol=symbol,
-            size=8 if len(own) > 1 else 12,
+            size=8 if len(points) > 1 else 12,
             brush=colour,
             pen=None,
             hoverable=True,

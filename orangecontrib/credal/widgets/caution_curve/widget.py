@@ -2,13 +2,13 @@ from functools import partial
 from math import isnan
 from typing import Any
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from Orange.base import Learner, Model
 from Orange.data import Table
 from Orange.evaluation import CrossValidation
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
-from Orange.widgets.widget import Msg, Output
+from Orange.widgets.widget import Msg, Output, OWWidget
 
 from ...base.learner import fit
 from ...core.common.progress import Progress
@@ -60,6 +60,7 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
     description = "Shows what more caution buys, and outputs a model with the setting you pick."
     icon = icon_path("CautionCurve")
     priority = 560
+    window_size = 980, 680
     replaces = ["orangecontrib.credal.widgets.owcautioncurve.OWCautionCurve"]
     keywords = "tune, sweep, accuracy rejection, abstain, coverage, determinacy"
 
@@ -68,7 +69,7 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
         curve = Output("Curve", Table, explicit=True)
         model = Output("Model", Model, dynamic=False)
 
-    class Warning(MultiLearnerWidget.Warning):
+    class Warning(OWWidget.Warning):
         no_model = Msg("{}")
         out_of_reach = Msg("No setting is right at least {}% of the time when decided{}.")
 
@@ -128,9 +129,6 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
         box.layout().addWidget(self.verdict)
         self.controlArea.layout().setStretchFactor(box, 1)
 
-    def sizeHint(self) -> QSize:
-        return QSize(980, 680)
-
     def data_changed(self) -> None:
         self.offer_columns(self.data)
 
@@ -142,13 +140,8 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
             self.clicked = None
         self._show(None)
         if self.data is not None and self.learners:
-            sweep = partial(
-                caution_curve,
-                self.data,
-                list(self.learners),
-                CrossValidation(k=self.n_folds),
-                **self.grouping,
-            )
+            learners, sampling = list(self.learners), CrossValidation(k=self.n_folds)
+            sweep = partial(caution_curve, self.data, learners, sampling, **self.grouping)
             self.start_job(lambda progress: sweep(callback=progress), self._show)
 
     def resume(self) -> None:

@@ -5,14 +5,14 @@ from functools import partial
 from html import escape
 from typing import Any, NamedTuple, Self
 
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel
 from Orange.base import Learner, Model
 from Orange.data import Table, Variable
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting, SettingProvider
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ...additive.learner import AdditiveLearner
 from ...base.learner import settings_of
@@ -95,6 +95,7 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
     description = "Makes any classifier answer only when it is sure enough for your aim."
     icon = icon_path("DecisionRule")
     priority = 100
+    window_size = 1120, 800
     replaces = ["orangecontrib.credal.widgets.owdecisionrule.OWDecisionRule"]
     keywords = (
         "cost matrix, error limit, miss limit, sensitivity, rare class, calibration, conformal, "
@@ -113,10 +114,10 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         model = Output("Model", Model, dynamic=False)
         predictions = Output("Predictions", Table, explicit=True)
 
-    class Error(BackgroundWidget.Error):
+    class Error(OWWidget.Error):
         no_target = Msg("The data has no categorical target. Choose one under Target.")
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(OWWidget.Warning):
         short_of_aim = Msg("{}")
         unused_costs = Msg("The costs of {} are not used, as the data has no such class.")
         unused_limits = Msg("The limits of {} are not used, as the data has no such class.")
@@ -186,9 +187,6 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         box.layout().addWidget(self.class_table)
         self.plots = DecisionPlots()
         self.mainArea.layout().addWidget(self.plots, 1)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1120, 800)
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from AnyQt.QtCore import Qt
+from AnyQt.QtGui import QStandardItem, QStandardItemModel
 from AnyQt.QtWidgets import QTableView
 from Orange.base import Learner
 from Orange.widgets import gui
@@ -19,13 +20,34 @@ from ...deciding.rules.costs import classes_named
 from ...evaluation.confusion import SetConfusion
 from ...evaluation.results import EvaluationResults
 from ..views import scores
+from ..views.columns import ViewColumn
 from ..views.controls import name_box, set_names
 from ..views.cost_matrix import CostEditor
 from ..views.number_box import add_labelled, number_box
 from ..views.table import TableView
-from ..views.text import plain_label, report_items, shortened
+from ..views.text import plain_label, report_items, shortened, tooltip
 from . import score_tables
-from .labelled_table import LabelledTableView
+
+
+class LabelledTableView(TableView):
+    """Shows the first column as the rows' headers, which do not scroll sideways. It is unsorted."""
+
+    def __init__(self) -> None:
+        super().__init__(sortable=False)
+        self._labels = QStandardItemModel(self)
+        self.verticalHeader().setModel(self._labels)
+        self.verticalHeader().show()
+
+    def set_columns(self, columns: Sequence[ViewColumn], n_rows: int) -> None:
+        self._labels.clear()
+        super().set_columns(columns, n_rows)
+        for row in range(n_rows):
+            label = QStandardItem(shortened(columns[0].text(row)))
+            label.setToolTip(tooltip(f"{columns[0].title}: {columns[0].text(row)}"))
+            self._labels.setVerticalHeaderItem(row, label)
+        if columns:
+            self.hideColumn(0)
+        self.updateGeometries()
 
 
 class ComparisonPage:
@@ -52,9 +74,8 @@ class ComparisonPage:
     @property
     def _score(self) -> str:
         """The saved choice waits until there are costs, or more classes."""
-        return (
-            self._widget.compared_score if self._widget.compared_score in self._offered else "u65"
-        )
+        chosen = self._widget.compared_score
+        return chosen if chosen in self._offered else "u65"
 
     def show(self, results: EvaluationResults | None, n_untested: int) -> None:
         self._results, self._n_untested = results, n_untested
@@ -78,11 +99,8 @@ class ComparisonPage:
 
     def report(self) -> None:
         if len(self.view.shown_rows):
-            compared = [
-                ("Score", scores.score_title(self._score)),
-                ("Negligible", self._widget.rope),
-            ]
-            report_items(self._widget, "Comparison", compared)
+            title, rope = scores.score_title(self._score), self._widget.rope
+            report_items(self._widget, "Comparison", [("Score", title), ("Negligible", rope)])
             self._widget.report_raw(self.view.html(n_keys=2))
             report_items(self._widget, "", [("Verdict", self.verdict.text())])
 
@@ -179,16 +197,14 @@ class CostsPage:
             kept = self.editor.saved["costs"]
             merged = {c: {**kept.get(c, {}), **rule.costs.get(c, {})} for c in {*kept, *rule.costs}}
             self._show(classes, {"costs": merged, "undecided": rule.undecided})
-            sentences = [self.borrowed, "Change one to use your own."]
+            source = f"{self.borrowed} Change one to use your own."
         elif is_own:
-            sentences = [
-                "Cost is scored with these costs. They do not change any learner's answers."
-            ]
+            source = "Cost is scored with these costs. They do not change any learner's answers."
         else:
-            sentences = ["Set a cost to get each learner's mean cost per row."]
+            source = "Set a cost to get each learner's mean cost per row."
         if unused:
-            sentences.append(f"The costs of {quoted(unused)} are not used: the data lacks them.")
-        self.source.setText(" ".join(sentences))
+            source += f" The costs of {quoted(unused)} are not used: the data lacks them."
+        self.source.setText(source)
         return rule if is_own or lenders else None
 
     def report(self, costs: Costs) -> None:

@@ -101,12 +101,9 @@ class SamplingControls(OWComponent):
                 test_size=None,
                 stratified=self.stratified_samples,
             )
-        kinds = {
-            LEAVE_ONE_OUT: LeaveOneOut,
-            ON_TRAINING: TestOnTrainingData,
-            ON_TEST: TestOnTestData,
-        }
-        return kinds[self.method]()
+        if self.method == LEAVE_ONE_OUT:
+            return LeaveOneOut()
+        return TestOnTrainingData() if self.method == ON_TRAINING else TestOnTestData()
 
     def description(self) -> str:
         details = []

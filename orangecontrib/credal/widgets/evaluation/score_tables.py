@@ -8,9 +8,9 @@ import pandas as pd
 from AnyQt.QtGui import QColor
 
 from ...data.words import DASH, amount, listed, number, percent
+from ...evaluation.comparison import LOWER_IS_BETTER, NOT_BY_ROWS
 from ...evaluation.confusion import SetConfusion
 from ...evaluation.results import EvaluationResults
-from ...evaluation.verdict import LOWER_IS_BETTER, NOT_BY_ROWS
 from ..views import painting
 from ..views.columns import ViewColumn, number_column, text_column
 from ..views.scores import (
@@ -162,12 +162,8 @@ def confusion_columns(confusion: SetConfusion) -> list[ViewColumn]:
 
     columns = [text_column("True class", classes)]
     for c, (label, names) in enumerate(zip(confusion.counts.columns, confusion.sets, strict=True)):
-        options = {
-            "tip": partial(tip, c),
-            "background": partial(colour, c),
-            "short": heading(names),
-        }
-        columns.append(
-            number_column(label, counts[:, c], lambda n: amount(n) if n else "·", **options)
-        )
+        column = number_column(label, counts[:, c], lambda n: amount(n) if n else "·")
+        column.tip, column.background = partial(tip, c), partial(colour, c)
+        column.short = heading(names)
+        columns.append(column)
     return columns

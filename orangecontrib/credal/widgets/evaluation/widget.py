@@ -1,9 +1,10 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
+from html import escape
 from typing import Any
 
-from AnyQt.QtCore import QSize
-from AnyQt.QtWidgets import QTabWidget
+from AnyQt.QtWidgets import QSizePolicy, QTabWidget, QTextBrowser
+from Orange.base import Learner
 from Orange.data import Table
 from Orange.evaluation import Results
 from Orange.preprocess.preprocess import Preprocess
@@ -16,21 +17,20 @@ from orangewidget.utils.signals import LazyValue
 from ...data.targets import merged_class_names
 from ...data.words import listed
 from ...deciding.rules import Costs
-from ...evaluation.bench import Bench
 from ...evaluation.folds import make_folds
 from ...evaluation.results import EvaluationResults, unique_names
+from ...evaluation.run import Bench
 from .. import icon_path
 from ..base.background import show_messages
 from ..base.grouping import GroupChoice
 from ..base.multi_learner import MultiLearnerWidget
 from ..base.selection import SelectionGuard
 from ..views import scores
-from ..views.controls import choice_box
-from ..views.layouts import stacked
+from ..views.controls import choice_box, stacked
+from ..views.scores import settings_text
 from ..views.table import TableView
 from ..views.text import describe_data, report_items
 from . import score_tables
-from .learner_list import LearnerList
 from .outcomes import OutcomesView
 from .pages import ComparisonPage, ConfusionPage, CostsPage
 from .sampling_controls import ON_TEST, SamplingControls
@@ -42,11 +42,32 @@ _DETAILS = {
 }
 
 
+class LearnerList(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setSizePolicy(QSizePolicy.Ignored, QSizePolicy.Ignored)
+        self.setMinimumSize(230, 5 * self.fontMetrics().height())
+
+    def show_learners(self, learners: Mapping[str, Learner], states: Mapping[str, str]) -> None:
+        """Both mappings go by name. A learner that has finished has no state."""
+        parts = []
+        for name, learner in learners.items():
+            state = f" <i>({states[name]})</i>" if name in states else ""
+            settings = escape(settings_text(learner) or "No settings")
+            parts.append(
+                f'<p style="margin: 0 0 5px 0"><b>{escape(name)}</b>{state}<br>{settings}</p>'
+            )
+        place = self.verticalScrollBar().value()
+        self.setHtml("".join(parts))
+        self.verticalScrollBar().setValue(place)
+
+
 class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
     name = "Credal Test and Score"
     description = "Measures and compares classifiers that may answer with several classes."
     icon = icon_path("CredalTestAndScore")
     priority = 220
+    window_size = 1280, 760
     replaces = ["orangecontrib.credal.widgets.owcredaltestandscore.OWCredalTestAndScore"]
     keywords = "cross validation, evaluate, determinacy, u65, compare, confusion, cost, per class"
 
@@ -60,7 +81,7 @@ class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
         scores = Output("Scores", Table)
         results = Output("Evaluation Results", Results)
 
-    class Warning(MultiLearnerWidget.Warning):
+    class Warning(OWWidget.Warning):
         incomplete = Msg("Stopped: the scores and outputs leave out {}. Press Resume to go on.")
 
     class Information(OWWidget.Information):
@@ -122,9 +143,6 @@ class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
         self.tabs.setCurrentIndex(self.tab)
         self.tabs.currentChanged.connect(partial(setattr, self, "tab"))
         stacked(self.mainArea, self.score_view, self.tabs, (1, 2))
-
-    def sizeHint(self) -> QSize:
-        return QSize(1280, 760)
 
     def data_changed(self) -> None:
         self.sampler.set_data(self.data)

@@ -1,12 +1,17 @@
-"""Draws one term of a model as a card: bars for categories, and steps for a number."""
+"""Draws one term of a model as a card: bars for categories, and steps or a curve for a number."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-from AnyQt.QtCore import QLineF, QRectF, Qt
-from AnyQt.QtGui import QBrush, QColor, QPen
-from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem
+from AnyQt.QtCore import QLineF, QPointF, QRectF, Qt
+from AnyQt.QtGui import QBrush, QColor, QPainterPath, QPalette, QPen, QPolygonF
+from AnyQt.QtWidgets import (
+    QGraphicsItem,
+    QGraphicsPathItem,
+    QGraphicsPolygonItem,
+    QGraphicsRectItem,
+)
 
 from ...base.points import Term, TermAxis
 from ...core.common.arrays import Floats
@@ -20,6 +25,8 @@ COLOURS = painting.RED, painting.BLUE
 THIN = QBrush(painting.faded(painting.AMBER, 0.75), Qt.BDiagPattern)
 MOST_BARS = 12
 _NO_PEN = QPen(Qt.NoPen)
+#: Each stretch between two knots is drawn in this many pieces, so that it can be cut off.
+_PIECES = 16
 
 
 def commonest(rows: Floats, most: int) -> list[int]:
@@ -159,11 +166,8 @@ class Card(QGraphicsRectItem):
         cuts, left, right, half = axis.cuts, self._margin, self._width - 12, 2.4 * self._line
         top += line
         # The outer intervals have no ends, and get a sixth of the width each.
-        inner = (
-            (cuts / 2 - cuts[0] / 2) / (cuts[-1] / 2 - cuts[0] / 2)
-            if len(cuts) > 1
-            else np.array([0.5])
-        )
+        halves = cuts / 2 - cuts[0] / 2  # whole differences may overflow
+        inner = halves / halves[-1] if len(cuts) > 1 else np.array([0.5])
         edges = left + (right - left) * np.r_[0, (1 + 4 * inner) / 6, 1]
         middle, floor = top + half, top + 2 * half + 1.3 * line
         for value, (start, stop) in enumerate(pairwise(edges.tolist())):
@@ -209,10 +213,8 @@ class Card(QGraphicsRectItem):
             y = floor
             for side, colour in enumerate(COLOURS):
                 height = 1.1 * line * density[side, value] / max(density.sum(axis=0).max(), 1e-300)
-                self._fill(
-                    QRectF(start, y, max(stop - start - 1, 0.5), -height),
-                    painting.faded(colour, 0.6),
-                )
+                bar = QRectF(start, y, max(stop - start - 1, 0.5), -height)
+                self._fill(bar, painting.faded(colour, 0.6))
                 y -= height
             self._cover(QRectF(start, top, stop - start, floor - top), (value,))
         self._rule(QLineF(left, middle, right, middle))
@@ -234,3 +236,48 @@ class Card(QGraphicsRectItem):
                 self._rule(QLineF(x, tick, x, tick + 3))
                 self._text(label, middle, y, align=0.5)
                 free = middle + room / 2 + 6
+
+
+class CurveCard(Card):
+    """Special values and the gap are bars under the curve."""
+
+    def _body(self, top: float) -> float:
+        term, line, (axis,) = self.term, self._line, self.term.axes
+        knots, left, right, half = axis.knots, self._margin, self._width - 12, 2.4 * self._line
+        top += line
+        # The curve is flat beyond its end knots, and a margin shows that.
+        places = left + (right - left) * (0.06 + 0.88 * (knots - knots[0]) / np.ptp(knots))
+        edges = np.r_[left, (places[1:] + places[:-1]) / 2, right]
+        middle, floor = top + half, top + 2 * half + 1.3 * line
+        for knot, (start, stop) in enumerate(pairwise(edges.tolist())):
+            if term.hits[:, knot].sum() < 5:
+                self._fill(QRectF(start, top, stop - start, 2 * half), THIN)
+        self._curve(np.r_[left, places, right], middle, half)
+        self._frame(edges, top, half, floor)
+        self._print_points(places, top, half)
+        self._mark_cuts(axis, places.tolist(), floor + line / 2 + 2, floor)
+        if len(axis.values) == len(knots):
+            return floor + line
+        return self._bars(floor + 1.1 * line, first=len(knots))
+
+    def _curve(self, places: Floats, middle: float, half: float) -> None:
+        """`places` are those of the left edge, the knots and the right edge."""
+        assert self.term.points is not None
+        n_knots = len(places) - 2
+        fine = np.linspace(0, n_knots + 1, _PIECES * (n_knots + 1) + 1)
+        xs = np.interp(fine, np.arange(n_knots + 2), places)
+
+        def outline(points: Floats, least: float = -1, most: float = 1) -> list[QPointF]:
+            shares = np.interp(fine, 1 + np.arange(n_knots), points[:n_knots]) / self._reach
+            ys = middle - half * shares.clip(least, most)
+            return list(map(QPointF, xs.tolist(), ys.tolist()))
+
+        for colour, side in zip(COLOURS, ((0, 1), (-1, 0)), strict=True):
+            ring = outline(self.term.upper, *side) + outline(self.term.lower, *side)[::-1]
+            band = QGraphicsPolygonItem(QPolygonF(ring), self)
+            band.setPen(QPen(Qt.NoPen))
+            band.setBrush(painting.faded(colour, 0.4))
+        path = QPainterPath()
+        path.addPolygon(QPolygonF(outline(self.term.points)))
+        self.curve = QGraphicsPathItem(path, self)
+        self.curve.setPen(QPen(self._view.palette().color(QPalette.Text), 2))

@@ -13,25 +13,13 @@ from ..views import painting
 from ..views.report import FINENESS, FITS_PAGE, Field, image_html, table_html
 from ..views.scene import SceneView
 from ..views.text import shortened
-from .grid_card import grid_places, is_grid
 from .point_cards import COLOURS, commonest, shown_points, signed, value_label
-from .points import card_of, common_reach
+from .points import card_of, common_reach, grid_places, is_grid
 
 _MOST_VALUES, _MOST_CELLS = 40, 16
 _CARD_WIDTH, _BAR_WIDTH, _BAR_HEIGHT = 440, 100, 12
 _FITTED = "A number's points run straight between the listed values, and are flat beyond them."
 _SURE = "They are the sure points: the end of their range that is nearest to 0."
-
-
-class _Paper(SceneView):
-    """Draws in black on white, whatever the screen's palette."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setPalette(QPalette(QColor(Qt.white)))
-
-    def draw(self) -> None:
-        """Cards are added one at a time."""
 
 
 def points_html(terms: Sequence[Term], pair: Sequence[str], introduction: str) -> str:
@@ -57,7 +45,8 @@ def _blank_image(width: float, height: float) -> QImage:
 
 
 def _picture(term: Term, pair: Sequence[str], reach: float) -> str:
-    paper = _Paper()
+    paper = SceneView()
+    paper.setPalette(QPalette(QColor(Qt.white)))  # black on white, whatever the screen has
     area = card_of(paper, term, pair, _CARD_WIDTH, reach).sceneBoundingRect()
     image = _blank_image(area.width(), area.height())
     with QPainter(image) as painter:
@@ -69,10 +58,9 @@ def _picture(term: Term, pair: Sequence[str], reach: float) -> str:
 def _bar(term: Term, cell: tuple[int, ...], reach: float) -> str:
     image = _blank_image(_BAR_WIDTH, _BAR_HEIGHT)
     half, height = image.width() / 2, image.height()
+    bars = painting.range_bars(term.lower[cell], term.upper[cell], reach, COLOURS)
     with QPainter(image) as painter:
-        for share, colour in painting.range_bars(
-            term.lower[cell], term.upper[cell], reach, COLOURS
-        ):
+        for share, colour in bars:
             painter.fillRect(QRectF(half, 2, share * half, height - 4).normalized(), colour)
         painter.setPen(painting.GREY)
         painter.drawLine(QLineF(half, 0, half, height))

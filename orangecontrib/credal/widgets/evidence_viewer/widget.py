@@ -1,7 +1,7 @@
 from functools import partial
 
 import numpy as np
-from AnyQt.QtCore import QRectF, QSize, Qt
+from AnyQt.QtCore import QRectF, Qt
 from AnyQt.QtGui import QPainter
 from AnyQt.QtWidgets import QFormLayout
 from Orange.base import Model
@@ -19,7 +19,7 @@ from .. import icon_path
 from ..base.background import BackgroundWidget
 from ..base.selection import SelectionGuard
 from ..views import painting
-from ..views.columns import ViewColumn, text_column
+from ..views.columns import ViewColumn, number_column, text_column
 from ..views.controls import filter_box, name_box, set_names
 from ..views.number_box import add_labelled, number_box
 from ..views.table import TableView
@@ -34,6 +34,7 @@ _NEEDS = (
     "Connect a Credal Additive Model, a Credal Scorecard, NCC, NCC-EDM or TANC model, or a "
     "Decision Rule built on one."
 )
+_IMPORTANCE = "How many points a training row of the two classes gets here, on average."
 #: Selected terms beyond the most important ones that also get a card.
 _MOST_EXTRA_CARDS = 30
 
@@ -49,9 +50,8 @@ def _compute(
 
 
 def _term_columns(terms: list[Term]) -> list[ViewColumn]:
-    importance, thin = (
-        np.array([getattr(t, name) for t in terms]) for name in ("importance", "thin_share")
-    )
+    importance = np.array([term.importance for term in terms])
+    thin = np.array([term.thin_share for term in terms])
 
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
         share = importance[row] / max(importance.max(), 1e-12)
@@ -59,19 +59,12 @@ def _term_columns(terms: list[Term]) -> list[ViewColumn]:
 
     return [
         text_column("Feature", [term.name for term in terms]),
-        ViewColumn(
-            "Importance",
-            lambda row: f"{importance[row]:.2f}",
-            lambda: importance,
-            "How many points a training row of the two classes gets here, on average.",
-            paint=paint,
-        ),
-        ViewColumn(
+        number_column("Importance", importance, "{:.2f}".format, help=_IMPORTANCE, paint=paint),
+        number_column(
             "Thin",
-            lambda row: percent(thin[row], 0) if thin[row] else "",
-            lambda: thin,
-            "The share of the two classes' rows whose value has too few rows behind it.",
-            is_number=True,
+            thin,
+            lambda share: percent(share, 0) if share else "",
+            help="The share of the two classes' rows whose value has too few rows behind it.",
             background=lambda row: painting.faded(painting.AMBER, 0.7 * float(thin[row])),
         ),
     ]
@@ -82,6 +75,7 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
     description = "Shows what each value says for one class against another, and how surely."
     icon = icon_path("EvidenceViewer")
     priority = 210
+    window_size = 1180, 720
     replaces = ["orangecontrib.credal.widgets.owevidenceviewer.OWEvidenceViewer"]
     keywords = "nomogram, points, scorecard, feature importance, log odds, explain model"
 
@@ -133,20 +127,14 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
         self.controlArea.layout().addWidget(self.search)
         self.controlArea.layout().addWidget(self.view, 1)
 
-    def sizeHint(self) -> QSize:
-        return QSize(1180, 720)
-
     @Inputs.model
     def set_model(self, model: Model | None) -> None:
-        self.model = model
-        columns = (
-            None
-            if model is None
-            else [v.name for v in model.domain.class_vars + model.original_domain.attributes]
-        )
-        if not self.keeps_selection(columns, has_selection=bool(self.selection)):
+        self.model, self._columns = model, None
+        if model is not None:
+            variables = model.domain.class_vars + model.original_domain.attributes
+            self._columns = [variable.name for variable in variables]
+        if not self.keeps_selection(self._columns, has_selection=bool(self.selection)):
             self.selection = []
-        self._columns = columns
 
     def handleNewSignals(self) -> None:
         self.stop_job()
@@ -197,10 +185,9 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
         self.selection = [self._terms[row].name for row in self.view.selected_rows()]
         self.remember_selection(self._columns)
         self._show_selection()
-        if new := [
-            name for name in self.selection if name not in before and name in self.cards.cards
-        ]:
-            self.cards.ensureVisible(self.cards.cards[new[0]])
+        drawn = self.cards.cards
+        if new := [name for name in self.selection if name not in before and name in drawn]:
+            self.cards.ensureVisible(drawn[new[0]])
 
     def _selected_terms(self) -> list[Term]:
         names = set(self.selection)
@@ -210,12 +197,8 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
         self._draw()
         # A parent only says under which value its child is read.
         features = [f for t in self._selected_terms() for f in t.features[t.kind == "given" :]]
-        chosen = (
-            source_features(features, self.model.original_domain)
-            if self.model and features
-            else None
-        )
-        self.Outputs.features.send(chosen and AttributeList(chosen))
+        chosen = source_features(features, self.model.original_domain) if self.model else []
+        self.Outputs.features.send(AttributeList(chosen) if chosen else None)
 
     def _draw(self) -> None:
         pair = self.points.pair if self.points else ()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QGridLayout, QLabel
 from Orange.base import Learner
 from Orange.data import Table
@@ -12,27 +12,23 @@ from Orange.evaluation import CrossValidation
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ...core.common.progress import Progress
 from ...counting.learners import NCCLearner
 from ...data.marks import WORDS, Mark, mark_from_word, mark_of, with_marks
 from ...data.notices import collect
 from ...data.words import counted
-from ...evaluation.assumption import AssumptionCost, assumption_cost
+from ...evaluation.assumption import AssumptionCost, assumption_cost, resting_by_feature
 from ...evaluation.folds import make_folds
-from ...evaluation.resting import resting_by_feature
 from ...missing.gaps import gap_map, gap_summary
 from .. import icon_path
 from ..base.background import BackgroundWidget, show_messages
 from ..base.grouping import GroupChoice
-from ..views.controls import filter_box
-from ..views.layouts import stacked
+from ..views.controls import filter_box, stacked
 from ..views.table import TableView
 from ..views.text import describe_data, plain_label, report_items
-from .gap_cost import GapCostPanel
-from .gap_map import GapMapView
-from .gap_table import gap_columns, legend_html
+from .gap_table import GapCostPanel, GapMapView, gap_columns, legend_html
 
 _CAVEAT = (
     "MAR means missing at random. Data alone can never prove it: "
@@ -72,6 +68,7 @@ class OWMissingness(GroupChoice, BackgroundWidget):
     description = "Declare which gaps may have a reason, and see which answers depend on that."
     icon = icon_path("Missingness")
     priority = 230
+    window_size = 1120, 660
     replaces = ["orangecontrib.credal.widgets.owmissingness.OWMissingness"]
     keywords = "missing values, gaps, mar, mnar, nonmar, unknown, not at random"
 
@@ -83,7 +80,7 @@ class OWMissingness(GroupChoice, BackgroundWidget):
         data = Output("Data", Table, default=True)
         predictions = Output("Predictions", Table)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(OWWidget.Warning):
         no_cost = Msg("{}")
 
     settings_version = 2
@@ -130,10 +127,9 @@ class OWMissingness(GroupChoice, BackgroundWidget):
             grid.addWidget(QLabel(f"In {phase}:"), row, 0)
             for state, label in enumerate(("MAR", "nonMAR")):
                 action = partial(self._mark_scope, phase, bool(state))
-                self.buttons[phase, label] = gui.button(
-                    None, self, label, lambda *_, a=action: a(), autoDefault=False
-                )
-                grid.addWidget(self.buttons[phase, label], row, 1 + state)
+                button = gui.button(None, self, label, action, autoDefault=False)
+                self.buttons[phase, label] = button
+                grid.addWidget(button, row, 1 + state)
         hint = "Forget your choices, and keep only the marks that came with the data."
         gui.button(box, self, "Reset", self._reset, tooltip=hint, autoDefault=False)
 
@@ -148,9 +144,6 @@ class OWMissingness(GroupChoice, BackgroundWidget):
         )
         self.panel = GapCostPanel()
         box.layout().addWidget(self.panel, 1)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1120, 660)
 
     @Inputs.data
     @check_sql_input
@@ -193,7 +186,7 @@ class OWMissingness(GroupChoice, BackgroundWidget):
         rows = self.view.selected_rows()
         return [self._names[row] for row in (rows if len(rows) else self.view.shown_rows)]
 
-    def _mark_scope(self, phase: str, state: bool) -> None:
+    def _mark_scope(self, phase: str, state: bool, *_checked: bool) -> None:
         self._set_marks(self._scope(), phase, state)
 
     def _reset(self) -> None:

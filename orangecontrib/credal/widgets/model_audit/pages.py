@@ -14,7 +14,7 @@ from ...data.words import quoted
 from ...monitoring.audit import Audit
 from ...monitoring.batch import BatchCheck
 from ..views import painting
-from ..views.layouts import in_column, stacked
+from ..views.controls import in_column, stacked
 from ..views.note import Note
 from ..views.report import FITS_PAGE, Field, image_html, table_html
 from ..views.table import TableView

@@ -3,14 +3,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from AnyQt.QtCore import QSize
 from AnyQt.QtWidgets import QWidget
 from Orange.base import Model
 from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Msg, Output
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ...core.common.progress import Progress, no_progress, part_of
 from ...data.grouping import GroupName
@@ -109,6 +108,7 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
     description = "Checks whether new data is like the training data, and the promise still holds."
     icon = icon_path("ModelAudit")
     priority = 400
+    window_size = 1180, 760
     replaces = ["orangecontrib.credal.widgets.owmodelaudit.OWModelAudit"]
     keywords = "monitor, drift, shift, stability, psi, validate, fairness, subgroup, recalibrate"
 
@@ -123,7 +123,7 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         rates = Output("Rates", Table)
         model = Output("Model", Model, dynamic=False)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(OWWidget.Warning):
         findings = Msg("{}")
         no_model = Msg("{}")
 
@@ -181,9 +181,6 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         self.new_promise = Note()
         box.layout().addWidget(self.new_promise)
         self.controlArea.layout().setStretchFactor(box, 1)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1180, 760)
 
     @property
     def picture(self) -> QWidget:

@@ -18,8 +18,7 @@ from ...explain.editing import EditableRow, Value
 from ...explain.overview import overview_of
 from ...explain.what_if import Answer, answer, compared
 from ..base.background import Finished, reason, run_job
-from ..views.controls import name_box, set_names
-from ..views.layouts import in_column
+from ..views.controls import in_column, name_box, set_names
 from .explanation import ExplanationPane
 from .overview import OverviewPane
 from .table import ModelAnswers
@@ -86,8 +85,8 @@ class _ShownRow:
 
 
 class Details(QTabWidget):
-    #: The user chose another model, or another group of undecided rows.
-    model_chosen, group_chosen = Signal(), Signal()
+    #: The user chose another model, by name, or another group of undecided rows.
+    model_chosen, group_chosen = Signal(str), Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -140,7 +139,7 @@ class Details(QTabWidget):
     def _model_changed(self) -> None:
         had_group = self.overview.group is not None
         self._start_afresh()
-        self.model_chosen.emit()
+        self.model_chosen.emit(self.model_box.currentText())
         if had_group:
             self.group_chosen.emit()
 

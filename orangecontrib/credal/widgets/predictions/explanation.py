@@ -1,26 +1,30 @@
-"""The pane that explains the selected row."""
+"""The pane that explains the selected row, and the bars of its evidence."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
 import numpy as np
-from AnyQt.QtCore import Signal
-from AnyQt.QtGui import QColor
+import pandas as pd
+from AnyQt.QtCore import QLineF, QRectF, Signal
+from AnyQt.QtGui import QColor, QPainter
 from AnyQt.QtWidgets import QLabel, QTextBrowser, QVBoxLayout, QWidget
 from Orange.data import DiscreteVariable
 
-from ...base.explanation import Explanation
-from ...data.words import DASH, amount, condition, listed, percent, set_text
+from ...base.explanation import CLASS_TERM, Explanation
+from ...core.common.arrays import Floats
+from ...data.words import DASH, amount, condition, listed, number, percent, set_text
 from ..views import painting
 from ..views.columns import ViewColumn, text_column
-from ..views.controls import name_box, set_names
-from ..views.layouts import in_column, side_by_side
+from ..views.controls import in_column, name_box, set_names, side_by_side
 from ..views.table import TableView
 from ..views.text import clipped
-from .evidence_bars import bars_column, by_strength, named_in_reason, pair_colours, reach_of
 
 _MOST_LINES = 5
+#: Log odds past this fill the bar.
+_MOST_REACH = 12
 
 
 def answer_text(classes: tuple[str, ...]) -> str:
@@ -34,7 +38,7 @@ class ExplanationPane(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pair_boxes = name_box(self._first_chosen), name_box(self._second_chosen)
+        self.pair_boxes = [name_box(partial(self._keep_apart, side)) for side in (0, 1)]
         self.story, self.story_html = QTextBrowser(), ""
         self.evidence = TableView(selectable=False, fits=True, cuts_ends=True)
         self.evidence.doubleClicked.connect(self._double_clicked)
@@ -69,17 +73,11 @@ class ExplanationPane(QWidget):
         return self.story_html + (self.evidence.html() if self.evidence.columns else "")
 
     def _double_clicked(self, index: Any) -> None:
-        self.feature_chosen.emit(
-            self.evidence.columns[0].text(self.evidence.shown_rows[index.row()])
-        )
+        row = self.evidence.shown_rows[index.row()]
+        self.feature_chosen.emit(self.evidence.columns[0].text(row))
 
-    def _first_chosen(self) -> None:
-        self._keep_apart(*self.pair_boxes)
-
-    def _second_chosen(self) -> None:
-        self._keep_apart(*self.pair_boxes[::-1])
-
-    def _keep_apart(self, chosen: Any, other: Any) -> None:
+    def _keep_apart(self, side: int) -> None:
+        chosen, other = self.pair_boxes[side], self.pair_boxes[1 - side]
         if chosen.currentIndex() == other.currentIndex():
             other.setCurrentIndex(int(chosen.currentIndex() == 0))
         self.pair_chosen.emit()
@@ -148,3 +146,59 @@ def _evidence_columns(
         counts(pair[1], "b"),
         replace(bars, width=140, short="← against  |  for →"),
     ]
+
+
+def named_in_reason(found: Explanation) -> tuple[str, ...]:
+    is_about_classes = found.cause == "few cases" and not found.cause_features
+    return (CLASS_TERM,) if is_about_classes else found.cause_features
+
+
+def by_strength(found: Explanation) -> pd.DataFrame:
+    """Return the evidence with what the reason names first, and then by what is certain."""
+    frame = found.evidence
+    lower, upper = frame[["lower", "upper"]].to_numpy(float).T
+    certain, possible = np.max([lower, -upper], axis=0).clip(0), np.max([-lower, upper], axis=0)
+    keys = -possible, -certain
+    return frame.iloc[np.lexsort((*keys, ~frame.index.isin(named_in_reason(found))))]
+
+
+def reach_of(frames: Iterable[pd.DataFrame]) -> float:
+    """Return the log odds at a bar's end, so that these frames share one scale."""
+    sizes = np.abs(np.vstack([frame[["lower", "upper"]].to_numpy(float) for frame in frames]))
+    return float(1.05 * min(sizes[np.isfinite(sizes)].max(initial=1), _MOST_REACH))
+
+
+def pair_colours(pair: Sequence[str], class_var: DiscreteVariable) -> list[QColor]:
+    colours = dict(zip(class_var.values, painting.class_colours(class_var), strict=True))
+    return [colours.get(name, painting.GREY) for name in pair]
+
+
+def bars_column(
+    title: str,
+    lower: Floats,
+    upper: Floats,
+    reach: float,
+    colours: Sequence[QColor],
+    shared_width: Callable[[], float] | None = None,
+) -> ViewColumn:
+    """A line whose ends are NaN has no evidence, and stays empty.
+
+    Columns with one `reach` and one `shared_width` have one scale, however wide each is.
+    """
+
+    def paint(painter: QPainter, rect: QRectF, row: int) -> None:
+        middle, width = rect.center().x(), shared_width() if shared_width else rect.width()
+        for share, colour in painting.range_bars(lower[row], upper[row], reach, colours):
+            bar = QRectF(middle, rect.top() + 2, share * width / 2, rect.height() - 4)
+            painter.fillRect(bar.normalized(), colour)
+        painter.setPen(painting.GREY)
+        painter.drawLine(QLineF(middle, rect.top() - 3, middle, rect.bottom() + 3))
+
+    return ViewColumn(
+        title,
+        lambda row: "" if np.isnan(lower[row]) else f"{number(lower[row])} to {number(upper[row])}",
+        lambda: lower.clip(-reach, reach) + upper.clip(-reach, reach),
+        f"{title}: how strongly the value speaks for one class or the other. "
+        "The solid part is certain, and the pale part depends on too few rows to be sure.",
+        paint=paint,
+    )

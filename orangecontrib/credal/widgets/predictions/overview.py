@@ -12,7 +12,7 @@ from ...data.words import amount, counted, percent
 from ...explain.overview import Overview
 from ..views import painting
 from ..views.columns import ViewColumn, number_column, text_column
-from ..views.layouts import side_by_side
+from ..views.controls import side_by_side
 from ..views.report import Field, table_html
 from ..views.table import TableView
 from ..views.text import plain_label
@@ -93,9 +93,8 @@ class OverviewPane(QWidget):
         return text
 
     def _frames(self) -> dict[str, pd.DataFrame]:
-        found = self.overview
-        assert found is not None
-        return {"cause": found.by_cause, "class": found.by_class, "feature": found.by_feature}
+        assert self.overview is not None
+        return {by: getattr(self.overview, f"by_{by}") for by in _GROUPINGS}
 
     def _chosen(self, by: str) -> None:
         rows = self.tables[by].selected_rows().tolist()
@@ -111,6 +110,8 @@ class OverviewPane(QWidget):
 def _columns(by: str, frame: pd.DataFrame) -> list[ViewColumn]:
     (title, hint, _), shares = _GROUPINGS[by], frame["share"].to_numpy()
 
+    whole_percent = partial(percent, decimals=0)
+
     def tip(row: int) -> str:
         return f"{frame.index[row]}\n{frame['remedy'].iloc[row]}"
 
@@ -120,11 +121,5 @@ def _columns(by: str, frame: pd.DataFrame) -> list[ViewColumn]:
     return [
         text_column(title, list(frame.index), help=hint, tip=tip),
         number_column("Rows", frame["rows"], amount),
-        ViewColumn(
-            "Share",
-            lambda row: percent(shares[row], 0),
-            lambda: shares,
-            "Of the undecided rows.",
-            paint=paint,
-        ),
+        number_column("Share", shares, whole_percent, help="Of the undecided rows.", paint=paint),
     ]

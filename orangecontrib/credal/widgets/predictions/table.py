@@ -158,33 +158,28 @@ def _heading(title: str) -> str:
 def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetrics) -> ViewColumn:
     sets, names = answers.sets, answers.sets.class_var.values
 
-    def marks(row: int) -> list[str]:
+    def marks(row: int) -> str:
         is_shown = {"✗": answers.right[row] == 0, "≈": sets.approximate[row]}
         is_shown["!"] = answers.reading.unfamiliar.rows[row]
-        return [sign for sign in is_shown if is_shown[sign]]
-
-    def mark(row: int) -> str:
-        return "".join(marks(row))
+        return "".join(sign for sign in is_shown if is_shown[sign])
 
     def text(row: int) -> str:
-        return f"{set_text(names[c] for c in np.flatnonzero(sets.mask[row]))} {mark(row)}".rstrip()
+        return f"{set_text(names[c] for c in np.flatnonzero(sets.mask[row]))} {marks(row)}".rstrip()
 
     def tip(row: int) -> str:
         meanings = _MARKS | {"!": f"Unfamiliar: {answers.reading.unfamiliar.text(row)}."}
         return "\n".join([text(row), *(f"{sign} {meanings[sign]}" for sign in marks(row))])
 
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
-        painter.drawText(rect, Qt.AlignVCenter, mark(row))
+        painter.drawText(rect, Qt.AlignVCenter, marks(row))
         kept = np.flatnonzero(sets.mask[row])
-        if (
-            sets.bounds is not None and len(kept) > 2
-        ):  # if some must be cut off, let it be the least probable
-            kept = kept[
-                np.argsort(-(sets.bounds[0][row] + sets.bounds[1][row])[kept], kind="stable")
-            ]
+        if sets.bounds is not None and len(kept) > 2:
+            # If some must be cut off, let it be the least probable.
+            chances = sets.bounds[0][row] + sets.bounds[1][row]
+            kept = kept[np.argsort(-chances[kept], kind="stable")]
         chips = [(names[c], colours[c]) for c in kept]
         painting.draw_chips(
-            painter, rect.adjusted(_MARK_WIDTH * max(len(mark(row)), 1), 0, 0, 0), chips
+            painter, rect.adjusted(_MARK_WIDTH * max(len(marks(row)), 1), 0, 0, 0), chips
         )
 
     def keys() -> Floats:

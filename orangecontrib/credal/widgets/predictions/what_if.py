@@ -6,9 +6,9 @@ from html import escape
 
 import numpy as np
 import pandas as pd
-from AnyQt.QtCore import Qt, Signal
+from AnyQt.QtCore import Signal
 from AnyQt.QtGui import QColor
-from AnyQt.QtWidgets import QLabel, QPushButton, QTextBrowser, QVBoxLayout, QWidget
+from AnyQt.QtWidgets import QPushButton, QTextBrowser, QVBoxLayout, QWidget
 from Orange.data import DiscreteVariable
 
 from ...data.words import BLANK, condition, text_of
@@ -16,21 +16,16 @@ from ...explain.editing import EditableRow, Value, cell_of
 from ...explain.what_if import CAVEAT, WhatIf
 from ..views import painting
 from ..views.columns import ViewColumn, text_column
-from ..views.layouts import in_column, side_by_side
+from ..views.controls import in_column, side_by_side
 from ..views.refusal import clear_refusal, show_refusal
 from ..views.table import TableView
-from ..views.text import clipped
-from .evidence_bars import bars_column, by_strength, pair_colours, reach_of
-from .explanation import answer_text
+from ..views.text import clipped, plain_label
+from .explanation import answer_text, bars_column, by_strength, pair_colours, reach_of
 from .table import ModelAnswers, narrowest_range
 
 _MOST_CLASSES = 5
 #: The columns Before and After.
 _BAR_PLACES = 2, 3
-
-
-def _label() -> QLabel:
-    return QLabel(textFormat=Qt.PlainText, wordWrap=True, minimumWidth=1)
 
 
 class WhatIfPane(QWidget):
@@ -48,14 +43,13 @@ class WhatIfPane(QWidget):
         self.suggestions = TableView(fits=True, cuts_ends=True)
         self.suggestions.setSelectionMode(TableView.SingleSelection)
         self.suggestions.selected.connect(self._suggestion_chosen)
-        self.hint, self.suggestions_title = _label(), _label()
+        self.hint, self.suggestions_title = plain_label(), plain_label()
         self.reset_button = QPushButton("Reset", autoDefault=False, toolTip="Undo all changes.")
         self.reset_button.clicked.connect(lambda: self._set_changes({}))
         self._editable: EditableRow | None = None
         self._names: list[str] = []
         self._suggested: list[dict[str, Value]] = []
-        caveat, layout = _label(), QVBoxLayout(self)
-        caveat.setText(f"{CAVEAT} Your data is not changed.")
+        caveat, layout = plain_label(text=f"{CAVEAT} Your data is not changed."), QVBoxLayout(self)
         parts = (
             (in_column(self.story, self.reset_button), 5),
             (in_column(self.hint, self.cells), 13),
@@ -63,6 +57,8 @@ class WhatIfPane(QWidget):
         )
         layout.addWidget(side_by_side(*parts), 1)
         layout.addWidget(caveat)
+        for label in (self.hint, self.suggestions_title, caveat):  # they must not widen the window
+            label.setMinimumWidth(1)
 
     def show_message(self, text: str) -> None:
         """Also forgets the row and its changes."""
@@ -120,9 +116,8 @@ class WhatIfPane(QWidget):
         if not self.story_html:
             return ""
         table = self.suggestions.html() if len(self.suggestions.shown_rows) else ""
-        return (
-            f"{self.story_html}<p>{escape(self.suggestions_title.text())}</p>{table}<p>{CAVEAT}</p>"
-        )
+        title = escape(self.suggestions_title.text())
+        return f"{self.story_html}<p>{title}</p>{table}<p>{CAVEAT}</p>"
 
     def _bar_width(self) -> float:
         """Before and After both draw within the narrower of the two, less its margins."""

@@ -4,7 +4,7 @@ from html import escape
 from typing import NamedTuple
 
 import numpy as np
-from AnyQt.QtCore import QSize, Qt
+from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QTextBrowser
 from Orange.base import Model
 from Orange.data import Table
@@ -12,7 +12,7 @@ from Orange.data.util import get_unique_names_duplicates
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
-from Orange.widgets.widget import Input, Msg, MultiInput, Output
+from Orange.widgets.widget import Input, Msg, MultiInput, Output, OWWidget
 
 from ...base.reading import SHOWN_LEVEL
 from ...core.common.arrays import Bools, Ints
@@ -25,11 +25,10 @@ from ...prediction import prediction_of
 from .. import icon_path
 from ..base.background import BackgroundWidget, reason, show_messages
 from ..base.selection import SelectionGuard
-from ..views.controls import choice_box, name_box, set_names
-from ..views.layouts import stacked
+from ..views.controls import choice_box, name_box, set_names, stacked
+from ..views.note import WarningList
 from ..views.table import TableView
 from ..views.text import clipped, describe_data, plain_label, report_items
-from ..views.warning_list import WarningList
 from .details import Details
 from .table import ModelAnswers, all_columns, shown_bounds
 
@@ -96,6 +95,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     description = "Shows each row's set of possible classes, how firm it is, and why."
     icon = icon_path("CredalPredictions")
     priority = 200
+    window_size = 1260, 760
     replaces = ["orangecontrib.credal.widgets.owcredalpredictions.OWCredalPredictions"]
     keywords = "predict, set, undecided, explain, robustness, probability bounds, what if, reasons"
 
@@ -108,7 +108,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         selected_data = Output("Selected Data", Table)
         undecided_data = Output("Undecided Data", Table)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(OWWidget.Warning):
         model_failed = Msg("{}")
 
     settings_version = 3
@@ -144,7 +144,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self.view.selected.connect(self._selection_changed)
         self.view.sorting_changed.connect(self._remember_view)
         self.details.currentChanged.connect(self._remember_view)
-        self.details.model_chosen.connect(self._explained_model_changed)
+        self.details.model_chosen.connect(partial(setattr, self, "explained_model"))
         self.details.group_chosen.connect(self._shown_rows_changed)
         self.warning_list = WarningList()
         self.mainArea.layout().addWidget(self.warning_list)
@@ -179,9 +179,6 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         self.summary.setAlignment(Qt.AlignTop)
         gui.rubber(self.controlArea)
 
-    def sizeHint(self) -> QSize:
-        return QSize(1260, 760)
-
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
@@ -215,9 +212,8 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
         show_messages(self.Error.failed, [] if self.answers else failures)
         self.warning_list.set_warnings([*failures, *self.job_notices] if self.answers else [])
         lines = [f"{clipped(own.name, 40)}: {_summary(own)}" for own in self.answers]
-        needs = (
-            "Connect Data and at least one model." if self.data is None or not self.models else ""
-        )
+        lacks_input = self.data is None or not self.models
+        needs = "Connect Data and at least one model." if lacks_input else ""
         self.summary.setText("\n\n".join(lines) or needs)
         names = [answers.name for answers in self.answers]
         set_names(self.filter_box, ["by any model", *names], self.filter_model)
@@ -276,9 +272,6 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     def _remember_view(self) -> None:
         self.sorting, self.tab = self.view.sorting, self.details.currentIndex()
         self.fixed_features = list(self.details.what_if.fixed)
-
-    def _explained_model_changed(self) -> None:
-        self.explained_model = self.details.model_box.currentText()
 
     def _part(self, rows: Ints) -> Table | None:
         return self._table[rows] if self._table is not None and len(rows) else None

@@ -8,7 +8,7 @@ from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtGui import QKeySequence
 from AnyQt.QtWidgets import QAction, QHBoxLayout, QLabel, QToolButton, QVBoxLayout, QWidget
 
-from ...data.arc_edits import Edit, objection, settled, with_edit
+from ...data.arcs import Edit, objection, settled, with_edit
 from ...data.words import listed
 from ..views.controls import name_box
 from ..views.text import plain_label, shortened, tooltip

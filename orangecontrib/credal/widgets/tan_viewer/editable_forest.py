@@ -7,7 +7,7 @@ from AnyQt.QtCore import QLineF, QPoint, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QPainter, QPainterPath, QPainterPathStroker, QPalette, QPen
 from AnyQt.QtWidgets import QApplication, QGraphicsView, QMenu
 
-from ...data.arc_edits import Edit
+from ...data.arcs import Edit
 from ..views import painting
 from ..views.text import tooltip
 from .forest import ForestView

@@ -1,13 +1,14 @@
-"""The picture of a TAN's forest."""
+"""The picture of a TAN's forest, with its controls and its legend."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 from AnyQt.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from AnyQt.QtGui import QColor, QPainter, QPainterPath, QPalette, QPen, QPolygonF, QTransform
-from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsView
+from AnyQt.QtWidgets import QGraphicsItem, QGraphicsRectItem, QGraphicsView, QLabel, QLineEdit
+from Orange.widgets import gui
 
 from ...counting.structure import THIN_ROWS
 from ...data.words import amount, counted, percent
@@ -164,16 +165,13 @@ class ForestView(SceneView):
         longest = 1.15 * max(map(metrics.horizontalAdvance, frame.index))
         width = min(max(longest, line * (9 if has_gaps else 8)), line * 11) + 14
         box = QRectF(-width / 2, 0, width, line * (3 + has_gaps) + 10)
-        steps = (
-            (box.height() + 8, width * 1.5)
-            if self._sideways
-            else (width + 10, box.height() + 2.2 * line)
-        )
+        steps = width + 10, box.height() + 2.2 * line
+        if self._sideways:
+            steps = box.height() + 8, width * 1.5
         parents = frame.index.get_indexer(frame["parent"]).tolist()
         shape = steps[1] / steps[0] * (0.5 if self._sideways else 1.8)
-        for (name, facts), place in zip(
-            frame.iterrows(), place_forest(parents, shape), strict=True
-        ):
+        places = place_forest(parents, shape)
+        for (name, facts), place in zip(frame.iterrows(), places, strict=True):
             self.nodes[name] = self._add_node(name, facts, box)
             self.nodes[name].setPos(*(place * steps)[:: -1 if self._sideways else 1])
         strongest = max(frame["strength"].fillna(0).max(), 1e-12)
@@ -197,12 +195,8 @@ class ForestView(SceneView):
         mark = _MARKS[facts["non_mar"]]
         gaps = f"{percent(facts['gap_share'], 0)} gaps" if facts["gap_share"] else ""
         thinness = f"{counted(_rounded(mean), 'row')} / group", f"{percent(share, 0)} thin groups"
-        node = self._add_box(
-            name,
-            box,
-            thinness_colour(share),
-            [name, *thinness, ", ".join(filter(None, [gaps, mark]))],
-        )
+        shown = [name, *thinness, ", ".join(filter(None, [gaps, mark]))]
+        node = self._add_box(name, box, thinness_colour(share), shown)
         group = "class" if pd.isna(facts["parent"]) else f"class and value of {facts['parent']}"
         lines = [
             name,
@@ -254,3 +248,47 @@ class ForestView(SceneView):
         pen = QPen(painting.faded(painting.GREY, 0.5), 1, Qt.DashLine)
         for feature in self.nodes.values():
             self.scene().addLine(self._ends(node, feature), pen).setZValue(-2)
+
+
+def view_box(widget: Any, find: Callable[[int], None], redraw: Callable[[], None]) -> QLineEdit:
+    """Add the View box and return its search field. `find` is told how many matches to move on."""
+    box = gui.vBox(widget.controlArea, "View")
+    search = QLineEdit(placeholderText="Find a feature…", clearButtonEnabled=True)
+    search.setToolTip("Press Enter for the next match.")
+    search.textEdited.connect(lambda _: find(0))
+    search.returnPressed.connect(lambda: find(1))
+    box.layout().addWidget(search)
+    gui.checkBox(box, widget, "show_class", "Show the class and its arcs", callback=redraw)
+    gui.checkBox(
+        box, widget, "sideways", "Grow to the right", tooltip="Suits wide trees.", callback=redraw
+    )
+    line = gui.hBox(box)
+    for label, action in (
+        ("−", lambda: widget.forest.zoom(0.8)),
+        ("+", lambda: widget.forest.zoom(1.25)),
+        ("Fit", lambda: widget.forest.fit()),
+    ):
+        gui.button(line, widget, label, callback=action, autoDefault=False, width=56)
+    return search
+
+
+def legend() -> QLabel:
+    steps = [(0.0, f"under {SOME_THIN:.0%}"), (SOME_THIN, f"under {MANY_THIN:.0%}")]
+    steps.append((MANY_THIN, "more"))
+    colours = " ".join(
+        f'<font color="{thinness_colour(share).name()}">■</font>&nbsp;{text}'
+        for share, text in steps
+    )
+    label = QLabel(
+        f"<qt>Thin groups: {colours}. &emsp; "
+        "Arcs: wider is stronger, "
+        f'●&nbsp;kept, <font color="{painting.RED.name()}"><b>····</b></font>&nbsp;forbidden.</qt>',
+        wordWrap=True,
+    )
+    label.setToolTip(
+        tooltip(
+            "A group is one class with one value of the feature's parent. "
+            f"It is thin with under {THIN_ROWS} rows. Thin groups leave rows undecided."
+        )
+    )
+    return label

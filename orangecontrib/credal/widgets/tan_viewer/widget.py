@@ -1,7 +1,6 @@
 from functools import partial
 from typing import Any
 
-from AnyQt.QtCore import QSize
 from Orange.classification import Learner
 from Orange.data import Table
 from Orange.widgets import gui
@@ -10,21 +9,20 @@ from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
 from ...counting.models import TANModel, TreeAugmentedModel
-from ...data.arc_edits import saved_edits
+from ...data.arcs import saved_edits
 from ...data.recipes import source_features
 from ...data.words import DASH, counted, quoted
 from ...evaluation.tree_trials import Tree, Trials, check_data, tree_of
 from .. import icon_path
 from ..base.background import BackgroundWidget, show_messages
 from ..base.selection import SelectionGuard
-from ..views.layouts import stacked
+from ..views.controls import stacked
 from ..views.table import TableView
 from ..views.text import plain_label, report_items, shortened, tooltip
 from .arc_editor import ArcEditor
-from .conditional_table import conditional_columns
-from .edit_panel import OPTIMISTIC, EditList, ScoreGrid
+from .edit_panel import OPTIMISTIC, EditList, ScoreGrid, conditional_columns
 from .editable_forest import EditableForestView
-from .forest_controls import legend, view_box
+from .forest import legend, view_box
 
 
 class OWTANViewer(SelectionGuard, BackgroundWidget):
@@ -32,6 +30,7 @@ class OWTANViewer(SelectionGuard, BackgroundWidget):
     description = "Shows which features depend on which, and lets you edit the arcs."
     icon = icon_path("TANViewer")
     priority = 550
+    window_size = 1150, 740
     replaces = ["orangecontrib.credal.widgets.owtanviewer.OWTANViewer"]
     keywords = "tanc, tree, forest, structure, bayesian network, conditional probability, edit arcs"
 
@@ -45,7 +44,7 @@ class OWTANViewer(SelectionGuard, BackgroundWidget):
         learner = Output("Learner", Learner, dynamic=False)
         model = Output("Model", TreeAugmentedModel, dynamic=False)
 
-    class Warning(BackgroundWidget.Warning):
+    class Warning(OWWidget.Warning):
         refused = Msg("{}")
         fit = Msg("{}")
         edits_need_data = Msg("The edits are not applied. Connect Data, or press Reset.")
@@ -103,9 +102,6 @@ class OWTANViewer(SelectionGuard, BackgroundWidget):
         box.layout().addWidget(self.scores)
         plain_label(box, OPTIMISTIC)
         gui.rubber(self.controlArea)
-
-    def sizeHint(self) -> QSize:
-        return QSize(1150, 740)
 
     @Inputs.model
     def set_model(self, model: TreeAugmentedModel | None) -> None:
@@ -262,7 +258,12 @@ class OWTANViewer(SelectionGuard, BackgroundWidget):
             self.caption.setText(
                 f"How likely each value of '{shortened(names[0], 60)}' is in each group:"
             )
-        self.Outputs.features.send(_own_columns(tree.model, names) if tree and names else None)
+        chosen = None
+        if tree is not None and names:
+            # Select Columns needs the table's own columns, not the discretised ones.
+            features = [tree.model.domain[name] for name in names]
+            chosen = AttributeList(source_features(features, tree.model.original_domain))
+        self.Outputs.features.send(chosen)
 
     def save_graph(self) -> None:
         with self.forest.at_image_size():
@@ -295,10 +296,3 @@ def _source(model: TreeAugmentedModel | None) -> object:
     if model.original_data is not None:
         return model.original_data
     return [(variable.name, variable.values) for variable in model.domain.variables]
-
-
-def _own_columns(model: TreeAugmentedModel, names: list[str]) -> AttributeList:
-    """Select Columns needs the table's own columns, not the discretised ones."""
-    return AttributeList(
-        source_features([model.domain[name] for name in names], model.original_domain)
-    )

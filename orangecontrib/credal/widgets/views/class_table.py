@@ -63,10 +63,8 @@ class ClassTable(TableView):
         columns = [text_column("True class", names)]
         if usual_limit is not None:
             columns.append(self._limit_column(names, usual_limit))
-        counts = (pd.DataFrame(columns=["rows", *_OUTCOMES]) if counts is None else counts).reindex(
-            names
-        )
-        columns += _count_columns(counts, assessment.neglected if assessment else ())
+        counts = pd.DataFrame(columns=["rows", *_OUTCOMES]) if counts is None else counts
+        columns += _count_columns(counts.reindex(names), assessment.neglected if assessment else ())
         if names == self._names and len(columns) == len(self.columns):
             self.update_columns(columns)  # leaves an open editor alone
         else:
@@ -109,21 +107,19 @@ def _count_columns(counts: pd.DataFrame, neglected: Sequence[str]) -> list[ViewC
     rows = counts["rows"].to_numpy(float)
 
     def column(outcome: str) -> ViewColumn:
-        own, (title, hint) = counts[outcome].to_numpy(float), _OUTCOMES[outcome]
+        cases, (title, hint) = counts[outcome].to_numpy(float), _OUTCOMES[outcome]
 
         def text(row: int) -> str:
-            return (
-                f"{amount(own[row])} ({percent(own[row] / rows[row], 0)})"
-                if rows[row] > 0
-                else DASH
-            )
+            if not rows[row] > 0:
+                return DASH
+            return f"{amount(cases[row])} ({percent(cases[row] / rows[row], 0)})"
 
         def tint(row: int) -> QColor | None:
             is_bad = outcome == "missed" and counts.index[row] in neglected
             return painting.faded(painting.RED, 0.35) if is_bad else None
 
         return ViewColumn(
-            title, text, lambda: own / rows, hint, width=110, is_number=True, background=tint
+            title, text, lambda: cases / rows, hint, width=110, is_number=True, background=tint
         )
 
     return [number_column("Tested rows", rows, amount), *map(column, _OUTCOMES)]

@@ -1,10 +1,19 @@
-"""Controls that Orange's `gui` module lacks."""
+"""Controls and layouts that Orange's `gui` module lacks."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from AnyQt.QtCore import Qt
 from AnyQt.QtGui import QPalette
-from AnyQt.QtWidgets import QComboBox, QLineEdit, QWidget
+from AnyQt.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
 
 from .painting import GREY
 
@@ -65,3 +74,34 @@ def filter_box(callback: Callable[[], object]) -> QLineEdit:
     box = QLineEdit(placeholderText="Filter features…", clearButtonEnabled=True)
     box.textChanged.connect(lambda _: callback())
     return box
+
+
+def in_column(*parts: QWidget | list[QWidget]) -> QWidget:
+    """Stack widgets. Those in a list share a line, where labels take no spare room."""
+    box = QWidget()
+    layout = QVBoxLayout(box)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(4)
+    for part in parts:
+        if isinstance(part, list):
+            layout.addLayout(line := QHBoxLayout())
+            for control in part:
+                line.addWidget(control, 0 if isinstance(control, QLabel) else 1)
+        else:
+            layout.addWidget(part)
+    return box
+
+
+def side_by_side(*parts: tuple[QWidget, int], along: Qt.Orientation = Qt.Horizontal) -> QSplitter:
+    """Take widgets with their shares of the room."""
+    splitter = QSplitter(along, childrenCollapsible=False)
+    for widget, _ in parts:
+        splitter.addWidget(widget)
+    splitter.setSizes([1000 * share for _, share in parts])
+    return splitter
+
+
+def stacked(parent: QWidget, top: QWidget, bottom: QWidget, heights: tuple[int, int]) -> None:
+    """Put two views in the parent, with a handle between them."""
+    parts = (top, heights[0]), (bottom, heights[1])
+    parent.layout().addWidget(side_by_side(*parts, along=Qt.Vertical), 1)

@@ -36,7 +36,7 @@ _COST = NumberEntry(least=0)
 
 
 class _CostModel(QAbstractTableModel):
-    edited, taken, refused = Signal(), Signal(), Signal(str)
+    edited = Signal()
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
@@ -80,9 +80,9 @@ class _CostModel(QAbstractTableModel):
         try:
             cost = _COST.read(value)
         except ValueError as error:
-            self.refused.emit(f"{error} The cost is still {self.data(index)}.")
+            show_refusal(self.parent(), f"{error} The cost is still {self.data(index)}.")
             return False
-        self.taken.emit()
+        clear_refusal(self.parent())
         if cost != self.cost(true, answer):
             answers = self.costs.pop(true, {})
             answers.pop(answer, None)  # the newest cost comes last, where it is spelled out
@@ -106,8 +106,6 @@ class CostEditor(QWidget):
         self._model.edited.connect(self._changed)
         self.note, self.words = plain_label(), plain_label()
         self.words.setStyleSheet("font-weight: bold")
-        self._model.refused.connect(self._refused)
-        self._model.taken.connect(self._taken)
         self.view = QTableView(editTriggers=QTableView.AnyKeyPressed | QTableView.EditKeyPressed)
         self.view.setModel(self._model)
         self.view.setSelectionMode(QTableView.SingleSelection)
@@ -152,9 +150,8 @@ class CostEditor(QWidget):
     @property
     def unused_classes(self) -> list[str]:
         """The classes that have a cost, but that the data does not have."""
-        return [
-            name for name in classes_named(self._model.costs) if name not in self._model.classes
-        ]
+        named = classes_named(self._model.costs)
+        return [name for name in named if name not in self._model.classes]
 
     def rule(self) -> Costs:
         """Return the costs among the classes that are shown. A bad one raises `ValueError`."""
@@ -193,21 +190,14 @@ class CostEditor(QWidget):
         model, costs = self._model, self._shown_costs()
         sentences = [model.in_words(true, answer) for true in costs for answer in costs[true]]
         more = len(sentences) - _MOST_SPELLED
-        lines = [f"Besides {counted(more, 'other cost')}:"] * (more > 0) + sentences[
-            -_MOST_SPELLED:
-        ]
+        besides = [f"Besides {counted(more, 'other cost')}:"] if more > 0 else []
+        lines = besides + sentences[-_MOST_SPELLED:]
         self.words.setText("\n".join(lines))
         self.words.setVisible(bool(lines))
 
     def _start_editing(self, index: QModelIndex) -> None:
         if self.view.state() != QTableView.EditingState:
             self.view.edit(index)
-
-    def _refused(self, text: str) -> None:
-        show_refusal(self, text)
-
-    def _taken(self) -> None:
-        clear_refusal(self)
 
     def _undecided_typed(self) -> None:
         self.has_undecided.setChecked(True)

@@ -17,7 +17,6 @@ class SceneView(QGraphicsView):
 
     def draw(self) -> None:
         """Fill the empty scene."""
-        raise NotImplementedError
 
     def redraw(self) -> None:
         self.scene().clear()

@@ -1,10 +1,13 @@
 """The scores in words, and as columns of a table."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from Orange.base import Learner
 
 from ...base.learner import settings_of
+from ...core.common.arrays import Floats
 from ...data.words import DASH, amount, number, percent
 from ...evaluation.results import EvaluationResults
 from .columns import ViewColumn
@@ -82,6 +85,11 @@ def approximate_text(results: EvaluationResults) -> str:
     return ", ".join(f"{percent(share)} for {name}" for name, share in shares.items() if share)
 
 
+def _column(title: str, meaning: str, keys: Floats, text: Callable[[int], str]) -> ViewColumn:
+    """Every cell tells the column's meaning."""
+    return ViewColumn(title, text, lambda: keys, meaning, lambda _: meaning, is_number=True)
+
+
 def score_column(
     score: str, scores: pd.DataFrame, spread: pd.DataFrame | None = None
 ) -> ViewColumn:
@@ -96,8 +104,7 @@ def score_column(
         deviation = deviations[row] if decimals else 100 * deviations[row]
         return f"{value} ±{number(deviation, decimals or 1)}"
 
-    title, meaning = SCORES[score]
-    return ViewColumn(title, text, lambda: values, meaning, lambda _: meaning, is_number=True)
+    return _column(*SCORES[score], values, text)
 
 
 def wrong_text(wrong: float, decided: float) -> str:
@@ -122,21 +129,9 @@ def count_columns(counts: pd.DataFrame) -> list[ViewColumn]:
     wrong_help = (
         "Wrong answers, of the decided rows. A row that is tested several times counts once."
     )
+    intervals = list(map(interval_text, lower, upper))
+    errors = list(map(wrong_text, wrong, decided))
     return [
-        ViewColumn(
-            "95%\ninterval",
-            lambda row: interval_text(lower[row], upper[row]),
-            lambda: lower,
-            interval_help,
-            lambda _: interval_help,
-            is_number=True,
-        ),
-        ViewColumn(
-            "Wrong, of\ndecided",
-            lambda row: wrong_text(wrong[row], decided[row]),
-            lambda: wrong,
-            wrong_help,
-            lambda _: wrong_help,
-            is_number=True,
-        ),
+        _column("95%\ninterval", interval_help, lower, lambda row: intervals[row]),
+        _column("Wrong, of\ndecided", wrong_help, wrong, lambda row: errors[row]),
     ]

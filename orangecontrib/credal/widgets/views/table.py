@@ -17,9 +17,8 @@ from Orange.widgets.utils.tableview import lines_to_csv_string
 
 from ...core.common.arrays import Bools, Ints
 from ...data.words import cell_text
-from .columns import ViewColumn
+from .columns import ColumnsDelegate, ColumnsModel, ViewColumn
 from .report import Field, table_html
-from .table_model import ColumnsDelegate, ColumnsModel
 
 _REPORT_ROWS = 100
 _MEASURED_ROWS, _MEASURED_COLUMNS, _WIDEST = 40, 60, 260

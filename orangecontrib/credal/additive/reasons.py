@@ -45,6 +45,8 @@ def try_gaps(named: NamedLines, rows: Rows, decide: Decide, progress: Progress) 
 
 
 def _try_block(named: NamedLines, rows: Rows, decide: Decide, progress: Progress) -> list[GapTrial]:
+    if not rows.unknown_cells().any():
+        return [GapTrial(None, [])] * len(rows)
     sets_of, classifier = partial(final_sets, named, decide), named.classifier
 
     @cache

@@ -42,6 +42,7 @@ from .explain.changes import single_changes
 from .explain.overview import Overview, why_undecided
 from .explain.what_if import WhatIf, what_if
 from .export.formats import export
+from .export.loading import load_model
 from .export.worklist import Worklist, make_worklist, save_worklist
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
@@ -114,6 +115,7 @@ __all__ = [
     "gap_map",
     "gap_summary",
     "gaps_by_class",
+    "load_model",
     "make_worklist",
     "mark_non_mar",
     "non_mar_marks",

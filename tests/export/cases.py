@@ -25,6 +25,8 @@ from orangecontrib.credal import (
 )
 from orangecontrib.credal.data import notices
 
+from .new_rule import Plausible
+
 RULES = ["alone", "utility", "error", "coverage", "miss", "one miss", "costs", "costs only"]
 ODD_NAMES = ['it\'s "a"', "b; -- c", "<b>d</b> *?", "=e\n色"]
 ODD_VALUES = ["it's", '"q"', "1-2", "<i>*</i>"]
@@ -48,6 +50,7 @@ def _rule(kind, classes):
         "one miss": MissLimit({classes[0]: 1}, others=0.4),
         "costs": Costs(costs, undecided=0.35),
         "costs only": Costs(costs),
+        "new": Plausible(0.15),
     }[kind]
 
 

@@ -178,7 +178,7 @@ def test_models_of_earlier_releases(path):
 def test_the_page_names_every_field_of_both_versions(tmp_path):
     def names(part):
         if isinstance(part, dict):
-            inner = (x for key, x in part.items() if key not in ("settings", "by_class"))
+            inner = (x for key, x in part.items() if key not in ("settings", "by_class", "model"))
             return set(part).union(*map(names, inner))
         return set().union(*map(names, part)) if isinstance(part, list) else set()
 

@@ -15,7 +15,7 @@ from .running import assert_answers, cells_of, in_libreoffice, paste, shown
 
 CASES = [("heart", kind) for kind in ("alone", "miss", "costs only")]
 CASES += [("iris", "coverage"), ("iris", "error"), ("odd", "utility"), ("odd", "costs")]
-CASES += [("towns", "utility")]
+CASES += [("towns", "utility"), ("iris", "new")]
 
 
 @cache

@@ -1,9 +1,12 @@
 """Describes a model as plain data. It is the JSON file, and all that the other writers are given.
 
-doc/export.md defines each field. A change to their meaning needs a new `VERSION`.
+`model` is what the model saves, from which it is loaded again. The other fields are its arithmetic
+on the user's own columns. doc/export.md defines them; a change of meaning needs a new `VERSION`.
 """
 
+import json
 from collections.abc import Sequence
+from hashlib import sha256
 
 import numpy as np
 from Orange.base import Model
@@ -16,10 +19,23 @@ from ..deciding.model import DecisionModel
 from ..deciding.rules.rule import Rule, rule_kinds
 from .columns import Source, on_columns, shares_on_column
 from .features import Description, described_features
+from .plain import revived, to_plain
 
-__all__ = ["FORMAT", "VERSION", "Description", "describe", "rule_of"]
+__all__ = ["FORMAT", "VERSION", "Description", "checksum", "describe", "rule_of"]
 
 FORMAT, VERSION = "Orange3-Credal additive model", 2
+#: The fields that answers depend on.
+_SUMMED = (
+    "classes",
+    "scored_classes",
+    "alpha",
+    "odds",
+    "features",
+    "intercept",
+    "lines",
+    "rule",
+    "model",
+)
 
 
 def describe(model: Model) -> Description:
@@ -29,7 +45,7 @@ def describe(model: Model) -> Description:
     sources = [Source(feature) for feature in named.features]
     intercept, *lines = named.classifier.lines
     has_rule = model is not base
-    return {
+    description = {
         "format": FORMAT,
         "version": VERSION,
         "name": model.name,
@@ -50,7 +66,15 @@ def describe(model: Model) -> Description:
         "rule": _rule(model, declared) if has_rule else None,
         "training": _training(model, base),
         "assessment": _assessment(model) if has_rule else None,
+        "model": to_plain(model),
     }
+    return description | {"checksum": checksum(description)}
+
+
+def checksum(description: Description) -> str:
+    """It is the same however a program lays the file out, orders its keys or spells 1.0."""
+    content = json.loads(json.dumps([description[key] for key in _SUMMED]), parse_int=float)
+    return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def _additive_base(model: Model) -> AdditiveModel:
@@ -105,14 +129,14 @@ def _rule(model: DecisionModel, declared: Sequence[str]) -> Description:
         "doubts_unfamiliar": bool(saved["doubt_unfamiliar"]),
         "calibration": {name: np.asarray(x).tolist() for name, x in saved["calibration"].items()},
         **rule.exported(classes, thresholds),
-        "saved": [*saved["rule"], [*map(str, thresholds)]],
     }
 
 
 def rule_of(model: Description) -> tuple[Rule, Floats]:
     """Return the rule, which writes its own formulas and words, and its thresholds."""
-    kind, numbers, thresholds = model["rule"]["saved"]
-    return rule_kinds()[kind](**numbers), np.array(thresholds, dtype=float)
+    (state,) = model["model"]["state"].values()
+    kind, numbers = revived(state["rule"])
+    return rule_kinds()[kind](**numbers), revived(state["thresholds"])
 
 
 def _training(model: Model, base: AdditiveModel) -> Description:

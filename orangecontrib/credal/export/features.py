@@ -49,7 +49,7 @@ def _column(source: Source) -> Description:
     column: Description = {"column": source.name, "label": feature.name, "type": "number"}
     if variable.is_time and (variable.have_date or variable.have_time):
         column["type"] = "date" if variable.have_date else "time"
-        column["utc_offset"] = _utc_offset(variable)
+        column["utc_offset"] = utc_offset(variable)
     if variable.is_discrete:
         labels = [feature.values[code] for code in source.codes]
         column |= {"type": "category", "values": source.values, "value_labels": labels}
@@ -64,7 +64,7 @@ def _spans(spans: Sequence[tuple[float, float, float]]) -> list[Description]:
     return [{"number": number, "from": low, "to": high} for number, low, high in spans]
 
 
-def _utc_offset(variable: Variable) -> float | None:
+def utc_offset(variable: Variable) -> float | None:
     """Return seconds; None if the times named no zone, and 0 if their offset is not fixed."""
     if variable._timezone is None:  # `timezone` would say UTC
         return None

@@ -7,9 +7,11 @@ from pathlib import Path
 from Orange.base import Model
 
 from ..core.common.progress import Progress, no_progress
+from ..data.notices import notify
 from .card import card_html
 from .description import Description, describe
 from .files import FileName, whole_workbook, write_text
+from .loading import MOST_BYTES
 from .spreadsheet import write_workbook
 from .sql import sql_text
 
@@ -28,9 +30,10 @@ def export(
     """Write an additive `model`, alone or under a rule, as a file that answers without Orange.
 
     The extension of `path` sets the format: `.html` for a card to print, `.xlsx` for a workbook
-    with live formulas, `.sql` for one SELECT, and `.json` for the numbers. A file that is there is
-    replaced once the new one is whole. What a format cannot express raises a `ValueError`.
-    A workbook that someone may have typed into raises a `FileExistsError`, unless `overwrite`.
+    with live formulas, `.sql` for one SELECT, and `.json` for `load_model` and for other programs.
+    A file that is there is replaced once the new one is whole. What a format cannot express raises
+    a `ValueError`. A workbook that someone may have typed into raises a `FileExistsError`, unless
+    `overwrite`.
 
     `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. `rows` is
     how many rows the workbook has formulas for; by default 1,000, or fewer for a large model.
@@ -59,9 +62,10 @@ def write(
     progress(0)
     match Path(path).suffix.lower():
         case ".json":
-            write_text(
-                path, json.dumps(model, ensure_ascii=False, allow_nan=False, indent=1) + "\n"
-            )
+            text = json.dumps(model, ensure_ascii=False, allow_nan=False, indent=1)
+            write_text(path, text + "\n")
+            if len(text.encode()) >= MOST_BYTES:
+                notify("The file is too large to be loaded again. Limit the model's features.")
         case ".html" | ".htm":
             write_text(path, card_html(model))
         case ".sql":

@@ -126,7 +126,7 @@ def batch_check_of(reading: Reading, progress: Progress) -> BatchCheck:
     sizes = reading.sets(part_of(progress, 0, 0.7))[0].sum(axis=1)
     weights = weights_or_ones(reading.table)
     decided = float(np.average(sizes == 1, weights=weights if weights.any() else None))
-    if profile is None:
+    if not (is_checked := bool(profile and profile.n_independent)) or profile is None:
         compared, sentences = nothing_compared(len(sizes)), [_unchecked(model)]
     else:
         group = assessment.group if assessment else None
@@ -135,7 +135,7 @@ def batch_check_of(reading: Reading, progress: Progress) -> BatchCheck:
     sentences.append(_on_decided(decided, compared.n_independent, assessment))
     progress(1)
     return BatchCheck(
-        checked=profile is not None,
+        checked=is_checked,
         unfamiliar=reading.unfamiliar.rows.copy(),
         shifted=tuple(_shifted(compared.features).index),
         features=compared.features,

@@ -102,10 +102,10 @@ def _rule_2(state: State) -> State:
 
 
 def _rule_3(state: State) -> State:
-    return {"assessment": from_worded_assessment(state["assessment"])}
+    return {"assessment": _from_worded_assessment(state["assessment"])}
 
 
-def from_worded_assessment(worded: Mapping[str, Any]) -> State:
+def _from_worded_assessment(worded: Mapping[str, Any]) -> State:
     """An assessment held its sentences, and not the findings behind them."""
     counts = "rows", "decided", "wrong", "covered", "wrong_if_forced", "cost", "cost_if_forced"
     circumstances, words = ("group", "time", "copies"), ("sentence", "headline", "choice", "advice")

@@ -36,6 +36,7 @@ QUICK_TESTS = [
     "tests/arff/test_arff.py",
     "tests/arff/test_plain_rows.py",
     "tests/core/counting",
+    "tests/scripts/test_estimator.py",
     "tests/test_learners.py",
     "tests/test_prediction.py",
     "tests/test_saved.py",

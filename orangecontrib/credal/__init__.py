@@ -27,10 +27,12 @@ from .counting.structure import Structure
 from .data.marks import Mark, mark_non_mar, non_mar_marks
 from .data.matching.remarks import IncompatibleDataError
 from .data.notices import CredalWarning
+from .data.training_frames import to_table
 from .deciding.assessment import Assessment
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
 from .deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
+from .estimator import SetClassifier
 from .evaluation.assumption import AssumptionCost, assumption_cost
 from .evaluation.caution import CautionCurve, caution_curve
 from .evaluation.comparison import BayesianComparison, RankTest
@@ -93,6 +95,7 @@ __all__ = [
     "RepeatedCrossValidation",
     "ScorecardLearner",
     "ScorecardModel",
+    "SetClassifier",
     "SetConfusion",
     "SetLearner",
     "SetModel",
@@ -124,6 +127,7 @@ __all__ = [
     "remove_values",
     "save_worklist",
     "single_changes",
+    "to_table",
     "what_if",
     "why_undecided",
 ]

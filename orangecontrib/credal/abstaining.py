@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from Orange.base import Learner as AnyLearner
 from Orange.base import Model as AnyModel
-from Orange.data import Domain, Instance, Table
+from Orange.data import Domain, Table
 
 from .base.any_model import profile_of
 from .base.declarations import THRESHOLD
@@ -15,6 +15,7 @@ from .base.reading import Guesses, OuterSets, Reading
 from .core.common.arrays import Floats
 from .core.common.progress import Progress
 from .core.decisions.sets import top_classes
+from .data.tables import NewRows
 from .prediction import CautiousModel
 
 
@@ -46,7 +47,7 @@ class AbstainingModel(CautiousModel):
         self.training_profile = profile_of(model)
 
     def __call__(self, data: Any, ret: int = MatchedModel.Value) -> Any:
-        is_named = isinstance(data, Table | Instance)
+        is_named = isinstance(data, NewRows)
         return super().__call__(data, ret) if is_named else self.model(data, ret)
 
     def _read(self, table: Table) -> Reading:

@@ -11,7 +11,7 @@ from Orange.base import Model
 from Orange.data import (
     ContinuousVariable,
     DiscreteVariable,
-    Instance,
+    Domain,
     StringVariable,
     Table,
     Variable,
@@ -20,14 +20,16 @@ from Orange.data.util import SharedComputeValue, get_unique_names
 
 from .base.disclosure import without_metas
 from .base.model import MatchedModel, read
+from .base.notebook import short_repr, summary_html
 from .base.parameters import NumberParameter
 from .base.reading import NoIntervalError, Reading
 from .core.common.arrays import Bools, Floats, Ints, distinct_rows
 from .core.common.progress import Progress, no_progress, part_of
 from .core.reasons.diagnosis import Cause
 from .data.classes import spread, true_classes, with_outcomes
-from .data.tables import NO_YES, as_table, with_metas
-from .data.words import answer_text, cell_text, set_text
+from .data.frames import index_of, indexed
+from .data.tables import NO_YES, NewRows, as_table, with_metas
+from .data.words import answer_text, cell_text, counted, set_text
 from .upgrades.pickles import format_of, upgraded
 
 _LEVEL = NumberParameter("level", "Level", least=0, most=1, excludes_least=True, excludes_most=True)
@@ -62,6 +64,17 @@ class SetPrediction:
     robustness: Floats | None = field(default=None, repr=False)
     #: What `explain_all` gives with its details, if `predict_set` was asked for reasons.
     reasons: pd.DataFrame | None = field(default=None, repr=False)
+    #: The index of the frame that the rows came in, if they did.
+    index: pd.Index | None = field(default=None, repr=False)
+
+    def __repr__(self) -> str:
+        return short_repr(self, self._gist())
+
+    def _repr_html_(self) -> str:
+        return summary_html("Answers", [self._gist()], {"": self.to_frame()})
+
+    def _gist(self) -> str:
+        return f"{int(self.determinate.sum()):,} of {counted(len(self), 'row')} decided."
 
     def __len__(self) -> int:
         return len(self.mask)
@@ -80,25 +93,42 @@ class SetPrediction:
         return [sets[index] for index in which.tolist()]
 
     def texts(self) -> np.ndarray:
-        """Return each row's set as readable text, like "a or b". A decided row's is its class."""
-        return self._written(partial(answer_text, classes=self.class_var.values))
+        """Return each row's set as readable text, like "a or b". A decided row's is its class.
+
+        For the rows of a frame it is a Series.
+        """
+        texts = self._written(partial(answer_text, classes=self.class_var.values))
+        return texts if self.index is None else pd.Series(texts, self.index, name="answer")
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return each row's `answer`, whether it is `decided`, and whether it includes each class.
+
+        It has the index of the frame that was predicted, or else the rows' numbers.
+        """
+        columns = {"answer": np.asarray(self.texts()), "decided": self.determinate}
+        for c, name in enumerate(self.class_var.values):
+            columns[f"includes ({name})"] = self.mask[:, c]
+        if self.approximate.any():
+            columns["approximate"] = self.approximate
+        return pd.DataFrame(columns, self.index)
 
     def _written(self, write: Callable[[tuple[str, ...]], str]) -> np.ndarray:
         sets, which = self._distinct_sets
         return np.array([write(names) for names in sets], dtype=object)[which]
 
-    def holds_true_class(self, data: Table) -> Floats:
+    def holds_true_class(self, data: NewRows) -> Floats:
         """Return 1 where the set holds the row's class, 0 where not, and NaN if it has none.
 
         `data` is the table that the sets were predicted for.
         """
-        self._check_rows(data)
-        truth = true_classes(self.class_var, with_outcomes(self.class_var, data))
-        return np.where(truth >= 0, self.mask[np.arange(len(self)), truth], np.nan)
+        table = as_table(data, self.model or Domain([], self.class_var))
+        self._check_rows(table)
+        truth = true_classes(self.class_var, with_outcomes(self.class_var, table))
+        return indexed(np.where(truth >= 0, self.mask[np.arange(len(self)), truth], np.nan), data)
 
     def to_table(
         self,
-        data: Table,
+        data: NewRows,
         *,
         name: str | None = None,
         bounds: bool = False,
@@ -112,6 +142,7 @@ class SetPrediction:
 
         `bounds` adds each class's lower and upper probability, and `robustness` that number.
         """
+        data = as_table(data, self.model or Domain([], self.class_var))
         self._check_rows(data)
         sets = self._having(data, bounds, robustness, reasons)
         found = _Answered(sets, sets.holds_true_class(data) if reasons else None)
@@ -157,7 +188,7 @@ class SetPrediction:
 
 def predict_set(
     model: Model,
-    data: Table | Instance,
+    data: NewRows,
     bounds: bool = False,
     robustness: bool = False,
     callback: Progress = no_progress,
@@ -177,7 +208,14 @@ def predict_set(
     >>> predict_set(NaiveBayesLearner()(iris), iris[0]).labels()
     [('Iris-setosa',)]
     """
-    return prediction_of(read(model, data).warned(), bounds, robustness, reasons, callback)
+    sets = prediction_of(read(model, data).warned(), bounds, robustness, reasons, callback)
+    return replace(
+        sets,
+        bounds=indexed(sets.bounds, data, sets.class_var),
+        robustness=indexed(sets.robustness, data),
+        reasons=indexed(sets.reasons, data),
+        index=index_of(data),
+    )
 
 
 def prediction_of(
@@ -228,20 +266,19 @@ class CautiousModel(MatchedModel):
     `callback` is told the share of the work done, and cancels it by raising.
     """
 
-    def predict_set(
-        self, data: Table | Instance, callback: Progress = no_progress
-    ) -> SetPrediction:
+    def predict_set(self, data: NewRows, callback: Progress = no_progress) -> SetPrediction:
         """Return each row's set, with the classes in the order of the table's own.
 
         The columns of `data` are matched with the training columns by name. `callback` is told the
         share of the work done, and cancels it by raising.
         """
-        reading = self._read(as_table(data)).warned()
+        reading = self._read(as_table(data, self)).warned()
         mask, approximate = reading.sets(callback)
-        return SetPrediction(reading.for_user(mask), reading.class_var, approximate, self)
+        mask = reading.for_user(mask)
+        return SetPrediction(mask, reading.class_var, approximate, self, index=index_of(data))
 
     def probability_bounds(
-        self, data: Table | Instance, callback: Progress = no_progress
+        self, data: NewRows, callback: Progress = no_progress
     ) -> tuple[Floats, Floats]:
         """Return lower and upper probabilities, with columns as in `predict_set`.
 
@@ -250,12 +287,13 @@ class CautiousModel(MatchedModel):
 
         `data` and `callback` are as in `predict_set`.
         """
-        return bounds_of(self._read(as_table(data)).warned(), callback)
+        reading = self._read(as_table(data, self)).warned()
+        return indexed(bounds_of(reading, callback), data, reading.class_var)
 
 
 def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPrediction:
     def moved(values: np.ndarray) -> np.ndarray:
-        return spread(values, list(sets.class_var.values), class_var)
+        return spread(np.asarray(values), list(sets.class_var.values), class_var)
 
     bounds = sets.bounds and (moved(sets.bounds[0]), moved(sets.bounds[1]))
     return replace(sets, mask=moved(sets.mask), class_var=class_var, bounds=bounds)
@@ -306,7 +344,7 @@ def _column_cells(found: _Answered, kind: str, c: int) -> np.ndarray:
     if kind == "class":
         return np.where(sets.determinate, sets.mask.argmax(axis=1), np.nan)
     if sets.bounds is not None and kind in ("lower", "upper"):
-        return sets.bounds[kind == "upper"][:, c]
+        return np.asarray(sets.bounds[kind == "upper"])[:, c]
     if holds is not None and kind == "outcome":
         return np.select([holds == 0, holds == 1], [1, np.where(sets.determinate, 0, 2)], np.nan)
     if sets.reasons is not None and (key := _REASONS.get(kind)):

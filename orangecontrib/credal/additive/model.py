@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from Orange.data import Domain, Instance, Table, Variable
+from Orange.data import Domain, Table, Variable
 from scipy import sparse
 
 from ..base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
@@ -21,11 +21,11 @@ from ..core.additive.classifier import AdditiveClassifier
 from ..core.common.arrays import Floats, Ints
 from ..core.common.progress import Progress, no_progress
 from ..data.columns import NewCells, check_codes, read_new_cells
-from ..data.frames import is_named_frame
+from ..data.frames import indexed, is_named_frame
 from ..data.marks import Mark
 from ..data.ranges import SpecialValues
 from ..data.recipes import comparable_domain, lineage
-from ..data.tables import as_table
+from ..data.tables import NewRows, as_table
 from ..explain.reasons import ExplainingModel
 from ..prediction import interval_of
 from ..upgrades.pickles import format_of, upgraded
@@ -141,7 +141,7 @@ class AdditiveModel(ExplainingModel):
         return matched_table(self, data, progress_callback)
 
     def probability_interval(
-        self, data: Table | Instance, level: float = SHOWN_LEVEL, callback: Progress = no_progress
+        self, data: NewRows, level: float = SHOWN_LEVEL, callback: Progress = no_progress
     ) -> tuple[Floats, Floats]:
         """Return lower and upper probabilities, with columns as in `predict_set`.
 
@@ -155,14 +155,15 @@ class AdditiveModel(ExplainingModel):
         >>> bool(0.9 < lower[0, 1] < upper[0, 1] < 1)
         True
         """
-        return interval_of(self._read(as_table(data)).warned(), level, callback)
+        reading = self._read(as_table(data, self)).warned()
+        return indexed(interval_of(reading, level, callback), data, reading.class_var)
 
-    def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
+    def robustness(self, data: NewRows, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`.
 
         `data` and `callback` are as in `predict_set`.
         """
-        return self._read(as_table(data)).robustness(callback)
+        return indexed(self._read(as_table(data, self)).robustness(callback), data)
 
     @property
     def robustness_threshold(self) -> float:
@@ -191,7 +192,7 @@ class AdditiveModel(ExplainingModel):
         names = named.classes[a], named.classes[b]
         return EvidencePoints(names, tuple(named.classes), named.terms(a, b))
 
-    def blanks(self, data: Table | Instance, callback: Progress = no_progress) -> pd.DataFrame:
+    def blanks(self, data: NewRows, callback: Progress = no_progress) -> pd.DataFrame:
         """List the features whose blanks could be trusted, first those whose blank says most.
 
         `training_rows` were blank there, and `counts_as` is what a new blank stands for. Against
@@ -206,7 +207,8 @@ class AdditiveModel(ExplainingModel):
         {'petal width': 'Iris-setosa'}
         """
         named = self._named
-        new = read_new_cells(as_table(data), self.original_domain, named.features, self._marks)
+        table = as_table(data, self)
+        new = read_new_cells(table, self.original_domain, named.features, self._marks)
         return blank_costs(named, named.rows(new), callback)
 
     def with_caution(self, value: float) -> Self:

@@ -10,7 +10,7 @@ from Orange.data import Domain, Instance, Table
 
 from ..core.common.progress import Progress, no_progress, part_of
 from ..data.matching.planner import planning_once
-from ..data.tables import as_table
+from ..data.tables import as_table, refuse_frame
 from ..data.targets import (
     note_alike_classes,
     target_problem,
@@ -65,6 +65,7 @@ class DeclaredLearner(Learner):
 
     @planning_once()
     def __call__(self, data: Table | Instance, progress_callback: Progress | None = None) -> Any:
+        refuse_frame(data)
         progress, data = progress_callback or no_progress, as_table(data)
         self.describe_settings()  # an attribute may have been set out of range since __init__
         if reason := self.incompatibility_reason(data.domain):

@@ -7,19 +7,23 @@ import numpy as np
 import pandas as pd
 from Orange.base import Model as AnyModel
 from Orange.classification import Model
-from Orange.data import Domain, Instance, Table
+from Orange.data import Domain, Instance, Table, Variable
 
 from ..core.common.arrays import Floats
 from ..core.common.progress import Progress
 from ..data.classes import as_table_declares, spread, true_classes
-from ..data.frames import frame_as_table, is_named_frame
+from ..data.columns import check_codes
+from ..data.frames import indexed, is_named_frame
 from ..data.matching import aligned
+from ..data.matching.sources import RARE
+from ..data.names import as_number
 from ..data.profile import Profile
 from ..data.ranges import SpecialValues
-from ..data.tables import as_table
+from ..data.tables import NewRows, as_table
 from ..upgrades.pickles import format_of, upgraded
 from .any_model import OPTIONAL_METHODS, offers
 from .disclosure import without_metas
+from .notebook import model_html
 from .reading import Guesses, Reading
 
 _PACKAGE = "orangecontrib.credal"
@@ -40,7 +44,20 @@ class MatchedModel(Model):
         return {}
 
     def _frame_guesses(self, frame: pd.DataFrame) -> Guesses:
-        return self._read(frame_as_table(frame, self.original_domain)).warned().guesses
+        """`predict` takes what an array would hold, so numbers may be the indices of words."""
+        frame, original = frame.copy(deep=False), self.original_domain
+        for name in frame.select_dtypes("number"):
+            feature = original[name] if isinstance(name, str) and name in original else None
+            if feature is not None and _has_only_words(feature):
+                codes = frame[name].to_numpy(float, na_value=np.nan)
+                check_codes(codes[:, None], [feature])
+                frame[name] = pd.Categorical.from_codes(
+                    np.fmax(codes, -1).astype(int), feature.values
+                )
+        return self._read(as_table(frame, self)).warned().guesses
+
+    def _repr_html_(self) -> str:
+        return model_html(self)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         make, arguments, state, *rest = super().__reduce_ex__(protocol)
@@ -73,26 +90,31 @@ class MatchedModel(Model):
             self.training_profile = Profile.loaded(upgraded("profile", saved, *context), *context)
 
     def __call__(self, data: Any, ret: int = Model.Value) -> Any:
-        if not isinstance(data, Table | Instance) or ret not in range(3):
+        if not isinstance(data, NewRows) or ret not in range(3):
             return super().__call__(data, ret)
-        table, class_var = as_table(data), self.domain.class_var
+        table, class_var = as_table(data, self), self.domain.class_var
         best, own = self._read(table).warned().guesses
         probabilities = preference = as_table_declares(own, class_var, table)
         if (best != own.argmax(axis=1)).any():  # the guess leads wherever the table declares it
             is_best = best[:, None] == np.arange(own.shape[1])
             preference = as_table_declares(own + 2 * is_best, class_var, table)
-        rows = slice(None) if data is table else 0
+        rows = 0 if isinstance(data, Instance) else slice(None)
         values, probabilities = preference.argmax(axis=1)[rows], probabilities[rows]
-        return (values, probabilities, (values, probabilities))[ret]
+        return indexed((values, probabilities, (values, probabilities))[ret], data, class_var)
 
 
-def read(model: AnyModel, data: Table | Instance) -> Reading:
+def _has_only_words(feature: Variable) -> bool:
+    is_named = feature.is_discrete and feature.values != (RARE,)
+    return bool(is_named) and all(as_number(value) is None for value in feature.values)
+
+
+def read(model: AnyModel, data: NewRows) -> Reading:
     """Return any classifier's reading. A subclass that replaces a method is asked through it."""
     methods = (getattr(model, name) for name in OPTIONAL_METHODS if offers(model, name))
     is_ours = all(getattr(method, "__module__", "").startswith(_PACKAGE) for method in methods)
     if isinstance(model, MatchedModel) and is_ours:
-        return model._read(as_table(data))
-    return Reading(model, as_table(data))
+        return model._read(as_table(data, model))
+    return Reading(model, as_table(data, model))
 
 
 def matched_table(model: AnyModel, data: Table, progress: Progress) -> Table:

@@ -1,6 +1,6 @@
 """A whole model's evidence for one class against a rival, in the user's names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,8 +14,11 @@ from ..core.common.logs import with_infinities
 from ..core.credal.points import Points
 from ..data.recipes import discretized
 from ..data.tables import frame_to_table
+from ..data.words import counted, quoted
 from .any_model import offers
 from .explanation import CLASS_TERM, checked_pair
+from .notebook import short_repr, summary_html
+from .parameters import column_names
 
 
 class TermAxis(NamedTuple):
@@ -67,6 +70,7 @@ POINTS_CURE = "Use a Credal Additive Model, or a Credal Scorecard, NCC, NCC-EDM 
 _FEW_ROWS = 5
 #: or if its points may go either way, over more than this factor in the odds.
 _WIDE_RANGE = 3
+_MOST_PANELS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +104,11 @@ class Term:
     def sure(self) -> Floats:
         """The end of the range that is nearest to 0, or 0 if the range holds it."""
         return np.maximum(self.lower, 0) + np.minimum(self.upper, 0)
+
+    @property
+    def shown(self) -> Floats:
+        """The fitted points if there are any, and otherwise what is sure of the range."""
+        return np.asarray(self.sure if self.points is None else self.points)
 
     @cached_property
     def is_thin(self) -> Bools:
@@ -138,6 +147,52 @@ class EvidencePoints:
     all_classes: tuple[str, ...]
     #: The class frequencies, then the features by importance, then the pairs by importance.
     terms: list[Term]
+
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self._title}, in {counted(len(self.terms) - 1, 'line')}")
+
+    def _repr_html_(self) -> str:
+        return summary_html(self._title, ["plot() draws them."], self._importances())
+
+    @property
+    def _title(self) -> str:
+        return f"Points for '{self.pair[0]}' against '{self.pair[1]}'"
+
+    def _importances(self) -> dict[str, pd.DataFrame]:
+        terms = self._by_importance()
+        columns = {
+            "importance": [term.importance for term in terms],
+            "least points": [term.shown.min() for term in terms],
+            "most points": [term.shown.max() for term in terms],
+        }
+        return {self._title: pd.DataFrame(columns, [term.name for term in terms])}
+
+    def _by_importance(self) -> list[Term]:
+        return sorted((term for term in self.terms if term.axes), key=lambda term: -term.importance)
+
+    def plot(self, features: Iterable[str] | str | None = None) -> Any:
+        """Draw a curve per number, bars per category and a grid per pair, all on one scale.
+
+        It draws the `features` that are named, with their pairs, or else the twelve most important
+        lines. The result is a matplotlib figure.
+        """
+        from .points_plot import plot_points  # pyplot takes long to import
+
+        terms = self._by_importance()
+        if not terms:
+            raise ValueError("No feature has points in this model, so there is nothing to draw.")
+        if features is None:
+            shown = terms[:_MOST_PANELS]
+        else:
+            names = column_names("features", features)
+            drawn = dict.fromkeys(feature.name for term in terms for feature in term.features)
+            if not names or not set(names) <= set(drawn):
+                raise ValueError(f"features must be among those with points: {quoted(drawn, 20)}.")
+            shown = terms = [term for term in terms if any(v.name in names for v in term.features)]
+        shown = sorted(shown, key=lambda term: len(term.axes))
+        return plot_points(
+            shown, self.pair, unit=", in log odds", n_left_out=len(terms) - len(shown)
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per term and value, in the order of `terms`.

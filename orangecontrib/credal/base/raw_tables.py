@@ -11,7 +11,7 @@ from ..core.common.progress import Progress
 from ..data.grouping import GroupName, group_name
 from ..data.roles import Roles, check_kept, find_roles
 from ..data.spelled_numbers import note_spelled_numbers
-from ..data.tables import as_table
+from ..data.tables import as_table, refuse_frame
 from ..data.targets import training_rows, with_alike_classes_merged
 from .learner import SetLearner
 from .parameters import NamesParameter, Parameter, column_names
@@ -64,6 +64,7 @@ class RawTableLearner(SetLearner):
         return roles._replace(group=outer or None) if is_inherited else roles
 
     def __call__(self, data: Table | Instance, progress_callback: Progress | None = None) -> Any:
+        refuse_frame(data)
         data = as_table(data)
         check_kept(data, column_names("keep", self.keep))
         if self._roles is not None or self.incompatibility_reason(data.domain):

@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from Orange.data import Instance, Table
+from Orange.data import Table
 
 from ..base import declarations as declared
 from ..base.points import POINTS_CURE, EvidencePoints, chosen_pair, named_terms
@@ -16,7 +16,8 @@ from ..core.credal.family import CredalFamily
 from ..core.likelihood.classifier import LikelihoodFamily
 from ..core.naive.classifier import NaiveFamily
 from ..core.tan.classifier import CredalTreeFamily, TreeFamily
-from ..data.tables import as_table
+from ..data.frames import indexed
+from ..data.tables import NewRows, as_table
 from ..data.words import counted
 from ..explain.reasons import ExplainingModel
 from ..explain.tried_reading import allowing_for_limits
@@ -40,7 +41,7 @@ class CredalModel(FamilyModel, ExplainingModel):
         codes = self._coded.encode(table, self.name)
         return allowing_for_limits(CredalReading(self, table, self._coded, codes))
 
-    def robustness(self, data: Table | Instance, callback: Progress = no_progress) -> Floats:
+    def robustness(self, data: NewRows, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`.
 
         With gaps, in the row or nonMAR ones in training, TANC's may be a lower bound. So may
@@ -48,7 +49,7 @@ class CredalModel(FamilyModel, ExplainingModel):
 
         `data` and `callback` are as in `predict_set`.
         """
-        return np.asarray(self._read(as_table(data)).robustness(callback))
+        return indexed(self._read(as_table(data, self)).robustness(callback), data)
 
     @property
     def robustness_threshold(self) -> float:

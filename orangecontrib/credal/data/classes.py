@@ -9,6 +9,7 @@ from scipy import sparse
 
 from ..core.common.arrays import Floats, Ints
 from .cells import Cells
+from .frames import OUTCOME
 from .matching.conversion import named_values
 from .matching.planner import Plan
 from .matching.remarks import IncompatibleDataError
@@ -78,10 +79,11 @@ def with_outcomes(class_var: DiscreteVariable, data: Table) -> Table:
     names, codes = named_values(own, cells.raw(own) if own.is_string else cells.numbers(own))
     if (codes < 0).all():
         return data
-    notify(
-        f"'{own.name}' is not the data's target, but has the name of the model's, so it is taken "
-        "for the true classes. If it is not, rename it or remove it."
-    )
+    if OUTCOME not in own.attributes:
+        notify(
+            f"'{own.name}' is not the data's target, but has the name of the model's, so it is "
+            "taken for the true classes. If it is not, rename it or remove it."
+        )
     kept = [j for j, feature in enumerate(domain.attributes) if feature is not own]
     features, target = [domain.attributes[j] for j in kept], DiscreteVariable(own.name, names)
     X = (data.X.tocsr() if sparse.issparse(data.X) else data.X)[:, kept]

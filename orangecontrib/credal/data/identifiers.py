@@ -48,6 +48,11 @@ _SPAN = 3
 _LEVEL = 1e-4
 
 
+def has_id_name(name: str) -> bool:
+    """Tell whether a column is called as an id or a running number is."""
+    return bool(ID_NAME.search(name) or _ROW_NUMBER_NAME.match(name))
+
+
 def naming_columns(data: Table) -> list[Variable]:
     """Return the columns that are called an id or a name, and then the first other text."""
     domain, cells = data.domain, Cells(data)
@@ -89,10 +94,10 @@ def _by_origin(feature: Variable, data: Table, place: int) -> Kind | None:
         return None
     if is_declared_date(origin):
         return "date"
-    has_id_name = ID_NAME.search(origin.name) or _ROW_NUMBER_NAME.match(origin.name)
+    is_id = has_id_name(origin.name)
     if origin.is_discrete:
-        return "name" if has_id_name and len(origin.values) >= _FEWEST_ROWS else None
-    if has_id_name:
+        return "name" if is_id and len(origin.values) >= _FEWEST_ROWS else None
+    if is_id:
         return "number"
     if len(data) < _FEWEST_ROWS or not isinstance(recipes[0], Normalizer):
         return None
@@ -125,7 +130,7 @@ def _name_rows(variables: list[Variable], columns: Floats) -> Bools:
         if variable.is_discrete:
             differ[j] = not obstacle_in(variable.values)
         elif not is_running:
-            differ[j] = bool(ID_NAME.search(variable.name) or _ROW_NUMBER_NAME.match(variable.name))
+            differ[j] = has_id_name(variable.name)
     return np.asarray(differ)
 
 

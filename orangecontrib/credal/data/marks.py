@@ -10,7 +10,7 @@ from typing import NamedTuple
 from Orange.data import Domain, Table, Variable
 
 from .recipes import comparable, lineage
-from .tables import copied
+from .tables import copied, refuse_frame
 from .words import quoted
 
 
@@ -52,6 +52,7 @@ def mark_from_word(word: object, name: str) -> Mark:
 
 def non_mar_marks(data: Table | Domain) -> dict[str, Mark]:
     """Return the marked features of `data` by name."""
+    refuse_frame(data)
     domain = data if isinstance(data, Domain) else data.domain
     marks = {variable.name: mark_of(variable) for variable in domain.attributes}
     return {name: mark for name, mark in marks.items() if any(mark)}
@@ -72,6 +73,7 @@ def mark_non_mar(
     >>> non_mar_marks(data)
     {'thal': Mark(training=True, test=False)}
     """
+    refuse_frame(data)
     mark = Mark(bool(training), bool(test))
     return with_marks(data, dict.fromkeys(feature_names(data.domain, features), mark))
 

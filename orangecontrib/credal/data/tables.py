@@ -1,10 +1,11 @@
 """Builds output tables, leaving the input as it was."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from Orange.base import Model
 from Orange.data import (
     ContinuousVariable,
     Domain,
@@ -16,10 +17,17 @@ from Orange.data import (
 )
 from scipy import sparse
 
+from .frames import frame_as_table, is_pandas
 from .words import cell_text
 
 NO_YES = ("no", "yes")
 MetaColumns = Sequence[tuple[Variable, np.ndarray]]
+#: What a user may give as new rows. A Series is one row.
+NewRows: TypeAlias = Table | Instance | pd.DataFrame | pd.Series
+
+
+class FrameWithoutRolesError(TypeError, ValueError):
+    """A frame was given where only a table will do."""
 
 
 def dense(cells: Any) -> np.ndarray:
@@ -86,21 +94,35 @@ def frame_to_table(frame: pd.DataFrame, name: str) -> Table:
     return table
 
 
-def as_table(rows: Table | Instance) -> Table:
-    """Return a table as it is, and one row as a table."""
+def as_table(rows: NewRows, trained: Model | Domain | None = None) -> Table:
+    """Return new rows as a table. A frame's columns get the types that they were `trained` with."""
     if isinstance(rows, Table):
         return rows
+    if is_pandas(rows):
+        if isinstance(trained, Model):
+            original = getattr(trained, "original_domain", None)
+            trained = trained.domain if original is None else original
+        return frame_as_table(rows, Domain([]) if trained is None else trained)
     if isinstance(rows, RowInstance):
         return rows.table[[rows.row_index]]
     if not isinstance(rows, Instance):
-        raise TypeError(f"Expected an Orange Table or one of its rows, not {type(rows).__name__}.")
+        raise TypeError(f"Expected an Orange Table or a DataFrame, not {type(rows).__name__}.")
     # Table.from_numpy would turn infinities into gaps.
     X, Y, metas = (np.array(part).reshape(1, -1) for part in (rows.x, rows.y, rows.metas))
     return copied(Table.from_domain(rows.domain, 1), rows.domain, X=X, Y=Y, metas=metas)
 
 
-def one_row(row: Table | Instance) -> Table:
-    table = as_table(row)
+def refuse_frame(data: object) -> None:
+    """Training needs what a frame does not say: its target, and which columns are features."""
+    if is_pandas(data):
+        raise FrameWithoutRolesError(
+            "A DataFrame does not say which column is its target. Pass "
+            "to_table(frame, target='its name'), with to_table from orangecontrib.credal."
+        )
+
+
+def one_row(row: NewRows, trained: Model | None = None) -> Table:
+    table = as_table(row, trained)
     if len(table) != 1:
         raise ValueError(f"This takes one row, like data[3], not {len(table):,}.")
     return table

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from ..base.notebook import short_repr, summary_html
 from ..data.leaks import Leak
 from ..data.words import amount, as_percent, counted, listed, percent, quoted
 from .automatic import why_chosen
@@ -113,6 +114,12 @@ class Assessment(RuleCounts):
 
     def __str__(self) -> str:
         return self.sentence
+
+    def __repr__(self) -> str:
+        return short_repr(self, self.headline or self.sentence)
+
+    def _repr_html_(self) -> str:
+        return summary_html("Assessment", [str(self)], {"Tested rows by true class": self.by_class})
 
     @property
     def sentence(self) -> str:

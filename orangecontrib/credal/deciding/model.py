@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Domain, Instance, Table
+from Orange.data import Domain, Table
 
 from ..base.model import MatchedModel, read
 from ..base.points import EvidencePoints, points_of
@@ -13,12 +13,12 @@ from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Floats
 from ..core.common.progress import Progress, no_progress
 from ..core.decisions.calibration import Calibration
-from ..data.frames import is_named_frame
+from ..data.frames import indexed, is_named_frame
 from ..data.grouping import GroupArgument, group_name
 from ..data.notices import notify
 from ..data.profile import Profile
 from ..data.ranges import SpecialValues
-from ..data.tables import as_table
+from ..data.tables import NewRows, as_table
 from ..explain.reasons import ExplainingModel
 from ..explain.tried_reading import allowing_for_blanks
 from ..prediction import interval_of
@@ -83,7 +83,7 @@ class DecisionModel(ExplainingModel):
 
     def retune(
         self,
-        data: Table,
+        data: NewRows,
         *,
         rule: Rule | None = None,
         group: GroupArgument = None,
@@ -105,7 +105,7 @@ class DecisionModel(ExplainingModel):
         """
         fitted = self._fitted._replace(rule=self.rule if rule is None else checked_rule(rule))
         group = self.assessment.group if group is None else group_name(group)
-        return self._set_anew(*retuned(self, fitted, as_table(data), group, callback), None)
+        return self._set_anew(*retuned(self, fitted, as_table(data, self), group, callback), None)
 
     def _set_anew(
         self,
@@ -161,7 +161,7 @@ class DecisionModel(ExplainingModel):
         return self.base.data_to_model_domain(data)
 
     def probability_interval(
-        self, data: Table | Instance, level: float = SHOWN_LEVEL, callback: Progress = no_progress
+        self, data: NewRows, level: float = SHOWN_LEVEL, callback: Progress = no_progress
     ) -> tuple[Floats, Floats]:
         """Return the base's interval at this `level`, widened to hold its calibrated one too.
 
@@ -169,7 +169,8 @@ class DecisionModel(ExplainingModel):
 
         `data` and `callback` are as in `predict_set`.
         """
-        return interval_of(self._read(as_table(data)).warned(), level, callback)
+        reading = self._read(as_table(data, self)).warned()
+        return indexed(interval_of(reading, level, callback), data, reading.class_var)
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
         """Return the base's points for a `pair` of classes, before calibration and the rule."""

@@ -13,7 +13,7 @@ from ..core.common.arrays import Bools, Ints
 from ..core.common.progress import Progress
 from ..core.monitoring.shift import LEVEL, shift_between
 from ..data.classes import true_classes, with_outcomes
-from ..data.tables import as_table
+from ..data.tables import NewRows, as_table
 from ..data.targets import weights_or_ones
 from ..data.words import listed, percent
 from ..explain.overlap import count_training_rows
@@ -38,8 +38,8 @@ class Outcomes(NamedTuple):
     seen: str
 
 
-def read_with_outcomes(model: Model, data: Table) -> Reading:
-    return read(model, with_outcomes(classes_of(model), as_table(data)))
+def read_with_outcomes(model: Model, data: NewRows) -> Reading:
+    return read(model, with_outcomes(classes_of(model), as_table(data, model)))
 
 
 def outcomes_of(reading: Reading, progress: Progress) -> Outcomes:

@@ -22,7 +22,8 @@ from ..base.raw_tables import inheriting
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.folds import numbered
 from ..data.cells import Cells
-from ..data.classes import shared_classes, true_classes
+from ..data.classes import shared_classes, true_classes, with_outcomes
+from ..data.frames import is_pandas
 from ..data.grouping import (
     NO_GROUP,
     GroupArgument,
@@ -39,6 +40,7 @@ from ..data.matching.reader import Reader
 from ..data.matching.remarks import IncompatibleDataError
 from ..data.notices import notify
 from ..data.roles import check_kept, find_roles
+from ..data.tables import as_table, refuse_frame
 from ..data.targets import (
     class_column,
     labelled_rows,
@@ -143,8 +145,11 @@ def make_folds(
     time: str | Variable | None = None,
     keep: Iterable[str] | None = None,
 ) -> Folds:
+    refuse_frame(data)
     if problem := target_problem(data.domain):
         raise ValueError(problem)
+    if is_pandas(test_data):
+        test_data = with_outcomes(data.domain.class_var, as_table(test_data, data.domain))
     group, time, keep = group_name(group), column_name("time", time), column_names("keep", keep)
     check_kept(data, keep)
     data = with_alike_classes_merged(data, keep)

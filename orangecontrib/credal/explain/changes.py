@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, Table, Variable
+from Orange.data import RowInstance, Variable
 
 from ..base.any_model import training_domain
 from ..base.model import read
@@ -18,7 +18,7 @@ from ..data.cells import Cells
 from ..data.matching.planner import Plan
 from ..data.matching.steps import only_read
 from ..data.notices import collect, notify
-from ..data.tables import one_row
+from ..data.tables import NewRows, one_row
 from ..data.words import BLANK, condition, quoted, text_of
 from ..prediction import prediction_of
 from .editing import EditableRow, OneHotColumns, Value
@@ -49,7 +49,7 @@ class Change(NamedTuple):
 
 def single_changes(
     model: Model,
-    row: Table | Instance,
+    row: NewRows,
     callback: Progress = no_progress,
     *,
     fixed: Iterable[str] | str = (),
@@ -67,10 +67,11 @@ def single_changes(
     ['2.45 ≤ petal length < 4.75', 'petal length = (blank)']
     """
     training = getattr(model, "original_data", None)
-    tables = [Cells(t) for t in (getattr(row, "table", None), training, one_row(row)) if t]
-    reading = read(model, one_row(row))
+    whole, row = row.table if isinstance(row, RowInstance) else None, one_row(row, model)
+    tables = [Cells(table) for table in (whole, training, row) if table]
+    reading = read(model, row)
     (now,) = prediction_of(reading).labels()
-    editable = EditableRow(model, one_row(row))
+    editable = EditableRow(model, row)
     cuts = cuts_by_column(model, editable.table.domain)
     columns = [_column(editable, place, cuts, tables) for place in _free_places(editable, fixed)]
     landmarks = reading.innermost.landmarks()

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Table
 
 from ..base.explanation import MORE_CASES
 from ..base.model import read
 from ..base.reading import Reading
 from ..core.common.arrays import Ints
 from ..core.common.progress import Progress, no_progress, part_of
+from ..data.tables import NewRows
 from ..data.words import counted, quoted
 from ..prediction import prediction_of
 
@@ -66,7 +66,7 @@ class Overview:
         return self.sentence
 
 
-def why_undecided(model: Model, data: Table, callback: Progress = no_progress) -> Overview:
+def why_undecided(model: Model, data: NewRows, callback: Progress = no_progress) -> Overview:
     """Group the rows of `data` that any `model` leaves undecided by cause, class and feature.
 
     `callback` is told the share of the work done, and cancels it by raising.

@@ -4,26 +4,26 @@ from collections.abc import Sequence
 from itertools import compress
 
 import pandas as pd
-from Orange.data import Instance, Table
 
 from ..base.explanation import Explanation, Measurement, Reason, worth_measuring
 from ..core.common.arrays import Bools, Floats
 from ..core.common.progress import Progress, no_progress
-from ..data.tables import as_table, one_row
+from ..data.frames import indexed
+from ..data.tables import NewRows, as_table, one_row
 from ..data.words import estimated, percent
 from ..prediction import CautiousModel
 
 
 class ExplainingModel(CautiousModel):
-    def explain(self, row: Table | Instance, pair: tuple[str, str] | None = None) -> Explanation:
+    def explain(self, row: NewRows, pair: tuple[str, str] | None = None) -> Explanation:
         """Say why one `row` gets its set, comparing `pair` or else the two leading classes.
 
         Under a decision rule, `evidence` and `margin` are the base's, before calibration.
         """
-        return self._read(one_row(row)).checked_explanation(pair)
+        return self._read(one_row(row, self)).checked_explanation(pair)
 
     def explain_all(
-        self, data: Table | Instance, callback: Progress = no_progress, *, details: bool = False
+        self, data: NewRows, callback: Progress = no_progress, *, details: bool = False
     ) -> pd.DataFrame:
         """Return a row per row: `explain`'s cause and sentence, `best_guess` and `measure_next`.
 
@@ -37,7 +37,7 @@ class ExplainingModel(CautiousModel):
         >>> why.loc[0, ["best_guess", "factors_for", "factors_against"]].tolist()
         ['no', 'sex = male', 'status = first']
         """
-        return self._read(as_table(data)).reasons_frame(details, callback)
+        return indexed(self._read(as_table(data, self)).reasons_frame(details, callback), data)
 
 
 def about_probable(name: str, chance: float) -> str:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, Table
+from Orange.data import Table
 
 from ..base.explanation import Explanation
 from ..base.model import read
 from ..base.reading import SHOWN_LEVEL, Reading
 from ..core.common.progress import no_progress
-from ..data.tables import one_row
+from ..data.tables import NewRows, one_row
 from ..data.words import set_text
 from ..prediction import bounds_of
 from .editing import EditableRow, Value
@@ -45,7 +45,7 @@ class Answer(NamedTuple):
 
 def what_if(
     model: Model,
-    row: Table | Instance,
+    row: NewRows,
     changes: Mapping[str, Value],
     pair: tuple[str, str] | None = None,
 ) -> WhatIf:
@@ -60,7 +60,7 @@ def what_if(
     >>> found.before.classes, found.after.classes
     (('Iris-versicolor',), ('Iris-virginica',))
     """
-    row = one_row(row)
+    row = one_row(row, model)
     before = answer(read(model, row), pair)
     return compared(model, before, EditableRow(model, row).changed(changes))
 

@@ -1,25 +1,27 @@
 """The rows that a model leaves to a person, the riskiest first, with all that the person needs."""
 
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import ContinuousVariable, Instance, StringVariable, Table, Variable
+from Orange.data import ContinuousVariable, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..base.any_model import classes_of, new_profile, offers, profile_of
 from ..base.model import read
+from ..base.notebook import short_repr, summary_html
 from ..base.reading import Reading
 from ..core.common.arrays import blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.cells import Cells
+from ..data.frames import index_of
 from ..data.grouping import check_column, column_name
 from ..data.identifiers import naming_columns
 from ..data.matching import name_in
 from ..data.notices import collect, notify
-from ..data.tables import as_table, with_metas
+from ..data.tables import NewRows, as_table, with_metas
 from ..data.words import cell_text, counted, estimated, percent, quoted
 from ..deciding.rules.rule import Rule
 from ..explain.overlap import count_training_rows
@@ -37,7 +39,7 @@ _NO_RULE = (
 
 @dataclass(frozen=True, eq=False)
 class Worklist:
-    """The frames have the workbook's columns and order, and the data's row numbers as index."""
+    """The frames have the workbook's columns and order, and a frame's index or the row numbers."""
 
     undecided: pd.DataFrame
     decided: pd.DataFrame
@@ -51,6 +53,8 @@ class Worklist:
     _data: Table = field(repr=False)
     #: The titles of the columns that name a row.
     _keys: tuple[str, ...] = field(repr=False)
+    #: The same worklist with row numbers, if this one has a frame's index.
+    _numbered: "Worklist | None" = field(default=None, repr=False)
 
     def save(
         self, path: FileName, callback: Progress = no_progress, *, overwrite: bool = False
@@ -60,6 +64,8 @@ class Worklist:
         `overwrite` is as in `save_worklist`. `callback` is told the share of the work done, and
         cancels it by raising.
         """
+        if self._numbered:
+            return self._numbered.save(path, callback, overwrite=overwrite)
         check_path(path)
         parts = self.undecided, self.decided, self._keys, self._data
         with whole_workbook(path, overwrite=overwrite) as draft:
@@ -70,7 +76,7 @@ class Worklist:
 
         A text that a spreadsheet would take for a formula is quoted, as Save Data writes it as is.
         """
-        rows = self._data[self.undecided.index.to_numpy()]
+        rows = self._data[(self._numbered or self).undecided.index.to_numpy()]
         findings = self.undecided.iloc[:, len(self._keys) : -1]
         names = get_unique_names(rows.domain, list(findings), equal_numbers=False)
         columns = [
@@ -84,10 +90,25 @@ class Worklist:
     def __str__(self) -> str:
         return _summary(len(self.undecided), len(self._data), self.risk_of)
 
+    def __repr__(self) -> str:
+        return short_repr(self, str(self))
+
+    def _repr_html_(self) -> str:
+        risk = f"Risk of {self.risk_of}"
+        shown = self.undecided[[*self._keys, "Possible answers", risk, "Reason"]]
+        sentences = str(self), *self.warnings
+        return summary_html("Worklist", sentences, {"To decide": shown}, shares=[risk])
+
+    def _with_index(self, index: pd.Index | None) -> "Worklist":
+        if index is None:
+            return self
+        undecided, decided = (x.set_axis(index[x.index]) for x in (self.undecided, self.decided))
+        return replace(self, undecided=undecided, decided=decided, _numbered=self)
+
 
 def save_worklist(
     model: Model,
-    data: Table | Instance,
+    data: NewRows,
     path: FileName,
     *,
     risk_of: str | None = None,
@@ -120,7 +141,7 @@ def save_worklist(
 
 def make_worklist(
     model: Model,
-    data: Table | Instance,
+    data: NewRows,
     *,
     risk_of: str | None = None,
     id_column: str | Variable | None = None,
@@ -138,7 +159,7 @@ def make_worklist(
     >>> make_worklist(NCCLearner()(zoo[::2]), zoo[1::2]).undecided.columns[:4].tolist()
     ['name', 'Possible answers', 'Risk of amphibian', 'Reason']
     """
-    table, progress = as_table(data), never_falling(callback)
+    table, progress = as_table(data, model), never_falling(callback)
     _check(model, table, risk_of)
     with collect() as warnings:
         keys = _keys(model, table, column_name("id_column", id_column))
@@ -172,7 +193,7 @@ def make_worklist(
         pd.DataFrame(counts, pd.Index(sets.class_var.values, name="Class")).loc[list(classes)],
         table,
         tuple(titles),
-    )
+    )._with_index(index_of(data))
 
 
 def _check(model: Model, table: Table, risk_of: str | None) -> None:

@@ -8,6 +8,7 @@ from scipy.stats import chi2_contingency, false_discovery_control
 
 from ..core.common.arrays import Floats, Ints
 from ..data.marks import mark_of
+from ..data.tables import refuse_frame
 from ..data.targets import class_column, target_problem
 
 _FALSE_DISCOVERY_RATE = 0.05
@@ -47,6 +48,7 @@ def gap_summary(data: Table) -> pd.DataFrame:
     false discovery rate over the features at 5%. It is a hint: data alone can never prove MAR.
     Rows count once, whatever their weight.
     """
+    refuse_frame(data)
     gaps = gap_counts(data)
     by_class, sizes = _gaps_per_class(data)
     by_class, sizes = by_class[sizes > 0], sizes[sizes > 0]
@@ -70,6 +72,7 @@ def gap_summary(data: Table) -> pd.DataFrame:
 
 def gaps_by_class(data: Table) -> pd.DataFrame:
     """Return, as features × classes, the share of each class's rows in `data` with a gap."""
+    refuse_frame(data)
     gaps, sizes = _gaps_per_class(data)
     classes = data.domain.class_var.values if len(sizes) else ()
     return pd.DataFrame(gaps.T / np.where(sizes, sizes, np.nan), _names(data), list(classes))
@@ -77,6 +80,7 @@ def gaps_by_class(data: Table) -> pd.DataFrame:
 
 def gap_map(data: Table, n_bands: int = 400) -> Floats:
     """Return the share of gaps in `data`, as up to `n_bands` bands of rows × features."""
+    refuse_frame(data)
     n_bands = min(n_bands, len(data))
     gaps, sizes = _gaps_per_group(
         data, np.arange(len(data)) * n_bands // max(len(data), 1), n_bands

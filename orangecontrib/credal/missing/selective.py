@@ -11,6 +11,7 @@ from ..core.common.arrays import Bools, Floats
 from ..data.cells import Cells
 from ..data.marks import feature_names, mark_non_mar
 from ..data.notices import notify
+from ..data.tables import refuse_frame
 from ..data.targets import class_column, target_problem
 from ..data.words import quoted
 
@@ -29,6 +30,7 @@ def pick_values(data: Table, features: Features = None, seed: int = 0) -> dict[s
 
     The same `seed` picks the same values.
     """
+    refuse_frame(data)
     columns, picked = Cells(data), {}
     for name in feature_names(data.domain, features):
         variable = data.domain[name]
@@ -55,6 +57,7 @@ def remove_values(
     other classes' rows, and `mark` marks the features that lost cells as nonMAR. The same `seed`
     gives the same gaps.
     """
+    refuse_frame(data)
     if not 0 <= share <= 1:
         raise ValueError(f"share must be in [0, 1], not {share!r}.")
     names = feature_names(data.domain, features)

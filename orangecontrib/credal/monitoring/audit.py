@@ -7,6 +7,7 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Table, Variable
 
+from ..base.notebook import short_repr, summary_html
 from ..base.parameters import NumberParameter
 from ..core.common.arrays import Ints
 from ..core.common.progress import Progress, no_progress, part_of
@@ -20,7 +21,7 @@ from ..data.grouping import (
 )
 from ..data.matching import name_in
 from ..data.notices import notify
-from ..data.tables import frame_to_table
+from ..data.tables import NewRows, frame_to_table
 from ..data.words import cell_text
 from ..deciding.assessment import on_neglected
 from ..deciding.counts import neglected_classes
@@ -90,10 +91,23 @@ class Audit:
     def __str__(self) -> str:
         return " ".join([self.headline, *self.warnings, *self.details])
 
+    def __repr__(self) -> str:
+        return short_repr(self, f"{self.verdict}. {self.headline}")
+
+    def _repr_html_(self) -> str:
+        tables = {
+            f"Rate of {self.measure} rows": self.overall,
+            "Rate of missed rows, by true class": self.by_class,
+            "By group": self.by_group,
+            "By period": self.by_period,
+        }
+        sentences, shares = [self.headline, *self.warnings], ("rate", "lower", "upper", "limit")
+        return summary_html(f"Audit: {self.verdict}", sentences, tables, shares=shares)
+
 
 def audit(
     model: Model,
-    data: Table,
+    data: NewRows,
     by: str | Variable | None = None,
     limit: float | None = None,
     *,

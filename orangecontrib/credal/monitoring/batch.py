@@ -1,22 +1,24 @@
 """Compares a batch of new rows with the training data. It needs no outcomes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 from Orange.base import Model
-from Orange.data import Instance, StringVariable, Table
+from Orange.data import StringVariable, Table
 from Orange.data.util import get_unique_names
 
 from ..base.any_model import profile_of
 from ..base.model import read
+from ..base.notebook import short_repr, summary_html
 from ..base.reading import Reading
 from ..core.common.arrays import Bools, Floats, blocks
 from ..core.common.progress import Progress, no_progress, part_of
 from ..core.monitoring.shift import LEAST_INDEX, LEVEL, shift_between
+from ..data.frames import index_of
 from ..data.matching.sources import edits
 from ..data.profile import Profile
-from ..data.tables import NO_YES, frame_to_table, with_metas
+from ..data.tables import NO_YES, NewRows, frame_to_table, with_metas
 from ..data.targets import weights_or_ones
 from ..data.words import cell_text, counted, listed, percent, quoted
 from ..deciding.assessment import Assessment
@@ -48,6 +50,7 @@ class BatchCheck:
     details: tuple[str, ...]
     _reading: Reading = field(repr=False)
     _counts: Floats = field(repr=False)
+    _index: pd.Index | None = field(default=None, repr=False)
 
     @property
     def shifted_inputs(self) -> tuple[str, ...]:
@@ -55,14 +58,15 @@ class BatchCheck:
         return tuple(name for name in self.shifted if self.features.at[name, "used"])
 
     def problems(self, callback: Progress = no_progress) -> pd.Series:
-        """Return what is wrong with each unfamiliar row, by its number.
+        """Return what is wrong with each unfamiliar row, by its number or a frame's index.
 
         `callback` is as in `check_batch`.
         """
         rows, texts = np.flatnonzero(self.unfamiliar), list[str]()
         for block in blocks(len(rows), 1, callback, most=1000):
             texts += map(self._reading.unfamiliar.text, rows[block].tolist())
-        return pd.Series(texts, pd.Index(rows, name="row"), dtype=object, name="problem")
+        index = pd.Index(rows, name="row") if self._index is None else self._index[rows]
+        return pd.Series(texts, index, dtype=object, name="problem")
 
     def unfamiliar_table(self, callback: Progress = no_progress) -> Table:
         """Return the unfamiliar rows, with what is wrong with each as the last meta column.
@@ -97,10 +101,15 @@ class BatchCheck:
     def __str__(self) -> str:
         return " ".join([self.headline, *self.details])
 
+    def __repr__(self) -> str:
+        return short_repr(self, self.headline)
 
-def check_batch(
-    model: Model, data: Table | Instance, callback: Progress = no_progress
-) -> BatchCheck:
+    def _repr_html_(self) -> str:
+        features = self.features.sort_values(["shifted", "stability_index"], ascending=False)
+        return summary_html("Batch check", [str(self)], {"The most changed first": features})
+
+
+def check_batch(model: Model, data: NewRows, callback: Progress = no_progress) -> BatchCheck:
     """Tell whether new rows are like those that a model was trained on.
 
     `model` is any model of this add-on, also a loaded one. `data` needs no target. `callback` is
@@ -115,7 +124,7 @@ def check_batch(
     >>> found.shifted, found.features.at["petal length", "hint"]
     (('petal length',), 'about 10 times the training values: other units?')
     """
-    return batch_check_of(read(model, data), callback)
+    return replace(batch_check_of(read(model, data), callback), _index=index_of(data))
 
 
 def batch_check_of(reading: Reading, progress: Progress) -> BatchCheck:

@@ -7,6 +7,7 @@ from pathlib import Path
 from . import (
     additive,
     arff,
+    command,
     corners,
     decisions,
     inference,
@@ -27,6 +28,7 @@ PARTS = {
         *(additive.additive, additive.additive_scale),
         *(scorecard.scorecard, decisions.decisions, decisions.groups, reasons.reasons),
         *(monitoring.checks, corners.many_costs, corners.wide_changes, corners.wide_arcs),
+        command.command,
     )
 }
 

@@ -1,0 +1,1 @@
+"""The command line, for jobs that run with nobody at a screen."""

@@ -1,6 +1,7 @@
 """Finds rows that are equal in features and class, where that is too unlikely for chance."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,7 @@ _BY_CHANCE = 0.001
 #: That count takes the columns as independent. Where they are not, common rows are equal by chance
 #: far more often. Such a row shows by near twins, which differ in one cell, in this many columns.
 _NEAR_TWINS = 2
+_HASH_OF_ZERO = pd.util.hash_array(np.zeros(1))
 
 _Hashes: TypeAlias = NDArray[np.uint64]
 #: The rows in which a column is not 0, and those cells' hashes.
@@ -72,9 +74,10 @@ def _columns(X: Any, classes: Floats) -> Iterator[_Column]:
 def _hashes(values: Floats) -> _Hashes:
     """A zero, of either sign, has the hash 0. A gap has one hash, whatever its bit pattern."""
     plain = np.where(np.isnan(values), np.nan, values + 0.0)
-    return pd.util.hash_array(plain.ravel()).reshape(values.shape) - pd.util.hash_array(np.zeros(1))
+    return pd.util.hash_array(plain.ravel()).reshape(values.shape) - _HASH_OF_ZERO
 
 
+@lru_cache(maxsize=8)
 def _multipliers(n_columns: int) -> _Hashes:
     """Saved profiles rest on the hashes, so these come from no random generator that may change."""
     return pd.util.hash_array(np.arange(1, n_columns + 1)) | np.uint64(1)

@@ -30,7 +30,7 @@ def filled_features(data: Table, fewest: float) -> Ints:
 def cells_at(X: Any, rows: Ints, columns: Ints) -> Floats:
     if sparse.issparse(X):
         return np.asarray(dense(sparse.csr_array(X)[rows][:, columns]), dtype=float)
-    return np.asarray(X[np.ix_(rows, columns)], dtype=float)
+    return np.asarray(X[rows[:, None], columns], dtype=float)
 
 
 def are_whole(columns: Floats) -> Bools:

@@ -34,8 +34,9 @@ def spelled_alike(variable: Variable, codes: Ints, values: Any) -> Ints:
 def joined(labellings: list[Ints]) -> Ints:
     """Put rows in one group if any labelling does, directly or through other rows."""
     rows = np.arange(len(labellings[0]))
-    if all(np.bincount(labels).max() == 1 for labels in labellings):
-        return rows
+    labellings = [labels for labels in labellings if np.bincount(labels).max() > 1]
+    if len(labellings) < 2:
+        return pd.factorize(labellings[0])[0] if labellings else rows
     # Each row is linked with the first row that has its label.
     firsts = []
     for labels in labellings:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from AnyQt.QtCore import QEvent, QEventLoop
+from AnyQt.QtCore import QEvent, QEventLoop, QTimer
 from AnyQt.QtWidgets import QApplication
 from Orange.canvas.config import Config
 from orangecanvas.registry import WidgetRegistry
@@ -40,6 +40,8 @@ class Workflow:
         widgets, self.scheme = registry(), Config().workflow_constructor()
         self.scheme.set_runtime_env("basedir", str(path.parent))  # for relative paths, as in Orange
         self.scheme.signal_manager.pause()
+        for timer in self.scheme.signal_manager.findChildren(QTimer):
+            timer.setInterval(10)  # the canvas rests ten times as long before it serves a widget
         with path.open("rb") as file:
             self.scheme.load_from(file, registry=widgets, **_SAFE_PICKLES)
         self.widgets = {node.title: self.scheme.widget_for_node(node) for node in self.scheme.nodes}

@@ -60,14 +60,18 @@ class Locator:
         self._special = _padded([axis.special for axis in axes])
         self._n_knots = np.array([len(axis.knots) for axis in axes], dtype=np.int32)
         self._gaps = np.array([axis.size - 1 for axis in axes], dtype=np.int32)
-        widths = np.diff(self._knots, axis=0, append=np.nan)
-        self._widths = np.where(widths > 0, widths, np.inf)
+        widths = self._knots[1:] - self._knots[:-1]
+        self._widths = np.full(self._knots.shape, np.inf)
+        np.copyto(self._widths[:-1], widths, where=widths > 0)
 
     def locate(self, values: Floats, axes: Ints) -> Position:
         """`axes` says which axis each value is on, and is broadcast against `values`."""
         slot = np.zeros(values.shape, dtype=np.int32)
-        for knots in self._knots[1:]:
-            slot += values >= knots[axes]
+        if len(self._gaps) == 1:
+            slot += self._knots[1:, 0].searchsorted(values, "right")
+        else:
+            for knots in self._knots[1:]:
+                slot += values >= knots[axes]
         at = slot * len(self._gaps) + axes
         with np.errstate(invalid="ignore", over="ignore"):
             share = (values - self._knots.take(at)) / self._widths.take(at)

@@ -56,7 +56,7 @@ def line_contrasts(line: Line, values: Floats, doubts: Ints) -> Contrasts:
         if not kinds.any():
             exact = line_values(line, line.points, values[rows]), _variances(line, values[rows])
             leads[rows], variances[rows] = contrasts_of(*exact)
-        elif np.isin(kinds, (Doubt.ANY, Doubt.AVERAGE)).all():  # the rows are then all alike
+        elif set(kinds.tolist()) <= {Doubt.ANY, Doubt.AVERAGE}:  # the rows are then all alike
             leads[rows], variances[rows] = _worst(_options(line, values[rows[:1]], kinds))
         else:
             leads[rows], variances[rows] = _worst(_options(line, values[rows], kinds))

@@ -10,6 +10,7 @@ _LOWER_ZERO = -1e14
 _UPPER_ZERO = -1e8
 #: Every stand-in for an infinite log is a whole number further from 0 than this.
 STAND_INS = 1e7
+_LEAST = np.finfo(float).min
 
 
 def log_lower(count: Floats, total: Floats | float = 1.0) -> Floats:
@@ -26,7 +27,7 @@ def log_upper(count: Floats, total: Floats | float = 1.0) -> Floats:
 
 def log_sum(logs: Floats) -> Floats:
     """Return log Σ exp over the last axis; scipy's logsumexp costs several times more."""
-    top = np.maximum(logs.max(axis=-1), np.finfo(float).min)
+    top = np.maximum(logs.max(axis=-1), _LEAST)
     with np.errstate(divide="ignore"):
         return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1))
 

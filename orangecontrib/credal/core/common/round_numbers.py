@@ -14,7 +14,13 @@ _NO_NUMBERS: Floats = np.zeros(0)
 def magnitude(values: Floats) -> Floats:
     """Return ⌊log₁₀⌋, and 0 where there is none."""
     with np.errstate(divide="ignore", over="ignore"):
-        return np.nan_to_num(np.floor(np.log10(values) + 1e-9), posinf=0, neginf=0).clip(-290, 300)
+        logs = np.floor(np.log10(values) + 1e-9)
+    return np.where(np.isfinite(logs), logs, 0).clip(-290, 300)
+
+
+def _are_among(numbers: Floats, taken: Floats) -> Bools:
+    """Mostly none is taken, which np.isin is slow to see."""
+    return np.isin(numbers, taken) if len(taken) else np.zeros(np.shape(numbers), dtype=bool)
 
 
 def rounded(values: Floats, digits: Floats, how: np.ufunc, slack: float = 0.0) -> Floats:
@@ -42,14 +48,14 @@ def roundest(
         np.where((spread > 0) & ((spread < sizes) | (sizes == 0)), spread, sizes)
     )
     best = rounded(numbers, finest, np.floor, 0.5 + 1e-6)
-    best = np.where(np.isin(best, taken), rounded(numbers, finest + 1, np.rint), best)
+    best = np.where(_are_among(best, taken), rounded(numbers, finest + 1, np.rint), best)
     # A window holds a multiple of the power of ten below its width, so finer ones are not tried.
     digits = np.where(high > low, -magnitude(high - low), finest)
     for fewer, halves in ((0, 1), (1, 2), (1, 1)):
         with np.errstate(over="ignore", invalid="ignore"):
             middles = np.array([numbers, low / 2 + high / 2]) * halves
             for near in rounded(middles, digits - fewer, np.floor, 0.5 + 1e-6)[::-1] / halves:
-                is_allowed = (digits - fewer + halves - 1 <= finest) & ~np.isin(near, taken)
+                is_allowed = (digits - fewer + halves - 1 <= finest) & ~_are_among(near, taken)
                 best = np.where(is_allowed & (low <= near) & (near <= high), near, best)
     return best
 
@@ -68,7 +74,7 @@ def round_quantiles(
     """
     spread = quantiles[..., -1:] - quantiles[..., :1]
     short = rounded(quantiles, 1 - magnitude(np.abs(quantiles)), np.rint)
-    is_short = (np.abs(short - quantiles) <= 1e-12 * spread) & ~np.isin(short, taken)
+    is_short = (np.abs(short - quantiles) <= 1e-12 * spread) & ~_are_among(short, taken)
     if not np.all(is_short | is_kept):
         below, above = _leeway(quantiles)
         moved = roundest(quantiles, quantiles - below, quantiles + above, spread, taken)

@@ -9,7 +9,7 @@ from ..common import limits
 from ..common.arrays import Bools, Floats, Ints, blocks, stored_rows
 from ..common.progress import Progress, no_progress
 from .codes import Codes, SparseCodes
-from .slots import MAR_SLOT, NON_MAR_SLOT, Slots
+from .slots import MAR_SLOT, NON_MAR_SLOT, Slots, slots_of
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Counts:
 
     @property
     def slots(self) -> Slots:
-        return Slots(self.cardinalities, self.parents)
+        return slots_of(self.cardinalities, self.parents)
 
     def gap_weights(self, feature: int) -> tuple[float, float]:
         """Return the weight of the feature's MAR gaps and of its nonMAR gaps."""

@@ -1,8 +1,11 @@
 """One flat table for all features, so that a row's sum over features is one sparse product."""
 
+from collections.abc import Iterator
+from functools import lru_cache
+
 import numpy as np
 
-from ..common.arrays import NON_MAR, Floats, Ints
+from ..common.arrays import NON_MAR, Floats, Ints, blocks
 from .lookups import Lookup
 
 #: A feature's slots are its two kinds of gap, then its values.
@@ -43,3 +46,21 @@ class Slots(Lookup):
         """Return a feature's part of a table, as parent slots × own slots × columns."""
         part = table[self._bounds[feature] : self._bounds[feature + 1]]
         return part.reshape(-1, self._widths[feature], table.shape[1])
+
+    def by_cardinality(self, n_columns: int) -> Iterator[tuple[int, Ints]]:
+        """Yield a number of values, and own slots × some parentless features that have so many."""
+        for n_values in set(self.cardinalities.tolist()):
+            starts = self._bounds[:-1][self.cardinalities == n_values]
+            own = np.arange(n_values + FIRST_VALUE)[:, None]
+            for block in blocks(len(starts), 16 * len(own) * n_columns):
+                yield n_values, own + starts[block]
+
+
+def slots_of(cardinalities: Ints, parents: Ints) -> Slots:
+    """Return shared `Slots`: a model asks for its own again and again, often once per feature."""
+    return _shared_slots(np.array([cardinalities, parents], dtype=np.int64).tobytes())
+
+
+@lru_cache(maxsize=8)
+def _shared_slots(both: bytes) -> Slots:
+    return Slots(*np.frombuffer(both, dtype=np.int64).reshape(2, -1))

@@ -31,17 +31,16 @@ class NaiveCredal(PriorClassifier):
         self._extremes_only = extremes_only
         # Per slot and class: the count if no training gap hides the value, if all do; the total.
         self._fewest, self._most, self._totals = np.empty((3, *counts.table.shape))
-        for feature, n_values in enumerate(counts.cardinalities):
-            raw, fewest, most, totals = (
-                self.slots.view(table, feature)[0]
-                for table in (counts.table, self._fewest, self._most, self._totals)
-            )
+        for n_values, slots in self.slots.by_cardinality(self.n_classes):
+            raw = counts.table[slots]  # own slots × features × classes
+            fewest, most, totals = np.empty((3, *raw.shape))
             fewest[VALUES] = raw[VALUES] + self.smoothing / (self.n_classes * n_values)
             most[VALUES] = fewest[VALUES] + raw[NON_MAR_SLOT]
             totals[:] = fewest[VALUES].sum(axis=0) + raw[NON_MAR_SLOT]
             fewest[NON_MAR_SLOT] = fewest[VALUES].min(axis=0)
             most[NON_MAR_SLOT] = most[VALUES].max(axis=0)
             fewest[MAR_SLOT] = most[MAR_SLOT] = totals[MAR_SLOT] = NEUTRAL
+            self._fewest[slots], self._most[slots], self._totals[slots] = fewest, most, totals
 
     def _lookup(self, mass: float) -> tuple[Floats, Floats]:
         """Return the slots' lower and upper terms and the class terms, with `mass` on the class."""

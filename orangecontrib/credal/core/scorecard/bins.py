@@ -4,6 +4,7 @@ The grid does not see the classes, so leaving a row out of the counts hides its 
 jump does see them, and would flatter its table. So it needs far more evidence than luck gives.
 """
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -48,14 +49,23 @@ class Binning(NamedTuple):
 
     def of(self, codes: Codes) -> Ints:
         """Return each row's bin, or -1 for a gap of either kind."""
-        return np.append(self.bins, [-1, -1])[column_of(codes, self.feature)]
+        return np.concatenate([self.bins, [-1, -1]])[column_of(codes, self.feature)]
 
     def merged(self, counts: Floats, axis: int = 0) -> Floats:
         """Add up counts whose `axis` runs over the feature's slots."""
-        slots = self.slots
-        order = np.argsort(slots, kind="stable")
-        starts = np.searchsorted(slots[order], np.arange(self.size + FIRST_VALUE))
+        order, starts = _runs(self.slots.astype(np.int64, copy=False).tobytes())
         return np.add.reduceat(counts.take(order, axis), starts, axis)
+
+
+@lru_cache(maxsize=512)
+def _runs(slots: bytes) -> tuple[Ints, Ints]:
+    """Return the order that brings equal slots together, and where each run starts.
+
+    Every table of a fit asks for these, and few binnings differ.
+    """
+    numbers = np.frombuffer(slots, dtype=np.int64)
+    order = np.argsort(numbers, kind="stable")
+    return order, np.searchsorted(numbers[order], np.arange(numbers.max() + 1))
 
 
 def number_cuts(

@@ -1,6 +1,7 @@
 """The weighted tables as one flat list of cells, so that a row's score is one sparse product."""
 
 from functools import cache
+from math import prod
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Pool(Lookup, Precise):
             tuple(card.binnings[b].size + FIRST_VALUE for b in table if b != NO_PARENT)
             for table in self.tables
         ]
-        self.starts = np.cumsum([0, *(int(np.prod(shape)) for shape in self.shapes)])
+        self.starts = np.cumsum([0, *(prod(shape) for shape in self.shapes)])
         self.n_classes, self.size = len(card.counts.per_class), int(self.starts[-1])
         #: Arrays of cells × classes, and each cell's weight.
         self.factors = FactorRanges(
@@ -125,7 +126,7 @@ def _options(shape: tuple[int, ...]) -> tuple[Ints, Ints]:
     Every cell is its own first option. One with nonMAR gaps also has each value that they may
     hide; as it weighs nothing itself, marking a gap can then never narrow a range.
     """
-    cells = np.arange(int(np.prod(shape))).reshape(shape)
+    cells = np.arange(prod(shape)).reshape(shape)
     found = []
     for slots in np.ndindex(shape):
         is_open = NON_MAR_SLOT in slots and all(

@@ -63,7 +63,8 @@ def _information(counts: Floats, by_row: sparse.csr_array, by_column: sparse.csc
 
 def _n_log_n(counts: Floats) -> Floats:
     """As scipy's xlogy, in a third of its time."""
-    return counts * np.log(counts + (counts == 0))
+    terms = counts + (counts == 0)
+    return np.multiply(counts, np.log(terms, out=terms), out=terms)
 
 
 def _by_feature(sizes: Ints) -> sparse.csr_array:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 from Orange.data import Table
 
-from tests import factory_settings  # noqa: F401
+from tests import factory_settings, quick_widgets  # noqa: F401
 
 # Writing into any table then raises, so no test can pass while changing its input.
 Table.LOCKING = True
@@ -14,6 +14,14 @@ gc.set_threshold(50_000, 20, 100)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def quick_collections():
+    """Closing a widget or a workflow collects garbage. Spare it the objects of earlier tests."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 def pytest_collection_modifyitems(items):

@@ -96,6 +96,6 @@ def awkward_training_tables():
         "time": with_column(TimeVariable("t", have_date=True), 1.6e9 + 1e7 * y + 9e4 * X[:, 0]),
         "sparse": changed(iris, X=sparse.csr_matrix(np.where(iris.X < 2, 0, iris.X))),
         "rows without a class": changed(base, Y=np.where(np.arange(40) % 5, y, np.nan)),
-        "1,500 features": synthetic(30, 1500, 2, 2),
+        "1,100 features": synthetic(30, 1100, 2, 2),
         "identifier": with_column(ids, np.arange(3000), many),
     }

@@ -1,5 +1,6 @@
 """Installed outside the checkout, everything that the canvas needs is there."""
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 
 from tests.shared import ROOT
 
+NOTES_OF_ORIGIN = ("RECORD", "direct_url.json")
 CHECK = """
 import sys
 from pathlib import Path
@@ -59,15 +61,20 @@ def source(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("route", ["wheel from sdist", "git URL"])
-def test_an_installed_copy_is_complete(route, source, tmp_path):
-    target, site = f"git+{source.as_uri()}", tmp_path / "site"
-    if route != "git URL":
-        subprocess.run([sys.executable, "-m", "build", source], check=True, capture_output=True)
-        (target,) = (source / "dist").glob("*-py3-none-any.whl")
-        assert "orangecontrib/__init__.py" not in zipfile.ZipFile(target).namelist()
-    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, target]
-    subprocess.run(install, check=True)
+def installed(target, site):
+    """Install into a folder. Return its files, but for those that say where they came from."""
+    options = ["-q", "--disable-pip-version-check", "--no-deps", "--no-compile", "--target", site]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, target], check=True)
+    files = [f for f in site.rglob("*") if f.is_file() and f.name not in NOTES_OF_ORIGIN]
+    return {file.relative_to(site): hashlib.sha256(file.read_bytes()).digest() for file in files}
+
+
+def test_a_wheel_from_the_sdist_and_a_git_url_install_the_same_complete_copy(source, tmp_path):
+    subprocess.run([sys.executable, "-m", "build", source], check=True, capture_output=True)
+    (wheel,) = (source / "dist").glob("*-py3-none-any.whl")
+    assert "orangecontrib/__init__.py" not in zipfile.ZipFile(wheel).namelist()
+    site = tmp_path / "site"
+    assert installed(wheel, site) == installed(f"git+{source.as_uri()}", tmp_path / "from git")
     # -S keeps the checkout's editable install out; the libraries come from the path instead.
     paths = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
     environment = os.environ | {"PYTHONPATH": paths, "XDG_DATA_HOME": str(tmp_path)}

@@ -27,6 +27,7 @@ from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.prediction import prediction_of
 from orangecontrib.credal.tutorials.headless import run_workflow
 
+pytestmark = pytest.mark.usefixtures("quick_collections")
 FOLDER = Path(__file__).parent / "saved" / "format-1"
 MODELS = ["ncc", "ncc_edm", "tanc", "tan", "lncc", "abstaining"]
 SECOND = FOLDER.with_name("format-2")

@@ -20,8 +20,8 @@ def random_problem(seed, *, features=(1, 4), values=3, gaps=4, marks=True, shape
     y = rng.choice(k, n + 3, p=rng.dirichlet(np.full(k, 3)))
     X = np.empty((n + 3, m), dtype=int)
     for j, v in enumerate(cardinalities):
-        distributions = rng.dirichlet(np.full(v, 0.7), k)
-        X[:, j] = [rng.choice(v, p=distributions[c]) for c in y]
+        below = rng.dirichlet(np.full(v, 0.7), k).cumsum(axis=1)
+        X[:, j] = (below[y, :-1] <= rng.random((n + 3, 1))).sum(axis=1)
     X, test = X[:n], X[n:]
     if gaps:
         X.flat[rng.choice(X.size, rng.integers(gaps + 1))] = -1

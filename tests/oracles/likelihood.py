@@ -33,8 +33,9 @@ class Likelihood:
     def logs(self, logits):
         return logits - np.log(self.same @ np.exp(logits))
 
-    def chain(self, logits, gradient):
-        return gradient - np.exp(self.logs(logits)) * (self.same @ gradient)
+    def chain(self, logs, gradient):
+        """Turn a gradient by the logs into one by the logits."""
+        return gradient - np.exp(logs) * (self.same @ gradient)
 
     def posterior(self, logits):
         joint = np.exp(self.picks @ self.logs(logits))
@@ -42,8 +43,10 @@ class Likelihood:
 
     def loss(self, logits):
         logs = self.logs(logits)
-        value = self.counts @ logs + np.logaddexp.reduce(self.picks @ logs)
-        return -value, -self.chain(logits, self.counts + self.posterior(logits) @ self.picks)
+        joints = self.picks @ logs
+        of_row = np.logaddexp.reduce(joints)
+        gradient = self.counts + np.exp(joints - of_row) @ self.picks
+        return -self.counts @ logs - of_row, -self.chain(logs, gradient)
 
     def best(self, rng, pair=None):
         """The best log likelihood, and its parameters, perhaps with P(a, row) ≤ P(b, row)."""
@@ -51,7 +54,7 @@ class Likelihood:
         constraint = {
             "type": "ineq",
             "fun": lambda x: lead @ self.logs(x),
-            "jac": lambda x: self.chain(x, lead),
+            "jac": lambda x: self.chain(self.logs(x), lead),
         }
         starts = [np.log(self.counts + pick + 0.01) for pick in self.picks]
         starts += [rng.normal(size=len(lead)) for _ in range(3)]
@@ -74,8 +77,13 @@ class Likelihood:
 def relative_likelihoods(problem, row, rng):
     """For every a and b: how likely the best model is in which a does not beat b."""
     model, k = Likelihood(problem, row), problem["n_classes"]
-    best, _ = model.best(rng)
-    logs = [[best if a == b else model.best(rng, (a, b))[0] for b in range(k)] for a in range(k)]
+    best, logits = model.best(rng)
+    chances = model.posterior(logits)
+    # Where a does not beat b in the best model of all, there is nothing to search for.
+    logs = [
+        [best if chances[a] <= chances[b] else model.best(rng, (a, b))[0] for b in range(k)]
+        for a in range(k)
+    ]
     return np.exp(np.array(logs) - np.max(logs))
 
 

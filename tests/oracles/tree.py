@@ -1,5 +1,6 @@
 """TANC, TANC* and TAN: every hidden row and every completion."""
 
+from functools import lru_cache
 from itertools import product
 from math import prod
 
@@ -22,7 +23,7 @@ def count_tables(problem, rows, weights, smoothing):
 
 
 def estimates(tables, empty):
-    totals = [table.sum(axis=1, keepdims=True) for table in tables]
+    totals = [table.sum(axis=-1, keepdims=True) for table in tables]
     return [
         np.divide(table, total, out=np.full(table.shape, empty), where=total > 0)
         for table, total in zip(tables, totals, strict=True)
@@ -30,7 +31,10 @@ def estimates(tables, empty):
 
 
 def likelihood(problem, conditionals, row):
-    """P(row | class), summed over the gaps. Gaps with nothing below them sum to 1."""
+    """P(row | class), summed over the gaps. Gaps with nothing below them sum to 1.
+
+    The tables may have more axes in front, which run over models.
+    """
     parents = problem["parents"]
     used = set()
     for i in np.flatnonzero(np.array(row) >= 0):
@@ -38,7 +42,7 @@ def likelihood(problem, conditionals, row):
             used.add(i)
             i = parents[i]
     return sum(
-        prod(conditionals[i][x[parents[i]] if parents[i] >= 0 else 0, x[i]] for i in used)
+        prod(conditionals[i][..., x[parents[i]] if parents[i] >= 0 else 0, x[i]] for i in used)
         for (x,) in completions([row], used, problem["cardinalities"])
     )
 
@@ -50,29 +54,37 @@ def _local_models(tables, mass):
         yield [t + mass * np.eye(t.shape[1])[list(c)] for t, c in zip(tables, chosen, strict=True)]
 
 
+def _stacked(models):
+    """Each feature's tables in all the models, as one array."""
+    return [np.array(tables) for tables in zip(*models, strict=True)]
+
+
+@lru_cache(maxsize=1)
+def _hidden_rows(cardinalities, parents):
+    """The counts of every possible row."""
+    problem = {"cardinalities": cardinalities, "parents": parents, "n_classes": 1}
+    rows = product(*map(range, cardinalities))
+    return _stacked(count_tables(problem, [row], [1], 0) for row in rows)
+
+
 def joint_ranges(problem, c, row, local):
     """The least and greatest P(c, row): without the adversary's mass on class c, and with it."""
     smoothing = problem["s"] * problem["epsilon"]
     mass = problem["s"] - smoothing
     rows, weights = rows_of_class(problem, c)
     n = sum(weights) + smoothing / problem["n_classes"]
-    plain, pushed = [], []
-    for filled in completions(rows, problem["non_mar_training"], problem["cardinalities"]):
-        tables = count_tables(problem, filled, weights, smoothing)
-        if local:
-            plain += _local_models(tables, mass)
-            continue
-        plain.append(tables)
-        for hidden in product(*map(range, problem["cardinalities"])):
-            added = count_tables(problem, [hidden], [mass], 0)
-            pushed.append([t + a for t, a in zip(tables, added, strict=True)])
+    fillings = completions(rows, problem["non_mar_training"], problem["cardinalities"])
+    models = [count_tables(problem, filled, weights, smoothing) for filled in fillings]
+    if local:
+        plain = _stacked(model for tables in models for model in _local_models(tables, mass))
+    else:
+        plain = _stacked(models)
+        hidden = _hidden_rows(tuple(problem["cardinalities"]), tuple(problem["parents"]))
+        pushed = [t[:, None] + mass * h for t, h in zip(plain, hidden, strict=True)]
 
-    def extremes(models):
-        lowest = [likelihood(problem, estimates(model, 0.0), row) for model in models]
-        if smoothing:
-            return np.array([min(lowest), max(lowest)])
-        highest = [likelihood(problem, estimates(model, 1.0), row) for model in models]
-        return np.array([min(lowest), max(highest)])
+    def extremes(tables):
+        lowest, highest = (likelihood(problem, estimates(tables, x), row) for x in (0.0, 1.0))
+        return np.array([np.min(lowest), np.max(highest)])
 
     without = extremes(plain)
     return n * without, (n + mass) * (without if local else extremes(pushed))

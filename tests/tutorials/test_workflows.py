@@ -16,6 +16,7 @@ from orangecontrib.credal.tutorials.headless import DEMO, FOLDER, registry, run_
 from tests.monitoring.tables import with_cells
 from tests.widgets.driving import send
 
+pytestmark = pytest.mark.usefixtures("quick_collections")
 EXAMPLES = sorted(FOLDER.glob("*.ows"))
 #: What the toolbox leaves of Orange's first window, which is two thirds of a 1366 × 768 screen.
 IN_VIEW = QRectF(0, 0, 600, 470)

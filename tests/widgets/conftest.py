@@ -1,4 +1,3 @@
-import gc
 import sys
 
 import pytest
@@ -10,10 +9,9 @@ from . import driving
 
 
 @pytest.fixture
-def create(monkeypatch):
+def create(monkeypatch, quick_collections):
     """Makes widgets, and fails the test if one of them would show a traceback dialog."""
     registry()
-    gc.freeze()  # scanning all older objects at the end would take longer than most tests
     made, tracebacks = [], []
     monkeypatch.setattr(sys, "excepthook", lambda _kind, error, _trace: tracebacks.append(error))
 
@@ -28,6 +26,5 @@ def create(monkeypatch):
     while made:
         made.pop().deleteLater()
     flush_deletions()
-    gc.unfreeze()
     if tracebacks:
         raise tracebacks[0]

@@ -4,6 +4,7 @@ import time
 from copy import deepcopy
 from importlib import import_module
 
+from AnyQt.QtCore import QEventLoop, QTimer
 from AnyQt.QtWidgets import QApplication, QWidget
 from Orange.base import Model
 from Orange.data import Table
@@ -88,11 +89,11 @@ def connect(widget, **inputs):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline, alarm = time.monotonic() + 120, QTimer()
+    alarm.start(20)  # for conditions that come true with no event
     while not condition():
         assert time.monotonic() < deadline, "the widget did not finish"
-        time.sleep(0.002)
-        QApplication.processEvents()
+        QApplication.processEvents(QEventLoop.WaitForMoreEvents)
 
 
 def wait(widget):
@@ -159,16 +160,21 @@ def name_of(kind):
     return kind.name
 
 
-def inputs_for(widget, data):
+def _model_for(widget, data):
     learner = (
         AdditiveLearner() if widget.name == "Export Model" else TANCLearner(structure="mdl", s=4)
     )
     try:
         with notices.collect():
-            model = learner(data)
+            return learner(data)
     except ValueError:
         needs_one = hasattr(widget.Inputs, "models") or widget.name in ("Model Audit", "Worklist")
-        model = NCCLearner()(Table("iris")) if needs_one else None
+        return NCCLearner()(Table("iris")) if needs_one else None
+
+
+def inputs_for(widget, data):
+    takes_a_model = hasattr(widget.Inputs, "model") or hasattr(widget.Inputs, "models")
+    model = _model_for(widget, data) if takes_a_model else None
     offered = {"data": data, "model": model, "models": [model], "learners": [NCCLearner(s=4)]}
     return {name: value for name, value in offered.items() if hasattr(widget.Inputs, name)}
 

@@ -23,8 +23,9 @@ def test_a_row_is_determinate_exactly_below_its_robustness(build, shape):
     for seed in range(50):
         problem = random_problem(seed, shape=shape, rows=60)
         model = build(problem)
+        sets, _ = sets_of(model, problem)
         for r, value in enumerate(model.robustness(queries(problem))):
-            assert (value > model.mass) == (len(sets_of(model, problem)[0][r]) == 1)
+            assert (value > model.mass) == (len(sets[r]) == 1)
             kinds.add((value > 0, value > model.mass))
             for mass in (value * 0.999, value * 1.001) if value else (1e-6,):
                 size = len(sets_of(build(with_mass(problem, mass)), problem)[0][r])

@@ -6,6 +6,7 @@ The names below are the public API. Every submodule is private.
 from .abstaining import AbstainingLearner, AbstainingModel
 from .additive.learner import AdditiveLearner
 from .additive.model import AdditiveModel
+from .additive.whole_points import WholePoints
 from .arff import ArffError
 from .base.explanation import Explanation, Measurement
 from .base.learner import SetLearner
@@ -108,6 +109,7 @@ __all__ = [
     "TreeAugmentedModel",
     "Utility",
     "WhatIf",
+    "WholePoints",
     "Worklist",
     "assumption_cost",
     "audit",

@@ -244,6 +244,15 @@ def bounds_of(reading: Reading, progress: Progress) -> tuple[Floats, Floats]:
     return reading.for_user(lower), reading.for_user(upper)
 
 
+def totals_of(reading: Reading, progress: Progress) -> tuple[Ints, Ints]:
+    if (totals := reading.innermost.totals(progress)) is None:
+        raise ValueError(
+            f"{reading.innermost.model.name} has no whole points, so its rows have no totals. "
+            "Fit an AdditiveLearner with whole_points=WholePoints()."
+        )
+    return totals
+
+
 def interval_of(reading: Reading, level: float, progress: Progress) -> tuple[Floats, Floats]:
     if (interval := reading.interval(_LEVEL.checked(level), progress)) is None:
         raise NoIntervalError(

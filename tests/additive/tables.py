@@ -4,6 +4,8 @@ import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from scipy.special import expit
 
+from orangecontrib.credal.data.notices import collect
+
 
 def numbers(X, y=None, weights=None, classes=("no", "yes")):
     X = np.reshape(np.asarray(X, dtype=float), (len(X), -1))
@@ -75,3 +77,37 @@ def coverage_by_patient(learner, n_patients, likeness, n_tables, n_fixed=5):
         lower, upper = learner(data[2400:]).probability_interval(data[:2400:8])
         shares.append(((lower <= truth[:2400:8]) & (truth[:2400:8] <= upper)).mean())
     return float(np.mean(shares))
+
+
+HOMES = ("own", "rent", "other", "parents")
+
+
+def loans(n_rows=1200, seed=0):
+    """Applicants with a code in `score`, many blanks in `income`, and a few in `age` and `home`."""
+    rng = np.random.default_rng(seed)
+    age, income = rng.integers(18, 80, n_rows) + 0.0, rng.lognormal(7.5, 0.5, n_rows).round()
+    score, home = rng.normal(600, 60, n_rows).round(), rng.choice(4, n_rows, p=[0.4, 0.3, 0.1, 0.2])
+    has_code, lacks_income = rng.random((2, n_rows)) < [[0.08], [0.2]]
+    log_odds = ((age - 50) / 22) ** 2 + np.array([-0.6, 0.6, 0.2, 0])[home] - 2
+    log_odds += np.where(has_code, 1.5, (600 - score) / 60)
+    log_odds += np.where(lacks_income, 1, 1.2 * (7.5 - np.log(income)))
+    score[has_code], income[lacks_income] = -9, np.nan
+    X = np.column_stack([age, income, score, home, rng.normal(size=n_rows)])
+    X[:, [0, 3]] = np.where(rng.random((n_rows, 2)) < 0.04, np.nan, X[:, [0, 3]])
+    features = [
+        *map(ContinuousVariable, ("age", "income", "score")),
+        DiscreteVariable("home", HOMES),
+    ]
+    domain = Domain(
+        [*features, ContinuousVariable("noise")], DiscreteVariable("y", ("good", "bad"))
+    )
+    return Table.from_numpy(domain, X, rng.random(n_rows) < expit(log_odds))
+
+
+def effects(model, data, name, cells, row=0):
+    """Return the log odds of the second class as one cell of a row takes each of these values."""
+    X = np.array(data.X[[row] * len(cells)])
+    X[:, data.domain.index(name)] = cells
+    with collect():  # far numbers are unfamiliar
+        probabilities = model(Table.from_numpy(Domain(data.domain.attributes), X), model.Probs)
+    return np.diff(np.log(probabilities))[:, 0]

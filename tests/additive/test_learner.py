@@ -1,4 +1,4 @@
-"""The learner on real tables: its answers against the oracle, and the user's wishes."""
+"""The learner on real tables: its answers against the oracle, and the user's constraints."""
 
 import pickle
 
@@ -130,7 +130,7 @@ def test_a_monotone_feature_joins_no_pair_and_hides_no_special_value():
     assert (np.diff(risks(model, [[0.29, 0], [0.3, 0], [0.31, 0]])) > -1e-12).all()
 
 
-def test_a_wish_that_the_data_contradict_is_kept_and_told():
+def test_a_constraint_that_the_data_contradict_is_kept_and_told():
     AdditiveLearner(monotone={"major vessels colored": "1", "age": "0"})(HEART)  # no warning
     with pytest.warns(CredalWarning, match="contradict.*'0' never.*'major vessels colored' rises"):
         model = AdditiveLearner(monotone={"major vessels colored": "0"})(HEART)
@@ -138,7 +138,7 @@ def test_a_wish_that_the_data_contradict_is_kept_and_told():
     assert np.ptp(points[:-1]) == 0
 
 
-def test_a_gentle_slope_against_a_wish_is_told():
+def test_a_gentle_slope_against_a_constraint_is_told():
     rng = np.random.default_rng(4)
     x = rng.normal(size=1500)
     with pytest.warns(CredalWarning, match="contradict"):
@@ -146,7 +146,7 @@ def test_a_gentle_slope_against_a_wish_is_told():
 
 
 @pytest.mark.parametrize("most", [None, 3])
-def test_a_wish_that_flattens_a_whole_curve_is_told(most):
+def test_a_constraint_that_flattens_a_whole_curve_is_told(most):
     with pytest.warns(CredalWarning, match="The curve of 'max HR' is flat.*'1' never"):
         AdditiveLearner(max_features=most, monotone={"max HR": "1"})(HEART)
 
@@ -199,7 +199,7 @@ def test_a_short_model_needs_only_its_own_columns():
 
 
 @pytest.mark.parametrize(
-    ("wishes", "cause"),
+    ("constraints", "cause"),
     [
         ({"monotone": {"Age": "1"}}, "monotone names 'Age', which is not a feature.*'age'"),
         ({"special": {"diameter narrowing": [1]}}, "special names 'diameter narrowing', which is"),
@@ -216,9 +216,9 @@ def test_a_short_model_needs_only_its_own_columns():
         ({"special": {"age": 0}, "preprocessors": ProjectPCA(n_components=2)}, "removes it"),
     ],
 )
-def test_impossible_wishes_are_refused(wishes, cause):
+def test_impossible_constraints_are_refused(constraints, cause):
     with pytest.raises(ValueError, match=cause):
-        AdditiveLearner(**wishes)(HEART)
+        AdditiveLearner(**constraints)(HEART)
 
 
 def test_monotone_counts_the_classes_that_have_rows():
@@ -241,7 +241,7 @@ def test_a_mark_in_training_warns_and_its_mark_for_test_travels_with_the_model()
     assert sets.sum() > plain.predict_set(test).mask.sum()
 
 
-def test_another_caution_needs_no_fit_but_another_wish_does():
+def test_another_caution_needs_no_fit_but_another_constraint_does():
     model = AdditiveLearner()(HEART)
     wary, fitted = model.with_caution(0.1), AdditiveLearner(alpha=0.1)(HEART)
     assert np.array_equal(wary.predict_set(HEART).mask, fitted.predict_set(HEART).mask)

@@ -28,6 +28,7 @@ from orangecontrib.credal import (
     what_if,
     why_undecided,
 )
+from orangecontrib.credal.base.any_model import has_whole_points
 from tests.test_docs import public_calls
 
 from .frames import as_a_user_has
@@ -40,6 +41,7 @@ def models(heart, rule):
     return {
         "rule": rule,
         "additive": rule.base,
+        "whole": AdditiveLearner(max_features=5, whole_points=credal.WholePoints())(heart[::2]),
         "NCC": NCCLearner()(heart[::2]),
         "abstaining": AbstainingLearner(NaiveBayesLearner())(heart[::2]),
         "Orange's own": NaiveBayesLearner()(heart[::2]),
@@ -120,6 +122,7 @@ PER_ROW = {
     "probability_bounds": method("probability_bounds"),
     "probability_interval": method("probability_interval", level=0.8),
     "robustness": method("robustness"),
+    "totals": lambda model, rows: model.totals(rows) if has_whole_points(model) else None,
     "explain_all": method("explain_all", details=True),
     "holds_true_class": lambda model, rows: predict_set(model, rows).holds_true_class(rows),
 }

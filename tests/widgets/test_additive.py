@@ -44,7 +44,7 @@ def test_wishes_reach_the_learner_and_are_saved_by_name(create):
     )
     assert output(widget, "model").params == expected.params
     assert "Uses 7 of 13 features. Has no pairs." in widget.summary.text()
-    assert "1 never falls with major vessels colored" in report(widget)
+    assert "higher major vessels colored favours" in report(widget)
     again = create(NAME, **saved_settings(widget))
     assert output(again, "learner").params == expected.params
     send(again, data=HEART.transform(Domain(HEART.domain.attributes[::-1], HEART.domain.class_var)))

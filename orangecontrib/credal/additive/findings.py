@@ -39,7 +39,8 @@ def slot_values(axis: Axis) -> Floats:
     if axis.n_values:
         return np.arange(axis.n_values, dtype=float)
     knots = axis.knots.copy()
-    before = np.append(knots[0] - (knots[-1] - knots[0]) / 50, knots[:-1])
+    spread = knots[-1] - knots[0] or abs(knots[0]) or 1  # one cut has no spread
+    before = np.append(knots[0] - spread / 50, knots[:-1])
     is_before_jump = np.append(np.diff(knots) == 0, False)
     knots[is_before_jump] = (before / 2 + knots / 2)[is_before_jump]
     return np.append(knots, axis.special)

@@ -1,12 +1,13 @@
 """The Credal Additive Model's learner."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from Orange.data import Domain, Table
+from Orange.data import Domain, Table, Variable
 
 from ..base.jobs import one_blas_thread
+from ..base.parameters import column_names
 from ..base.raw_tables import RawTableLearner
 from ..core.additive import lines
 from ..core.additive.bases import Form
@@ -14,6 +15,7 @@ from ..core.additive.fitting import Constraints, fit
 from ..core.additive.layout import dense_columns
 from ..core.additive.rounding import snapped, told_apart
 from ..core.additive.sample import TrainingSample
+from ..core.additive.whole import whole_lines
 from ..core.common import limits
 from ..core.common.arrays import Ints
 from ..core.common.progress import Progress, never_falling, part_of
@@ -25,8 +27,12 @@ from ..data.rare_values import long_categories, with_rare_values_pooled
 from ..data.targets import class_column, weights_or_ones
 from ..data.training import note_identifiers
 from . import notices
-from .constraints import constrained_forms
+from .constraints import BY_FEATURE, in_force, member_text, settings_in_force
+from .forms import constrained_forms, kept_columns
 from .model import NAME, AdditiveModel
+from .whole_points import WholePoints, check_fits, scale_of, toward_of
+
+_DAY = 86_400
 
 
 class AdditiveLearner(RawTableLearner):
@@ -36,10 +42,16 @@ class AdditiveLearner(RawTableLearner):
     models at least `alpha` times as likely as the best. So `odds` gives doubt for close calls, and
     a smaller `alpha` for thin evidence.
 
-    The model has at most `max_features` features and `max_pairs` pairs. `monotone` maps a numeric
-    feature to the class whose probability never falls as it rises, and needs two classes.
-    `special` maps one to the numbers that are codes, and get points of their own. `preprocessors`
-    run on the table first, as in any Orange learner.
+    The model has at most `max_features` features and `max_pairs` pairs. It has those that `keep`
+    names, and none that `ignore` does. With `whole_points` it is a score to add up by hand, which
+    has no pairs and no use for `alpha`. `preprocessors` run on the table first, as in any Orange
+    learner.
+
+    `monotone` maps a numeric feature to the class that a higher number favours, and needs two
+    classes. `special` maps one to the numbers that are codes, and get points of their own. `cuts`
+    maps one to the lower edges of bands, in each of which its points are the same. The numbers in
+    `straight` have one slope or, in bands, equal steps. `merge` maps a feature to groups of values
+    that share their points, with None for the blank.
 
     A new row's blank may hide any value if training seldom had one there. Otherwise it counts as
     its own points or as an average value, whichever is worse. In the features that `trusted_gaps`
@@ -59,7 +71,6 @@ class AdditiveLearner(RawTableLearner):
     name = NAME
     __returns__: ClassVar[Any] = AdditiveModel
     PARAMETERS = AdditiveModel.PARAMETERS
-    caution_parameter = AdditiveModel.caution_parameter
 
     def __init__(
         self,
@@ -69,9 +80,14 @@ class AdditiveLearner(RawTableLearner):
         odds: float = 1.85,
         max_features: int | None = None,
         max_pairs: int = 10,
+        whole_points: WholePoints | None = None,
         monotone: Mapping[str, str] | None = None,
         special: Mapping[str, Iterable[float]] | None = None,
+        cuts: Mapping[str, Iterable[float]] | None = None,
+        straight: Iterable[str] | None = None,
+        merge: Mapping[str, Iterable[Iterable[str | float | None]]] | None = None,
         trusted_gaps: Iterable[str] | None = None,
+        ignore: Iterable[str] | None = None,
         group: GroupArgument = None,
         keep: Iterable[str] | None = None,
     ) -> None:
@@ -81,18 +97,38 @@ class AdditiveLearner(RawTableLearner):
             odds=odds,
             max_features=max_features,
             max_pairs=max_pairs,
+            whole_points=whole_points,
             monotone=monotone,
             special=special,
+            cuts=cuts,
+            straight=straight,
+            merge=merge,
             trusted_gaps=trusted_gaps,
+            ignore=ignore,
             group=group,
             keep=keep,
         )
+        self.whole_points = self._whole_points
+
+    @property
+    def _whole_points(self) -> WholePoints | None:
+        asked = self.params.get("whole_points")
+        return asked and WholePoints(**asked)
+
+    @property
+    def caution_parameter(self) -> str:  # type: ignore[override]
+        return "odds" if self.whole_points else "alpha"
+
+    def describe_settings(self) -> list[tuple[str, str]]:
+        return settings_in_force(self.PARAMETERS, self.params)
 
     def _kept(self) -> list[str]:
-        constraints = (
-            self.params.get(name, ()) for name in ("monotone", "special", "trusted_gaps")
-        )
-        return [*super()._kept(), *(name for names in constraints for name in names)]
+        params = in_force(self.params)
+        named = (name for parameter in BY_FEATURE for name in params.get(parameter.name, ()))
+        return [*super()._kept(), *named]
+
+    def _ignored(self) -> list[str]:
+        return column_names("ignore", self.ignore)
 
     def _prepared(self, rows: Table) -> Table:
         if not (long := [rows.domain.attributes[j] for j in long_categories(rows.domain)]):
@@ -101,11 +137,15 @@ class AdditiveLearner(RawTableLearner):
         note_identifiers(
             long, Cells(rows).numbers, effect="say little, as rare values share a line"
         )
-        return with_rare_values_pooled(rows, self._groups(rows))
+        merges = self.params.get("merge", {}).items()
+        merged = {
+            name: [member_text(x) for group in groups for x in group] for name, groups in merges
+        }
+        return with_rare_values_pooled(rows, self._groups(rows), exempt=merged)
 
     @one_blas_thread()
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> AdditiveModel:
-        domain, params, progress = rows.domain, self.params, never_falling(progress)
+        domain, params, progress = rows.domain, in_force(self.params), never_falling(progress)
         features, declared = domain.attributes, domain.class_var.values
         classes, targets = np.unique(class_column(rows).astype(np.intp), return_inverse=True)
         limits.check_size(len(classes), len(features))
@@ -115,7 +155,13 @@ class AdditiveLearner(RawTableLearner):
         ranks = np.array([names.index(declared[c]) for c in classes])
         usable = [j for j, v in enumerate(features) if v.is_continuous or v.values]
         usable.sort(key=lambda j: features[j].name)
-        forms = constrained_forms(params, domain, original, names)
+        most, whole_points = params.get("max_features"), self._whole_points
+        if whole_points:
+            check_fits(whole_points, declared, names, min(len(usable), most or len(usable)))
+        forms, kept = (
+            constrained_forms(params, domain, original, names),
+            kept_columns(params, domain),
+        )
         check_codes(rows.X, features)
         cells = _with_declared_values(as_matrix(rows.X), forms)
         notices.note_columns(self.name, params, rows, cells, original, forms)
@@ -130,14 +176,21 @@ class AdditiveLearner(RawTableLearner):
             self._groups(rows),
         )
         notices.note_weights(self.name, weights, sample.total)
-        constraints = Constraints(params.get("max_features"), params["max_pairs"], forms)
-        fitted, contradicted, flattened = fit(sample, constraints, part_of(progress, 0.05, 1))
+        constraints = Constraints(most, params.get("max_pairs", 0), forms, kept)
+        fitted, contradicted, flattened = fit(sample, constraints, part_of(progress, 0.05, 0.9))
+        if whole_points:
+            scale = scale_of(whole_points, toward_of(whole_points, names, fitted[0].rows))
+            fitted = whole_lines(sample, fitted, scale, forms, kept, part_of(progress, 0.9, 1))
+            fitted = [_in_whole_days(line, features) for line in fitted]
         notices.note_contradicted([features[j].name for j in contradicted], params)
         notices.note_flattened([features[j].name for j in flattened], params)
         columns, fitted = lines.renumbered([_with_exact(line, cells) for line in fitted], ranks)
         marks = [mark_of(features[j]) for j in columns]
-        model = AdditiveModel(original, domain, columns, marks, classes, fitted, params)
+        model = AdditiveModel(original, domain, columns, marks, classes, fitted, self.params)
         notices.note_untrusted(model._named)
+        notices.note_pointless(
+            model._named, [features[j].name for j in kept if most or whole_points]
+        )
         return model
 
     def _groups(self, rows: Table) -> Ints | None:
@@ -148,9 +201,20 @@ class AdditiveLearner(RawTableLearner):
 
 def _with_declared_values(cells: Any, forms: Mapping[int, Form]) -> Any:
     """The training rows too may have been through four-byte floats."""
-    declared = {j: np.array(form.special) for j, form in forms.items() if form.special}
+    marks = {j: np.unique([*form.special, *(form.cuts or ())]) for j, form in forms.items()}
+    declared = {j: numbers for j, numbers in marks.items() if len(numbers)}
     exact = {j: told_apart(special, dense_columns(cells, [j])) for j, special in declared.items()}
     return snapped(cells, {j: np.setdiff1d(declared[j], exact[j]) for j in declared})
+
+
+def _in_whole_days(line: lines.Line, features: Sequence[Variable]) -> lines.Line:
+    """A card shows a date's cut as a day. Moved up to midnight, it parts the days as before."""
+    feature = features[line.features[0]] if line.is_banded else None
+    if feature is None or not feature.is_time or feature.have_time or not feature.have_date:
+        return line
+    (axis,) = line.axes
+    days = axis._replace(knots=np.ceil(axis.knots / _DAY) * _DAY)
+    return line._replace(axes=(days,)) if len(days.jumps) == len(axis.jumps) else line
 
 
 def _with_exact(line: lines.Line, cells: Any) -> lines.Line:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from Orange.data import Domain, Table, Variable
+from Orange.data import Domain, Table
 from scipy import sparse
 
 from ..base.declarations import LEAST_ODDS, LIKELIHOOD_CUT
@@ -18,21 +18,24 @@ from ..base.raw_tables import GROUP, KEEP
 from ..base.reading import SHOWN_LEVEL
 from ..core.additive import lines
 from ..core.additive.classifier import AdditiveClassifier
+from ..core.additive.options import Doubt
 from ..core.common.arrays import Floats, Ints
 from ..core.common.progress import Progress, no_progress
 from ..data.columns import NewCells, check_codes, read_new_cells
 from ..data.frames import indexed, is_named_frame
 from ..data.marks import Mark
 from ..data.ranges import SpecialValues
-from ..data.recipes import comparable_domain, lineage
+from ..data.recipes import comparable_domain
 from ..data.tables import NewRows, as_table
 from ..explain.reasons import ExplainingModel
-from ..prediction import interval_of
+from ..prediction import interval_of, totals_of
 from ..upgrades.pickles import format_of, upgraded
 from .blanks import blank_costs
-from .constraints import CONSTRAINTS
+from .constraints import CONSTRAINTS, in_force
+from .forms import is_made_from
 from .points import NamedLines
 from .reading import AdditiveReading
+from .whole_points import PointsCard, WholePoints, points_card, totals_classifier
 
 NAME = "Credal Additive Model"
 
@@ -44,7 +47,6 @@ class AdditiveModel(ExplainingModel):
     """
 
     PARAMETERS = (LIKELIHOOD_CUT, LEAST_ODDS, *CONSTRAINTS, GROUP, KEEP)
-    caution_parameter = "alpha"
 
     def __init__(
         self,
@@ -64,16 +66,39 @@ class AdditiveModel(ExplainingModel):
         self._columns, self._marks = list(columns), list(marks)
         features, class_var = [self.domain.attributes[j] for j in columns], self.domain.class_var
         names = [class_var.values[c] for c in classes]
-        classifier = AdditiveClassifier(fitted)
+        asked = self._whole_points
+        classifier = (
+            totals_classifier(asked, fitted, names) if asked else AdditiveClassifier(fitted)
+        )
         self._built = NamedLines(classifier, features, class_var, names, **self._caution(params))
 
     def _caution(self, params: Mapping[str, Any]) -> dict[str, Any]:
+        params = in_force(params)
         trusted = params.get("trusted_gaps", ())
         known = {v.name: v for v in (*self.original_domain.attributes, *self.domain.attributes)}
         check_features("trusted_gaps", trusted, list(known.values()))
-        # A preprocessor may have renamed a feature, or made several of it.
-        derived = (v for v in self.domain.attributes if trusted and _is_made_from(v, trusted))
-        return {"alpha": params["alpha"], "odds": params["odds"], "trusted": [*map(str, derived)]}
+        derived = (v for v in self.domain.attributes if trusted and is_made_from(v, trusted))
+        # At an α of 1 no variance counts, as whole points require.
+        alpha = params.get("alpha", 1.0)
+        return {"alpha": alpha, "odds": params["odds"], "trusted": [*map(str, derived)]}
+
+    @property
+    def _whole_points(self) -> WholePoints | None:
+        asked = self._checked_params.get("whole_points")
+        return asked and WholePoints(**asked)
+
+    @property
+    def _card(self) -> PointsCard | None:
+        named, asked = self._named, self._whole_points
+        if asked is None or named.totals is None:
+            return None
+        by_feature = zip(self._marks, named.blank_doubts, strict=True)
+        doubts = [Doubt.ANY if mark.test else Doubt(doubt) for mark, doubt in by_feature]
+        return points_card(asked, named.totals, named.features, named.classes, doubts)
+
+    @property
+    def caution_parameter(self) -> str:
+        return "odds" if self._whole_points else "alpha"
 
     def __repr__(self) -> str:
         return f"<AdditiveModel '{self.name}' {self.params}>"
@@ -111,7 +136,7 @@ class AdditiveModel(ExplainingModel):
         return AdditiveReading(self, table, named, named.rows(new))
 
     def _curves(self) -> dict[str, SpecialValues]:
-        declared = self.params.get("special", {})
+        declared = in_force(self.params).get("special", {})
         curves = {name: SpecialValues(np.array(values)) for name, values in declared.items()}
         for feature, line in zip(
             self._built.features, self._built.classifier.feature_lines, strict=True
@@ -158,6 +183,21 @@ class AdditiveModel(ExplainingModel):
         reading = self._read(as_table(data, self)).warned()
         return indexed(interval_of(reading, level, callback), data, reading.class_var)
 
+    def totals(self, data: NewRows, callback: Progress = no_progress) -> tuple[Ints, Ints]:
+        """Return each row's lowest and highest total, if the model has `whole_points`.
+
+        The two differ only where a blank, or a number such as >20, counts as a range of points.
+        `data` and `callback` are as in `predict_set`.
+
+        >>> from orangecontrib.credal import AdditiveLearner, WholePoints
+        >>> heart = Table("heart_disease")
+        >>> model = AdditiveLearner(max_features=5, whole_points=WholePoints())(heart)
+        >>> lowest, highest = model.totals(heart)
+        >>> int((lowest < highest).sum())
+        6
+        """
+        return indexed(totals_of(self._read(as_table(data, self)).warned(), callback), data)
+
     def robustness(self, data: NewRows, callback: Progress = no_progress) -> Floats:
         """Return how firm each answer is. A row is decided above `robustness_threshold`.
 
@@ -180,7 +220,8 @@ class AdditiveModel(ExplainingModel):
         """Return every line's points for a `pair` of class and rival; by default the two largest.
 
         A number has a row per knot, and runs straight between them. `lower` and `upper` are the
-        95% interval.
+        95% interval. Whole points are given as the card has them, by band, and by default for the
+        class that they count toward.
 
         >>> from orangecontrib.credal import AdditiveLearner
         >>> frame = AdditiveLearner(max_features=1)(Table("iris")).points().to_frame()
@@ -189,6 +230,8 @@ class AdditiveModel(ExplainingModel):
         """
         named = self._named
         a, b = chosen_pair(pair, named.classes, named.class_rows)
+        if pair is None and named.totals:
+            a, b = named.totals.toward, 1 - named.totals.toward
         names = named.classes[a], named.classes[b]
         return EvidencePoints(names, tuple(named.classes), named.terms(a, b))
 
@@ -212,9 +255,10 @@ class AdditiveModel(ExplainingModel):
         return blank_costs(named, named.rows(new), callback)
 
     def with_caution(self, value: float) -> Self:
-        """Return this model with `value` as its alpha, without fitting again."""
+        """Return this model with `value` as its `caution_parameter`, without fitting again."""
         model = copy(self)
-        model.params["alpha"] = LIKELIHOOD_CUT.checked(value)
+        caution = LEAST_ODDS if self._whole_points else LIKELIHOOD_CUT
+        model.params[caution.name] = caution.checked(value)
         return model
 
     def __getstate__(self) -> dict[str, Any]:
@@ -246,7 +290,3 @@ class AdditiveModel(ExplainingModel):
         )
         self.name = saved["name"]
         self._load_profile(saved)
-
-
-def _is_made_from(feature: Variable, names: Sequence[str]) -> bool:
-    return any(source.name in names for source in lineage(feature))

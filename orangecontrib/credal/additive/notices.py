@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from Orange.data import Domain, Table
+from Orange.data import Domain, Table, Variable
 
 from ..core.additive.bases import Form
 from ..core.additive.layout import dense_columns
+from ..core.additive.lines import NO_NUMBERS, banded_axis
 from ..core.common.arrays import Floats, features_with_gaps
 from ..core.common.blanks import FEWEST_BLANKS
 from ..data.marks import mark_of
@@ -15,6 +16,7 @@ from ..data.notices import notify
 from ..data.training import note_heavy_counts, note_lost_marks
 from ..data.words import listed, quoted
 from .points import NamedLines
+from .whole_points import band_texts
 
 #: A warning tells if weights leave fewer rows' worth than this, of more than its square.
 _FEW_ROWS = 10
@@ -61,6 +63,37 @@ def note_columns(
             f"No training row has these special values: {listed(absent)}. They get about the "
             "points of an average row. Check that they are typed as the data has them."
         )
+    if empty := [
+        text for j in forms for text in _empty_bands(features[j], forms[j], cells, j, params)
+    ]:
+        notify(
+            f"No training row is in these bands: {listed(empty)}. Their points are guessed from "
+            "the bands next to them. Check the cuts, and that they are in the column's units."
+        )
+
+
+def _empty_bands(
+    feature: Variable, form: Form, cells: Any, column: int, params: Mapping[str, Any]
+) -> list[str]:
+    if not form.cuts:
+        return []
+    numbers = dense_columns(cells, [column])
+    ordinary = numbers[~np.isnan(numbers) & ~np.isin(numbers, form.special)]
+    seen = np.unique(np.searchsorted(form.cuts, ordinary, side="right"))
+    as_given = banded_axis(column, np.array(params["cuts"][feature.name]), NO_NUMBERS)
+    texts = enumerate(band_texts(feature, as_given))
+    return [f"'{feature.name}' {text}" for band, text in texts if band not in seen]
+
+
+def note_pointless(named: NamedLines, kept: Sequence[str]) -> None:
+    """Tell of the kept features that came to nothing, and of a whole score that did."""
+    lines = zip(named.features, named.classifier.feature_lines, strict=True)
+    scoring = [feature.name for feature, line in lines if np.ptp(line.points, axis=0).any()]
+    cure = " Let more points double the odds, to show smaller effects." if named.totals else ""
+    if named.totals and not scoring:
+        notify(f"No feature is worth a whole point, so all rows get the same total.{cure}")
+    elif flat := [name for name in kept if name not in scoring]:
+        notify(f"You keep {quoted(flat)}, but all rows get the same points there.{cure}")
 
 
 def note_untrusted(named: NamedLines) -> None:
@@ -75,7 +108,7 @@ def note_untrusted(named: NamedLines) -> None:
 def note_contradicted(names: Sequence[str], params: Mapping[str, Any]) -> None:
     for name in names:
         notify(
-            f"The data contradict the wish that '{params['monotone'][name]}' never gets less "
+            f"The data contradict the constraint that '{params['monotone'][name]}' never gets less "
             f"probable as '{name}' rises. It is kept, so the curve is flat where they disagree. "
             "Check the class that you chose, and declare any codes as special values."
         )
@@ -84,7 +117,7 @@ def note_contradicted(names: Sequence[str], params: Mapping[str, Any]) -> None:
 def note_flattened(names: Sequence[str], params: Mapping[str, Any]) -> None:
     for name in names:
         notify(
-            f"The curve of '{name}' is flat: you wished that '{params['monotone'][name]}' never "
+            f"The curve of '{name}' is flat: by your constraint '{params['monotone'][name]}' never "
             "gets less probable as it rises, and the data lean the other way. "
             "Check the class that you chose."
         )

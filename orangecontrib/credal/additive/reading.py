@@ -13,6 +13,7 @@ from ..base.factors import Weights, among_own_classes
 from ..base.reading import Decide, Guesses, OuterSets, Reading, VariantSets, own_sets
 from ..core.additive.classifier import Rows
 from ..core.additive.layout import Variants, dense_columns
+from ..core.additive.lines import Axis
 from ..core.additive.options import Doubt, line_values
 from ..core.common.arrays import Bools, Floats, Ints, blocks
 from ..core.common.progress import Progress, nth_part
@@ -20,7 +21,7 @@ from ..data.matching.sources import is_filled_in
 from ..data.profile import Profile
 from ..data.unknowns import Unknowns, unknown_text
 from ..explain.open_rows import Explained, OpenReading, unwitnessed
-from .findings import favouring
+from .findings import favouring, slot_values
 from .points import NamedLines
 from .reasons import AdditiveExplainer, final_sets, try_gaps
 
@@ -121,8 +122,16 @@ class AdditiveReading(OpenReading):
                 weights[:, places] += (points[every, a] - points[every, b])[:, None] / len(places)
             return weights
 
+        def notes(feature: int, rows: Ints) -> list[str]:
+            return named.whole_notes(self._rows.take(rows), feature)
+
         of_rows = among_own_classes(weigh, named.classes, named.class_var.values)
-        return Weights(named.features, of_rows, 8 * n_features + 16 * len(named.classes))
+        cells_each = 8 * n_features + 16 * len(named.classes)
+        return Weights(named.features, of_rows, cells_each, notes if named.totals else None)
+
+    def totals(self, progress: Progress) -> tuple[Ints, Ints] | None:
+        whole = self._named.totals
+        return None if whole is None else whole.totals(self._rows, progress)
 
     def class_rows(self) -> Floats:
         return np.asarray(self._named.declared(self._named.class_rows[None])[0])
@@ -151,17 +160,27 @@ class AdditiveReading(OpenReading):
         return remedies
 
     def landmarks(self) -> dict[str, Floats]:
-        features, lines = self._named.features, self._named.classifier.lines
-        axes = (line.axes[0] for line in lines if len(line.axes) == 1)
         return {
-            features[axis.feature].name: np.append(
-                np.setdiff1d(axis.knots, axis.jumps), axis.special
-            )
-            for axis in axes
-            if len(axis.knots) and features[axis.feature] in self.model.original_domain
+            name: slot_values(axis)
+            if is_banded
+            else np.append(np.setdiff1d(axis.knots, axis.jumps), axis.special)
+            for name, axis, is_banded in self._numbers()
         }
+
+    def cuts(self) -> dict[str, list[float]]:
+        plain = ((name, axis) for name, axis, is_banded in self._numbers() if is_banded)
+        return {name: axis.jumps.tolist() for name, axis in plain if not len(axis.special)}
+
+    def _numbers(self) -> list[tuple[str, Axis, bool]]:
+        """Return the numbers that are the table's own columns, and whether each is in bands."""
+        lines = zip(self._named.features, self._named.classifier.feature_lines, strict=True)
+        return [
+            (feature.name, line.axes[0], line.is_banded)
+            for feature, line in lines
+            if len(line.axes[0].knots) and feature in self.model.original_domain
+        ]
 
     def with_caution(self, value: float) -> "AdditiveReading":
         model = self.model.with_caution(value)
-        named = replace(self._named, alpha=model.params["alpha"])
+        named = replace(self._named, alpha=model._named.alpha, odds=model._named.odds)
         return AdditiveReading(model, self.table, named, self._rows)

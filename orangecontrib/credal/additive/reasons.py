@@ -53,7 +53,7 @@ def _try_block(named: NamedLines, rows: Rows, decide: Decide, progress: Progress
     def labels(feature: int) -> tuple[list[str], Bools]:
         tried = findings.stand_ins(classifier, feature).values
         texts = [text_of(named.features[feature], value) for value in tried.tolist()]
-        return texts, rows.allowed(feature, tried)
+        return named.band_names(feature) or texts, rows.allowed(feature, tried)
 
     def measured(row: int, outlook: Outlook) -> Measurement:
         texts, is_allowed = labels(outlook.feature)
@@ -159,7 +159,7 @@ class AdditiveExplainer:
             zip(trials, diagnoses, strict=True)
         ):
             pair = diagnosis.pair
-            if reason is None and diagnosis.cause == "balanced":
+            if reason is None and (diagnosis.cause == "balanced" or self._named.totals):
                 reason = balanced_reason(pair, figures[row, :, 0], self._classes)
             elif reason is None:
                 reason = self._thin(diagnosis, rows.cells[row], figures[row, pair[0], 1:])
@@ -203,5 +203,11 @@ class AdditiveExplainer:
         z = reach(named.alpha)
         half = max(z, normal_reach(SHOWN_LEVEL)) * np.sqrt(variances)
         worst = least - z * variances / np.sqrt(variances.sum())
+        if named.totals:
+            notes = (named.whole_notes(row, j)[0] for j in range(len(named.features)))
+            texts[1:] = (f"{text} ({note})" for text, note in zip(texts[1:], notes, strict=True))
+            # An average value is rounded to whole points, so the row's own least lead is used.
+            ((_, contrasts),) = self._classifier.contrasts(row, no_progress)
+            worst[0] += contrasts.leads[0, a, b] - worst.sum()
         columns = texts, least - half, most + half, worst, *np.round(behind, 1)
         return evidence_frame(names, columns), float(worst.sum())

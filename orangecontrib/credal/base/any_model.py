@@ -29,6 +29,11 @@ def classes_of(model: Model) -> DiscreteVariable:
     return own
 
 
+def has_whole_points(model: Model) -> bool:
+    """A total of whole points has its odds printed beside it, so no rule may recalibrate them."""
+    return getattr(model, "_whole_points", None) is not None
+
+
 def profile_of(model: Model) -> Profile | None:
     """Orange's own models have none, nor have ours that were saved by release 0.2 or earlier."""
     return getattr(model, "training_profile", None)

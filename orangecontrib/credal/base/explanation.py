@@ -10,7 +10,7 @@ import pandas as pd
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.reasons.diagnosis import Cause, ranked
 from ..data.unfamiliar import Problem
-from ..data.words import estimated, quoted
+from ..data.words import estimated, points_text, quoted
 
 MORE_CASES = "Add training rows like these, merge rare values"
 _UNLIKE = "Undecided because the row is unlike the training data"
@@ -98,6 +98,15 @@ def unfamiliar_reason(problems: Sequence[Problem]) -> Reason:
     features = tuple(problem.feature for problem in problems if problem.feature)
     is_cured = features and all(problem.is_blank for problem in problems)
     return Reason("unfamiliar", f"{_UNLIKE}.", "", features[0] if is_cured else "", features)
+
+
+def with_total(why: _Why, lowest: int, highest: int) -> _Why:
+    sentence = f"{why.sentence} The total is {points_text(lowest, highest)}."
+    return (
+        why._replace(sentence=sentence)
+        if isinstance(why, Reason)
+        else replace(why, sentence=sentence)
+    )
 
 
 def with_problems(why: _Why, problems: Sequence[Problem]) -> _Why:

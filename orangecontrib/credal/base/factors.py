@@ -44,6 +44,8 @@ class Weights(NamedTuple):
     of_rows: Callable[[slice, Ints, Ints], Floats]
     #: About how many numbers that takes for a row.
     cells_each: int
+    #: Given a feature's place and some rows, returns a note on each one's value.
+    notes: Callable[[int, Ints], list[str]] | None = None
 
 
 def among_own_classes(
@@ -111,6 +113,9 @@ def main_factors(
     for place in np.unique(chosen[chosen >= 0]).tolist():
         where = np.nonzero(chosen == place)
         phrases[where] = _phrases(columns[place], reader, where[0], unfamiliar)
+        made = [j for j, source in enumerate(sources) if weights.notes and source is columns[place]]
+        if weights.notes and len(made) == 1:
+            phrases[where] += [f" ({note})" for note in weights.notes(made[0], where[0])]
     texts = ["; ".join(filter(None, side)) for row in phrases.tolist() for side in row]
     return list(zip(texts[::2], texts[1::2], strict=True))
 

@@ -124,6 +124,22 @@ class NumberParameter(Parameter):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
+class CountParameter(NumberParameter):
+    """A whole number."""
+
+    def checked(self, value: Any) -> Any:
+        if value is None and self.optional:
+            return None
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if not (is_number and self.least <= value <= self.most and value % 1 == 0):
+            raise ValueError(
+                f"{self.name} must be a whole number from {self.least:,} to {self.most:,}"
+                f"{', or None' if self.optional else ''}, not {value!r}."
+            )
+        return int(value)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ChoiceParameter(Parameter):
     """One of `choices`, which maps each value to its label. False and True make a check box.
 

@@ -20,6 +20,9 @@ from .explanation import CLASS_TERM, checked_pair
 from .notebook import short_repr, summary_html
 from .parameters import column_names
 
+#: What stands for the class frequencies among whole points.
+CONSTANT_TERM = "(constant)"
+
 
 class TermAxis(NamedTuple):
     feature: Variable
@@ -53,12 +56,12 @@ class TermAxis(NamedTuple):
 
     def cut_texts(self) -> list[str]:
         """Return the labels of the cuts, or of a curve's knots."""
-        source = self.feature if len(self.knots) else self.feature.compute_value.variable
+        source = self.feature if self.feature.is_continuous else self.feature.compute_value.variable
         places = self.knots if len(self.knots) else self.cuts
         if source.is_time:
             return [source.str_val(x) for x in places]
         if not len(self.knots):
-            return [f"{x:.6g}" for x in places]
+            return [f"{x:.{12 if self.feature.is_continuous else 6}g}" for x in places]
         # A knot is a row's value, which may have any number of digits.
         digits = 3 + int(np.log10(np.abs(places).max() / (np.ptp(places) or np.inf) + 1))
         rounded = (float(f"{x:.{digits}g}") if x % 1 else x for x in places)
@@ -88,6 +91,10 @@ class Term:
     totals: Floats
     #: The fitted points, where `lower` and `upper` are their 95% interval.
     points: Floats | None = None
+    #: Whole points are not log odds: each is worth `unit`, and the average row has `usual`.
+    is_whole: bool = False
+    unit: float = 1.0
+    usual: float = 0.0
 
     @property
     def features(self) -> tuple[Variable, ...]:
@@ -98,7 +105,7 @@ class Term:
         names = [feature.name for feature in self.features]
         if self.kind == "given":
             return f"{names[1]}, given {names[0]}"
-        return " & ".join(names) or CLASS_TERM
+        return " & ".join(names) or (CONSTANT_TERM if self.is_whole else CLASS_TERM)
 
     @cached_property
     def sure(self) -> Floats:
@@ -112,7 +119,8 @@ class Term:
 
     @cached_property
     def is_thin(self) -> Bools:
-        is_wide = (self.sure == 0) & (self.upper > self.lower + np.log(_WIDE_RANGE))
+        is_unsure = (self.lower <= self.usual) & (self.usual <= self.upper)
+        is_wide = is_unsure & (self.upper > self.lower + np.log(_WIDE_RANGE) / self.unit)
         return np.asarray((self.hits.sum(axis=0) < _FEW_ROWS) | is_wide)
 
     @cached_property
@@ -121,7 +129,7 @@ class Term:
 
         They are the fitted ones if there are any, as a 95% interval often leaves none sure.
         """
-        counted = self.sure if self.points is None else self.points
+        counted = self.sure if self.points is None else self.points - self.usual
         return float(self._shares.ravel() @ np.abs(counted).ravel())
 
     @cached_property
@@ -190,9 +198,8 @@ class EvidencePoints:
                 raise ValueError(f"features must be among those with points: {quoted(drawn, 20)}.")
             shown = terms = [term for term in terms if any(v.name in names for v in term.features)]
         shown = sorted(shown, key=lambda term: len(term.axes))
-        return plot_points(
-            shown, self.pair, unit=", in log odds", n_left_out=len(terms) - len(shown)
-        )
+        unit = ", in whole points" if self.terms[0].is_whole else ", in log odds"
+        return plot_points(shown, self.pair, unit=unit, n_left_out=len(terms) - len(shown))
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per term and value, in the order of `terms`.
@@ -214,7 +221,7 @@ def _columns(term: Term) -> dict[str, np.ndarray]:
     shape, size = term.lower.shape, term.lower.size
     texts = {
         "kind": term.kind,
-        "feature": CLASS_TERM,
+        "feature": term.name,
         "value": "",
         "other_feature": "",
         "other_value": "",

@@ -9,7 +9,7 @@ from Orange.data import Instance, Table
 
 from ..core.common.progress import Progress
 from ..data.grouping import GroupName, group_name
-from ..data.roles import Roles, check_kept, find_roles
+from ..data.roles import Roles, check_ignored, check_kept, find_roles
 from ..data.spelled_numbers import note_spelled_numbers
 from ..data.tables import as_table, refuse_frame
 from ..data.targets import training_rows, with_alike_classes_merged
@@ -51,6 +51,10 @@ class RawTableLearner(SetLearner):
         """A subclass adds the features that its other arguments name: they are meant as such."""
         return [*column_names("keep", self.keep), *self._outer_keep]
 
+    def _ignored(self) -> list[str]:
+        """Return the features that the user has left out."""
+        return []
+
     def _with_roles(self, roles: Roles) -> Self:
         learner = copy(self)
         learner._roles = roles
@@ -61,6 +65,7 @@ class RawTableLearner(SetLearner):
         is_inherited = group is None and (outer is False or bool(outer and outer in rows.domain))
         keep = self._kept()
         roles = find_roles(rows, group=False if is_inherited else group, time=self.time, keep=keep)
+        roles = roles.ignoring(self._ignored())
         return roles._replace(group=outer or None) if is_inherited else roles
 
     def __call__(self, data: Table | Instance, progress_callback: Progress | None = None) -> Any:
@@ -70,6 +75,7 @@ class RawTableLearner(SetLearner):
         if self._roles is not None or self.incompatibility_reason(data.domain):
             return super().__call__(data, progress_callback)
         self.describe_settings()  # refuses bad arguments before the data is judged by them
+        check_ignored(data, self._ignored(), set(self._kept()) - set(self._outer_keep))
         rows = with_alike_classes_merged(training_rows(data), self._kept())
         roles = self._find_roles(rows)
         roles.tell_group()
@@ -86,6 +92,10 @@ def group_of(learner: Learner) -> GroupName:
 
 def kept_by(learner: Learner) -> list[str]:
     return learner._kept() if isinstance(learner, RawTableLearner) else []
+
+
+def ignored_by(learner: Learner) -> list[str]:
+    return learner._ignored() if isinstance(learner, RawTableLearner) else []
 
 
 def as_base(learner: Learner, roles: Roles) -> Learner:

@@ -6,7 +6,7 @@ Whatever needs several answers about the same rows takes a `Reading`, not the ta
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Self, TypeAlias, cast
+from typing import NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -35,11 +35,13 @@ from .explanation import (
     reason_of,
     with_answer,
     with_problems,
+    with_total,
 )
 from .factors import MOST_BLANKED, MainFactors, Weights, by_blanking, columns_behind, main_factors
 
 #: The level of the probability interval that people are shown.
 SHOWN_LEVEL = 0.95
+_Why = TypeVar("_Why", Reason, Explanation)
 
 
 #: A model's bounds, which are made only if they are called for.
@@ -269,7 +271,7 @@ class Reading:
 
     def checked_reasons(self, progress: Progress, names_problems: bool = True) -> list[Reason]:
         """Return `reasons` as the user gets them, allowing for what is wrong in unfamiliar rows."""
-        reasons = self.reasons(progress)
+        reasons = self._with_totals(self.reasons(progress))
         for row in np.flatnonzero(self._unreported).tolist():
             reason = with_problems(reasons[row], self.unfamiliar.problems(row))
             if names_problems:
@@ -278,7 +280,7 @@ class Reading:
         return reasons
 
     def checked_explanation(self, pair: tuple[str, str] | None) -> Explanation:
-        why = self.explanation(pair)
+        (why,) = self._with_totals([self.explanation(pair)])
         if not why.runner_up:
             with collect():  # whoever asks what if has not asked for factors, so needs no warning
                 (factors,) = self._factors([why.classes[0]], [why.rival], no_progress)
@@ -382,6 +384,20 @@ class Reading:
     def landmarks(self) -> dict[str, Floats]:
         """Return, by numeric column, values that rows had and at which the answer may turn."""
         return {}
+
+    def cuts(self) -> dict[str, list[float]]:
+        """Return the cuts of each numeric column in which only the band matters."""
+        return {}
+
+    def totals(self, progress: Progress) -> tuple[Ints, Ints] | None:
+        """Return each row's lowest and highest total, if the model has whole points."""
+        return None
+
+    def _with_totals(self, whys: list[_Why]) -> list[_Why]:
+        if (totals := self.innermost.totals(no_progress)) is None:
+            return whys
+        ends = zip(whys, *(end.tolist() for end in totals), strict=True)
+        return [with_total(why, lowest, highest) for why, lowest, highest in ends]
 
     def _plain_reasons(self) -> list[Reason]:
         names = self.model.domain.class_var.values

@@ -3,6 +3,7 @@
 The pool is an ordinary last value of the feature. Matching reads any unknown value as that one.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,15 +33,21 @@ def long_categories(domain: Domain) -> list[int]:
     return [j for j, v in features if v.is_discrete and len(v.values) > _MOST_VALUES]
 
 
-def with_rare_values_pooled(rows: Table, groups: Ints | None) -> Table:
-    """The cases are the `groups`, or else the rows as the additive model counts them."""
+def with_rare_values_pooled(
+    rows: Table, groups: Ints | None, exempt: Mapping[str, Sequence[str]] = {}
+) -> Table:
+    """The cases are the `groups`, or else the rows as the additive model counts them.
+
+    `exempt` has, by feature, the values that the user has named, and that keep their names.
+    """
     features, cells, columns = list(rows.domain.attributes), Cells(rows), {}
     sizes, classes = value_counts(features), np.unique(class_column(rows), return_inverse=True)[1]
     every, weights = np.arange(len(features)), weights_or_ones(rows)
     sample = TrainingSample(as_matrix(rows.X), every, sizes, classes, weights, no_progress, groups)
     for j in long_categories(rows.domain):
         cases = np.bincount(sample.column(j).values.astype(int), sample.cases(j), sizes[j])
-        if not (is_named := cases >= FEWEST_CASES).all():
+        is_exempt = np.isin(features[j].values, exempt.get(features[j].name, ()))
+        if not (is_named := (cases >= FEWEST_CASES) | is_exempt).all():
             old = cells.numbers(features[j])
             has_gaps = np.isnan(old).sum() >= FEWEST_CASES or is_filled_in(features[j])
             features[j], codes = _pooled(features[j], is_named, has_gaps)

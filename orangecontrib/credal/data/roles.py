@@ -40,10 +40,16 @@ class Roles(NamedTuple):
     time: str | None
     #: The features that are not learned from, other than the group and the time.
     aside: Mapping[str, Kind]
+    #: The features that the user has left out.
+    ignored: Collection[str] = ()
+
+    def ignoring(self, names: Collection[str]) -> "Roles":
+        aside = {name: kind for name, kind in self.aside.items() if name not in names}
+        return self._replace(aside=aside, ignored=names)
 
     def applied(self, data: Table) -> Table:
         """Return the table with all these columns among its metas; the very table if they are."""
-        return moved_to_metas(data, {self.group, self.time, *self.aside})
+        return moved_to_metas(data, {self.group, self.time, *self.aside, *self.ignored})
 
     def grouping(self, rows: Table) -> Grouping:
         """The rows all have a class. Its `splitter.groups` has a group's number for each."""
@@ -99,6 +105,21 @@ def find_roles(
         twins = names_of_cases(table, coded(table.domain[group], Cells(table))[0] + 1)
         aside = {name: kind for name, kind in twins.items() if name not in (group, *keep)} | aside
     return Roles(group or None, is_automatic=is_automatic, time=time, aside=aside)
+
+
+def check_ignored(data: Table, ignore: Collection[str], keep: Collection[str]) -> None:
+    if unknown := [
+        x for x in ignore if x not in data.domain or data.domain[x] is data.domain.class_var
+    ]:
+        raise ValueError(
+            f"The data has no feature {quoted(unknown)} to leave out. Correct the name, or remove "
+            "it from ignore."
+        )
+    if both := [name for name in ignore if name in keep]:
+        raise ValueError(
+            f"{quoted(both)} cannot be left out and also be kept, required or given a range. "
+            "Choose one."
+        )
 
 
 def check_kept(data: Table, keep: Collection[str]) -> None:

@@ -32,6 +32,12 @@ def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{text} {noun if number == 1 else plural or noun + 's'}"
 
 
+def points_text(lowest: int, highest: int | None = None) -> str:
+    """Return "1 point", or "0 to 4 points" for a range."""
+    is_range = highest not in (None, lowest)
+    return f"{lowest:,} to {highest:,} points" if is_range else counted(lowest, "point")
+
+
 def cell_text(name: str) -> str:
     """Return a name for a cell of ours, in quotes if a spreadsheet would not keep it as text.
 

@@ -10,11 +10,11 @@ from Orange.data import ContinuousVariable, Domain, Table, Variable
 from Orange.regression import Learner as RegressionLearner
 
 from ..additive.learner import AdditiveLearner
-from ..base.any_model import offers
+from ..base.any_model import has_whole_points, offers
 from ..base.learner import fit, settings_of
 from ..base.model import read
 from ..base.parameters import NumberParameter, check_features, column_names
-from ..base.raw_tables import GROUP, KEEP, RawTableLearner, as_base, group_of, kept_by
+from ..base.raw_tables import GROUP, KEEP, RawTableLearner, as_base, group_of, ignored_by, kept_by
 from ..core.common import limits
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Split
@@ -163,6 +163,9 @@ class DecisionLearner(RawTableLearner):
         demanded = *column_names("required", self.required), *checked_ranges(self.ranges)
         return [*super()._kept(), *kept_by(self.base), *demanded]
 
+    def _ignored(self) -> list[str]:
+        return ignored_by(self.base)
+
     def incompatibility_reason(self, domain: Domain) -> str | None:
         return super().incompatibility_reason(domain) or self.base.incompatibility_reason(domain)
 
@@ -206,11 +209,12 @@ class DecisionLearner(RawTableLearner):
             leak=leak and (leak.column, leak.by_blanks, leak.accuracy),
         )
         classes = np.flatnonzero(inner.raw.base_sets.any(axis=0) | has_rows)
+        calibration = inner.no_calibration if has_whole_points(base) else inner.calibration
         unset = FittedRule(
             rule=Utility(),
             thresholds=np.zeros(0),
             classes=classes,
-            calibration=inner.calibration(classes),
+            calibration=calibration(classes),
             joins_base=offers(base, "predict_set"),
             doubt_unfamiliar=doubts,
         )

@@ -10,7 +10,7 @@ from Orange.data import Domain, Table
 from ..base.model import MatchedModel, read
 from ..base.points import EvidencePoints, points_of
 from ..base.reading import SHOWN_LEVEL
-from ..core.common.arrays import Floats
+from ..core.common.arrays import Floats, Ints
 from ..core.common.progress import Progress, no_progress
 from ..core.decisions.calibration import Calibration
 from ..data.frames import indexed, is_named_frame
@@ -21,7 +21,7 @@ from ..data.ranges import SpecialValues
 from ..data.tables import NewRows, as_table
 from ..explain.reasons import ExplainingModel
 from ..explain.tried_reading import allowing_for_blanks
-from ..prediction import interval_of
+from ..prediction import interval_of, totals_of
 from ..upgrades.pickles import format_of, upgraded
 from . import automatic
 from .assessment import Assessment
@@ -171,6 +171,18 @@ class DecisionModel(ExplainingModel):
         """
         reading = self._read(as_table(data, self)).warned()
         return indexed(interval_of(reading, level, callback), data, reading.class_var)
+
+    @property
+    def _whole_points(self) -> object:
+        return getattr(self.base, "_whole_points", None)
+
+    def totals(self, data: NewRows, callback: Progress = no_progress) -> tuple[Ints, Ints]:
+        """Return each row's lowest and highest total, if the base has `whole_points`.
+
+        The rule then comes to at most two cut-offs on the total, whose odds it leaves as they are.
+        `data` and `callback` are as in `predict_set`.
+        """
+        return indexed(totals_of(self._read(as_table(data, self)).warned(), callback), data)
 
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
         """Return the base's points for a `pair` of classes, before calibration and the rule."""

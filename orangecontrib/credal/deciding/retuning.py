@@ -4,7 +4,7 @@ import numpy as np
 from Orange.base import Model
 from Orange.data import Table
 
-from ..base.any_model import profile_of
+from ..base.any_model import has_whole_points, profile_of
 from ..base.model import read
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Splitter
@@ -42,7 +42,10 @@ def retuned(
     roles.tell_group()
     grouping = roles.grouping(rows)
     splitter, random, profile = grouping.splitter, np.random.RandomState(0), profile_of(model)
-    is_aside = _calibrating_rows(splitter, truth, fitted, random)
+    recalibrates = not has_whole_points(model)
+    is_aside = _calibrating_rows(splitter, truth, fitted, random) & (
+        recalibrates or fitted.rule.PLANS
+    )
     if is_aside.all() or (fitted.rule.PLANS and not is_aside.any()):
         raise grouping.too_few(splitter.n_groups, 2, "setting the rule again")
     with collect():  # the model has said what does not match
@@ -51,7 +54,7 @@ def retuned(
         if len(aside := np.flatnonzero(is_aside)):
             given = reading.take(aside), truth[aside], splitter.take(aside).groups
             inner = held_out_tested(*given, *checks, part_of(progress, 0.3, 0.5))
-            if _can_calibrate(splitter, truth, is_aside, fitted.classes):
+            if recalibrates and _can_calibrate(splitter, truth, is_aside, fitted.classes):
                 fitted = fitted._replace(calibration=inner.calibration(fitted.classes))
         held = np.flatnonzero(~is_aside)[splitter.take(~is_aside).one_per_group(random)]
         given = reading.take(held), truth[held], np.arange(len(held))

@@ -81,6 +81,11 @@ class Tested:
         rows = self.raw.of_classes(classes)
         return calibrate(rows.probabilities, rows.truth, rows.weights, rows.n_independent())
 
+    def no_calibration(self, classes: Ints) -> Calibration:
+        rows = self.raw.of_classes(classes)
+        shares = np.bincount(rows.truth, rows.weights, len(classes)) / rows.weights.sum()
+        return Calibration(temperature=1.0, floor=0.0, shares=shares, offsets=np.zeros(len(shares)))
+
     def as_taken_by(self, fitted: FittedRule) -> Forecast:
         """No threshold can decide an unfamiliar row, here as in use."""
         rows = fitted.calibrated(self.raw)

@@ -72,7 +72,7 @@ def single_changes(
     reading = read(model, row)
     (now,) = prediction_of(reading).labels()
     editable = EditableRow(model, row)
-    cuts = cuts_by_column(model, editable.table.domain)
+    cuts = cuts_by_column(model, editable.table.domain) | reading.innermost.cuts()
     columns = [_column(editable, place, cuts, tables) for place in _free_places(editable, fixed)]
     landmarks = reading.innermost.landmarks()
     columns = [

@@ -11,6 +11,7 @@ from hashlib import sha256
 import numpy as np
 from Orange.base import Model
 
+from ..additive.constraints import settings_in_force
 from ..additive.model import AdditiveModel
 from ..core.additive.lines import Axis, Line
 from ..core.common.arrays import TOLERANCE, Floats
@@ -44,6 +45,9 @@ def describe(model: Model) -> Description:
     named, declared = base._named, list(base.domain.class_var.values)
     sources = [Source(feature) for feature in named.features]
     intercept, *lines = named.classifier.lines
+    if named.totals:  # a blank's average value has whole points too
+        counting = zip(lines, named.totals.counting_lines[1:], strict=True)
+        lines = [line._replace(rows=counted.rows) for line, counted in counting]
     has_rule = model is not base
     description = {
         "format": FORMAT,
@@ -146,7 +150,7 @@ def _training(model: Model, base: AdditiveModel) -> Description:
         "table": None if data is None or data.name == "untitled" else str(data.name),
         "class_rows": base._named.class_rows.round(6).tolist(),
         "unused_features": list(base.unused_features),
-        "settings": {p.label: p.text(params[p.name]) for p in base.PARAMETERS if p.name in params},
+        "settings": dict(settings_in_force(base.PARAMETERS, params)),
     }
 
 

@@ -28,7 +28,9 @@ _MOVED_TO_COUNTING = "learners", "models", "scorecard"
 _NEW_ARGUMENTS: dict[str, State] = {
     "_TreeLearner": {"required": None, "forbidden": None, "removed": None},
     "RawTableLearner": {"group": None, "time": None, "keep": None},
-    "AdditiveLearner": {"trusted_gaps": None},
+    "AdditiveLearner": dict.fromkeys(
+        ("trusted_gaps", "whole_points", "cuts", "straight", "merge", "ignore")
+    ),
     "DecisionLearner": {"doubt_unfamiliar": True, "required": (), "ranges": {}},
 }
 
@@ -157,7 +159,7 @@ _STEPS: dict[str, list[Callable[..., State]]] = {
     "model": [],
     "LNCC model": [_lncc_1],
     "scorecard": [_scorecard_1],
-    "additive model": [_unchanged],
+    "additive model": [_unchanged, _unchanged],
     "decision rule": [_rule_1, _rule_2, _rule_3],
     "profile": [_profile_1],
     "table of predictions": [lambda _state: {"reasons": False}, _unchanged],

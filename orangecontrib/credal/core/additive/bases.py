@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import Floats
+from ..common.arrays import Floats, Ints
 from ..common.round_numbers import FEWEST_CASES, round_quantiles
 from .layout import locate
-from .lines import NO_NUMBERS, Axis
+from .lines import NO_NUMBERS, Axis, banded_axis
 
 Kind = Literal["intercept", "slope", "bends", "steps", "jump", "special", "values", "gap", "pair"]
 
@@ -44,6 +44,8 @@ class ShapeGroup(NamedTuple):
 class Basis(NamedTuple):
     axes: tuple[Axis, ...]
     parts: list[ShapeGroup]
+    #: The gap is merged with a value, so it has that one's points even if training had no gap.
+    is_gap_merged: bool = False
 
     @property
     def features(self) -> tuple[int, ...]:
@@ -61,18 +63,57 @@ class ValueWeights(NamedTuple):
 
 
 class Form(NamedTuple):
-    """What is known of a number's curve before its points are fitted."""
+    """What is known of a feature's line before its points are fitted."""
 
     special: tuple[float, ...] = ()
     jumps: tuple[float, ...] = ()
     #: 1 if the second of two classes may only rise with the number, and -1 if only fall.
     direction: int = 0
+    #: If given, the number is flat between these.
+    cuts: tuple[float, ...] | None = None
+    #: The curve is one slope or, if it is in bands, they rise in equal steps.
+    is_straight: bool = False
+    #: Groups of cells that all have the points of their first. NaN is the gap.
+    merged: tuple[tuple[float, ...], ...] = ()
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether the user has said what the curve looks like, so that no break is sought in it."""
+        return self.cuts is not None or self.is_straight
+
+    @property
+    def is_gap_merged(self) -> bool:
+        return any(np.isnan(group).any() for group in self.merged)
+
+    def shared_slots(self, axis: Axis) -> Ints:
+        """Return the slot whose points each slot has, on an axis of bands or of values."""
+        slots = np.arange(axis.size)
+        for group in self.merged:
+            first, *others = locate(axis, np.array(group)).slot
+            slots[others] = first
+        return slots
 
 
 INTERCEPT = Basis((), [ShapeGroup("intercept", np.ones((1, 1)))])
 
 
-def category_basis(feature: int, n_values: int, tally: ValueWeights) -> Basis:
+def category_basis(feature: int, n_values: int, tally: ValueWeights, form: Form) -> Basis:
+    """Merged values are one value to the fit."""
+    if not form.merged:
+        return _values_basis(feature, n_values, tally)
+    axis = Axis(feature, n_values=n_values)
+    places = np.unique(form.shared_slots(axis), return_inverse=True)[1]
+    n_groups = int(places[:-1].max()) + 1
+    seen = np.append(places[tally.values.astype(int)], places[-1])
+    weights = np.bincount(seen, np.append(tally.weights, tally.gaps), n_groups + 1).astype(float)
+    groups = np.flatnonzero(weights[:-1])
+    by_group = ValueWeights(groups.astype(float), weights[groups], float(weights[-1]), NO_NUMBERS)
+    parts = _values_basis(feature, n_groups, by_group).parts
+    parts = [part._replace(shapes=part.shapes[places]) for part in parts]
+    return Basis((axis,), parts, form.is_gap_merged)
+
+
+def _values_basis(feature: int, n_values: int, tally: ValueWeights) -> Basis:
     axis, parts = Axis(feature, n_values=n_values), []
     if len(tally.values) > 1 and n_values <= _MOST_CENTRED:
         parts.append(ShapeGroup("values", _padded(_contrasts(n_values, tally), axis)))
@@ -88,11 +129,42 @@ def _contrasts(n_values: int, tally: ValueWeights) -> Floats:
 
 
 def number_basis(feature: int, tally: ValueWeights, form: Form) -> Basis:
+    axis, parts = (_curve if form.cuts is None else _bands)(feature, tally, form)
+    for slot, value in enumerate(axis.special.tolist(), len(axis.knots)):
+        parts.append(ShapeGroup("special", np.eye(axis.size, 1, -slot), value))
+    parts += _gap_parts(axis, tally)
+    for first, *others in form.merged:
+        slots, source = locate(axis, np.array(others)).slot, locate(axis, np.array([first]))
+        for part in parts:
+            part.shapes[slots] = source.read(part.shapes)
+    return Basis((axis,), [part for part in parts if part.shapes.any()], form.is_gap_merged)
+
+
+def _bands(feature: int, tally: ValueWeights, form: Form) -> tuple[Axis, list[ShapeGroup]]:
+    """The bands are a curve over their own numbers 0, 1, 2…, so a thin one leans on the next."""
+    cuts = np.array(form.cuts, dtype=float)
+    axis = banded_axis(feature, cuts, np.array(form.special))
+    is_ordinary = ~np.isin(tally.values, form.special)
+    bands = np.searchsorted(cuts, tally.values[is_ordinary], side="right")
+    rows = np.bincount(bands, tally.weights[is_ordinary], len(cuts) + 1) + 1e-3
+    shapes = _curve_shapes(np.arange(len(rows), dtype=float), rows / rows.sum(), form.direction)
+    of_knots = axis.bands[: len(axis.knots)]
+    return axis, [
+        ShapeGroup(kind, _padded(by_band[of_knots], axis), form.special, form.direction)
+        for kind, by_band in shapes[: 1 if form.is_straight else None]
+    ]
+
+
+def _curve(feature: int, tally: ValueWeights, form: Form) -> tuple[Axis, list[ShapeGroup]]:
     knots, shares = _knots(tally, form, _KNOTS)
+    by_kind = _curve_shapes(knots, shares, form.direction)
+    if form.is_straight and by_kind:  # the slope alone, which needs only its ends
+        (kind, slope), knots = by_kind[0], knots[[0, -1]]
+        by_kind = [(kind, slope[[0, -1]])]
     jumps, special = np.sort(form.jumps), np.sort(form.special)
     axis = Axis(feature, np.sort(np.r_[np.setdiff1d(knots, jumps), jumps, jumps]), special)
     parts = []
-    for kind, shapes in _curve_shapes(knots, shares, form.direction):
+    for kind, shapes in by_kind:
         shapes = locate(Axis(feature, knots), axis.knots).read(shapes) if len(jumps) else shapes
         parts.append(ShapeGroup(kind, _padded(shapes, axis), form.special, form.direction))
     for jump in jumps.tolist():
@@ -101,9 +173,7 @@ def number_basis(feature: int, tally: ValueWeights, form: Form) -> Basis:
         parts.append(
             ShapeGroup("jump", _padded((is_above - above)[:, None], axis), jump, form.direction)
         )
-    for slot, value in enumerate(special.tolist(), len(axis.knots)):
-        parts.append(ShapeGroup("special", np.eye(axis.size, 1, -slot), value))
-    return Basis((axis,), parts + _gap_parts(axis, tally))
+    return axis, parts
 
 
 def _knots(tally: ValueWeights, form: Form, most: int) -> tuple[Floats, Floats]:
@@ -183,7 +253,8 @@ class PairSide(NamedTuple):
 
 def pair_side(feature: int, n_values: int, tally: ValueWeights, form: Form) -> PairSide | None:
     """Return None for a feature that can join no pair."""
-    if len(tally.values) < 2 or n_values > _MOST_PAIRED or form.direction:
+    is_constrained = form.direction or form.is_drawn or form.merged  # a pair would undo that
+    if len(tally.values) < 2 or n_values > _MOST_PAIRED or is_constrained:
         return None
     if n_values:
         axis = Axis(feature, n_values=n_values)

@@ -59,7 +59,7 @@ def _centred(basis: Basis, flat: Line) -> tuple[Line, Floats]:
     mean, usual_variance = shares @ points, shares @ variances
     shape = (*(axis.size for axis in basis.axes), -1)
     points, variances, sags, rows = (x.reshape(shape) for x in (points - mean, *flat[2:]))
-    is_unseen = _unseen_gaps(rows.sum(axis=-1))
+    is_unseen = _unseen_gaps(rows.sum(axis=-1)) & (not basis.is_gap_merged)
     points[is_unseen], variances[is_unseen] = 0, usual_variance
     if sign := basis.parts[0].sign:  # rounding must not leave a step the wrong way
         curve = points[: len(basis.axes[0].knots)]

@@ -95,6 +95,11 @@ class Design:
         self._pulse()
         return np.asarray(sum(placed.tally(by_row[:, block].T) for block, placed in self._placed))
 
+    @cached_property
+    def slot_rows(self) -> Floats:
+        """The training weight at each slot."""
+        return self.by_slot(self.sample.weights[None])[:, 0]
+
     def by_shape(self, by_row: Floats) -> Floats:
         """Return by_row · Z."""
         if self._kept is not None:

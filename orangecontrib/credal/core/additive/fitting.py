@@ -1,13 +1,13 @@
 """Chooses an additive model's lines, and fits them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from ..common import limits
-from ..common.progress import Progress, nth_part
+from ..common.progress import Progress, nth_part, part_of
 from .bases import (
     INTERCEPT,
     Basis,
@@ -26,6 +26,7 @@ from .design import Design
 from .lines import Line
 from .sample import TrainingSample
 from .search import Break, BreakScan, pair_gains
+from .selection import chosen_features
 from .solver import Memory, Solver
 
 #: The most rounds of learning the penalties: from scratch, and after the lines have changed.
@@ -40,8 +41,6 @@ _PAIR_PRICE, _LEAST_PAIR_PRICE = 1.0, 2.5
 _MOST_PAIRED = 40
 #: With many classes they are fewer, so that at most this many products are tested.
 _MOST_PRODUCTS = 4e6
-#: The share of the features that survive a round of shortening.
-_SURVIVORS = 0.6
 #: Data contradict a direction if the free curve goes against it by so many standard errors: as a
 #: whole, or between some two of its knots, of which there are many to try.
 _WRONG_TREND, _WRONG_STEP = 1.96, 3.0
@@ -56,8 +55,9 @@ class Constraints(NamedTuple):
 
     max_features: int | None = None
     max_pairs: int = 10
-    #: Declared special values, and directions.
     forms: Mapping[int, Form] = {}
+    #: The features that a short model must have.
+    kept: Collection[int] = ()
 
 
 class Fit(NamedTuple):
@@ -72,17 +72,35 @@ class Fit(NamedTuple):
 def fit(sample: TrainingSample, constraints: Constraints, progress: Progress) -> Fit:
     if sample.n_classes == 1:
         return Fit([Line((), np.zeros(1), np.zeros(1), np.zeros(1), np.array([sample.total]))])
-    return Builder(sample, constraints, progress).run()
+    if constraints.max_features is None or len(sample.features) <= constraints.max_features:
+        return Builder(sample, constraints, progress).run()
+    # Fitted afresh, a short model owes nothing to the features that it leaves out.
+    chosen = Builder(sample, constraints, part_of(progress, 0, 0.5)).shortlist()
+    fitted = Builder(sample, constraints, part_of(progress, 0.5, 0.8), chosen).run()
+    directed = [j for j, form in constraints.forms.items() if form.direction and j not in chosen]
+    if not directed:
+        return fitted
+    # A wrong direction may be why a feature was left out, so the user hears of that too.
+    contradicted, flattened = Builder(sample, constraints, part_of(progress, 0.8, 1)).objections()
+    return fitted._replace(
+        contradicted=[*fitted.contradicted, *(j for j in contradicted if j in directed)],
+        flattened=[*fitted.flattened, *(j for j in flattened if j in directed)],
+    )
 
 
 class Builder:
-    """Holds the choices so far, and the solver for them."""
+    """Holds the choices so far, and the solver for them. It may be held to some `features`."""
 
     def __init__(
-        self, sample: TrainingSample, constraints: Constraints, progress: Progress
+        self,
+        sample: TrainingSample,
+        constraints: Constraints,
+        progress: Progress,
+        features: Collection[int] | None = None,
     ) -> None:
         self._sample, self._constraints, self._progress = sample, constraints, progress
-        self._n_values = dict(zip(sample.features.tolist(), sample.n_values.tolist(), strict=True))
+        every = zip(sample.features.tolist(), sample.n_values.tolist(), strict=True)
+        self._n_values = {j: n for j, n in every if features is None or j in features}
         self._forms = {j: constraints.forms.get(j, Form()) for j in self._n_values}
         self._singles: dict[int, Basis] = {}
         self._pairs: dict[tuple[int, int], Basis] = {}
@@ -95,12 +113,7 @@ class Builder:
         self._correlation = correlation(sample, shares[:, None])
 
     def run(self) -> Fit:
-        for done, feature in enumerate(self._n_values):
-            nth_part(self._progress, 0, 10)(done / len(self._n_values))
-            self._shape(feature)
-        slots = sum(basis.axes[0].size for basis in self._singles.values())
-        limits.check_point_cells(slots * self._sample.n_classes)
-        self._share = 0.1
+        self._shape_all()
         self._refit(_FIRST_ROUNDS)
         self._learn_correlation()
         self._share = 0.35
@@ -108,12 +121,32 @@ class Builder:
         self._share = 0.55
         self._add_pairs()
         self._share = 0.7
-        contradicted = self._bind()
-        flattened = [j for j in self._singles if j not in contradicted and self._is_held_flat(j)]
-        self._share = 0.8
-        self._shorten()
+        contradicted, flattened = self._bind()
         self._share = 0.9
         return Fit(self._lines(), contradicted, flattened)
+
+    def shortlist(self) -> set[int]:
+        """Return the features of a model that has at most `max_features`."""
+        self._shape_all()
+        most, max_pairs, forms, kept = self._constraints
+        if most is None or len(self._singles) <= most:
+            return set(self._singles)
+        design = Design(self._sample, [INTERCEPT, *self._singles.values()], self._pulse)
+        return chosen_features(
+            Solver(design, {}, self._correlation),
+            most=most,
+            kept=[j for j in self._singles if j in kept],
+            directions={j: form.direction for j, form in forms.items()},
+            sides_among=self._sides if max_pairs else None,
+            pulse=self._pulse,
+        )
+
+    def objections(self) -> tuple[list[int], list[int]]:
+        """Test the directions alone, with no search for breaks or pairs."""
+        self._shape_all()
+        self._refit(_FIRST_ROUNDS)
+        self._learn_correlation()
+        return self._bind()
 
     @property
     def solver(self) -> Solver:
@@ -130,16 +163,25 @@ class Builder:
             column.values, weights[:-1], float(weights[-1]), self._sample.cases(feature)
         )
 
+    def _shape_all(self) -> None:
+        for done, feature in enumerate(self._n_values):
+            nth_part(self._progress, 0, 10)(done / len(self._n_values))
+            self._shape(feature)
+        slots = sum(basis.axes[0].size for basis in self._singles.values())
+        limits.check_point_cells(slots * self._sample.n_classes)
+        self._share = 0.1
+
     def _shape(self, feature: int) -> None:
         """Make the feature's basis, unless its column is constant."""
         tally, form = self._tally(feature), self._forms[feature]
         if n_values := self._n_values[feature]:
-            basis = category_basis(feature, n_values, tally)
+            basis = category_basis(feature, n_values, tally, form)
         else:
-            if len(tally.values) > 2:
+            if len(tally.values) > 2 and not form.is_drawn:
                 self._may_break.add(feature)
             is_infinite = np.isinf(tally.values)
-            if is_infinite.any() and (~is_infinite).sum() < 2 and not form.direction:
+            is_free = not form.direction and form.cuts is None
+            if is_infinite.any() and (~is_infinite).sum() < 2 and is_free:
                 # With no curve to lie at an end of, an infinity would not be told from the rest.
                 form = form._replace(special=tuple({*form.special, *tally.values[is_infinite]}))
                 self._forms[feature] = form
@@ -194,7 +236,7 @@ class Builder:
     def _add_pairs(self) -> None:
         if len(self._pairs) >= self._constraints.max_pairs:
             return
-        sides = self._sides()
+        sides = self._sides(self._by_importance())
         for _ in range(_PAIR_SEARCHES):
             if len(sides) < 2 or not (room := self._constraints.max_pairs - len(self._pairs)):
                 return
@@ -208,10 +250,11 @@ class Builder:
                 self._pairs[first, second] = pair_basis(sides[first], sides[second])
             self._refit()
 
-    def _sides(self) -> dict[int, PairSide]:
+    def _sides(self, ranked: Sequence[int]) -> dict[int, PairSide]:
+        """Return the sides of the first few of these features that may join a pair."""
         sides: dict[int, PairSide] = {}
         most_shapes = (_MOST_PRODUCTS / self._sample.n_classes) ** 0.5
-        for j in self._by_importance():
+        for j in ranked:
             if side := pair_side(j, self._n_values[j], self._tally(j), self._forms[j]):
                 sides[j] = side
                 most_shapes -= side.shapes.shape[1]
@@ -223,7 +266,7 @@ class Builder:
         """Return the features by the variance of their points, with half of their pairs'."""
         design = self.solver.design
         points, starts = design.shapes @ self.solver.coefficients.T, design.layout.starts[:-1]
-        shares = design.by_slot(self._sample.weights[None]) / self._sample.total
+        shares = design.slot_rows[:, None] / self._sample.total
         means, squares = (np.add.reduceat(shares * x, starts) for x in (points, points**2))
         importance = dict.fromkeys(self._singles, 0.0)
         for basis, variance in zip(design.bases, (squares - means**2).sum(axis=1), strict=True):
@@ -231,21 +274,10 @@ class Builder:
                 importance[feature] += variance / len(basis.features)
         return sorted(importance, key=lambda j: -round(importance[j], 9))
 
-    def _shorten(self) -> None:
-        most = self._constraints.max_features
-        if most is None or len(self._singles) <= most:
-            return
-        while len(self._singles) > most:
-            kept = set(self._by_importance()[: max(most, int(_SURVIVORS * len(self._singles)))])
-            self._singles = {j: basis for j, basis in self._singles.items() if j in kept}
-            self._pairs = {pair: basis for pair, basis in self._pairs.items() if kept >= set(pair)}
-            self._refit()
-        self._add_pairs()
-
-    def _bind(self) -> list[int]:
-        """Refit with the curves held to their directions. Return those that the data contradict."""
+    def _bind(self) -> tuple[list[int], list[int]]:
+        """Refit with the curves held to their directions. Return those contradicted, and flat."""
         if not (directed := [j for j in self._singles if self._forms[j].direction]):
-            return []
+            return [], []
         # Here a line's variance must allow for what correlated features could do in its place.
         covariances = self.solver.converge().inverse(self.solver.precisions)
         covariances = covariances.widened(self.solver.design_effects)
@@ -254,7 +286,9 @@ class Builder:
         for feature in directed:
             self._shape(feature)
         self._refit(_FIRST_ROUNDS)
-        return contradicted
+        return contradicted, [
+            j for j in directed if j not in contradicted and self._is_held_flat(j)
+        ]
 
     def _is_held_flat(self, feature: int) -> bool:
         if not (bound := [part for part in self._singles[feature].parts if part.sign]):
@@ -268,7 +302,7 @@ class Builder:
         place, n_knots = 1 + list(self._singles).index(feature), len(basis.axes[0].knots)
         own, first = slice(*design.line_starts[place : place + 2]), design.layout.starts[place]
         shapes = np.hstack([part.shapes for part in basis.parts])[:n_knots]
-        rows = design.by_slot(self._sample.weights[None])[first : first + n_knots, 0] + 1e-9
+        rows = design.slot_rows[first : first + n_knots] + 1e-9
         ranks = rows.cumsum() - rows / 2
         trend = (rows * (ranks - np.average(ranks, weights=rows))) @ shapes / rows.sum() ** 2
         lower, upper = np.triu_indices(n_knots, 1)

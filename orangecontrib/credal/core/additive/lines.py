@@ -38,6 +38,20 @@ class Axis(NamedTuple):
         """The special values and jumps that a number equals if it does as a four-byte float."""
         return np.setdiff1d(np.append(self.special, self.jumps), self.exact)
 
+    @property
+    def bands(self) -> Ints:
+        """For an axis of `banded_axis`: each slot's place among the bands, values and the gap."""
+        of_knots = (np.arange(len(self.knots)) + 1) // 2
+        n_bands = len(np.unique(of_knots))
+        return np.append(of_knots, n_bands + np.arange(self.size - len(self.knots)))
+
+
+def banded_axis(feature: int, cuts: Floats, special: Floats) -> Axis:
+    """Return the axis of a number that is flat between its cuts, so that every knot is a jump."""
+    # With no cut, one knot stands for any ordinary number.
+    any_number = np.setdiff1d(np.arange(len(special) + 1.0), special)[:1]
+    return Axis(feature, np.repeat(cuts, 2) if len(cuts) else any_number, np.sort(special))
+
 
 class Line(NamedTuple):
     """One term of every class's score: the intercept with no axis, a feature, or a pair.
@@ -59,6 +73,14 @@ class Line(NamedTuple):
     @property
     def features(self) -> tuple[int, ...]:
         return tuple(axis.feature for axis in self.axes)
+
+    @property
+    def is_banded(self) -> bool:
+        """Whether it is a number with cuts, and flat between them."""
+        knots = self.axes[0].knots if len(self.axes) == 1 else NO_NUMBERS
+        if not len(knots) or not np.array_equal(knots[::2], knots[1::2]):
+            return False
+        return np.allclose(self.points[1 : len(knots) - 1 : 2], self.points[2 : len(knots) : 2])
 
 
 def renumbered(lines: Sequence[Line], classes: Ints) -> tuple[list[int], list[Line]]:

@@ -43,6 +43,14 @@ class DistinctValues(NamedTuple):
             sums[np.searchsorted(self.values, 0)] += total - sums.sum()
         return sums
 
+    def of_rows(self, n_rows: int) -> Ints:
+        """Return every row's place among `values`, also in a sparse column."""
+        if self.rows is None:
+            return self.codes
+        codes = np.full(n_rows, np.searchsorted(self.values, 0))
+        codes[self.rows] = self.codes
+        return codes
+
 
 class TrainingSample:
     """`features` are the columns of `cells` to use, and `n_values` is 0 for each number.
@@ -130,10 +138,8 @@ class TrainingSample:
     def rows_by_group(self, feature: int) -> sparse.csc_array:
         """Return groups × the column's values: how many rows the group has with the value."""
         assert self.groups is not None
-        column, codes = self.column(feature), self.column(feature).codes
-        if column.rows is not None:
-            codes = np.full(len(self), np.searchsorted(column.values, 0))
-            codes[column.rows] = column.codes
+        column = self.column(feature)
+        codes = column.of_rows(len(self))
         shares, shape = self.groups.tocoo(), (self.groups.shape[0], len(column.values) + 1)
         rows = shares.data * self.counts[shares.col]
         return sparse.csc_array((rows, (shares.row, codes[shares.col])), shape)[:, :-1]

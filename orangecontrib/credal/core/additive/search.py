@@ -162,7 +162,7 @@ class _PresentShapes:
         self, basis: Basis, memory: Memory, sums: _Sums, cuts: Floats, design_effect: float
     ) -> None:
         self.cuts, self.design_effect = cuts, design_effect
-        (axis,), parts = basis
+        (axis,), parts = basis.axes, basis.parts
         self._axis = axis._replace(special=NO_NUMBERS)
         self._shapes = np.hstack([np.ones((axis.size, 1)), *(part.shapes for part in parts)])
         fitted = [memory[basis.features, part.kind, part.key] for part in parts]

@@ -57,6 +57,8 @@ class Solver:
         self._kinds = np.unique(kinds, return_inverse=True)[1]
         self._usual = np.array([USUAL_VARIANCE[kind] for kind in kinds])
         self._signs = np.repeat([part.sign for _, part in design.parts], design.sizes)
+        #: By shape: its coefficients stay at 0.
+        self.is_left_out = np.zeros(design.n_shapes, dtype=bool)
         self._last_inverse: tuple[Curvature, Floats, Curvature] | None = None
         self.variances = self._usual.copy()
         n_features = sum(len(basis.axes) == 1 for basis in design.bases)
@@ -129,6 +131,12 @@ class Solver:
                 break
         self._step(curvature, 0.03)
 
+    def approach(self, curvature: Curvature) -> None:
+        """Go near the maximum, with the penalties as they are."""
+        for _ in range(10):
+            if self._step(curvature, 0.03) < 0.01:
+                break
+
     def converge(self) -> Curvature:
         """Go to the maximum, and return the likelihood's curvature there."""
         curvature = self.design.curvature(self.row_curvatures(), rough=True)
@@ -167,6 +175,7 @@ class Solver:
         """Return minus the loss's gradient, and the coefficients that it presses on their bound."""
         downhill = self.design.by_shape(self.residuals()) - self.coefficients * self.precisions
         is_held = (self._signs * downhill[-1] < 0) & (self.coefficients[-1] == 0)
+        is_held |= self.is_left_out
         return downhill * ~is_held, is_held
 
     def _step(self, curvature: Curvature, tolerance: float) -> float:

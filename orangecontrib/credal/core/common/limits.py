@@ -8,6 +8,7 @@ MAX_LINKED_FEATURES = 5_000
 MAX_LINKED_VALUES = 250
 MAX_COUNT_CELLS = 10_000_000
 MAX_POINT_CELLS = 5_000_000
+MAX_WHOLE_FEATURES = 100
 
 
 def check_size(n_classes: int, n_features: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.stats import binom
 
 from ...base.parameters import NumberParameter
-from ...core.common.arrays import Bools, Floats, Ints
+from ...core.common.arrays import TOLERANCE, Bools, Floats, Ints
 from ...core.common.binomial import squares_by_group
 from ...core.common.progress import Progress, pulse
 from ...core.decisions.sets import Span
@@ -141,9 +141,21 @@ class Rule(ABC):
     def answers(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
         """Return the sets of any rows, open or not."""
         sets = self.sets(rows, thresholds, progress)
-        if rows.span is not None and len(opened := np.flatnonzero(rows.span.is_open)):
-            given = rows.take(opened), rows.span.take(opened)
-            sets[opened] = self.open_sets(*given, thresholds, pulse(progress, 1))
+        if rows.span is None or not len(opened := np.flatnonzero(rows.span.is_open)):
+            return sets
+        span, report = rows.span.take(opened), pulse(progress, 1)
+        rows = rows.take(opened)
+        sets[opened] = self.open_sets(rows, span, thresholds, report)
+        # Two classes with no further doubt lie on a line, where the answer turns only at cut-offs.
+        # Asking at both ends is then exact even on a cut-off, where whole points often are.
+        is_line = (rows.upper <= span.most + TOLERANCE).all(axis=1) & (len(rows.classes) == 2)
+        if is_line.any():
+            ends = (
+                np.where(side, span.least, span.most)[is_line] for side in np.eye(2, dtype=bool)
+            )
+            exact = (Forecast(rows.classes, rows.base_sets[is_line], end, end, end) for end in ends)
+            low, high = (self.sets(end, thresholds, report) for end in exact)
+            sets[opened[is_line]] = low | high
         return sets
 
     @abstractmethod

@@ -6,9 +6,8 @@ from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 
-from ...additive.constraints import CountParameter
 from ...additive.learner import AdditiveLearner
-from ...base.parameters import Parameter
+from ...base.parameters import CountParameter, Parameter
 from ...core.common.progress import Progress
 from ...data.notices import collect
 from ...data.typed import whole_number

@@ -178,7 +178,9 @@ class Card(QGraphicsRectItem):
         self._frame(edges, top, half, floor)
         self._print_points((edges[1:] + edges[:-1]) / 2, top, half)
         self._mark_cuts(axis, edges[1:-1].tolist(), floor + line / 2 + 2, floor)
-        return floor + line
+        if len(axis.values) == len(cuts) + 1:
+            return floor + line
+        return self._bars(floor + 1.1 * line, first=len(cuts) + 1)
 
     @property
     def _margin(self) -> float:

@@ -1,4 +1,5 @@
 from functools import partial
+from math import log
 
 import numpy as np
 from AnyQt.QtCore import QRectF, Qt
@@ -30,6 +31,7 @@ from .report import points_html
 _READING = (
     "A row's points add up to its log odds: 0.7 doubles the odds, and 2.3 multiplies them by ten."
 )
+_WHOLE = "A row's whole points add up to its total. {:.6g} more double the odds."
 _NEEDS = (
     "Connect a Credal Additive Model, a Credal Scorecard, NCC, NCC-EDM or TANC model, or a "
     "Decision Rule built on one."
@@ -37,6 +39,11 @@ _NEEDS = (
 _IMPORTANCE = "How many points a training row of the two classes gets here, on average."
 #: Selected terms beyond the most important ones that also get a card.
 _MOST_EXTRA_CARDS = 30
+
+
+def _reading(points: EvidencePoints) -> str:
+    first = points.terms[0]
+    return _WHOLE.format(log(2) / first.unit) if first.is_whole else _READING
 
 
 def _compute(
@@ -160,7 +167,9 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
             set_names(box, classes, name)
         self.view.set_columns(_term_columns(self._terms), len(self._terms))
         self._select_rows()
-        self.caption.setText(_READING if self.points else _NEEDS if self.model is None else "")
+        self.caption.setText(
+            _reading(self.points) if self.points else _NEEDS if self.model is None else ""
+        )
         self.Outputs.points.send(table)
         self._show_selection()
 
@@ -226,4 +235,4 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
                 ("Shown", f"{len(drawn) - 1:,} of {len(self._terms):,} features and pairs"),
             ]
             report_items(self, "", items)
-            self.report_raw(points_html(drawn, self.points.pair, _READING))
+            self.report_raw(points_html(drawn, self.points.pair, _reading(self.points)))

@@ -9,6 +9,7 @@ from .additive.model import AdditiveModel
 from .additive.whole_points import WholePoints
 from .arff import ArffError
 from .base.explanation import Explanation, Measurement
+from .base.fingerprint import fingerprint
 from .base.learner import SetLearner
 from .base.parameters import ChoiceParameter, NumberParameter
 from .base.points import EvidencePoints
@@ -117,6 +118,7 @@ __all__ = [
     "check_batch",
     "evaluate",
     "export",
+    "fingerprint",
     "gap_map",
     "gap_summary",
     "gaps_by_class",

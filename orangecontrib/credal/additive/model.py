@@ -18,7 +18,7 @@ from ..base.raw_tables import GROUP, KEEP
 from ..base.reading import SHOWN_LEVEL
 from ..core.additive import lines
 from ..core.additive.classifier import AdditiveClassifier
-from ..core.additive.options import Doubt
+from ..core.additive.options import Doubt, known_shares
 from ..core.common.arrays import Floats, Ints
 from ..core.common.progress import Progress, no_progress
 from ..data.columns import NewCells, check_codes, read_new_cells
@@ -260,6 +260,26 @@ class AdditiveModel(ExplainingModel):
         caution = LEAST_ODDS if self._whole_points else LIKELIHOOD_CUT
         model.params[caution.name] = caution.checked(value)
         return model
+
+    def _answers_rest_on(self) -> dict[str, Any]:
+        """For the fingerprint. The same fit on another machine may differ in its last digits."""
+        named, whole = self._named, self._named.totals
+        by_feature = zip(self._marks, named.blank_doubts, strict=True)
+        fitted = whole.counting_lines if whole else named.classifier.lines
+        tables = [
+            [line.points, *(known_shares(line, place) for place in range(len(line.axes)))]
+            + [line.variances, line.sags] * (named.alpha < 1)
+            for line in fitted
+        ]
+        return {
+            "classes": [self.domain.class_var.values, named.classes],
+            "features": named.features,
+            "blanks": [int(Doubt.ANY if mark.test else doubt) for mark, doubt in by_feature],
+            "caution": [named.alpha, named.odds],
+            "axes": [line.axes for line in fitted],
+            "tables": [[np.round(table, 9) for table in of_line] for of_line in tables],
+            "scale": whole and whole.log_odds(np.arange(2)).round(9),
+        }
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep plain data only: no training rows, and no private class that may move."""

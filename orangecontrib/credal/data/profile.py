@@ -199,6 +199,18 @@ class Profile:
         """Estimate the share of a table's rows that the model has seen. A few go unnoticed."""
         return self.sketch.shared(row_hashes(self.read(table)[0]))
 
+    def for_answers(self, *, with_fillings: bool, with_ranges: bool) -> list[list[Any]]:
+        """Return, for each checked feature, all that a rule's answers take from here."""
+        parts = []
+        for j in np.flatnonzero(self.is_checked).tolist():
+            parts.append([self.domain[j], self.is_used[j], self.is_seldom_blank[j]])
+            if with_fillings:
+                parts[-1].append(self.typical(j))
+            if with_ranges:
+                special = self.curves[j].special if j in self.curves else None
+                parts[-1] += [*(end[j] for end in self.familiar), special, self.is_required[j]]
+        return parts
+
     def saved(self) -> dict[str, Any]:
         """Return plain data. The domain is saved by the model."""
         left_out = "domain", "sketch", "curves"

@@ -7,6 +7,7 @@ import pandas as pd
 from Orange.base import Model
 from Orange.data import Domain, Table
 
+from ..additive.model import AdditiveModel
 from ..base.model import MatchedModel, read
 from ..base.points import EvidencePoints, points_of
 from ..base.reading import SHOWN_LEVEL
@@ -187,6 +188,21 @@ class DecisionModel(ExplainingModel):
     def points(self, pair: tuple[str, str] | None = None) -> EvidencePoints:
         """Return the base's points for a `pair` of classes, before calibration and the rule."""
         return points_of(self.base, pair)
+
+    def _answers_rest_on(self) -> dict[str, Any]:
+        """For the fingerprint. The same fit on another machine may differ in its last digits."""
+        fitted, checks = self._fitted, None
+        if self.training_profile is not None:
+            checks = self.training_profile.for_answers(
+                with_fillings=not isinstance(self.base, AdditiveModel),
+                with_ranges=self.doubt_unfamiliar,
+            )
+        return fitted._asdict() | {
+            "thresholds": np.round(fitted.thresholds, 10),
+            "calibration": [np.round(numbers, 9) for numbers in fitted.calibration],
+            "base": self.base,
+            "checks": checks,
+        }
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep the base and plain data. The rows' out-of-fold results are left behind."""

@@ -12,6 +12,7 @@ from . import (
     decisions,
     inference,
     monitoring,
+    queries,
     reasons,
     scorecard,
     speed,
@@ -29,6 +30,7 @@ PARTS = {
         *(scorecard.scorecard, decisions.decisions, decisions.groups, reasons.reasons),
         *(monitoring.checks, corners.many_costs, corners.wide_changes, corners.wide_arcs),
         command.command,
+        queries.queries,
     )
 }
 

@@ -175,3 +175,51 @@ def _edges(model, data):
 @cache
 def rows_of(name):
     return trying_rows(model_of(name, "utility"), training(name)[0])
+
+
+#: A database may take several of these for one, or read one as an escape, a pattern or a comment.
+ALIKE_VALUES = [
+    "evry",
+    "Evry",
+    "évry",
+    "evry ",
+    "a\\",
+    "a\\n",
+    "a\n",
+    "😀",
+    "😁",
+    "5%",
+    "_",
+    "# /*",
+]
+
+
+@cache
+def awkward():
+    """Return a model in which each of `ALIKE_VALUES` has its own points, and rows that try it."""
+    rng, names = np.random.default_rng(0), ["town\\", "a`b || 'c'", "text_1"]
+    codes, (x, z) = np.arange(720) % len(ALIKE_VALUES), rng.normal(size=(2, 720)).round(1)
+    features = [DiscreteVariable(names[0], ALIKE_VALUES), *map(ContinuousVariable, names[1:])]
+    target = DiscreteVariable("y", ['C:\\new "é"\t\\', "it's 😀"])
+    y = 0.5 * (codes - codes.mean()) + x + z + rng.logistic(size=720) > 0
+    data = Table.from_numpy(Domain(features, target), np.column_stack([codes, x, z]), y)
+    with notices.collect():
+        model = DecisionLearner(AdditiveLearner(max_pairs=0), Utility(), group=False)(data)
+    return model, trying_rows(model, data, 40, 40)
+
+
+@cache
+def many_values(n_values):
+    """Return a model of one category with points for each of its values, and rows that try it."""
+    values, codes = [f"Shop {n}" for n in range(n_values)], np.arange(10 * n_values) % n_values
+    rng, domain = (
+        np.random.default_rng(0),
+        Domain([DiscreteVariable("shop", values)], DiscreteVariable("y", ["no", "yes"])),
+    )
+    y = rng.normal(scale=3, size=n_values)[codes] + rng.logistic(size=len(codes)) > 0
+    with notices.collect():
+        model = AdditiveLearner(group=False, keep=["shop"])(
+            Table.from_numpy(domain, codes[:, None], y)
+        )
+    spelled = DiscreteVariable("shop", [*values, *map(str.upper, values), "no shop"])
+    return model, Table.from_numpy(Domain([spelled]), np.arange(2 * n_values + 1)[:, None])

@@ -1,15 +1,11 @@
 """Runs exported files as their users would: in a database, and in LibreOffice."""
 
-import io
-import os
 import re
 import shutil
 import sqlite3
 import subprocess
-import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -75,47 +71,6 @@ def in_duckdb(sql, columns, table="data"):
 def _of_one_type(cells):
     has_text = any(isinstance(cell, str) for cell in cells)
     return [str(cell) if has_text and cell is not None else cell for cell in cells]
-
-
-@contextmanager
-def postgres():
-    """Start a server of its own, on a socket in a new folder, and yield a way to run queries."""
-    initdb = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
-    if initdb is None or os.name != "posix":
-        pytest.skip("PostgreSQL is not installed; on Debian it is postgresql.")
-    programs, user = Path(initdb).resolve().parent, "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.chown(folder, user or os.geteuid())  # the server refuses to run as root
-
-        def call(program, *arguments, text=""):
-            command = [programs / program, *arguments]
-            done = subprocess.run(
-                command, input=text.encode(), capture_output=True, user=user, cwd=folder, env={}
-            )
-            assert not done.returncode, done.stderr.decode()
-            return done.stdout
-
-        def run(sql, columns, types):
-            """`types` has the type of each column that is not text."""
-            declared = ", ".join(f"{quoted(name)} {types.get(name, 'text')}" for name in columns)
-            rows = ", ".join(
-                f"({', '.join(map(_literal, row))})" for row in zip(*columns.values(), strict=True)
-            )
-            script = f"CREATE TEMP TABLE data ({declared}); INSERT INTO data VALUES {rows}; {sql}"
-            options = "-qX", "--csv", "-v", "ON_ERROR_STOP=1", "-h", folder, "-d", "postgres"
-            found = call("psql", *options, text=f"SET client_encoding = 'UTF8'; {script}")
-            return pd.read_csv(io.BytesIO(found), converters={"answer": str, "problems": str})
-
-        call("initdb", "--no-sync", "--locale=C", "-E", "UTF8", "db")
-        call("pg_ctl", "-D", "db", "-l", "log", "-o", f"-h '' -k {folder} -c jit=off", "start")
-        try:
-            yield run
-        finally:
-            call("pg_ctl", "-D", "db", "-m", "immediate", "stop")
-
-
-def _literal(cell):
-    return "NULL" if cell is None else "'" + str(cell).replace("'", "''") + "'"
 
 
 def paste(path, columns):

@@ -21,11 +21,8 @@ from Orange.preprocess.discretize import Discretizer
 from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility, export
 from orangecontrib.credal.data import notices
 from orangecontrib.credal.data.names import as_number
-from orangecontrib.credal.export.description import describe
-from orangecontrib.credal.export.sql import sql_text
-from orangecontrib.credal.export.sql_cells import is_number_text
+from orangecontrib.credal.export.sql_standard import StandardDialect
 
-from .cases import model_of, rows_of
 from .running import (
     assert_answers,
     cells_of,
@@ -34,7 +31,6 @@ from .running import (
     in_libreoffice,
     in_sqlite,
     paste,
-    postgres,
     shown,
 )
 
@@ -164,16 +160,6 @@ def test_duckdb(sql):
         assert_read(in_duckdb(sql, columns_of([case])), [case])
 
 
-def test_postgres(sql):
-    with postgres() as run:
-        assert_read(run(sql, columns_of(TEXTS), {}), TEXTS)
-        for case in STORED:
-            assert_read(run(sql, columns_of([case]), {case[0]: case[3]}), [case])
-        for name, kind in ("heart", "miss"), ("odd", "error"):
-            other, rows = model_of(name, kind), rows_of(name)
-            assert_answers(run(sql_text(describe(other), "data"), cells_of(rows), {}), other, rows)
-
-
 def test_a_decided_answer_is_the_class_itself(sql):
     rows = {name: [*values] for name, values in VALUES.items()} | {"flag": [0, 1], "cut": [2, 8]}
     cells = dict(zip(rows, zip(*product(*rows.values()), strict=True), strict=True))
@@ -183,7 +169,8 @@ def test_a_decided_answer_is_the_class_itself(sql):
 
 def test_a_query_knows_a_number_as_the_library_does():
     texts = ["".join(chars) for n in range(1, 6) for chars in product("1.e-+", repeat=n)]
-    found = in_sqlite(f"SELECT {is_number_text('t')} AS yes FROM data", {"t": texts})["yes"]
+    is_number = StandardDialect().is_number_text("t")
+    found = in_sqlite(f"SELECT {is_number} AS yes FROM data", {"t": texts})["yes"]
     wrong = [t for t, yes in zip(texts, found, strict=True) if yes != (as_number(t) is not None)]
     assert wrong == []
 

@@ -1,8 +1,12 @@
 """The query gives the library's answers, in SQLite and in DuckDB."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
+import pandas as pd
 import pytest
-from Orange.data import Domain, Table
+from Orange.data import ContinuousVariable, Domain, Table
 from Orange.preprocess import Discretize, Impute, Remove
 from Orange.widgets.data.oweditdomain import Rename
 
@@ -15,10 +19,21 @@ from orangecontrib.credal import (
     mark_non_mar,
 )
 from orangecontrib.credal.data import notices
+from orangecontrib.credal.export import sql_mysql
+from orangecontrib.credal.export.description import describe
 from tests.data.editing import HEART, edited, loaded, relabelled
 from tests.shared import needs_shared, uci
 
-from .cases import RULES, model_of, rows_of, training, trying_rows
+from .cases import (
+    ALIKE_VALUES,
+    RULES,
+    awkward,
+    many_values,
+    model_of,
+    rows_of,
+    training,
+    trying_rows,
+)
 from .running import assert_answers, assert_problems, cells_of, in_duckdb, in_sqlite
 
 
@@ -126,6 +141,90 @@ def test_sqlite_s_work_grows_as_the_rows_do(query):
         return len(ticks)
 
     assert steps(4) < 4.2 * steps(1)
+
+
+def test_awkward_names_and_values(query):
+    model, rows = awkward()
+    described = describe(model)
+    (line,) = (x for x in described["lines"] if "knots" not in x["axes"][0])
+    assert len({first - second for first, second in line["points"]}) > len(ALIKE_VALUES)
+    for run in in_sqlite, in_duckdb:
+        assert_answers(found := run(query(model), cells_of(rows)), model, rows)
+        assert "'town\\' is not a known value." in set(found["problems"])
+
+
+@pytest.mark.parametrize("collation", ["NOCASE", "RTRIM"])
+def test_a_column_s_collation_changes_nothing(query, collation):
+    model, rows = awkward()
+    with closing(sqlite3.connect(":memory:")) as db:
+        types = {"town\\": f"TEXT COLLATE {collation}"}
+        pd.DataFrame(cells_of(rows), dtype=object).to_sql("data", db, dtype=types)
+        assert_answers(pd.read_sql(query(model), db), model, rows)
+
+
+def test_a_view_scores_only_the_row_that_is_asked_for(query):
+    with closing(sqlite3.connect(":memory:")) as db:
+        pd.DataFrame(cells_of(HEART)).to_sql("data", db, index_label="id")
+        db.execute(f"CREATE VIEW scored AS {query(model_of('heart', 'miss'))}")
+
+        def steps(condition):
+            ticks = []
+            db.set_progress_handler(lambda: ticks.append(1), 100)
+            return db.execute(f"SELECT * FROM scored {condition}").fetchall(), len(ticks)
+
+        (rows, for_all), (row, for_one) = steps(""), steps("WHERE id = 77")
+    assert row == [rows[77]]
+    assert for_one < for_all / 10
+
+
+def test_a_result_with_new_rows_is_scored_again(query):
+    model, cells = model_of("heart", "miss"), pd.DataFrame(cells_of(HEART[:6]))
+    with closing(sqlite3.connect(":memory:")) as db:
+        cells[:3].to_sql("data", db, index=False)
+        db.execute(f"CREATE TABLE result AS {query(model)}")
+        cells[3:].to_sql("result", db, index=False, if_exists="append")
+        found = pd.read_sql(query(model, table="result"), db)
+    titles = list(found.columns[:8])
+    assert list(found.columns) == [*titles, *titles, *cells]
+    assert_answers(found.iloc[:, :8], model, HEART[:6])
+
+
+def test_a_category_s_work_grows_far_slower_than_its_values(query):
+    def steps_a_row(n_values):
+        (model, rows), ticks = many_values(n_values), []
+        sql, cells = query(model), cells_of(rows)
+        found = in_sqlite(sql, cells, at_every_thousand_steps=lambda: ticks.append(1))
+        assert_answers(found, model, rows)
+        return len(ticks) / len(rows)
+
+    assert steps_a_row(800) < 2.5 * steps_a_row(100)
+
+
+@pytest.mark.parametrize(
+    ("dialects", "databases"),
+    [
+        (["standard", "PostgreSQL", "sqlite", "duckdb"], "PostgreSQL, SQLite or DuckDB"),
+        (["mysql", "MariaDB"], "MySQL or MariaDB"),
+    ],
+)
+def test_the_heading_names_the_databases(query, dialects, databases):
+    (text,) = {query(model_of("iris", "alone"), dialect=dialect) for dialect in dialects}
+    assert f"-- Run it in {databases}." in text[:500]
+
+
+def test_what_mysql_cannot_hold_is_refused(query, monkeypatch):
+    for name in "long " * 13 + "name", "pulse 💓":
+        domain = Domain([ContinuousVariable(name)], HEART.domain.class_var)
+        data = Table.from_numpy(domain, HEART.get_column("max HR")[:, None], HEART.Y)
+        model = AdditiveLearner()(data)
+        assert f'given."{name}"' in query(model)
+        with pytest.raises(ValueError, match=f"cannot have a table or a column named '{name}'"):
+            query(model, dialect="mysql")
+    with pytest.raises(ValueError, match=r"no SQL dialect 'spark'.*'mysql' for MySQL or MariaDB"):
+        query(model, dialect="spark")
+    monkeypatch.setattr(sql_mysql, "MOST_STAGES", 5)
+    with pytest.raises(ValueError, match=r"would join .* tables"):
+        query(model_of("iris", "alone"), dialect="mysql")
 
 
 def test_an_absent_column_is_an_error(query):

@@ -73,6 +73,17 @@ def test_a_refusal_saves_nothing(widget, tmp_path):
     assert (list(tmp_path.iterdir()), widget.summary.text()) == ([], "")
 
 
+def test_the_database_is_chosen_and_kept(widget, create, tmp_path):
+    box = widget.controls.dialect
+    assert (box.currentText(), box.isEnabled()) == ("PostgreSQL, SQLite or DuckDB", False)
+    box.activated.emit(box.findText("MySQL or MariaDB"))
+    save(widget, "SQL query (.sql)")
+    export(widget.model, tmp_path / "b.sql", dialect="mysql")
+    assert (tmp_path / "a.sql").read_bytes() == (tmp_path / "b.sql").read_bytes()
+    again = create("Export Model", **saved_settings(widget)).controls.dialect
+    assert (again.currentText(), again.isEnabled()) == ("MySQL or MariaDB", True)
+
+
 def test_settings_are_kept(widget, create):
     widget.controls.table.setText("applicants")
     save(widget, "SQL query (.sql)")

@@ -13,7 +13,7 @@ from .description import Description, describe
 from .files import FileName, whole_workbook, write_text
 from .loading import MOST_BYTES
 from .spreadsheet import write_workbook
-from .sql import sql_text
+from .sql import USUAL_DIALECT, sql_text
 
 USUAL_TABLE = "data"
 
@@ -23,6 +23,7 @@ def export(
     path: FileName,
     table: str | Sequence[str] = USUAL_TABLE,
     *,
+    dialect: str = USUAL_DIALECT,
     rows: int | None = None,
     overwrite: bool = False,
     callback: Progress = no_progress,
@@ -35,9 +36,10 @@ def export(
     a `ValueError`. A workbook that someone may have typed into raises a `FileExistsError`, unless
     `overwrite`.
 
-    `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. `rows` is
-    how many rows the workbook has formulas for; by default 1,000, or fewer for a large model.
-    `callback` is told the share of the work done, and cancels it by raising.
+    `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. It is
+    written for PostgreSQL, SQLite and DuckDB, or with `dialect="mysql"` for MySQL and MariaDB.
+    `rows` is how many rows the workbook has formulas for: by default 1,000, or fewer for a large
+    model. `callback` is told the share of the work done, and cancels it by raising.
 
     >>> import json, tempfile
     >>> from Orange.data import Table
@@ -47,7 +49,7 @@ def export(
     ...     json.loads(path.read_bytes())["target"]
     'iris'
     """
-    write(describe(model), path, table, rows, callback, overwrite=overwrite)
+    write(describe(model), path, table, rows, callback, dialect=dialect, overwrite=overwrite)
 
 
 def write(
@@ -57,6 +59,7 @@ def write(
     rows: int | None = None,
     progress: Progress = no_progress,
     *,
+    dialect: str = USUAL_DIALECT,
     overwrite: bool = False,
 ) -> None:
     progress(0)
@@ -69,7 +72,7 @@ def write(
         case ".html" | ".htm":
             write_text(path, card_html(model))
         case ".sql":
-            write_text(path, sql_text(model, table))
+            write_text(path, sql_text(model, table, dialect))
         case ".xlsx":
             with whole_workbook(path, overwrite=overwrite) as draft:
                 write_workbook(model, draft, rows, progress)

@@ -10,6 +10,7 @@ from ..data.typed import whole_number
 from ..export.description import Description, describe
 from ..export.formats import USUAL_TABLE, write
 from ..export.spreadsheet import MOST_FORMULA_ROWS
+from ..export.sql import DIALECTS, USUAL_DIALECT, databases_of
 from ..export.summary import facts
 from . import icon_path
 from .base.save_queue import Writer
@@ -34,6 +35,7 @@ _OPTIONS = {
         "How many rows the workbook can answer at once. Automatic is 1,000, or fewer for a large "
         "model.",
     ),
+    "dialect": (".sql", "Database:", "The database that will run the query. Their SQL differs."),
     "schema": (".sql", "Schema:", "The schema that holds the table. It may be left empty."),
     "table": (".sql", "Table:", "The table or view that holds the new rows. Type no quotes."),
 }
@@ -53,6 +55,7 @@ class OWExportModel(OWSaver):
     resizing_enabled = True
     filters = list(_FORMATS)
 
+    dialect = Setting(USUAL_DIALECT, schema_only=True)
     table = Setting(USUAL_TABLE, schema_only=True)
     schema = Setting("", schema_only=True)
     #: 0 leaves the number to the library.
@@ -77,6 +80,8 @@ class OWExportModel(OWSaver):
         number_box(
             self, "rows", 100, entry=whole_number(0, MOST_FORMULA_ROWS), zero_text="Automatic"
         )
+        databases = {key: databases_of(dialect) for key, dialect in DIALECTS.items()}
+        choice_box(self, "dialect", databases, self._clear_outcome)
         gui.lineEdit(None, self, "schema")
         gui.lineEdit(None, self, "table")
         for setting, (_, label, hint) in _OPTIONS.items():
@@ -124,8 +129,10 @@ class OWExportModel(OWSaver):
     def file_writer(self) -> Writer:
         assert self.data is not None
         description, rows, schema = self.data, self.rows or None, self.schema.strip()
-        table = [*filter(None, [schema]), self.table.strip()]
-        return lambda path, progress: write(description, path, table, rows, progress)
+        table, dialect = [*filter(None, [schema]), self.table.strip()], self.dialect
+        return lambda path, progress: write(
+            description, path, table, rows, progress, dialect=dialect
+        )
 
     def send_report(self) -> None:
         if self.data is not None:

@@ -1,7 +1,10 @@
 """The exported query as a view: one row found by its index, against all rows."""
 
+import os
 import sqlite3
+import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,9 +17,8 @@ from orangecontrib.credal.export.sql import sql_text
 from tests.export.running import cells_of
 from tests.export.servers import MariaDB, MySQL, PostgreSQL
 from tests.markdown import markdown_table
-from tests.measuring import best_times
 
-N_ROWS = 50_000
+N_ROWS, N_LOOKUPS = 50_000, 20
 
 
 def unlike_rows(data):
@@ -34,7 +36,14 @@ def sqlite_view(model, cells, _types):
     with closing(sqlite3.connect(":memory:")) as db:
         pd.DataFrame(cells).to_sql("data", db, index=False, dtype={"id": "integer PRIMARY KEY"})
         db.execute(f"CREATE VIEW scored AS {sql_text(model, 'data')}")
-        yield lambda query: db.execute(query).fetchall()
+        yield (lambda query: db.execute(query).fetchall()), time.process_time
+
+
+def cpu_seconds(pid):
+    """As Linux counts them, with those of the process's children that have ended."""
+    time.sleep(0.5)  # PostgreSQL has a child for each connection
+    fields = Path(f"/proc/{pid}/stat").read_text().split()
+    return sum(map(int, fields[13:17])) / os.sysconf("SC_CLK_TCK")
 
 
 def view_in(kind):
@@ -43,7 +52,7 @@ def view_in(kind):
         with kind.started() as server:
             server.run(server.table(cells, types) + "ANALYZE data;" * (kind is PostgreSQL))
             server.run(f"CREATE VIEW scored AS {sql_text(model, 'data', server.DIALECT)}")
-            yield server.run
+            yield server.run, lambda: cpu_seconds(server.process.pid)
 
     return view
 
@@ -57,13 +66,13 @@ def queries(_folder):
     views = {"SQLite": sqlite_view} | {x.__name__: view_in(x) for x in (PostgreSQL, MariaDB, MySQL)}
     for name, view in views.items():
         try:
-            with view(model, cells, types) as run:
-                # Only a summary comes back, so that sending the rows is not timed.
-                jobs = {
-                    "all": lambda: run("SELECT MAX(answer), MAX(problems) FROM scored"),
-                    "one": lambda: run(f"SELECT * FROM scored WHERE id = {N_ROWS // 2}"),
-                }
-                for_all, for_one = best_times(jobs, repeats=2).values()
+            with view(model, cells, types) as (run, clock):
+                start = clock()
+                run("SELECT MAX(answer), MAX(problems) FROM scored")  # so that no rows are sent
+                after_all = clock()
+                for row in range(0, N_ROWS, N_ROWS // N_LOOKUPS):
+                    run(f"SELECT * FROM scored WHERE id = {row}")
+                for_all, for_one = after_all - start, (clock() - after_all) / N_LOOKUPS
         except pytest.skip.Exception:
             rows.append([name, "not installed", "", ""])
         else:

@@ -14,7 +14,9 @@ _FEW_CASES = 40
 
 
 class SqlSteps(Program):
-    JOIN, LONGEST_SUM = "||", inf
+    #: No operator joins texts in every database, so `total` asks the dialect. Elsewhere this fails.
+    JOIN = "<joined by total>"
+    LONGEST_SUM = inf
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect

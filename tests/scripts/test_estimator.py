@@ -29,15 +29,13 @@ pytestmark = pytest.mark.unfamiliar_rows
 TARGET = "diameter narrowing"
 
 _WEIGHTS = "NCC cuts numbers with weights scaled to a mean of 1, and repeats change a rule's folds"
-#: The checks that a learner must skip, and why. scikit-learn itself skips that of the array API
-#: unless it is switched on and, in 1.5, the one that builds an estimator with no arguments.
-SKIPPED = {
-    (DecisionLearner, "check_sample_weight_equivalence_on_dense_data"): _WEIGHTS,
-    (DecisionLearner, "check_sample_weight_equivalence_on_sparse_data"): _WEIGHTS,
-    (
-        DecisionLearner,
-        "check_fit2d_1sample",
-    ): "a rule refuses one row, but not as a 'sample'",
+#: The checks that a rule must skip, and why. scikit-learn itself skips that of the array API unless
+#: it is switched on and, in 1.5, the one that builds an estimator with no arguments.
+SKIPPED_BY_RULES = {
+    "check_sample_weight_equivalence_on_dense_data": _WEIGHTS,
+    "check_sample_weight_equivalence_on_sparse_data": _WEIGHTS,
+    "check_sample_weights_invariance": "it shuffles the rows, which gives a rule other folds",
+    "check_fit2d_1sample": "a rule refuses a single row, but not with the word 'sample'",
 }
 CHECKED = AdditiveLearner(max_pairs=0), DecisionLearner(NCCLearner(), folds=2)
 
@@ -45,8 +43,8 @@ CHECKED = AdditiveLearner(max_pairs=0), DecisionLearner(NCCLearner(), folds=2)
 @parametrize_with_checks([SetClassifier(learner) for learner in CHECKED])
 def test_scikit_learns_own_checks(estimator, check):
     name = getattr(check, "func", check).__name__
-    if reason := SKIPPED.get((type(estimator.learner), name)):
-        pytest.skip(reason)
+    if isinstance(estimator.learner, DecisionLearner) and name in SKIPPED_BY_RULES:
+        pytest.skip(SKIPPED_BY_RULES[name])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CredalWarning)  # their tables are tiny, and random
         check(estimator)

@@ -241,6 +241,15 @@ def test_order_and_storage_change_nothing(lender, monkeypatch):
     assert totals(LENDER(other), NEW) == totals(lender, NEW)
 
 
+@pytest.mark.parametrize("high", [0.7, float(np.float32(0.7)), 0.7 - 1e-16])
+def test_a_number_that_was_rounded_is_banded_as_it_will_be_read(high):
+    y = np.arange(200) % 2
+    data = numbers(np.where(y == (np.arange(200) % 10 > 1), high, 0.6), y)
+    model = AdditiveLearner(whole_points=WholePoints())(data)
+    assert [band.text for band in card_of(model).lines[0].bands] == ["below 0.7", "0.7 or more"]
+    assert (model(data) == y).mean() == 0.8
+
+
 def test_a_dates_bands_begin_at_midnight():
     rng = np.random.default_rng(0)
     days = rng.integers(17_000, 19_000, 800)

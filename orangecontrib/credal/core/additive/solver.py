@@ -29,6 +29,8 @@ _PULL_TO_KIND, _PULL_TO_USUAL = 3.0, 1.0
 _MOST_VARIANCE = 100.0
 #: The penalties are settled once a round moves the mean row's probabilities by less than this.
 _SETTLED = 0.002
+#: Newton's method is near the maximum after a step that gains less than this per row.
+_NEAR = 0.002
 #: The precision that holds a coefficient at its bound.
 _PINNED = 1e12
 #: How often the variances are updated on one curvature.
@@ -134,7 +136,7 @@ class Solver:
     def approach(self, curvature: Curvature) -> None:
         """Go near the maximum, with the penalties as they are."""
         for _ in range(10):
-            if self._step(curvature, 0.03) < 0.01:
+            if self._step(curvature, 0.03) < _NEAR * self._sample.total:
                 break
 
     def converge(self) -> Curvature:

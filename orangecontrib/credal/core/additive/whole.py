@@ -19,6 +19,7 @@ from .bases import Form
 from .layout import locate
 from .lines import Axis, Line, banded_axis
 from .options import slot_numbers
+from .rounding import as_typed
 from .rounding_search import Levels, best_whole_points
 from .sample import TrainingSample
 
@@ -67,8 +68,8 @@ def whole_lines(
         targets += column.points[column.codes]
     by_class = expit([-targets, targets]) * sample.weights
     shares = by_class / by_class.sum(axis=1, keepdims=True)
-    # An error matters for the order of the rows where the classes meet, however rare one is.
-    weights = shares.prod(axis=0) / shares.sum(axis=0) + 1e-9 * sample.weights / sample.total
+    # An error in a row's log odds costs  ½·p·(1 - p)  times its square in log loss.
+    weights = (by_class.prod(axis=0) / sample.weights + 1e-9 * sample.weights) / sample.total
     spread = weights @ (targets - np.average(targets, weights=weights)) ** 2
     price, axes, levels = _BAND_PRICE * spread / scale.unit**2, [], []
     for done, column in enumerate(columns):
@@ -94,8 +95,11 @@ def whole_lines(
 
 
 def _column(sample: TrainingSample, line: Line, form: Form) -> _Column:
-    distinct = sample.column(line.features[0])
-    cells = np.append(distinct.values, np.nan)
+    distinct, (axis,) = sample.column(line.features[0]), line.axes
+    values = distinct.values
+    if len(axis.knots) and form.cuts is None:  # 0.69999999 will be read as on a cut at 0.7
+        values = np.where(np.isin(values, axis.special), values, as_typed(values))
+    cells = np.append(values, np.nan)
     return _Column(line, form, cells, distinct.of_rows(len(sample)), _log_odds(line, cells))
 
 

@@ -14,6 +14,7 @@ from orangecontrib.credal import (
     NCCLearner,
     ScorecardLearner,
     TANCLearner,
+    WholePoints,
     audit,
     check_batch,
     make_worklist,
@@ -121,3 +122,11 @@ def test_features_can_be_chosen(additive):
     assert set(panels(additive.points().plot("shift"))) == {"shift", f"{MARKUP} & shift"}
     with pytest.raises(ValueError, match=r"among those with points: .*'age'"):
         additive.points().plot(["weight"])
+
+
+def test_whole_points_are_in_sight_for_either_class(frame):
+    model = AdditiveLearner(whole_points=WholePoints())(to_table(frame, target="y"))
+    for pair in (model.points().pair, model.points().pair[::-1]):
+        panel = panels(model.points(pair).plot("age"))["age"]
+        (low, high), drawn = panel.get_ylim(), panel.lines[0].get_ydata()
+        assert low < drawn.min() < drawn.max() < high

@@ -86,7 +86,8 @@ def _scale(terms: Sequence[Term]) -> _Scale:
     ends = np.concatenate([np.abs([term.lower, term.upper]).ravel() for term in terms])
     most_points, most_ends = (x[np.isfinite(x)].max(initial=0) for x in (points, ends))
     reach = float(1.05 * min(most_ends, 1.5 * most_points or most_ends)) or 1.0
-    return -reach / 4 if terms[0].is_whole else -reach, reach  # whole points start at 0
+    starts_at_zero = all(term.is_whole and term.shown.min() >= 0 for term in terms)
+    return -reach / 4 if starts_at_zero else -reach, reach
 
 
 def _within(term: Term, scale: _Scale) -> Floats:

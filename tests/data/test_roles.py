@@ -158,11 +158,11 @@ def test_a_gap_in_a_detected_group_stops_nothing():
     ids = [f"P{x:.0f}" if n % 9 else "" for n, x in enumerate(data.X[:, 0])]
     data = with_column(numbers(data.X[:, 1:], data.Y), StringVariable("who"), ids)
     with collect():
-        model = DecisionLearner(NCCLearner())(data)
-        assert model.retune(data).assessment.group == model.assessment.group == "who"
+        model, half = DecisionLearner(NCCLearner())(data[: len(data) // 2]), data[len(data) // 2 :]
+        assert model.retune(half).assessment.group == model.assessment.group == "who"
         assert not evaluate(data, [DecisionLearner(NCCLearner(), folds=2)], TWO).errors
-        assert "count as one" not in str(audit(model, data, group=False))
-        assert "count as one" in str(audit(model, data))
+        assert "how alike rows" not in str(audit(model, data, group=False))
+        assert "how alike rows" in str(audit(model, data))
 
 
 def test_the_additive_base_gets_a_group_number_for_each_row():

@@ -145,7 +145,7 @@ def test_outcomes_for_only_some_answers(model):
     is_refused = model.predict_set(BATCH).texts() == "c1"
     with pytest.warns(CredalWarning, match=f"0 of the {is_refused.sum()} rows answered 'c1'"):
         found = audit(model, without_outcomes(BATCH, is_refused), limit=0.3)
-    assert "but they are a poor test" in found.headline
+    assert found.headline.startswith("These rows cannot show whether your limit holds")
     at_random = audit(model, without_outcomes(BATCH, slice(None, None, 2)))
     assert "Left out for having no outcome: 300 rows" in str(at_random)
 

@@ -182,3 +182,61 @@ def test_a_lab_value_such_as_over_twenty_is_counted_at_its_limit():
     others = Domain([v for v in HEART.domain.attributes if v.name != "max HR"])
     batch = with_metas(HEART.transform(others), [(StringVariable("max HR"), texts)])
     assert "unreadable" not in str(quietly(check_batch, model, batch))
+
+
+POSTCODES = DiscreteVariable("postcode", [f"p{n}" for n in range(300)])
+RAW = Domain([*map(ContinuousVariable, ("gain", "dose", "x")), POSTCODES], HEART.domain.class_var)
+
+
+def raw_rows(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    gain = np.where(rng.random(n_rows) < 0.06, rng.lognormal(8, 1, n_rows).round(), 0)
+    dose, x = rng.choice([0.1, 0.3, 0.7, 0.9], n_rows), rng.normal(50, 9, n_rows)
+    y = rng.random(n_rows) < 0.2 + 0.5 * (gain > 0) + dose / 4
+    return Table.from_numpy(RAW, np.c_[gain, dose, x, rng.integers(300, size=n_rows)], 1.0 * y)
+
+
+@pytest.fixture(scope="module")
+def raw_model():
+    return reloaded(quietly(NCCLearner(), raw_rows(4000, 0)))
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "hint"),
+    [
+        ("gain", lambda x: x / 100, "where it is not 0, about 1/100 of"),
+        ("postcode", lambda x: x % 10, "only 10 of its values"),
+        (
+            "x",
+            lambda x: np.where(np.arange(300) % 13, x + 0.4, np.nan),
+            "blank or unreadable in 8%",
+        ),
+    ],
+)
+def test_a_change_in_a_small_part_of_a_column_is_named(raw_model, name, change, hint):
+    batch = raw_rows(300, 1)
+    batch = with_cells(batch, name, change(batch.get_column(name)))
+    stores = with_metas(batch, [(ContinuousVariable("store_id"), np.arange(300) % 12)])
+    for rows in (batch, stores):
+        found = quietly(check_batch, raw_model, rows)
+        assert found.shifted == (name,)
+        assert found.features.at[name, "hint"].startswith(hint)
+        assert "median" not in str(found)
+
+
+def test_like_rows_and_four_byte_floats_raise_no_alarm(raw_model):
+    for seed in range(1, 11):
+        batch = raw_rows(300, seed)
+        short = changed(batch, X=batch.X.astype(np.float32).astype(float))
+        assert check_batch(raw_model, short).shifted == ()
+    of_short = quietly(NCCLearner(), short)
+    assert check_batch(of_short, raw_rows(300, 0)).shifted == ()
+
+
+def test_a_few_of_the_postcodes_are_a_shift_even_if_they_look_like_cases():
+    domain = Domain([*RAW.attributes[:3], POSTCODES.copy(name="area_id")], RAW.class_var)
+    train, batch = (
+        Table.from_numpy(domain, t.X, t.Y) for t in (raw_rows(4000, 0), raw_rows(300, 1))
+    )
+    batch = with_cells(batch, "area_id", batch.X[:, 3] % 12)
+    assert check_batch(quietly(NCCLearner(), train), batch).shifted == ("area_id",)

@@ -1,6 +1,7 @@
 """Unfamiliar rows, shifted features and verdicts, one cell and one row at a time."""
 
 from collections import Counter
+from itertools import accumulate, product
 from math import comb, isnan, log
 
 from scipy.stats import chi2_contingency
@@ -50,3 +51,29 @@ def verdicts(tests):
         found[first] = "broken"
         del above[first]
     return found
+
+
+def over_fillings(sets, truths, classes, measure, of_class, limit):
+    """Return the least and the greatest rate, and the verdicts, over every way to fill in None."""
+    rates, judged = [], set()
+    for filled in product(*([truth] if truth else classes for truth in truths)):
+        rows = [i for i, truth in enumerate(filled) if of_class in (None, truth)]
+        k, n = count([sets[i] for i in rows], [filled[i] for i in rows], measure)
+        rates += [k / n] if n else []
+        judged |= {*verdicts([(k, n, limit)])}
+    return min(rates), max(rates), judged
+
+
+def evidence(errors, rows, limit):
+    """Return the e-process after each step, as sums of products of binomial likelihood ratios."""
+    higher = [c * limit / (1 - limit + c * limit) for c in (1.1, 1.3, 1.7, 2.25, 4)]
+    begun = [0] + [0.4 + 0.6 * limit * n / (limit * n + 100) for n in accumulate(rows)]
+    course = []
+    for last in range(len(rows)):
+        total = 0
+        for first, rate in product(range(last + 1), higher):
+            k, n = sum(errors[first : last + 1]), sum(rows[first : last + 1])
+            ratio = (rate / limit) ** k * ((1 - rate) / (1 - limit)) ** (n - k)
+            total += (begun[first + 1] - begun[first]) * ratio / len(higher)
+        course.append(total)
+    return course

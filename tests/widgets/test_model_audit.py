@@ -1,10 +1,15 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from AnyQt.QtGui import QImage, QPainter
 from Orange.classification import NaiveBayesLearner
 from Orange.data import Domain
 
 from orangecontrib.credal import DecisionLearner, MissLimit, NCCLearner, audit, check_batch
+from tests.monitoring.loans import applicants, known_only, returned, with_dates
 from tests.monitoring.tables import BATCH, TRAIN, quietly, reloaded, times, with_cells
+from tests.studies.verdicts import RULES, fitted
 from tests.tables import changed
 
 from .driving import choose, content, messages, output, report, saved_settings, send, wait
@@ -64,7 +69,11 @@ def test_with_outcomes_by_a_column_and_over_time(create, model):
     assert "The promise is broken" in messages(widget.Warning)
     line, expected = cells(widget.view.tables["by_group"], 3), found.by_group.loc["male", "1"]
     assert line["Missed"].startswith(f"{expected['missed']} of {expected['rows']} (")
-    assert (line["gender"], line["True class"], line["Verdict"]) == ("male", "1", "broken")
+    assert (line["gender"], line["True class"], line["Verdict"]) == (
+        "male",
+        "1",
+        f"broken since '{expected['since']}'",
+    )
     assert line["Missed"] in report(widget)
 
 
@@ -129,3 +138,53 @@ def test_decision_rule_can_answer_unfamiliar_rows(create):
     widget.controls.doubt_unfamiliar.click()
     assert output(widget, "predictions").metas[0, 0] in ("0", "1")
     assert not output(widget, "learner").doubt_unfamiliar
+
+
+@pytest.fixture(scope="module")
+def lender():
+    model, rows = fitted().with_rule(RULES["miss"]), applicants(np.random.default_rng(3), 1200)
+    return model, rows, quietly(model.predict_set, rows).texts()
+
+
+def test_chosen_outcomes_show_as_ranges_and_set_no_rule(create, lender):
+    (model, rows, answers), widget = lender, create("Model Audit", retunes=True)
+    approved = known_only(rows, answers == "good")
+    send(widget, model=model, data=approved)
+    expected = quietly(audit, model, approved).by_class.loc["bad"]
+    line = cells(widget.view.tables["by_class"], 1)
+    assert line["Missed"] == f"{expected['least']:.1%} to {expected['most']:.1%}"
+    assert (line["Verdict"], output(widget, "model")) == ("cannot be told", None)
+    assert "These rows cannot show" in messages(widget.Warning)
+    assert cells(widget.view.tables["by_answer"], 0)["Missed"] in report(widget)
+    widget.view.tables["by_answer"].selectRow(1)
+    assert output(widget, "selected").ids.tolist() == rows.ids[answers == "bad"].tolist()
+
+
+def test_worklists_go_by_their_date_and_its_labels_do_not_overlap(create, lender):
+    (model, rows, _), widget = lender, create("Model Audit")
+    is_drawn = np.arange(1200) % 2 == 0
+    send(widget, model=model, data=returned(rows, np.arange(1200) // 50, is_drawn, is_drawn))
+    plot = widget.view.periods
+    for width in (500, 900, 2400):
+        plot.setFixedSize(width, 300)
+        plot.grab()
+        painter = QPainter(image := QImage(width, 300, QImage.Format_RGB32))
+        labels = plot.ci.getItem(0, 0).getAxis("bottom").generateDrawSpecs(painter)[2]
+        painter.end()
+        assert len(labels) >= image.width() // 200
+        assert all(a[0].right() < b[0].left() for a, b in pairwise(labels))
+    assert len(labels) == 24
+    choose(widget.controls.time_column, "(none)")
+    wait(widget)
+    assert widget.result.findings.audit.by_period is None
+
+
+def test_shifted_answers_show_by_period_with_no_outcomes(create, lender):
+    months, widget = np.arange(1200) // 300, create("Model Audit", time_column="date")
+    rows = applicants(np.random.default_rng(0), 1200, drift=0.3 * (months[:, None] == 3))
+    send(widget, model=lender[0], data=with_dates(known_only(rows, False), months))
+    assert (page(widget), widget.picture) == ("Answers", widget.view.answer_plot)
+    findings = [cells(widget.view.answers, n)["Finding"] for n in range(2, 6)]
+    assert findings == ["no shift"] * 3 + ["shifted"]
+    assert "The answers have shifted" in messages(widget.Warning)
+    assert "<img" in report(widget)

@@ -113,19 +113,22 @@ class Related(NamedTuple):
     labels: Ints
     #: The column that was taken as the group.
     column: str | None
+    #: The labels that only copies share.
+    copies: Ints
 
 
-def related_rows(data: Table, group: GroupName) -> Related:
+def related_rows(data: Table, group: GroupName, ignored: Collection[str | None] = ()) -> Related:
     """Label the rows that are not independent, for tests that must not count them twice.
 
-    If the table lacks the `group`, it is automatic. A gap in it stands alone.
+    If the table lacks the `group`, it is automatic, and none of the `ignored` columns. A gap in it
+    stands alone.
     """
     copies, group = copy_labels(data), name_in(data.domain, group)
     if group is None or (group and group not in data.domain):
-        group = automatic_group(data, copies=copies)
+        group = automatic_group(data, ignored=ignored, copies=copies)
     if not group:
-        return Related(copies, None)
-    return Related(joined([copies, _with_gaps_alone(data, group)]), group)
+        return Related(copies, None, copies)
+    return Related(joined([copies, _with_gaps_alone(data, group)]), group, copies)
 
 
 def _with_gaps_alone(data: Table, name: str) -> Ints:

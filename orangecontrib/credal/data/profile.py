@@ -11,13 +11,14 @@ from Orange.preprocess.transformation import Identity, Normalizer
 
 from ..core.additive.rounding import short
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.common.binomial import squares_by_group
 from ..core.common.blanks import are_seldom
-from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles
+from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles, slack_of
+from ..core.monitoring.clusters import Clusters, upper_half
+from ..core.monitoring.remainder import Remainder
 from ..core.monitoring.sketch import Sketch
 from .columns import columns_used, read_cells, read_with_limits, value_counts
 from .copies import row_hashes
-from .grouping import related_rows
+from .grouping import GroupName, related_rows
 from .matching.reader import Reader
 from .matching.sources import is_imputed, sources_of
 from .ranges import SpecialValues, training_ends
@@ -28,36 +29,59 @@ from .targets import weights_or_ones
 _MOST_ROWS = 5000
 #: A row is recognised by its cells only if this share of the unrelated rows are distinct.
 _DISTINCT = 0.9
+#: The fields that are saved as plain tuples.
+_PARTS: dict[str, Any] = {"remainder": Remainder, "learned": Sketch, "sketch": Sketch}
 
 
 class Counted(NamedTuple):
     """The rows that stand for a table."""
 
+    rows: Ints
     cells: Matrix
     weights: Floats
-    #: Related rows, such as copies and a patient's visits, share a label.
-    groups: Ints
+    #: Related rows, such as copies and a patient's visits, and the column that groups them.
+    clusters: Clusters
+    group: str | None
 
     @classmethod
-    def of(cls, table: Table, cells: Matrix, group: str | None) -> "Counted":
+    def of(cls, table: Table, cells: Matrix, group: GroupName) -> "Counted":
+        rows = np.arange(len(table))
         if len(table) > _MOST_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(len(table), _MOST_ROWS, replace=False))
             table, cells = table[rows], cells[rows]
-        weights = weights_or_ones(table)
-        # Whole weights are numbers of rows. Others balance or correct, and no batch is like that.
-        if (weights % 1).any() or not weights.any():
-            weights = np.ones(len(table))
-        return cls(cells, weights / weights.max(), related_rows(table, group).labels)
+        weights, related = counting_weights(table), related_rows(table, group)
+        clusters = Clusters(related.copies, related.labels)
+        return cls(rows, cells, weights / weights.max(), clusters, related.column)
 
     def binned(self, features: Sequence[Variable]) -> tuple[Bins, Floats]:
         units = units_of(features)
-        bins = Bins(value_counts(features), rounded_deciles(self.cells, units), units)
+        cuts = rounded_deciles(self.cells, units)
+        bins = Bins(value_counts(features), cuts, units, slack_of(cuts))
         return bins, bins.tally(self.cells, self.weights)
 
-    @property
-    def n_independent(self) -> float:
-        """Kish's (Σw)² / Σw², where a group is one heavy row."""
-        return float(self.weights.sum() ** 2 / squares_by_group(self.weights, self.groups))
+    def n_independent(self) -> Floats:
+        """Return what the rows are worth per column. In a sparse table a group is one heavy row."""
+        clusters, weights, cells = self.clusters, self.weights, self.cells
+        if not isinstance(cells, np.ndarray) or not clusters.has_groups:
+            return np.full(cells.shape[1], clusters.worth(weights))
+        return np.array([clusters.worth(weights, upper_half(x), np.isnan(x)) for x in cells.T])
+
+    def summary(self, bins: Bins, counts: Floats, is_used: Bools) -> dict[str, Any]:
+        """Return the fields of a profile that batches are compared with."""
+        groups = self.clusters.groups
+        return {
+            "cuts": bins.cuts,
+            "slack": bins.slack,
+            "counts": counts,
+            "n_independent": self.n_independent(),
+            "remainder": Remainder.of(self.cells, self.weights, groups, bins, counts, is_used),
+        }
+
+
+def counting_weights(table: Table) -> Floats:
+    """Whole weights are numbers of rows. Others balance or correct, and no batch is like that."""
+    weights = weights_or_ones(table)
+    return np.ones(len(table)) if (weights % 1).any() or not weights.any() else weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,9 +102,13 @@ class Profile:
     is_required: Bools
     is_seldom_blank: Bools
     cuts: Floats
+    slack: Floats
     #: The rows' weights in all of `bins`, and how many independent rows they are worth.
     counts: Floats
-    n_independent: float
+    n_independent: Floats
+    remainder: Remainder
+    #: The rows that the base learned from, and those together with any that set a rule.
+    learned: Sketch
     sketch: Sketch
     #: For the features with special values. The model holds them, so they are not saved here.
     curves: Mapping[int, SpecialValues]
@@ -108,19 +136,19 @@ class Profile:
         varies[list(by_place)] = True
         used = {column.name for column in columns_used(inputs, original)}
         n_distinct = len(np.unique(row_hashes(counted.cells)))
+        n_cases = counted.clusters.groups.max() + 1
+        sketch = Sketch.of(row_hashes(cells), n_distinct >= _DISTINCT * n_cases)
+        is_used = np.array([v.name in used for v in features], dtype=bool) & varies
         return cls(
             original,
-            is_used=np.array([v.name in used for v in features], dtype=bool) & varies,
+            is_used=is_used,
             **ends._asdict(),
             is_declared=np.zeros(len(features), dtype=bool),
             is_required=np.zeros(len(features), dtype=bool),
             is_seldom_blank=are_seldom(blank_shares * len(rows), len(rows)),
-            cuts=bins.cuts,
-            counts=counts,
-            n_independent=counted.n_independent,
-            sketch=Sketch.of(
-                row_hashes(cells), n_distinct >= _DISTINCT * (counted.groups.max() + 1)
-            ),
+            **counted.summary(bins, counts, is_used),
+            learned=sketch,
+            sketch=sketch,
             curves=by_place,
         )
 
@@ -144,7 +172,7 @@ class Profile:
     @cached_property
     def bins(self) -> Bins:
         features = self.domain.attributes
-        return Bins(value_counts(features), self.cuts, units_of(features))
+        return Bins(value_counts(features), self.cuts, units_of(features), self.slack)
 
     @cached_property
     def is_checked(self) -> Bools:
@@ -174,7 +202,7 @@ class Profile:
 
     def typical(self, j: int) -> Floats:
         """Return nine cells that stand for the known values of a feature."""
-        (n_values, cuts, (scale, shift)), start = self.bins, self.bins.starts[j]
+        (n_values, cuts, (scale, shift), _), start = self.bins, self.bins.starts[j]
         if not n_values[j]:
             return np.asarray((cuts[j] - shift[j]) / scale[j])
         below = self.counts[start : start + n_values[j]].cumsum()
@@ -193,11 +221,13 @@ class Profile:
         """Return the profile that compares batches with these rows. The ranges stay."""
         counted = Counted.of(table, self.read(table)[0], group)
         bins, counts = counted.binned(self.domain.attributes)
-        return replace(self, cuts=bins.cuts, counts=counts, n_independent=counted.n_independent)
+        return replace(self, **counted.summary(bins, counts, self.is_used))
 
-    def share_seen(self, table: Table) -> float:
-        """Estimate the share of a table's rows that the model has seen. A few go unnoticed."""
-        return self.sketch.shared(row_hashes(self.read(table)[0]))
+    def shares_seen(self, table: Table) -> tuple[float, float]:
+        """Estimate the share of these rows in `learned`, and in `sketch`. A few go unnoticed."""
+        hashes = row_hashes(self.read(table)[0])
+        learned = self.learned.shared(hashes)
+        return learned, max(learned, self.sketch.shared(hashes))
 
     def for_answers(self, *, with_fillings: bool, with_ranges: bool) -> list[list[Any]]:
         """Return, for each checked feature, all that a rule's answers take from here."""
@@ -213,18 +243,20 @@ class Profile:
 
     def saved(self) -> dict[str, Any]:
         """Return plain data. The domain is saved by the model."""
-        left_out = "domain", "sketch", "curves"
-        plain = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in left_out}
-        return {"sketch": tuple(self.sketch), **plain}
+        state = {f.name: getattr(self, f.name) for f in fields(self)}
+        state |= {name: tuple(state[name]) for name in _PARTS}
+        # Most models have seen only the rows that they learned from.
+        state["learned"] = None if self.learned is self.sketch else state["learned"]
+        return {name: x for name, x in state.items() if name not in ("domain", "curves")}
 
     @classmethod
     def loaded(
         cls, saved: Mapping[str, Any], domain: Domain, curves: Mapping[str, SpecialValues]
     ) -> Self:
-        plain = {name: x for name, x in saved.items() if name not in ("format", "sketch")}
-        return cls(
-            domain, sketch=Sketch(*saved["sketch"]), curves=by_place_in(curves, domain), **plain
-        )
+        state = {name: x for name, x in saved.items() if name != "format"}
+        state |= {name: kind(*state[name]) for name, kind in _PARTS.items() if state[name]}
+        state["learned"] = state["learned"] or state["sketch"]
+        return cls(domain, curves=by_place_in(curves, domain), **state)
 
 
 def blank_shares_of(bins: Bins, counts: Floats) -> Floats:

@@ -33,7 +33,7 @@ class Circumstances:
     #: How many rows repeat another, and were kept with it.
     copies: int = 0
     has_equal_weights: bool = True
-    #: The model has seen the rows, or they were chosen by their answers.
+    #: The model has seen some of the rows, or a few outcomes are missing by their answers.
     is_unfair: bool = False
     #: The features that were made with the classes in view.
     supervised: Sequence[str] = ()
@@ -79,6 +79,8 @@ class Assessment(RuleCounts):
     _shortfall: Mapping[str, Any] | None = field(hash=False)
     #: The tested classes that were nobody's single answer, though others were.
     _never_named: Sequence[str] = field(hash=False)
+    #: `Expectation.saved`, for the checks of later rows. Older files have none.
+    _expectation: Mapping[str, Any] | None = field(default=None, hash=False, repr=False)
     #: Older files hold the words themselves, by the names of these properties, and few findings.
     _recorded: Mapping[str, str] | None = field(default=None, hash=False)
 
@@ -227,7 +229,7 @@ class Assessment(RuleCounts):
             )
         since = ""
         if known.is_unfair:
-            since = ", since these are training rows, or were chosen by their answers"
+            since = ", since the model has seen some of these rows, or some answers lack outcomes"
         elif known.supervised:
             since = (
                 f", since {quoted(known.supervised, 3)} had seen the classes of the tested rows. "

@@ -22,7 +22,7 @@ from ..core.common.progress import Progress, part_of
 from ..data.grouping import GroupArgument, Grouping, GroupName, column_name
 from ..data.leaks import likely_leak
 from ..data.matching.sources import made_with_classes
-from ..data.notices import notify
+from ..data.notices import collect, notify
 from ..data.ranges import check_numeric, checked_ranges
 from ..data.targets import class_column, weights_or_ones
 from ..data.unfamiliar import range_text
@@ -37,6 +37,8 @@ from .tested import Checks, cross_tested, held_out_tested
 from .trial import Trial
 
 HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
+#: The final base answers this many rows, to show what share of each answer a batch should have.
+_ROWS_TO_EXPECT = 1000
 
 
 class DecisionLearner(RawTableLearner):
@@ -197,6 +199,10 @@ class DecisionLearner(RawTableLearner):
             tested = read(base, rows[held[chosen]]), truth[held[chosen]], splitter.groups[chosen]
             profile, report = profile.with_seen(rows[held]), part_of(progress, 0.9, 0.95)
             held_out = held_out_tested(*tested, profile, doubts, report)
+        some = np.sort(np.random.default_rng(0).permutation(len(rows))[:_ROWS_TO_EXPECT])
+        with collect():  # the fit has said what there is to say of these rows
+            given = read(base, rows[some]), truth[some], grouping.splitter.groups[some]
+            final = held_out_tested(*given, profile, doubts, part_of(progress, 0.95, 0.95))
         has_rows, leak = np.isin(np.arange(len(declared)), truth), likely_leak(rows)
         circumstances = Circumstances(
             is_held_out=held_out is not None,
@@ -218,7 +224,7 @@ class DecisionLearner(RawTableLearner):
             joins_base=offers(base, "predict_set"),
             doubt_unfamiliar=doubts,
         )
-        trial = Trial(unset, inner, held_out, circumstances)
+        trial = Trial(unset, inner, held_out, circumstances, final)
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, fitted.rule)
         return DecisionModel(base, fitted, assessment, profile, trial)

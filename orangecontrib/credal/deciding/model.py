@@ -96,6 +96,9 @@ class DecisionModel(ExplainingModel):
         rows do, so the new `assessment` can be a guarantee for rows like them. `rule` replaces the
         model's own, and `group` the column whose rows belong together. A loaded model can do this.
 
+        Training rows are refused, and so are rows whose outcomes were chosen by their answers. Of
+        returned worklists, the rows that were drawn for checking are used.
+
         `callback` is told the share of the work done, and cancels it by raising.
 
         >>> from orangecontrib.credal import DecisionLearner, MissLimit, NCCLearner

@@ -18,12 +18,14 @@ from ..data.targets import weights_or_ones
 from ..data.words import counted, quoted
 from .assessment import Assessment, Circumstances
 from .fitted import FittedRule
-from .outcomes import Outcomes, outcomes_of, read_with_outcomes
+from .outcomes import Outcomes, cure_for_chosen, on_chosen, on_seen, outcomes_of, read_with_outcomes
 from .tested import held_out_tested
 from .trial import Trial
 
 #: With fewer rows, or fewer of some class, a new calibration would be worse than the old one.
 _FEWEST_ROWS, _FEWEST_OF_A_CLASS = 50, 3
+#: If no answer has outcomes over this many times as often as another, an estimate is still of use.
+_NEARLY_EVEN = 1.05
 
 
 def retuned(
@@ -32,6 +34,7 @@ def retuned(
     """Return a `DecisionModel`'s rule as these rows set it, with its assessment and profile."""
     fitted.rule.check_classes(declared := model.domain.class_var.values)
     outcomes = outcomes_of(read_with_outcomes(model, data), part_of(progress, 0, 0.3))
+    _check_fair(outcomes)
     rows, truth = _known_rows(outcomes, declared, fitted.classes)
     group = name_in(rows.domain, group)
     # The model's own group may have been detected, and may then have gaps.
@@ -66,13 +69,40 @@ def retuned(
         time=model.assessment.time,
         copies=int(grouping.is_copy.sum()),
         has_equal_weights=not np.ptp(weights_or_ones(rows)),
-        is_unfair=bool(outcomes.seen or outcomes.selective),
+        is_unfair=bool(outcomes.seen or outcomes.is_uneven),
         empty=tuple(name for c, name in enumerate(declared) if c not in fitted.classes),
     )
     trial = Trial(fitted, inner, held_out, circumstances)
     fitted, assessment = trial.settled(fitted.rule, part_of(progress, 0.8, 1))
+    if outcomes.is_sample and not assessment.decided:
+        raise _small_sample(len(rows))
     profile = profile and profile.with_seen(rows).expecting(rows, grouping.group)
     return fitted, assessment, profile
+
+
+def _check_fair(outcomes: Outcomes) -> None:
+    """A rule that is set on other rows than it will meet may be far off, whatever it says."""
+    if outcomes.learned:
+        raise ValueError(
+            f"{on_seen(outcomes.learned)} A rule that is set on them would be too sure of itself. "
+            "Give it only new rows, or train the model again with the rule that you want."
+        )
+    known, rows = outcomes.known_by_kind()
+    shares = known[rows > 0] / rows[rows > 0]
+    if outcomes.absent or (outcomes.is_uneven and shares.max() > _NEARLY_EVEN * shares.min()):
+        raise ValueError(
+            f"{on_chosen(outcomes)} A rule that is set on them would not keep its promise for all "
+            f"rows. {cure_for_chosen(outcomes)}"
+        )
+    if outcomes.is_sample and known.sum() < _FEWEST_ROWS:
+        raise _small_sample(int(known.sum()))
+
+
+def _small_sample(n_rows: int) -> ValueError:
+    return ValueError(
+        f"Only the rows that were drawn for checking stand for all, and the {n_rows:,} with an "
+        "outcome are too few to set this rule. Add more worklists, or draw a larger share."
+    )
 
 
 def _known_rows(outcomes: Outcomes, declared: tuple[str, ...], weighed: Ints) -> tuple[Table, Ints]:
@@ -84,7 +114,9 @@ def _known_rows(outcomes: Outcomes, declared: tuple[str, ...], weighed: Ints) ->
             f"The model never learned the class {quoted(new)}, so no rule can answer for it. "
             "Train a new model on rows that have it, or remove those rows."
         )
-    if n_unknown := int((~is_known).sum()):
+    if outcomes.is_sample:
+        notify(f"The rule is set on the {counted(is_known.sum(), 'row')} drawn for checking.")
+    elif n_unknown := int((~is_known).sum()):
         notify(f"Left out of setting the rule for having no outcome: {counted(n_unknown, 'row')}.")
     truth = np.array([places.get(name, -1) for name in names])[outcomes.truth[is_known]]
     return outcomes.reading.table[is_known], truth

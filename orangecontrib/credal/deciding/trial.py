@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from ..core.common.arrays import Bools
+from ..core.common.arrays import Bools, Floats
 from ..core.common.binomial import effective_rows, upper_bound
-from ..core.common.progress import Progress, part_of
+from ..core.common.progress import Progress, part_of, pulse
 from ..core.common.scores import Answers, share
 from ..core.decisions.calibration import reliability
 from ..core.decisions.sets import top_class
 from .assessment import Assessment, Circumstances
 from .automatic import automatic_rule
 from .counts import counts_by_class, whole_if_so
+from .expectation import Answered, Expectation
 from .fitted import FittedRule
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule, Settled
@@ -29,7 +30,8 @@ _MANY_UNFAMILIAR = 0.05
 class Trial:
     """Holds a few numbers for every training row, so it is never saved.
 
-    `unset` has the calibration. It is set on the `held_out` rows if there are any.
+    `unset` has the calibration. It is set on the `held_out` rows if there are any. `final` has
+    the final base's answers to some of all rows. It tests nothing, but shows what to expect.
     """
 
     def __init__(
@@ -38,7 +40,9 @@ class Trial:
         inner: Tested | None,
         held_out: Tested | None,
         circumstances: Circumstances,
+        final: Tested | None = None,
     ) -> None:
+        self._final = final
         tested = held_out or inner
         assert tested is not None
         self._unset, self._inner, self._held_out, self._tested = unset, inner, held_out, tested
@@ -86,8 +90,23 @@ class Trial:
         settled = rule.settle(tested, planning)
         sets = rule.answers(tested, settled.thresholds, part_of(progress, 0.8, 1))
         sets[self._tested.is_unfamiliar] = True
-        assessment = _assessed(rule, settled, tested, sets, circumstances)
+        answered = Answered(tested, sets)
+        final = self._final_answers(fitted, settled.thresholds, pulse(progress, 1)) or answered
+        expectation = Expectation.of(self._tested.raw.classes, answered, final)
+        assessment = _assessed(rule, settled, tested, sets, circumstances, expectation)
         return fitted._replace(thresholds=settled.thresholds), assessment
+
+    def _final_answers(
+        self, fitted: FittedRule, thresholds: Floats, progress: Progress
+    ) -> Answered | None:
+        if self._final is None:
+            return None
+        if fitted.rule.NEEDS_BOUNDS:
+            self._final.add_bounds(progress)
+        rows = self._final.as_taken_by(fitted)
+        sets = fitted.rule.answers(rows, thresholds, progress)
+        sets[self._final.is_unfamiliar] = True
+        return Answered(rows, sets)
 
     def _planning_rows(self, inner: Tested) -> Forecast:
         """The inner rows, with each group counting once if it does so among the held-out ones."""
@@ -126,7 +145,12 @@ def _forced_error(rows: Forecast) -> tuple[float, float]:
 
 
 def _assessed(
-    rule: Rule, settled: Settled, tested: Forecast, sets: Bools, circumstances: Circumstances
+    rule: Rule,
+    settled: Settled,
+    tested: Forecast,
+    sets: Bools,
+    circumstances: Circumstances,
+    expectation: Expectation,
 ) -> Assessment:
     truth, weights, forced = tested.truth, tested.weights, top_class(tested.probabilities)
     answers, present = Answers(sets, truth, weights, groups=tested.groups), np.unique(truth)
@@ -149,6 +173,7 @@ def _assessed(
         met=settled.met,
         _rule=rule,
         _circumstances=circumstances,
+        _expectation=expectation.saved(),
         _shortfall=settled.shortfall,
         _never_named=tuple(tested.classes[c] for c in present if is_named.any() > is_named[c]),
     )

@@ -16,14 +16,18 @@ from ..core.common.arrays import Bools, Floats, blocks
 from ..core.common.progress import Progress, no_progress, part_of
 from ..core.monitoring.shift import LEAST_INDEX, LEVEL, shift_between
 from ..data.frames import index_of
+from ..data.grouping import GroupArgument, GroupName, group_name
 from ..data.matching.sources import edits
-from ..data.profile import Profile
+from ..data.profile import Counted, Profile, counting_weights
 from ..data.tables import NO_YES, NewRows, frame_to_table, with_metas
 from ..data.targets import weights_or_ones
 from ..data.words import cell_text, counted, listed, percent, quoted
 from ..deciding.assessment import Assessment
 from ..deciding.model import DecisionModel
+from .answers import ALL_ROWS, EXPECTED, CheckedAnswers, CheckedPart
+from .columns import cases_of, group_in, time_column, time_name
 from .features import Compared, bin_labels, compare, nothing_compared
+from .slices import timeline_of
 
 #: With fewer independent rows, even other units may go unnoticed.
 _FEW_ROWS = 30
@@ -45,11 +49,20 @@ class BatchCheck:
     #: The share of these rows that is decided, and what the model's assessment expects, if any.
     decided: float
     expected: float | None
+    #: The share of some answer, or the model's risks, differ from what its rule was set on: in all
+    #: rows, or in some period. It is False for a model that keeps nothing to compare them with.
+    risk_shifted: bool
+    #: A line for what was "expected", if anything, and one for "all rows": each answer's share,
+    #: the mean risk, and whether those have `shifted`.
+    answers: pd.DataFrame
+    #: The same for each period of `time`, or None.
+    by_period: pd.DataFrame | None
     #: One sentence that says what matters most, and then the details.
     headline: str
     details: tuple[str, ...]
     _reading: Reading = field(repr=False)
     _counts: Floats = field(repr=False)
+    _risks: dict[str, pd.DataFrame] = field(repr=False)
     _index: pd.Index | None = field(default=None, repr=False)
 
     @property
@@ -98,6 +111,10 @@ class BatchCheck:
         frame = pd.DataFrame(both, pd.Index(labels, name=feature))
         return frame[frame.any(axis=1)] / frame.sum()
 
+    def risk_distributions(self) -> dict[str, pd.DataFrame]:
+        """Return the like of `distribution` for each risk in `answers`, if any was expected."""
+        return dict(self._risks)
+
     def __str__(self) -> str:
         return " ".join([self.headline, *self.details])
 
@@ -109,11 +126,19 @@ class BatchCheck:
         return summary_html("Batch check", [str(self)], {"The most changed first": features})
 
 
-def check_batch(model: Model, data: NewRows, callback: Progress = no_progress) -> BatchCheck:
+def check_batch(
+    model: Model,
+    data: NewRows,
+    callback: Progress = no_progress,
+    *,
+    group: GroupArgument = None,
+    time: GroupArgument = None,
+) -> BatchCheck:
     """Tell whether new rows are like those that a model was trained on.
 
     `model` is any model of this add-on, also a loaded one. `data` needs no target. `callback` is
-    told the share of the work done, and cancels it by raising.
+    told the share of the work done, and cancels it by raising. `group` and `time` are as in
+    `audit`; the answers and risks are checked for each period too.
 
     >>> from orangecontrib.credal import NCCLearner
     >>> iris = Table("iris")
@@ -124,42 +149,84 @@ def check_batch(model: Model, data: NewRows, callback: Progress = no_progress) -
     >>> found.shifted, found.features.at["petal length", "hint"]
     (('petal length',), 'about 10 times the training values: other units?')
     """
-    return replace(batch_check_of(read(model, data), callback), _index=index_of(data))
+    batch = batch_check_of(read(model, data), callback, group_name(group), time_name(time))
+    return replace(batch, _index=index_of(data))
 
 
-def batch_check_of(reading: Reading, progress: Progress) -> BatchCheck:
-    if not len(reading.table):
+def batch_check_of(
+    reading: Reading, progress: Progress, group: GroupName = None, time: GroupName = False
+) -> BatchCheck:
+    model, table, profile = reading.model, reading.table, profile_of(reading.model)
+    if not len(table):
         raise ValueError("The batch has no rows. Check the filters before it.")
-    model, profile = reading.model, profile_of(reading.model)
+    if profile and len(profile.n_independent) and not profile.n_independent.any():
+        profile = None  # from a file that kept only what checks single rows
     assessment = model.assessment if isinstance(model, DecisionModel) else None
     sizes = reading.sets(part_of(progress, 0, 0.7))[0].sum(axis=1)
-    weights = weights_or_ones(reading.table)
+    weights = weights_or_ones(table)
     decided = float(np.average(sizes == 1, weights=weights if weights.any() else None))
-    if not (is_checked := bool(profile and profile.n_independent)) or profile is None:
-        compared, sentences = nothing_compared(len(sizes)), [_unchecked(model)]
+    (column, lacking), time = group_in(model, table, group), time_column(table, time)
+    compared, worth = nothing_compared(len(table)), 1.0
+    if profile is None:
+        batch = Counted.of(table, np.empty((len(table), 0)), column)
     else:
-        group = assessment.group if assessment else None
-        compared = compare(profile, reading, group, part_of(progress, 0.7, 1))
-        sentences = [*_findings(compared, reading), _on_recipes(profile)]
+        cells, reader = profile.read(table)
+        batch, report = Counted.of(table, cells, column), part_of(progress, 0.7, 1)
+        compared = compare(profile, reading, batch, reader.plan, bool(lacking), report)
+        if lacking and len(profile.counts):
+            worth = profile.n_independent.min() / profile.counts[: profile.bins.starts[1]].sum()
+    answers = CheckedAnswers(reading, counting_weights(table), min(worth, 1))
+    whole = answers.part(np.arange(len(table)), batch.rows, batch.clusters, 2 if time else 1)
+    periods = {}
+    if time:
+        clusters = cases_of(model, table, group, ignored={time}).clusters
+        periods = answers.periods(timeline_of(table, time).periods, clusters)
+    on_answers = _on_answers(answers, whole, periods)
+    sentences = [_unchecked(model)]
+    if profile is not None:
+        sentences = [*_findings(compared, reading, on_answers), _on_recipes(profile)]
     sentences.append(_on_decided(decided, compared.n_independent, assessment))
+    parts, risks = {ALL_ROWS: whole}, []
+    if answers.expected and assessment:
+        parts = {EXPECTED: CheckedPart(round(assessment.rows), answers.expected, None), **parts}
+        risks = [answers.distribution(whole, c) for c in answers.shown]
     progress(1)
     return BatchCheck(
-        checked=is_checked,
+        checked=profile is not None,
         unfamiliar=reading.unfamiliar.rows.copy(),
         shifted=tuple(_shifted(compared.features).index),
         features=compared.features,
         decided=decided,
         expected=assessment.decided / assessment.rows if assessment else None,
+        risk_shifted=bool(on_answers),
+        answers=answers.frame(parts, None),
+        by_period=answers.frame(periods, time) if time else None,
         headline=sentences[0],
         details=tuple(filter(None, sentences[1:])),
         _reading=reading,
         _counts=compared.counts,
+        _risks={frame.index.name: frame for frame in risks},
     )
 
 
 def shift_notice(batch: BatchCheck) -> str:
-    """Name the shifted features that the model uses, with the cure; or nothing, if none has."""
-    return f"{batch.headline} {batch.details[0]}" if batch.shifted_inputs else ""
+    """Say what has shifted of the model's inputs or answers, with the cure; or else nothing."""
+    has_shifted = batch.shifted_inputs or (batch.risk_shifted and batch.checked)
+    return f"{batch.headline} {batch.details[0]}" if has_shifted else ""
+
+
+def _on_answers(
+    answers: CheckedAnswers, whole: CheckedPart, periods: dict[str, CheckedPart]
+) -> str:
+    """Describe the shift in all rows, or else in the latest period that has one."""
+    shifted = [name for name, part in periods.items() if part.shift and part.shift.is_any]
+    if whole.shift and whole.shift.is_any:
+        first = f"; it first shows in '{shifted[0]}'" if shifted else ""
+        return answers.on_shift(whole) + first
+    if not shifted:
+        return ""
+    more = f"; it first shows in '{shifted[0]}'" if shifted[1:] else ""
+    return f"in '{shifted[-1]}', {answers.on_shift(periods[shifted[-1]])}{more}"
 
 
 def _shifted(features: pd.DataFrame) -> pd.DataFrame:
@@ -180,7 +247,7 @@ def _unchecked(model: Model) -> str:
     )
 
 
-def _findings(compared: Compared, reading: Reading) -> list[str]:
+def _findings(compared: Compared, reading: Reading, on_answers: str) -> list[str]:
     shifted, n_unfamiliar = _shifted(compared.features), int(reading.unfamiliar.rows.sum())
     used, unused = shifted[shifted["used"]], shifted[~shifted["used"]]
     rest = [reading.unfamiliar_notice()]
@@ -191,6 +258,14 @@ def _findings(compared: Compared, reading: Reading) -> list[str]:
             "These rows differ from the training data, so the tested figures may not apply.",
             f"Shifted: {with_hints(used)}. Correct the data. If the change is real, audit the "
             "model once outcomes are known, or train it again.",
+            on_answers and f"The answers have shifted too: {on_answers}.",
+            *rest,
+        ]
+    if on_answers:
+        return [
+            f"The answers have shifted, so the tested figures may not apply: {on_answers}.",
+            "No feature shows it alone. Check how these rows were chosen. If the change is real, "
+            "audit the model once outcomes are known, or train it again.",
             *rest,
         ]
     start = f"No feature{' that the model uses' if len(unused) else ''} has shifted"

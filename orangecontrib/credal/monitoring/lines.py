@@ -1,65 +1,70 @@
-"""An audit's lines: the model's promise, the counts of each part of the rows, and the verdicts."""
+"""An audit's lines: the counts and rates of each part of the rows, and their verdicts."""
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from Orange.base import Model
 
 from ..core.common.arrays import Bools, Floats, Ints
-from ..core.common.binomial import effective_rows
 from ..core.monitoring import rates
+from ..core.monitoring.clusters import Clusters
+from ..core.monitoring.sequential import strongest_rise
 from ..data.targets import weights_or_ones
-from ..deciding.model import DecisionModel
+from ..deciding.expectation import expectation_of
 from ..deciding.outcomes import Outcomes
 from ..deciding.rules.rule import Measure
-from .slices import Slices
+from .fillings import Filling, Fillings, fillings_of, possible_classes
+from .promise import Promise
+from .slices import Slices, Timeline
 
-Verdict: TypeAlias = Literal["broken", "holds", "unclear"]
-#: The count that each rate is a share of.
-AMONG = {"wrong": "decided", "missed": "rows"}
-
-
-class Promise(NamedTuple):
-    measure: Measure
-    #: Whose limit it is, for the sentence.
-    source: str
-    #: The limit over all classes, or NaN; or else one per class.
-    overall: float = np.nan
-    by_class: Mapping[str, float] = {}
-
-    def of_class(self, name: str) -> float:
-        return self.by_class.get(name, 0.0)
-
-
-def promise_of(model: Model, limit: float | None) -> Promise:
-    """The user's `limit` takes the place of the model's number."""
-    if not isinstance(model, DecisionModel):
-        return Promise("wrong", "your limit", limit or np.nan)
-    rule, source = model.rule, "your limit" if limit else "the promise"
-    if overall := rule.overall_limit():
-        return Promise(overall[0], source, limit or overall[1])
-    own = {name: rule.limit_of(name) for name in model.domain.class_var.values}
-    if any(own.values()):
-        by_class = {name: limit or x if x < 1 else np.nan for name, x in own.items()}
-        return Promise("missed", source, by_class=by_class)
-    bound = model.assessment.error_upper if model.assessment.decided else np.nan
-    return Promise("wrong", source if limit else "the model's own bound", limit or bound)
+Verdict: TypeAlias = Literal["broken", "holds", "unclear", "unknown"]
+#: The columns that the verdicts and the words rest on, and that no user sees.
+WORKING = ["independent", "p", "p_once", "is_below", "until", "errors_since", "among_since"]
+UNDECIDED = "(undecided)"
 
 
 class Breakdown(NamedTuple):
     lines: pd.DataFrame
-    #: The line that each row is in.
+    #: The line that each row of the table is in, or -1.
     labels: Ints
 
 
-class AuditedRows:
-    """The rows that have an outcome. Those of one of the `groups` are not independent."""
+class _Rates(NamedTuple):
+    """Per line, in one filling."""
 
-    def __init__(self, outcomes: Outcomes, groups: Ints, promise: Promise) -> None:
-        reading, is_known = outcomes.reading, outcomes.truth >= 0
-        sets, truth = reading.for_user(reading.sets()[0])[is_known], outcomes.truth[is_known]
+    rate: Floats
+    independent: Floats
+
+
+class _Layout(NamedTuple):
+    """The lines are every slice with every class, or with one that stands for all."""
+
+    slices: Ints
+    n_slices: int
+    #: Per class: its limit, and the correlation of its errors within a group.
+    limits: Floats
+    correlations: Floats
+
+    @property
+    def size(self) -> int:
+        return self.n_slices * len(self.limits)
+
+    def lines_of(self, filling: Filling) -> Ints:
+        return self.slices[filling.rows] * len(self.limits) + filling.classes
+
+    def by_line(self, of_class: np.ndarray) -> np.ndarray:
+        return np.tile(of_class, self.n_slices)
+
+
+class AuditedRows:
+    """With a `timeline`, a rate is tested by the course that it took."""
+
+    def __init__(
+        self, outcomes: Outcomes, clusters: Clusters, promise: Promise, timeline: Timeline | None
+    ) -> None:
+        self._outcomes, self._clusters = outcomes, clusters
+        self._promise, self._timeline = promise, timeline
+        sets, truth = outcomes.sets, outcomes.truth
         decided, missed = sets.sum(axis=1) == 1, ~sets[np.arange(len(sets)), truth]
         self._kinds: dict[str, Bools] = {
             "rows": np.ones(len(sets), dtype=bool),
@@ -69,58 +74,189 @@ class AuditedRows:
             "missed": missed,
             "wrong": decided & missed,
         }
-        self._weights = weights_or_ones(reading.table)[is_known]
-        self._groups, self._promise = groups, promise
-        present, labels = np.unique(truth, return_inverse=True)
-        self._classes = Slices([reading.class_var.values[c] for c in present], labels)
-        self._limits = np.array([promise.by_class.get(c, np.nan) for c in self._classes.names])
+        self._weights = weights_or_ones(outcomes.reading.table)
+        self._is_unknown = outcomes.is_counted & (truth < 0)
+        self._whole = Slices(["all rows"], np.zeros(len(sets), dtype=int))
+        self._classes = outcomes.reading.class_var.values
+        self._of_all = fillings_of(outcomes, promise.measure, is_by_class=False)
+        self._of_classes = fillings_of(outcomes, "missed", is_by_class=True)
 
     def overall(self) -> Breakdown:
-        labels, (measure, _, limit, _) = np.zeros_like(self._groups), self._promise
-        return self._part(labels, pd.Index(["all rows"]), measure, limit)
+        return self._part(None, self._whole, is_by_class=False)
 
     def by_class(self) -> Breakdown:
-        names, labels = self._classes
-        return self._part(labels, pd.Index(names, name="class"), "missed", self._limits)
+        lines, labels = self._part(None, self._whole, is_by_class=True)
+        return Breakdown(lines.droplevel(0), labels)
 
-    def by_slices(self, column: str, slices: Slices) -> Breakdown:
+    def by_slices(self, column: str, slices: Slices, is_tested: bool = True) -> Breakdown:
         """If each class has a limit of its own, each slice has a line per class."""
-        promise, classes = self._promise, self._classes
-        if not promise.by_class:
-            index = pd.Index(slices.names, name=column)
-            return self._part(slices.labels, index, promise.measure, promise.overall)
-        n_classes = len(classes.names)
-        pairs, labels = np.unique(slices.labels * n_classes + classes.labels, return_inverse=True)
-        index = pd.MultiIndex.from_product([slices.names, classes.names], names=[column, "class"])
-        return self._part(labels, index[pairs], "missed", self._limits[pairs % n_classes])
+        return self._part(column, slices, bool(self._promise.by_class), is_tested)
+
+    def by_answer(self) -> Breakdown:
+        """A row's answer does not depend on its outcome, so no choice by answer moves these."""
+        outcomes, model = self._outcomes, self._outcomes.reading.model
+        names, kinds = [*self._classes, UNDECIDED], outcomes.kinds
+        known = np.flatnonzero(outcomes.truth >= 0)
+        filling = Filling(known, 0 * known, self._kinds["missed"][known], self._weights[known])
+        lines = self._counts(kinds, len(names)).set_axis(pd.Index(names, name="answer"))
+        lines["no_outcome"] = self._count(kinds, self._is_unknown, len(names))
+        # Rows of one kind are missed alike, which must not be taken for a group's likeness.
+        by_kind = filling._replace(classes=kinds[known])
+        layout = _Layout(self._whole.labels, 1, *self._per_class(by_kind, np.zeros(len(names))))
+        rate, independent = self._rates(by_kind, layout)
+        lower, upper = rates.interval(rate, independent)
+        lines = lines.assign(rate=rate, lower=lower, upper=upper, expected=np.nan, is_worse=False)
+        if expectation := expectation_of(model):
+            places = [*map(names.index, model.domain.class_var.values), len(names) - 1]
+            expected, n_tested = np.zeros((2, len(names)))
+            expected[places] = expectation.missed
+            n_tested[places] = expectation.answers.shares * expectation.answers.n_rows
+            n_paired = n_tested * independent / (n_tested + independent).clip(1)
+            p = rates.chance_of_gap(expected, np.nan_to_num(rate), n_paired) / 2
+            p = np.where(n_paired > 0, np.where(rate > expected, p, 1), np.nan)
+            lines["expected"] = np.where(n_tested > 0, expected, np.nan)
+            lines["is_worse"] = rates.are_above(p)
+        labels = np.where(outcomes.is_counted, kinds, -1)
+        return _shown(lines, labels, (lines["rows"] + lines["no_outcome"]).to_numpy() > 0)
 
     def _part(
-        self, labels: Ints, index: pd.Index, measure: Measure, limits: Floats | float
+        self, column: str | None, slices: Slices, is_by_class: bool, is_tested: bool = True
     ) -> Breakdown:
-        size, weights, among = len(index), self._weights, AMONG[measure]
-        counts = {name: np.bincount(labels, weights * x, size) for name, x in self._kinds.items()}
-        lines = pd.DataFrame(counts, index).astype(float if (weights % 1).any() else int)
-        # A group is one heavy row, so each line counts it once at most.
-        pairs, pair_of_row = np.unique(self._groups * size + labels, return_inverse=True)
-        totals = np.bincount(pair_of_row, weights * self._kinds[among])
-        n_rows = effective_rows(counts[among], np.bincount(pairs % size, totals**2, size))
-        rate = (lines[measure] / lines[among]).to_numpy()
-        lower, upper = rates.interval(rate, n_rows)
-        found = {"rate": rate, "lower": lower, "upper": upper, "limit": limits, "verdict": ""}
-        return Breakdown(lines.assign(**found, independent=n_rows), labels)
+        outcomes, promise = self._outcomes, self._promise
+        fillings, limits = self._of_all, np.array([promise.overall])
+        index = pd.Index(slices.names, name=column)
+        if is_by_class:
+            fillings = self._of_classes
+            limits = np.array([promise.by_class.get(name, np.nan) for name in self._classes])
+            index = pd.MultiIndex.from_product([index, self._classes], names=[column, "class"])
+        layout = _Layout(slices.labels, len(slices.names), *self._per_class(fillings.known, limits))
+        labels = slices.labels * len(limits) + outcomes.truth * is_by_class
+        labels = np.where(outcomes.truth >= 0, labels, -1)
+        lines = self._counts(labels, layout.size).set_axis(index)
+        no_outcome = self._count(slices.labels, self._is_unknown, layout.n_slices)
+        lines["no_outcome"] = no_outcome.repeat(len(limits))
+        lines = lines.assign(**self._figures(fillings, layout, is_tested))
+        is_shown = lines["rows"].to_numpy() > 0
+        if outcomes.are_chosen:  # a part with no outcome at all is the one to worry about
+            has_rows = np.bincount(slices.labels, outcomes.is_counted, layout.n_slices) > 0
+            is_possible = possible_classes(outcomes) if is_by_class else np.array([True])
+            is_shown |= np.outer(has_rows, is_possible).ravel()
+        return _shown(lines, labels, is_shown)
+
+    def _count(self, labels: Ints, rows: Bools, size: int) -> np.ndarray:
+        counts = np.bincount(labels[rows], self._weights[rows], size)
+        return counts if (self._weights % 1).any() else counts.astype(int)
+
+    def _counts(self, labels: Ints, size: int) -> pd.DataFrame:
+        is_known = self._outcomes.truth >= 0
+        kinds = self._kinds.items()
+        return pd.DataFrame({name: self._count(labels, x & is_known, size) for name, x in kinds})
+
+    def _per_class(self, known: Filling, limits: Floats) -> tuple[Floats, Floats]:
+        """Likeness is measured on all rows of a class, since a slice may have few groups."""
+        correlations = np.ones(len(limits))
+        for c in np.unique(known.classes) if self._clusters.has_groups else ():
+            rows, _, is_error, weights = (part[known.classes == c] for part in known)
+            correlations[c] = self._clusters.take(rows).correlation(is_error, weights)
+        return limits, correlations
+
+    def _rates(self, filling: Filling, layout: _Layout, by_list: bool = True) -> _Rates:
+        lines, size = layout.lines_of(filling), layout.size
+        weights = filling.weights * (self._outcomes.list_weights[filling.rows] if by_list else 1)
+        totals, errors = (
+            np.bincount(lines, x, size) for x in (weights, weights * filling.is_error)
+        )
+        # A line's rows are worth as many as they are, whatever weight their list has among all.
+        scale = np.bincount(lines, filling.weights, size) / np.where(totals > 0, totals, 1)
+        clusters, correlations = self._clusters.take(filling.rows), layout.correlations
+        independent = clusters.independent(
+            lines, size, weights * scale[lines], layout.by_line(correlations)
+        )
+        return _Rates(errors / np.where(totals > 0, totals, np.nan), independent)
+
+    def _figures(self, fillings: Fillings, layout: _Layout, is_tested: bool) -> dict[str, object]:
+        limits, known = layout.by_line(layout.limits), self._rates(fillings.known, layout)
+        tested = [self._rates(filling, layout) for filling in fillings.tested]
+        best, worst = tested if self._outcomes.is_uneven else (known, known)
+        may_fall, may_rise = map(layout.by_line, (fillings.may_fall, fillings.may_rise))
+        # A filling may leave a class with no rows, and so with no rate.
+        least = np.where(may_fall, 0, np.where(np.isnan(best.rate), worst.rate, best.rate))
+        most = np.where(may_rise, 1, np.where(np.isnan(worst.rate), best.rate, worst.rate))
+        least, most = np.where(np.isnan(least), most, least), np.where(np.isnan(most), least, most)
+        p_once = np.max([rates.chance_of_as_many(*x, limits) for x in tested], axis=0)
+        is_below = np.all([rates.are_below(*x, limits) for x in tested], axis=0)
+        course = self._course(fillings, layout, is_tested and self._timeline is not None)
+        p = np.where(may_fall, 1, course.pop("p", p_once))
+        has_test = ~np.isnan(limits) & np.any([x.independent > 0 for x in tested], axis=0)
+        return {
+            "rate": np.where(least < most, np.nan, known.rate),
+            "least": least,
+            "most": most,
+            "lower": np.where(may_fall, 0, rates.interval(*best)[0]),
+            "upper": np.where(may_rise, 1, rates.interval(*worst)[1]),
+            "limit": limits,
+            "verdict": "",
+            "independent": known.independent,
+            "p": np.where(has_test, p, np.nan),
+            "p_once": np.where(has_test, np.where(may_fall, 1, p_once), np.nan),
+            "is_below": is_below & ~may_rise,
+            **course,
+        }
+
+    def _course(
+        self, fillings: Fillings, layout: _Layout, is_tested: bool
+    ) -> dict[str, np.ndarray]:
+        """Test each line over time, and count the periods that give the most evidence."""
+        names, counts = np.full((2, layout.size), "", dtype=object), np.zeros((2, layout.size))
+        course = {"since": names[0], "until": names[1]}
+        course |= {"errors_since": counts[0], "among_since": counts[1]}
+        if not is_tested or (timeline := self._timeline) is None:
+            return course
+        course["p"], limits = np.zeros(layout.size), layout.by_line(layout.limits)
+        for filling in fillings.tested:
+            # The limit holds for each list by itself, so their shares do not matter here.
+            lines, worth = layout.lines_of(filling), self._rates(filling, layout, False).independent
+            course["p"][worth == 0] = 1
+            for line in np.flatnonzero(~np.isnan(limits) & (worth > 0)):
+                rows, _, is_error, weights = (part[lines == line] for part in filling)
+                _, firsts, steps = np.unique(timeline.ranks[rows], True, True)
+                shares = weights * worth[line] / weights.sum()
+                by_step = np.array([np.bincount(steps, x) for x in (shares * is_error, shares)])
+                rise = strongest_rise(by_step[0], by_step[1], limits[line])
+                course["p"][line] = max(course["p"][line], rise.p)
+                if filling is fillings.tested[0]:
+                    periods = timeline.periods.labels[rows]
+                    first, last = periods[firsts[[rise.first, rise.last]]]
+                    is_within = (first <= periods) & (periods <= last)
+                    counts[:, line] = weights[is_within & is_error].sum(), weights[is_within].sum()
+                    names[:, line] = timeline.periods.names[first], timeline.periods.names[last]
+        return course
 
 
-def tested(lines: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
-    """Return what the tests in `rates` take."""
-    return lines["rate"].to_numpy(), lines["independent"].to_numpy(), lines["limit"].to_numpy()
+def _shown(lines: pd.DataFrame, labels: Ints, is_shown: Bools) -> Breakdown:
+    places = np.append(np.where(is_shown, is_shown.cumsum() - 1, -1), -1)
+    return Breakdown(lines[is_shown].copy(), places[labels])
 
 
-def judge(frames: list[pd.DataFrame]) -> Verdict:
+def judge(frames: list[pd.DataFrame], can_be_judged: bool) -> Verdict:
     """Fill in the verdict of every line that has a limit. They are one family of tests."""
-    given = tested(pd.concat(frames, ignore_index=True))
-    cases = np.isnan(given[2]), rates.are_above(*given), rates.are_below(*given)
-    verdicts = np.select(cases, ["", "broken", "holds"], "unclear").tolist()
-    found = set(verdicts) - {""}
+    lines = pd.concat(frames, ignore_index=True)
+    cases = {
+        "": lines["limit"].isna(),
+        "broken": rates.are_above(lines["p"].to_numpy()) & can_be_judged,
+        "holds": lines["is_below"] & can_be_judged,
+        "unknown": (lines["least"] < lines["most"]) | (not can_be_judged),
+    }
+    verdicts = np.select(list(cases.values()), list(cases), "unclear").tolist()
+    given = set(verdicts) - {""}
     for frame in frames:
         frame["verdict"], verdicts = verdicts[: len(frame)], verdicts[len(frame) :]
-    return "broken" if "broken" in found else "holds" if found == {"holds"} else "unclear"
+        frame["since"] = frame["since"].where(frame["verdict"] == "broken", "")
+    if "broken" in given:
+        return "broken"
+    return "unknown" if "unknown" in given else "holds" if given == {"holds"} else "unclear"
+
+
+def measure_of(part: str, promised: Measure) -> Measure:
+    """Return what the rates of one of an audit's frames count."""
+    return "missed" if part in ("by_class", "by_answer") else promised

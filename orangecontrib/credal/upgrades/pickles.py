@@ -16,6 +16,7 @@ from ..core.common.arrays import Floats
 from ..core.common.blanks import are_seldom
 from ..core.monitoring.bins import Bins, Units, rounded_outward
 from ..core.monitoring.reach import Ends, reached
+from ..core.monitoring.remainder import Remainder
 from ..data.columns import value_counts
 from ..data.profile import blank_shares_of, by_place_in, units_of
 from ..data.ranges import SpecialValues
@@ -107,6 +108,11 @@ def _rule_3(state: State) -> State:
     return {"assessment": _from_worded_assessment(state["assessment"])}
 
 
+def _rule_4(state: State) -> State:
+    """It kept nothing of its answers and risks to compare a batch with."""
+    return {"assessment": {**state["assessment"], "_expectation": None}}
+
+
 def _from_worded_assessment(worded: Mapping[str, Any]) -> State:
     """An assessment held its sentences, and not the findings behind them."""
     counts = "rows", "decided", "wrong", "covered", "wrong_if_forced", "cost", "cost_if_forced"
@@ -131,6 +137,16 @@ def _profile_1(state: State, domain: Domain, curves: Mapping[str, SpecialValues]
         "is_declared": np.zeros(len(features), dtype=bool),
         "is_required": np.zeros(len(features), dtype=bool),
         "is_seldom_blank": are_seldom(blank_shares_of(bins, state["counts"]) * n_rows, n_rows),
+    }
+
+
+def _profile_2(state: State, domain: Domain, _curves: object) -> State:
+    """It counted numbers at their exact cuts, each group as one row, and no remainders."""
+    return {
+        "slack": np.zeros_like(state["cuts"]),
+        "n_independent": np.full(len(domain.attributes), state["n_independent"]),
+        "remainder": tuple(Remainder.none()),
+        "learned": None,
     }
 
 
@@ -160,7 +176,7 @@ _STEPS: dict[str, list[Callable[..., State]]] = {
     "LNCC model": [_lncc_1],
     "scorecard": [_scorecard_1],
     "additive model": [_unchanged, _unchanged],
-    "decision rule": [_rule_1, _rule_2, _rule_3],
-    "profile": [_profile_1],
+    "decision rule": [_rule_1, _rule_2, _rule_3, _rule_4],
+    "profile": [_profile_1, _profile_2],
     "table of predictions": [lambda _state: {"reasons": False}, _unchanged],
 }

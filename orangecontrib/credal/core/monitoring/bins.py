@@ -31,6 +31,8 @@ class Bins(NamedTuple):
     #: columns × 9 deciles, in the user's units
     cuts: Floats
     units: Units
+    #: columns × 9: a number this near a cut equals it, as after a four-byte float.
+    slack: Floats | float = 0.0
 
     @property
     def starts(self) -> Ints:
@@ -42,7 +44,9 @@ class Bins(NamedTuple):
     def edges(self) -> Floats:
         """A bin includes its lower edge. A value that spans two deciles gets a bin of its own."""
         is_repeat = np.diff(self.cuts, axis=1, prepend=np.nan) == 0
-        return np.where(is_repeat, np.nextafter(self.cuts, np.inf), self.cuts)
+        return np.where(
+            is_repeat, np.nextafter(self.cuts + self.slack, np.inf), self.cuts - self.slack
+        )
 
     def tally(self, X: Matrix, weights: Floats) -> Floats:
         starts, edges = self.starts, np.ascontiguousarray(self.edges.T)
@@ -55,6 +59,13 @@ class Bins(NamedTuple):
             every = np.broadcast_to(cell_weights, bins.shape)
             counts += np.bincount(bins.ravel(), every.ravel(), len(counts))
         return counts
+
+
+def slack_of(cuts: Floats) -> Floats:
+    """Return the error of a four-byte float at each cut, or less where the cuts are that near."""
+    gaps = np.diff(cuts, axis=1)
+    nearest = np.where(gaps > 0, gaps, np.inf).min(axis=1, keepdims=True)
+    return np.nan_to_num(np.minimum(np.abs(cuts) * 2.0**-23, nearest / 1000))
 
 
 def weighted_cells(X: Matrix, weights: Floats) -> Iterator[tuple[Ints, Floats, Floats]]:

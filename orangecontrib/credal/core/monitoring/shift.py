@@ -7,10 +7,14 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from ..common.arrays import Floats
+from ..common.binomial import upper_bound
+from .rates import chance_of_as_many
 
 #: A column has shifted if p is under this level, shared among all columns, and the index is over.
 LEVEL, LEAST_INDEX = 0.01, 0.1
-_EXPECTED = 5
+_EXPECTED, _SHARED_BINS = 5, 10
+#: Its multiples shuffle values of one size, whose own order may be that of the samples.
+_GOLDEN = 0.6180339887
 #: Between usual units of money, time, length, weight, glucose, cholesterol and creatinine.
 _FACTORS = np.array([10, 100, 1e3, 1e6, 7, 12, 24, 60, 365, 1.61, 2.2, 2.54, 3.28, 18, 38.7, 88.4])
 
@@ -33,9 +37,29 @@ def shift_between(first: ArrayLike, second: ArrayLike, is_ordered: bool) -> Shif
         return Shift(1.0, 0.0)
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     p = chdtrc(counts.shape[1] - 1, ((counts - expected) ** 2 / expected).sum())
+    return Shift(float(p), _stability_index(counts))
+
+
+def crowding(before: Floats, now: Floats, bins: slice) -> Shift:
+    """Test exactly whether more rows lie in these bins. A handful can show that, where χ² cannot.
+
+    The training share is taken at its 99% upper bound.
+
+    >>> crowding(np.full(10, 20.0), np.array([8.0] + [0] * 9), slice(2)).p < 0.001
+    True
+    """
+    totals, within = np.array([[x.sum(), x[bins].sum()] for x in (before, now)]).T
+    if not (totals.all() and within[1]):
+        return Shift(1.0, 0.0)
+    expected = upper_bound(within[0] / totals[0], totals[0], 0.99)
+    p = chance_of_as_many(within[1] / totals[1], totals[1], expected)
+    return Shift(float(p), _stability_index(np.column_stack([within, totals - within])))
+
+
+def _stability_index(counts: Floats) -> float:
     # Half a row more in each bin keeps an empty one finite.
     a, b = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
-    return Shift(float(p), float((a - b) @ np.log(a / b)))
+    return float((a - b) @ np.log(a / b))
 
 
 def _pooled(counts: Floats, is_ordered: bool) -> Floats:
@@ -44,16 +68,29 @@ def _pooled(counts: Floats, is_ordered: bool) -> Floats:
         return counts[:, :0]
     needed, starts, gathered = _EXPECTED * counts.sum() / smaller - 1e-9, [0], 0.0
     if not is_ordered:
-        # All rare values share one bin. Several would sort them by the sample that has them.
-        counts = counts[:, np.argsort(counts.sum(axis=0), kind="stable")]
-        is_rare = counts.sum(axis=0) < needed
-        counts = np.column_stack([counts[:, is_rare].sum(axis=1), counts[:, ~is_rare]])
+        counts = _by_size(counts, needed)
     for place, rows in enumerate(counts.sum(axis=0).tolist()):
         if (gathered := gathered + rows) >= needed:
             starts.append(place + 1)
             gathered = 0.0
     # What is left over at the end joins the last full bin.
     return np.add.reduceat(counts, starts[:-1] or starts, axis=1)
+
+
+def _by_size(counts: Floats, needed: float) -> Floats:
+    """Sort the values by their rows in both samples, which says nothing of how those are shared.
+
+    That is not so for the rarest, whose totals may tell their sample, so they share one bin. The
+    others that are too small for a bin each share several, to show a batch that has few of them.
+    """
+    totals = counts.sum(axis=0)
+    order = np.lexsort((np.arange(len(totals)) * _GOLDEN % 1, totals))
+    counts, totals = counts[:, order], totals[order]
+    is_rare = totals < min(needed, _EXPECTED)
+    is_small = (totals < needed) & ~is_rare
+    shares = (totals[is_small].cumsum() - totals[is_small]) / (totals[is_small].sum() or 1)
+    small = [np.bincount((shares * _SHARED_BINS).astype(int), x) for x in counts[:, is_small]]
+    return np.column_stack([counts[:, is_rare].sum(axis=1), small, counts[:, totals >= needed]])
 
 
 def unit_factor(before: Floats, now: Floats) -> float | None:
@@ -75,6 +112,15 @@ def unit_factor(before: Floats, now: Floats) -> float | None:
     factor = _FACTORS[distances.argmin()] if distances.min() < 0.08 else np.exp(abs(size))
     factor = float(f"{factor:.3g}" if factor in _FACTORS else f"{factor:.2g}")
     return factor if size > 0 else 1 / factor
+
+
+def power_of_ten(before: Floats, now: Floats) -> float | None:
+    """The like of `unit_factor` for a few rows, whose quantiles tell only the order of size."""
+    medians = np.median([before, now], axis=1)
+    if medians.prod() <= 0:
+        return None
+    digits = np.log10(medians[1] / medians[0])
+    return 10.0 ** round(digits) if round(digits) and abs(digits - round(digits)) < 0.3 else None
 
 
 def is_fahrenheit(celsius: Floats, other: Floats) -> bool:

@@ -56,6 +56,9 @@ class GroupChoice:
         ),
     }
 
+    #: The settings whose column is found automatically, unless one is chosen or none.
+    AUTOMATIC_COLUMNS: tuple[str, ...] = ("group_column",)
+
     controlArea: Any
     controls: Any
 
@@ -85,7 +88,7 @@ class GroupChoice:
             offered = by_type if setting == "time_column" else columns
             chosen, box = getattr(self, setting), getattr(self.controls, setting)
             names = list(filter(None, dict.fromkeys([*(v.name for v in offered), chosen])))
-            others = _without_a_column(setting)
+            others = self._without_a_column(setting)
             set_names(box, [*others.values(), *names])
             box.setCurrentIndex([*others, *names].index(chosen))
 
@@ -100,7 +103,8 @@ class GroupChoice:
 
     def _column_chosen(self, setting: str, changed: Callable[[], object]) -> None:
         box = getattr(self.controls, setting)
-        name, index, others = box.currentText(), box.currentIndex(), _without_a_column(setting)
+        name, index = box.currentText(), box.currentIndex()
+        others = self._without_a_column(setting)
         if setting != "kept_columns":
             setattr(self, setting, list(others)[index] if index < len(others) else name)
         elif index:
@@ -114,7 +118,7 @@ class GroupChoice:
         """Those of the arguments `group`, `time` and `keep` that the widget offers."""
         arguments = {
             "group_column": ("group", None if self.group_column == "" else self.group_column),
-            "time_column": ("time", self.time_column or None),
+            "time_column": ("time", None if self.time_column == "" else self.time_column),
             "kept_columns": ("keep", list(self.kept_columns)),
         }
         return dict(arguments[setting] for setting in arguments if setting in self.COLUMN_CHOICES)
@@ -128,7 +132,7 @@ class GroupChoice:
         )
         return [(label, text) for label, text in items if text]
 
-
-def _without_a_column(setting: str) -> dict[Any, str]:
-    """Return the choices that name no column: what is saved, and what is shown."""
-    return {"": _AUTOMATIC, False: _NONE} if setting == "group_column" else {"": _NONE}
+    def _without_a_column(self, setting: str) -> dict[Any, str]:
+        """Return the choices that name no column: what is saved, and what is shown."""
+        is_automatic = setting in self.AUTOMATIC_COLUMNS
+        return {"": _AUTOMATIC, False: _NONE} if is_automatic else {"": _NONE}

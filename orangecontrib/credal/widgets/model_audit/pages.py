@@ -4,6 +4,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from AnyQt.QtCore import Signal
 from AnyQt.QtGui import QColor
 from AnyQt.QtWidgets import QTabWidget, QVBoxLayout, QWidget
@@ -13,16 +14,26 @@ from ...core.common.arrays import Ints
 from ...data.words import quoted
 from ...monitoring.audit import Audit
 from ...monitoring.batch import BatchCheck
+from ...monitoring.lines import measure_of
 from ..views import painting
 from ..views.controls import in_column, stacked
 from ..views.note import Note
 from ..views.report import FITS_PAGE, Field, image_html, table_html
 from ..views.table import TableView
 from ..views.text import plain_label
-from .plots import DistributionPlots, PeriodPlot
-from .tables import VERDICT_COLOURS, by_change, feature_columns, rate_columns, unfamiliar_columns
+from .plots import AnswerPlot, DistributionPlots, PeriodPlot
+from .tables import (
+    VERDICT_COLOURS,
+    answer_columns,
+    by_answer_columns,
+    by_change,
+    feature_columns,
+    rate_columns,
+    unfamiliar_columns,
+)
 
-_PARTS = "overall", "by_class", "by_group", "by_period"
+_PARTS = "overall", "by_class", "by_answer", "by_group", "by_period"
+_PERIODS_PAGE, _ANSWERS_PAGE = 1, 3
 _MOST_PLOTS, _MOST_REPORTED_LINES = 3, 6
 _NO_OUTCOMES = (
     "No outcomes are known yet. These checks cannot show that the promise holds; only outcomes can."
@@ -41,17 +52,19 @@ class AuditFindings(NamedTuple):
         if self.audit is None:
             return [self.batch.headline, " ".join(self.batch.details), _NO_OUTCOMES]
         found, shifted = self.audit, self.batch.shifted_inputs
-        headline = found.headline + (f" Shifted: {quoted(shifted, 3)}." if shifted else "")
+        also = " The answers have shifted." * self.batch.risk_shifted
+        headline = found.headline + (f" Shifted: {quoted(shifted, 3)}." if shifted else also)
         return [headline, *found.warnings, " ".join(found.details), str(self.batch)]
 
     @property
     def alarms(self) -> list[str]:
         """What should show on the canvas, where the widget is closed."""
         found = list(self.audit.warnings) if self.audit else []
-        if self.audit and self.audit.verdict == "broken":
+        if self.audit and self.audit.verdict in ("broken", "unknown"):
             found.insert(0, self.audit.headline)
         batch = self.batch
-        is_off = batch.shifted_inputs or len(self.unfamiliar) or not batch.checked
+        has_shifted = batch.shifted_inputs or batch.risk_shifted
+        is_off = has_shifted or len(self.unfamiliar) or not batch.checked
         return [*found, str(batch)] if is_off else found
 
 
@@ -67,18 +80,20 @@ class AuditView(QWidget):
         self.features, self.distributions = TableView(fits=True), DistributionPlots()
         self.features.selected.connect(self._plot_features)
         self.periods = PeriodPlot()
+        self.answers, self.answer_plot = TableView(sortable=False), AnswerPlot()
         #: Those whose lines stand for rows of the data.
         self.tables = {part: TableView(sortable=False) for part in _PARTS}
         self.tables["unfamiliar"] = TableView(fits=True, cuts_ends=True)
         for part, table in self.tables.items():
             table.selected.connect(lambda part=part: self._keep_only(part))
         self.tabs = QTabWidget()
-        outcomes = in_column(*(self.tables[part] for part in _PARTS[:3]))
-        outcomes.layout().setStretch(2, 1)
+        outcomes = in_column(*(self.tables[part] for part in _PARTS[:4]))
+        outcomes.layout().setStretch(3, 1)
         outcomes.layout().addStretch(0)  # keeps the tables at the top while the last is hidden
         self._add_page("Outcomes", outcomes)
         self._add_page("Over time", self.periods, self.tables["by_period"])
         self._add_page("Features", self.features, self.distributions)
+        self._add_page("Answers", self.answer_plot, self.answers)
         self._add_page("Unfamiliar rows", self.tables["unfamiliar"])
         QVBoxLayout(self).setContentsMargins(0, 0, 0, 0)
         verdict = in_column(self.headline, self.details)
@@ -104,10 +119,10 @@ class AuditView(QWidget):
     def show_findings(self, found: AuditFindings | None) -> None:
         self._found, audit = found, found and found.audit
         for part in _PARTS:
-            lines, table = getattr(audit, part, None), self.tables[part]
+            lines, table = self._lines(part), self.tables[part]
             table.setVisible(lines is not None)
             table.set_columns(self._columns(part), 0 if lines is None else len(lines))
-        for part, most in (("overall", 1), ("by_class", 6)):
+        for part, most in (("overall", 1), ("by_class", 6), ("by_answer", 4)):
             table = self.tables[part]
             n_lines = min(len(table.shown_rows), most) + 1
             table.setFixedHeight(table.verticalHeader().defaultSectionSize() * n_lines + 6)
@@ -115,17 +130,22 @@ class AuditView(QWidget):
         self.periods.show_plots(audit if has_periods else None)
         self._show_batch(found)
         has_batch = found is not None and found.batch.checked
-        self._offer_pages([bool(audit), has_periods, has_batch, bool(found and found.unfamiliar)])
+        has_unfamiliar = bool(found and found.unfamiliar)
+        self._offer_pages([bool(audit), has_periods, has_batch, bool(found), has_unfamiliar])
 
     def _show_batch(self, found: AuditFindings | None) -> None:
         if found is None:
             self.features.clear()
+            self.answers.clear()
             self.tables["unfamiliar"].clear()
             self.show_text("")
         else:
             batch, audit = found.batch, found.audit
             self._features = by_change(batch)
             self.features.set_columns(feature_columns(batch, self._features), len(self._features))
+            answers = pd.concat([batch.answers, batch.by_period])
+            self.answers.set_columns(answer_columns(answers), len(answers))
+            self.answer_plot.setVisible(len(answers) > 1)
             rows = np.flatnonzero(batch.unfamiliar)
             columns = unfamiliar_columns(rows, found.unfamiliar)
             self.tables["unfamiliar"].set_columns(columns, len(rows))
@@ -133,6 +153,7 @@ class AuditView(QWidget):
             if audit and (audit.verdict == "broken" or not found.alarms):
                 colour = VERDICT_COLOURS[audit.verdict]
             self._show_sentences(found.sentences, colour)
+        self.answer_plot.show_plots(found and found.batch)
         self._plot_features()
 
     def _offer_pages(self, are_filled: list[bool]) -> None:
@@ -143,14 +164,24 @@ class AuditView(QWidget):
         for page, is_filled in enumerate(are_filled):
             self.tabs.setTabEnabled(page, is_filled)
         new = [n for n in range(2) if are_filled[n] and not were_filled[n]]
+        if not are_filled[0] and self._found and self._found.batch.risk_shifted:
+            new += [] if self._found.batch.shifted_inputs else [_ANSWERS_PAGE]
         if new or not are_filled[self.tabs.currentIndex()]:
             self.tabs.setCurrentIndex([*new, are_filled.index(True)][0])
 
-    def _columns(self, part: str) -> list[Any]:
+    def _lines(self, part: str) -> pd.DataFrame | None:
+        """The lines by answer are shown where they are all that can be judged."""
         audit = self._found and self._found.audit
-        if not audit or (lines := getattr(audit, part)) is None:
+        if not audit or (part == "by_answer" and not audit.are_chosen):
+            return None
+        return getattr(audit, part)
+
+    def _columns(self, part: str) -> list[Any]:
+        if (lines := self._lines(part)) is None or not self._found or not self._found.audit:
             return []
-        return rate_columns(lines, "missed" if part == "by_class" else audit.measure)
+        if part == "by_answer":
+            return by_answer_columns(lines)
+        return rate_columns(lines, measure_of(part, self._found.audit.measure))
 
     def _plot_features(self) -> None:
         """With none selected, draw those that have shifted, or else the most changed."""
@@ -165,7 +196,8 @@ class AuditView(QWidget):
     @property
     def picture(self) -> QWidget:
         """The one that is in view."""
-        return self.periods if self.tabs.currentIndex() == 1 else self.distributions
+        pictures = {_PERIODS_PAGE: self.periods, _ANSWERS_PAGE: self.answer_plot}
+        return pictures.get(self.tabs.currentIndex(), self.distributions)
 
     def _keep_only(self, part: str) -> None:
         self.select((part, self.tables[part].selected_rows().tolist()), but=part)
@@ -195,8 +227,8 @@ class AuditView(QWidget):
         assert self._found is not None
         (headline, *rest), audit = map(escape, self._found.sentences), self._found.audit
         parts = [f"<p>{text}</p>" for text in (f"<b>{headline}</b>", *filter(None, rest))]
-        for part in ("by_class", "by_group"):
-            if (lines := getattr(audit, part, None)) is not None:
+        for part in ("by_class", "by_answer", "by_group"):
+            if (lines := self._lines(part)) is not None:
                 worst = np.argsort(-lines["lower"].to_numpy(), kind="stable")[:_MOST_REPORTED_LINES]
                 columns = [c for c in self._columns(part) if not c.paint]
                 fields = [
@@ -205,7 +237,10 @@ class AuditView(QWidget):
                 parts.append(table_html(fields, lines.index.nlevels, len(lines) - len(worst)))
         has_periods = audit is not None and audit.by_period is not None
         plots: list[Any] = [self.periods] if has_periods else []
-        if len(self._features) and (self._found.batch.shifted or not has_periods):
+        has_news = has_periods or self._found.batch.risk_shifted
+        if len(self._features) and (self._found.batch.shifted or not has_news):
             plots.append(self.distributions)
+        elif self._found.batch.risk_shifted:
+            plots.append(self.answer_plot)
         pictures = "".join(image_html(plot.for_paper()) for plot in plots)
         return f'{"".join(parts)}{FITS_PAGE}<div class="credal">{pictures}</div>'

@@ -11,14 +11,15 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
-from ...core.common.progress import Progress, no_progress, part_of
+from ...base.reading import Reading
+from ...core.common.progress import Progress, part_of
 from ...data.grouping import GroupName
 from ...data.notices import collect, notify
 from ...data.typed import ANY_PERCENT
 from ...deciding.model import DecisionModel
 from ...deciding.outcomes import NoOutcomesError, Outcomes, outcomes_of, read_with_outcomes
 from ...monitoring.audit import LIMIT, audit_of
-from ...monitoring.batch import BatchCheck, batch_check_of
+from ...monitoring.batch import batch_check_of
 from ...prediction import prediction_of
 from .. import icon_path
 from ..base.background import BackgroundWidget, show_messages
@@ -42,23 +43,20 @@ _RETUNE_HELP = (
 )
 
 
-class _Checked(NamedTuple):
-    batch: BatchCheck
-    unfamiliar: Table
+class _Read(NamedTuple):
+    reading: Reading
     outcomes: Outcomes | None
     #: The rows with the model's answers.
     answered: Table
 
 
-def _check(model: Model, data: Table, progress: Progress) -> _Checked:
+def _read(model: Model, data: Table, progress: Progress) -> _Read:
     reading = read_with_outcomes(model, data)
-    batch = batch_check_of(reading, part_of(progress, 0, 0.8))
     try:
-        outcomes = outcomes_of(reading, no_progress)
+        outcomes = outcomes_of(reading, progress)
     except NoOutcomesError:
         outcomes = None
-    answered = prediction_of(reading).to_table(data)
-    return _Checked(batch, batch.unfamiliar_table(part_of(progress, 0.8, 1)), outcomes, answered)
+    return _Read(reading, outcomes, prediction_of(reading).to_table(data))
 
 
 def _retune(model: Model, data: Table, group: GroupName, progress: Progress) -> DecisionModel | str:
@@ -88,13 +86,16 @@ class _Work:
         return self.done[key][0]
 
     def run(self, options: dict[str, Any], retunes: bool, progress: Progress) -> "_AuditResult":
-        inputs, group = (self.model, self.data), options["group"]
-        checked = self._once("check", partial(_check, *inputs, part_of(progress, 0, 0.6)))
-        found = checked.outcomes and audit_of(checked.outcomes, **options)
+        inputs, group, time = (self.model, self.data), options["group"], options["time"]
+        read = self._once("read", partial(_read, *inputs, part_of(progress, 0, 0.4)))
+        check = partial(batch_check_of, read.reading, part_of(progress, 0.4, 0.5), group, time)
+        batch = self._once(("check", group, time), check)
+        listing = partial(batch.unfamiliar_table, part_of(progress, 0.5, 0.6))
+        unfamiliar = self._once("unfamiliar", listing)
+        audit = audit_of(read.outcomes, **options) if read.outcomes else None
         retune = partial(_retune, *inputs, group, part_of(progress, 0.6, 1))
         retuned = self._once(("retune", group), retune) if retunes else None
-        findings = AuditFindings(checked.batch, checked.unfamiliar, found or None)
-        return _AuditResult(findings, checked.answered, retuned)
+        return _AuditResult(AuditFindings(batch, unfamiliar, audit), read.answered, retuned)
 
 
 class _AuditResult(NamedTuple):
@@ -132,13 +133,19 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
             "Compare by:",
             "Tests the promise for each value of this column, such as men and women.",
         ),
-        "time_column": ("Over time:", "Draws the rates over this column, such as a date."),
+        "time_column": (
+            "Over time:",
+            "Follows the answers and the rates over this column, such as a date, with a test that "
+            "may be repeated every month. Automatic is the date of returned worklists.",
+        ),
         "group_column": (
             "Same case:",
-            "Rows with the same value here, such as one patient's visits, count as one. "
-            "Automatic is the rule's own group, or else a column that looks like a case's id.",
+            "Rows with the same value here, such as one patient's visits, count for less if they "
+            "are alike. Automatic is the rule's own group, or else a column that looks like an id.",
         ),
     }
+
+    AUTOMATIC_COLUMNS = "group_column", "time_column"
 
     by_column = Setting("", schema_only=True)
     has_limit = Setting(False, schema_only=True)
@@ -165,7 +172,7 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
 
     def _add_controls(self) -> None:
         changed = self.handleNewSignals
-        self.add_group_choice(changed, "When outcomes are known")
+        self.add_group_choice(changed, "Columns")
         line = gui.hBox(self.controlArea, "Limit")
         hint = tooltip(_LIMIT_HELP)
         gui.checkBox(line, self, "has_limit", "Test against", tooltip=hint, callback=changed)

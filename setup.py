@@ -57,7 +57,7 @@ CODE = find_namespace_packages(
 setup(
     packages=[*CODE, "orangecontrib.credal.widgets.icons"],
     package_dir={"orangecontrib.credal.widgets.icons": "icons"},
-    package_data={"": ["*.svg", "*.ows", "*.html"]},
+    package_data={"": ["*.svg", "*.ows", "*.html", "*.js"]},
     include_package_data=False,
     cmdclass={"build_py": BuildWithHelp},
 )

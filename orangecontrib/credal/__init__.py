@@ -33,6 +33,7 @@ from .data.training_frames import to_table
 from .deciding.assessment import Assessment
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
+from .deciding.point_reasons import totals_and_reasons
 from .deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
 from .estimator import SetClassifier
 from .evaluation.assumption import AssumptionCost, assumption_cost
@@ -132,6 +133,7 @@ __all__ = [
     "save_worklist",
     "single_changes",
     "to_table",
+    "totals_and_reasons",
     "what_if",
     "why_undecided",
 ]

@@ -102,7 +102,7 @@ def training(name):
         wishes = {"special": {ODD_NAMES[3]: [-9], ODD_NAMES[0]: [0.5]}}
         return _odd(), AdditiveLearner(alpha=0.5, trusted_gaps=ODD_NAMES[3:], **wishes)
     if name == "heart":
-        wishes = {"max_features": 8, "special": {"ST by exercise": [0]}}
+        wishes = {"max_features": 8, "keep": ["max HR"], "special": {"ST by exercise": [0]}}
         return _heart(), AdditiveLearner(alpha=0.5, trusted_gaps=["chest pain"], **wishes)
     data = Table(name)
     return remove_values(data, data.domain.attributes[:3], 0.1, selective=False), AdditiveLearner()

@@ -77,7 +77,7 @@ def paste(path, columns):
     """Paste a table with its headings over those of the workbook, and number its rows."""
     book = openpyxl.load_workbook(path)
     sheet = book["Rows"]
-    first = [cell.value for cell in sheet[1]].index("problems") + 2
+    first = 1 + sum(cell.data_type == "f" for cell in sheet[2])
     for cell in sheet[1][first - 1 :]:
         cell.value = None
     n_rows = len(next(iter(columns.values())))
@@ -103,7 +103,7 @@ def shown(path):
     """Return the answers' columns of a computed workbook."""
     with closing(openpyxl.load_workbook(path, data_only=True, read_only=True)) as book:
         header, *rows, _ = book["Rows"].iter_rows(values_only=True)
-    width = header.index("problems") + 1
+        width = sum(cell.fill.fgColor.rgb == "FFD9D9D9" for cell in book["Rows"][1] if cell.value)
     return pd.DataFrame([row[:width] for row in rows], columns=header[:width], dtype=object)
 
 

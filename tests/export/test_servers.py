@@ -8,12 +8,14 @@ from Orange.data import DiscreteVariable, Domain, Table
 
 from orangecontrib.credal import AdditiveLearner
 from orangecontrib.credal.data.names import as_number
-from orangecontrib.credal.export.description import describe
+from orangecontrib.credal.export.description import describe, worded
 from orangecontrib.credal.export.sql import DIALECTS, sql_text
 from tests.data.editing import HEART
 
 from .cases import RULES, awkward, many_values, model_of, rows_of
 from .running import assert_answers, assert_problems, cells_of
+from .scores import REASONS, assert_totals_and_reasons, edge_rows, score_of
+from .scores import TEXTS as TEXTS_OF_LENDER
 from .servers import MariaDB, MySQL, PostgreSQL
 from .test_cells import SHORT, STORED, TEXTS, assert_read, columns_of
 from .test_cells import model as model_of_cells
@@ -87,6 +89,13 @@ def test_answers(server, name, kind):
     found = server.score(query_for(server, model), cells_of(rows))
     assert_answers(found, model, rows)
     assert_problems(found, model, rows)
+
+
+def test_whole_points(server):
+    model, rows = score_of("lender"), edge_rows("lender")
+    query = sql_text(worded(describe(model), TEXTS_OF_LENDER), "data", server.DIALECT)
+    assert_answers(found := server.score(query, cells_of(rows)), model, rows)
+    assert_totals_and_reasons(found, model, rows, **REASONS)
 
 
 def test_cells(server):

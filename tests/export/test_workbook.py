@@ -12,6 +12,7 @@ from tests.data.editing import HEART
 
 from .cases import ODD_CLASSES, model_of, placeholders, rows_of, trying_rows
 from .running import assert_answers, cells_of, in_libreoffice, paste, shown
+from .scores import REASONS, TEXTS, assert_totals_and_reasons, edge_rows, score_of
 
 CASES = [("heart", kind) for kind in ("alone", "miss", "costs only")]
 CASES += [("iris", "coverage"), ("iris", "error"), ("odd", "utility"), ("odd", "costs")]
@@ -50,12 +51,15 @@ def computed(tmp_path_factory):
     books = {case: (model_of(*case), cells_of(rows_for(case[0]))) for case in CASES}
     books["dated"] = dated()[0], cells_of(dated()[1])
     books["placeholders"] = model_of("towns", "miss"), cells_of(placeholders())
+    for name in ("lender", "houses"):
+        books[name] = score_of(name), cells_of(edge_rows(name)[20::5])
     books["typed"] = heart, typed()
     books["absent"] = heart, {k: v for k, v in cells_of(HEART[:1]).items() if k != "thal"}
     folder = tmp_path_factory.mktemp("books")
     paths = [folder / f"{k}.xlsx" for k in range(len(books))]
     for path, (model, cells) in zip(paths, books.values(), strict=True):
-        export(model, path, rows=len(next(iter(cells.values()))) + 1)
+        texts = TEXTS if model is score_of("lender") else {}
+        export(model, path, rows=len(next(iter(cells.values()))) + 1, **texts)
         paste(path, cells)
     results = in_libreoffice(paths, tmp_path_factory.mktemp("computed"))
     return dict(zip(books, map(shown, results), strict=True))
@@ -68,6 +72,10 @@ def test_libreoffice_gives_the_answers(computed):
         assert not any(computed[case].iloc[-1]), "an empty row gets no answer"
     assert_answers(computed["dated"][:-1], *dated())
     assert_answers(computed["placeholders"][:-1], model_of("towns", "miss"), placeholders())
+    for name, texts in (("lender", REASONS), ("houses", {})):
+        model, rows = score_of(name), edge_rows(name)[20::5]
+        assert_answers(computed[name][:-1], model, rows)
+        assert_totals_and_reasons(computed[name][:-1], model, rows, **texts)
 
     found = computed["typed"]
     assert_answers(found[:3], model_of("heart", "utility"), HEART[[1, 1, 1]])

@@ -123,6 +123,9 @@ PER_ROW = {
     "probability_interval": method("probability_interval", level=0.8),
     "robustness": method("robustness"),
     "totals": lambda model, rows: model.totals(rows) if has_whole_points(model) else None,
+    "totals_and_reasons": lambda model, rows: (
+        credal.totals_and_reasons(model, rows) if has_whole_points(model) else None
+    ),
     "explain_all": method("explain_all", details=True),
     "holds_true_class": lambda model, rows: predict_set(model, rows).holds_true_class(rows),
 }

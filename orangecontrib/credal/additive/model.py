@@ -36,6 +36,7 @@ from .forms import is_made_from
 from .points import NamedLines
 from .reading import AdditiveReading
 from .whole_points import PointsCard, WholePoints, points_card, totals_classifier
+from .wording import Wording
 
 NAME = "Credal Additive Model"
 
@@ -61,6 +62,8 @@ class AdditiveModel(ExplainingModel):
         """The lines know a feature by its place in `columns`, which index `domain.attributes`."""
         super().__init__(comparable_domain(domain), comparable_domain(original))
         self.name = NAME
+        #: The texts that an exported file gave it, under the names of `export`'s arguments.
+        self.wording: Wording = {}
         self.params, self._checked_params = params, deepcopy(params)
         self.original_data, self.used_vals = None, [classes]
         self._columns, self._marks = list(columns), list(marks)
@@ -294,6 +297,7 @@ class AdditiveModel(ExplainingModel):
             "marks": [tuple(mark) for mark in self._marks],
             "classes": self.used_vals[0],
             "profile": self._saved_profile(),
+            **({"wording": deepcopy(self.wording)} if self.wording else {}),
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
@@ -308,5 +312,5 @@ class AdditiveModel(ExplainingModel):
             lines.from_arrays(saved["lines"]),
             saved["params"],
         )
-        self.name = saved["name"]
+        self.name, self.wording = saved["name"], saved.get("wording", {})
         self._load_profile(saved)

@@ -13,7 +13,7 @@ from ..base.reading import SHOWN_LEVEL, OuterSets
 from ..core.additive import lines
 from ..core.additive.classifier import AdditiveClassifier, Rows, dominance, probability_ends, reach
 from ..core.additive.layout import dense_columns, locate
-from ..core.additive.options import Contrasts, Doubt, line_contrasts
+from ..core.additive.options import Contrasts, Doubt
 from ..core.additive.rounding import snapped
 from ..core.additive.totals import TotalsClassifier
 from ..core.common.arrays import Bools, Floats, Ints, features_with_gaps
@@ -127,10 +127,9 @@ class NamedLines:
     def whole_notes(self, rows: Rows, feature: int) -> list[str]:
         """Say what each row's cell is worth in whole points, as "40 to under 65: 3 points"."""
         assert self.totals is not None
-        line, toward = self.totals.counting_lines[1 + feature], self.totals.toward
+        (axis,) = self.classifier.feature_lines[feature].axes
         cells, doubts = dense_columns(rows.cells, [feature]), rows.doubts([feature])
-        leads, (axis,) = line_contrasts(line, cells, doubts).leads, line.axes
-        lowest, highest = leads[:, toward, 1 - toward], -leads[:, 1 - toward, toward]
+        lowest, highest = self.totals.line_ends(rows, feature)
         slots, names = locate(axis, cells[:, 0]).slot, self.band_names(feature) or []
         slots = np.where((doubts[:, 0] == Doubt.NONE) & (slots < len(axis.knots)), slots, -1)
         keys = np.rint(np.column_stack([slots, lowest, highest])).astype(int)

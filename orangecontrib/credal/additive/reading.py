@@ -133,6 +133,14 @@ class AdditiveReading(OpenReading):
         whole = self._named.totals
         return None if whole is None else whole.totals(self._rows, progress)
 
+    def plain_totals(self) -> Ints:
+        assert self._named.totals is not None
+        return self._named.totals.plain_totals(self._rows)
+
+    def point_costs(self, unwelcome: str) -> Ints:
+        assert self._named.totals is not None
+        return self._named.totals.costs(self._rows, self._named.classes.index(unwelcome))
+
     def class_rows(self) -> Floats:
         return np.asarray(self._named.declared(self._named.class_rows[None])[0])
 

@@ -21,7 +21,7 @@ from ..data.unfamiliar import Unfamiliar
 from ..data.words import limit_text, text_of
 
 #: A row names at most this many values on each side, if they move the log odds by this much.
-_MOST_NAMED, _LEAST_WEIGHT = 3, 0.05
+MOST_NAMED, LEAST_WEIGHT = 3, 0.05
 #: A model with no points answers once more for each column, so its time grows with their square.
 MOST_BLANKED = 200
 _BOUND = re.compile(r"(<=|>=|[<>≤≥]) ?(-?[\d.]+)")
@@ -102,12 +102,12 @@ def main_factors(
     places = {variable.name: place for place, variable in enumerate(columns)}
     # One-hot columns, for example, add up to the column that the user knows.
     adding = summing(np.array([places[v.name] for v in sources], dtype=int), len(columns))
-    chosen = np.full((len(table), 2, min(_MOST_NAMED, len(columns))), -1)
+    chosen = np.full((len(table), 2, min(MOST_NAMED, len(columns))), -1)
     for rows in blocks(len(table), weights.cells_each, progress):
         own = (adding @ weights.of_rows(rows, *pairs[rows].T).T).T.round(9)
         for side, signed in enumerate((own, -own)):
-            order = np.argsort(-signed, axis=1, kind="stable")[:, :_MOST_NAMED]
-            is_main = np.take_along_axis(signed, order, axis=1) >= _LEAST_WEIGHT
+            order = np.argsort(-signed, axis=1, kind="stable")[:, :MOST_NAMED]
+            is_main = np.take_along_axis(signed, order, axis=1) >= LEAST_WEIGHT
             chosen[rows, side] = np.where(is_main, order, -1)
     phrases = np.full(chosen.shape, "", dtype=object)
     for place in np.unique(chosen[chosen >= 0]).tolist():

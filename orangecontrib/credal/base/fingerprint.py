@@ -133,5 +133,5 @@ def _pickled_parts(item: Any) -> list[Any]:
         return []
     if isinstance(reduced, str):
         return [reduced]
-    arguments, state, items, pairs, *_ = *reduced[1:], None, None, None
+    arguments, state, items, pairs = (reduced + (None,) * 3)[1:5]
     return [arguments, state, list(items or ()), dict(pairs or ())]

@@ -13,7 +13,7 @@ from Orange.base import Model
 from Orange.data import Table
 from Orange.data.util import get_unique_names
 
-from ..base.any_model import classes_of, inputs_of, training_domain
+from ..base.any_model import classes_of, has_whole_points, inputs_of, training_domain
 from ..base.model import read
 from ..base.reading import Reading
 from ..core.common.arrays import blocks
@@ -24,6 +24,7 @@ from ..data.matching.steps import Gaps
 from ..data.notices import notify
 from ..data.words import cell_text, counted, quoted
 from ..deciding.model import DecisionModel
+from ..deciding.point_reasons import REASON_TITLES, total_columns
 from ..export.files import whole_file
 from ..export.loading import load_model
 from ..monitoring.batch import batch_check_of, shift_notice
@@ -82,6 +83,11 @@ def answer_columns(reading: Reading, progress: Progress) -> dict[str, np.ndarray
         least, most = (probabilities, probabilities) if span is None else (span.least, span.most)
         for c, name in enumerate(class_var.values):
             columns[f"least P({name})"], columns[f"greatest P({name})"] = least[:, c], most[:, c]
+    if has_whole_points(reading.model):
+        columns |= total_columns(reading, {}, no_progress)
+        for title in REASON_TITLES:
+            codes, reasons = pd.factorize(columns[title])
+            columns[title] = np.array([*map(cell_text, reasons)], dtype=object)[codes]
     columns["problems"] = np.full(len(mask), "", dtype=object)
     for row in np.flatnonzero(reading.unfamiliar.rows).tolist():
         columns["problems"][row] = cell_text(reading.unfamiliar.text(row))

@@ -8,6 +8,7 @@ from Orange.base import Model
 from Orange.data import Domain, Table
 
 from ..additive.model import AdditiveModel
+from ..additive.wording import Wording
 from ..base.model import MatchedModel, read
 from ..base.points import EvidencePoints, points_of
 from ..base.reading import SHOWN_LEVEL
@@ -64,6 +65,11 @@ class DecisionModel(ExplainingModel):
     @property
     def rule(self) -> Rule:
         return self._fitted.rule
+
+    @property
+    def wording(self) -> Wording:
+        """The texts that an exported file gave the base."""
+        return getattr(self.base, "wording", {})
 
     @property
     def doubt_unfamiliar(self) -> bool:

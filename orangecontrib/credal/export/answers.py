@@ -9,6 +9,7 @@ from .description import Description, rule_of
 from .problems import find_problems
 from .program import MOST_CLASSES, Outputs, Program
 from .scoring import Pair, Scores, doubts_of, read_cell, score
+from .whole_points import add_up, kept_by_cut_offs, probabilities_at, span_of
 
 
 def build(p: Program, model: Description) -> Outputs:
@@ -20,21 +21,27 @@ def build(p: Program, model: Description) -> Outputs:
             "Merge rare classes, or export it as .json."
         )
     cells = [read_cell(p, feature) for feature in model["features"]]
-    (sentences, unfamiliar), is_open = find_problems(p, model, cells), ""
+    (sentences, unfamiliar, each_problem), is_open = find_problems(p, model, cells), ""
     if doubts := [
         x for both in zip(model["features"], cells, strict=True) for x in doubts_of(*both)
     ]:
         is_open = _any_holds(p, "cells in doubt", doubts)
     is_doubted = rule and rule["doubts_unfamiliar"] and unfamiliar
     is_unfamiliar = [_any_holds(p, "unfamiliar cells", unfamiliar)] if is_doubted else []
-    scores = score(p, model, cells)
-    if rule is None:
+    totals = add_up(p, model, cells) if model["whole_points"] else None
+    if totals:
+        classes, sets = scored, kept_by_cut_offs(p, model, totals)
+        probabilities = probabilities_at(p, model, "probability", [totals.total] * 2)
+        kept = {x: p.any_of([*is_unfamiliar, own]) for x, own in zip(classes, sets, strict=True)}
+        span = span_of(p, model, totals) if is_open else ([], [])
+    elif rule is None:
+        scores = score(p, model, cells)
         classes, shares = scored, _shares(p, scores.scores, scores.scores)
         probabilities = [p.let("probability", *both) for both in zip(scored, shares, strict=True)]
         kept = _undominated(p, model, scores)
         span = _uncalibrated_span(p, scored, scores.leads) if is_open else ([], [])
     else:
-        classes, chances = rule["classes"], _calibrated(p, model, scores, is_open)
+        classes, chances = rule["classes"], _calibrated(p, model, score(p, model, cells), is_open)
         decider, thresholds = rule_of(model)
         probabilities, sets = chances.probabilities, decider.formulas(p, chances, thresholds)
         kept = {x: p.any_of([*is_unfamiliar, own]) for x, own in zip(classes, sets, strict=True)}
@@ -45,6 +52,9 @@ def build(p: Program, model: Description) -> Outputs:
         sentences,
         spans=dict(zip(classes, zip(*span, strict=True), strict=False)),
         is_open=is_open,
+        kept=kept,
+        each_problem=each_problem,
+        totals=totals,
     )
 
 

@@ -27,6 +27,7 @@ from .summary import (
     has_declared_range,
     is_checked,
     is_required,
+    title_of,
 )
 
 #: More would be a book.
@@ -53,7 +54,7 @@ def card_html(model: Description) -> str:
     width = 13 + 6 * with_variance if is_two_class(model) else 8 + 6 * len(model["scored_classes"])
     return render(
         "card.html",
-        name=model["name"],
+        name=title_of(model),
         facts=facts(model),
         by_class=_by_class(model),
         steps=list(_steps(model, with_variance)),

@@ -5,11 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..additive.wording import text_for
 from ..core.common.arrays import Floats
 from ..data.words import BLANK
 from ..deciding.rules.card import figure
 from .description import Description
-from .summary import cell_label, familiar_text, has_declared_range, is_required, zone_text
+from .summary import (
+    cell_label,
+    familiar_text,
+    has_declared_range,
+    heading_of,
+    is_required,
+    label_of,
+    names_of,
+    zone_text,
+)
 
 AVERAGE = "(average)"
 #: How a table's heading says what a blank counts as.
@@ -84,12 +94,13 @@ def slot_labels(axis: Description, feature: Description) -> list[str]:
     return [*labels, *(f"exactly {cell_label(feature, x)}" for x in axis["special"]), *blank]
 
 
-def _title(feature: Description) -> str:
-    name, label = feature["column"], feature["label"]
-    return name if name == label else f"{name} ({label})"
+def _title(model: Description, feature: Description) -> str:
+    heading, names = heading_of(model, feature), names_of(feature)
+    is_plain = heading != feature["column"] or len(set(names)) == 1
+    return heading if is_plain else f"{heading} ({feature['label']})"
 
 
-def _notes(feature: Description) -> str:
+def _notes(model: Description, feature: Description) -> str:
     check, notes = feature["check"], [BLANK_NOTES[feature["blank"]]]
     if is_required(feature):
         notes.append("required")
@@ -102,6 +113,10 @@ def _notes(feature: Description) -> str:
     notes += [EXACT_ONLY] * (feature["type"] == "number" and not feature["one_sided"])
     if feature.get("gap_values"):
         notes.append(f"as a blank: {', '.join(feature['gap_values'])}")
+    if label_of(model, feature) != feature["column"]:
+        notes.append(f"column: {feature['column']}")
+    if reason := text_for(model["wording"], "reasons", names_of(feature)):
+        notes.append(f"as a reason: {reason}")
     return "; ".join(notes)
 
 
@@ -110,7 +125,7 @@ def line_tables(model: Description, line: Description, with_variance: bool) -> I
     labels = [slot_labels(*both) for both in zip(line["axes"], features, strict=True)]
     kinds = columns_of(model, line, with_variance)
     if len(features) == 2:
-        title = f"{_title(features[0])} ↓ × {_title(features[1])} →"
+        title = f"{_title(model, features[0])} ↓ × {_title(model, features[1])} →"
         for name, values in (column for kind in kinds for column in kind):
             rows = (
                 [label, *map(figure, row)] for label, row in zip(labels[0], values, strict=True)
@@ -123,7 +138,8 @@ def line_tables(model: Description, line: Description, with_variance: bool) -> I
             for slot, label in enumerate(labels[0])
         )
         headings = ["", *(column.title for column in columns)]
-        yield Grid([headings, *rows], _title(features[0]), "line", _notes(features[0]))
+        title, notes = _title(model, features[0]), _notes(model, features[0])
+        yield Grid([headings, *rows], title, "line", notes)
 
 
 def _entry(column: CardColumn, slot: int) -> str:

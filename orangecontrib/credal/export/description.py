@@ -5,24 +5,30 @@ on the user's own columns. doc/export.md defines them; a change of meaning needs
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 from Orange.base import Model
 
 from ..additive.constraints import settings_in_force
 from ..additive.model import AdditiveModel
+from ..additive.wording import reworded
+from ..base.fingerprint import fingerprint
 from ..core.additive.lines import Axis, Line
 from ..core.common.arrays import TOLERANCE, Floats
 from ..data.words import answer_text, set_text
 from ..deciding.model import DecisionModel
+from ..deciding.point_reasons import usual_risk_of
 from ..deciding.rules.rule import Rule, rule_kinds
+from ..deciding.totals import answers_by_total, card_of
 from .columns import Source, on_columns, shares_on_column
 from .features import Description, described_features
 from .plain import revived, to_plain
 
-__all__ = ["FORMAT", "VERSION", "Description", "checksum", "describe", "rule_of"]
+__all__ = ["FORMAT", "VERSION", "Description", "checksum", "describe", "rule_of", "worded"]
 
 FORMAT, VERSION = "Orange3-Credal additive model", 2
 #: The fields that answers depend on.
@@ -37,6 +43,8 @@ _SUMMED = (
     "rule",
     "model",
 )
+#: Those that the first files of this version lack.
+_SUMMED_IF_THERE = "wording", "fingerprint", "usual_risk_of", "whole_points"
 
 
 def describe(model: Model) -> Description:
@@ -53,11 +61,15 @@ def describe(model: Model) -> Description:
         "format": FORMAT,
         "version": VERSION,
         "name": model.name,
+        "wording": model.wording,
+        "exported": None,
+        "fingerprint": fingerprint(model),
         "target": base.domain.class_var.name,
         "classes": declared,
         "class_texts": [set_text([name]) for name in declared],
         "decided_texts": [answer_text([name], declared) for name in declared],
         "scored_classes": list(named.classes),
+        "usual_risk_of": usual_risk_of(model),
         "alpha": float(named.alpha),
         "odds": float(named.odds),
         "tolerance": TOLERANCE,
@@ -67,17 +79,26 @@ def describe(model: Model) -> Description:
             "variances": intercept.variances.tolist(),
         },
         "lines": [_line(line, sources) for line in lines],
+        "whole_points": _whole_points(model, base, sources),
         "rule": _rule(model, declared) if has_rule else None,
         "training": _training(model, base),
         "assessment": _assessment(model) if has_rule else None,
         "model": to_plain(model),
     }
+    return worded(description, {})
+
+
+def worded(description: Description, changes: Mapping[str, Any]) -> Description:
+    """Return the description with these `changes` to its texts, and with today's date."""
+    wording = reworded(description["wording"], changes)
+    description = description | {"wording": wording, "exported": date.today().isoformat()}
     return description | {"checksum": checksum(description)}
 
 
 def checksum(description: Description) -> str:
     """It is the same however a program lays the file out, orders its keys or spells 1.0."""
-    content = json.loads(json.dumps([description[key] for key in _SUMMED]), parse_int=float)
+    keys = *_SUMMED, *(key for key in _SUMMED_IF_THERE if key in description)
+    content = json.loads(json.dumps([description[key] for key in keys]), parse_int=float)
     return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
@@ -118,6 +139,31 @@ def _axis(axis: Axis, known_shares: Floats) -> Description:
     return described | (curve if len(axis.knots) else {})
 
 
+def _whole_points(model: Model, base: AdditiveModel, sources: list[Source]) -> Description | None:
+    card, classifier = card_of(model), base._named.totals
+    if card is None or classifier is None:
+        return None
+    lines = []
+    for source, line, counting in zip(
+        sources, card.lines, classifier.counting_lines[1:], strict=True
+    ):
+        points = np.rint(on_columns(counting, sources).points[:, classifier.toward]).astype(int)
+        blank = line.blank_range if np.isnan(source.fill) else [int(points[-1])] * 2
+        lines.append({"points": points.tolist(), "blank": list(blank)})
+    return {
+        "toward": card.toward,
+        "other": card.other,
+        "doubling": card.doubling,
+        "constant": card.constant,
+        "log_odds": card.log_odds,
+        "lines": lines,
+        "answers": [
+            {"lowest": lowest, "highest": highest, "classes": list(classes)}
+            for lowest, highest, classes in answers_by_total(model)
+        ],
+    }
+
+
 def _rule(model: DecisionModel, declared: Sequence[str]) -> Description:
     saved, rule = model.__getstate__(), model.rule
     if type(rule) not in rule_kinds().values():  # a subclass may answer otherwise
@@ -148,6 +194,7 @@ def _training(model: Model, base: AdditiveModel) -> Description:
     data, params = model.original_data, base.params
     return {
         "table": None if data is None or data.name == "untitled" else str(data.name),
+        "rows": round(float(base._named.class_rows.sum()), 6),
         "class_rows": base._named.class_rows.round(6).tolist(),
         "unused_features": list(base.unused_features),
         "settings": dict(settings_in_force(base.PARAMETERS, params)),

@@ -1,21 +1,34 @@
 """The public call, which picks a writer by the file's extension."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from Orange.base import Model
 
 from ..core.common.progress import Progress, no_progress
 from ..data.notices import notify
+from ..data.words import quoted
+from ..deciding.point_reasons import check_wording
+from .calculator import calculator_html
 from .card import card_html
-from .description import Description, describe
+from .description import Description, describe, worded
 from .files import FileName, whole_workbook, write_text
 from .loading import MOST_BYTES
+from .points_card import points_card_html
 from .spreadsheet import write_workbook
 from .sql import USUAL_DIALECT, sql_text
+from .summary import check_headings
 
-USUAL_TABLE = "data"
+USUAL_TABLE, USUAL_PAGE = "data", "card"
+
+
+def _card(model: Description) -> str:
+    return points_card_html(model) if model["whole_points"] else card_html(model)
+
+
+#: What a file that ends in .html may be.
+PAGES = {USUAL_PAGE: _card, "calculator": calculator_html}
 
 
 def export(
@@ -23,21 +36,36 @@ def export(
     path: FileName,
     table: str | Sequence[str] = USUAL_TABLE,
     *,
+    page: str = USUAL_PAGE,
     dialect: str = USUAL_DIALECT,
     rows: int | None = None,
+    title: str | None = None,
+    version: str | None = None,
+    intended_use: str | None = None,
+    outcome: str | None = None,
+    risk_of: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+    reasons: Mapping[str, str] | None = None,
     overwrite: bool = False,
     callback: Progress = no_progress,
 ) -> None:
     """Write an additive `model`, alone or under a rule, as a file that answers without Orange.
 
-    The extension of `path` sets the format: `.html` for a card to print, `.xlsx` for a workbook
-    with live formulas, `.sql` for one SELECT, and `.json` for `load_model` and for other programs.
-    A file that is there is replaced once the new one is whole. What a format cannot express raises
-    a `ValueError`. A workbook that someone may have typed into raises a `FileExistsError`, unless
-    `overwrite`.
+    The extension of `path` sets the format: `.html` for a page, `.xlsx` for a workbook with live
+    formulas, `.sql` for one SELECT, and `.json` for `load_model` and for other programs. The `page`
+    is a "card" to print, or a "calculator" for a phone. A file that is there is replaced once the
+    new one is whole. What a format cannot express raises a `ValueError`. A workbook that someone
+    may have typed into raises a `FileExistsError`, unless `overwrite`.
 
-    `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. It is
-    written for PostgreSQL, SQLite and DuckDB, or with `dialect="mysql"` for MySQL and MariaDB.
+    Every format carries the `title`, the `version`, the `intended_use` and the definition of the
+    `outcome`. So it does the `labels`, `units` and `reasons`, which are texts by column. A reason
+    is given where its feature speaks for the class `risk_of`. That is by default the class which a
+    worklist sorts by, or the unwelcome one of a lender's scale. A loaded model keeps each of its
+    texts unless it is given here, and "" removes one.
+
+    `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. Its
+    `dialect` is "standard" for PostgreSQL, SQLite and DuckDB, or "mysql" for MySQL and MariaDB.
     `rows` is how many rows the workbook has formulas for: by default 1,000, or fewer for a large
     model. `callback` is told the share of the work done, and cancels it by raising.
 
@@ -49,7 +77,19 @@ def export(
     ...     json.loads(path.read_bytes())["target"]
     'iris'
     """
-    write(describe(model), path, table, rows, callback, dialect=dialect, overwrite=overwrite)
+    changes = {
+        "title": title,
+        "version": version,
+        "intended_use": intended_use,
+        "outcome": outcome,
+        "risk_of": risk_of,
+        "labels": labels,
+        "units": units,
+        "reasons": reasons,
+    }
+    description = worded(describe(model), changes)
+    check_wording(model, changes)
+    write(description, path, table, rows, callback, page=page, dialect=dialect, overwrite=overwrite)
 
 
 def write(
@@ -59,18 +99,25 @@ def write(
     rows: int | None = None,
     progress: Progress = no_progress,
     *,
+    page: str = USUAL_PAGE,
     dialect: str = USUAL_DIALECT,
     overwrite: bool = False,
 ) -> None:
     progress(0)
-    match Path(path).suffix.lower():
+    check_headings(model)
+    extension = Path(path).suffix.lower()
+    if page not in PAGES:
+        raise ValueError(f"There is no page {page!r}. Choose one of {quoted(PAGES)}.")
+    if page != USUAL_PAGE and extension not in (".html", ".htm"):
+        raise ValueError(f"A {page} is a web page. End the name '{Path(path).name}' in .html.")
+    match extension:
         case ".json":
             text = json.dumps(model, ensure_ascii=False, allow_nan=False, indent=1)
             write_text(path, text + "\n")
             if len(text.encode()) >= MOST_BYTES:
                 notify("The file is too large to be loaded again. Limit the model's features.")
         case ".html" | ".htm":
-            write_text(path, card_html(model))
+            write_text(path, PAGES[page](model))
         case ".sql":
             write_text(path, sql_text(model, table, dialect))
         case ".xlsx":

@@ -8,6 +8,7 @@ import numpy as np
 from Orange.data import Domain, Table
 
 from ..additive.model import AdditiveModel
+from ..additive.wording import reworded
 from ..base.model import read
 from ..core.additive.lines import from_arrays
 from ..data.columns import value_counts
@@ -26,7 +27,8 @@ def load_model(path: FileName) -> AdditiveModel | DecisionModel:
     """Return the model in the JSON file at `path`, which `export` wrote.
 
     Unlike a pickle, the file cannot run code. The model answers, explains and is audited as a saved
-    one is. A file that is damaged, edited, over 100 MB or of a later release raises a `ValueError`.
+    one is, and has the file's texts in its `wording`. A file that is damaged, edited, over 100 MB
+    or of a later release raises a `ValueError`.
 
     >>> import tempfile
     >>> from orangecontrib.credal import AdditiveLearner, export
@@ -83,7 +85,10 @@ def _parsed(path: Path) -> Description:
 def _whole(description: Description) -> Any:
     if checksum(description) != description["checksum"]:
         raise ValueError("It was changed or damaged after it was exported.")
-    return _tried(from_plain(description["model"]))
+    model = _tried(from_plain(description["model"]))
+    base = model.base if isinstance(model, DecisionModel) else model
+    base.wording = reworded({}, description.get("wording", {}))
+    return model
 
 
 def _from_arithmetic(description: Description) -> Any:

@@ -97,6 +97,7 @@ class _PlainWriter:
                 return {"$domain": [[*map(self._place_of, part)] for part in parts]}
         tag = {kind: name for name, kind in _MODELS.items()}[type(item)]
         state = without_metas(item.__getstate__(), item.domain.variables, MatchedModel)
+        state.pop("wording", None)  # the file has it once, where people look for it
         return {f"${tag}": self.write(state)}
 
     def _place_of(self, variable: Variable) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .description import Description
-from .program import DROPPED, GAP, KNOWN, UNREADABLE, Program
+from .program import DROPPED, GAP, KNOWN, UNREADABLE, Problem, Program
 from .scoring import Cell
 from .summary import is_only_required, range_text
 
@@ -16,10 +16,11 @@ class Problems(NamedTuple):
     sentences: str
     #: The conditions that make the row unfamiliar.
     unfamiliar: list[str]
+    each: list[Problem]
 
 
 def find_problems(p: Program, model: Description, cells: Sequence[Cell]) -> Problems:
-    problems: dict[str, str] = {}
+    problems: dict[tuple[str, str], str] = {}
     unfamiliar: list[str] = []
     gaps = []
     for feature, cell in zip(model["features"], cells, strict=True):
@@ -27,21 +28,25 @@ def find_problems(p: Program, model: Description, cells: Sequence[Cell]) -> Prob
         checked = _checked(p, feature, cell) if feature["check"] else {}
         if feature["fill_is_doubted"]:
             is_filled = p.any_of([f"{state} = {GAP}", f"{state} = {DROPPED}"])
-            checked[f"'{name}' is not known, and the model cannot try all that it may be."] = (
+            checked["is not known, and the model cannot try all that it may be."] = (
                 is_filled if feature["check"] else f"{state} <> {KNOWN}"
             )
         unfamiliar += checked.values()
         if not is_only_required(feature):
-            problems[f"'{name}' is not {_wanted(feature)}."] = f"{state} = {UNREADABLE}"
+            problems[name, f"is not {_wanted(feature)}."] = f"{state} = {UNREADABLE}"
             unfamiliar += [f"{state} = {UNREADABLE}"] * bool(feature["check"])
-        problems |= checked
+        problems |= {(name, text): holds for text, holds in checked.items()}
         gaps += [f"{state} = {GAP}"] * bool(feature["check"] and feature["used"])
     if gaps:
         n_gaps = p.total("gaps", "", [p.where(is_gap, "1") for is_gap in gaps])
-        unfamiliar.append(problems.setdefault(_BLANK_ROW, f"{n_gaps} = {len(gaps)}"))
-    pieces = [p.where(holds, p.text(f"{text} "), p.text("")) for text, holds in problems.items()]
+        unfamiliar.append(problems.setdefault(("", _BLANK_ROW), f"{n_gaps} = {len(gaps)}"))
+    each = [Problem(name, text, holds) for (name, text), holds in problems.items()]
+    pieces = [
+        p.where(holds, p.text(f"'{name}' {text} " if name else f"{text} "), p.text(""))
+        for name, text, holds in each
+    ]
     notes = p.total("notes", "", [p.text(""), *pieces], p.JOIN)
-    return Problems(p.let("problems", "", f"TRIM({notes})"), unfamiliar)
+    return Problems(p.let("problems", "", f"TRIM({notes})"), unfamiliar, each)
 
 
 def _wanted(feature: Description) -> str:
@@ -51,21 +56,19 @@ def _wanted(feature: Description) -> str:
 
 
 def _checked(p: Program, feature: Description, cell: Cell) -> dict[str, str]:
-    """Return each problem's condition by its text."""
-    name, check, problems = feature["column"], feature["check"], {}
+    """Return each problem's condition by what follows the column's name."""
+    check, problems = feature["check"], {}
     if check["familiar_range"] != [None, None]:
         where = (
             f"outside its allowed range, {range_text(feature, 'stated_range')}"
             if check["range_is_declared"]
             else f"far outside the training range, {range_text(feature, 'training_range')}"
         )
-        problems[f"'{name}' is {where}."] = _is_far(p, check, cell)
+        problems[f"is {where}."] = _is_far(p, check, cell)
     if check["required"]:
-        problems[f"'{name}' is empty, and is required."] = f"{cell.state} = {GAP}"
+        problems["is empty, and is required."] = f"{cell.state} = {GAP}"
     elif check["gap_is_unfamiliar"]:
-        problems[f"'{name}' is empty, and what fills it in is out of range."] = (
-            f"{cell.state} = {GAP}"
-        )
+        problems["is empty, and what fills it in is out of range."] = f"{cell.state} = {GAP}"
     return problems
 
 

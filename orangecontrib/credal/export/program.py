@@ -16,6 +16,26 @@ KNOWN, GAP, UNREADABLE, DROPPED = 0, 1, 2, 3
 MOST_CLASSES = 30
 
 
+class Problem(NamedTuple):
+    #: Empty for a problem of the whole row.
+    column: str
+    #: What follows the column's name in a sentence.
+    text: str
+    condition: str
+
+
+class TotalSteps(NamedTuple):
+    """The steps of a model of whole points."""
+
+    total: str
+    lowest: str
+    highest: str
+    #: The texts, of which the last may be empty.
+    reasons: list[str]
+    #: By feature, the lowest and the highest points.
+    line_ends: list[tuple[str, str]]
+
+
 class Outputs(NamedTuple):
     """The steps that a user is shown."""
 
@@ -28,6 +48,10 @@ class Outputs(NamedTuple):
     spans: dict[str, tuple[str, str]]
     #: The condition that the row has a cell in doubt.
     is_open: str
+    #: By class name, the condition that the answer holds it.
+    kept: dict[str, str]
+    each_problem: list[Problem]
+    totals: TotalSteps | None
 
 
 class NumberSteps(NamedTuple):

@@ -113,7 +113,7 @@ class _LineFormulas:
         self._p, self.name = p, " × ".join(feature["column"] for _, feature, _ in own)
         self._axes, self._sags = own, _tables(line, "sags") if "sags" in line else None
         self.tables = {"points": _tables(line, "points"), "variance": _tables(line, "variances")}
-        self._places = [_place(p, axis, feature["column"], cell) for axis, feature, cell in own]
+        self._places = [place_of(p, axis, feature["column"], cell) for axis, feature, cell in own]
         self._sizes = self.tables["points"].shape[:-1]
         self._slot = self._joined("slot", [place.slot for place in self._places], self._sizes[-1])
         self.may_be_doubted = any(doubts_of(feature, cell) for _, feature, cell in own)
@@ -136,7 +136,7 @@ class _LineFormulas:
             cases.append(kinds.blank(feature["blank"]))
             choices.append((f"{cell.state} <> {KNOWN}", str(len(cases))))
         if cell.sign:
-            passed = _passed(p, axis, feature["column"], cell.value, slot)
+            passed = passed_step(p, axis, feature["column"], cell.value, slot)
             for side in "><":
                 choices.append((f"{cell.sign} {side} 0", f"{len(cases)} + {passed}"))
                 cases += kinds.one_sided(is_above=side == ">")
@@ -194,7 +194,7 @@ def _contrast(first: str, second: str, is_lead: bool) -> str:
     return f"({first} {'-' if is_lead else '+'} {second})"
 
 
-def _passed(p: Program, axis: Description, name: str, x: str, slot: str) -> str:
+def passed_step(p: Program, axis: Description, name: str, x: str, slot: str) -> str:
     """Return the place of a limit's case among those of `Cases.one_sided`."""
     if not len(special := np.array(axis["special"])):
         return slot
@@ -203,7 +203,9 @@ def _passed(p: Program, axis: Description, name: str, x: str, slot: str) -> str:
     return p.let("passed", name, f"{1 + len(special)} + {reached} - {ahead}")
 
 
-def _place(p: Program, axis: Description, name: str, cell: Cell) -> Place:
+def place_of(
+    p: Program, axis: Description, name: str, cell: Cell, with_share: bool = True
+) -> Place:
     if "knots" not in axis:
         return Place(cell.value)
     knots, special, x = np.array(axis["knots"]), axis["special"], cell.value
@@ -212,7 +214,7 @@ def _place(p: Program, axis: Description, name: str, cell: Cell) -> Place:
     cases += [(f"{x} = {p.number(v)}", str(len(knots) + 1 + k)) for k, v in enumerate(special)]
     on_curve = f"1 + {p.count_reached(name, knots[1:], x)}" if len(knots) > 1 else "1"
     slot = p.let("slot", name, p.choose(cases, on_curve))
-    if len(set(knots)) == 1:
+    if len(set(knots)) == 1 or not with_share:
         return Place(slot)
     # Off the curve, and beyond its ends, the share is 0.
     widths = np.diff(knots)
@@ -269,6 +271,18 @@ def score(p: Program, model: Description, cells: Sequence[Cell]) -> Scores:
         for (a, b), lead in leads.items()
     }
     return Scores(scores, leads, least_leads)
+
+
+def feature_points(p: Program, model: Description, cells: Sequence[Cell]) -> list[list[str]]:
+    """Return each feature's points by scored class. A pair gives half to each of its features."""
+    names = model["scored_classes"]
+    terms: list[list[list[str]]] = [[["0"] for _ in names] for _ in model["features"]]
+    for line in model["lines"]:
+        formulas, share = _LineFormulas(p, line, model["features"], cells), 1 / len(line["axes"])
+        for axis, (c, name) in product(line["axes"], enumerate(names)):
+            parts = formulas.terms("points", c, name)
+            terms[axis["feature"]][c] += (f"{p.number(share)} * {part}" for part in parts)
+    return [[" + ".join(of_class) for of_class in of_feature] for of_feature in terms]
 
 
 def _with_worst(

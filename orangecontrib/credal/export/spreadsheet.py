@@ -5,7 +5,6 @@
 cell, so that sorting, cutting or deleting rows cannot put an answer beside another row.
 """
 
-from collections.abc import Sequence
 from itertools import accumulate
 from numbers import Integral
 from typing import Any
@@ -13,36 +12,50 @@ from typing import Any
 from xlsxwriter.utility import xl_col_to_name
 
 from ..core.common.progress import Progress
+from ..deciding.point_reasons import REASON_TITLES
 from .answers import build
 from .description import Description
 from .files import MOST_COLUMNS, FileName, workbook
 from .program import Outputs
 from .sheet_formulas import ROW, Formula, Sheets
-from .summary import can_be_open, facts
+from .summary import can_be_open, facts, feature_texts, heading_of, on_totals, title_of
 
 USUAL_ROWS, MOST_FORMULA_ROWS = 1000, 100_000
 #: Limits on all formulas together, in characters: for the usual rows, and for rows that are asked.
 _COMFORTABLE, _MOST_TEXT = 40_000_000, 300_000_000
 _LONGEST_FORMULA = 8192
 _FORMATS = {"category": "@", "number": "General", "date": "yyyy-mm-dd hh:mm", "time": "hh:mm:ss"}
+_IN_VIEW = "answer", "problems", "total", "range of total"
+#: By the start of a title: the column's width, and its cells' style.
+_LOOKS: dict[str, tuple[int, dict[str, Any]]] = {
+    "answer": (16, {"bold": True, "text_wrap": True}),
+    "problems": (32, {"font_color": "#9C0006", "text_wrap": True}),
+    "total": (6, {"num_format": "0"}),
+    "range of total": (10, {"align": "right"}),
+    "P(": (9, {"num_format": "0.0%"}),
+    "range of P(": (14, {"align": "right"}),
+    "reason": (15, {"text_wrap": True}),
+}
+#: What a spreadsheet takes as the hint of a cell.
+_LONGEST_HINT = 255
 
 
 def write_workbook(
     model: Description, path: FileName, rows: int | None, progress: Progress
 ) -> None:
     """The formulas reach over `rows` rows; by default 1,000, or fewer if the model is large."""
-    features = {feature["column"]: feature for feature in model["features"]}
-    classes = model["rule"]["classes"] if model["rule"] else model["scored_classes"]
-    first_input = len(classes) * (1 + can_be_open(model)) + 2
-    sheets = Sheets(first_input, list(features))
+    first_input = _count_shown(model)
+    sheets = Sheets(first_input, list(dict.fromkeys(x["column"] for x in model["features"])))
     shown = _shown_formulas(sheets, build(sheets, model))
+    assert len(shown) == first_input
     n_rows = _checked_rows(sheets, rows)
     with workbook(path) as book:
         front, about, working, tables = map(
             book.add_worksheet, ("Rows", "About", "Working", "Model")
         )
         _lay_out_rows(book, front, shown, n_rows)
-        _lay_out_inputs(book, front, list(features.values()), sheets, first_input, n_rows)
+        _lay_out_inputs(book, front, model, sheets, first_input, n_rows)
+        book.set_properties({"title": title_of(model)})
         _write_about(book, about, model, xl_col_to_name(first_input), n_rows)
         _write_tables(tables, sheets)
         working.write_row(0, 0, [title for title, _ in sheets.steps], _heading(book, "#E7E6E6"))
@@ -61,6 +74,14 @@ def _write_formula(sheet: Any, row: int, column: int, formula: str, style: Any =
     sheet.write_formula(row, column, f"={formula}", style, "")
 
 
+def _count_shown(model: Description) -> int:
+    """The formulas must know where the user's table starts before they are built."""
+    classes = model["rule"]["classes"] if model["rule"] else model["scored_classes"]
+    n_numbers = len(classes) + bool(model["whole_points"])
+    n_reasons = len(REASON_TITLES) if model["whole_points"] else 0
+    return 2 + n_numbers * (1 + can_be_open(model)) + n_reasons
+
+
 def _shown_formulas(sheets: Sheets, outputs: Outputs) -> dict[str, str]:
     """Return the first columns of `Rows`. With a column missing, no row is answered."""
     absent = [
@@ -69,12 +90,19 @@ def _shown_formulas(sheets: Sheets, outputs: Outputs) -> dict[str, str]:
     ]
     missing = sheets.total("missing columns", "", ['""', *absent], sheets.JOIN)
     is_filled = sheets.flag("row is filled in", "", sheets.is_filled())
-    steps = {"answer": outputs.answer}
+    steps, totals = {"answer": outputs.answer, "problems": outputs.problems}, outputs.totals
+    if totals:
+        steps["total"] = totals.total
+    if totals and outputs.is_open:
+        both = f'{totals.lowest}&" to "&{totals.highest}'
+        steps["range of total"] = sheets.where(outputs.is_open, both, '""')
     steps |= {f"P({name})": step for name, step in outputs.probabilities.items()}
     for name, ends in outputs.spans.items():
         least, most = (f'ROUND(100*{end},1)&"%"' for end in ends)
         steps[f"range of P({name})"] = sheets.where(outputs.is_open, f'{least}&" to "&{most}', '""')
-    steps["problems"], shown = outputs.problems, {}
+    if totals:
+        steps |= zip(REASON_TITLES, totals.reasons, strict=True)
+    shown = {}
     for title, step in steps.items():
         instead = f"TRIM({missing})" if step is outputs.problems else '""'
         formula = sheets.where(is_filled, sheets.where(f'{missing}=""', step, instead), '""')
@@ -117,23 +145,15 @@ def _heading(book: Any, colour: str) -> Any:
 
 
 def _lay_out_rows(book: Any, sheet: Any, shown: dict[str, str], n_rows: int) -> None:
-    grey = {"bg_color": "#F2F2F2"}
-    answer, share, note = (
-        book.add_format(grey | style)
-        for style in (
-            {"bold": True},
-            {"num_format": "0.0%", "align": "right"},
-            {"font_color": "#9C0006"},
-        )
-    )
-    styles = [answer, *[share] * (len(shown) - 2), note]
+    """The answer, the problems and any total stay in view, however far right one types."""
+    styles = []
+    for column, title in enumerate(shown):
+        width, style = next(look for start, look in _LOOKS.items() if title.startswith(start))
+        styles.append(book.add_format({"bg_color": "#F2F2F2", "valign": "top"} | style))
+        sheet.set_column(column, column, width)
     sheet.write_row(0, 0, list(shown), _heading(book, "#D9D9D9"))
     sheet.set_row(0, 32)
-    sheet.set_column(0, 0, 24)
-    for column, title in enumerate(list(shown)[1:-1], 1):
-        sheet.set_column(column, column, 16 if title.startswith("range") else 11)
-    sheet.set_column(len(shown) - 1, len(shown) - 1, 36)
-    sheet.freeze_panes(1, 1)
+    sheet.freeze_panes(1, sum(title in _IN_VIEW for title in shown))
     for row in range(1, n_rows + 1):
         for column, formula in enumerate(shown.values()):
             _write_formula(sheet, row, column, formula, styles[column])
@@ -142,22 +162,26 @@ def _lay_out_rows(book: Any, sheet: Any, shown: dict[str, str], n_rows: int) -> 
 
 
 def _lay_out_inputs(
-    book: Any, sheet: Any, features: Sequence[Description], sheets: Sheets, first: int, n_rows: int
+    book: Any, sheet: Any, model: Description, sheets: Sheets, first: int, n_rows: int
 ) -> None:
-    """A category's column is formatted as text, so that a value such as 1-2 becomes no date."""
+    """A category's column is formatted as text, so that a value such as 1-2 becomes no date.
+
+    A heading must stay the column's name, so its label and unit show when a cell is entered.
+    """
     heading = _heading(book, "#DDEBF7")
-    for column, feature in enumerate(features, first):
-        name, style = feature["column"], book.add_format({"num_format": _FORMATS[feature["type"]]})
+    features = {feature["column"]: feature for feature in model["features"]}
+    for column, (name, feature) in enumerate(features.items(), first):
+        style = book.add_format({"num_format": _FORMATS[feature["type"]], "valign": "top"})
         sheet.write(0, column, name, heading)
         longest = max(map(len, [*name.split(), *feature.get("values", ()), ""]))
         sheet.set_column(column, column, min(max(longest + 3, 16), 30), style)
+        aids: dict[str, Any] = {}
         if name in sheets.choices:
-            choices = {
-                "validate": "list",
-                "source": f"={sheets.choices[name]}",
-                "show_error": False,
-            }
-            sheet.data_validation(1, column, n_rows, column, choices)
+            aids |= {"validate": "list", "source": f"={sheets.choices[name]}", "show_error": False}
+        if (hint := heading_of(model, feature)) != name and len(hint) <= _LONGEST_HINT:
+            aids["input_message"] = hint
+        if aids:
+            sheet.data_validation(1, column, n_rows, column, {"validate": "any"} | aids)
     sheet.set_selection(1, first, 1, first)
 
 
@@ -177,10 +201,12 @@ def _write_about(book: Any, sheet: Any, model: Description, first: str, n_rows: 
             " Where an empty cell or a number such as >20 may stand for several values, the "
             "answer allows for them all, and the range says how far each probability can move."
         )
+    answer = f"{answer} {on_totals(model)}".strip()
     top = {"text_wrap": True, "valign": "top"}
     sheet.set_column(0, 0, 22, book.add_format(top | {"bold": True}))
     sheet.set_column(1, 1, 110, book.add_format(top))
-    lines = [("Model", model["name"]), ("How to use it", use), ("Answers", answer), *facts(model)]
+    lines = [("Model", title_of(model)), ("How to use it", use), ("Answers", answer), *facts(model)]
+    lines += [(f"Column '{column}'", text) for column, text in feature_texts(model).items()]
     for row, (title, text) in enumerate(lines):
         sheet.write_row(row, 0, [title, text])
     sheet.fit_to_pages(1, 0)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..data.words import quoted
+from ..deciding.point_reasons import REASON_TITLES, TOTAL_TITLES
 from .answers import build
 from .description import Description
 from .program import Outputs
@@ -12,7 +13,7 @@ from .sql_cells import Query
 from .sql_dialect import BREAK, Dialect, Stage, comment
 from .sql_mysql import MySQLDialect
 from .sql_standard import StandardDialect
-from .summary import can_be_open
+from .summary import can_be_open, feature_texts, identity, on_totals, title_of
 
 USUAL_DIALECT = "standard"
 DIALECTS: dict[str, Dialect] = {USUAL_DIALECT: StandardDialect(), "mysql": MySQLDialect()}
@@ -41,6 +42,9 @@ def _columns(outputs: Outputs) -> dict[str, str]:
     columns |= {f"P({name})": step for name, step in outputs.probabilities.items()}
     for name, (least, most) in outputs.spans.items():
         columns |= {f"least P({name})": least, f"greatest P({name})": most}
+    if totals := outputs.totals:
+        steps = totals.total, totals.lowest, totals.highest, *totals.reasons
+        columns |= zip(TOTAL_TITLES + REASON_TITLES, steps, strict=True)
     return columns | {"problems": outputs.problems}
 
 
@@ -48,13 +52,16 @@ def _heading(model: Description, dialect: Dialect) -> list[str]:
     """Return the comments at the top of the file. An empty one is left out."""
     rule = model["rule"]
     return [
-        f"{model['name']}, for {model['target']}. Exported by Orange3-Credal.",
+        f"{title_of(model)}. Exported by Orange3-Credal.",
+        *(f"{title}: {text}" for title, text in identity(model)),
+        *(f"Column '{column}': {text}" for column, text in feature_texts(model).items()),
         f"Run it in {databases_of(dialect)}. Another database may refuse it or answer wrongly.",
         "Each row gets its answer, its probabilities and any problems with its cells. "
         "An answer of several classes is undecided. NULL is a gap. "
         "The rows come in no set order, so match them by their own columns.",
         "Where a gap or a text such as >20 may stand for several values, the probability "
         "may lie anywhere from the least P to the greatest." * can_be_open(model),
+        on_totals(model),
         f"Aim: {rule['aim']}." if rule else "",
         model["assessment"]["sentence"] if rule else "",
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 
+from ..additive.wording import BY_FEATURE, label_for, reason_for, text_for
 from ..data.words import amount, counted, listed, quoted
 from .description import Description
 
@@ -19,6 +20,62 @@ _NOT_ASSESSED = (
     "None. The model has no decision rule, so it was not tried on rows that it did not see. "
     "Decision Rule gives an assessment."
 )
+
+
+def title_of(model: Description) -> str:
+    return model["wording"].get("title", model["name"])
+
+
+def risk_class(model: Description) -> str:
+    return model["wording"].get("risk_of", model["usual_risk_of"])
+
+
+def names_of(feature: Description) -> tuple[str, str]:
+    """The user may know a feature by its column's name, or by the model's name for it."""
+    return feature["column"], feature["label"]
+
+
+def label_of(model: Description, feature: Description) -> str:
+    return label_for(model["wording"], names_of(feature))
+
+
+def unit_of(model: Description, feature: Description) -> str:
+    return text_for(model["wording"], "units", names_of(feature))
+
+
+def reason_of(model: Description, feature: Description) -> str:
+    return reason_for(model["wording"], names_of(feature))
+
+
+def heading_of(model: Description, feature: Description) -> str:
+    """Return "Bilirubin (mg/dl)"."""
+    label, unit = label_of(model, feature), unit_of(model, feature)
+    return f"{label} ({unit})" if unit else label
+
+
+def check_headings(model: Description) -> None:
+    columns: dict[str, str] = {}
+    for feature in model["features"]:
+        heading, column = heading_of(model, feature), feature["column"]
+        if columns.setdefault(heading, column) != column:
+            raise ValueError(
+                f"'{columns[heading]}' and '{column}' would both be called '{heading}', so a "
+                "reader could not tell them apart. Give one another label."
+            )
+
+
+def feature_texts(model: Description) -> dict[str, str]:
+    """Return, by column, "Bilirubin (mg/dl). As a reason: Jaundice" for those that have texts."""
+    texts = {}
+    for feature in model["features"]:
+        label, unit, reason = (text_for(model["wording"], x, names_of(feature)) for x in BY_FEATURE)
+        parts = [
+            heading_of(model, feature) if label or unit else "",
+            f"As a reason: {reason}" if reason else "",
+        ]
+        if any(parts):
+            texts[feature["column"]] = ". ".join(filter(None, parts))
+    return texts
 
 
 def cell_label(feature: Description, value: float, digits: int = 12) -> str:
@@ -99,20 +156,42 @@ def _blanks_text(features: Sequence[Description]) -> str:
     )
 
 
-def facts(model: Description) -> list[tuple[str, str]]:
-    """Return titles and plain texts."""
-    training, rule = model["training"], model["rule"]
+def on_totals(model: Description) -> str:
+    """Say what the columns of a total and its reasons hold; "" if the points are not whole."""
+    if not model["whole_points"]:
+        return ""
+    return (
+        f"The total counts toward '{model['whole_points']['toward']}'. Where a cell may stand for "
+        "several values, the answer goes by the lowest and the highest total. The reasons are the "
+        f"features whose points speak most for '{risk_class(model)}', each against its best band."
+    )
+
+
+def identity(model: Description) -> list[tuple[str, str]]:
+    """Return the titles and texts that every format has: which model it is, and what for."""
+    training, wording = model["training"], model["wording"]
     counts = zip(model["scored_classes"], training["class_rows"], strict=True)
     classes = listed((f"{amount(round(n, 1))} of '{name}'" for name, n in counts), 30)
     table = f" of '{training['table']}'" if training["table"] else ""
-    rows = counted(round(sum(training["class_rows"]), 1), "row")
+    texts = [
+        ("Version", wording.get("version", "")),
+        ("Intended use", wording.get("intended_use", "")),
+        ("Predicts", ": ".join(filter(None, [model["target"], wording.get("outcome")]))),
+        ("Trained on", f"{counted(round(training['rows'], 1), 'row')}{table}: {classes}."),
+        ("Exported", f"{model['exported']}, with the fingerprint {model['fingerprint']}."),
+    ]
+    return [(title, text) for title, text in texts if text]
+
+
+def facts(model: Description) -> list[tuple[str, str]]:
+    """Return titles and plain texts: the `identity`, and then how the model answers."""
+    training, rule = model["training"], model["rule"]
     required = [feature["column"] for feature in model["features"] if is_required(feature)]
     ranged = (f for f in model["features"] if has_declared_range(f))
     ranges = [f"'{f['column']}' {familiar_text(f) or 'any number'}" for f in ranged]
     zones = [f"'{f['column']}' in {zone}" for f in model["features"] if (zone := zone_text(f))]
     found = [
-        ("Predicts", model["target"]),
-        ("Trained on", f"{rows}{table}: {classes}."),
+        *identity(model),
         ("Not used", quoted(training["unused_features"], 12)),
         ("Settings", "; ".join(f"{label}: {text}" for label, text in training["settings"].items())),
         ("Blanks", _blanks_text(model["features"])),

@@ -7,8 +7,9 @@ import numpy as np
 from ..common.arrays import Floats, Ints
 from ..common.progress import Progress, no_progress
 from .classifier import AdditiveClassifier, Rows
+from .layout import dense_columns
 from .lines import Line
-from .options import Contrasts, known_shares
+from .options import Contrasts, known_shares, line_contrasts
 
 
 class TotalsClassifier(AdditiveClassifier):
@@ -53,7 +54,25 @@ class TotalsClassifier(AdditiveClassifier):
         return np.outer(self.log_odds(totals), np.where(np.arange(2) == self.toward, 0.5, -0.5))
 
     def scores(self, rows: Rows) -> Floats:
-        return self.scores_at(np.rint(self._counter.scores(rows)[:, self.toward]))
+        return self.scores_at(self.plain_totals(rows))
+
+    def plain_totals(self, rows: Rows) -> Ints:
+        """Return the totals that give the probabilities. In them a blank has its own points."""
+        return np.rint(self._counter.scores(rows)[:, self.toward]).astype(int)
+
+    def line_ends(self, rows: Rows, feature: int) -> tuple[Floats, Floats]:
+        """Return the lowest and the highest points that each row may have in one feature."""
+        cells, doubts = dense_columns(rows.cells, [feature]), rows.doubts([feature])
+        return self._ends(line_contrasts(self.counting_lines[1 + feature], cells, doubts))
+
+    def costs(self, rows: Rows, unwelcome: int) -> Ints:
+        """Return rows × features: the points by which a cell is surely worse than the best band."""
+        costs = np.zeros((len(rows), len(self.whole)), dtype=int)
+        for feature, whole in enumerate(self.whole):
+            (lowest, highest), bands = self.line_ends(rows, feature), whole[:-1]
+            is_toward = unwelcome == self.toward
+            costs[:, feature] = lowest - bands.min() if is_toward else bands.max() - highest
+        return costs
 
     def contrasts(self, rows: Rows, progress: Progress) -> Iterator[tuple[slice, Contrasts]]:
         for block, counted in self._counter.contrasts(rows, progress):

@@ -97,7 +97,9 @@ class OWSaver(CommonHabits, OWSaveBase, BackgroundMixin, openclass=True):  # typ
 
     def _name_and_format(self, name: str, chosen: str) -> tuple[str, str]:
         """An extension that was typed sets the format. Without one, the format sets it."""
-        kinds = {self._extension_from_filter(kind): kind for kind in self.get_filters()}
+        # Of several formats with one extension, it is the chosen one or else the first.
+        formats = *reversed(self.get_filters()), chosen
+        kinds = {self._extension_from_filter(kind): kind for kind in formats}
         usual = self._extension_from_filter(chosen)
         # The system's dialog may have added the chosen format's extension to the typed one.
         for typed in (name.removesuffix(usual), name):

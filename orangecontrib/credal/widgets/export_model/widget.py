@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 from AnyQt.QtWidgets import QFormLayout
 from Orange.base import Model
@@ -6,23 +7,28 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.widget import Input
 
-from ..data.typed import whole_number
-from ..export.description import Description, describe
-from ..export.formats import USUAL_TABLE, write
-from ..export.spreadsheet import MOST_FORMULA_ROWS
-from ..export.sql import DIALECTS, USUAL_DIALECT, databases_of
-from ..export.summary import facts
-from . import icon_path
-from .base.save_queue import Writer
-from .base.saving import OWSaver
-from .views.controls import choice_box
-from .views.note import Note
-from .views.number_box import number_box
-from .views.text import report_items, tooltip
+from ...additive.wording import reworded
+from ...data.typed import whole_number
+from ...export.description import Description, describe, worded
+from ...export.formats import USUAL_PAGE, USUAL_TABLE, write
+from ...export.spreadsheet import MOST_FORMULA_ROWS
+from ...export.sql import DIALECTS, USUAL_DIALECT, databases_of
+from ...export.summary import facts, feature_texts, title_of
+from .. import icon_path
+from ..base.save_queue import Writer
+from ..base.saving import OWSaver
+from ..views.controls import choice_box
+from ..views.note import Note
+from ..views.number_box import number_box
+from ..views.text import report_items, tooltip
+from .texts import TextTabs
 
 _NO_INPUT = "Connect the Model of Credal Additive Model, or of a Decision Rule that is built on it."
+#: The formats that share the card's extension, and their `page`.
+_OTHER_PAGES = {"Calculator for a phone (*.html)": "calculator"}
 _FORMATS = (
     "Card to print (*.html)",
+    *_OTHER_PAGES,
     "Excel workbook with formulas (*.xlsx)",
     "SQL query (*.sql)",
     "Numbers for a program (*.json)",
@@ -43,11 +49,12 @@ _OPTIONS = {
 
 class OWExportModel(OWSaver):
     name = "Export Model"
-    description = "Saves an additive model as a card, a workbook or SQL that works without Orange."
+    description = "Saves an additive model as a card, a calculator, a workbook or SQL."
     icon = icon_path("ExportModel")
     priority = 310
-    window_size = 520, 560
-    keywords = "save, deploy, sql, database, excel, xlsx, json, html, print, scorecard, model card"
+    window_size = 580, 600
+    replaces = ["orangecontrib.credal.widgets.owexportmodel.OWExportModel"]
+    keywords = "save, deploy, sql, database, excel, json, html, print, scorecard, card, calculator"
 
     class Inputs:
         model = Input("Model", Model)
@@ -60,14 +67,18 @@ class OWExportModel(OWSaver):
     schema = Setting("", schema_only=True)
     #: 0 leaves the number to the library.
     rows = Setting(0, schema_only=True)
+    #: What the user typed, under the names of `export`'s arguments.
+    wording: dict[str, Any] = Setting({}, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__(start_row=1)
         self.model: Model | None = None
         self.controls.auto_save.setText("Autosave when receiving a new model")
         self._add_controls()
-        self.summary = Note()
-        gui.vBox(self.controlArea, "Model", stretch=1).layout().addWidget(self.summary)
+        self.texts, self.summary = TextTabs(self.wording), Note()
+        self.texts.addTab(self.summary, "Summary")
+        self.texts.changed.connect(self._texts_changed)
+        self.controlArea.layout().addWidget(self.texts, 1)
         self.handleNewSignals()
 
     def _add_controls(self) -> None:
@@ -97,10 +108,13 @@ class OWExportModel(OWSaver):
                 part.setEnabled(extension == self._extension_from_filter(kind))
 
     def _format_chosen(self) -> None:
-        """The file keeps its name, and takes the format's extension."""
+        """The file takes the format's extension, and a page's name lest it replace the card."""
         if self.stored_name:
-            extension = self._extension_from_filter(self.filter)
-            self.stored_name = Path(self.stored_name).with_suffix(extension).name
+            stem, page = Path(self.stored_name).stem, _OTHER_PAGES.get(self.filter)
+            for other in _OTHER_PAGES.values():
+                stem = stem.removesuffix(f"-{other}")
+            stem += f"-{page}" if page else ""
+            self.stored_name = stem + self._extension_from_filter(self.filter)
         self._label_save_button()
         self._clear_outcome()
 
@@ -115,12 +129,26 @@ class OWExportModel(OWSaver):
 
     def _show(self, description: Description | None) -> None:
         self.data: Description | None = description
-        text = "\n\n".join(map(": ".join, self._facts()))
-        self.summary.setText(_NO_INPUT if self.model is None else text)
+        self.texts.set_model(description)
+        self._show_summary()
         self.data_changed()
 
+    def _texts_changed(self) -> None:
+        self._clear_outcome()
+        self._show_summary()
+
+    def _show_summary(self) -> None:
+        text = "\n\n".join(map(": ".join, self._facts()))
+        self.summary.setText(_NO_INPUT if self.model is None else text)
+
     def _facts(self) -> list[tuple[str, str]]:
-        return [("Name", self.data["name"]), *facts(self.data)] if self.data else []
+        if self.data is None:
+            return []
+        try:  # no checksum is needed here, which for a large model would slow the typing
+            model = self.data | {"wording": reworded(self.data["wording"], self.texts.changes())}
+        except ValueError as error:
+            return [("Texts", str(error))]
+        return [("Title", title_of(model)), *facts(model), *feature_texts(model).items()]
 
     def save_file(self) -> None:
         self.controls.rows.interpretText()  # on macOS a click on a button leaves it in the field
@@ -128,10 +156,12 @@ class OWExportModel(OWSaver):
 
     def file_writer(self) -> Writer:
         assert self.data is not None
-        description, rows, schema = self.data, self.rows or None, self.schema.strip()
-        table, dialect = [*filter(None, [schema]), self.table.strip()], self.dialect
+        self.texts.finish_typing()
+        description, changes, rows = self.data, self.texts.changes(), self.rows or None
+        table = [*filter(None, [self.schema.strip()]), self.table.strip()]
+        page, dialect = _OTHER_PAGES.get(self.filter, USUAL_PAGE), self.dialect
         return lambda path, progress: write(
-            description, path, table, rows, progress, dialect=dialect
+            worded(description, changes), path, table, rows, progress, page=page, dialect=dialect
         )
 
     def send_report(self) -> None:

@@ -1,0 +1,1 @@
+"""The Export Model widget, and the views that only it has."""

@@ -111,6 +111,8 @@ def _climb_block(
 
     n_classes = climbs.starts.shape[1]
     _, shares = step((start[:, None] == np.arange(n_classes)).astype(float))
+    if not is_wanted().any():
+        return
     question, shares = question[is_wanted()], np.maximum(shares[is_wanted()], _NUDGE / n_classes)
     value, shares = step(shares)
     for _ in range(_MOST_ROUNDS):
@@ -187,9 +189,9 @@ def maximise(
     gains, log_joint = np.zeros(shares.shape), rows.plain[row]
     item, c = np.nonzero(shares)
     gains[item, c], log_joint[item, c] = weighted(rows, row[item], c, shares[item, c])
-    if pair is not None:
-        every = np.arange(len(row))
-        item = np.flatnonzero(log_joint[every, pair[0]] > log_joint[every, pair[1]])
+    every = np.arange(len(row))
+    if pair and (is_ahead := log_joint[every, pair[0]] > log_joint[every, pair[1]]).any():
+        item = np.flatnonzero(is_ahead)
         r, a, b = row[item], pair[0][item], pair[1][item]
         lead = log_joint[item, a] - log_joint[item, b]
         w_a, w_b = _level(rows, r, (a, b), (shares[item, a], shares[item, b]), lead)

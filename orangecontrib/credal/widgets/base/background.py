@@ -1,6 +1,7 @@
 """What every widget does: work off the GUI thread, and show what went wrong or was left out."""
 
 import re
+import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from textwrap import fill
@@ -22,6 +23,8 @@ _LATER = (
 )
 _STOPPED = "Stopped before it finished. Press Resume, or change an input."
 _MOST_MESSAGES = 8
+#: The least time between two moves of the progress bar, each of which holds up the job.
+_REPORT_SECONDS = 0.1
 
 
 class CommonHabits:
@@ -67,10 +70,15 @@ class Finished(NamedTuple):
 
 
 def run_job(job: Callable[[Progress], Any], state: TaskState) -> Finished | None:
+    next_report = time.monotonic()
+
     def progress(share: float) -> None:
+        nonlocal next_report
         if state.is_interruption_requested():
             raise Cancelled
-        state.set_progress_value(100 * share)
+        if (now := time.monotonic()) >= next_report:
+            next_report = now + _REPORT_SECONDS
+            state.set_progress_value(100 * share)
 
     try:
         with collect() as notices:

@@ -61,6 +61,7 @@ def single_changes(
     `fixed`, such as an age, are left as they are. `model` is any classifier, and `row` one row of
     a table. `callback` is told the share of the work done, and cancels it by raising.
 
+    >>> from Orange.data import Table
     >>> from orangecontrib.credal import NCCLearner
     >>> iris = Table("iris")
     >>> single_changes(NCCLearner()(iris), iris[52], fixed="sepal length")["change"].tolist()

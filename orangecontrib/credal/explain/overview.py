@@ -71,6 +71,7 @@ def why_undecided(model: Model, data: NewRows, callback: Progress = no_progress)
 
     `callback` is told the share of the work done, and cancels it by raising.
 
+    >>> from Orange.data import Table
     >>> from orangecontrib.credal import NCCLearner
     >>> zoo = Table("zoo")
     >>> why_undecided(NCCLearner()(zoo[::2]), zoo[1::2]).by_cause["rows"].to_dict()

@@ -31,6 +31,7 @@ class ExplainingModel(CautiousModel):
         own values that speak most for its best guess, `factors_for`, and for the `runner_up`,
         `factors_against`. `data` and `callback` are as in `predict_set`.
 
+        >>> from Orange.data import Table
         >>> from orangecontrib.credal import NCCLearner
         >>> titanic = Table("titanic")
         >>> why = NCCLearner()(titanic).explain_all(titanic[0], details=True)

@@ -31,6 +31,7 @@ from .data.matching.remarks import IncompatibleDataError
 from .data.notices import CredalWarning
 from .data.training_frames import to_table
 from .deciding.assessment import Assessment
+from .deciding.figures import Figures
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
 from .deciding.point_reasons import totals_and_reasons
@@ -82,6 +83,7 @@ __all__ = [
     "EvaluationResults",
     "EvidencePoints",
     "Explanation",
+    "Figures",
     "IncompatibleDataError",
     "LNCCLearner",
     "LNCCModel",

@@ -23,7 +23,7 @@ from .labels import coded, is_repeat
 from .notices import notify
 from .words import listed, quoted
 
-_KINDS: dict[Kind, str] = {
+KINDS: dict[Kind, str] = {
     "number": "a row's number",
     "name": "a row's name",
     "date": "a date",
@@ -57,6 +57,14 @@ class Roles(NamedTuple):
         group, time = (x if x and x in rows.domain else None for x in (self.group, self.time))
         return grouping_of(self.applied(rows), group, time, is_automatic=self.is_automatic)
 
+    def saved_aside(self) -> tuple[tuple[str, str], ...]:
+        """Return each feature that is not learned from, and why.
+
+        A column that names cases stays unnamed, as it may be called after one: "patient=Smith".
+        """
+        aside = (("" if kind == "case" else name, kind) for name, kind in self.aside.items())
+        return *aside, *((name, "ignored") for name in self.ignored)
+
     def tell_group(self) -> None:
         if self.is_automatic:
             notify(
@@ -67,7 +75,7 @@ class Roles(NamedTuple):
     def tell_aside(self) -> None:
         if not self.aside:
             return
-        columns = listed(f"'{name}' ({_KINDS[kind]})" for name, kind in self.aside.items())
+        columns = listed(f"'{name}' ({KINDS[kind]})" for name, kind in self.aside.items())
         dates = [] if self.time else [name for name, kind in self.aside.items() if kind == "date"]
         offer = (
             f" To test a rule on later rows, choose '{dates[0]}', loaded as a date, as Time."

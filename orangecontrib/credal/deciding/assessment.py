@@ -11,6 +11,8 @@ from ..data.leaks import Leak
 from ..data.words import amount, as_percent, counted, listed, percent, quoted
 from .automatic import why_chosen
 from .counts import RuleCounts, neglected_classes
+from .figures import Figures
+from .measuring import check_risk_of
 from .rules.rule import Rule
 
 _ASSUMES = (
@@ -37,6 +39,8 @@ class Circumstances:
     is_unfair: bool = False
     #: The features that were made with the classes in view.
     supervised: Sequence[str] = ()
+    #: The features that were not learned from, as in `Roles.saved_aside`; None if not known.
+    aside: Sequence[tuple[str, str]] | None = None
     #: The declared classes that have no rows, and any others of which none was tested.
     empty: Sequence[str] = ()
     untested: Sequence[str] = ()
@@ -81,6 +85,8 @@ class Assessment(RuleCounts):
     _never_named: Sequence[str] = field(hash=False)
     #: `Expectation.saved`, for the checks of later rows. Older files have none.
     _expectation: Mapping[str, Any] | None = field(default=None, hash=False, repr=False)
+    #: By class, the usual one first: the findings of `figures`. Older files have none.
+    _figures: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
     #: Older files hold the words themselves, by the names of these properties, and few findings.
     _recorded: Mapping[str, str] | None = field(default=None, hash=False)
 
@@ -113,6 +119,25 @@ class Assessment(RuleCounts):
     def neglected(self) -> tuple[str, ...]:
         """The classes that are missed much more often than the rest, the worst first."""
         return neglected_classes(self.by_class, self._rule.limit_of)
+
+    @property
+    def performance(self) -> pd.DataFrame:
+        """The AUC, the calibration and more, with 95% intervals. See `figures` for what they are.
+
+        In inner folds, the calibration is that of the base, before the rule fitted its own to them.
+        """
+        return self.figures()._told()
+
+    def figures(self, risk_of: str | None = None) -> Figures:
+        """Return the tested rows' `performance`, with its curves and notes.
+
+        They are for the class `risk_of` against the rest: by default the one that the rule guards
+        most, or else the rarest.
+        """
+        if self._figures is None:
+            return Figures.none(str(risk_of or ""), "older")
+        findings = self._figures[name := check_risk_of(risk_of, list(self._figures))]
+        return Figures(findings) if findings else Figures.none(name, "not kept")
 
     def __str__(self) -> str:
         return self.sentence

@@ -70,6 +70,7 @@ def retuned(
         copies=int(grouping.is_copy.sum()),
         has_equal_weights=not np.ptp(weights_or_ones(rows)),
         is_unfair=bool(outcomes.seen or outcomes.is_uneven),
+        aside=model.assessment._circumstances.aside,
         empty=tuple(name for c, name in enumerate(declared) if c not in fitted.classes),
     )
     trial = Trial(fitted, inner, held_out, circumstances)

@@ -34,6 +34,7 @@ class _TestedFold(NamedTuple):
     is_unfamiliar: Bools
     #: In how many rows each feature has an unfamiliar value.
     unfamiliar_features: Counter[str]
+    ids: Ints
 
 
 class Checks(NamedTuple):
@@ -66,6 +67,7 @@ class Tested:
         self.raw = replace(joined, groups=groups, span=_joined_span(forecasts))
         #: The rows of the last part, which by time are the latest.
         self.is_last = np.arange(len(groups)) >= len(groups) - len(forecasts[-1].truth)
+        self.ids = np.concatenate([part.ids for part in parts])
         self.is_unfamiliar = np.concatenate([part.is_unfamiliar for part in parts])
         self.unfamiliar_features = sum((part.unfamiliar_features for part in parts), Counter[str]())
         self._readings = [part.reading for part in parts if part.reading]
@@ -126,9 +128,11 @@ def _answered(
     forecast = replace(raw_forecast(reading, False, progress), truth=truth, weights=weights)
     kept = reading if offers(reading.model, "probability_bounds") else None
     if not doubt_unfamiliar:
-        return _TestedFold(forecast, kept, np.zeros(len(truth), dtype=bool), Counter())
+        return _TestedFold(
+            forecast, kept, np.zeros(len(truth), dtype=bool), Counter(), base.table.ids
+        )
     unfamiliar = reading.unfamiliar_to(profile)
-    return _TestedFold(forecast, kept, unfamiliar.rows, unfamiliar.by_feature)
+    return _TestedFold(forecast, kept, unfamiliar.rows, unfamiliar.by_feature, base.table.ids)
 
 
 def _run_fold(

@@ -17,6 +17,7 @@ from .automatic import automatic_rule
 from .counts import counts_by_class, whole_if_so
 from .expectation import Answered, Expectation
 from .fitted import FittedRule
+from .measuring import MeasuredByClass, TestedRows
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule, Settled
 from .tested import Tested
@@ -94,7 +95,30 @@ class Trial:
         final = self._final_answers(fitted, settled.thresholds, pulse(progress, 1)) or answered
         expectation = Expectation.of(self._tested.raw.classes, answered, final)
         assessment = _assessed(rule, settled, tested, sets, circumstances, expectation)
-        return fitted._replace(thresholds=settled.thresholds), assessment
+        fitted = fitted._replace(thresholds=settled.thresholds)
+        return fitted, replace(assessment, _figures=self._figures(fitted, answered))
+
+    def _figures(self, fitted: FittedRule, answered: Answered) -> MeasuredByClass:
+        calibration, known, uncalibrated = fitted.calibration, self._circumstances, None
+        if not self._held_out and calibration.floor:  # only a fitted calibration has a floor
+            uncalibrated = self._tested.raw.of_classes(fitted.classes).probabilities
+        facts = {
+            "seen": known.is_unfair,
+            "supervised": known.supervised,
+            "folds": not self._held_out and not known.time,
+            "tuned": fitted.rule.promise(),
+        }
+        tested = TestedRows(
+            rows=answered.rows,
+            sets=answered.sets,
+            uncalibrated=uncalibrated,
+            ids=self._tested.ids,
+            rule=fitted.rule,
+            thresholds=fitted.thresholds,
+            shares=calibration.shares,
+            notes=[note for note, is_so in facts.items() if is_so],
+        )
+        return MeasuredByClass(tested)
 
     def _final_answers(
         self, fitted: FittedRule, thresholds: Floats, progress: Progress

@@ -16,10 +16,12 @@ from ..data.matching import name_in
 from ..data.notices import notify
 from ..data.tables import NewRows, frame_to_table
 from ..data.words import cell_text
+from ..deciding.figures import Figures
 from ..deciding.outcomes import Outcomes, outcomes_of, read_with_outcomes
 from ..deciding.rules.rule import OPEN, Measure, checked_share
 from .columns import cases_of, time_column, time_name
 from .lines import WORKING, AuditedRows, Verdict, judge, measure_of
+from .performance import AuditedRisks, RivalRisks, rival_risks
 from .promise import promise_of
 from .slices import by_values, timeline_of
 from .verdict import Findings
@@ -63,6 +65,28 @@ class Audit:
     warnings: tuple[str, ...]
     #: By frame, the line that each row is in, or -1.
     _members: dict[str, Ints] = field(repr=False)
+    _risks: AuditedRisks = field(repr=False)
+
+    @property
+    def performance(self) -> pd.DataFrame:
+        """The AUC, the calibration and more, with 95% intervals. It is `figures().performance`."""
+        return self.figures()._told()
+
+    def figures(self, risk_of: str | None = None) -> Figures:
+        """Return the `performance`, with its curves and notes. Chosen outcomes give only blanks.
+
+        They are for the class `risk_of` against the rest: by default the one that the rule guards
+        most, or else the rarest.
+        """
+        return self._risks.figures(risk_of)
+
+    def performance_by_group(self, risk_of: str | None = None) -> pd.DataFrame:
+        """Return, per value of `by`, the AUC and the calibration for the class `risk_of`.
+
+        Each answer's share follows, of all rows with or without an outcome, and then that share's
+        ratio to the part that gets the answer most often.
+        """
+        return self._risks.parts(risk_of)
 
     def rows(self, part: str, line: int) -> Ints:
         """Return the rows behind the `line` at this index of a `part`, like "by_class"."""
@@ -115,6 +139,7 @@ def audit(
     *,
     group: GroupArgument = None,
     time: GroupArgument = None,
+    rival: Model | None = None,
     callback: Progress = no_progress,
 ) -> Audit:
     """Tell whether a `model` keeps its promise on `data`, whose true classes have become known.
@@ -128,8 +153,9 @@ def audit(
     `by` names a column for each of whose values the promise is tested too. With a `time` column
     the audit may be repeated as rows are added; by default that is a worklist's date, and False
     means none. `group` names one, such as a patient's id, whose rows are not independent; by
-    default the model's own, or else one that is detected, and False means none. `callback` is
-    told the share of the work done.
+    default the model's own, or else one that is detected, and False means none. `rival` is
+    another model of the same target, whose risks are measured on the same rows. `callback` is told
+    the share of the work done.
 
     >>> from orangecontrib.credal import DecisionLearner, ErrorLimit, NCCLearner
     >>> heart = Table("heart_disease")
@@ -141,7 +167,8 @@ def audit(
     by, group, time = column_name("by", by), group_name(group), time_name(time)
     limit = None if limit is None else checked_share(LIMIT, limit)
     outcomes = outcomes_of(read_with_outcomes(model, data), part_of(callback, 0, 0.8))
-    found = audit_of(outcomes, by, limit, group, time)
+    of_rival = None if rival is None else rival_risks(rival, outcomes.reading)
+    found = audit_of(outcomes, by, limit, group, time, of_rival)
     for warning in found.warnings:
         notify(warning)
     callback(1)
@@ -149,7 +176,12 @@ def audit(
 
 
 def audit_of(
-    outcomes: Outcomes, by: str | None, limit: float | None, group: GroupName, time: GroupName
+    outcomes: Outcomes,
+    by: str | None,
+    limit: float | None,
+    group: GroupName,
+    time: GroupName,
+    rival: RivalRisks | None = None,
 ) -> Audit:
     model, table = outcomes.reading.model, outcomes.reading.table
     by, time = name_in(table.domain, by), time_column(table, time)
@@ -158,8 +190,8 @@ def audit_of(
     cases = cases_of(model, table, group, ignored={by, time})
     rows = AuditedRows(outcomes, cases.clusters, promise, timeline)
     parts = {"overall": rows.overall(), "by_class": rows.by_class()}
-    if by is not None:
-        parts["by_group"] = rows.by_slices(by, by_values(table, by))
+    if compared := None if by is None else (by, by_values(table, by)):
+        parts["by_group"] = rows.by_slices(*compared)
     verdict = judge([part.lines for part in parts.values()], can_be_judged=not cases.lacking)
     if time and timeline:
         parts["by_period"] = rows.by_slices(time, timeline.periods, is_tested=False)
@@ -184,4 +216,5 @@ def audit_of(
         details=tuple(details),
         warnings=findings.warnings(),
         _members={name: part.labels for name, part in parts.items()},
+        _risks=AuditedRisks(outcomes, cases, rival, compared),
     )

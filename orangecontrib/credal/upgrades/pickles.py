@@ -109,8 +109,8 @@ def _rule_3(state: State) -> State:
 
 
 def _rule_4(state: State) -> State:
-    """It kept nothing of its answers and risks to compare a batch with."""
-    return {"assessment": {**state["assessment"], "_expectation": None}}
+    """It kept nothing of its answers and risks: neither for a batch, nor as figures."""
+    return {"assessment": {**state["assessment"], "_expectation": None, "_figures": None}}
 
 
 def _from_worded_assessment(worded: Mapping[str, Any]) -> State:

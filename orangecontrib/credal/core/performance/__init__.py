@@ -1,0 +1,1 @@
+"""How well a risk tells one class from the rest: the figures, their intervals and the curves."""

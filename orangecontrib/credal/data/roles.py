@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from Orange.data import Table
+from Orange.data import Domain, Table
 
 from .cases import automatic_group
 from .cells import Cells
@@ -21,6 +21,7 @@ from .grouping import (
 from .identifiers import Kind, names_of_cases, row_naming_features
 from .labels import coded, is_repeat
 from .notices import notify
+from .recipes import lineage
 from .words import listed, quoted
 
 KINDS: dict[Kind, str] = {
@@ -57,13 +58,14 @@ class Roles(NamedTuple):
         group, time = (x if x and x in rows.domain else None for x in (self.group, self.time))
         return grouping_of(self.applied(rows), group, time, is_automatic=self.is_automatic)
 
-    def saved_aside(self) -> tuple[tuple[str, str], ...]:
+    def saved_aside(self, domain: Domain) -> tuple[tuple[str, str], ...]:
         """Return each feature that is not learned from, and why.
 
-        A column that names cases stays unnamed, as it may be called after one: "patient=Smith".
+        It goes by the column that it was made from, as its own name may be "patient=Smith".
         """
-        aside = (("" if kind == "case" else name, kind) for name, kind in self.aside.items())
-        return *aside, *((name, "ignored") for name in self.ignored)
+        kinds = {**self.aside, **dict.fromkeys(self.ignored, "ignored")}
+        origins = {name: [*lineage(domain[name])][-1].name for name in self.aside if name in domain}
+        return tuple({origins.get(name, name): kind for name, kind in kinds.items()}.items())
 
     def tell_group(self) -> None:
         if self.is_automatic:

@@ -211,7 +211,7 @@ class DecisionLearner(RawTableLearner):
             copies=int(grouping.is_copy.sum()),
             has_equal_weights=not np.ptp(weights_or_ones(rows)),
             supervised=tuple(made_with_classes(rows.domain)),
-            aside=self._roles.saved_aside(),
+            aside=self._roles.saved_aside(rows.domain),
             empty=tuple(declared[c] for c in np.flatnonzero(~has_rows)),
             leak=leak and (leak.column, leak.by_blanks, leak.accuracy),
         )

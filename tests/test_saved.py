@@ -286,6 +286,19 @@ def test_a_model_of_a_raw_table_keeps_its_answers_to_blanks_and_odd_values(path)
     assert np.flatnonzero(check_batch(model, batch).unfamiliar).tolist() == expected["unfamiliar"]
 
 
+@pytest.mark.parametrize("name", ["shaped", "whole"])
+def test_a_model_keeps_its_shapes_and_its_whole_points(name):
+    folder, rows = FOLDER.with_name("format-5-points"), Table("heart_disease")[75:105]
+    model = pickle.loads((folder / f"{name}.pkcls").read_bytes())
+    expected = json.loads((folder / "answers.json").read_text())[name]
+    sets, probabilities = answers(model, rows)
+    assert sets == expected["sets"]
+    assert probabilities == pytest.approx(expected["probabilities"], abs=1e-7)
+    if name == "whole":
+        assert np.array(model.totals(rows)).tolist() == expected["totals"]
+        assert pickle.loads((folder / "learner.pkl").read_bytes()).params == model.params
+
+
 def test_pickled_learners_still_fit():
     data = Table("heart_disease")
     models = [learner(data) for learner in pickle.loads((EVERY_KIND / "learners.pkl").read_bytes())]

@@ -138,7 +138,8 @@ def test_the_total_is_all_that_the_model_knows(lender, ruled):
 
 
 def test_the_rules_here_are_all_that_there_are():
-    assert {type(rule) for rule in RULES} == set(rule_kinds().values())
+    ours = {kind for kind in rule_kinds().values() if not kind.__module__.startswith("tests")}
+    assert {type(rule) for rule in RULES} == ours
 
 
 @pytest.mark.parametrize("rule", [None, *RULES], ids=str)

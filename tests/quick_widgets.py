@@ -1,10 +1,11 @@
-"""Remembers two look-ups that Orange repeats for every widget. Their results stay the same."""
+"""Spares the tests work that Orange repeats for every widget, and that none of them looks at."""
 
 from functools import cache
 from inspect import getattr_static
 
+from AnyQt.QtCore import QPropertyAnimation
 from orangewidget import widget
-from orangewidget.utils import messages
+from orangewidget.utils import messages, messagewidget
 
 _of_class = cache(getattr_static)
 
@@ -18,6 +19,14 @@ def _attribute(instance, name):
     )
 
 
+class _Still(QPropertyAnimation):
+    """The status bar's icons would blink at every message, and keep interrupting the job."""
+
+    def start(self, *_):
+        pass
+
+
 messages.getattr_static = _attribute
+messagewidget.QPropertyAnimation = _Still
 # Each change of a summary in the status bar would parse and draw an SVG file anew.
 widget._load_styled_icon = cache(widget._load_styled_icon)

@@ -35,7 +35,7 @@ from .deciding.figures import Figures
 from .deciding.learner import DecisionLearner
 from .deciding.model import DecisionModel
 from .deciding.point_reasons import totals_and_reasons
-from .deciding.rules import Costs, Coverage, ErrorLimit, MissLimit, Utility
+from .deciding.rules import Costs, Coverage, Cutoffs, ErrorLimit, MissLimit, ReviewLimit, Utility
 from .estimator import SetClassifier
 from .evaluation.assumption import AssumptionCost, assumption_cost
 from .evaluation.caution import CautionCurve, caution_curve
@@ -77,6 +77,7 @@ __all__ = [
     "CredalLearner",
     "CredalModel",
     "CredalWarning",
+    "Cutoffs",
     "DecisionLearner",
     "DecisionModel",
     "ErrorLimit",
@@ -98,6 +99,7 @@ __all__ = [
     "Overview",
     "RankTest",
     "RepeatedCrossValidation",
+    "ReviewLimit",
     "ScorecardLearner",
     "ScorecardModel",
     "SetClassifier",

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any, NamedTuple, Protocol, get_args, runtime_checkable
 
 import numpy as np
@@ -29,7 +30,7 @@ from .core.reasons.diagnosis import Cause
 from .data.classes import spread, true_classes, with_outcomes
 from .data.frames import index_of, indexed
 from .data.tables import NO_YES, NewRows, as_table, with_metas
-from .data.words import answer_text, cell_text, counted, set_text
+from .data.words import answer_text, cell_text, counted, in_order, set_text
 from .upgrades.pickles import format_of, upgraded
 
 _LEVEL = NumberParameter("level", "Level", least=0, most=1, excludes_least=True, excludes_most=True)
@@ -66,6 +67,8 @@ class SetPrediction:
     reasons: pd.DataFrame | None = field(default=None, repr=False)
     #: The index of the frame that the rows came in, if they did.
     index: pd.Index | None = field(default=None, repr=False)
+    #: The classes from the lowest to the highest, if the sets are ranges of them.
+    order: tuple[str, ...] = field(default=(), repr=False)
 
     def __repr__(self) -> str:
         return short_repr(self, self._gist())
@@ -88,16 +91,16 @@ class SetPrediction:
         return np.asarray(self.sizes == 1)
 
     def labels(self) -> list[tuple[str, ...]]:
-        """Return a tuple of class names per row."""
+        """Return a tuple of class names per row. Ordered classes come from the lowest up."""
         sets, which = self._distinct_sets
         return [sets[index] for index in which.tolist()]
 
     def texts(self) -> np.ndarray:
         """Return each row's set as readable text, like "a or b". A decided row's is its class.
 
-        For the rows of a frame it is a Series.
+        Ordered classes read like "2 to 4". For the rows of a frame it is a Series.
         """
-        texts = self._written(partial(answer_text, classes=self.class_var.values))
+        texts = self._written(partial(answer_text, classes=self.class_var.values, order=self.order))
         return texts if self.index is None else pd.Series(texts, self.index, name="answer")
 
     def to_frame(self) -> pd.DataFrame:
@@ -176,7 +179,7 @@ class SetPrediction:
     def _distinct_sets(self) -> tuple[list[tuple[str, ...]], Ints]:
         first, which = distinct_rows(np.packbits(self.mask, axis=1))
         names = self.class_var.values
-        return [tuple(names[c] for c in np.flatnonzero(row)) for row in self.mask[first]], which
+        return [in_order(compress(names, row), self.order) for row in self.mask[first]], which
 
     def _check_rows(self, data: Table) -> None:
         if len(data) != len(self):
@@ -235,6 +238,7 @@ def prediction_of(
         bounds_of(reading, part_of(report, 0.3, 0.5)) if bounds else None,
         reading.robustness(part_of(report, 0.5, 1)) if robustness else None,
         reading.reasons_frame(True, part_of(progress, 0.3, 1)) if reasons else None,
+        order=reading.order,
     )
 
 
@@ -284,7 +288,9 @@ class CautiousModel(MatchedModel):
         reading = self._read(as_table(data, self)).warned()
         mask, approximate = reading.sets(callback)
         mask = reading.for_user(mask)
-        return SetPrediction(mask, reading.class_var, approximate, self, index=index_of(data))
+        return SetPrediction(
+            mask, reading.class_var, approximate, self, index=index_of(data), order=reading.order
+        )
 
     def probability_bounds(
         self, data: NewRows, callback: Progress = no_progress
@@ -348,8 +354,8 @@ def _column_variable(name: str, kind: str, class_var: DiscreteVariable, recipe: 
 
 def _column_cells(found: _Answered, kind: str, c: int) -> np.ndarray:
     sets, holds = found
-    if kind == "set":
-        return sets._written(partial(set_text, for_cell=True))  # Save Data may write a workbook
+    if kind == "set":  # Save Data may write a workbook
+        return sets._written(partial(set_text, for_cell=True, order=sets.order))
     if kind == "class":
         return np.where(sets.determinate, sets.mask.argmax(axis=1), np.nan)
     if sets.bounds is not None and kind in ("lower", "upper"):

@@ -14,9 +14,11 @@ from orangecontrib.credal import (
     Costs,
     Coverage,
     CredalWarning,
+    Cutoffs,
     DecisionLearner,
     ErrorLimit,
     MissLimit,
+    ReviewLimit,
     Utility,
     WholePoints,
     export,
@@ -52,6 +54,9 @@ RULES = [
     Costs({"bad": {"good": 5}}, undecided=0.5),
     Costs({"bad": {"good": 50 / 16}}, undecided=10),  # both answers cost the same at 520
     Costs({"bad": {"good": 50 / 16}}),
+    ReviewLimit(0.3),
+    Cutoffs("bad", below=0.1, above=0.4),
+    Cutoffs("good", below=25 / 26, above=50 / 51),  # exactly the totals of 580 and 600
 ]
 
 

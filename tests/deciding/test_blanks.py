@@ -23,6 +23,7 @@ from orangecontrib.credal import (
     ErrorLimit,
     MissLimit,
     NCCLearner,
+    ReviewLimit,
     ScorecardLearner,
     TANCLearner,
     TANLearner,
@@ -53,6 +54,7 @@ RULES = [
     MissLimit({"b": 0.2}, others=1),
     Costs({"a": {"b": 3}}),
     Costs({"a": {"b": 3}}, undecided=0.45),
+    ReviewLimit(0.4),
 ]
 BASES = {
     "additive": AdditiveLearner,

@@ -195,11 +195,14 @@ class Card:
     def _leads(self, row, classes):
         """For several classes: each one's T, and its Lead and Low over each other."""
         totals = np.array([self._start("Total", name) for name in classes])
-        spreads = np.array([self._start("Variance", name) for name in classes])
-        leads, variances = totals[:, None] - totals, spreads[:, None] + spreads
+        leads = totals[:, None] - totals
         for points in self._by_class(row, "points", classes):
             totals = totals + points[:, 0]
             leads += (points[:, None] - points).min(axis=2)
+        if "Variance" not in self.steps:
+            return totals, leads, leads
+        spreads = np.array([self._start("Variance", name) for name in classes])
+        variances = spreads[:, None] + spreads
         for own in self._by_class(row, "variance", classes):
             variances += (own[:, None] + own).max(axis=2)
         z = number(re.search(f"{NUMBER} × √", self.said("Range"))[1])
@@ -220,7 +223,14 @@ class Card:
 
     def kept_if_open(self, row, classes):
         """For several classes, under a rule: whether an open row keeps each."""
-        first, *_, words, _ = (line.text for line in self.steps["Answer"]("li"))
+        lines = [line.text for line in self.steps["Answer"]("li")]
+        if not (order := re.search("rise in the order '(.*)'\\. An undecided", lines[-1])):
+            return self._kept_by_rule(row, classes, lines[0], lines[-2])
+        kept = self._kept_by_rule(row, classes, lines[0], lines[-3])
+        places = np.array([order[1].split("', '").index(name) for name in classes])
+        return (places >= places[kept].min()) & (places <= places[kept].max())
+
+    def _kept_by_rule(self, row, classes, first, words):
         _, leads, lows = self._leads(row, classes)
         (least, most), (lower, upper) = self._ends(leads), self._ends(lows)
         thresholds = np.array([*map(number, re.findall(f"{NUMBER} for '", first + words))])
@@ -238,6 +248,10 @@ class Card:
             may_be_empty = may_lead[has].any() and (lows < 1).all()
             kept[has] = (highs >= 1) | (may_be_empty & (highs >= lows.max()))
             return kept
+        if "Unless that leaves one class" in first:
+            kept = most >= least.max()
+            is_decided = kept.sum() == 1 and least[kept] >= after("a Least of")
+            return kept if is_decided else kept | (most >= after("Most reaches"))
         kept = ~((leads > after("over it is above")) & (lows > 0)).any(axis=0)
         if "×" in words:
             return kept | (most >= after("Most reaches") * least.max())

@@ -16,9 +16,11 @@ from orangecontrib.credal import (
     AdditiveLearner,
     Costs,
     Coverage,
+    Cutoffs,
     DecisionLearner,
     ErrorLimit,
     MissLimit,
+    ReviewLimit,
     Utility,
     mark_non_mar,
     remove_values,
@@ -27,7 +29,11 @@ from orangecontrib.credal.data import notices
 
 from .new_rule import Plausible
 
-RULES = ["alone", "utility", "error", "coverage", "miss", "one miss", "costs", "costs only"]
+#: Files that hold nothing but the arithmetic know only these.
+OLDER_RULES = ["alone", "utility", "error", "coverage", "miss", "one miss", "costs", "costs only"]
+RULES = [*OLDER_RULES, "review", "ordered"]
+#: Cut-offs need two classes. Those for a rare class both lie far below even odds.
+TWO_CLASS_RULES = [*RULES, "cut-offs", "low cut-offs"]
 ODD_NAMES = ['it\'s "a"', "b; -- c", "<b>d</b> *?", "=e\n色"]
 ODD_VALUES = ["it's", '"q"', "1-2", "<i>*</i>"]
 ODD_CLASSES = ["internal:audit", "-ve", 'o\'k or "not"']
@@ -50,6 +56,10 @@ def _rule(kind, classes):
         "one miss": MissLimit({classes[0]: 1}, others=0.4),
         "costs": Costs(costs, undecided=0.35),
         "costs only": Costs(costs),
+        "review": ReviewLimit(0.4),
+        "ordered": Utility(0.75),
+        "cut-offs": Cutoffs(classes[0], below=0.45, above=0.8),
+        "low cut-offs": Cutoffs(classes[1], below=0.08, above=0.2),
         "new": Plausible(0.15),
     }[kind]
 
@@ -109,15 +119,18 @@ def training(name):
 
 
 @cache
-def _under_a_rule(name):
+def _under_a_rule(name, is_ordered=False):
+    """The order is not the declared one, and puts a class with no rows between others."""
     data, learner = training(name)
-    return DecisionLearner(learner, Utility(), **DEMANDS.get(name, {}))(data)
+    first, *others = data.domain.class_var.values
+    order = [others[0], *others[2:], first, *others[1:2]] if is_ordered else None
+    return DecisionLearner(learner, Utility(), order=order, **DEMANDS.get(name, {}))(data)
 
 
 @cache
 def model_of(name, kind):
     with notices.collect():
-        model = _under_a_rule(name)
+        model = _under_a_rule(name, True) if kind == "ordered" else _under_a_rule(name)
         if kind == "alone":
             return model.base
         return model.with_rule(_rule(kind, model.domain.class_var.values))

@@ -10,7 +10,7 @@ from tests.additive.tables import drawn
 from tests.data.editing import HEART
 
 from .by_hand import Card
-from .cases import ODD_CLASSES, ODD_NAMES, RULES, model_of, rows_of, trying_rows
+from .cases import ODD_CLASSES, ODD_NAMES, RULES, TWO_CLASS_RULES, model_of, rows_of, trying_rows
 from .running import cells_of, expected, spans
 
 
@@ -36,12 +36,12 @@ def assert_two_classes(card, model, data):
     assert found[:, 1:] == pytest.approx(list(ends.values())[1], abs=0.002)
     assert [card.is_open(row) for row in rows] == is_open.tolist()
     both = [(card.answer(row), a) for row, a in zip(rows, answers, strict=True)]
-    clear = [(mine, "undecided" if " or " in a else a) for mine, a in both if mine]
+    clear = [(mine, a if a in probabilities else "undecided") for mine, a in both if mine]
     assert len(clear) > 0.9 * len(rows)
     assert [mine for mine, _ in clear] == [a for _, a in clear]
 
 
-@pytest.mark.parametrize("kind", RULES)
+@pytest.mark.parametrize("kind", TWO_CLASS_RULES)
 def test_two_classes(html, kind):
     model = model_of("heart", kind)
     assert_two_classes(Card(html(model)), model, rows_of("heart")[::2])
@@ -76,7 +76,7 @@ def test_the_probabilities_of_several_classes(html):
         assert own == pytest.approx(np.column_stack([probabilities[name], ends[name]]), abs=0.002)
 
 
-@pytest.mark.parametrize("kind", RULES[1:-1])
+@pytest.mark.parametrize("kind", [x for x in RULES if x not in ("alone", "costs only")])
 def test_open_rows_of_several_classes(html, kind):
     model, data = model_of("odd", kind), rows_of("odd")[::2]
     card = Card(html(model))

@@ -33,7 +33,7 @@ from orangecontrib.credal.export import loading
 from orangecontrib.credal.export.description import checksum, describe
 from tests.data.editing import HEART
 
-from .cases import RULES, model_of, rows_of, training
+from .cases import OLDER_RULES, model_of, rows_of, training
 
 SAVED = Path(__file__).parents[1] / "saved"
 NAMES = ["a", "$tuple", "it's <b>", "色\n", "$column", "=1"]
@@ -204,7 +204,7 @@ def test_version_1_gives_the_answers_that_it_was_saved_with():
     assert np.flatnonzero(check_batch(model, far).unfamiliar).tolist() == [0]
 
 
-@pytest.mark.parametrize("kind", RULES)
+@pytest.mark.parametrize("kind", OLDER_RULES)
 @pytest.mark.parametrize("name", ["heart", "odd"])
 def test_the_arithmetic_alone_gives_every_rule_and_drops_no_class(tmp_path, name, kind):
     model, rows = model_of(name, kind), rows_of(name)

@@ -82,7 +82,13 @@ def as_view(query):
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [*product(["iris"], RULES), ("heart", "miss"), ("heart", "costs"), ("odd", "error")],
+    [
+        *product(["iris"], RULES),
+        ("heart", "miss"),
+        ("heart", "costs"),
+        ("heart", "cut-offs"),
+        ("odd", "error"),
+    ],
 )
 def test_answers(server, name, kind):
     model, rows = model_of(name, kind), rows_of(name)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ from tests.shared import needs_shared, uci
 from .cases import (
     ALIKE_VALUES,
     RULES,
+    TWO_CLASS_RULES,
     awkward,
     many_values,
     model_of,
@@ -46,8 +48,9 @@ def query(tmp_path):
     return query
 
 
-@pytest.mark.parametrize("kind", RULES)
-@pytest.mark.parametrize("name", ["heart", "iris", "odd"])
+@pytest.mark.parametrize(
+    ("name", "kind"), [*product(["heart"], TWO_CLASS_RULES), *product(["iris", "odd"], RULES)]
+)
 def test_answers(query, name, kind):
     model, rows = model_of(name, kind), rows_of(name)
     sql = query(model, table='new "rows"')

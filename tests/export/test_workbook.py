@@ -16,6 +16,7 @@ from .scores import REASONS, TEXTS, assert_totals_and_reasons, edge_rows, score_
 
 CASES = [("heart", kind) for kind in ("alone", "miss", "costs only")]
 CASES += [("iris", "coverage"), ("iris", "error"), ("odd", "utility"), ("odd", "costs")]
+CASES += [("heart", "low cut-offs"), ("iris", "review"), ("odd", "ordered")]
 CASES += [("towns", "utility"), ("iris", "new")]
 
 

@@ -119,3 +119,38 @@ def copy_groups(rows, ids):
             old, new = groups[b], groups[a]
             groups = [new if group == old else group for group in groups]
     return [list(dict.fromkeys(groups)).index(group) for group in groups]
+
+
+def cutoff_set(risk, below, above):
+    """Return the answers for one probability of the class at risk."""
+    if risk < below:
+        return {"other"}
+    return {"risk"} if risk >= above else {"other", "risk"}
+
+
+def reviewed_rows(rows, is_unfamiliar, share, confidence):
+    """Return the rows that a review limit leaves undecided, or None if it cannot be met.
+
+    Each row is the list of its fillings' probabilities. Equally sure rows go together, except that
+    of two classes the rows of the first go before those of the second.
+    """
+
+    def sureness(fillings):
+        leaders = {c for q in fillings for c in range(len(q)) if q[c] == max(q)}
+        if len(leaders) > 1:
+            return -1, 0
+        (leader,) = leaders
+        return min(q[leader] for q in fillings), leader if len(fillings[0]) == 2 else 0
+
+    keys = [(-1, 0) if odd else sureness(row) for row, odd in zip(rows, is_unfamiliar, strict=True)]
+    allowed = None
+    for threshold in sorted(set(keys) - {(-1, 0)}):
+        reviewed = [n for n, key in enumerate(keys) if key < threshold]
+        allowed = reviewed if passes(len(reviewed), len(rows), share, confidence) else allowed
+    return allowed
+
+
+def range_of(kept, order):
+    """Return the classes from the lowest that is kept to the highest."""
+    places = [order.index(name) for name in kept]
+    return tuple(order[min(places) : max(places) + 1])

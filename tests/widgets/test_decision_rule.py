@@ -9,10 +9,12 @@ from Orange.data import Domain, Table
 from orangecontrib.credal import (
     Costs,
     Coverage,
+    Cutoffs,
     DecisionLearner,
     ErrorLimit,
     MissLimit,
     NCCLearner,
+    ReviewLimit,
     Utility,
 )
 from orangecontrib.credal.widgets.decision_rule.demands import DemandsDialog
@@ -65,6 +67,9 @@ def type_cost(widget, true, answer, text):
         ),
         ({"aim": 3}, Costs({"1": {"0": 4}}, 0.4), None),
         ({"aim": 4, "missed": 15, "miss_confidence": 80}, MissLimit(0.15, confidence=0.8), None),
+        ({"aim": 6, "reviewed": 20, "review_confidence": 80}, ReviewLimit(0.2, 0.8), None),
+        ({"aim": 7}, Cutoffs("1", below=0.1, above=0.4), None),
+        ({"aim": 7, "risk_of": "0", "below": 2.5, "above": 70}, Cutoffs("0", 0.025, 0.7), None),
     ],
 )
 def test_each_aim_gives_what_a_script_gives_and_is_saved(create, aims, rule, holdout):
@@ -239,3 +244,46 @@ def test_required_features_and_ranges_are_typed_into_a_dialog_and_saved(create, 
     assert (learner.required, learner.ranges) == (["thal"], {"age": (18.5, np.inf)})
     assert "thal is blank, and is required" in messages(again.Warning)
     assert "age at least 18.5" in report(again)
+
+
+def shown_cutoffs(widget):
+    view = widget.cutoff_page.view
+    return [[column.text(row) for column in view.columns] for row in view.shown_rows]
+
+
+def test_a_click_takes_over_a_line_of_the_table_of_cut_offs(create):
+    widget, spy = create(NAME), Spying()
+    send(widget, learner=spy, data=HEART)
+    widget.controls.table_undecided.setValue(25)
+    table = output(widget, "model").cutoff_table("1", undecided=0.25)
+    below, above, cleared, _, _, rate, *_ = table.iloc[3]
+    line = shown_cutoffs(widget)[3]
+    assert line[:4] == [f"{below:.0%}", f"{above:.0%}", f"{cleared:.1%}", f"{rate:.1%}"]
+    view, fitted = widget.cutoff_page.view, output(widget, "model").base
+    place = view.visualRect(view.model().index(3, 0)).center()
+    QTest.mouseClick(view.viewport(), Qt.LeftButton, pos=place)
+    wait(widget)
+    model = output(widget, "model")
+    assert (model.rule, model.base) == (Cutoffs("1", below, above), fitted)
+    assert widget.aims.controls.above.value() == pytest.approx(100 * above)
+    assert (shown_cutoffs(widget)[3], view.selected_rows().tolist()) == (line, [3])
+    assert line[3] in report(widget).partition("Cut-offs to compare")[2]
+
+    widget.aims.controls.below.setValue(99)
+    assert "is above the upper one" in messages(widget.Error)
+    assert (output(widget, "model"), shown_cutoffs(widget)[3]) == (None, line)
+    widget.aims.controls.below.setValue(1)
+    send(widget, data=IRIS)
+    assert "The cut-offs name '1', but the classes are" in messages(widget.Error)
+    assert shown_cutoffs(widget) == []
+
+
+def test_a_tick_orders_the_classes_as_the_target_does(create):
+    first = create(NAME, aims={"aim": 0, "least_probability": 90})
+    send(first, learner=NCCLearner(), data=IRIS)
+    first.controls.is_ordered.click()
+    assert output(first, "model").order == IRIS.domain.class_var.values
+    assert first.order_label.text().endswith("Iris-setosa, Iris-versicolor, Iris-virginica")
+    assert "Iris-versicolor to Iris-virginica" in output(first, "predictions").metas[:, 0]
+    assert "Order of the classes" in report(first)
+    assert output(create(NAME, **saved_settings(first)), "learner").order is True

@@ -58,6 +58,8 @@ class Explanation:
     factors_for: str = ""
     factors_against: str = ""
     runner_up: str = ""
+    #: All classes from the lowest to the highest, if the model's sets are ranges of them.
+    order: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return self.sentence

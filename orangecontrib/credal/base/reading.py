@@ -101,6 +101,8 @@ class Reading:
     #: average over its values, where others take the blank for some one value.
     doubts_blanks = False
     averages_blanks = False
+    #: The classes from the lowest to the highest, if its sets are ranges of them.
+    order: tuple[str, ...] = ()
 
     def __init__(self, model: Model, table: Table) -> None:
         self.model, self.table = model, table
@@ -214,6 +216,7 @@ class Reading:
             return OuterSets(mask, np.zeros(len(best), dtype=bool))
         sets = self.model.predict_set(self.table, progress)
         self.class_var = sets.class_var  # its bounds have the same columns
+        self.order = sets.order
         # A model from elsewhere must keep the promises that scores and columns rest on.
         if sets.mask.shape == (len(self.table), len(sets.class_var.values)) and sets.sizes.all():
             mask = self._for_model(sets.mask)
@@ -280,7 +283,7 @@ class Reading:
         return reasons
 
     def checked_explanation(self, pair: tuple[str, str] | None) -> Explanation:
-        (why,) = self._with_totals([self.explanation(pair)])
+        (why,) = self._with_totals([replace(self.explanation(pair), order=self.order)])
         if not why.runner_up:
             with collect():  # whoever asks what if has not asked for factors, so needs no warning
                 (factors,) = self._factors([why.classes[0]], [why.rival], no_progress)

@@ -135,6 +135,16 @@ def merged_class_names(data: Table | None, keep: Collection[str] = ()) -> tuple[
     return tuple(declared[alike[0]] for alike in _spellings(data, keep))
 
 
+def classes_by_size(data: Table | None, keep: Collection[str] = ()) -> list[str]:
+    """Return those of `merged_class_names` that have rows, the rarest first."""
+    if data is None or (declared := class_names(data)) is None:
+        return []
+    classes = class_column(data)
+    counts = np.bincount(classes[~np.isnan(classes)].astype(int), minlength=len(declared))
+    sizes = {declared[alike[0]]: counts[alike].sum() for alike in _spellings(data, keep)}
+    return sorted(filter(sizes.get, sizes), key=sizes.__getitem__)
+
+
 def with_alike_classes_merged(data: Table, keep: Collection[str] = ()) -> Table:
     """Merge the classes that differ only in letter case or blanks, unless `keep` has the target.
 

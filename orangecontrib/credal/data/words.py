@@ -76,30 +76,47 @@ def amount(count: float) -> str:
     return number(count, 0 if count % 1 == 0 else 1)
 
 
-def set_text(names: Iterable[str], for_cell: bool = False) -> str:
+def set_text(names: Iterable[str], for_cell: bool = False, order: Sequence[str] = ()) -> str:
     """Return "a or b", as text that has one reading. `for_cell` quotes as `cell_text` does too.
+
+    Classes that follow each other in the `order` are a range.
 
     >>> print(set_text(["-ve", "5 or more"]), "|", set_text(["=1+1", "2"], for_cell=True))
     -ve or "5 or more" | "=1+1" or 2
+    >>> print(set_text("342", order="1234"), "|", set_text(["0", "1 to 5"], order=["0", "1 to 5"]))
+    2 to 4 | 0 to "1 to 5"
     """
-    plain = cell_text if for_cell else str
-    return " or ".join(
-        f'"{name}"' if " or " in f" {name} " or name.startswith('"') else plain(name)
+    plain, words = cell_text if for_cell else str, (" or ", " to ") if order else (" or ",)
+    names = in_order(names, order)
+    texts = [
+        f'"{name}"' if any(x in f" {name} " for x in words) or name.startswith('"') else plain(name)
         for name in names
-    )
+    ]
+    return f"{texts[0]} to {texts[-1]}" if is_range(names, order) else " or ".join(texts)
 
 
-def answer_text(names: Sequence[str], classes: Collection[str]) -> str:
+def in_order(names: Iterable[str], order: Sequence[str]) -> tuple[str, ...]:
+    """Return classes from the lowest to the highest, and then any that have no place."""
+    return tuple(sorted(names, key=lambda x: order.index(x) if x in order else len(order)))
+
+
+def is_range(names: Sequence[str], order: Sequence[str]) -> bool:
+    """Tell whether these are several classes that follow each other in the `order`."""
+    places = [order.index(name) for name in names if name in order]
+    return len(places) == len(names) > 1 and max(places) - min(places) < len(places)
+
+
+def answer_text(names: Sequence[str], classes: Collection[str], order: Sequence[str] = ()) -> str:
     """Return a set's text. One class is its very name, unless that spells other `classes`.
 
     >>> print(answer_text(["5 or more"], ["few"]), "|", answer_text(["a or b"], ["a", "b"]))
     5 or more | "a or b"
     """
     if len(names) == 1:
-        parts = [part.strip('"') for part in names[0].split(" or ")]
+        parts = [x.strip('"') for x in re.split(" or | to " if order else " or ", names[0])]
         if not all(part in classes for part in parts):
             return names[0]
-    return set_text(names)
+    return set_text(names, order=order)
 
 
 def text_of(variable: Variable, cell: float) -> str:

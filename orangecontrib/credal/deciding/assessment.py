@@ -76,7 +76,7 @@ class Assessment(RuleCounts):
     #: Whether the sentence's promise is proved. For a rule with a limit or a coverage that promise
     #: is the aim itself, and otherwise it is `error_upper`.
     guaranteed: bool
-    #: False if the aim cannot be met, so that nothing is decided.
+    #: False if the aim cannot be met. Nothing is then decided, except under a review limit.
     met: bool
     _rule: Rule
     _circumstances: Circumstances
@@ -116,6 +116,11 @@ class Assessment(RuleCounts):
         return self._circumstances.copies
 
     @property
+    def _gives_up(self) -> bool:
+        """Whether the rule decides nothing, because its aim cannot be met."""
+        return not self.met and not self.decided
+
+    @property
     def neglected(self) -> tuple[str, ...]:
         """The classes that are missed much more often than the rest, the worst first."""
         return neglected_classes(self.by_class, self._rule.limit_of)
@@ -153,7 +158,7 @@ class Assessment(RuleCounts):
         if self._recorded:
             return self._recorded["sentence"]
         result, standing = [_UNMET], ""
-        if self.met:
+        if not self._gives_up:
             # The aim's own figures come first, unless those are the errors.
             clause = self._rule.review(self).clause
             result = [clause and f"{clause[0].upper()}{clause[1:]}.", self._on_counts()]
@@ -265,7 +270,7 @@ class Assessment(RuleCounts):
         elif known.is_held_out and not known.has_equal_weights:
             since = ", since the rows differ in weight"
         held = f"{'The aim' if promise else 'That'} held on the latest rows by '{self.time}'."
-        is_by_time = self.time and known.is_held_out and not known.is_retuned
+        is_by_time = self.time and known.is_held_out and not known.is_retuned and self.met
         return _joined(held if is_by_time else "", f"This is an estimate{since}.")
 
     def _on_the_data(self) -> list[str]:

@@ -1,12 +1,13 @@
 """The rule that is used when the user gives none."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ..core.common.binomial import fewest_rows
 from ..core.common.progress import no_progress
 from ..data.words import as_percent, listed, percent, quoted
+from .order import as_ranges
 from .rules import MissLimit, Utility
 from .rules.rule import Forecast, Rule
 
@@ -17,12 +18,14 @@ _MOST_MISSED = 0.3
 _LIMIT = MissLimit(0.1)
 
 
-def automatic_rule(inner: Forecast, tested_share: float) -> tuple[Rule, dict[str, float]]:
+def automatic_rule(
+    inner: Forecast, tested_share: float, order: Sequence[str]
+) -> tuple[Rule, dict[str, float]]:
     """Choose by the inner folds' calibrated rows. The rule will be set on this share as many.
 
     Also return the share of each neglected class that close calls would miss.
     """
-    sets = Utility().answers(inner, np.zeros(0), no_progress)
+    sets = as_ranges(Utility().answers(inner, np.zeros(0), no_progress), inner.classes, order)
     is_missed, limit = ~sets[np.arange(len(sets)), inner.truth], _LIMIT.limit_of(None)
     missed, too_small = {}, []
     for c, name in enumerate(inner.classes):

@@ -43,15 +43,16 @@ def whole_if_so(total: float) -> float:
     return int(total) if total % 1 == 0 else float(total)
 
 
-def counts_by_class(answers: Answers, names: Sequence[str]) -> tuple[Any, ...]:
+def counts_by_class(
+    answers: Answers, names: Sequence[str], shown: Sequence[int]
+) -> tuple[Any, ...]:
+    """Return a line for each class that is `shown`, in that order."""
     hits, is_decided = answers.hits, answers.sizes == 1
     kinds = 1, hits & is_decided, hits & ~is_decided, ~hits
     counts = np.transpose(
         [np.bincount(answers.truth, answers.weights * x, len(names)) for x in kinds]
     )
-    return tuple(
-        (name, *map(whole_if_so, line)) for name, line in zip(names, counts, strict=True) if line[0]
-    )
+    return tuple((names[c], *map(whole_if_so, counts[c])) for c in shown if counts[c, 0])
 
 
 def neglected_classes(by_class: pd.DataFrame, limit_of: Callable[[str], float]) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress, part_of
 from ..core.decisions.calibration import Calibration
 from ..core.decisions.sets import Span, top_class
+from .order import as_ranges
 from .rules.rule import Forecast, Rule
 
 
@@ -25,6 +26,8 @@ class FittedRule(NamedTuple):
     #: Whether the base's sets show doubt. An ordinary base's only repeat its uncalibrated guess.
     joins_base: bool
     doubt_unfamiliar: bool
+    #: The classes from the lowest to the highest, if they have an order.
+    order: tuple[str, ...] = ()
 
     def calibrated(self, raw: Forecast) -> Forecast:
         """Return the base's answers as the rule takes them."""
@@ -32,10 +35,11 @@ class FittedRule(NamedTuple):
         lower = upper = probabilities = self.calibration.probabilities(rows.probabilities)
         if self.rule.NEEDS_BOUNDS and not np.array_equal(raw.lower, raw.upper):
             lower, upper = self.calibration.bounds(rows.lower, rows.upper)
-        sets, span = rows.base_sets if self.joins_base else top_class(probabilities), rows.span
+        joins_base = self.joins_base and self.rule.HEEDS_BASE
+        sets, span = rows.base_sets if joins_base else top_class(probabilities), rows.span
         if span is not None:
             span = Span(span.is_open, *self.calibration.bounds(span.least, span.most))
-            sets = sets if self.joins_base else sets | (span.may_lead() & span.is_open[:, None])
+            sets = sets if joins_base else sets | (span.may_lead() & span.is_open[:, None])
         calibrated = replace(rows, probabilities=probabilities, lower=lower, upper=upper)
         return replace(calibrated, base_sets=sets, span=span)
 
@@ -43,7 +47,7 @@ class FittedRule(NamedTuple):
         """A class that the rule does not weigh stays wherever the base keeps it."""
         sets = raw.base_sets.copy()
         sets[:, self.classes] = self.rule.answers(self.calibrated(raw), self.thresholds, progress)
-        return sets
+        return as_ranges(sets, raw.classes, self.order)
 
     def guesses(self, declared: Sequence[str], raw: Floats, sets: Bools) -> Guesses:
         """The single answer is the class of the set that the rule guards most, and then prefers."""

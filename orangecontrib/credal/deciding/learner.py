@@ -31,9 +31,10 @@ from . import automatic
 from .assessment import Circumstances
 from .fitted import FittedRule
 from .model import DecisionModel, default_name, note_unmet
+from .order import checked_order, note_unsorted_numbers, ordered_classes
 from .rules import Utility
 from .rules.rule import OPEN, Rule, checked_rule
-from .tested import Checks, cross_tested, held_out_tested
+from .tested import Checks, Refitted, cross_tested, held_out_tested
 from .trial import Trial
 
 HOLDOUT = NumberParameter("holdout", "Held out", **OPEN)
@@ -65,6 +66,9 @@ class DecisionLearner(RawTableLearner):
     cannot try. So is a row with a blank in a feature that is `required`. `ranges` maps a numeric
     feature to its least and greatest allowed number, in place of the learned range.
 
+    `order` lists the classes from the lowest to the highest, or is True for the target's own order.
+    A set then holds every class between its lowest and its highest, and reads like "2 to 4".
+
     >>> from orangecontrib.credal import ErrorLimit, NCCLearner
     >>> model = DecisionLearner(NCCLearner(), ErrorLimit(0.1))(Table("heart_disease"))
     >>> model.assessment.error_upper <= 0.1 < model.assessment.decided / model.assessment.rows
@@ -85,6 +89,7 @@ class DecisionLearner(RawTableLearner):
         doubt_unfamiliar: bool = True,
         required: Iterable[str | Variable] | None = None,
         ranges: Mapping[str, tuple[float | None, float | None]] | None = None,
+        order: Iterable[str] | bool | None = None,
         folds: int = 5,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -97,6 +102,7 @@ class DecisionLearner(RawTableLearner):
         self.group, self.time = GROUP.checked(group), column_name("time", time)
         self.keep = KEEP.checked(keep)
         self.required, self.ranges = column_names("required", required), checked_ranges(ranges)
+        self.order = checked_order(order)
         self._check()
         self.name = default_name(self.base.name, self.rule)
 
@@ -127,22 +133,27 @@ class DecisionLearner(RawTableLearner):
         self._check()
         names = ("base", "rule", "holdout", "folds", "random_state", "n_jobs")
         chosen = [name for name in ("group", "time", "keep") if getattr(self, name) is not None]
-        chosen += [name for name in ("required", "ranges") if getattr(self, name)]
+        chosen += [name for name in ("required", "ranges", "order") if getattr(self, name)]
         chosen += [] if self.doubt_unfamiliar else ["doubt_unfamiliar"]
         return {name: getattr(self, name) for name in (*names, *chosen)}
 
     def describe_settings(self) -> list[tuple[str, str]]:
         self._check()
+        order = checked_order(self.order)
         held_out = [] if self.holdout is None else [(HOLDOUT.label, as_percent(self.holdout))]
         columns = (
             ("Group", "None" if self.group is False else self.group),
             ("Time", self.time),
             ("Keep", KEEP.text(KEEP.checked(self.keep) or [])),
+            (
+                "Order",
+                listed(order, 50) if isinstance(order, list) else order and "The target's own",
+            ),
         )
         return [
             ("Aim", str(self.rule or automatic.AIM)),
             *held_out,
-            *((label, name) for label, name in columns if name),
+            *((label, str(text)) for label, text in columns if text),
             *self.describe_demands(),
             *([] if self.doubt_unfamiliar else [("Unfamiliar rows", "Answered like any other")]),
             ("Base", self.base.name),
@@ -174,8 +185,13 @@ class DecisionLearner(RawTableLearner):
     def fit_rows(self, rows: Table, original: Domain, progress: Progress) -> DecisionModel:
         truth, declared = class_column(rows).astype(np.intp), rows.domain.class_var.values
         limits.check_size(len(np.unique(truth)), 0)
-        if self.rule is not None:
-            self.rule.check_classes(declared)  # before the long work
+        with_rows = [declared[c] for c in np.unique(truth)]
+        order = ordered_classes(checked_order(self.order), declared, with_rows)
+        if self.order is True:
+            note_unsorted_numbers(order)
+        if self.rule is not None:  # before the long work
+            self.rule.check_classes(declared)
+            self.rule.check_weighed(with_rows)
         assert self._roles is not None
         grouping, learner = self._roles.grouping(rows), as_base(self.base, self._roles)
         checks = self._checks(rows.domain)
@@ -224,8 +240,10 @@ class DecisionLearner(RawTableLearner):
             calibration=calibration(classes),
             joins_base=offers(base, "predict_set"),
             doubt_unfamiliar=doubts,
+            order=order,
         )
-        trial = Trial(unset, inner, held_out, circumstances, final)
+        refitted = Refitted(base, learned, np.concatenate([test for _, test in splits]), profile)
+        trial = Trial(unset, inner, held_out, circumstances, final, refitted)
         fitted, assessment = trial.settled(self.rule, part_of(progress, 0.95, 1))
         note_unmet(assessment, fitted.rule)
         return DecisionModel(base, fitted, assessment, profile, trial)

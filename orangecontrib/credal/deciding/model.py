@@ -10,6 +10,7 @@ from Orange.data import Domain, Table
 from ..additive.model import AdditiveModel
 from ..additive.wording import Wording
 from ..base.model import MatchedModel, read
+from ..base.parameters import NumberParameter
 from ..base.points import EvidencePoints, points_of
 from ..base.reading import SHOWN_LEVEL
 from ..core.common.arrays import Floats, Ints
@@ -30,8 +31,10 @@ from .assessment import Assessment
 from .fitted import FittedRule
 from .reading import RuleReading
 from .retuning import retuned
-from .rules.rule import Rule, checked_rule, rule_kinds
+from .rules.rule import Rule, checked_rule, checked_share, rule_kinds
 from .trial import Trial
+
+UNDECIDED = NumberParameter("undecided", "Undecided", least=0, most=1, excludes_most=True)
 
 
 def default_name(base_name: str, rule: Rule | None) -> str:
@@ -75,6 +78,11 @@ class DecisionModel(ExplainingModel):
     def doubt_unfamiliar(self) -> bool:
         """Whether rows that are unlike the training data are left undecided."""
         return self._fitted.doubt_unfamiliar
+
+    @property
+    def order(self) -> tuple[str, ...]:
+        """The classes from the lowest to the highest, or none if they were given no order."""
+        return self._fitted.order
 
     def with_rule(self, rule: Rule | None, callback: Progress = no_progress) -> Self:
         """Return this model with another `rule`, without fitting the base again.
@@ -140,7 +148,24 @@ class DecisionModel(ExplainingModel):
 
     def tradeoff(self) -> pd.DataFrame:
         """Return the tested rows' `determinacy`, `error` and `error_upper` by `threshold`."""
-        return self._known_trial.tradeoff(self.assessment.confidence)
+        return self._known_trial.tradeoff(self.rule)
+
+    def cutoff_table(self, risk_of: str | None = None, undecided: float = 0.15) -> pd.DataFrame:
+        """Return pairs of cut-offs for `Cutoffs`, and what each does in the inner folds.
+
+        There must be two classes. `risk_of` is by default the one that the rule guards, or else
+        the rarer. Each pair leaves about the share `undecided` between `below` and `above`; the
+        model's own cut-offs have a line too. The other columns give the share of the rows that get
+        each answer, and then the rate of `risk_of` among them. They are estimates.
+
+        >>> from orangecontrib.credal import DecisionLearner
+        >>> DecisionLearner()(Table("heart_disease")).cutoff_table("1").columns.tolist()[:6]
+        ['below', 'above', 'answered 0', 'undecided', 'answered 1', '1 in answered 0']
+        """
+        risk_of = None if risk_of is None else str(risk_of)
+        return self._known_trial.cutoff_table(
+            self.rule, risk_of, checked_share(UNDECIDED, undecided)
+        )
 
     @property
     def _known_trial(self) -> Trial:
@@ -227,6 +252,7 @@ class DecisionModel(ExplainingModel):
             "calibration": self._fitted.calibration._asdict(),
             "joins_base": self._fitted.joins_base,
             "doubt_unfamiliar": self.doubt_unfamiliar,
+            "order": self.order,
             "profile": self._saved_profile(),
             "thresholds": self._fitted.thresholds,
             "assessment": self.assessment.saved(),
@@ -242,6 +268,7 @@ class DecisionModel(ExplainingModel):
             calibration=Calibration(**saved["calibration"]),
             joins_base=saved["joins_base"],
             doubt_unfamiliar=saved["doubt_unfamiliar"],
+            order=tuple(saved["order"]),
         )
         assessment = Assessment.loaded(saved["assessment"], fitted.rule)
         DecisionModel.__init__(self, saved["base"], fitted, assessment)
@@ -256,10 +283,12 @@ class UnmetAim(str):
 
 
 def note_unmet(assessment: Assessment, rule: Rule) -> None:
-    if not assessment.met:
+    if assessment._gives_up:
         notify(
             UnmetAim(
                 f"The aim ({rule}) cannot be met on these rows, so nothing is decided. "
                 "The model's assessment says what would help."
             )
         )
+    elif not assessment.met:
+        notify(f"The aim ({rule}) cannot be met on these rows. {assessment.advice}")

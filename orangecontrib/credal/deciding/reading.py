@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from Orange.base import Model
@@ -23,9 +24,10 @@ from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress, no_progress, part_of
 from ..core.decisions.sets import Span, top_class
 from ..core.reasons.diagnosis import ranked
-from ..data.words import percent, quoted, told_apart
+from ..data.words import percent, quoted, set_text, told_apart
 from ..explain.open_rows import Explained, OpenReading, unwitnessed
 from .fitted import FittedRule, raw_forecast
+from .order import as_ranges
 from .rules.rule import Forecast
 
 
@@ -34,6 +36,7 @@ class RuleReading(OpenReading):
         super().__init__(model, base.table)
         self._base, self._fitted, self._names = base, fitted, model.domain.class_var.values
         self._raw: Forecast | None = None
+        self.order = fitted.order
 
     @property
     def innermost(self) -> Reading:
@@ -49,7 +52,10 @@ class RuleReading(OpenReading):
         return self._base.unknowns()
 
     def trusting(self) -> "RuleReading":
-        return self._familiar(self._base.trusting())
+        """Its reasons only begin those of the open rows, which then tell their own range."""
+        reading = self._familiar(self._base.trusting())
+        reading.order = ()
+        return reading
 
     def fillings(self, sets: Bools, progress: Progress) -> Iterator[tuple[Ints, Reading]]:
         return ((rows, self._familiar(x)) for rows, x in self._base.fillings(sets, progress))
@@ -79,7 +85,9 @@ class RuleReading(OpenReading):
         raw = self._forecast(part_of(progress, 0, 0.9))
         sets = self._fitted.sets(raw, part_of(progress, 0.9, 1))
         sets[np.ix_(self._is_doubted, self._fitted.classes)] = True
+        sets = as_ranges(sets, self._names, self._fitted.order)
         _, approximate, span = self._base.outer_sets()
+        approximate = approximate & self._fitted.rule.HEEDS_BASE
         if span is not None:
             span = Span(span.is_open, *self._calibrated((span.least, span.most)))
         return OuterSets(sets, approximate & (sets.sum(axis=1) > 1) & ~self._is_doubted, span)
@@ -88,12 +96,22 @@ class RuleReading(OpenReading):
         def sets_of(filled: Reading) -> Bools:
             return self._fitted.sets(self._familiar(filled)._forecast(progress), progress)
 
-        return unwitnessed(self._base, sets & ~self._is_doubted[:, None], sets_of, progress)
+        needed = sets & ~self._between & ~self._is_doubted[:, None]
+        return unwitnessed(self._base, needed, sets_of, progress)
+
+    @cached_property
+    def _between(self) -> Bools:
+        """The classes that a familiar row's set holds only because they lie between others."""
+        sets = self.outer_sets().sets
+        if not self._fitted.order:
+            return np.zeros_like(sets)
+        unordered = self._fitted._replace(order=()).sets(self._forecast(), no_progress)
+        return np.asarray(sets & ~unordered & ~self._is_doubted[:, None])
 
     def _open_rows(self) -> Ints:
         """Nothing about a row's blanks matters if it is unfamiliar, or while the aim is unmet."""
         rows = super()._open_rows()
-        return rows[~self._is_doubted[rows] & self.model.assessment.met]
+        return rows[~self._is_doubted[rows] & (not self.model.assessment._gives_up)]
 
     @cached_property
     def _is_doubted(self) -> Bools:
@@ -145,11 +163,24 @@ class RuleReading(OpenReading):
             return super().gap_trials(decide, progress)
         return self._base.gap_trials(self._decide, progress)
 
+    def _explained(self, measures: bool, progress: Progress) -> list[Explained]:
+        explained, sets = super()._explained(measures, progress), self.outer_sets().sets
+        is_range = (sets.sum(axis=1) > 1) & ~self._is_doubted & bool(self.order)
+        for row in np.flatnonzero(is_range).tolist():
+            reason, to_measure = explained[row]
+            answer = set_text(compress(self._names, sets[row]), order=self.order)
+            between = quoted(compress(self._names, self._between[row]))
+            because = f", as no range skips {between}" if between else ""
+            sentence = f"{reason.sentence} The answer is {answer}{because}."
+            explained[row] = reason._replace(sentence=sentence), to_measure
+        return explained
+
     def _closed_reasons(self, measures: bool, progress: Progress) -> list[Explained]:
         sizes, order = self.outer_sets().sets.sum(axis=1), self._ranking()
         (rule, thresholds, *_), rows = self._fitted, self._fitted.calibrated(self._forecast())
         # While the aim is unmet, nothing about a row can change its answer.
-        tried = np.flatnonzero((sizes > 1) & self.model.assessment.met & ~self._is_doubted)
+        gives_up = self.model.assessment._gives_up
+        tried = np.flatnonzero((sizes > 1) & ~self._is_doubted & (not gives_up))
         trials = dict.fromkeys(tried.tolist(), GapTrial(None, []))
         if measures:
             tries = self._base.take(tried).gap_trials(self._decide, part_of(progress, 0, 0.5))
@@ -162,7 +193,8 @@ class RuleReading(OpenReading):
             if not index % 4096:
                 progress(0.9 + 0.1 * index / len(sizes))
             row, names = rows.take(index), [self._names[c] for c in order[index, :size]]
-            kept = [row.classes.index(name) for name in names if name in row.classes]
+            by_rule = (self._names[c] for c in order[index, :size] if not self._between[index, c])
+            kept = [row.classes.index(name) for name in by_rule if name in row.classes]
             reason, to_measure = trials.get(index, (None, []))
             if size == 1:
                 reason = Reason("decided", rule.why_decided(row, thresholds, kept[0]), "")
@@ -234,11 +266,13 @@ class RuleReading(OpenReading):
         return Reason("rule", f"Undecided because {', and because '.join(clauses)}.", "")
 
     def remedies(self) -> dict[str, str]:
-        if not (assessment := self.model.assessment).met:
+        if (assessment := self.model.assessment)._gives_up:
             return {"rule": f"The aim cannot be met. {assessment.advice}"}
         own = self._base.remedies()
         if self._fitted.rule.NEEDS_BOUNDS:
             return own
+        if not self._fitted.rule.HEEDS_BASE:
+            return own | {"rule": "Change the rule's numbers, or give it a better model."}
         few = own.get("few cases", f"{MORE_CASES}, or lower the caution.")
         return own | {
             "few cases": f"{few} Where the rule doubts a row too, it must be relaxed as well.",

@@ -10,7 +10,7 @@ import numpy as np
 from Orange.base import Learner, Model
 from Orange.data import Table
 
-from ..base.any_model import new_profile, offers, profile_of
+from ..base.any_model import has_whole_points, new_profile, offers, profile_of
 from ..base.jobs import run_jobs
 from ..base.learner import fit
 from ..base.model import MatchedModel, read
@@ -20,6 +20,7 @@ from ..core.common.folds import Split
 from ..core.common.progress import Progress, nth_part, part_of
 from ..core.decisions.calibration import Calibration, calibrate
 from ..core.decisions.sets import Span
+from ..data.notices import collect
 from ..data.profile import Profile
 from ..data.targets import class_column, weights_or_ones
 from ..explain.tried_reading import allowing_for_blanks
@@ -92,6 +93,27 @@ class Tested:
         """No threshold can decide an unfamiliar row, here as in use."""
         rows = fitted.calibrated(self.raw)
         return replace(rows, base_sets=rows.base_sets | self.is_unfamiliar[:, None])
+
+
+class Refitted:
+    """The final base's answers to the rows that tested the folds' models. Few rules need them."""
+
+    def __init__(self, base: Model, rows: Table, places: Ints, profile: Profile | None) -> None:
+        self._base, self._rows, self._places, self._profile = base, rows, places, profile
+        self._raw: Forecast | None = None
+        self.is_card = has_whole_points(base)
+
+    def as_taken_by(self, fitted: FittedRule, inner: Tested, progress: Progress) -> Forecast:
+        """No training row is unfamiliar to the final base, so the folds tell which new ones are."""
+        if self._raw is None:
+            with collect():  # the fit has said what there is to say of these rows
+                reading = read(self._base, self._rows[self._places])
+                self._raw = raw_forecast(
+                    allowing_for_blanks(reading, self._profile), False, progress
+                )
+        known = {name: getattr(inner.raw, name) for name in ("truth", "weights", "groups")}
+        rows = fitted.calibrated(replace(self._raw, **known))
+        return replace(rows, base_sets=rows.base_sets | inner.is_unfamiliar[:, None])
 
 
 def cross_tested(

@@ -1,6 +1,7 @@
 """Sets any rule from a base's answers to rows that it did not see, and assesses it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,15 @@ from ..core.decisions.sets import top_class
 from .assessment import Assessment, Circumstances
 from .automatic import automatic_rule
 from .counts import counts_by_class, whole_if_so
+from .cutoff_table import cutoff_table
 from .expectation import Answered, Expectation
 from .fitted import FittedRule
 from .measuring import MeasuredByClass, TestedRows
+from .order import as_ranges
+from .rules.cutoffs import Cutoffs, check_two_classes
 from .rules.error_limit import tally, thinned
 from .rules.rule import Forecast, Rule, Settled
-from .tested import Tested
+from .tested import Refitted, Tested
 
 #: The latest rows went worse if this many more of them were wrong, at this level of a test.
 _DRIFT, _DRIFT_LEVEL = 0.05, 0.01
@@ -42,8 +46,9 @@ class Trial:
         held_out: Tested | None,
         circumstances: Circumstances,
         final: Tested | None = None,
+        refitted: Refitted | None = None,
     ) -> None:
-        self._final = final
+        self._final, self._refitted = final, refitted
         tested = held_out or inner
         assert tested is not None
         self._unset, self._inner, self._held_out, self._tested = unset, inner, held_out, tested
@@ -81,20 +86,26 @@ class Trial:
             assert self._inner is not None
             rows = planning or self._inner.as_taken_by(self._unset)
             tested_share = min(self._tested.raw.n_groups / rows.n_groups, 1)
-            rule, would_miss = automatic_rule(rows, tested_share)
+            rule, would_miss = automatic_rule(rows, tested_share, self._unset.order)
             circumstances = replace(circumstances, would_miss=would_miss)
         fitted = self._unset._replace(rule=rule)
         rule.check_classes(self._tested.raw.classes)
+        rule.check_weighed(self._weighed)
         if rule.NEEDS_BOUNDS:
             self._tested.add_bounds(part_of(progress, 0, 0.8))
         tested = self._tested.as_taken_by(fitted)
         settled = rule.settle(tested, planning)
-        sets = rule.answers(tested, settled.thresholds, part_of(progress, 0.8, 1))
+        if (refitted := self._refitted) and not self._held_out:
+            rows_of = partial(refitted.as_taken_by, fitted, self._tested, part_of(progress, 0, 0.8))
+            settled = rule.resettle(settled, tested, rows_of, refitted.is_card)
+        thresholds = settled.thresholds if settled.in_folds is None else settled.in_folds
+        sets = rule.answers(tested, thresholds, part_of(progress, 0.8, 1))
         sets[self._tested.is_unfamiliar] = True
+        sets = as_ranges(sets, tested.classes, fitted.order)
         answered = Answered(tested, sets)
         final = self._final_answers(fitted, settled.thresholds, pulse(progress, 1)) or answered
         expectation = Expectation.of(self._tested.raw.classes, answered, final)
-        assessment = _assessed(rule, settled, tested, sets, circumstances, expectation)
+        assessment = _assessed(fitted, settled, tested, sets, circumstances, expectation)
         fitted = fitted._replace(thresholds=settled.thresholds)
         return fitted, replace(assessment, _figures=self._figures(fitted, answered))
 
@@ -132,6 +143,10 @@ class Trial:
         sets[self._final.is_unfamiliar] = True
         return Answered(rows, sets)
 
+    @property
+    def _weighed(self) -> list[str]:
+        return [self._tested.raw.classes[c] for c in self._unset.classes]
+
     def _planning_rows(self, inner: Tested) -> Forecast:
         """The inner rows, with each group counting once if it does so among the held-out ones."""
         rows = inner.as_taken_by(self._unset)
@@ -150,14 +165,27 @@ class Trial:
         ]
         return pd.concat(frames, ignore_index=True)
 
-    def tradeoff(self, confidence: float) -> pd.DataFrame:
-        rows = self._tested.as_taken_by(self._unset)
+    def cutoff_table(self, rule: Rule, risk_of: str | None, undecided: float) -> pd.DataFrame:
+        """Cut-offs that were chosen on the held-out rows could no longer be tested on them."""
+        assert self._inner is not None
+        classes, shares = self._weighed, self._unset.calibration.shares
+        if risk_of is None:
+            risk_of = classes[np.lexsort((shares, -rule.guarding(classes, shares)))[0]]
+        check_two_classes(classes, risk_of)
+        in_use = []
+        if isinstance(rule, Cutoffs) and rule.risk_of == risk_of:
+            in_use.append((rule.below, rule.above))
+        rows = self._unset.calibrated(self._inner.raw)
+        return cutoff_table(rows, self._inner.is_unfamiliar, risk_of, undecided, also=in_use)
+
+    def tradeoff(self, rule: Rule) -> pd.DataFrame:
+        rows = self._tested.as_taken_by(self._unset._replace(rule=rule))
         counts = thinned(tally(rows), 200)
         columns = {
             "threshold": counts.thresholds,
             "determinacy": counts.decided / rows.weights.sum(),
             "error": counts.error,
-            "error_upper": counts.error_upper(confidence),
+            "error_upper": counts.error_upper(rule.confidence),
         }
         return pd.DataFrame(columns)
 
@@ -169,15 +197,19 @@ def _forced_error(rows: Forecast) -> tuple[float, float]:
 
 
 def _assessed(
-    rule: Rule,
+    fitted: FittedRule,
     settled: Settled,
     tested: Forecast,
     sets: Bools,
     circumstances: Circumstances,
     expectation: Expectation,
 ) -> Assessment:
+    rule = fitted.rule
     truth, weights, forced = tested.truth, tested.weights, top_class(tested.probabilities)
-    answers, present = Answers(sets, truth, weights, groups=tested.groups), np.unique(truth)
+    answers = Answers(sets, truth, weights, groups=tested.groups)
+    present = np.unique(truth).tolist()
+    if fitted.order:
+        present.sort(key=lambda c: fitted.order.index(tested.classes[c]))
     totals, wrong = answers.totals(), float(weights[(answers.sizes == 1) & ~answers.hits].sum())
     n_decided = effective_rows(totals.decided, totals.decided_squares)
     missed_if_forced = np.bincount(truth, weights * (forced.argmax(axis=1) != truth))[present]
@@ -191,7 +223,7 @@ def _assessed(
         missed_if_forced=tuple(missed_if_forced.tolist()),
         cost=rule.mean_cost(tested, sets),
         cost_if_forced=rule.mean_cost(tested, forced),
-        class_counts=counts_by_class(answers, tested.classes),
+        class_counts=counts_by_class(answers, tested.classes, present),
         error_upper=float(upper_bound(share(wrong, totals.decided), n_decided, rule.confidence)),
         guaranteed=bool(circumstances.allows_proof and settled.met and totals.decided),
         met=settled.met,

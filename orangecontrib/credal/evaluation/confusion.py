@@ -29,7 +29,9 @@ class SetConfusion:
         return np.flatnonzero((self.cells[0] == true_class) & (self.cells[1] == column))
 
 
-def set_confusion(answers: Answers, names: Sequence[str], most_sets: int) -> SetConfusion:
+def set_confusion(
+    answers: Answers, names: Sequence[str], most_sets: int, class_order: Sequence[str] = ()
+) -> SetConfusion:
     mask, truth, weights, *_ = answers
     column, undecided = mask.argmax(axis=1), np.flatnonzero(mask.sum(axis=1) > 1)
     first, which = distinct_rows(mask[undecided])
@@ -40,7 +42,9 @@ def set_confusion(answers: Answers, names: Sequence[str], most_sets: int) -> Set
     sets = [(name,) for name in names] + [tuple(compress(names, kept)) for kept in common]
     if shown < len(order):
         sets.append(())
-    labels = [set_text(own) or f"{len(order) - shown} other sets" for own in sets]
+    labels = [
+        set_text(own, order=class_order) or f"{len(order) - shown} other sets" for own in sets
+    ]
     counts = np.zeros((len(names), len(labels)))
     np.add.at(counts, (truth, column), weights)
     return SetConfusion(pd.DataFrame(counts, list(names), labels), sets, (truth, column))

@@ -33,6 +33,8 @@ from ..core.decisions.costs import answer_costs
 from ..data.classes import true_classes
 from ..data.tables import copied, frame_to_table, with_metas
 from ..data.words import cell_text, quoted
+from ..deciding.learner import DecisionLearner
+from ..deciding.order import checked_order, ordered_classes
 from ..deciding.rules import Costs
 from ..prediction import SetPrediction
 from .comparison import (
@@ -95,7 +97,14 @@ class EvaluationResults:
     def predictions(self, learner: int | str = 0) -> SetPrediction:
         """Return the sets of a `learner`, given by index or name, in the order of `row_indices`."""
         outcome = self._outcome(learner)
-        return SetPrediction(outcome.mask, self.class_var, outcome.approximate)
+        return SetPrediction(
+            outcome.mask, self.class_var, outcome.approximate, order=self._order(learner)
+        )
+
+    def _order(self, learner: int | str) -> tuple[str, ...]:
+        given = self.learners[self.names.index(learner) if isinstance(learner, str) else learner]
+        order = checked_order(given.order) if isinstance(given, DecisionLearner) else None
+        return ordered_classes(order, self.class_var.values)
 
     def scores(self) -> pd.DataFrame:
         """Return a row per learner, pooled over all tested rows. An undefined score is NaN.
@@ -241,7 +250,9 @@ class EvaluationResults:
         `learner` is an index or a name. At most `most_sets` undecided sets get a column of their
         own.
         """
-        return set_confusion(self._answers(learner), self.class_var.values, most_sets)
+        return set_confusion(
+            self._answers(learner), self.class_var.values, most_sets, self._order(learner)
+        )
 
     def to_table(self) -> Table:
         """Return the tested rows with their fold and every learner's sets."""

@@ -19,7 +19,7 @@ from ..data.matching.planner import Plan
 from ..data.matching.steps import only_read
 from ..data.notices import collect, notify
 from ..data.tables import NewRows, one_row
-from ..data.words import BLANK, condition, quoted, text_of
+from ..data.words import BLANK, condition, in_order, quoted, text_of
 from ..prediction import prediction_of
 from .editing import EditableRow, OneHotColumns, Value
 from .numbers import (
@@ -221,7 +221,7 @@ def _quick_answers(
     sets = sets_of(np.where(changed < 0, 0, rows), changed.clip(0), progress)
     first, twin = distinct_rows(sets)
     names = reading.class_var.values
-    labels = [tuple(compress(names, kept)) for kept in reading.for_user(sets[first])]
+    labels = [in_order(compress(names, x), reading.order) for x in reading.for_user(sets[first])]
     return [labels[k] for k in twin.tolist()]
 
 

@@ -33,7 +33,7 @@ class WhatIf:
     row: Table
 
     def __str__(self) -> str:
-        before, after = set_text(self.before.classes), set_text(self.after.classes)
+        before, after = (set_text(x.classes, order=x.order) for x in (self.before, self.after))
         return f"Before: {before}. After: {after}. {CAVEAT}"
 
 

@@ -165,16 +165,22 @@ def _uncalibrated_span(p: Program, names: Sequence[str], leads: dict[Pair, str])
 
 def _answer(p: Program, model: Description, kept: dict[str, str]) -> str:
     """Return the set as `SetPrediction.texts` writes it."""
-    texts = zip(model["classes"], model["class_texts"], model["decided_texts"], strict=True)
+    order = model["rule"] and model["rule"]["order"]
+    both = zip(model["class_texts"], model["decided_texts"], strict=True)
+    texts = dict(zip(model["classes"], both, strict=True))
     answers = [
-        (p.flag("in the answer", name, kept[name]), text, alone)
-        for name, text, alone in texts
+        (p.flag("in the answer", name, kept[name]), *texts[name])
+        for name in order or model["classes"]
         if name in kept
     ]
     flags, pieces = [is_in for is_in, _, _ in answers], []
     for k, (is_in, text, alone) in enumerate(answers):
-        cases = [(p.any_of(flags[:k]), p.text(f" or {text}"))] if k else []
+        before, after = flags[:k], flags[k + 1 :]
+        joined = p.text(f" {'to' if order else 'or'} {text}")
+        if order and before and after:  # a range names only its ends
+            joined = p.where(p.any_of(after), p.text(""), joined)
+        cases = [(p.any_of(before), joined)] if before else []
         if text != alone:
-            cases.append((p.any_of(flags[k + 1 :]), p.text(text)))
+            cases.append((p.any_of(after), p.text(text)))
         pieces.append(p.where(is_in, p.choose(cases, p.text(alone)), p.text("")))
     return p.total("answer", "", pieces, p.JOIN)

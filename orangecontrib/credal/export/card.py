@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.pages import render
 from ..core.additive.classifier import reach
-from ..data.words import amount, percent
+from ..data.words import amount, percent, quoted
 from ..deciding.rules.card import DECIMALS, Card, Scale, figure
 from .card_tables import (
     AVERAGE,
@@ -88,6 +88,8 @@ def _greatest_margin(model: Description) -> float:
 
 def _needs_variance(model: Description) -> bool:
     """The lead that a decided row needs anyway may be more than any row's margin."""
+    if model["rule"] and not rule_of(model)[0].HEEDS_BASE:
+        return False
     lead = 0 if _uses_bounds(model) else log(model["odds"])
     if lead and model["rule"] and is_two_class(model):
         rule, thresholds = rule_of(model)
@@ -117,7 +119,13 @@ def _answer(model: Description, with_variance: bool) -> _Step:
     if is_two_class(model):
         return _Step("Answer", [], rule.two_class_steps(card, thresholds))
     grid = Grid(rows) if (rows := rule.card_table(classes)) else None
-    return _Step("Answer", [], rule.many_class_steps(card, thresholds), grid)
+    steps = rule.many_class_steps(card, thresholds)
+    if order := model["rule"]["order"]:
+        steps.append(
+            f"The classes rise in the order {quoted(order, len(order))}. An undecided row's answer "
+            "is the range from the lowest class that is kept to the highest."
+        )
+    return _Step("Answer", [], steps, grid)
 
 
 def _step(title: str, *sentences: str, grid: Grid | None = None) -> _Step:

@@ -57,6 +57,7 @@ def describe(model: Model) -> Description:
         counting = zip(lines, named.totals.counting_lines[1:], strict=True)
         lines = [line._replace(rows=counted.rows) for line, counted in counting]
     has_rule = model is not base
+    order = model.order if has_rule else ()
     description = {
         "format": FORMAT,
         "version": VERSION,
@@ -66,8 +67,8 @@ def describe(model: Model) -> Description:
         "fingerprint": fingerprint(model),
         "target": base.domain.class_var.name,
         "classes": declared,
-        "class_texts": [set_text([name]) for name in declared],
-        "decided_texts": [answer_text([name], declared) for name in declared],
+        "class_texts": [set_text([name], order=order) for name in declared],
+        "decided_texts": [answer_text([name], declared, order) for name in declared],
         "scored_classes": list(named.classes),
         "usual_risk_of": usual_risk_of(model),
         "alpha": float(named.alpha),
@@ -176,6 +177,7 @@ def _rule(model: DecisionModel, declared: Sequence[str]) -> Description:
         "kind": rule.KIND,
         "aim": str(rule),
         "classes": classes,
+        "order": list(model.order) or None,
         "doubts_unfamiliar": bool(saved["doubt_unfamiliar"]),
         "calibration": {name: np.asarray(x).tolist() for name, x in saved["calibration"].items()},
         **rule.exported(classes, thresholds),

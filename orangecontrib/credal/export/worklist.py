@@ -22,7 +22,16 @@ from ..data.identifiers import naming_columns
 from ..data.matching import name_in
 from ..data.notices import collect, notify
 from ..data.tables import NewRows, as_table, with_metas
-from ..data.words import cell_text, counted, estimated, percent, quoted
+from ..data.words import (
+    cell_text,
+    counted,
+    estimated,
+    in_order,
+    is_range,
+    percent,
+    quoted,
+    set_text,
+)
 from ..deciding.rules.rule import Rule
 from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
@@ -190,7 +199,9 @@ def make_worklist(
         risk_of,
         _about(model, table, batch, risk_of, int((~is_decided).sum()), "Risk range" in lines),
         tuple(warnings),
-        pd.DataFrame(counts, pd.Index(sets.class_var.values, name="Class")).loc[list(classes)],
+        pd.DataFrame(counts, pd.Index(sets.class_var.values, name="Class")).loc[
+            list(in_order(classes, sets.order))
+        ],
         table,
         tuple(titles),
     )._with_index(index_of(data))
@@ -260,7 +271,7 @@ def _lines(
         problems += map(reading.unfamiliar.text, range(block.start, block.stop))
     sides = why[["best_guess", "factors_for", "runner_up", "factors_against"]].to_numpy().tolist()
     columns = {
-        "Possible answers": list(map(_answer, sets.labels())),
+        "Possible answers": [_answer(classes, sets.order) for classes in sets.labels()],
         f"Risk of {risk_of}": risks.astype(float),
         **_risk_ranges(reading, risk_of),
         "Reason": why["sentence"],
@@ -286,8 +297,10 @@ def _risk_ranges(reading: Reading, risk_of: str) -> dict[str, list[str]]:
     }
 
 
-def _answer(classes: tuple[str, ...]) -> str:
+def _answer(classes: tuple[str, ...], order: tuple[str, ...]) -> str:
     """Leaves "=1+1" bare: the workbook keeps it as text, and `to_table` quotes it."""
+    if is_range(classes, order):
+        return set_text(classes, order=order)
     is_set = len(classes) > 1
     return " or ".join(
         f'"{name}"' if is_set and " or " in f" {name} " else name for name in classes

@@ -14,6 +14,7 @@ from ..base.notebook import short_repr, summary_html
 from ..base.reading import Reading
 from ..core.common.arrays import Bools, Floats, blocks
 from ..core.common.progress import Progress, no_progress, part_of
+from ..core.monitoring import rates
 from ..core.monitoring.shift import LEAST_INDEX, LEVEL, shift_between
 from ..data.frames import index_of
 from ..data.grouping import GroupArgument, GroupName, group_name
@@ -21,7 +22,7 @@ from ..data.matching.sources import edits
 from ..data.profile import Counted, Profile, counting_weights
 from ..data.tables import NO_YES, NewRows, frame_to_table, with_metas
 from ..data.targets import weights_or_ones
-from ..data.words import cell_text, counted, listed, percent, quoted
+from ..data.words import as_percent, cell_text, counted, listed, percent, quoted
 from ..deciding.assessment import Assessment
 from ..deciding.model import DecisionModel
 from .answers import ALL_ROWS, EXPECTED, CheckedAnswers, CheckedPart
@@ -186,6 +187,8 @@ def batch_check_of(
     if profile is not None:
         sentences = [*_findings(compared, reading, on_answers), _on_recipes(profile)]
     sentences.append(_on_decided(decided, compared.n_independent, assessment))
+    if isinstance(model, DecisionModel) and (limit := model.rule.most_undecided()):
+        sentences.append(_on_review_limit(1 - decided, compared.n_independent, limit))
     parts, risks = {ALL_ROWS: whole}, []
     if answers.expected and assessment:
         parts = {EXPECTED: CheckedPart(round(assessment.rows), answers.expected, None), **parts}
@@ -286,6 +289,12 @@ def _on_decided(decided: float, n_rows: float, assessment: Assessment | None) ->
         side = "more" if decided > expected else "fewer"
         return f"{text}, far {side} than the expected {percent(expected, 0)}."
     return f"{text}; {percent(expected, 0)} were expected."
+
+
+def _on_review_limit(undecided: float, n_rows: float, limit: float) -> str:
+    p = rates.chance_of_as_many(*np.array([[undecided], [n_rows], [limit]]))
+    broken = f"review limit of {as_percent(limit)} is broken: {percent(undecided)} are undecided."
+    return f"The {broken}" if rates.are_above(p).any() else f"There is no sign that the {broken}"
 
 
 def _on_recipes(profile: Profile) -> str:

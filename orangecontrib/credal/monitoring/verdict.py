@@ -10,6 +10,7 @@ from ..core.monitoring import rates
 from ..data.words import amount, as_percent, counted, percent
 from ..deciding.assessment import missed_text, on_neglected
 from ..deciding.counts import neglected_classes
+from ..deciding.model import DecisionModel
 from ..deciding.outcomes import Outcomes, cure_for_chosen, on_chosen, on_seen
 from ..deciding.rules.rule import Measure
 from .columns import Cases
@@ -142,6 +143,14 @@ class Findings(NamedTuple):
         outcomes, notes = self.outcomes, []
         is_known, n_counted = outcomes.truth >= 0, int(outcomes.is_counted.sum())
         n_unknown = (n_counted if outcomes.is_sample else len(is_known)) - int(is_known.sum())
+        if (
+            isinstance(model := outcomes.reading.model, DecisionModel)
+            and model.rule.most_undecided()
+        ):
+            notes.append(
+                "This does not test the review limit, which needs no outcomes: the check of a "
+                "whole batch does."
+            )
         if outcomes.is_sample:
             notes.append(f"This rests on the {counted(n_counted, 'row')} drawn for checking.")
         if np.ptp(outcomes.list_weights):

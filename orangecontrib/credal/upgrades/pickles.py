@@ -32,7 +32,7 @@ _NEW_ARGUMENTS: dict[str, State] = {
     "AdditiveLearner": dict.fromkeys(
         ("trusted_gaps", "whole_points", "cuts", "straight", "merge", "ignore")
     ),
-    "DecisionLearner": {"doubt_unfamiliar": True, "required": (), "ranges": {}},
+    "DecisionLearner": {"doubt_unfamiliar": True, "required": (), "ranges": {}, "order": None},
 }
 
 
@@ -128,6 +128,11 @@ def _from_worded_assessment(worded: Mapping[str, Any]) -> State:
     }
 
 
+def _rule_5(_state: State) -> State:
+    """Its classes had no order."""
+    return {"order": ()}
+
+
 def _profile_1(state: State, domain: Domain, curves: Mapping[str, SpecialValues]) -> State:
     """It had only the training range, with special values in it, and no count of blanks."""
     features, n_rows = domain.attributes, state["n_independent"]
@@ -176,7 +181,7 @@ _STEPS: dict[str, list[Callable[..., State]]] = {
     "LNCC model": [_lncc_1],
     "scorecard": [_scorecard_1],
     "additive model": [_unchanged, _unchanged],
-    "decision rule": [_rule_1, _rule_2, _rule_3, _rule_4],
+    "decision rule": [_rule_1, _rule_2, _rule_3, _rule_4, _rule_5],
     "profile": [_profile_1, _profile_2],
     "table of predictions": [lambda _state: {"reasons": False}, _unchanged],
 }

@@ -16,6 +16,11 @@ class Span(NamedTuple):
     least: Floats
     most: Floats
 
+    @classmethod
+    def at(cls, probabilities: Floats) -> "Span":
+        """Return the span of rows that are not open."""
+        return cls(np.zeros(len(probabilities), dtype=bool), probabilities, probabilities)
+
     def take(self, rows: int | Ints | Bools | slice | None) -> "Span":
         return Span(self.is_open[rows], self.least[rows], self.most[rows])
 

@@ -78,12 +78,16 @@ class Card(NamedTuple):
         """The same, with the margin."""
         return ("High", "Low") if self.has_margin else self.totals
 
-    def by_cut_offs(self, sure_from: Sequence[float] = (0.5, 0.5)) -> list[str]:
-        """Answer one of two classes where the model does, and it is this probable."""
+    def by_cut_offs(
+        self, sure_from: Sequence[float] = (0.5, 0.5), heeds_model: bool = True
+    ) -> list[str]:
+        """Answer one of two classes where it is this probable and, if heeded, the model does."""
         cut_offs, lines = self.scale.cut_offs(sure_from), []
         for c, side, sign in ((1, "above", 1), (0, "below", -1)):
-            conditions = [(self.totals[c], side, x) for x in (cut_offs[c], sign * log(self.odds))]
-            conditions += [(self.ends[c], side, 0.0)] * self.has_margin
+            conditions = [(self.totals[c], side, cut_offs[c])]
+            if heeds_model:
+                conditions.append((self.totals[c], side, sign * log(self.odds)))
+                conditions += [(self.ends[c], side, 0.0)] * self.has_margin
             lines.append(f"Answer {self.names[c]}: {when(*conditions)}.")
         return [*lines, "Otherwise the row is undecided."]
 

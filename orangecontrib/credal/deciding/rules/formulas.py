@@ -97,6 +97,10 @@ class Chances(NamedTuple):
     #: How far each probability can move with the cells that are in doubt.
     span: Callable[[], Ends]
 
+    def ends(self) -> Ends:
+        """Return the span, which is the probabilities themselves if no row can be open."""
+        return self.span() if self.is_open else (self.probabilities, self.probabilities)
+
 
 def by_openness(p: Formulas, is_open: str, closed: list[str], opened: list[str]) -> list[str]:
     """Take the conditions `opened` for a row with a cell in doubt, and `closed` for any other."""

@@ -1,7 +1,7 @@
 """What a decision rule is, and what it works on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import floor
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
@@ -72,17 +72,24 @@ class Forecast:
         span = span and Span(span.is_open, span.least[:, columns], span.most[:, columns])
         return replace(part, truth=truth, weights=self.weights, groups=self.groups, span=span)
 
+    def ends(self) -> Span:
+        """Return the `span`, also where no row is open."""
+        return self.span or Span.at(self.probabilities)
+
     def n_independent(self, rows: Bools | slice = _ALL) -> float:
         """Return how many independent rows of equal weight say as much as these."""
         weights = self.weights[rows]
         return float(weights.sum() ** 2 / squares_by_group(weights, self.groups[rows]))
 
     def in_order(self, rows: Bools) -> tuple[Floats, Floats]:
-        """Return these rows' probabilities of their true classes, rising, and their ranks.
+        """Return these rows' probabilities of their true classes, rising, and their ranks."""
+        return self.ranked(self.probabilities[np.flatnonzero(rows), self.truth[rows]], rows)
+
+    def ranked(self, values: Floats, rows: Bools | slice = _ALL) -> tuple[Floats, Floats]:
+        """Return these rows' values, rising, and their ranks.
 
         The rows share out `n_independent` ranks by weight, so equal weights give 1, 2, 3…
         """
-        values = self.probabilities[np.flatnonzero(rows), self.truth[rows]]
         order, weights = np.argsort(values), self.weights[rows]
         per_weight = self.n_independent(rows) / weights.sum() if len(values) else 0
         return values[order], (weights[order].cumsum() * per_weight).round(6)
@@ -97,8 +104,10 @@ class Settled(NamedTuple):
     thresholds: Floats = np.zeros(0)
     #: What keeps the rule from deciding, as plain data for its own `advice`.
     shortfall: Mapping[str, Any] | None = None
-    #: False if it decides nothing.
+    #: False if the aim is out of reach. A limit on errors then decides nothing.
     met: bool = True
+    #: The thresholds that do to the folds' models what those above do to the final base, if others.
+    in_folds: Floats | None = None
 
 
 class Review(NamedTuple):
@@ -122,7 +131,9 @@ class Rule(ABC):
     KIND: ClassVar[str]
     #: What the first class of a set is called on screen.
     LEADER: ClassVar[str] = "best guess"
-    #: Whether the base's doubt comes in through its bounds. Otherwise its sets are joined in.
+    #: Whether the base's own doubt counts. Otherwise only its probabilities and their span do.
+    HEEDS_BASE: ClassVar[bool] = True
+    #: Whether that doubt comes in through its bounds. Otherwise its sets are joined in.
     NEEDS_BOUNDS: ClassVar[bool] = False
     #: The share of new rows that `retune` sets aside for the calibration. A rule that ranks its
     #: tested rows needs none, and one that `PLANS` its thresholds always takes it.
@@ -134,9 +145,22 @@ class Rule(ABC):
     def check_classes(self, declared: Sequence[str]) -> None:  # noqa: B027
         """Refuse a rule that names a class which is not among these."""
 
+    def check_weighed(self, classes: Sequence[str]) -> None:  # noqa: B027
+        """Refuse to decide among these classes, if the rule cannot."""
+
     def settle(self, tested: Forecast, inner: Forecast | None) -> Settled:
         """Set the thresholds. If the tested rows are held out, `inner` has the inner folds'."""
         return Settled()
+
+    def resettle(
+        self, settled: Settled, tested: Forecast, refitted: Callable[[], Forecast], is_card: bool
+    ) -> Settled:
+        """Allow for how the final base differs from the folds' models, if no rows are held out.
+
+        `refitted` gives its answers to the tested rows, which it has seen. `is_card` tells whether
+        it has whole points.
+        """
+        return settled
 
     def answers(self, rows: Forecast, thresholds: Floats, progress: Progress) -> Bools:
         """Return the sets of any rows, open or not."""
@@ -197,6 +221,10 @@ class Rule(ABC):
         """Return what the aim limits over all classes together, and the limit, if it does."""
         return None
 
+    def most_undecided(self) -> float | None:
+        """Return the share of the rows that the aim allows to be undecided, if it says."""
+        return None
+
     def promise(self) -> str:
         """Say what held-out rows prove, if they set a threshold. Otherwise they prove a bound."""
         return ""
@@ -222,7 +250,7 @@ class Rule(ABC):
 
     def two_class_steps(self, card: Card, thresholds: Floats) -> list[str]:
         """Return `answers` as a card words them. A rule that `NEEDS_BOUNDS` writes its own."""
-        return card.by_cut_offs(self.sure_from(thresholds))
+        return card.by_cut_offs(self.sure_from(thresholds), self.HEEDS_BASE)
 
     @abstractmethod
     def many_class_steps(self, card: Card, thresholds: Floats) -> list[str]: ...
@@ -238,7 +266,7 @@ class Rule(ABC):
 
 
 def safe_threshold(values: Floats, ranks: Floats, limit: float, confidence: float) -> float:
-    """Return the greatest of `in_order`'s values that at most `limit` of new rows fall below.
+    """Return the greatest of the `ranked` values that at most `limit` of new rows fall below.
 
     It is the k-th of n, for the greatest k with P(Binomial(n, limit) ≤ k - 1) ≤ 1 - confidence,
     and -∞ if there is none.

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any, NamedTuple, Self
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QLabel
+from AnyQt.QtWidgets import QLabel, QTabWidget
 from Orange.base import Learner, Model
 from Orange.data import Table, Variable
 from Orange.widgets import gui
@@ -20,8 +20,8 @@ from ...core.common.progress import Progress, part_of
 from ...counting.scorecard import ScorecardLearner
 from ...data.notices import collect, notify
 from ...data.profile import Profile
-from ...data.targets import merged_class_names
-from ...data.words import quoted
+from ...data.targets import classes_by_size, merged_class_names
+from ...data.words import listed, quoted
 from ...deciding.assessment import Assessment
 from ...deciding.learner import DecisionLearner
 from ...deciding.model import DecisionModel
@@ -30,10 +30,11 @@ from ...prediction import predict_set
 from .. import icon_path
 from ..base.background import BackgroundWidget, show_messages
 from ..base.grouping import GroupChoice
-from ..views.aim_controls import COSTS, MISS_LIMIT, AimControls
+from ..views.aim_controls import COSTS, CUTOFFS, MISS_LIMIT, AimControls
 from ..views.class_table import ClassTable
 from ..views.cost_matrix import CostEditor
-from ..views.text import describe_data, plain_label, report_items, shortened
+from ..views.text import describe_data, plain_label, report_items, shortened, tooltip
+from .cutoff_page import CutoffPage
 from .demands import NewRowChecks
 from .plots import DecisionPlots, Pictured
 from .target_choice import TargetChoice
@@ -44,6 +45,10 @@ _DETAILS = '<a href="details">How this was tested, and what it assumes</a>'
 _CAPTION = (
     "An undecided row gets a short list of classes instead of one answer, and should go to a "
     "person. Points on the dotted diagonal mean that the probabilities can be taken at their word."
+)
+_ORDER_HELP = (
+    "For stages or grades. An answer then skips no class, and reads as a range such as 2 to 4. "
+    "The order is the target's own, which Edit Domain changes."
 )
 
 
@@ -85,7 +90,7 @@ def _fit_and_predict(
 
 
 def _shortfall(found: Assessment) -> list[str]:
-    if not found.met:
+    if not found.met and not found.decided:
         return [str(found)]
     return [found.advice] if found.advice else []
 
@@ -99,7 +104,8 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
     replaces = ["orangecontrib.credal.widgets.owdecisionrule.OWDecisionRule"]
     keywords = (
         "cost matrix, error limit, miss limit, sensitivity, rare class, calibration, conformal, "
-        "abstain, reject, threshold, risk, group, time"
+        "abstain, reject, threshold, risk, group, time, cut-off, review, refer, approve, decline, "
+        "ordinal, order, stage"
     )
 
     LEARNER = DecisionLearner
@@ -128,6 +134,9 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
     costs = Setting({}, schema_only=True)
     #: The miss limits of single classes, in percent, by the classes' names.
     miss_limits = Setting({}, schema_only=True)
+    is_ordered = Setting(False, schema_only=True)
+    #: The percentage that the lines in the table of cut-offs leave undecided.
+    table_undecided = Setting(15.0)
     #: The classifier to use with no Learner connected: "additive" or "scorecard".
     default_base = Setting("additive", schema_only=True)
     settings_version = 3
@@ -152,7 +161,8 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         self.data: Table | None = None
         self.test_data: Table | None = None
         self._classes: Sequence[str] = ()
-        self._shows_details = False
+        self._has_two_classes = self._shows_details = False
+        self._shown_aim: int | None = None
         self.learner: DecisionLearner | None = None
         self.model: DecisionModel | None = None
         self._fit, self._made_of = _SharedFit(), tuple[object, ...]()
@@ -161,6 +171,7 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         )
         self.add_target_choice(self._target_chosen)
         self.aims = AimControls(self, self.handleNewSignals, self._guarded_chosen)
+        self._add_order_choice()
         self.add_group_choice(self._columns_changed)
         self.add_new_row_checks(self.handleNewSignals)
         self.summary = plain_label(gui.vBox(self.controlArea, "Model"))
@@ -168,6 +179,12 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         self._add_main_area()
         self.set_data(None)
         self.handleNewSignals()
+
+    def _add_order_choice(self) -> None:
+        self._order_box = box = gui.vBox(self.controlArea, "Classes")
+        box.setToolTip(tooltip(_ORDER_HELP))
+        gui.checkBox(box, self, "is_ordered", "They have an order", callback=self.handleNewSignals)
+        self.order_label = plain_label(box)
 
     def _add_main_area(self) -> None:
         self.cost_editor = CostEditor()
@@ -186,7 +203,12 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         self.class_table.changed.connect(self._limits_changed)
         box.layout().addWidget(self.class_table)
         self.plots = DecisionPlots()
-        self.mainArea.layout().addWidget(self.plots, 1)
+        self.cutoff_page = CutoffPage(self, self._show_cutoffs)
+        self.cutoff_page.chosen.connect(self.aims.use_cutoffs)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.plots, "Pictures")
+        self.tabs.addTab(self.cutoff_page, "Cut-offs")
+        self.mainArea.layout().addWidget(self.tabs, 1)
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
@@ -221,6 +243,12 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         self._classes = classes or ()
         self.cost_editor.set_costs(classes, self.costs)
         self.class_table.set_classes(classes)
+        with_rows = classes_by_size(self.data, self.kept_columns)
+        self.aims.offer_risks(self._classes, rarer=with_rows[0] if with_rows else "")
+        self._has_two_classes = len(with_rows) == 2
+        self.tabs.setTabVisible(self.tabs.indexOf(self.cutoff_page), self._has_two_classes)
+        self.tabs.tabBar().setVisible(self._has_two_classes)
+        self._order_box.setVisible(not self._has_two_classes or self.is_ordered)
 
     def _columns_changed(self) -> None:
         self._show_classes()
@@ -249,11 +277,16 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         )
         self.aims.show_chosen(self._classes, self.class_table.used_limits)
         self._cost_box.setVisible(self.aims.aim == COSTS)
+        if self.aims.aim == CUTOFFS != self._shown_aim and self._has_two_classes:
+            self.tabs.setCurrentWidget(self.cutoff_page)
+        self._shown_aim = self.aims.aim if self._has_two_classes else None
+        self.order_label.setText(f"Lowest first: {listed(map(shortened, self._classes), 8)}")
+        self.order_label.setVisible(self.is_ordered and bool(self._classes))
         self._update_learner()
         self._show(None)
         self.Error.no_target(shown=self.lacks_target)
         if self.learner is not None and self.data is not None and not self.lacks_target:
-            settings = self.learner.holdout, self.grouping, self.new_row_checks
+            settings = self.learner.holdout, self.is_ordered, self.grouping, self.new_row_checks
             if self._fit.settings != settings:
                 self._fit = _SharedFit(settings)
             target = self.data if self.test_data is None else self.test_data
@@ -267,7 +300,7 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         try:
             rule = self.aims.rule(self.cost_editor.rule, self.class_table.used_limits)
             base = _DEFAULT_BASES[self.default_base]() if self.base is None else self.base
-            options = {**self.grouping, **self.new_row_checks}
+            options = {**self.grouping, **self.new_row_checks, "order": self.is_ordered}
             learner = DecisionLearner(base, rule, self.aims.holdout(), **options)
         except ValueError as error:
             self.learner = None
@@ -309,8 +342,14 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
             found, self.aims.missed if self.aims.aim == MISS_LIMIT else None
         )
         self.plots.show_model(result and result.pictured)
+        self._show_cutoffs()
         self.Outputs.model.send(self.model)
         self.Outputs.predictions.send(result and result.predictions)
+
+    def _show_cutoffs(self) -> None:
+        """The table needs no rule, so it stays while one is tested, or refused."""
+        model = (self.model or self._fit.model) if self._has_two_classes else None
+        self.cutoff_page.show_model(model, self.aims.class_at_risk, self.table_undecided / 100)
 
     def _describe(self) -> list[str]:
         if self.learner is None:
@@ -331,6 +370,7 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         items = [
             ("Aim", self.model.rule),
             ("Classifier", f"{base.name} ({settings})" if settings else base.name),
+            *([("Order of the classes", listed(self.model.order, 50))] if self.is_ordered else []),
             *self.describe_grouping(),
             ("Unfamiliar rows", "Left undecided" if self.doubt_unfamiliar else "Answered"),
             *self.learner.describe_demands(),
@@ -341,5 +381,7 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         text = f"<p><b>{escape(found.headline)}</b></p><p>{escape(str(found))}</p>"
         self.report_raw("What you can rely on", text)
         self.report_raw("By true class", self.class_table.html())
+        if self.aims.aim == CUTOFFS:
+            self.report_raw("Cut-offs to compare", self.cutoff_page.view.html(n_keys=2))
         self.report_plot()
         self.report_caption(_CAPTION)

@@ -211,7 +211,9 @@ class Details(QTabWidget):
             yield partial(self.what_if.suggestions_title.setText, "Trying single changes…")
             fixed = [name for name in fixed if name in editable.places]
             listed = single_changes(sets.model, case.data[case.row], progress, fixed=fixed)
-            yield partial(self.what_if.show_suggestions, listed, sets.determinate[case.row])
+            yield partial(
+                self.what_if.show_suggestions, listed, sets.determinate[case.row], sets.order
+            )
             yield partial(setattr, case, "has_suggestions", True)
 
     def _explained(self, case: _ShownRow, found: Answer) -> None:

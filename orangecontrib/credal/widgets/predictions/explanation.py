@@ -15,7 +15,7 @@ from Orange.data import DiscreteVariable
 
 from ...base.explanation import CLASS_TERM, Explanation
 from ...core.common.arrays import Floats
-from ...data.words import DASH, amount, condition, listed, number, percent, set_text
+from ...data.words import DASH, amount, condition, is_range, listed, number, percent, set_text
 from ..views import painting
 from ..views.columns import ViewColumn, text_column
 from ..views.controls import in_column, name_box, set_names, side_by_side
@@ -27,8 +27,9 @@ _MOST_LINES = 5
 _MOST_REACH = 12
 
 
-def answer_text(classes: tuple[str, ...]) -> str:
-    return set_text(classes) if len(classes) < 5 else f"{len(classes)} classes"
+def answer_text(classes: tuple[str, ...], order: tuple[str, ...]) -> str:
+    is_short = len(classes) < 5 or is_range(classes, order)
+    return set_text(classes, order=order) if is_short else f"{len(classes)} classes"
 
 
 class ExplanationPane(QWidget):
@@ -91,7 +92,7 @@ def _story(row: int, found: Explanation) -> str:
             f"<p><b>{escape(title)}</b><br>{'<br>'.join(map(escape, lines))}</p>" if lines else ""
         )
 
-    answer = answer_text(found.classes)
+    answer = answer_text(found.classes, found.order)
     doubt = ["This set may hold an extra class."] if found.approximate else []
     text = paragraph(f"Row {row + 1}: {answer}", [found.sentence, *doubt])
     for name, values in (
@@ -101,7 +102,10 @@ def _story(row: int, found: Explanation) -> str:
         text += f"<p><b>For {escape(name)}:</b> {escape(values)}</p>" if values else ""
     if found.measure_next and (best := found.measure_next[0]).chance_decided:
         chance = f"{percent(best.chance_decided, 0)} chance of deciding"
-        outcomes = [f"{condition(best.feature, v)} → {set_text(s)}" for v, s in best.sets.items()]
+        outcomes = [
+            f"{condition(best.feature, v)} → {set_text(s, order=found.order)}"
+            for v, s in best.sets.items()
+        ]
         text += paragraph(f"Measure next: {best.feature} ({chance})", outcomes)
     elif found.measure_next:
         text += paragraph("Measure next", ["No single missing value would decide this row."])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from AnyQt.QtCore import QRectF, Qt
@@ -13,7 +14,7 @@ from ...base.reading import Reading
 from ...core.common.arrays import Bools, Floats, distinct_rows
 from ...data.cells import Cells
 from ...data.identifiers import naming_columns
-from ...data.words import counted, number, percent, quoted, set_text
+from ...data.words import counted, in_order, is_range, number, percent, quoted, set_text
 from ...monitoring.batch import BatchCheck, shift_notice
 from ...prediction import SetPrediction
 from ..views import painting
@@ -158,13 +159,16 @@ def _heading(title: str) -> str:
 def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetrics) -> ViewColumn:
     sets, names = answers.sets, answers.sets.class_var.values
 
+    def labels(row: int) -> tuple[str, ...]:
+        return in_order(compress(names, sets.mask[row]), sets.order)
+
     def marks(row: int) -> str:
         is_shown = {"✗": answers.right[row] == 0, "≈": sets.approximate[row]}
         is_shown["!"] = answers.reading.unfamiliar.rows[row]
         return "".join(sign for sign in is_shown if is_shown[sign])
 
     def text(row: int) -> str:
-        return f"{set_text(names[c] for c in np.flatnonzero(sets.mask[row]))} {marks(row)}".rstrip()
+        return f"{set_text(labels(row), order=sets.order)} {marks(row)}".rstrip()
 
     def tip(row: int) -> str:
         meanings = _MARKS | {"!": f"Unfamiliar: {answers.reading.unfamiliar.text(row)}."}
@@ -173,14 +177,15 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
     def paint(painter: QPainter, rect: QRectF, row: int) -> None:
         painter.drawText(rect, Qt.AlignVCenter, marks(row))
         kept = np.flatnonzero(sets.mask[row])
-        if sets.bounds is not None and len(kept) > 2:
+        if has_range := is_range(classes := labels(row), sets.order):
+            kept = np.array([names.index(classes[0]), names.index(classes[-1])])
+        elif sets.bounds is not None and len(kept) > 2:
             # If some must be cut off, let it be the least probable.
             chances = sets.bounds[0][row] + sets.bounds[1][row]
             kept = kept[np.argsort(-chances[kept], kind="stable")]
         chips = [(names[c], colours[c]) for c in kept]
-        painting.draw_chips(
-            painter, rect.adjusted(_MARK_WIDTH * max(len(marks(row)), 1), 0, 0, 0), chips
-        )
+        room = rect.adjusted(_MARK_WIDTH * max(len(marks(row)), 1), 0, 0, 0)
+        painting.draw_chips(painter, room, chips, between="to" if has_range else "")
 
     def keys() -> Floats:
         first, which = distinct_rows(np.packbits(~sets.mask, axis=1))
@@ -189,6 +194,7 @@ def _set_column(answers: ModelAnswers, colours: list[QColor], metrics: QFontMetr
     chip_widths = sorted((metrics.horizontalAdvance(name) + 15 for name in names), reverse=True)
     n_marks = 1 + bool(answers.reading.unfamiliar.rows.any())
     width = _MARK_WIDTH * n_marks + 10 + sum(chip_widths[: sets.sizes.max(initial=1)])
+    width += metrics.horizontalAdvance(" to ") if sets.order else 0
     return ViewColumn(
         f"{answers.name}\nanswer",
         text,

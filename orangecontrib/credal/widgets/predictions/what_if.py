@@ -95,7 +95,9 @@ class WhatIfPane(QWidget):
             )
         self.hint.setText(key)
 
-    def show_suggestions(self, found: pd.DataFrame, is_decided: bool) -> None:
+    def show_suggestions(
+        self, found: pd.DataFrame, is_decided: bool, order: tuple[str, ...]
+    ) -> None:
         aim = "turn the answer" if is_decided else "decide the row"
         self.suggestions_title.setText(
             f"Single changes that {aim}:" if len(found) else f"No single change found to {aim}."
@@ -103,7 +105,7 @@ class WhatIfPane(QWidget):
         self._suggested = [{name: value} for name, value in found[["feature", "value"]].to_numpy()]
         columns = [
             text_column("Change", found["change"].tolist(), help="Click one to try it."),
-            text_column("Answer", list(map(answer_text, found["classes"]))),
+            text_column("Answer", [answer_text(classes, order) for classes in found["classes"]]),
         ]
         self.suggestions.set_columns(columns, len(found))
 
@@ -219,7 +221,8 @@ def _bar_columns(
 def _story(row: int, tried: list[str], found: WhatIf, narrowest: float) -> str:
     times = {"before": found.before, "after": found.after} if tried else {"before": found.before}
     lines = [
-        f"<b>{when.title() if tried else 'Answer'}: {escape(answer_text(own.classes))}</b>"
+        f"<b>{when.title() if tried else 'Answer'}: "
+        f"{escape(answer_text(own.classes, own.order))}</b>"
         + (" (may hold an extra class)" if own.approximate else "")
         for when, own in times.items()
     ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from AnyQt.QtWidgets import QComboBox
 from Orange.widgets import gui
 from orangewidget.gui import OWComponent
 from orangewidget.settings import Setting
@@ -14,8 +15,10 @@ from ...data.typed import ANY_PERCENT
 from ...deciding.learner import HOLDOUT
 from ...deciding.rules.costs import Costs
 from ...deciding.rules.coverage import SHARE, Coverage
+from ...deciding.rules.cutoffs import ABOVE, BELOW, Cutoffs
 from ...deciding.rules.error_limit import ERROR, ErrorLimit
 from ...deciding.rules.miss_limit import MISS, MissLimit
+from ...deciding.rules.review_limit import REVIEWED, ReviewLimit
 from ...deciding.rules.rule import CONFIDENCE, Rule
 from ...deciding.rules.utility import UTILITY, Utility
 from .class_table import NO_LIMIT
@@ -24,7 +27,7 @@ from .number_box import number_box
 from .text import tooltip
 
 # Saved workflows hold these numbers: only append.
-CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS, MISS_LIMIT, AUTOMATIC = range(6)
+CLOSE_CALLS, ERROR_LIMIT, COVERAGE, COSTS, MISS_LIMIT, AUTOMATIC, REVIEW_LIMIT, CUTOFFS = range(8)
 _LIMITS, _CONFIDENCES = (0.5, 1, 2, 3, 4, 5, 7.5, 10, 15, 20, 25, 30), (50, 80, 90, 95, 99)
 
 
@@ -60,6 +63,12 @@ _MISSED = _Percent(
 _COVERED = _Percent(
     "coverage", "Share of the time", (50, 70, 80, 85, 90, 95, 98, 99), SHARE, "The share"
 )
+_REVIEWED = _Percent(
+    "reviewed", "Undecided, at most", (1, 2, *range(5, 55, 5)), REVIEWED, "The review limit"
+)
+_RISKS = 0.5, 1, 2, 3, 4, 7.5, *range(5, 100, 5)
+_BELOW = _Percent("below", "Rule it out below", _RISKS, BELOW, "The lower cut-off")
+_ABOVE = _Percent("above", "Answer it from", _RISKS, ABOVE, "The upper cut-off")
 _AIMS = {
     AUTOMATIC: _Aim(
         "Choose for me",
@@ -83,6 +92,19 @@ _AIMS = {
         "matters, as a limit on all wrong answers hardly protects it.",
         MissLimit,
         [_MISSED, _confidence("miss_confidence")],
+    ),
+    REVIEW_LIMIT: _Aim(
+        "Limit the undecided rows",
+        "Leave the least sure rows to a person, but no more of them than can be reviewed.",
+        ReviewLimit,
+        [_REVIEWED, _confidence("review_confidence")],
+    ),
+    CUTOFFS: _Aim(
+        "Set cut-offs on a risk",
+        "For two classes: rule one out below a probability, answer it from another, and leave the "
+        "rows between undecided.",
+        Cutoffs,
+        [_BELOW, _ABOVE],
     ),
     COVERAGE: _Aim(
         "Keep the true class in the set",
@@ -114,6 +136,12 @@ class AimControls(OWComponent):
     coverage = Setting(95.0)
     coverage_confidence = Setting(90.0)
     per_class = Setting(False)
+    reviewed = Setting(15.0)
+    review_confidence = Setting(90.0)
+    below = Setting(10.0)
+    above = Setting(40.0)
+    #: The class that the cut-offs are for, or "" for the rarer one.
+    risk_of = Setting("", schema_only=True)
     holds_out = Setting(False)
     held_out = Setting(30.0)
 
@@ -121,13 +149,17 @@ class AimControls(OWComponent):
         self, widget: Any, changed: Callable[[], None], guarded_chosen: Callable[[], None]
     ) -> None:
         super().__init__(widget)
-        self._changed = changed
+        self._changed, self._rarer = changed, ""
+        self.risk_box = name_box(self._risk_chosen)
         radio = gui.radioButtons(widget.controlArea, self, "aim", box="Aim", callback=changed)
+        radio.layout().setSpacing(0)
         # The buttons are made in the order of their numbers, and laid out in that of `_AIMS`.
         places, boxes = {aim: gui.vBox(radio) for aim in _AIMS}, {}
         for aim, (label, hint, _, shares) in sorted(_AIMS.items()):
             gui.appendRadioButton(radio, label, places[aim]).setToolTip(tooltip(hint))
             boxes[aim], use = gui.indentedBox(places[aim]), partial(self._use, "aim", aim)
+            if aim == CUTOFFS:
+                _add_names(boxes[aim], "Risk of", self.risk_box)
             for share in shares:
                 self._add_percent(boxes[aim], share.setting, share.label, share.steps, use)
         gui.checkBox(
@@ -138,11 +170,11 @@ class AimControls(OWComponent):
             tooltip=tooltip("So that a rare class is not missed more often than a common one."),
             callback=partial(self._use, "aim", COVERAGE),
         )
-        line = gui.hBox(boxes[MISS_LIMIT])
-        gui.widgetLabel(line, "Of")
         self.guarded_box = name_box(guarded_chosen)
         self.guarded_box.setToolTip(tooltip(_GUARDED_HELP))
-        line.layout().addWidget(self.guarded_box, 1)
+        _add_names(boxes[MISS_LIMIT], "Of", self.guarded_box)
+        for box in boxes.values():
+            box.layout().setContentsMargins(0, 0, 0, 6)
         self._boxes = boxes
         box = gui.vBox(widget.controlArea, "Guarantee")
         box.setToolTip(tooltip(_HOLDOUT_HELP))
@@ -164,6 +196,25 @@ class AimControls(OWComponent):
         set_names(self.guarded_box, choices + ["the classes with a limit in the table"] * is_some)
         only = 1 + list(classes).index(limited[0]) if len(limited) == 1 < len(classes) else 0
         self.guarded_box.setCurrentIndex(len(choices) if is_some else only)
+
+    def offer_risks(self, classes: Sequence[str], rarer: str) -> None:
+        """A chosen class that the data lacks stays chosen, so that a message says so."""
+        self._rarer = rarer
+        names = filter(None, dict.fromkeys([*classes, self.risk_of]))
+        set_names(self.risk_box, names, self.class_at_risk)
+
+    @property
+    def class_at_risk(self) -> str:
+        return str(self.risk_of or self._rarer)
+
+    def _risk_chosen(self) -> None:
+        self._use("risk_of", self.risk_box.currentText())
+
+    def use_cutoffs(self, risk_of: str, below: float, above: float) -> None:
+        percents = round(100 * below, 10), round(100 * above, 10)
+        if (self.aim, self.risk_of, self.below, self.above) != (CUTOFFS, risk_of, *percents):
+            self.risk_of, (self.below, self.above) = risk_of, percents
+            self._use("aim", CUTOFFS)
 
     def _add_percent(
         self, box: Any, setting: str, label: str, steps: Any, callback: Callable[[], None]
@@ -196,10 +247,20 @@ class AimControls(OWComponent):
             arguments |= {"limit": named, "others": arguments["limit"]}
         if self.aim == COVERAGE:
             arguments["per_class"] = self.per_class
+        if self.aim == CUTOFFS:
+            if not self.class_at_risk:
+                raise ValueError("Cut-offs are for one class. Connect Data to choose it.")
+            arguments["risk_of"] = self.class_at_risk
         return aim.rule(**arguments)
 
     def holdout(self) -> float | None:
         return share_of(HOLDOUT, "The held-out share", self.held_out) if self.holds_out else None
+
+
+def _add_names(box: Any, label: str, names: QComboBox) -> None:
+    line = gui.hBox(box)
+    gui.widgetLabel(line, label)
+    line.layout().addWidget(names, 1)
 
 
 def share_of(parameter: NumberParameter, name: str, percent: float) -> float:

@@ -35,8 +35,10 @@ def class_colours(class_var: DiscreteVariable) -> list[QColor]:
     return [QColor(*rgb) for rgb in class_var.colors.tolist()]
 
 
-def draw_chips(painter: QPainter, rect: QRectF, chips: Sequence[tuple[str, QColor]]) -> None:
-    """Draw a coloured label per class, and "+3" for those that do not fit."""
+def draw_chips(
+    painter: QPainter, rect: QRectF, chips: Sequence[tuple[str, QColor]], between: str = ""
+) -> None:
+    """Draw a coloured label per class, a word `between`, and "+3" for those that do not fit."""
     metrics, pen, left = painter.fontMetrics(), painter.pen(), rect.left()
     for done, (name, colour) in enumerate(chips):
         n_after = len(chips) - done - 1
@@ -47,6 +49,11 @@ def draw_chips(painter: QPainter, rect: QRectF, chips: Sequence[tuple[str, QColo
             rest = QRectF(left, rect.top(), rect.right() - left + 4, rect.height())
             painter.drawText(rest, Qt.AlignVCenter, f"+{n_after + 1}")
             return
+        if done and between:
+            word = QRectF(left, rect.top(), metrics.horizontalAdvance(f"{between} "), rect.height())
+            painter.setPen(pen)
+            painter.drawText(word, Qt.AlignVCenter, between)
+            left, room = word.right(), room - word.width()
         chip = QRectF(left, rect.top(), min(width, room), rect.height())
         painter.setPen(Qt.NoPen)
         painter.setBrush(colour)

@@ -193,8 +193,8 @@ def _write_about(book: Any, sheet: Any, model: Description, first: str, n_rows: 
         f"The formulas reach over {n_rows:,} rows."
     )
     answer = (
-        "An answer of several classes, joined by 'or', is undecided: a person should look at the "
-        "row. The column problems names any cell that could not be used."
+        "An answer of several classes, with 'or' or 'to', is undecided: a person should look at "
+        "the row. The column problems names any cell that could not be used."
     )
     if can_be_open(model):
         answer += (

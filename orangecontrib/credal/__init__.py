@@ -4,6 +4,7 @@ The names below are the public API. Every submodule is private.
 """
 
 from .abstaining import AbstainingLearner, AbstainingModel
+from .additive.directions import suggest_directions
 from .additive.learner import AdditiveLearner
 from .additive.model import AdditiveModel
 from .additive.whole_points import WholePoints
@@ -38,6 +39,7 @@ from .deciding.point_reasons import totals_and_reasons
 from .deciding.rules import Costs, Coverage, Cutoffs, ErrorLimit, MissLimit, ReviewLimit, Utility
 from .estimator import SetClassifier
 from .evaluation.assumption import AssumptionCost, assumption_cost
+from .evaluation.auc import AucEstimate, estimate_auc
 from .evaluation.caution import CautionCurve, caution_curve
 from .evaluation.comparison import BayesianComparison, RankTest
 from .evaluation.confusion import SetConfusion
@@ -67,6 +69,7 @@ __all__ = [
     "ArffError",
     "Assessment",
     "AssumptionCost",
+    "AucEstimate",
     "Audit",
     "BatchCheck",
     "BayesianComparison",
@@ -121,6 +124,7 @@ __all__ = [
     "audit",
     "caution_curve",
     "check_batch",
+    "estimate_auc",
     "evaluate",
     "export",
     "fingerprint",
@@ -136,6 +140,7 @@ __all__ = [
     "remove_values",
     "save_worklist",
     "single_changes",
+    "suggest_directions",
     "to_table",
     "totals_and_reasons",
     "what_if",

@@ -146,6 +146,8 @@ WORKLISTS = "make_worklist", "save_worklist"
 #: These learn from their table, or describe it by its roles.
 NEED_ROLES = {
     "evaluate": lambda data: evaluate(data, [NCCLearner()]),
+    "estimate_auc": lambda data: credal.estimate_auc(data, NCCLearner()),
+    "suggest_directions": credal.suggest_directions,
     "caution_curve": lambda data: credal.caution_curve(data, [NCCLearner()]),
     **{
         name: getattr(credal, name)

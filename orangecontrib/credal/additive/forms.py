@@ -148,7 +148,7 @@ def _number(
             f"{argument} is for numeric features, and '{name}' is categorical. "
             f"{_FOR_A_CATEGORY.get(argument, 'Remove it')}, or make it numeric in Edit Domain."
         )
-    scaled = _scaled(domain[name], source, values) if name in columns else None
+    scaled = scaled_numbers(domain[name], source, values) if name in columns else None
     if scaled is None:
         raise ValueError(
             f"{argument} names '{name}', but the preprocessor removes it or does more than scale "
@@ -157,7 +157,10 @@ def _number(
     return columns[name], scaled
 
 
-def _scaled(feature: Variable, source: Variable, values: Sequence[float]) -> list[float] | None:
+def scaled_numbers(
+    feature: Variable, source: Variable, values: Sequence[float]
+) -> list[float] | None:
+    """Return `source`'s values as `feature` has them; None if it is more than a rescaled copy."""
     recipes: list[Any] = []
     for step in lineage(feature):
         if step.compute_value is source.compute_value:

@@ -189,7 +189,7 @@ class NamedLines:
         feature = self.features[axis.feature]
         own_line = self.classifier.feature_lines[axis.feature]
         cuts, knots = lines.NO_NUMBERS, axis.knots
-        if axis.n_values or self.band_names(axis.feature):
+        if axis.n_values or self.band_names(axis.feature) or len(own_line.axes[0].knots) == 1:
             values, cuts, knots = band_texts(feature, axis), axis.jumps, lines.NO_NUMBERS
         else:
             values = [text_of(feature, x) for x in (*axis.knots, *axis.special)]

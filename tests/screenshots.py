@@ -32,7 +32,7 @@ from orangecontrib.credal import (
 from orangecontrib.credal.tutorials.headless import DEMO, flush_deletions, registry, run_workflow
 from tests.shared import ROOT
 from tests.tables import crowded
-from tests.widgets.driving import WIDGETS, choose, create, send, wait
+from tests.widgets.driving import WIDGETS, choose, create, send, wait, wait_until
 
 
 def pause(seconds=0.15):
@@ -66,9 +66,14 @@ def fill(widget, data):
         send(widget, model=AdditiveLearner()(data))
     elif widget.name == "Credal Additive Model":
         send(widget, data=data)
-        if "age" in data.domain:
-            widget.editor.add_button.click()
-            choose(widget.editor.controls(0)[1], "ill")
+        if "max HR" in data.domain:
+            widget.controls.max_features.setValue(7)
+            widget.kind_buttons["whole"].click()
+            widget.board.features.kept.emit("max HR", True)
+            widget.board.features.chosen.emit("max HR")
+            choose(widget.board.editor.direction, "healthy")
+            widget.board.editor.cuts.entered.emit([120.0, 145.0, 170.0])
+        wait_until(lambda: not widget.is_working())
     elif widget.name == "Export Model":
         send(widget, model=DecisionLearner(AdditiveLearner(max_features=10), ErrorLimit(0.1))(data))
         choose(widget.controls.filter, "SQL query (.sql)")
@@ -124,7 +129,8 @@ def shoot(kind, data, path, every_tab=False):
     wait(widget)
     pause()
     widget.grab().save(f"{path}.png")
-    tabs = widget.findChild(QTabWidget) if every_tab else None
+    has_pictured_tabs = every_tab and widget.name != "Credal Additive Model"
+    tabs = widget.findChild(QTabWidget) if has_pictured_tabs else None
     for tab in range(1, tabs.count() if tabs else 0):
         tabs.setCurrentIndex(tab)
         pause()

@@ -197,6 +197,25 @@ def test_a_workflow_with_the_additive_model():
         assert isinstance(w["Decision Rule"].model.base, AdditiveModel)
 
 
+def test_a_workflow_with_a_shaped_credit_score():
+    with run_workflow(FOLDER.with_name("format-5-shaping") / "shaped.ows") as workflow:
+        assert workflow.errors() == []
+        assert workflow.widgets["Credal Additive Model"].model.params == {
+            "alpha": 0.95,
+            "odds": 1.85,
+            "max_features": 6,
+            "max_pairs": 10,
+            "whole_points": {"doubling": 20, "at": [600, 50], "toward": "0", "max_bands": 5},
+            "monotone": {"age": "1"},
+            "special": {"ST by exercise": [0]},
+            "cuts": {"age": [45, 60]},
+            "straight": ["max HR"],
+            "merge": {"thal": [["fixed defect", "reversable defect", None]]},
+            "ignore": ["gender"],
+            "keep": ["age"],
+        }
+
+
 WORKLIST = FOLDER.with_name("format-3-worklist")
 
 
@@ -320,6 +339,11 @@ def test_every_widget_keeps_every_saved_setting(path):
             node = workflow.scheme.nodes[int(properties.get("node_id"))]
             widget = workflow.scheme.widget_for_node(node)
             kept, then = widget.settingsHandler.pack_data(widget), literal_eval(properties.text)
+            if then.pop("wishes", None):
+                assert kept["shapes"] == {
+                    "major vessels colored": {"favours": "1"},
+                    "ST by exercise": {"special": [0]},
+                }
             for name in then.keys() - {"__version__"}:
                 if name in ("aims", "sampler"):  # a part of the widget, which may gain settings
                     assert kept[name].items() >= then[name].items()

@@ -1,105 +1,27 @@
-"""The additive model's own widget, and how the others show it."""
+"""How the other widgets show the additive model, and its own widget's list of blanks."""
 
 import numpy as np
 import pytest
 from AnyQt.QtCore import Qt
-from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data import Table
 
 from orangecontrib.credal import (
     AdditiveLearner,
     DecisionLearner,
     NCCLearner,
     ScorecardLearner,
+    WholePoints,
     remove_values,
 )
-from orangecontrib.credal.widgets.evidence_viewer.point_cards import CurveCard
-from orangecontrib.credal.widgets.views.text import tooltip
-from tests.additive.tables import drawn
+from orangecontrib.credal.deciding.totals import card_of
+from orangecontrib.credal.widgets.views.point_cards import CurveCard
+from tests.additive.tables import drawn, loans
 from tests.tables import MARKUP, awkward_training_tables, odd_names
 
-from .driving import choose, messages, output, report, saved_settings, send, wait
+from .driving import messages, output, report, saved_settings, send, wait
+from .test_legibility import texts_on
 
-HEART, NAME = Table("heart_disease"), "Credal Additive Model"
-
-
-def typed(box, text):
-    box.setText(text)
-    box.editingFinished.emit()
-
-
-def test_wishes_reach_the_learner_and_are_saved_by_name(create):
-    send(widget := create(NAME), data=HEART)
-    widget.controls.max_features.setValue(7)
-    widget.controls.max_pairs.setValue(0)
-    widget.editor.add_button.click()
-    feature, rising, special, _ = widget.editor.controls(0)
-    choose(feature, "major vessels colored")
-    choose(rising, "1")
-    typed(special, "3, 2")
-    expected = AdditiveLearner(
-        max_features=7,
-        max_pairs=0,
-        monotone={"major vessels colored": "1"},
-        special={"major vessels colored": [2, 3]},
-    )
-    assert output(widget, "model").params == expected.params
-    assert "Uses 7 of 13 features. Has no pairs." in widget.summary.text()
-    assert "higher major vessels colored favours" in report(widget)
-    again = create(NAME, **saved_settings(widget))
-    assert output(again, "learner").params == expected.params
-    send(again, data=HEART.transform(Domain(HEART.domain.attributes[::-1], HEART.domain.class_var)))
-    assert again.editor.wishes() == [("major vessels colored", "1", "3, 2")]
-    again.defaults_button.click()
-    again.editor.controls(0)[3].click()
-    assert output(again, "learner").params == AdditiveLearner().params
-
-
-def test_names_can_be_typed_with_no_data(create):
-    widget = create(NAME)
-    widget.editor.add_button.click()
-    feature, rising, _, _ = widget.editor.controls(0)
-    typed(feature.lineEdit(), "age")
-    typed(rising.lineEdit(), "1")
-    assert output(widget, "learner").monotone == {"age": "1"}
-
-
-def test_a_long_name_can_be_read_in_full(create):
-    names = ["x" * 60 + MARKUP, "short"]
-    domain = Domain(list(map(ContinuousVariable, names)), HEART.domain.class_var)
-    send(widget := create(NAME), data=Table.from_numpy(domain, np.eye(2), [0, 1]))
-    widget.editor.add_button.click()
-    feature = widget.editor.controls(0)[0]
-    assert feature.toolTip() == tooltip(names[0])
-    assert feature.view().minimumWidth() > feature.fontMetrics().horizontalAdvance(names[0])
-    choose(feature, "short")
-    assert feature.toolTip() == tooltip("short")
-
-
-@pytest.mark.parametrize(
-    ("wishes", "cause"),
-    [
-        ([(MARKUP, "1", "")], "which is not a feature"),
-        ([("age", "ill", "")], "the classes are '0', '1'"),
-        ([("age", "", "1,5")], "'1,5' may be one number or several"),
-        ([("age", "", "-9 1 000")], "'1 000' may be one number or several"),
-        ([("age", "", "-9 n/a")], "of 'age', 'n/a' was not taken, as it is not a number"),
-        ([("age", "0", ""), ("age", "1", "")], "opposite directions"),
-        ([("", "0", "")], "names no feature"),
-    ],
-)
-def test_an_impossible_wish_is_an_error_until_it_is_removed(create, wishes, cause):
-    send(widget := create(NAME, wishes=wishes), data=HEART)
-    assert cause in messages(widget.Error)
-    assert (output(widget, "model"), widget.editor.wishes()) == (None, wishes)
-    widget.editor.controls(0)[3].click()
-    assert output(widget, "model") is not None
-    assert not widget.Error.active
-
-
-def test_a_contradicted_wish_is_a_warning(create):
-    send(widget := create(NAME, wishes=[("major vessels colored", "0", "")]), data=HEART)
-    assert "The data contradict" in messages(widget.Warning)
-    assert output(widget, "model") is not None
+HEART = Table("heart_disease")
 
 
 def test_predictions_show_the_95_percent_interval(create):
@@ -130,6 +52,30 @@ def test_the_viewer_draws_a_curve_with_its_jump_and_its_special_value(create):
     tips = [item.toolTip() for item in card.childItems()]
     assert any("x0 = -9" in tip and "95% interval" in tip for tip in tips)
     assert "points" in output(widget, "points").domain
+
+
+def test_the_viewer_lists_whole_points_as_the_card_has_them(create):
+    asked = WholePoints(doubling=50, at=(2000, 50), toward="good")
+    model = AdditiveLearner(whole_points=asked, special={"score": [-9]})(loans())
+    send(widget := create("Evidence Viewer"), model=model)
+    card, cards = card_of(model), widget.cards.cards
+    for line in (line for line in card.lines if line.feature.is_continuous):
+        texts = texts_on(cards[line.feature.name])
+        printed = [texts[texts.index(band.text) + 1] for band in line.bands]
+        assert printed == [str(band.points) for band in line.bands]
+    assert f"{card.constant:,}" in texts_on(cards["(constant)"])
+    assert str(max(line.most for line in card.lines)) in texts_on(cards["score"])[:3], "the scale"
+    assert "Every 50 more double the odds of 'good'" in widget.caption.text()
+    assert "log odds" not in report(widget)
+    assert output(widget, "points").get_column("upper")[0] >= card.constant > 1000
+
+
+def test_the_viewer_draws_the_users_bands_over_the_special_values(create):
+    model = AdditiveLearner(cuts={"score": [550, 650], "age": []}, special={"score": [-9]})(loans())
+    send(widget := create("Evidence Viewer"), model=model)
+    card = widget.cards.cards["score"]
+    assert {"550", "650", "-9", *(f"{x:+.2f}" for x in card.term.points)} <= set(texts_on(card))
+    assert "any number" in texts_on(widget.cards.cards["age"])
 
 
 @pytest.mark.filterwarnings("ignore::orangecontrib.credal.CredalWarning")
@@ -171,6 +117,9 @@ def test_a_blank_is_trusted_by_a_tick_beside_what_doubting_it_costs(create):
     assert (trusting.params["trusted_gaps"], cost) == (["age"], f"{gained[0]} undecided")
     assert gained[0] > 0
     send(again, data=Table("iris"))
-    assert "trusted_gaps names 'age'" in messages(again.Error)
+    assert "the constraints on 'age'" in messages(again.Warning)
     again.blank_list.topLevelItem(0).setCheckState(0, Qt.Unchecked)
     assert output(again, "model") is not None
+    assert not again.Warning.active
+    again.history.undo.trigger()
+    assert again.blank_list.topLevelItem(0).checkState(0) == Qt.Checked

@@ -107,6 +107,11 @@ class Term:
             return f"{names[1]}, given {names[0]}"
         return " & ".join(names) or (CONSTANT_TERM if self.is_whole else CLASS_TERM)
 
+    @property
+    def doubling(self) -> float:
+        """The points that double the odds."""
+        return float(np.log(2) / self.unit)
+
     @cached_property
     def sure(self) -> Floats:
         """The end of the range that is nearest to 0, or 0 if the range holds it."""
@@ -212,8 +217,8 @@ class EvidencePoints:
 
     def to_table(self) -> Table:
         frame = self.to_frame().astype({"thin": float})
-        # Orange takes no infinities. No finite range comes near this.
-        frame[["lower", "upper"]] = frame[["lower", "upper"]].clip(-1000, 1000)
+        # Orange takes no infinities. No finite range of log odds comes near this.
+        frame = frame.replace([-np.inf, np.inf], [-1000, 1000])
         return frame_to_table(frame, f"Points for {self.pair[0]} against {self.pair[1]}")
 
 

@@ -23,11 +23,12 @@ _COLUMNS = {
 class BlankList(QTreeWidget):
     """A trusted name stays listed when the data lacks it, so that it can be unticked."""
 
-    changed = Signal()
+    #: The names that are trusted now.
+    changed = Signal(object)
 
-    def __init__(self, trusted: Sequence[str]) -> None:
+    def __init__(self) -> None:
         super().__init__(rootIsDecorated=False, selectionMode=QTreeWidget.NoSelection)
-        self.trusted = list(trusted)
+        self._trusted: list[str] = []
         self.setTextElideMode(Qt.ElideMiddle)
         self.setSizePolicy(QSizePolicy.Expanding, QSizePolicy.Ignored)
         show_check_boxes(self)
@@ -40,8 +41,14 @@ class BlankList(QTreeWidget):
         self.itemChanged.connect(self._ticked)
         self.show_blanks(None)
 
+    def show_trusted(self, trusted: Sequence[str]) -> None:
+        if list(trusted) != self._trusted:
+            self._trusted = list(trusted)
+            self.show_blanks(self._blanks)
+
     def show_blanks(self, blanks: pd.DataFrame | None) -> None:
         """`blanks` is what `AdditiveModel.blanks` gives."""
+        self._blanks = blanks
         lines = {
             name: [
                 f"{line['training_rows']:,}",
@@ -50,17 +57,17 @@ class BlankList(QTreeWidget):
             ]
             for name, line in (() if blanks is None else blanks.iterrows())
         }
-        lines |= {name: [DASH] * 3 for name in self.trusted if name not in lines}
+        lines |= {name: [DASH] * 3 for name in self._trusted if name not in lines}
         self.clear()
         for name, cells in lines.items():
             item = QTreeWidgetItem([name, *cells])
-            item.setCheckState(0, Qt.Checked if name in self.trusted else Qt.Unchecked)
+            item.setCheckState(0, Qt.Checked if name in self._trusted else Qt.Unchecked)
             for column in (0, 2):
                 item.setToolTip(column, tooltip(item.text(column)))
                 item.setTextAlignment(column + 1, Qt.AlignCenter)
             self.addTopLevelItem(item)
 
     def _ticked(self, item: QTreeWidgetItem) -> None:
-        self.trusted = [name for name in self.trusted if name != item.text(0)]
-        self.trusted += [item.text(0)] * (item.checkState(0) == Qt.Checked)
-        self.changed.emit()
+        self._trusted = [name for name in self._trusted if name != item.text(0)]
+        self._trusted += [item.text(0)] * (item.checkState(0) == Qt.Checked)
+        self.changed.emit(list(self._trusted))

@@ -189,8 +189,7 @@ class OWLearner(CommonHabits, OWBaseLearner, BackgroundMixin, openclass=True):  
             self.start_job(job, self._show)
         self._describe()
 
-    @staticmethod
-    def examine(model: Any, data: Table, progress: Progress) -> Any:
+    def examine(self, model: Any, data: Table, progress: Progress) -> Any:
         """Work out, off the GUI thread, what `show_findings` shows of a new model."""
 
     def show_findings(self, findings: Any) -> None:

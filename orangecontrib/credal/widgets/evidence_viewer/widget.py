@@ -1,5 +1,4 @@
 from functools import partial
-from math import log
 
 import numpy as np
 from AnyQt.QtCore import QRectF, Qt
@@ -23,27 +22,18 @@ from ..views import painting
 from ..views.columns import ViewColumn, number_column, text_column
 from ..views.controls import filter_box, name_box, set_names
 from ..views.number_box import add_labelled, number_box
+from ..views.point_report import how_to_add, points_html
 from ..views.table import TableView
 from ..views.text import plain_label, report_items, tooltip
 from .points import PointsView
-from .report import points_html
 
-_READING = (
-    "A row's points add up to its log odds: 0.7 doubles the odds, and 2.3 multiplies them by ten."
-)
-_WHOLE = "A row's whole points add up to its total. {:.6g} more double the odds."
 _NEEDS = (
     "Connect a Credal Additive Model, a Credal Scorecard, NCC, NCC-EDM or TANC model, or a "
     "Decision Rule built on one."
 )
-_IMPORTANCE = "How many points a training row of the two classes gets here, on average."
+_IMPORTANCE = "How far a training row's points here are from the usual ones, on average."
 #: Selected terms beyond the most important ones that also get a card.
 _MOST_EXTRA_CARDS = 30
-
-
-def _reading(points: EvidencePoints) -> str:
-    first = points.terms[0]
-    return _WHOLE.format(log(2) / first.unit) if first.is_whole else _READING
 
 
 def _compute(
@@ -167,9 +157,8 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
             set_names(box, classes, name)
         self.view.set_columns(_term_columns(self._terms), len(self._terms))
         self._select_rows()
-        self.caption.setText(
-            _reading(self.points) if self.points else _NEEDS if self.model is None else ""
-        )
+        waiting = _NEEDS if self.model is None else ""
+        self.caption.setText(how_to_add(self.points.terms, pair) if self.points else waiting)
         self.Outputs.points.send(table)
         self._show_selection()
 
@@ -235,4 +224,4 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
                 ("Shown", f"{len(drawn) - 1:,} of {len(self._terms):,} features and pairs"),
             ]
             report_items(self, "", items)
-            self.report_raw(points_html(drawn, self.points.pair, _reading(self.points)))
+            self.report_raw(points_html(drawn, self.points.pair))

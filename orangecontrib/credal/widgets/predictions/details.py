@@ -1,15 +1,13 @@
 """The tabs under Credal Predictions' table. Only the one in view is worked out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
-from AnyQt.QtCore import QObject, Signal
+from AnyQt.QtCore import Signal
 from AnyQt.QtWidgets import QLabel, QProgressBar, QTabWidget
 from Orange.data import Table
-from Orange.widgets.utils.concurrent import ConcurrentMixin, TaskState
 
 from ...base.any_model import offers
 from ...core.common.progress import Progress
@@ -17,58 +15,14 @@ from ...explain.changes import single_changes
 from ...explain.editing import EditableRow, Value
 from ...explain.overview import overview_of
 from ...explain.what_if import Answer, answer, compared
-from ..base.background import Finished, reason, run_job
+from ..base.side_jobs import SideJobs, Steps
 from ..views.controls import in_column, name_box, set_names
 from .explanation import ExplanationPane
 from .overview import OverviewPane
 from .table import ModelAnswers
 from .what_if import WhatIfPane
 
-#: Work for a thread. Each thing that it yields is then called in the GUI's.
-Steps: TypeAlias = Iterator[Callable[[], object]]
 _WORKING = "Working…"
-
-
-class SideJobs(QObject, ConcurrentMixin):
-    """Has a thread of its own, so that selecting a row never cancels the predictions."""
-
-    failed = Signal(str)
-
-    def __init__(self, bar: QProgressBar) -> None:
-        QObject.__init__(self, bar)
-        ConcurrentMixin.__init__(self)
-        self._bar = bar
-
-    def run(self, steps: Callable[[Progress], Steps]) -> None:
-        def work(state: TaskState) -> Finished | None:
-            def job(progress: Progress) -> None:
-                for step in steps(progress):
-                    state.set_partial_result(step)
-
-            return run_job(job, state)
-
-        self.start(work)
-        self.task.progress_changed.connect(self._show_progress)
-        self.task.watcher.done.connect(self.task.deleteLater)
-
-    def stop(self) -> None:
-        self.cancel()
-        self._bar.hide()
-
-    def _show_progress(self, percentage: float) -> None:
-        if self.sender() is self.task:
-            self._bar.setValue(round(percentage))
-            self._bar.show()
-
-    def on_partial_result(self, step: Callable[[], object]) -> None:
-        step()
-
-    def on_done(self, _finished: Finished) -> None:
-        self._bar.hide()
-
-    def on_exception(self, error: Exception) -> None:
-        self._bar.hide()
-        self.failed.emit(reason(error))
 
 
 @dataclass(eq=False)

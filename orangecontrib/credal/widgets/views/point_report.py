@@ -1,6 +1,7 @@
-"""Evidence Viewer's report: a table per term, and small pictures. One picture would shrink."""
+"""A model's points in a report: a table per term, and small pictures. One picture would shrink."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from html import escape
 
 import numpy as np
@@ -9,30 +10,44 @@ from AnyQt.QtGui import QColor, QImage, QPainter, QPalette
 
 from ...base.points import Term
 from ...data.words import amount
-from ..views import painting
-from ..views.report import FINENESS, FITS_PAGE, Field, image_html, table_html
-from ..views.scene import SceneView
-from ..views.text import shortened
-from .point_cards import COLOURS, commonest, shown_points, signed, value_label
-from .points import card_of, common_reach, grid_places, is_grid
+from . import painting
+from .point_cards import card_for, commonest, grid_places, has_bar, has_plot, is_grid, value_label
+from .point_drawing import Drawing, Scale, common_scale, points_label, printed, signed, value_bars
+from .report import FINENESS, FITS_PAGE, Field, image_html, table_html
+from .scene import SceneView
+from .text import shortened
 
 _MOST_VALUES, _MOST_CELLS = 40, 16
 _CARD_WIDTH, _BAR_WIDTH, _BAR_HEIGHT = 440, 100, 12
-_FITTED = "A number's points run straight between the listed values, and are flat beyond them."
+_CURVES = "A curve's points run straight between the listed values, and are flat beyond them."
 _SURE = "They are the sure points: the end of their range that is nearest to 0."
 
 
-def points_html(terms: Sequence[Term], pair: Sequence[str], introduction: str) -> str:
-    reach, has_intervals = common_reach(terms), terms[0].points is not None
-    key = (
-        f"{introduction} Points above 0 speak for '{pair[0]}', and those below for '{pair[1]}'. "
-        f"{_FITTED if has_intervals else _SURE} A star marks too few rows to say."
+def how_to_add(terms: Sequence[Term], pair: Sequence[str]) -> str:
+    """Say what a row's points come to."""
+    if terms[0].is_whole:
+        return (
+            f"A row's points add up to its total. Every {terms[0].doubling:g} more double the "
+            f"odds of '{pair[0]}'."
+        )
+    return (
+        "A row's points add up to its log odds: 0.7 doubles the odds, and 2.3 multiplies them "
+        "by ten."
     )
+
+
+def points_html(terms: Sequence[Term], pair: Sequence[str]) -> str:
+    scale, key = common_scale(terms), how_to_add(terms, pair)
+    if not terms[0].is_whole:
+        key += f" Points above 0 speak for '{pair[0]}', and those below for '{pair[1]}'."
+        key += f" {_SURE if terms[0].points is None else _CURVES}"
+    key += " A star marks too few rows to say."
     parts = [f"<p>{escape(key)}</p>"]
     for term in terms:
-        body = _grid(term) if is_grid(term) else _values(term, pair, reach)
-        if term.kind == "feature" and term.axes[0].is_number:
-            body = _picture(term, pair, reach) + body
+        body = _grid(term) if is_grid(term) else _values(term, pair, scale)
+        if has_plot(term):
+            card = partial(card_for, term=term, pair=pair, width=_CARD_WIDTH, scale=scale)
+            body = drawing_html(card) + body
         title = f"<h3>{escape(term.name)}</h3>"
         parts.append(f'<div style="page-break-inside: avoid">{title}{body}</div>')
     return f'{FITS_PAGE}<div class="credal">{"".join(parts)}</div>'
@@ -44,43 +59,47 @@ def _blank_image(width: float, height: float) -> QImage:
     return image
 
 
-def _picture(term: Term, pair: Sequence[str], reach: float) -> str:
+def drawing_html(draw: Callable[[SceneView], Drawing]) -> str:
     paper = SceneView()
     paper.setPalette(QPalette(QColor(Qt.white)))  # black on white, whatever the screen has
-    area = card_of(paper, term, pair, _CARD_WIDTH, reach).sceneBoundingRect()
+    area = draw(paper).sceneBoundingRect()
     image = _blank_image(area.width(), area.height())
     with QPainter(image) as painter:
         painter.setRenderHints(paper.renderHints())
         paper.scene().render(painter, QRectF(image.rect()), area)
+    # Left in a cycle with its drawing, the view would be collected at any time, in any thread.
+    paper.scene().clear()
     return image_html(image)
 
 
-def _bar(term: Term, cell: tuple[int, ...], reach: float) -> str:
+def _bar(term: Term, cell: tuple[int, ...], scale: Scale) -> str:
     image = _blank_image(_BAR_WIDTH, _BAR_HEIGHT)
-    half, height = image.width() / 2, image.height()
-    bars = painting.range_bars(term.lower[cell], term.upper[cell], reach, COLOURS)
+    width, height = image.width() - 1, image.height()
+    zero = width * float(scale.share(0))
     with QPainter(image) as painter:
-        for share, colour in bars:
-            painter.fillRect(QRectF(half, 2, share * half, height - 4).normalized(), colour)
+        for end, colour in value_bars(term, cell, scale):
+            length = width * float(scale.share(end)) - zero
+            painter.fillRect(QRectF(zero, 2, length, height - 4).normalized(), colour)
         painter.setPen(painting.GREY)
-        painter.drawLine(QLineF(half, 0, half, height))
+        painter.drawLine(QLineF(zero, 0, zero, height))
     return image_html(image)
 
 
 def _points(term: Term, cell: tuple[int, ...]) -> str:
-    return "* " * bool(term.is_thin[cell]) + signed(shown_points(term)[cell])
+    return "* " * bool(term.is_thin[cell]) + points_label(term, cell)
 
 
-def _values(term: Term, pair: Sequence[str], reach: float) -> str:
+def _values(term: Term, pair: Sequence[str], scale: Scale) -> str:
     every = list(np.ndindex(term.lower.shape))
     cells = [every[n] for n in commonest(np.ravel(term.hits.sum(axis=0)), _MOST_VALUES)]
-    ranges = [f"{signed(term.lower[cell])} to {signed(term.upper[cell])}" for cell in cells]
+    ranges = [f"{printed(term.lower[x], term)} to {printed(term.upper[x], term)}" for x in cells]
     title = "Value  |  parent's" if term.kind == "given" else "Value"
     fields = [
         Field(title, [value_label(term, cell) for cell in cells]),
         Field("Points", [_points(term, cell) for cell in cells], is_number=True),
-        Field("", [_bar(term, cell, reach) for cell in cells], markup_width=16),
     ]
+    if has_bar(term):
+        fields.append(Field("", [_bar(term, cell, scale) for cell in cells], markup_width=16))
     if any(signed(term.lower[cell]) != signed(term.upper[cell]) for cell in cells):
         fields.append(Field("Range" if term.points is None else "95% interval", ranges, True))
     for name, hits in zip(pair, term.hits, strict=True):

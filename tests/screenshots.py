@@ -76,8 +76,13 @@ def fill(widget, data):
         wait_until(lambda: not widget.is_working())
     elif widget.name == "Export Model":
         send(widget, model=DecisionLearner(AdditiveLearner(max_features=10), ErrorLimit(0.1))(data))
-        choose(widget.controls.filter, "SQL query (.sql)")
-        widget.table = "patients"
+        choose(widget.controls.filter, "Calculator for a phone (.html)")
+        widget.texts.fields["title"].setText("Coronary disease score")
+        widget.texts.fields["version"].setText("1.0")
+        widget.texts.fields["intended_use"].setPlainText("Adults referred with chest pain.")
+        widget.wording["units"] = {"ST by exercise": "mm"}
+        widget.wording["labels"] = {"ST by exercise": "ST depression", "thal": "Thallium scan"}
+        widget.wording["reasons"] = {"thal": "Abnormal scan"}
     elif widget.name == "Decision Rule":
         widget.aims.aim = 4
         send(widget, data=data)

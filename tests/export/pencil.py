@@ -31,16 +31,23 @@ def _fits(words, x):
         return x >= _number(parts[1])
     if parts := re.fullmatch("(.*) to (?:under|before) (.*)", words):
         return _number(parts[1]) <= x < _number(parts[2])
+    if parts := re.fullmatch("outside (.*) to (.*)", words):
+        return not _number(parts[1]) <= x <= _number(parts[2])
     tests = {"exactly": Decimal.__eq__, "below": lt, "before": lt, "above": gt, "after": gt}
-    clauses = (clause.split(" ", 1) for clause in words.split(" or "))
-    return words != "blank" and any(tests[word](x, _number(limit)) for word, limit in clauses)
+    word, _, limit = words.partition(" ")
+    return words != "blank" and tests[word](x, _number(limit))
 
 
 class Box:
-    def __init__(self, box):
-        self.notes = box.small.text if box.small else ""
-        named = re.search("column: (.*?)(; as a reason|$)", self.notes)
-        self.column = named[1] if named else box.h3.text
+    def __init__(self, box, small_print):
+        self.notes, label = (
+            box.small.text if box.small else "",
+            re.sub(r" \(.*\)$", "", box.h3.text),
+        )
+        named = re.search(
+            f"[:;] {re.escape(label)} is '(.*?)'", small_print.partition("Columns")[2]
+        )
+        self.column = named[1] if named else label
         #: Words or a list of values, and the points.
         self.lines = [
             ([value.text for value in row.select(".value")] or row.th.text, row.td.text)
@@ -93,7 +100,7 @@ class PencilCard:
     def __init__(self, html):
         self.page = page = BeautifulSoup(html, "html.parser")
         self.steps = page.ol.text
-        self.boxes = [Box(box) for box in page.select(".box:not(#sum)")]
+        self.boxes = [Box(box, page.select_one("#making").text) for box in page.select(".box")]
         start = re.search(r"starting from (\S+)\.", self.steps)
         self.start = int(_number(start[1])) if start else 0
         rows = (row.select("td") for row in page.select("#answers tr")[1:])

@@ -6,10 +6,19 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from orangecontrib.credal import Costs, NCCLearner, export, load_model, totals_and_reasons
+from orangecontrib.credal import (
+    AdditiveLearner,
+    Costs,
+    NCCLearner,
+    Utility,
+    WholePoints,
+    export,
+    load_model,
+    totals_and_reasons,
+)
 from orangecontrib.credal.command.main import main
 from orangecontrib.credal.data import notices
-from tests.additive.test_whole_points import RULES
+from tests.additive.tables import numbers
 from tests.data.editing import HEART
 from tests.oracles import point_reasons as oracle
 
@@ -88,11 +97,22 @@ def test_the_query(tmp_path, name):
         assert_totals_and_reasons(shown, each, rows, **texts)
 
 
-@pytest.mark.parametrize("rule", RULES, ids=repr)
+@pytest.mark.parametrize("rule", [Utility(50 / 51), Costs({"bad": {"good": 50 / 16}})], ids=repr)
 def test_the_query_is_exact_on_a_cut_off(tmp_path, rule):
+    """These rules turn exactly at the totals 600 and 520."""
     with notices.collect():
-        model, rows = score_of("lender").with_rule(rule), training("lender")[0][:250]
+        model, rows = score_of("lender").with_rule(rule), training("lender")[0][:500]
     assert_answers(in_sqlite(written(model, tmp_path / "a.sql"), cells_of(rows)), model, rows)
+
+
+def test_a_score_with_no_feature(tmp_path):
+    data = numbers(np.zeros(60), np.arange(60) % 3 == 0)
+    with notices.collect():
+        model = AdditiveLearner(whole_points=WholePoints())(data)
+    shown = in_sqlite(written(model, tmp_path / "a.sql"), cells_of(data))
+    assert_answers(shown, model, data)
+    assert_totals_and_reasons(shown, model, data)
+    assert PencilCard(written(model, tmp_path / "a.html")).answer({}) == "no"
 
 
 def test_the_command_has_the_wording_of_the_file(tmp_path):

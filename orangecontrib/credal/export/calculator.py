@@ -96,7 +96,7 @@ def _field(model: Description, feature: Description) -> _Field:
     hints = (
         "required" * is_required(feature),
         _EXAMPLES.get(kind, ""),
-        familiar or zone_text(feature),
+        f"accepts {familiar}" if familiar else zone_text(feature),
     )
     return _Field(
         label=label_of(model, feature),

@@ -17,7 +17,6 @@ from .summary import (
     facts,
     familiar_text,
     heading_of,
-    identity,
     is_only_required,
     label_of,
     names_of,
@@ -27,10 +26,13 @@ from .summary import (
 )
 
 STOP = "STOP"
-#: The table of risks has every total up to so many, and otherwise round ones.
-_MOST_TOTALS, _TOTALS_IN_A_ROW = 48, 16
+#: The titles of facts: by paragraph those that head the card, and those that it says line by line.
+_AT_THE_TOP = ("Version", "Exported"), ("Intended use",), ("Predicts", "Outcome")
+_IN_THE_TABLES = "Blanks", "Times", "Required", "Allowed ranges"
+#: The table of risks has every total up to so many. Otherwise it has fewer, round ones.
+_MOST_TOTALS, _MOST_ROUND_TOTALS, _TOTALS_IN_A_ROW = 64, 32, 17
 #: With more lines the card needs small type to stay on its page.
-_MOST_ROOMY_LINES = 42
+_MOST_ROOMY_LINES = 50
 
 
 class _Line(NamedTuple):
@@ -56,17 +58,13 @@ def points_card_html(model: Description) -> str:
         for j, feature in enumerate(model["features"])
         if feature["used"] or stops
     ]
-    # The tables say these, line by line.
-    said = {title for title, _ in identity(model)} | {
-        "Blanks",
-        "Times",
-        "Required",
-        "Allowed ranges",
-    }
+    texts, labelled = dict(facts(model)), _labelled_columns(model)
+    heading = [[(x, texts.pop(x)) for x in titles if x in texts] for titles in _AT_THE_TOP]
+    making = [(title, text) for title, text in texts.items() if title not in _IN_THE_TABLES]
     return render(
         "points_card.html",
         title=title_of(model),
-        identity=identity(model),
+        heading=heading,
         steps=list(_steps(model, stops)),
         tables=tables,
         constant=_signed(whole["constant"]),
@@ -74,9 +72,14 @@ def points_card_html(model: Description) -> str:
         risk_of=risk_class(model),
         risks=_risk_rows(model),
         has_every_total=len(_totals(model)) <= _MOST_TOTALS,
-        making=[(title, text) for title, text in facts(model) if title not in said],
+        making=making + [("Columns", labelled)] * bool(labelled),
         is_roomy=sum(2 + len(table.lines) for table in tables) <= _MOST_ROOMY_LINES,
     )
+
+
+def _labelled_columns(model: Description) -> str:
+    labels = {feature["column"]: label_of(model, feature) for feature in model["features"]}
+    return "; ".join(f"{label} is '{name}'" for name, label in labels.items() if label != name)
 
 
 def _steps(model: Description, stops: bool) -> Iterator[list[str]]:
@@ -88,8 +91,8 @@ def _steps(model: Description, stops: bool) -> Iterator[list[str]]:
     ]
     yield [
         "Where a line has a range of points, write down both ends.",
-        "For a result such as >20, write down the lowest and the highest points of all the numbers "
-        "that it may be." * any(feature["one_sided"] for feature in used),
+        "For a result such as >20, write down the lowest and the highest points that it may have."
+        * any(feature["one_sided"] for feature in used),
     ]
     start = f", starting from {_signed(constant)}" if constant else ""
     yield [f"Add up the points{start}.", "With ranges, add up a lowest and a highest total."]
@@ -103,7 +106,7 @@ def _steps(model: Description, stops: bool) -> Iterator[list[str]]:
         if len(checked) < len(used):
             which = f"{quoted(checked, len(checked))} are all"
         yield [
-            "Any STOP makes the case undecided, whatever its total: check that value and its unit.",
+            "Any STOP makes the case undecided: check that value and its unit.",
             "A result such as >20 is a STOP only if all that it may be is out of range."
             * any(feature["one_sided"] for feature in model["features"]),
             f"The case is also undecided if {which} blank." * bool(checked),
@@ -157,7 +160,12 @@ def _number_lines(
         )
     ends = (below, least), (above, most)
     if outside := [f"{side} {cell_label(feature, x)}" for side, x in ends if abs(x) < inf]:
-        yield _Line(" or ".join(outside), STOP)
+        both = (
+            f"outside {cell_label(feature, least)} to {cell_label(feature, most)}"
+            if outside[1:]
+            else ""
+        )
+        yield _Line(both or outside[0], STOP)
     cuts = [cell_label(feature, cut) for cut in knots[1::2]]
     if not cuts:
         yield _Line(f"any {'other ' * bool(special or outside)}{feature['type']}", str(points[0]))
@@ -191,8 +199,6 @@ def _notes(model: Description, feature: Description, stops: bool) -> list[str]:
     if feature.get("takes_new_values"):
         notes.append("a remark such as n/a or unknown fits no line")
     notes += _rounding_notes(feature)
-    if label_of(model, feature) != feature["column"]:
-        notes.append(f"column: {feature['column']}")
     if reason := text_for(model["wording"], "reasons", names_of(feature)):
         notes.append(f"as a reason: {reason}")
     return notes
@@ -243,9 +249,15 @@ def _answer_row(model: Description, place: int) -> _AnswerRow:
 
 def _risk_rows(model: Description) -> list[list[tuple[str, str]]]:
     totals = _totals(model)
-    steps = (n * 10**power for power in range(9) for n in (1, 2, 5))
-    step = next(step for step in steps if len(totals) <= step * _MOST_TOTALS)
-    shown = sorted({totals[0], totals[-1], *totals[-totals[0] % step :: step]})
+    shown = list(totals)
+    if len(totals) > _MOST_TOTALS:
+        # Beyond eight doublings from even odds, the risk hardly moves.
+        reach = min(len(totals), 16 * model["whole_points"]["doubling"])
+        steps = (n * 10**power for power in range(9) for n in (1, 2, 5))
+        step = next(step for step in steps if reach <= step * _MOST_ROUND_TOTALS)
+        round_totals = totals[-totals[0] % step :: step]
+        inner = (total for total in round_totals if 1 / 257 <= _risk(model, total) <= 256 / 257)
+        shown = sorted({totals[0], *inner, totals[-1]})
     cells = [(_signed(total), estimated(_risk(model, total))) for total in shown]
-    width = ceil(len(cells) / ceil(len(cells) / (_TOTALS_IN_A_ROW + 1)))
+    width = ceil(len(cells) / ceil(len(cells) / _TOTALS_IN_A_ROW))
     return [cells[start : start + width] for start in range(0, len(cells), width)]

@@ -176,7 +176,8 @@ def identity(model: Description) -> list[tuple[str, str]]:
     texts = [
         ("Version", wording.get("version", "")),
         ("Intended use", wording.get("intended_use", "")),
-        ("Predicts", ": ".join(filter(None, [model["target"], wording.get("outcome")]))),
+        ("Predicts", model["target"]),
+        ("Outcome", wording.get("outcome", "")),
         ("Trained on", f"{counted(round(training['rows'], 1), 'row')}{table}: {classes}."),
         ("Exported", f"{model['exported']}, with the fingerprint {model['fingerprint']}."),
     ]

@@ -126,6 +126,7 @@ def test_each_thing_that_moves_an_answer_changes_it():
             under_a_rule.with_rule(MissLimit(0.2)),
             under_a_rule.retune(HEART[150:]),
             ruled(AdditiveLearner(), doubt_unfamiliar=False)(ROWS),
+            ruled(AdditiveLearner(), order=["1", "0"])(ROWS),
             ruled(AdditiveLearner(), required=["thal"])(ROWS),
             ruled(AdditiveLearner(), ranges={"max HR": (100, 190)})(ROWS),
         ]

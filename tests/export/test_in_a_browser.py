@@ -92,7 +92,7 @@ def test_the_pages(browser, calculator, tmp_path):
 
 
 def curves_under_every_rule(browser, calculator):
-    cases = [*(("odd", kind) for kind in RULES), ("heart", "miss"), ("heart", "alone")]
+    cases = [*(("odd", kind) for kind in RULES), ("heart", "cut-offs"), ("heart", "alone")]
     for name, kind in (*cases, ("towns", "utility"), ("iris", "new")):
         calculator(model := model_of(name, kind))
         rows = rows_of(name)[::3]

@@ -63,6 +63,12 @@ def test_it_reviews_the_most_rows_that_pass_the_test(seed, share, confidence):
     assert ((q * sets).sum(axis=1) >= settled.thresholds.min() - 1e-9).all()
 
 
+def test_equally_sure_rows_on_the_two_sides_need_not_go_together():
+    risks, rule = np.repeat([0.4, 0.6, 0.1], [100, 100, 800]), ReviewLimit(0.15)
+    rows = with_fillings(np.column_stack([1 - risks, risks])[None], np.zeros(1000, dtype=bool))
+    assert (undecided(rule, rows, rule.settle(rows, None).thresholds) == (risks == 0.4)).all()
+
+
 @pytest.mark.parametrize("steps", [None, 24])
 def test_new_rows_exceed_the_limit_at_most_one_time_in_ten(steps):
     """With few steps many rows are equally sure, as with whole points."""

@@ -19,6 +19,7 @@ from orangecontrib.credal import (
     check_batch,
     export,
     load_model,
+    make_worklist,
 )
 from orangecontrib.credal.core.monitoring.sequential import strongest_rise
 from orangecontrib.credal.data.tables import with_metas
@@ -323,6 +324,9 @@ def test_the_answers_shift_though_no_feature_does(by_miss):
     assert line["risk of bad"] == pytest.approx(model(batch, model.Probs)[:, 1].mean())
     assert not any(check_batch(model, by_miss.pool[n::20]).risk_shifted for n in range(10))
     assert not check_batch(model.base, batch).risk_shifted
+    with pytest.warns(CredalWarning, match="The answers have shifted"):
+        about = dict(make_worklist(model, batch[:400]).about)
+    assert about["Promise"].startswith("It does not apply to these rows, as the answers shifted")
 
 
 def test_a_shift_in_the_last_month_does_not_drown_in_the_year(by_miss):

@@ -13,7 +13,7 @@ from tests.markdown import markdown_table
 from tests.monitoring.tables import with_cells
 from tests.studies.datasets import every_table
 
-SEEDS, MOST_ROWS, BATCH = range(10), 2000, 200
+SEEDS, MOST_ROWS, BATCH = range(5), 2000, 200
 CHANGES = {
     "× 100": lambda x, rng: x * 100,
     "÷ 12": lambda x, rng: x / 12,
@@ -30,6 +30,7 @@ def run(data, seed):
     model = DecisionLearner(NaiveBayesLearner(), folds=2)(train)
     like = check_batch(model, batch)
     found = {"rows": n_rows, "alarm": bool(like.shifted), "unfamiliar": like.unfamiliar.mean()}
+    found["answers"] = like.risk_shifted
     columns = zip(data.domain.attributes, train.X.T, strict=True)
     numbers = [v.name for v, x in columns if v.is_continuous and len(set(x[x == x])) > 10]
     for label, change in CHANGES.items() if numbers else ():
@@ -48,6 +49,7 @@ def main():
     parts = {"All batches": runs, "Under 100 rows": runs[runs["rows"] < 100]}
     labels = {
         "alarm": "Like batches with a shifted feature",
+        "answers": "Like batches with shifted answers",
         "unfamiliar": "Ordinary rows unfamiliar",
     }
     labels |= {label: f"A feature named after {label}" for label in CHANGES}

@@ -34,7 +34,7 @@ from ..data.words import (
 )
 from ..deciding.rules.rule import Rule
 from ..explain.overlap import count_training_rows
-from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice
+from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice, what_shifted
 from ..prediction import SetPrediction, prediction_of
 from .files import MOST_ROWS, FileName, check_untouched, whole_workbook
 from .long_ids import have_lost_digits
@@ -337,9 +337,9 @@ def _about(
     model: Model, table: Table, batch: BatchCheck, risk_of: str, n_undecided: int, has_ranges: bool
 ) -> tuple[tuple[str, str], ...]:
     rule, assessment = getattr(model, "rule", ""), str(getattr(model, "assessment", ""))
-    if assessment and batch.shifted_inputs:
+    if assessment and what_shifted(batch):
         assessment = (
-            f"It does not apply to these rows, as {quoted(batch.shifted_inputs)} shifted. "
+            f"It does not apply to these rows, as {what_shifted(batch)} shifted. "
             f"For rows like the training data it was: {assessment}"
         )
     check = batch.headline

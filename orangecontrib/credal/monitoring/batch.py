@@ -212,10 +212,14 @@ def batch_check_of(
     )
 
 
+def what_shifted(batch: BatchCheck) -> str:
+    """Name what keeps the model's assessment from applying to these rows, if anything does."""
+    return quoted(batch.shifted_inputs) or "the answers" * (batch.risk_shifted and batch.checked)
+
+
 def shift_notice(batch: BatchCheck) -> str:
     """Say what has shifted of the model's inputs or answers, with the cure; or else nothing."""
-    has_shifted = batch.shifted_inputs or (batch.risk_shifted and batch.checked)
-    return f"{batch.headline} {batch.details[0]}" if has_shifted else ""
+    return f"{batch.headline} {batch.details[0]}" if what_shifted(batch) else ""
 
 
 def _on_answers(

@@ -15,7 +15,7 @@ from ...core.common.arrays import Bools, Floats, distinct_rows
 from ...data.cells import Cells
 from ...data.identifiers import naming_columns
 from ...data.words import counted, in_order, is_range, number, percent, quoted, set_text
-from ...monitoring.batch import BatchCheck, shift_notice
+from ...monitoring.batch import BatchCheck, shift_notice, what_shifted
 from ...prediction import SetPrediction
 from ..views import painting
 from ..views.columns import ViewColumn, number_column, text_column
@@ -75,9 +75,9 @@ class ModelAnswers:
             which = "These are" if is_all else f"{n:,} of these {'is' if n == 1 else 'are'} among"
             remarks.append(f"{which} its training rows: expect worse on new ones.")
         assessment, batch = str(getattr(self.sets.model, "assessment", "")), self.batch
-        if batch and batch.shifted_inputs:
+        if batch and what_shifted(batch):
             what = "Its own assessment does not apply" if assessment else "Expect worse answers"
-            remarks.append(f"{what}: {quoted(batch.shifted_inputs)} shifted since training.")
+            remarks.append(f"{what}: {what_shifted(batch)} shifted since training.")
         elif assessment:
             remarks.append(f"Its own assessment: {assessment}")
             remarks += [batch.headline] if batch and not batch.checked else []

@@ -10,6 +10,7 @@ from ..core.monitoring import rates
 from ..core.monitoring.clusters import Clusters
 from ..core.monitoring.sequential import strongest_rise
 from ..data.targets import weights_or_ones
+from ..data.words import BLANK
 from ..deciding.expectation import expectation_of
 from ..deciding.outcomes import Outcomes
 from ..deciding.rules.rule import Measure
@@ -227,6 +228,7 @@ class AuditedRows:
                 if filling is fillings.tested[0]:
                     periods = timeline.periods.labels[rows]
                     first, last = periods[firsts[[rise.first, rise.last]]]
+                    last -= first < last and timeline.periods.names[last] == BLANK
                     is_within = (first <= periods) & (periods <= last)
                     counts[:, line] = weights[is_within & is_error].sum(), weights[is_within].sum()
                     names[:, line] = timeline.periods.names[first], timeline.periods.names[last]

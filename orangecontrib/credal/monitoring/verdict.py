@@ -177,7 +177,8 @@ def _described(
     """Put the lines that have a limit into words, the surest to be over it first."""
     lines, judgements = lines[lines["limit"].notna()], []
     excess = lines["most"] - lines["limit"]
-    for place in np.lexsort((-excess, lines["p_once"].round(9), lines["verdict"] != "broken")):
+    standing = lines["verdict"].map({"broken": 0, "unknown": 1, "unclear": 2, "holds": 3})
+    for place in np.lexsort((-excess, lines["p_once"].round(9), standing)):
         line, name, where, whose = lines.iloc[place], lines.index[place], "", ""
         if isinstance(name, tuple):
             where, whose = f"where '{lines.index.names[0]}' is '{name[0]}', ", f" of '{name[1]}'"

@@ -117,6 +117,9 @@ def test_undecided_rows_show_nothing_and_lacking_them_may_cost_nothing(by_error,
     for rows in (known_only(batch, kinds < 2), batch[kinds < 2]):
         found, whole = audit(by_error.model, rows), audit(by_error.model, batch)
         assert found.headline == whole.headline
+    covering = by_error.model.with_rule(Coverage(0.9))
+    rows = known_only(batch, covering.predict_set(batch).determinate)
+    assert audit(covering, rows).overall.equals(audit(covering, batch).overall)
 
 
 def test_a_part_with_no_outcome_at_all_is_not_passed_over(by_error):

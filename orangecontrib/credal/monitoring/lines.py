@@ -137,6 +137,13 @@ class AuditedRows:
         no_outcome = self._count(slices.labels, self._is_unknown, layout.n_slices)
         lines["no_outcome"] = no_outcome.repeat(len(limits))
         lines = lines.assign(**self._figures(fillings, layout, is_tested))
+        if outcomes.is_uneven and promise.measure == "missed" and not is_by_class:
+            # Rows that keep every class cannot be missed, so they count without their outcomes.
+            is_exact = lines["least"] == lines["most"]
+            for name in ("rows", "undecided"):
+                lines[name] += lines["no_outcome"] * is_exact
+            lines["no_outcome"] *= ~is_exact
+            lines["rate"] = lines["least"].where(is_exact)
         is_shown = lines["rows"].to_numpy() > 0
         if outcomes.are_chosen:  # a part with no outcome at all is the one to worry about
             has_rows = np.bincount(slices.labels, outcomes.is_counted, layout.n_slices) > 0
@@ -197,7 +204,7 @@ class AuditedRows:
             "upper": np.where(may_rise, 1, rates.interval(*worst)[1]),
             "limit": limits,
             "verdict": "",
-            "independent": known.independent,
+            "independent": np.where(least < most, known.independent, best.independent),
             "p": np.where(has_test, p, np.nan),
             "p_once": np.where(has_test, np.where(may_fall, 1, p_once), np.nan),
             "is_below": is_below & ~may_rise,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from Orange.classification import RandomForestLearner
+from Orange.classification import NaiveBayesLearner, RandomForestLearner
 from Orange.data import Domain, StringVariable, Table
 from scipy.stats import binom
 
@@ -26,6 +26,7 @@ from orangecontrib.credal.data.tables import with_metas
 from orangecontrib.credal.monitoring.promise import follow_up_needed
 from orangecontrib.credal.monitoring.slices import timeline_of
 from tests.oracles.monitoring import evidence, over_fillings
+from tests.shared import needs_shared, uci
 from tests.studies.verdicts import CHOICES, LIMIT, Lender, fitted, shares
 from tests.synthetic import synthetic
 from tests.tables import changed
@@ -330,6 +331,21 @@ def test_the_answers_shift_though_no_feature_does(by_miss):
     with pytest.warns(CredalWarning, match="The answers have shifted"):
         about = dict(make_worklist(model, batch[:400]).about)
     assert about["Promise"].startswith("It does not apply to these rows, as the answers shifted")
+
+
+def test_risks_that_draw_together_have_shifted_though_their_mean_has_not(by_miss):
+    risks = by_miss.model(by_miss.pool, by_miss.model.Probs)[:, 1]
+    middling = by_miss.pool[np.abs(risks - risks.mean() - 0.03) < 0.2][:500]
+    assert "is spread otherwise" in str(check_batch(by_miss.model, middling))
+
+
+@needs_shared
+def test_the_folds_own_risks_are_not_held_against_a_batch():
+    """Models of half of this table spread their risks otherwise than the final one."""
+    data = uci("ecoli")
+    order = np.random.default_rng(0).permutation(len(data))
+    model = quietly(DecisionLearner(NaiveBayesLearner(), folds=2), data[order[112:]])
+    assert not check_batch(model, data[order[:112]]).risk_shifted
 
 
 def test_a_shift_in_the_last_month_does_not_drown_in_the_year(by_miss):

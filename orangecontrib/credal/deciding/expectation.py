@@ -58,6 +58,7 @@ class Expectation(NamedTuple):
             means=summary.means.round(_DIGITS),
             variances=summary.variances.round(_DIGITS + 2),
             final_shares=of_final.shares,
+            final_bands=of_final.bands,
             final_means=of_final.means.round(_DIGITS),
         )
         return cls(summary, missed / np.where(rows > 0, rows, 1))

@@ -45,6 +45,7 @@ class AnswerSummary(NamedTuple):
     #: fewer rows, which may answer otherwise, so anything between the two is to be expected.
     final_shares: Floats
     final_means: Floats
+    final_bands: Floats
 
     @classmethod
     def of(
@@ -67,6 +68,7 @@ class AnswerSummary(NamedTuple):
             is_smooth=bool(len(np.unique(some.round(9))) >= _SMOOTH * len(some)),
             final_shares=shares,
             final_means=means,
+            final_bands=np.array(bands),
         )
 
 
@@ -92,9 +94,13 @@ def answer_shift(expected: AnswerSummary, batch: AnswerSummary, n_looks: int = 1
     gaps = np.abs(batch.means - means) / spread
     risks = (2 * ndtr(-gaps * np.sqrt(n_rows)) < level) & (gaps >= _LEAST_GAP)
     for c in range(n_classes) if expected.is_smooth else ():
-        counts = expected.bands[c] * expected.n_rows, batch.bands[c] * batch.n_rows
-        p, index = shift_between(*counts, is_ordered=True)
-        risks[c] |= p < level and index > _LEAST_INDEX
+        shifts = (
+            shift_between(
+                bands[c] * expected.n_rows, batch.bands[c] * batch.n_rows, is_ordered=True
+            )
+            for bands in (expected.bands, expected.final_bands)
+        )
+        risks[c] |= all(p < level and index > _LEAST_INDEX for p, index in shifts)
     return AnswerShift(answers, risks | (risks.any() and n_classes == 2))
 
 

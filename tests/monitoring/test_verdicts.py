@@ -57,7 +57,8 @@ def month(lender, rate=LIMIT, n_rows=1000):
 @pytest.fixture(scope="module")
 def three_classes():
     data = synthetic(1200, 8, 4, 3, evenness=1.5)
-    return DecisionLearner(NCCLearner(), folds=2)(data[:800]), data[800:860]
+    batch = changed(data[800:860], Y=np.where(np.arange(60) % 6, data.Y[800:860], 1.0))
+    return DecisionLearner(NCCLearner(), folds=2)(data[:800]), batch
 
 
 @pytest.mark.parametrize("limit", [0.03, 0.15, 0.3, 0.6])
@@ -72,9 +73,9 @@ def three_classes():
 def test_ranges_and_verdicts_against_every_filling(three_classes, rule, measure, names, limit):
     model, batch = three_classes[0].with_rule(rule), three_classes[1]
     sets, classes = model.predict_set(batch).labels(), batch.domain.class_var.values
-    # All of four rows that are answered 'c0', and an undecided one, lack their outcomes.
+    # The four rows that are answered 'c0' lack their outcomes, and so do a 'c1' and an open one.
     of_c0 = [i for i, x in enumerate(sets) if x == ("c0",)]
-    hidden = [*of_c0[:4], *[i for i, x in enumerate(sets) if len(x) > 1][:1]]
+    hidden = [*of_c0[:4], *[i for i, x in enumerate(sets) if len(x) > 1][:1], sets.index(("c1",))]
     rows = [i for i in range(60) if i not in of_c0[4:]]
     batch = known_only(batch, ~np.isin(range(60), hidden))[rows]
     truths = [None if np.isnan(y) else classes[int(y)] for y in batch.Y]

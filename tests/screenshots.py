@@ -1,6 +1,7 @@
 """Remakes the manual's pictures. With --review FOLDER, also draws the hard cases there."""
 
 import argparse
+import tempfile
 import time
 from pathlib import Path
 
@@ -26,10 +27,13 @@ from orangecontrib.credal import (
     NCCLearner,
     ScorecardLearner,
     TANCLearner,
+    export,
     mark_non_mar,
     remove_values,
+    save_worklist,
 )
 from orangecontrib.credal.tutorials.headless import DEMO, flush_deletions, registry, run_workflow
+from tests.export.filling import editing, follow_up
 from tests.shared import ROOT
 from tests.tables import crowded
 from tests.widgets.driving import WIDGETS, choose, create, send, wait, wait_until
@@ -111,6 +115,24 @@ def fill(widget, data):
         gappy = remove_values(data, data.domain.attributes[2:3], 0.15, selective=False)
         model, new = DecisionLearner(AdditiveLearner(), ErrorLimit(0.15))(gappy[::2]), gappy[1::2]
         send(widget, model=model, data=new)
+    elif widget.name == "Returned Worklists":
+        model = DecisionLearner(AdditiveLearner(), ErrorLimit(0.15))(data[::2])
+        with tempfile.TemporaryDirectory() as parent:
+            (folder := Path(parent, "worklists")).mkdir()
+            for n, month in enumerate(["May", "June", "July"]):
+                rows, path = data[1::2][n::3], folder / f"{month}.xlsx"
+                options = {"id_column": "", "check_share": 0.3, "date": f"2026-0{n + 5}-28"}
+                save_worklist(model, rows, path, **options)
+                with editing(path) as book:
+                    follow_up(book["To check"], rows, most=9 if month == "July" else None)
+            widget.open_paths([folder])
+            send(widget, training=data[::2])
+    elif widget.name == "Import Model":
+        model = DecisionLearner(AdditiveLearner(max_features=10), ErrorLimit(0.1))(data)
+        with tempfile.TemporaryDirectory() as folder:
+            export(model, path := Path(folder, "triage.json"))
+            widget.open_paths([path])
+            wait(widget)
     elif widget.name == "Credal Test and Score":
         send(widget, data=data, learners=learners)
     elif widget.name == "Caution Curve":

@@ -51,6 +51,7 @@ from .explain.overview import Overview, why_undecided
 from .explain.what_if import WhatIf, what_if
 from .export.formats import export
 from .export.loading import load_model
+from .export.returned import read_worklists
 from .export.worklist import Worklist, make_worklist, save_worklist
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
@@ -137,6 +138,7 @@ __all__ = [
     "non_mar_marks",
     "pick_values",
     "predict_set",
+    "read_worklists",
     "remove_values",
     "save_worklist",
     "single_changes",

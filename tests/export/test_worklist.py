@@ -33,7 +33,7 @@ IDS = np.array([f"00{n}" for n in range(len(NEW))], dtype=object)
 PATIENTS = with_metas(NEW, [(StringVariable("patient id"), IDS)])
 MODEL = DecisionLearner(NCCLearner(), Costs({"1": {"0": 5}}, undecided=0.4))(TRAIN)
 TITLES = ["Possible answers", "Risk of 1", "Reason", "Main factors", "What to measure"]
-TITLES += ["Problems with the data", "Decision"]
+TITLES += ["Problems with the data", "Decision", "Check", "Outcome"]
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def about(book):
 
 def test_every_row_is_on_one_sheet_with_the_models_answer_and_the_riskiest_first(saved):
     book, sets = saved(MODEL, PATIENTS), predict_set(MODEL, PATIENTS, reasons=True)
-    assert book.sheetnames == ["To decide", "Decided", "Values", "About"]
+    assert book.sheetnames == ["To decide", "Decided", "To check", "Values", "About", "Record"]
     assert list(columns(book["To decide"])) == ["patient id", *TITLES]
     risks, why = MODEL(PATIENTS, MODEL.Probs)[:, 1], sets.reasons
     for name, is_here in (("To decide", ~sets.determinate), ("Decided", sets.determinate)):
@@ -88,9 +88,12 @@ def test_it_needs_no_editing(saved):
         for cell in sheet["D"]:
             assert cell.alignment.wrap_text
             assert sheet.row_dimensions[cell.row].height >= 14 * len(cell.value) / room
-    (choices,) = book["To decide"].data_validations.dataValidation
-    name, cells = choices.formula1.split("!")
-    assert [cell.value for (cell,) in book[name][cells.replace("$", "")]] == ["0", "1"]
+    for sheet, letters in (("To decide", "HJ"), ("Decided", "H"), ("To check", "B")):
+        lists = book[sheet].data_validations.dataValidation
+        assert [str(x.sqref) for x in lists] == [f"{c}2:{c}{book[sheet].max_row}" for c in letters]
+        for choices in lists:
+            ((name, cells),) = book.defined_names[choices.formula1].destinations
+            assert [cell.value for (cell,) in book[name][cells.replace("$", "")]] == ["0", "1"]
 
 
 def test_the_class_of_the_risk_is_chosen_or_the_one_most_guarded_or_the_rarest():

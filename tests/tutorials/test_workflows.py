@@ -57,7 +57,8 @@ def test_the_toolbox_follows_the_job():
     names = [widget.name for widget in registry().widgets("Credal")]
     learn, look = ["Credal Additive Model", "Credal Scorecard"], ["Credal Predictions"]
     assert names[:4] == [*learn, "Decision Rule", *look]
-    assert names[7:11] == ["Worklist", "Export Model", "Model Audit", "NCC"]
+    hand_over, take_back = ["Worklist", "Export Model"], ["Import Model", "Returned Worklists"]
+    assert names[7:13] == [*hand_over, *take_back, "Model Audit", "NCC"]
 
 
 @pytest.mark.parametrize(
@@ -74,6 +75,9 @@ def test_the_toolbox_follows_the_job():
         ("Decision Rule", "Export Model", ("Model", "Model")),
         ("Load Model", "Model Audit", ("Model", "Model")),
         ("File", "Model Audit", ("Data", "Data")),
+        ("Import Model", "Model Audit", ("Model", "Model")),
+        ("Returned Worklists", "Model Audit", ("Data", "Data")),
+        ("File", "Returned Worklists", ("Data", "Training Data")),
         ("NCC", "Credal Predictions", ("Model", "Models")),
         ("NCC", "Credal Test and Score", ("Learner", "Learner")),
         ("TANC", "Caution Curve", ("Learner", "Learner")),

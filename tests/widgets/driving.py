@@ -40,11 +40,13 @@ NAMES = [
     "Decision Rule",
     "Evidence Viewer",
     "Export Model",
+    "Import Model",
     "LNCC",
     "Missingness",
     "Model Audit",
     "NCC",
     "NCC-EDM",
+    "Returned Worklists",
     "Selective Missing",
     "TAN",
     "TAN Viewer",
@@ -153,7 +155,9 @@ def content(value):
     return repr(value)
 
 
-RUNNERS = [kind for kind in WIDGETS if hasattr(kind, "start_job")]
+#: Those that work on their inputs. The others read files, and test_opening.py drives them.
+FED = [kind for kind in WIDGETS if not hasattr(kind, "open_paths")]
+RUNNERS = [kind for kind in FED if hasattr(kind, "start_job")]
 
 
 def name_of(kind):

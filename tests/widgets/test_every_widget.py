@@ -16,6 +16,7 @@ from orangecontrib.credal.widgets.views.table import TableView
 from tests.tables import MARKUP, awkward_training_tables, changed, odd_names
 
 from .driving import (
+    FED,
     NAMES,
     RUNNERS,
     WIDGETS,
@@ -67,7 +68,7 @@ def test_settings_from_a_later_release_get_a_warning(create, kind):
     assert not create(kind, __version__=1).Warning.active
 
 
-@pytest.mark.parametrize("kind", WIDGETS, ids=name_of)
+@pytest.mark.parametrize("kind", FED, ids=name_of)
 def test_awkward_tables_give_outputs_or_an_error(create, kind):
     widget = create(kind)
     widget.show()
@@ -164,7 +165,7 @@ def as_shown(text):
     return document.toPlainText()
 
 
-@pytest.mark.parametrize("kind", WIDGETS, ids=name_of)
+@pytest.mark.parametrize("kind", FED, ids=name_of)
 def test_users_text_stays_text(create, kind):
     widget, data = create(kind), odd_names()
     send(widget, **inputs_for(widget, data))

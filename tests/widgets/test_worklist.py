@@ -19,7 +19,9 @@ def test_the_preview_the_output_and_the_file_are_the_scripts(create, tmp_path):
     send(widget, model=MODEL, data=NEW)
     choose(widget.controls.risk_of, "reptile")
     choose(widget.controls.id_column, "(row number)")
-    expected = save_worklist(MODEL, NEW, tmp_path / "script.xlsx", risk_of="reptile", id_column="")
+    choose(widget.controls.check_share, "10% of the rows")
+    options = {"risk_of": "reptile", "id_column": "", "check_share": 0.1}
+    expected = save_worklist(MODEL, NEW, tmp_path / "script.xlsx", **options)
     again = create("Worklist", **saved_settings(widget))
     send(again, model=MODEL, data=NEW)
     for own in (widget, again):
@@ -28,10 +30,11 @@ def test_the_preview_the_output_and_the_file_are_the_scripts(create, tmp_path):
         output(widget, "undecided_data").ids.tolist() == NEW.ids[expected.undecided.index].tolist()
     )
     view = widget.undecided_view
-    assert [column.title for column in view.columns] == list(expected.undecided)[:-1]
+    assert [column.title for column in view.columns] == [*expected.undecided.columns[:-3], "Check"]
     assert list(map(view.columns[3].text, view.shown_rows)) == expected.undecided["Reason"].tolist()
     assert view.rowHeight(0) > 2 * view.fontMetrics().height()
     assert "Risk of reptile" in report(widget)
+    assert "5 of 50 rows are drawn at random" in widget.summary.text()
     widget.filename = str(tmp_path / "widget.xlsx")
     widget.bt_save.click()
     wait(widget)
@@ -62,5 +65,5 @@ def test_a_choice_that_the_new_model_lacks_is_an_error_until_it_is_changed(creat
     assert (output(widget, "undecided_data"), widget.data) == (None, None)
     choose(widget.controls.risk_of, "(automatic)")
     wait(widget)
-    assert widget.summary.text() == str(make_worklist(model, iris))
+    assert widget.summary.text().startswith(f"{make_worklist(model, iris)}\n")
     assert not widget.Error.active

@@ -17,6 +17,8 @@ from .identifiers import CASE_NAME, ID_NAME, REPEATED, are_packed_dates, is_decl
 from .labels import coded, is_repeat, spelled_alike
 from .spelled_numbers import obstacle_of
 
+#: The key in `Variable.attributes` of a column that we add, whose values name no cases.
+NO_GROUP = "no group"
 #: The fewest values of a candidate, and the largest share of the rows that one may have.
 _FEWEST_VALUES, _LARGEST_SHARE = 15, 0.1
 #: The same for a column with an id's name.
@@ -80,7 +82,7 @@ class _GroupSearch:
         named = [v for v in domain.attributes if ID_NAME.search(v.name)]
         ends = likely[: _MOST_CANDIDATES // 2] + likely[-_MOST_CANDIDATES // 2 :]
         for variable in {v.name: v for v in (*domain.metas, *named, *ends)}.values():
-            if variable.is_time or is_declared_date(variable):
+            if variable.is_time or is_declared_date(variable) or NO_GROUP in variable.attributes:
                 continue
             if variable.is_continuous:
                 numbers = self._cells.numbers(variable)[rows, None]

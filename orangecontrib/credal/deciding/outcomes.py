@@ -24,6 +24,8 @@ from .expectation import expectation_of
 
 #: The columns of returned worklists: "yes" for the rows of the random sample, and each list's date.
 DRAWN, WORKLIST_DATE = "drawn for checking", "worklist date"
+#: Each list's identity, as lists of one day may have drawn different shares.
+WORKLIST = "worklist"
 #: With outcomes for this share of the other rows too, all rows say more than the sample.
 _NEARLY_ALL = 0.9
 #: A kind of answer with no outcome counts as chosen if this many were to be expected.
@@ -117,14 +119,14 @@ def outcomes_of(reading: Reading, progress: Progress) -> Outcomes:
 
 
 def worklist_column(table: Table, name: str) -> str | None:
-    """Return the table's own spelling of `DRAWN` or `WORKLIST_DATE`, if it has values there."""
+    """Return the table's own spelling of a column of returned worklists, if it has values there."""
     columns = [v.name for v in table.domain.metas + table.domain.attributes]
     column = match_names([name], columns).get(name)
     return column if column and len(distinct_values(table, column)[1]) else None
 
 
 def _lists(table: Table) -> Ints:
-    column = worklist_column(table, WORKLIST_DATE)
+    column = worklist_column(table, WORKLIST) or worklist_column(table, WORKLIST_DATE)
     return distinct_values(table, column)[0] + 1 if column else np.zeros(len(table), dtype=int)
 
 

@@ -1,5 +1,6 @@
 """The rows that a model leaves to a person, the riskiest first, with all that the person needs."""
 
+import datetime
 from copy import copy
 from dataclasses import dataclass, field, replace
 
@@ -10,40 +11,27 @@ from Orange.data import ContinuousVariable, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..base.any_model import classes_of, new_profile, offers, profile_of
+from ..base.fingerprint import fingerprint
 from ..base.model import read
 from ..base.notebook import short_repr, summary_html
 from ..base.reading import Reading
-from ..core.common.arrays import blocks
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
-from ..data.cells import Cells
 from ..data.frames import index_of
-from ..data.grouping import check_column, column_name
-from ..data.identifiers import naming_columns
-from ..data.matching import name_in
+from ..data.grouping import column_name
 from ..data.notices import collect, notify
 from ..data.tables import NewRows, as_table, with_metas
-from ..data.words import (
-    cell_text,
-    counted,
-    estimated,
-    in_order,
-    is_range,
-    percent,
-    quoted,
-    set_text,
-)
+from ..data.words import cell_text, in_order, quoted
 from ..deciding.rules.rule import Rule
-from ..explain.overlap import count_training_rows
-from ..monitoring.batch import BatchCheck, batch_check_of, shift_notice, what_shifted
-from ..prediction import SetPrediction, prediction_of
+from ..monitoring.batch import batch_check_of
+from ..prediction import prediction_of
 from .files import MOST_ROWS, FileName, check_untouched, whole_workbook
-from .long_ids import have_lost_digits
-from .worklist_book import Contents, check_path, sheet_cells, value_columns, write_book
+from .worklist_book import Contents, check_path, write_book
+from .worklist_columns import answer_columns, key_columns
+from .worklist_record import CHECK, DECISION, OUTCOME, Record, without_recipes
+from .worklist_sample import batch_digest, drawn_rows, list_identity, sample_size
+from .worklist_words import about_list, checking_text, summary_text, warn_about_list
 
-_NO_RULE = (
-    "None. The model has no decision rule, so it was not tried on rows that it did not see. "
-    "Decision Rule sets a limit on its errors, and leaves the doubtful rows undecided."
-)
+_TRIED_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +40,10 @@ class Worklist:
 
     undecided: pd.DataFrame
     decided: pd.DataFrame
+    #: The rows that were drawn at random for follow-up, in the data's order and with no answer.
+    to_check: pd.DataFrame
+    #: How many those are, and how long it will take them to show a doubled error.
+    checking: str
     #: The class whose probability is the risk.
     risk_of: str
     #: Titles and texts on the model and its promise.
@@ -59,11 +51,18 @@ class Worklist:
     warnings: tuple[str, ...]
     #: A row per class: how many rows have it as their answer, and as a possible answer.
     by_class: pd.DataFrame
-    _data: Table = field(repr=False)
-    #: The titles of the columns that name a row.
-    _keys: tuple[str, ...] = field(repr=False)
+    _record: Record = field(repr=False)
     #: The same worklist with row numbers, if this one has a frame's index.
     _numbered: "Worklist | None" = field(default=None, repr=False)
+
+    @property
+    def identity(self) -> str:
+        """A code that differs for other rows, another model, date or sample."""
+        return self._record.identity
+
+    @property
+    def date(self) -> datetime.date:
+        return self._record.date
 
     def save(
         self, path: FileName, callback: Progress = no_progress, *, overwrite: bool = False
@@ -76,43 +75,52 @@ class Worklist:
         if self._numbered:
             return self._numbered.save(path, callback, overwrite=overwrite)
         check_path(path)
-        parts = self.undecided, self.decided, self._keys, self._data
+        contents = Contents(
+            undecided=self.undecided,
+            decided=self.decided,
+            to_check=self.to_check,
+            about=self.about,
+            warnings=self.warnings,
+            by_class=self.by_class,
+            record=self._record,
+        )
         with whole_workbook(path, overwrite=overwrite) as draft:
-            write_book(Contents(*parts, self.about, self.warnings, self.by_class), draft, callback)
+            write_book(contents, draft, callback)
 
     def to_table(self) -> Table:
         """Return the data's undecided rows in this order, with the findings as meta columns.
 
         A text that a spreadsheet would take for a formula is quoted, as Save Data writes it as is.
         """
-        rows = self._data[(self._numbered or self).undecided.index.to_numpy()]
-        findings = self.undecided.iloc[:, len(self._keys) : -1]
+        rows = self._record.data[(self._numbered or self).undecided.index.to_numpy()]
+        findings = self.undecided.drop(columns=[*self._record.keys, DECISION, CHECK, OUTCOME])
         names = get_unique_names(rows.domain, list(findings), equal_numbers=False)
         columns = [
-            (ContinuousVariable(name, 3), cells.to_numpy())
-            if cells.dtype == float
-            else (StringVariable(name), cells.map(cell_text).to_numpy(object))
+            (ContinuousVariable(name, 3 if cells.dtype == float else 0), cells.to_numpy(float))
+            if cells.dtype.kind in "fi"
+            else (StringVariable(name), cells.map(str).map(cell_text).to_numpy(object))
             for name, (_, cells) in zip(names, findings.items(), strict=True)
         ]
         return with_metas(rows, columns)
 
     def __str__(self) -> str:
-        return _summary(len(self.undecided), len(self._data), self.risk_of)
+        return summary_text(len(self.undecided), len(self._record.data), self.risk_of)
 
     def __repr__(self) -> str:
         return short_repr(self, str(self))
 
     def _repr_html_(self) -> str:
         risk = f"Risk of {self.risk_of}"
-        shown = self.undecided[[*self._keys, "Possible answers", risk, "Reason"]]
-        sentences = str(self), *self.warnings
+        shown = self.undecided[[*self._record.keys, "Possible answers", risk, "Reason"]]
+        sentences = str(self), self.checking, *self.warnings
         return summary_html("Worklist", sentences, {"To decide": shown}, shares=[risk])
 
     def _with_index(self, index: pd.Index | None) -> "Worklist":
         if index is None:
             return self
-        undecided, decided = (x.set_axis(index[x.index]) for x in (self.undecided, self.decided))
-        return replace(self, undecided=undecided, decided=decided, _numbered=self)
+        frames = {name: getattr(self, name) for name in ("undecided", "decided", "to_check")}
+        indexed = {name: frame.set_axis(index[frame.index]) for name, frame in frames.items()}
+        return replace(self, **indexed, _numbered=self)
 
 
 def save_worklist(
@@ -122,6 +130,8 @@ def save_worklist(
     *,
     risk_of: str | None = None,
     id_column: str | Variable | None = None,
+    check_share: float | None = None,
+    date: datetime.date | str | None = None,
     overwrite: bool = False,
     callback: Progress = no_progress,
 ) -> Worklist:
@@ -129,7 +139,7 @@ def save_worklist(
 
     A worklist that nobody has changed is replaced, once the new one is whole. Any other file may
     hold someone's decisions, and raises a `FileExistsError` unless `overwrite` is true. `model`,
-    `data`, `risk_of`, `id_column` and `callback` are as in `make_worklist`.
+    `data`, `risk_of`, `id_column`, `check_share`, `date` and `callback` are as in `make_worklist`.
 
     >>> import os, tempfile
     >>> from orangecontrib.credal import NCCLearner
@@ -142,8 +152,15 @@ def save_worklist(
     check_path(path)
     if not overwrite:  # before the long work
         check_untouched(path)
-    making = part_of(callback, 0, 0.5)
-    worklist = make_worklist(model, data, risk_of=risk_of, id_column=id_column, callback=making)
+    worklist = make_worklist(
+        model,
+        data,
+        risk_of=risk_of,
+        id_column=id_column,
+        check_share=check_share,
+        date=date,
+        callback=part_of(callback, 0, 0.5),
+    )
     worklist.save(path, part_of(callback, 0.5, 1), overwrite=overwrite)
     return worklist
 
@@ -154,14 +171,19 @@ def make_worklist(
     *,
     risk_of: str | None = None,
     id_column: str | Variable | None = None,
+    check_share: float | None = None,
+    date: datetime.date | str | None = None,
     callback: Progress = no_progress,
 ) -> Worklist:
     """List the rows of `data` that any `model` leaves undecided, and those that it decides.
 
     They are sorted by the probability of the class `risk_of`. By default that is the class which
     the model's rule guards most, or else the rarest in training. `id_column` names the rows. By
-    default it is guessed, and "" gives row numbers. `callback` is told the share of the work done,
-    and cancels it by raising.
+    default it is guessed, and "" gives row numbers.
+
+    `check_share` of all rows are drawn at random, to be followed up whatever their answer. By
+    default that is 5%, but from 30 to 500 rows. The list's `date`, such as "2026-05-31", is today
+    by default. `callback` is told the share of the work done, and cancels it by raising.
 
     >>> from orangecontrib.credal import NCCLearner
     >>> zoo = Table("zoo")
@@ -170,40 +192,69 @@ def make_worklist(
     """
     table, progress = as_table(data, model), never_falling(callback)
     _check(model, table, risk_of)
+    date, n_drawn = _day(date), sample_size(len(table), check_share)
     with collect() as warnings:
-        keys = _keys(model, table, column_name("id_column", id_column))
+        keys = key_columns(model, table, column_name("id_column", id_column))
         reading = read(_with_profile(model), table).warned()
         sets = prediction_of(reading, progress=part_of(progress, 0, 0.25))
         # The problems have a column of their own.
         why = reading.reasons_frame(True, part_of(progress, 0.25, 0.8), names_problems=False)
         batch = batch_check_of(reading, part_of(progress, 0.8, 0.85))
-        _warn(table, sets, batch)
+        is_read_alike = _is_read_alike(reading)
+        warn_about_list(table, sets, batch, is_read_alike=is_read_alike)
     for warning in warnings:
         notify(warning)
     classes, probabilities = model.domain.class_var.values, reading.guesses.probabilities
     risk_of = classes[_usual_risk(reading)] if risk_of is None else str(risk_of)
     risks, is_decided = probabilities[:, classes.index(risk_of)], sets.determinate
-    lines = _lines(reading, sets, why, risk_of, part_of(progress, 0.85, 1))
-    titles = get_unique_names([*lines, "Answer"], list(keys), equal_numbers=False)
+    target, code = model.domain.class_var.name, fingerprint(model)
+    digest = batch_digest(table, target)
+    is_drawn = drawn_rows(len(table), n_drawn, digest, date)
+    lines = answer_columns(reading, sets, why, risk_of, part_of(progress, 0.85, 1))
+    lines = lines.assign(**{DECISION: "", CHECK: np.where(is_drawn, "yes", ""), OUTCOME: ""})
+    titles = [name or get_unique_names([*filter(None, keys)], "Row") for name in keys]
+    titles = get_unique_names([*lines, "Answer"], titles, equal_numbers=False)
+    answers, answer_texts = pd.factorize(lines["Possible answers"])
+    record = Record(
+        identity=list_identity(digest, code, date, n_drawn),
+        date=date,
+        fingerprint=code,
+        batch=digest,
+        target=target,
+        classes=list(classes),
+        titles=[*lines, "Answer"],
+        keys=dict(zip(titles, keys, strict=True)),
+        risk_title=f"Risk of {risk_of}",
+        answer_texts=list(answer_texts),
+        is_read_alike=is_read_alike,
+        data=table,
+        answers=answers,
+        is_decided=is_decided,
+        risks=risks.astype(float),
+        is_drawn=is_drawn,
+    )
     named = pd.DataFrame(dict(zip(titles, keys.values(), strict=True)), dtype=object)
-    lines = named.join(lines).rename_axis("row").iloc[np.argsort(-risks, kind="stable")]
-    decided = lines[is_decided[lines.index]].drop(columns=["What to measure", "Decision"])
+    lines = named.join(lines).rename_axis("row")
+    to_check = lines.loc[is_drawn, [*titles, OUTCOME]]
+    lines = lines.iloc[np.argsort(-risks, kind="stable")]
+    decided = lines[is_decided[lines.index]].drop(columns=["What to measure", DECISION])
     counts = {
         "Rows with this answer": sets.mask[is_decided].sum(axis=0),
         "Undecided rows that may be this": sets.mask[~is_decided].sum(axis=0),
     }
+    by_class = pd.DataFrame(counts, pd.Index(sets.class_var.values, name="Class"))
+    checking = checking_text(model, n_drawn, len(table))
     progress(1)
     return Worklist(
-        lines[~is_decided[lines.index]],
-        decided.rename(columns={"Possible answers": "Answer"}),
-        risk_of,
-        _about(model, table, batch, risk_of, int((~is_decided).sum()), "Risk range" in lines),
-        tuple(warnings),
-        pd.DataFrame(counts, pd.Index(sets.class_var.values, name="Class")).loc[
-            list(in_order(classes, sets.order))
-        ],
-        table,
-        tuple(titles),
+        undecided=lines[~is_decided[lines.index]],
+        decided=decided.rename(columns={"Possible answers": "Answer"}),
+        to_check=to_check,
+        checking=checking,
+        risk_of=risk_of,
+        about=about_list(model, record, batch, risk_of, checking),
+        warnings=tuple(warnings),
+        by_class=by_class.loc[list(in_order(classes, sets.order))],
+        _record=record,
     )._with_index(index_of(data))
 
 
@@ -222,6 +273,26 @@ def _check(model: Model, table: Table, risk_of: str | None) -> None:
         )
 
 
+def _day(date: datetime.date | str | None) -> datetime.date:
+    try:
+        return datetime.datetime.fromisoformat(str(date or datetime.date.today())).date()
+    except ValueError:
+        raise ValueError(f"date must be a day such as '2026-05-31', not {date!r}.") from None
+
+
+def _is_read_alike(reading: Reading) -> bool:
+    """A workbook holds no recipes, so the model may normalise a normalised column once more."""
+    domain = reading.table.domain
+    if all(variable.compute_value is None for variable in domain.attributes + domain.metas):
+        return True
+    with collect():
+        try:
+            again = read(reading.model, without_recipes(reading.table[:_TRIED_ROWS])).guesses
+        except ValueError:
+            return False
+    return np.allclose(again.probabilities, reading.guesses.probabilities[:_TRIED_ROWS], atol=1e-6)
+
+
 def _with_profile(model: Model) -> Model:
     """One of Orange's own models has no profile, but until it is saved it has its training rows."""
     training = getattr(model, "original_data", None)
@@ -233,26 +304,6 @@ def _with_profile(model: Model) -> Model:
     return checked
 
 
-def _keys(model: Model, table: Table, chosen: str | None) -> dict[str, list[object]]:
-    """Return the columns that name a row. Its number is one unless the id tells all rows apart."""
-    chosen = name_in(table.domain, chosen)
-    check_column(table, "id", chosen or None)
-    group = name_in(table.domain, getattr(getattr(model, "assessment", None), "group", None))
-    names = [chosen] if chosen is not None else [group, *map(str, naming_columns(table))]
-    keys: dict[str, list[object]] = {}
-    if name := next((name for name in names if name and name in table.domain), None):
-        keys[name] = cells = sheet_cells(table.domain[name], Cells(table))
-        if have_lost_digits(cells):
-            notify(
-                f"The ids in '{name}' lost their last digits when they were read as numbers, so "
-                "the row's number is added. Read the column as text from the original file: in "
-                f"CSV File Import set its type to Text, or head it 'S#{name}'."
-            )
-        elif len(set(cells) - {None}) == len(table):
-            return keys
-    return keys | {get_unique_names(list(keys), "Row"): list(range(1, len(table) + 1))}
-
-
 def _usual_risk(reading: Reading) -> int:
     """Return the class that the rule guards most, or else the rarest."""
     classes, rule = reading.model.domain.class_var.values, getattr(reading.model, "rule", None)
@@ -260,102 +311,3 @@ def _usual_risk(reading: Reading) -> int:
     rows = reading.guesses.probabilities.sum(axis=0) if rows is None else rows
     guarding = rule.guarding(classes, rows) if isinstance(rule, Rule) else np.zeros(len(classes))
     return int(np.lexsort((rows, -guarding, rows == 0))[0])
-
-
-def _lines(
-    reading: Reading, sets: SetPrediction, why: pd.DataFrame, risk_of: str, progress: Progress
-) -> pd.DataFrame:
-    risks = reading.guesses.probabilities[:, reading.model.domain.class_var.values.index(risk_of)]
-    problems: list[str] = []
-    for block in blocks(len(sets), 1, progress, most=1000):
-        problems += map(reading.unfamiliar.text, range(block.start, block.stop))
-    sides = why[["best_guess", "factors_for", "runner_up", "factors_against"]].to_numpy().tolist()
-    columns = {
-        "Possible answers": [_answer(classes, sets.order) for classes in sets.labels()],
-        f"Risk of {risk_of}": risks.astype(float),
-        **_risk_ranges(reading, risk_of),
-        "Reason": why["sentence"],
-        "Main factors": [_factors(*own) for own in sides],
-        "What to measure": why["measure_next"],
-        "Problems with the data": problems,
-        "Decision": "",
-    }
-    return pd.DataFrame(columns)
-
-
-def _risk_ranges(reading: Reading, risk_of: str) -> dict[str, list[str]]:
-    """Return a column with the range of each risk that blanks leave open, if there is any."""
-    if (span := reading.span(no_progress)) is None:
-        return {}
-    c = reading.model.domain.class_var.values.index(risk_of)
-    ends = zip(span.is_open, span.least[:, c].tolist(), span.most[:, c].tolist(), strict=True)
-    return {
-        "Risk range": [
-            f"{estimated(low)} to {estimated(high)}" if is_open else ""
-            for is_open, low, high in ends
-        ]
-    }
-
-
-def _answer(classes: tuple[str, ...], order: tuple[str, ...]) -> str:
-    """Leaves "=1+1" bare: the workbook keeps it as text, and `to_table` quotes it."""
-    if is_range(classes, order):
-        return set_text(classes, order=order)
-    is_set = len(classes) > 1
-    return " or ".join(
-        f'"{name}"' if is_set and " or " in f" {name} " else name for name in classes
-    )
-
-
-def _factors(best: str, for_best: str, rival: str, for_rival: str) -> str:
-    sides = (best, for_best), (rival, for_rival)
-    return "\n".join(f"For '{name}': {values}" for name, values in sides if values)
-
-
-def _warn(table: Table, sets: SetPrediction, batch: BatchCheck) -> None:
-    if shifted := shift_notice(batch):
-        notify(shifted)
-    if n_flagged := int(sets.approximate.sum()):
-        notify(f"In {counted(n_flagged, 'row')} the possible answers may hold an extra class.")
-    if n_left_out := len(table.domain.variables + table.domain.metas) - len(value_columns(table)):
-        notify(
-            f"The sheet of values leaves out the last {counted(n_left_out, 'column')}, for lack of "
-            "room. Use fewer rows, or keep the columns that matter with Select Columns."
-        )
-
-
-def _summary(n_undecided: int, n_rows: int, risk_of: str) -> str:
-    if not n_undecided:
-        return f"The model decides every row ({n_rows:,}), so none is left to decide."
-    return (
-        f"{n_undecided:,} of {counted(n_rows, 'row')} {'is' if n_undecided == 1 else 'are'} left "
-        f"to decide, those most likely to be '{risk_of}' first."
-    )
-
-
-def _about(
-    model: Model, table: Table, batch: BatchCheck, risk_of: str, n_undecided: int, has_ranges: bool
-) -> tuple[tuple[str, str], ...]:
-    rule, assessment = getattr(model, "rule", ""), str(getattr(model, "assessment", ""))
-    if assessment and what_shifted(batch):
-        assessment = (
-            f"It does not apply to these rows, as {what_shifted(batch)} shifted. "
-            f"For rows like the training data it was: {assessment}"
-        )
-    check = batch.headline
-    if n_seen := count_training_rows(model, table):
-        check += f" The model was trained on {percent(n_seen / len(table), 0)} of these rows."
-    calibrated = "calibrated on tested rows" if rule else "not calibrated, so it may be too sure"
-    found = {
-        "Summary": _summary(n_undecided, len(table), risk_of),
-        "Data": table.name if table.name != "untitled" else "",
-        "Model": f"{model.name}, which predicts '{model.domain.class_var.name}'.",
-        "Aim": f"{str(rule)[:1].upper()}{str(rule)[1:]}." if rule else "",
-        "Promise": assessment or _NO_RULE,
-        "Check of these rows": check,
-        "Risk": f"The model's probability of '{risk_of}'. It is an estimate, and {calibrated}.",
-        "Risk range": "What the risk may be once the row's blanks are filled in." * has_ranges,
-        "Main factors": "The row's own values that weigh most in the model, the strongest first. "
-        "They describe the model, not causes in the world.",
-    }
-    return tuple((title, text) for title, text in found.items() if text)

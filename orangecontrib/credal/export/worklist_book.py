@@ -11,12 +11,28 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from Orange.data import Table, TimeVariable, Variable
+from xlsxwriter.utility import xl_rowcol_to_cell
 
-from ..core.common.progress import Progress, nth_part
+from ..core.common.progress import Progress, no_progress, nth_part
 from ..data.cells import Cells
 from ..data.words import counted
 from .files import MOST_COLUMNS, FileName, workbook
 from .long_ids import are_long_ids, exact_digits
+from .worklist_record import (
+    ABOUT,
+    CHECK,
+    CLASS_LIST,
+    DECIDED,
+    DECISION,
+    OUTCOME,
+    RECORD,
+    TO_CHECK,
+    TO_DECIDE,
+    VALUES,
+    Record,
+    fits_record,
+    record_cells,
+)
 
 #: The sheet of values takes as many of the data's columns as stay within this many cells.
 _MOST_VALUES = 3_000_000
@@ -28,7 +44,8 @@ _WIDTHS = {
     "Main factors": (14, 44),
     "What to measure": (11, 18),
     "Problems with the data": (12, 22),
-    "Decision": (14, 14),
+    DECISION: (14, 14),
+    OUTCOME: (14, 14),
 }
 #: In points: a line of text, and the most that a row can have.
 _LINE_HEIGHT, _TALLEST = 14.5, 409
@@ -40,18 +57,34 @@ _TIME_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:
 _PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,10}|-?(0|[1-9][0-9]{0,5})\.[0-9]{0,3}[1-9]")
 #: Spreadsheets disagree on dates before March 1900.
 _FIRST_DATE, _LAST_DATE = -2_203_804_800, 253_402_214_400
-_LINE, _TINT, _ALARM = "#BFBFBF", "#FFF8DC", "#B00020"
+_LINE, _TINT, _ALARM, _DRAWN = "#BFBFBF", "#FFF8DC", "#B00020", "#CDE8D0"
+#: What a spreadsheet leaves as it is typed, unlike 1-2, 007, May 5 or =a.
+_WORDS = re.compile(r"[^\W\d_]\D*")
+_FOLLOW_UP = (
+    "These rows were drawn at random, to check the model. Follow up every one, and enter what the "
+    "case turned out to be. Leave the cell empty until that is known."
+)
+_ON_RECORD = (
+    "Leave this sheet as it is: Orange needs it to read the list back.",
+    "Its hidden column holds a packed copy of all rows and columns of the data. Whatever you "
+    "delete from the other sheets is still here.",
+    "Delete this sheet from any copy for someone who must not see all of the data.",
+)
 
 
 class Contents(NamedTuple):
     undecided: pd.DataFrame
     decided: pd.DataFrame
-    #: The titles of the frames' first columns, which name a row. The answer and the risk follow.
-    keys: Sequence[str]
-    data: Table
+    to_check: pd.DataFrame
     about: Sequence[tuple[str, str]]
     warnings: Sequence[str]
     by_class: pd.DataFrame
+    record: Record
+
+    @property
+    def keys(self) -> list[str]:
+        """The titles of the frames' first columns, which name a row. Answer and risk follow."""
+        return list(self.record.keys)
 
 
 def check_path(path: FileName) -> None:
@@ -98,11 +131,15 @@ def _number(variable: Variable, cell: float) -> Any:
 def write_book(contents: Contents, path: FileName, progress: Progress) -> None:
     with workbook(path) as book:
         writer = _Writer(book, contents)
-        first = writer.answers("To decide", contents.undecided, nth_part(progress, 0, 4))
-        writer.answers("Decided", contents.decided, nth_part(progress, 1, 4))
+        writer.answers(TO_DECIDE, contents.undecided, nth_part(progress, 0, 4))
+        writer.answers(DECIDED, contents.decided, nth_part(progress, 1, 4))
+        if len(contents.to_check):
+            writer.sample()
         writer.values(nth_part(progress, 2, 4))
-        writer.offer_classes(first, writer.about())
+        writer.about()
         progress(0.75)
+        if fits_record(contents.record.data):
+            writer.record()
     progress(1)
 
 
@@ -121,7 +158,9 @@ class _Writer:
         sheet.set_margins(0.4, 0.4, 0.7, 0.7)
         alarm = f"&R&BSee the {counted(n_warnings, 'warning')} on the sheet About"
         sheet.set_header(f"&L&A{alarm if n_warnings else ''}")
-        sheet.set_footer("&L&F&RPage &P of &N")
+        record = self._contents.record
+        origin = f"List {record.identity} of {record.date}, model {record.fingerprint}"
+        sheet.set_footer(f"&L&F&C{origin}&RPage &P of &N")
         return sheet
 
     def _grid(self, name: str, titles: Sequence[str], n_rows: int) -> Any:
@@ -148,14 +187,15 @@ class _Writer:
                 progress(row / len(cells))
             sheet.write(row + 1, place, cell, styles.get(type(cell), usual))
 
-    def answers(self, name: str, frame: pd.DataFrame, progress: Progress) -> Any:
+    def answers(self, name: str, frame: pd.DataFrame, progress: Progress) -> None:
         sheet, n_keys = self._grid(name, list(frame), len(frame)), len(self._contents.keys)
         sheet.fit_to_pages(1, 0)
         looks: dict[str, dict[str, Any]] = {
             frame.columns[n_keys]: {"bold": True},
             frame.columns[n_keys + 1]: {"num_format": _RISK_FORMAT, "align": "center"},
             "Problems with the data": {"font_color": _ALARM},
-            "Decision": {"num_format": "@", "bg_color": _TINT},
+            DECISION: {"num_format": "@", "bg_color": _TINT},
+            OUTCOME: self._outcome_look(),
         }
         n_lines = np.ones(1 + len(frame), dtype=int)
         for place, (title, column) in enumerate(frame.items()):
@@ -168,17 +208,77 @@ class _Writer:
             self._column(sheet, place, cells, report, **look | looks.get(title, {}))
         for row, own in enumerate(n_lines.tolist()):
             _set_height(sheet, row, own)
-        if not len(frame):  # in a box, as a cell would pass for a row
-            other = "Decided" if frame is self._contents.undecided else "To decide"
+        if len(frame):
+            self._offer_classes(sheet, frame)
+            self._mark_drawn(sheet, frame)
+        else:  # in a box, as a cell would pass for a row
+            other = DECIDED if frame is self._contents.undecided else TO_DECIDE
             box = {"width": 520, "height": 40, "y_offset": 12, "line": {"none": True}}
             sheet.insert_textbox(
                 1, 0, f"There are no rows here. All are on the sheet {other}.", box
             )
-        return sheet
+
+    def _outcome_look(self) -> dict[str, str]:
+        """A cell for text would take no formula, such as one that looks the outcome up."""
+        classes = self._contents.record.classes
+        are_safe = all(_WORDS.fullmatch(x) or _PLAIN_NUMBER.fullmatch(x) for x in classes)
+        return {"num_format": "General" if are_safe else "@", "bg_color": _TINT}
+
+    def _offer_classes(self, sheet: Any, frame: pd.DataFrame) -> None:
+        """A decision may be any other text too. For such an outcome, the spreadsheet asks."""
+        asking = {
+            "error_type": "warning",
+            "error_message": "That is none of the classes on the sheet About. For a class that "
+            "the model lacks, type 'new: its name'.",
+        }
+        for title, options in ((DECISION, {"show_error": False}), (OUTCOME, asking)):
+            if title in frame:
+                place = frame.columns.get_loc(title)
+                choices = {"validate": "list", "source": f"={CLASS_LIST}", **options}
+                sheet.data_validation(1, place, len(frame), place, choices)
+
+    def _mark_drawn(self, sheet: Any, frame: pd.DataFrame) -> None:
+        first, last = map(frame.columns.get_loc, (CHECK, OUTCOME))
+        rule = {
+            "type": "formula",
+            "criteria": f'={xl_rowcol_to_cell(1, first, col_abs=True)}="yes"',
+            "format": self._book.add_format({"bg_color": _DRAWN}),
+        }
+        sheet.conditional_format(1, first, len(frame), last, rule)
+
+    def sample(self) -> None:
+        """It shows no answer, which could sway the person who finds the outcomes out."""
+        frame = self._contents.to_check
+        sheet = self._grid(TO_CHECK, list(frame), len(frame))
+        sheet.fit_to_pages(1, 0)
+        sheet.set_tab_color(_DRAWN)
+        for place, (title, column) in enumerate(frame.items()):
+            cells = column.tolist()
+            look = self._outcome_look() | {"bg_color": _DRAWN} if title == OUTCOME else {}
+            width = 24 if title == OUTCOME else _width(title, cells, (10, 50))
+            sheet.set_column(place, place, width)
+            self._column(sheet, place, cells, no_progress, align="left", **look)
+        self._offer_classes(sheet, frame)
+        # With a fixed place, it stays in view when rows are filtered or deleted.
+        box = {"width": 340, "height": 100, "x_offset": 24, "object_position": 3}
+        sheet.insert_textbox(1, frame.shape[1], _FOLLOW_UP, box)
+
+    def record(self) -> None:
+        sheet = self._sheet(RECORD)
+        sheet.fit_to_pages(1, 1)
+        sheet.hide_gridlines(2)
+        sheet.set_tab_color(_LINE)
+        sheet.set_column(0, 0, 130)
+        sheet.set_column(1, 1, options={"hidden": True})
+        sheet.write_column(0, 0, _ON_RECORD)
+        sheet.write_column(0, 1, record_cells(self._contents.record))
+        sheet.print_area(0, 0, len(_ON_RECORD) - 1, 0)
+        sheet.protect()  # with no password: it only keeps Replace All away
 
     def values(self, progress: Progress) -> None:
         """It has the data's own order, and starts with the columns that name a row."""
-        data, keys, cells = self._contents.data, self._contents.keys, Cells(self._contents.data)
+        data, keys = self._contents.record.data, self._contents.keys
+        cells = Cells(data)
         frames = self._contents.undecided, self._contents.decided
         names = pd.concat(frame[list(keys)] for frame in frames if len(frame)).sort_index()
         # A column of the data may be called Row, too.
@@ -188,7 +288,7 @@ class _Writer:
             if v.name not in keys or sheet_cells(v, cells) != names[v.name].tolist()
         ]
         titles = [*keys, *(variable.name for variable in others)]
-        sheet = self._grid("Values", titles, len(data))
+        sheet = self._grid(VALUES, titles, len(data))
         sheet.repeat_columns(0, len(keys) - 1)
         for place, title in enumerate(titles):
             is_key = place < len(keys)
@@ -196,9 +296,8 @@ class _Writer:
             sheet.set_column(place, place, _width(title, [title + "   ", *own], (8, 50)))
             self._column(sheet, place, own, nth_part(progress, place, len(titles)), align="left")
 
-    def about(self) -> str:
-        """Return the range that lists the classes."""
-        sheet, contents = self._sheet("About"), self._contents
+    def about(self) -> None:
+        sheet, contents = self._sheet(ABOUT), self._contents
         sheet.fit_to_pages(1, 0)
         sheet.hide_gridlines(2)
         sheet.set_column(0, 0, 24)
@@ -220,14 +319,8 @@ class _Writer:
             sheet.write_row(row, 0, [name, text], self._style(text_wrap=True))
             _set_height(sheet, row, _n_lines(name, 24))
         sheet.ignore_errors({"number_stored_as_text": "A1:A1048576"})
-        return f"=About!$A${top + 2}:$A${top + 1 + len(contents.by_class)}"
-
-    def offer_classes(self, sheet: Any, source: str) -> None:
-        """The decision has a list of the classes, and takes any other text too."""
-        n_rows, n_columns = self._contents.undecided.shape
-        if n_rows:
-            choices = {"validate": "list", "source": source, "show_error": False}
-            sheet.data_validation(1, n_columns - 1, n_rows, n_columns - 1, choices)
+        classes = f"={ABOUT}!$A${top + 2}:$A${top + 1 + len(contents.by_class)}"
+        self._book.define_name(CLASS_LIST, classes)
 
 
 def _width(title: str, cells: Sequence[Any], limits: tuple[int, int]) -> int:

@@ -14,11 +14,12 @@ from Orange.widgets.widget import Input, Output
 from ..core.common.progress import Progress
 from ..data.words import estimated
 from ..export.worklist import Worklist, make_worklist
+from ..export.worklist_record import DECISION, OUTCOME
 from . import icon_path
 from .base.save_queue import Writer
 from .base.saving import OWSaver
 from .views.columns import ViewColumn, number_column, text_column
-from .views.controls import name_box, set_names
+from .views.controls import choice_box, name_box, set_names
 from .views.note import Note, WarningList
 from .views.table import WrappingView
 from .views.text import report_items, tooltip
@@ -34,6 +35,17 @@ _CHOICES = {
     ),
     "id_column": ("Name rows by:", "The column that tells whose row it is, such as an id."),
 }
+#: By what is saved.
+_SHARES = {
+    "automatic": _AUTOMATIC,
+    "0": "No rows",
+    **{str(n / 100): f"{n}% of the rows" for n in (1, 2, 5, 10, 20, 30, 50)},
+    "1": "All rows",
+}
+_ON_SHARE = (
+    "These rows are drawn at random, to be followed up whatever their answer. That lets Model "
+    "Audit judge the automatic answers. Automatic is 5%, but from 30 to 500 rows."
+)
 
 
 def _make(model: Model, data: Table, progress: Progress, **options: Any) -> tuple[Worklist, Table]:
@@ -43,7 +55,7 @@ def _make(model: Model, data: Table, progress: Progress, **options: Any) -> tupl
 
 def _columns(frame: pd.DataFrame) -> list[ViewColumn]:
     def column(title: str, cells: pd.Series) -> ViewColumn:
-        short = fill(title, 14, max_lines=2, placeholder="…")
+        short = fill(title, 9, max_lines=3, placeholder="…")
         if cells.dtype == float:
             return number_column(title, cells, estimated, short=short)
         return text_column(title, ["" if x is None else str(x) for x in cells], short=short)
@@ -72,6 +84,7 @@ class OWWorklist(OWSaver):
     #: None leaves the choice to the library, and "" as the id gives row numbers.
     risk_of = Setting(None, schema_only=True)
     id_column = Setting(None, schema_only=True)
+    check_share = Setting("automatic", schema_only=True)
 
     def __init__(self) -> None:
         super().__init__(start_row=1)
@@ -91,6 +104,9 @@ class OWWorklist(OWSaver):
             box.setToolTip(tooltip(hint))
             form.addRow(label, box)
             setattr(self.controls, setting, box)
+        shares = choice_box(self, "check_share", _SHARES, self.handleNewSignals)
+        shares.setToolTip(tooltip(_ON_SHARE))
+        form.addRow("To check:", shares)
         self.summary = Note()
         gui.vBox(self.controlArea, "Summary").layout().addWidget(self.summary)
         self.controlArea.layout().setStretch(self.controlArea.layout().count() - 1, 1)
@@ -118,6 +134,8 @@ class OWWorklist(OWSaver):
         self._show((None, None))
         if self.model is not None and self.rows is not None:
             options = {setting: getattr(self, setting) for setting in _CHOICES}
+            if self.check_share != "automatic":
+                options["check_share"] = float(self.check_share)
             self.start_job(partial(_make, self.model, self.rows, **options), self._show)
 
     def _offer_choices(self) -> None:
@@ -141,12 +159,13 @@ class OWWorklist(OWSaver):
         worklist, table = result
         self.data: Worklist | None = worklist
         is_ready = self.model is not None and self.rows is not None
-        self.summary.setText(str(worklist) if worklist else "" if is_ready else _NO_INPUT)
+        waiting = "" if is_ready else _NO_INPUT
+        self.summary.setText(f"{worklist}\n\n{worklist.checking}" if worklist else waiting)
         self.warning_list.set_warnings(worklist.warnings if worklist else [])
         self.about.setPlainText("\n\n".join(map(": ".join, worklist.about if worklist else ())))
         frames = (worklist.undecided, worklist.decided) if worklist else (pd.DataFrame(),) * 2
         for tab, (title, frame) in enumerate(zip(("To decide", "Decided"), frames, strict=True)):
-            shown = frame.drop(columns="Decision", errors="ignore")
+            shown = frame.drop(columns=[DECISION, OUTCOME], errors="ignore")
             self.tabs.widget(tab).set_columns(_columns(shown), len(frame))
             self.tabs.setTabText(tab, f"{title} ({len(frame):,})" if worklist else title)
         self.Outputs.undecided_data.send(table)

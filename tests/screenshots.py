@@ -110,7 +110,7 @@ def fill(widget, data):
             widget.time_column = "age"
         widget.by_column, widget.retunes = features[1].name, True
         model = DecisionLearner(AdditiveLearner(), MissLimit(0.15))(data[::2])
-        send(widget, model=model, data=batch)
+        send(widget, model=model, data=batch, rival=NaiveBayesLearner()(data[::2]))
     elif widget.name == "Worklist":
         gappy = remove_values(data, data.domain.attributes[2:3], 0.15, selective=False)
         model, new = DecisionLearner(AdditiveLearner(), ErrorLimit(0.15))(gappy[::2]), gappy[1::2]

@@ -349,3 +349,10 @@ def test_every_widget_keeps_every_saved_setting(path):
                     assert kept[name].items() >= then[name].items()
                 else:
                     assert kept[name] == then[name], (node.title, name)
+
+
+def test_performance_figures():
+    folder = FOLDER.with_name("format-5-figures")
+    figures = pickle.loads((folder / "rule.pkcls").read_bytes()).assessment.figures()
+    for name, lines in json.loads((folder / "answers.json").read_text()).items():
+        assert getattr(figures, name).round(6).fillna(-1).to_numpy().tolist() == lines

@@ -1,6 +1,7 @@
 """Every call that takes new rows gives for a frame what it gives for the table, with its index."""
 
 import inspect
+import re
 from dataclasses import fields, is_dataclass
 
 import numpy as np
@@ -142,7 +143,7 @@ OF_ONE_ROW = {
     "what_if": lambda model, row: what_if(model, row, {"thal": "normal", "max HR": 100}),
     "single_changes": lambda model, row: sorted(single_changes(model, row)["change"]),
 }
-WORKLISTS = "make_worklist", "save_worklist"
+WRITERS = "make_worklist", "save_worklist", "export"
 #: These learn from their table, or describe it by its roles.
 NEED_ROLES = {
     "evaluate": lambda data: evaluate(data, [NCCLearner()]),
@@ -167,7 +168,7 @@ def test_every_public_call_that_takes_rows_is_tried_here():
         if not inspect.isclass(call) and {"data", "row"} & set(inspect.signature(call).parameters)
     }
     assert len(taking_rows) > 20
-    assert taking_rows <= {*PER_ROW, *OF_ALL_ROWS, *OF_ONE_ROW, *WORKLISTS, *NEED_ROLES}
+    assert taking_rows <= {*PER_ROW, *OF_ALL_ROWS, *OF_ONE_ROW, *WRITERS, *NEED_ROLES}
 
 
 @pytest.mark.parametrize("name", [*PER_ROW, *OF_ALL_ROWS])
@@ -207,6 +208,15 @@ def test_a_worklist_has_the_frames_index(rule, table, frame, tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "list.xlsx")["To decide"]
     numbers = [cell.value for cell in sheet["A"] if isinstance(cell.value, int)]
     assert numbers == (expected.undecided.index + 1).tolist()
+
+
+def test_a_frame_can_be_a_reports_data(rule, table, frame, tmp_path):
+    texts = []
+    for rows in (table, frame):
+        credal.export(rule, tmp_path / "report.html", page="report", data=rows, by="gender")
+        texts.append((tmp_path / "report.html").read_text("utf-8"))
+    assert "Validation data: subgroups" in texts[0]
+    assert re.findall("<td>.*</td>", texts[1]) == re.findall("<td>.*</td>", texts[0])
 
 
 def test_a_named_index_is_the_worklists_id(rule, frame):

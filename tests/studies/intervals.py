@@ -1,7 +1,8 @@
 """How often the 95% intervals of `performance` hold the truth: python -m tests.studies.intervals
 
 Each design draws rows whose risks are somewhat too high and too spread. The truth is what the same
-figures come to on two million rows.
+figures come to on two million rows. Then a rule is fitted again and again, and the intervals of its
+assessment are held against what that model does on new rows.
 """
 
 import sys
@@ -11,9 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from orangecontrib.credal import DecisionLearner, MissLimit, audit
 from orangecontrib.credal.core.performance.intervals import Resampler
 from orangecontrib.credal.core.performance.risks import Risks
 from orangecontrib.credal.core.performance.sides import Sides
+from orangecontrib.credal.data.notices import collect
+from orangecontrib.credal.deciding.figure_words import OF_CALIBRATION
+from tests.monitoring.loans import applicants
 
 
 class Design(NamedTuple):
@@ -76,7 +81,33 @@ def coverage(design, n_runs, n_true_rows=2_000_000):
     return pd.DataFrame(held).mean()
 
 
+def coverage_in_folds(n_rows, per_case, n_runs):
+    rng, held = np.random.default_rng(0), []
+    for _ in range(n_runs):
+        with collect():
+            learner = DecisionLearner(
+                rule=MissLimit(0.15), group="customer" if per_case > 1 else False
+            )
+            model, new = (
+                learner(applicants(rng, n_rows, per_case=per_case)),
+                applicants(rng, 20_000),
+            )
+            truth, of_base = (
+                audit(x, new, group=False).performance["value"] for x in (model, model.base)
+            )
+        truth.update(of_base[list(OF_CALIBRATION)])  # which is what the folds speak of
+        lines = model.assessment.performance.drop(["ks", "gini"])
+        held.append(truth[lines.index].between(lines["lower"], lines["upper"]))
+    return pd.DataFrame(held).mean()
+
+
+def show(columns):
+    table = (100 * pd.DataFrame(columns).T).round(1)
+    print(table.rename(columns=lambda name: name.removeprefix("calibration_")).to_string())
+
+
 if __name__ == "__main__":
-    n_runs = int(sys.argv[1]) if sys.argv[1:] else 2000
-    table = pd.DataFrame({name: coverage(design, n_runs) for name, design in DESIGNS.items()})
-    print((100 * table.T).round(1).rename(columns=lambda name: name[-11:]).to_string())
+    n_runs = int(sys.argv[1]) if sys.argv[1:] else 1000
+    show({name: coverage(design, n_runs) for name, design in DESIGNS.items()})
+    fits = {"Folds of 600 rows": (600, 1), "Folds of 200 patients with 4 visits": (800, 4)}
+    show({name: coverage_in_folds(*sizes, n_runs // 5) for name, sizes in fits.items()})

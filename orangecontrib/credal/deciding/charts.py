@@ -8,13 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..core.common.arrays import Floats
-from ..data.words import as_percent, percent
+from ..data.words import percent
+from .figure_words import cutoffs_text
 from .figures import Figures
 
 #: Each has one look in every chart. "before" is the base without the rule's calibration.
 Role: TypeAlias = Literal["model", "rival", "before", "ideal", "baseline", "rule", "cutoff"]
-_RISK_TICKS = np.array([0, 1, 5, 10, 20, 35, 50, 65, 80, 90, 95, 99, 100]) / 100
-_LOW_RISK_TICKS = np.array([0, 0.1, 0.5, 1, 2, 5, 10, 15, 20, 35]) / 100
+#: A calibration plot ends at one of these, and has those that lie far enough apart.
+_RISK_TICKS = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]) / 100
+_ALL_RISKS = 0, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 1
 
 
 class Trace(NamedTuple):
@@ -65,8 +67,7 @@ def _models(figures: Figures) -> list[tuple[Role, str, Figures]]:
 
 
 def _cutoff_lines(figures: Figures, places: Floats, ends: tuple[float, float]) -> list[Trace]:
-    texts = " and ".join(as_percent(round(x, 3) if 0.01 < x < 0.99 else x) for x in figures.cutoffs)
-    name = f"cut-off{'s' * (len(places) > 1)} at {texts}"
+    name = f"cut-off{'s' * (len(places) > 1)} at {cutoffs_text(figures.cutoffs)}"
     return [
         Trace("cutoff", "" if n else name, np.array([x, x]), np.array(ends))
         for n, x in enumerate(places)
@@ -80,11 +81,8 @@ def calibration_chart(figures: Figures) -> Chart:
         series.append(_bins("before", "before calibration", bins.assign(risk=bins["uncalibrated"])))
     series += [_bins(role, name, model.calibration) for role, name, model in models]
     drawn = pd.concat(model.calibration.drop(columns="share") for *_, model in models)
-    highest = max(drawn.max().max(), *figures.cutoffs[:1], 0.01)
-    ticks = _LOW_RISK_TICKS if highest <= _LOW_RISK_TICKS[-1] else _RISK_TICKS
-    if ticks is _LOW_RISK_TICKS:
-        ticks = ticks[: np.searchsorted(ticks, highest) + 1]
-    places = {float(_stretched(x)): f"{100 * x:.3g}" for x in ticks}
+    highest = max(drawn.max().max(), *figures.cutoffs, 0.01)
+    places = {float(_stretched(x)): f"{100 * x:.3g}" for x in _risk_ticks(highest)}
     ends = np.array([0, max(places)])
     guides = _cutoff_lines(figures, _stretched(figures.cutoffs), (0, ends[1]))
     return Chart(
@@ -93,6 +91,17 @@ def calibration_chart(figures: Figures) -> Chart:
         ChartAxis("Observed (%)", places),
         [Trace("ideal", "", ends, ends), *guides, *series],
     )
+
+
+def _risk_ticks(highest: float) -> Sequence[float]:
+    top = np.searchsorted(_RISK_TICKS, highest)
+    if _RISK_TICKS[top] == 1:
+        return _ALL_RISKS
+    ticks, room = [_RISK_TICKS[top]], _stretched(_RISK_TICKS[top]) / 9
+    for tick in _RISK_TICKS[:top][::-1]:
+        if room <= _stretched(tick) <= _stretched(ticks[-1]) - room:
+            ticks.append(tick)
+    return [0, *ticks[::-1]]
 
 
 def _bins(role: Role, name: str, bins: pd.DataFrame) -> Trace:
@@ -117,9 +126,8 @@ def _roc_chart(figures: Figures) -> Chart:
         f"{percent(false)} of the others"
         for kind, false, true in points.itertuples()
     ]
-    name = "the rule's cut-offs" if figures.cutoffs else "its answers"
     false_rates, true_rates = points.to_numpy().T
-    series.append(Trace("rule", name, false_rates, true_rates, tips, is_joined=False))
+    series.append(Trace("rule", "its answers", false_rates, true_rates, tips, is_joined=False))
     ticks = {n / 5: str(20 * n) for n in range(6)}
     x, y = ChartAxis("False positive rate (%)", ticks), ChartAxis("True positive rate (%)", ticks)
     return Chart("ROC curve", x, y, series)

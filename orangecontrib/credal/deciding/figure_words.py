@@ -5,7 +5,7 @@ from math import isnan
 from typing import Any, NamedTuple
 
 from ..core.performance.intervals import FEWEST_CASES
-from ..data.words import DASH, counted, number, percent
+from ..data.words import DASH, as_percent, counted, number, percent
 
 
 class Metric(NamedTuple):
@@ -61,7 +61,8 @@ MEASURES = {
     ),
 }
 
-#: The others are of the risk.
+OF_CALIBRATION = "calibration_slope", "calibration_intercept", "observed_over_expected"
+#: All but these are of the risk.
 OF_ANSWERS = "sensitivity", "specificity", "ppv", "npv", "decided"
 
 #: In the order in which they are said. Saved models hold the keys.
@@ -94,9 +95,19 @@ NOTES = {
     "are too high or too low overall.",
     "tuned": "The rule's cut-offs were set on these rows, so the figures of its answers may be "
     "slightly optimistic.",
+    "undecided": "Sensitivity and specificity count an undecided row as not missed, so read them "
+    "with the share decided.",
     "weighted": "The rows count by their weights.",
     "related": "The intervals come from a bootstrap of {cases}, each with all its rows.",
 }
+
+
+def cutoffs_text(cutoffs: Sequence[float]) -> str:
+    return " and ".join(as_percent(round(x, 3) if 0.01 < x < 0.99 else x) for x in cutoffs)
+
+
+def share_with_ratio(share: float, ratio: float) -> str:
+    return percent(share) if isnan(ratio) else f"{percent(share)} (×{ratio:.2f})"
 
 
 def notes_of(findings: Mapping[str, Any]) -> tuple[str, ...]:
@@ -111,19 +122,17 @@ def headline_of(findings: Mapping[str, Any]) -> str:
     if not findings["rows"]:
         return ""
     rows, lines = counted(findings["rows"], "row"), findings["lines"]
-    names = {
-        "auc": "the AUC is",
-        "calibration_slope": "the calibration slope",
-        "observed_over_expected": "observed / expected",
-    }
-    parts = [
-        f"{words} {MEASURES[name].with_interval(lines[name])}"
-        for name, words in names.items()
-        if lines[name][0] is not None and lines["auc"][0] is not None
-    ]
     text = f"Of {rows}, {findings['events']:,} had the class '{findings['risk_of']}'."
-    if parts:
-        text += f" For its risk {', '.join(parts)}."
+    auc, slope, ratio = (
+        MEASURES[name].with_interval(lines[name])
+        for name in ("auc", "calibration_slope", "observed_over_expected")
+    )
+    if auc != DASH:
+        start = "Before the rule's calibration, " if "uncalibrated" in findings["notes"] else ""
+        rest = f"observed / expected is {ratio}" + f", and the calibration slope {slope}" * (
+            slope != DASH
+        )
+        text += f" The AUC is {auc}. {start + rest if start else rest.capitalize()}."
     if (gap := lines.get("auc_over_rival")) and gap[0] is not None:
         text += f" The AUC less the rival's is {MEASURES['auc_over_rival'].with_interval(gap)}."
     return text

@@ -74,7 +74,7 @@ class Figures:
 
     @property
     def cutoffs(self) -> tuple[float, ...]:
-        """The risks at which a rule over two classes changes its answer, rising."""
+        """The risks at which a rule over two classes changes its answer, rising; to 0.0001."""
         return tuple(self._findings.get("cutoffs", ()))
 
     @property

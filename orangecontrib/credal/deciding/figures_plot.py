@@ -21,7 +21,7 @@ _LOOKS: dict[Role, dict[str, Any]] = {
     "rule": {"color": "#c23b1c", "marker": "D", "markersize": 5, "clip_on": False},
     "cutoff": {"color": "#c23b1c", "linestyle": "-.", "linewidth": 0.7},
 }
-_INCHES = 9.2, 3.9
+_INCHES = 9.2, 3.6
 
 
 def plot_figures(figures: "Figures") -> Figure:

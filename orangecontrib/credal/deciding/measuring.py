@@ -45,6 +45,7 @@ class ScoredRows(NamedTuple):
         if self.uncalibrated is not None:
             base = Risks(self.uncalibrated, self.is_event, cases)
             notes.append("uncalibrated")
+        notes += ["undecided"] * (not self.sides.is_decided.all())
         notes += ["weighted"] * bool(np.ptp(self.weights))
         notes += ["related"] * (cases.n_groups < len(self.groups) and "no group" not in notes)
         findings = self._of_risks(risks, base, cases_per_step)
@@ -67,6 +68,7 @@ class ScoredRows(NamedTuple):
             "rows": len(self.risks),
             "events": int(self.is_event.sum()),
             "cases": risks.cases.n_groups,
+            "cases_by_side": [risks.cases.count(x) for x in (self.is_event, ~self.is_event)],
             "lines": self._plain(lines),
             "notes": _why_blank(base or risks, has_slope),
         }

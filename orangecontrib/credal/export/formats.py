@@ -1,13 +1,15 @@
 """The public call, which picks a writer by the file's extension."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from Orange.base import Model
 
 from ..core.common.progress import Progress, no_progress
 from ..data.notices import notify
+from ..data.tables import NewRows
 from ..data.words import quoted
 from ..deciding.point_reasons import check_wording
 from .calculator import calculator_html
@@ -16,18 +18,20 @@ from .description import Description, describe, worded
 from .files import FileName, whole_workbook, write_text
 from .loading import MOST_BYTES
 from .points_card import points_card_html
+from .report import report_html
+from .report_findings import Study
 from .spreadsheet import write_workbook
 from .sql import USUAL_DIALECT, sql_text
 from .summary import check_headings
 
-USUAL_TABLE, USUAL_PAGE = "data", "card"
+USUAL_TABLE, USUAL_PAGE, REPORT = "data", "card", "report"
 
 
 def _card(model: Description) -> str:
     return points_card_html(model) if model["whole_points"] else card_html(model)
 
 
-#: What a file that ends in .html may be.
+#: What a file that ends in .html may be, beside the report, which needs more than a description.
 PAGES = {USUAL_PAGE: _card, "calculator": calculator_html}
 
 
@@ -47,6 +51,9 @@ def export(
     labels: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
     reasons: Mapping[str, str] | None = None,
+    data: NewRows | None = None,
+    rival: Model | None = None,
+    by: str | Iterable[str] | None = None,
     overwrite: bool = False,
     callback: Progress = no_progress,
 ) -> None:
@@ -63,6 +70,10 @@ def export(
     is given where its feature speaks for the class `risk_of`. That is by default the class which a
     worklist sorts by, or the unwelcome one of a lender's scale. A loaded model keeps each of its
     texts unless it is given here, and "" removes one.
+
+    The `page` "report" is a validation report, from the rule's own test and from any `data` with
+    outcomes that the model has not seen. A `rival` model is measured on that data too. `by` names
+    one column or several, whose values are compared as subgroups.
 
     `table` is what the query reads: a name, or parts such as `("risk", "applicants")`. Its
     `dialect` is "standard" for PostgreSQL, SQLite and DuckDB, or "mysql" for MySQL and MariaDB.
@@ -89,7 +100,10 @@ def export(
     }
     description = worded(describe(model), changes)
     check_wording(model, changes)
-    write(description, path, table, rows, callback, page=page, dialect=dialect, overwrite=overwrite)
+    if page != REPORT and any(x is not None for x in (data, rival, by)):
+        raise ValueError('Only a report takes data, a rival or by. Add page="report".')
+    options: dict[str, Any] = {"page": page, "dialect": dialect, "overwrite": overwrite}
+    write(description, path, table, rows, callback, study=Study(model, data, rival, by), **options)
 
 
 def write(
@@ -102,12 +116,13 @@ def write(
     page: str = USUAL_PAGE,
     dialect: str = USUAL_DIALECT,
     overwrite: bool = False,
+    study: Study | None = None,
 ) -> None:
     progress(0)
     check_headings(model)
     extension = Path(path).suffix.lower()
-    if page not in PAGES:
-        raise ValueError(f"There is no page {page!r}. Choose one of {quoted(PAGES)}.")
+    if page not in (pages := (*PAGES, REPORT)):
+        raise ValueError(f"There is no page {page!r}. Choose one of {quoted(pages)}.")
     if page != USUAL_PAGE and extension not in (".html", ".htm"):
         raise ValueError(f"A {page} is a web page. End the name '{Path(path).name}' in .html.")
     match extension:
@@ -116,6 +131,9 @@ def write(
             write_text(path, text + "\n")
             if len(text.encode()) >= MOST_BYTES:
                 notify("The file is too large to be loaded again. Limit the model's features.")
+        case ".html" | ".htm" if page == REPORT:
+            assert study is not None
+            write_text(path, report_html(model, study, progress))
         case ".html" | ".htm":
             write_text(path, PAGES[page](model))
         case ".sql":

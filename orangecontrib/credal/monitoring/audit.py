@@ -83,7 +83,7 @@ class Audit:
     def performance_by_group(self, risk_of: str | None = None) -> pd.DataFrame:
         """Return, per value of `by`, the AUC and the calibration for the class `risk_of`.
 
-        Each answer's share follows, of all rows with or without an outcome, and then that share's
+        Each answer's share follows, of `all_rows` with or without an outcome, and then its
         ratio to the part that gets the answer most often.
         """
         return self._risks.parts(risk_of)

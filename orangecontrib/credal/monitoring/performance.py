@@ -27,6 +27,8 @@ from .slices import Slices
 
 #: The measures that each part has, with the ends of their intervals.
 OF_PARTS = "auc", "calibration_slope", "observed_over_expected"
+#: Before an answer's name, it names the column of its ratios.
+RATIO = "ratio of "
 #: A smaller part is not held up as the one that gets an answer most often, if there are others.
 _FEWEST_ROWS = 30
 
@@ -169,4 +171,10 @@ def answers_by_part(
     shares = shares.div(shares.sum(axis=1), axis=0)
     sizes = np.bincount(slices.labels, weights > 0, len(slices.names))
     most = shares[sizes >= min(_FEWEST_ROWS, sizes.max())].max()
-    return shares.join((shares / most.where(most > 0)).add_prefix("ratio of "))
+    ratios = (shares / most.where(most > 0)).add_prefix(RATIO)
+    return pd.DataFrame({"all_rows": sizes.astype(int)}, slices.names).join([shares, ratios])
+
+
+def answers_in(parts: pd.DataFrame) -> list[str]:
+    """Return the names of the columns that hold an answer's share."""
+    return [name.removeprefix(RATIO) for name in parts if name.startswith(RATIO)]

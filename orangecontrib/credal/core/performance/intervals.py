@@ -76,7 +76,7 @@ class Resampler:
         if not n_rows:
             return Estimate()
         if self.are_plain:
-            return _wilson(n_hits / n_rows, n_rows)
+            return _wilson(n_hits / n_rows, float(n_rows))
         estimate = self._linear_ratio((is_hit & among).astype(float), among.astype(float))
         terms, parts = self._by_bundle(estimate)
         n_groups = 1 / (np.bincount(self.groups, estimate.parts) ** 2).sum()
@@ -113,7 +113,10 @@ class Resampler:
 
     def _by_bundle(self, estimate: Linear) -> tuple[Floats, Floats]:
         bundles = self._bundles
-        return np.bincount(bundles, estimate.terms), np.bincount(bundles, estimate.parts)
+        terms, parts = (
+            np.bincount(bundles, x).astype(float) for x in (estimate.terms, estimate.parts)
+        )
+        return terms, parts
 
     @cached_property
     def _bundles(self) -> Ints:

@@ -20,7 +20,8 @@ class Risks:
         self.levels, self.level_of = np.unique(self.values, return_inverse=True)
         #: The weight of the events at each level, and of the other rows.
         self.events, self.others = (
-            np.bincount(self.level_of, cases.weights * side) for side in (is_event, ~is_event)
+            np.bincount(self.level_of, cases.weights * side).astype(float)
+            for side in (is_event, ~is_event)
         )
         self.fewest_cases = min(cases.count(is_event), cases.count(~is_event))
 

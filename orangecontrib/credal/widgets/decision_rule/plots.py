@@ -1,5 +1,6 @@
-"""The pictures of Decision Rule: what the aim buys and costs, and whether probabilities hold."""
+"""The pictures of Decision Rule: what the aim buys and costs, and whether the risks hold."""
 
+from html import escape
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -11,8 +12,11 @@ from AnyQt.QtGui import QColor, QPalette
 
 from ...data.words import amount, percent
 from ...deciding.assessment import Assessment
+from ...deciding.charts import calibration_chart
+from ...deciding.figures import Figures
 from ..views import painting
-from ..views.text import tooltip
+from ..views.charts import draw_chart
+from ..views.text import shortened
 
 _UNDECIDED = QColor("#b8c0c6")
 
@@ -20,7 +24,7 @@ _UNDECIDED = QColor("#b8c0c6")
 class Pictured(NamedTuple):
     assessment: Assessment
     tradeoff: pd.DataFrame
-    reliability: pd.DataFrame
+    figures: Figures
     #: The error limit, if that is the aim.
     limit: float | None
 
@@ -36,11 +40,11 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
         self._outcomes = self.addPlot(0, 0, colspan=2, enableMenu=False)
         self._outcomes.setFixedHeight(6 * line)
         self._outcomes.hideAxis("bottom")
-        self._tradeoff, self._reliability = (self.addPlot(2, c, enableMenu=False) for c in (0, 1))
+        self._tradeoff, self._calibration = (self.addPlot(2, c, enableMenu=False) for c in (0, 1))
         self._keys = [
             self._add_keys(self._outcomes, (1, 0, 1, 2), 3, 2.6 * line),
-            self._add_keys(self._tradeoff, (3, 0), 2, 3.4 * line),
-            self._add_keys(self._reliability, (3, 1), 1, 3.4 * line),
+            self._add_keys(self._tradeoff, (3, 0), 2, 4.3 * line),
+            self._add_keys(self._calibration, (3, 1), 1, 4.3 * line),
         ]
         for plot in self._plots:
             plot.hideButtons()
@@ -64,7 +68,7 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
 
     @property
     def _plots(self) -> tuple[pg.PlotItem, ...]:
-        return self._outcomes, self._tradeoff, self._reliability
+        return self._outcomes, self._tradeoff, self._calibration
 
     def changeEvent(self, event: Any) -> None:
         super().changeEvent(event)
@@ -81,7 +85,7 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
         if shown is not None:
             self._draw_outcomes(shown.assessment)
             self._draw_tradeoff(shown)
-            self._draw_reliability(shown.reliability)
+            self._draw_calibration(shown.figures)
 
     def _keep_wide_enough(self) -> None:
         """Titles do not shrink, so a narrower view would cut off the right side, in reports too."""
@@ -175,41 +179,8 @@ class DecisionPlots(pg.GraphicsLayoutWidget):
             )
         plot.setRange(xRange=(0, 100), yRange=(0, min(1.7 * max(heights), 100)), padding=0.03)
 
-    def _draw_reliability(self, bins: pd.DataFrame) -> None:
-        plot = self._reliability
-        self._label(
-            plot, "Do the probabilities hold?", "Right (%)", "Probability of the best guess (%)"
-        )
-        plot.plot([0, 100], [0, 100], pen=pg.mkPen(self._ink, style=Qt.DotLine))
-        styles = {
-            False: {
-                "name": "before calibration",
-                "brush": None,
-                "pen": pg.mkPen(painting.GREY, width=1.5),
-            },
-            True: {"name": "as this model says", "brush": painting.BLUE, "pen": None},
-        }
-        for is_calibrated, own in bins.groupby("calibrated"):
-            plot.addItem(
-                pg.ScatterPlotItem(
-                    100 * own["predicted"].to_numpy(),
-                    100 * own["observed"].to_numpy(),
-                    size=5 + 16 * np.sqrt(own["rows"].to_numpy() / own["rows"].sum()),
-                    data=own["rows"].to_numpy(),
-                    hoverable=True,
-                    tip=_bin_tip,
-                    **styles[is_calibrated],
-                )
-            )
-        least = 10 * np.floor(10 * bins["predicted"].min())
-        plot.setRange(
-            xRange=(least, 100),
-            yRange=(min(least, 100 * bins["observed"].min()), 100),
-            padding=0.05,
-        )
-
-
-def _bin_tip(x: float, y: float, data: float) -> str:
-    return tooltip(
-        f"{amount(data)} rows at about {percent(x / 100, 0)}: {percent(y / 100, 0)} right"
-    )
+    def _draw_calibration(self, figures: Figures) -> None:
+        title = f"Does the risk of '{escape(shortened(figures.risk_of, 14))}' hold?"
+        self._label(self._calibration, title, "Observed (%)", "Predicted risk (%)")
+        if figures._has_curves:
+            draw_chart(self._calibration, calibration_chart(figures), self._ink)

@@ -85,7 +85,7 @@ def _fit_and_predict(
     sets = predict_set(model, target, bounds=True, callback=part_of(progress, 0.9, 1))
     measure, most = model.rule.overall_limit() or ("", 0)
     limit = most if measure == "wrong" else None
-    pictured = Pictured(model.assessment, model.tradeoff(), model.reliability(), limit)
+    pictured = Pictured(model.assessment, model.tradeoff(), model.assessment.figures(), limit)
     return _RuleResult(model, sets.to_table(target, bounds=True), pictured)
 
 

@@ -3,21 +3,24 @@ from typing import Any
 
 from AnyQt.QtWidgets import QFormLayout
 from Orange.base import Model
+from Orange.data import Table
 from Orange.widgets import gui
 from Orange.widgets.settings import Setting
+from Orange.widgets.utils.sql import check_sql_input
 from Orange.widgets.widget import Input
 
 from ...additive.wording import reworded
 from ...data.typed import whole_number
 from ...export.description import Description, describe, worded
-from ...export.formats import USUAL_PAGE, USUAL_TABLE, write
+from ...export.formats import REPORT, USUAL_PAGE, USUAL_TABLE, write
+from ...export.report_findings import Study
 from ...export.spreadsheet import MOST_FORMULA_ROWS
 from ...export.sql import DIALECTS, USUAL_DIALECT, databases_of
 from ...export.summary import facts, feature_texts, title_of
 from .. import icon_path
 from ..base.save_queue import Writer
 from ..base.saving import OWSaver
-from ..views.controls import choice_box
+from ..views.controls import choice_box, name_box, set_names
 from ..views.note import Note
 from ..views.number_box import number_box
 from ..views.text import report_items, tooltip
@@ -25,7 +28,10 @@ from .texts import TextTabs
 
 _NO_INPUT = "Connect the Model of Credal Additive Model, or of a Decision Rule that is built on it."
 #: The formats that share the card's extension, and their `page`.
-_OTHER_PAGES = {"Calculator for a phone (*.html)": "calculator"}
+_OTHER_PAGES = {
+    "Calculator for a phone (*.html)": "calculator",
+    "Validation report (*.html)": REPORT,
+}
 _FORMATS = (
     "Card to print (*.html)",
     *_OTHER_PAGES,
@@ -33,7 +39,7 @@ _FORMATS = (
     "SQL query (*.sql)",
     "Numbers for a program (*.json)",
 )
-#: By setting: the format that it is for, its label and its tooltip.
+#: By setting: the extension or page that it is for, its label and its tooltip.
 _OPTIONS = {
     "rows": (
         ".xlsx",
@@ -44,20 +50,26 @@ _OPTIONS = {
     "dialect": (".sql", "Database:", "The database that will run the query. Their SQL differs."),
     "schema": (".sql", "Schema:", "The schema that holds the table. It may be left empty."),
     "table": (".sql", "Table:", "The table or view that holds the new rows. Type no quotes."),
+    "by_column": (REPORT, "Compare by:", "The report compares this column's values as subgroups."),
 }
 
 
 class OWExportModel(OWSaver):
     name = "Export Model"
-    description = "Saves an additive model as a card, a calculator, a workbook or SQL."
+    description = "Saves an additive model as a card, a calculator, a workbook, SQL or a report."
     icon = icon_path("ExportModel")
     priority = 310
     window_size = 580, 600
     replaces = ["orangecontrib.credal.widgets.owexportmodel.OWExportModel"]
-    keywords = "save, deploy, sql, database, excel, json, html, print, scorecard, card, calculator"
+    keywords = (
+        "save, deploy, sql, database, excel, json, html, print, scorecard, card, calculator, "
+        "validation report, tripod"
+    )
 
     class Inputs:
-        model = Input("Model", Model)
+        model = Input("Model", Model, default=True)
+        validation = Input("Validation Data", Table)
+        rival = Input("Rival", Model)
 
     resizing_enabled = True
     filters = list(_FORMATS)
@@ -67,12 +79,15 @@ class OWExportModel(OWSaver):
     schema = Setting("", schema_only=True)
     #: 0 leaves the number to the library.
     rows = Setting(0, schema_only=True)
+    by_column = Setting("", schema_only=True)
     #: What the user typed, under the names of `export`'s arguments.
     wording: dict[str, Any] = Setting({}, schema_only=True)
 
     def __init__(self) -> None:
         super().__init__(start_row=1)
         self.model: Model | None = None
+        self.validation: Table | None = None
+        self.rival: Model | None = None
         self.controls.auto_save.setText("Autosave when receiving a new model")
         self._add_controls()
         self.texts, self.summary = TextTabs(self.wording), Note()
@@ -96,6 +111,7 @@ class OWExportModel(OWSaver):
         choice_box(self, "dialect", databases, self._clear_outcome)
         gui.lineEdit(None, self, "schema")
         gui.lineEdit(None, self, "table")
+        self.controls.by_column = name_box(self._column_chosen)
         for setting, (_, label, hint) in _OPTIONS.items():
             getattr(self.controls, setting).setToolTip(tooltip(hint))
             self.form.addRow(label, getattr(self.controls, setting))
@@ -103,10 +119,12 @@ class OWExportModel(OWSaver):
         self._enable_options(self.filter)
 
     def _enable_options(self, kind: str) -> None:
-        for setting, (extension, *_) in _OPTIONS.items():
+        for setting, (wanted, *_) in _OPTIONS.items():
             control = getattr(self.controls, setting)
             for part in (control, self.form.labelForField(control)):
-                part.setEnabled(extension == self._extension_from_filter(kind))
+                part.setEnabled(
+                    wanted in (self._extension_from_filter(kind), _OTHER_PAGES.get(kind))
+                )
 
     def _format_chosen(self) -> None:
         """The file takes the format's extension, and a page's name lest it replace the card."""
@@ -123,7 +141,31 @@ class OWExportModel(OWSaver):
     def set_model(self, model: Model | None) -> None:
         self.model = model
 
+    @Inputs.validation
+    @check_sql_input
+    def set_validation(self, data: Table | None) -> None:
+        self.validation = data
+
+    @Inputs.rival
+    def set_rival(self, rival: Model | None) -> None:
+        self.rival = rival
+
+    def _offer_columns(self) -> None:
+        """A chosen column that both tables lack stays chosen, so that saving says so."""
+        tables = self.validation, getattr(self.model, "original_data", None)
+        domains = (table.domain for table in tables if isinstance(table, Table))
+        names = (v.name for domain in domains for v in domain.attributes + domain.metas)
+        offered = dict.fromkeys(filter(None, ["(none)", *names, self.by_column]))
+        set_names(self.controls.by_column, offered, self.by_column)
+        self._enable_options(self.filter)
+
+    def _column_chosen(self) -> None:
+        box = self.controls.by_column
+        self.by_column = box.currentText() if box.currentIndex() else ""
+        self._clear_outcome()
+
     def prepare_data(self) -> None:
+        self._offer_columns()
         self._show(None)
         if (model := self.model) is not None:
             self.start_job(lambda _: describe(model), self._show, changes_outputs=False)
@@ -161,8 +203,16 @@ class OWExportModel(OWSaver):
         description, changes, rows = self.data, self.texts.changes(), self.rows or None
         table = [*filter(None, [self.schema.strip()]), self.table.strip()]
         page, dialect = _OTHER_PAGES.get(self.filter, USUAL_PAGE), self.dialect
+        study = Study(self.model, self.validation, self.rival, self.by_column or None)
         return lambda path, progress: write(
-            worded(description, changes), path, table, rows, progress, page=page, dialect=dialect
+            worded(description, changes),
+            path,
+            table,
+            rows,
+            progress,
+            page=page,
+            dialect=dialect,
+            study=study,
         )
 
     def send_report(self) -> None:

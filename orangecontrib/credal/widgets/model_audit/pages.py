@@ -21,6 +21,7 @@ from ..views.note import Note
 from ..views.report import FITS_PAGE, Field, image_html, table_html
 from ..views.table import TableView
 from ..views.text import plain_label
+from .performance import PartsPage, Performance, PerformancePage
 from .plots import AnswerPlot, DistributionPlots, PeriodPlot
 from .tables import (
     VERDICT_COLOURS,
@@ -33,7 +34,7 @@ from .tables import (
 )
 
 _PARTS = "overall", "by_class", "by_answer", "by_group", "by_period"
-_PERIODS_PAGE, _ANSWERS_PAGE = 1, 3
+_PERFORMANCE_PAGE, _PERIODS_PAGE, _ANSWERS_PAGE = 1, 3, 5
 _MOST_PLOTS, _MOST_REPORTED_LINES = 3, 6
 _NO_OUTCOMES = (
     "No outcomes are known yet. These checks cannot show that the promise holds; only outcomes can."
@@ -45,6 +46,7 @@ class AuditFindings(NamedTuple):
     unfamiliar: Table
     #: None if no outcome is known.
     audit: Audit | None
+    performance: Performance | None
 
     @property
     def sentences(self) -> list[str]:
@@ -91,6 +93,9 @@ class AuditView(QWidget):
         outcomes.layout().setStretch(3, 1)
         outcomes.layout().addStretch(0)  # keeps the tables at the top while the last is hidden
         self._add_page("Outcomes", outcomes)
+        self.performance, self.parts = PerformancePage(), PartsPage()
+        self._add_page("Performance", self.performance)
+        self._add_page("Parts", self.parts)
         self._add_page("Over time", self.periods, self.tables["by_period"])
         self._add_page("Features", self.features, self.distributions)
         self._add_page("Answers", self.answer_plot, self.answers)
@@ -131,7 +136,11 @@ class AuditView(QWidget):
         self._show_batch(found)
         has_batch = found is not None and found.batch.checked
         has_unfamiliar = bool(found and found.unfamiliar)
-        self._offer_pages([bool(audit), has_periods, has_batch, bool(found), has_unfamiliar])
+        measured = found.performance if found else None
+        self.performance.show_figures(measured.figures if measured else None)
+        self.parts.show_parts(measured)
+        of_outcomes = bool(audit), bool(measured), self._lines("by_group") is not None, has_periods
+        self._offer_pages([*of_outcomes, has_batch, bool(found), has_unfamiliar])
 
     def _show_batch(self, found: AuditFindings | None) -> None:
         if found is None:
@@ -163,7 +172,7 @@ class AuditView(QWidget):
         were_filled = [self.tabs.isTabEnabled(n) for n in range(len(are_filled))]
         for page, is_filled in enumerate(are_filled):
             self.tabs.setTabEnabled(page, is_filled)
-        new = [n for n in range(2) if are_filled[n] and not were_filled[n]]
+        new = [n for n in (0, _PERIODS_PAGE) if are_filled[n] and not were_filled[n]]
         if not are_filled[0] and self._found and self._found.batch.risk_shifted:
             new += [] if self._found.batch.shifted_inputs else [_ANSWERS_PAGE]
         if new or not are_filled[self.tabs.currentIndex()]:
@@ -196,7 +205,11 @@ class AuditView(QWidget):
     @property
     def picture(self) -> QWidget:
         """The one that is in view."""
-        pictures = {_PERIODS_PAGE: self.periods, _ANSWERS_PAGE: self.answer_plot}
+        pictures = {
+            _PERFORMANCE_PAGE: self.performance.plots,
+            _PERIODS_PAGE: self.periods,
+            _ANSWERS_PAGE: self.answer_plot,
+        }
         return pictures.get(self.tabs.currentIndex(), self.distributions)
 
     def _keep_only(self, part: str) -> None:
@@ -223,7 +236,7 @@ class AuditView(QWidget):
         return np.sort(np.concatenate([self._found.audit.rows(part, line) for line in lines]))
 
     def html(self) -> str:
-        """Return one page: the verdict, the few lines that matter most, and the pictures."""
+        """Return the verdict, the few lines that matter most, the pictures and the figures."""
         assert self._found is not None
         (headline, *rest), audit = map(escape, self._found.sentences), self._found.audit
         parts = [f"<p>{text}</p>" for text in (f"<b>{headline}</b>", *filter(None, rest))]
@@ -243,4 +256,5 @@ class AuditView(QWidget):
         elif self._found.batch.risk_shifted:
             plots.append(self.answer_plot)
         pictures = "".join(image_html(plot.for_paper()) for plot in plots)
-        return f'{"".join(parts)}{FITS_PAGE}<div class="credal">{pictures}</div>'
+        parts.append(f'{FITS_PAGE}<div class="credal">{pictures}</div>')
+        return "".join([*parts, self.performance.html(), self.parts.html()])

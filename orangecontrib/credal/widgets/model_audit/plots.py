@@ -15,11 +15,14 @@ from AnyQt.QtWidgets import QWidget
 
 from ...core.common.arrays import Floats
 from ...data.words import amount, percent
+from ...deciding.charts import charts_of
+from ...deciding.figures import Figures
 from ...monitoring.answers import EXPECTED
 from ...monitoring.audit import Audit
 from ...monitoring.batch import BatchCheck
 from ...monitoring.promise import AMONG
 from ..views import painting
+from ..views.charts import draw_chart, keys_of
 from ..views.report import FINENESS
 from ..views.text import shortened, tooltip
 
@@ -121,6 +124,17 @@ class DistributionPlots(_Plots):
 
     def _draw(self, shown: Mapping[str, pd.DataFrame]) -> None:
         self._draw_distributions(shown)
+
+
+class FigurePlots(_Plots):
+    """Shows the calibration, ROC and decision curves of some `Figures`."""
+
+    def _draw(self, shown: Figures) -> None:
+        charts = charts_of(shown)
+        for place, chart in enumerate(charts):
+            draw_chart(self._add_plot(chart.title, 0, place), chart, self._ink)
+        keys = "&nbsp; &nbsp;".join(keys_of(charts, self._ink))
+        self.addLabel(keys, 1, 0, 1, 3, color=self._ink, size=self._size)
 
 
 class _PeriodAxis(pg.AxisItem):

@@ -20,16 +20,19 @@ from ...deciding.model import DecisionModel
 from ...deciding.outcomes import NoOutcomesError, Outcomes, outcomes_of, read_with_outcomes
 from ...monitoring.audit import LIMIT, audit_of
 from ...monitoring.batch import batch_check_of
+from ...monitoring.performance import RivalRisks, rival_risks
 from ...prediction import prediction_of
 from .. import icon_path
 from ..base.background import BackgroundWidget, show_messages
 from ..base.grouping import GroupChoice
 from ..base.selection import SelectionGuard, fingerprint
 from ..views.aim_controls import share_of
+from ..views.controls import name_box, set_names
 from ..views.note import Note
 from ..views.number_box import number_box
 from ..views.text import describe_data, report_items, tooltip
 from .pages import AuditFindings, AuditView
+from .performance import Performance
 
 _T = TypeVar("_T")
 _NO_INPUT = "Connect a Model, and Data that it has not seen. The data needs no target."
@@ -37,6 +40,7 @@ _LIMIT_HELP = (
     "Test against this number in place of the rule's own. For a model without a rule, it is the "
     "share of the decided rows that may be wrong."
 )
+_RISK_HELP = "The performance figures are for this class against all others."
 _RETUNE_HELP = (
     "Outputs the same classifier with its rule set on these rows, which need outcomes. Use it when "
     "the promise is broken and the data is sound. Audit the new model on later rows."
@@ -69,12 +73,22 @@ def _retune(model: Model, data: Table, group: GroupName, progress: Progress) -> 
         return str(error)
 
 
+def _rival(rival: Model, reading: Reading) -> RivalRisks | None:
+    """The audit is of use without it."""
+    try:
+        return rival_risks(rival, reading)
+    except ValueError as error:
+        notify(f"The Rival is left out. {error}")
+        return None
+
+
 @dataclass
 class _Work:
     """Keeps the long steps while only the options change. The worker fills it in."""
 
     model: Model
     data: Table
+    rival: Model | None
     done: dict[object, tuple[Any, list[str]]] = field(default_factory=dict)
 
     def _once(self, key: object, step: Callable[[], _T]) -> _T:
@@ -85,17 +99,25 @@ class _Work:
             notify(notice)
         return self.done[key][0]
 
-    def run(self, options: dict[str, Any], retunes: bool, progress: Progress) -> "_AuditResult":
+    def run(
+        self, options: dict[str, Any], retunes: bool, risk_of: str, progress: Progress
+    ) -> "_AuditResult":
         inputs, group, time = (self.model, self.data), options["group"], options["time"]
         read = self._once("read", partial(_read, *inputs, part_of(progress, 0, 0.4)))
         check = partial(batch_check_of, read.reading, part_of(progress, 0.4, 0.5), group, time)
         batch = self._once(("check", group, time), check)
         listing = partial(batch.unfamiliar_table, part_of(progress, 0.5, 0.6))
         unfamiliar = self._once("unfamiliar", listing)
-        audit = audit_of(read.outcomes, **options) if read.outcomes else None
+        audit = performance = rival = None
+        if read.outcomes:
+            if self.rival is not None:
+                rival = self._once("rival", partial(_rival, self.rival, read.reading))
+            audit = audit_of(read.outcomes, **options, rival=rival)
+            performance = Performance.of(audit, risk_of)
         retune = partial(_retune, *inputs, group, part_of(progress, 0.6, 1))
         retuned = self._once(("retune", group), retune) if retunes else None
-        return _AuditResult(AuditFindings(batch, unfamiliar, audit), read.answered, retuned)
+        findings = AuditFindings(batch, unfamiliar, audit, performance)
+        return _AuditResult(findings, read.answered, retuned)
 
 
 class _AuditResult(NamedTuple):
@@ -111,17 +133,22 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
     priority = 400
     window_size = 1180, 760
     replaces = ["orangecontrib.credal.widgets.owmodelaudit.OWModelAudit"]
-    keywords = "monitor, drift, shift, stability, psi, validate, fairness, subgroup, recalibrate"
+    keywords = (
+        "monitor, drift, shift, stability, psi, validate, fairness, subgroup, recalibrate, auc, "
+        "roc, calibration, decision curve, net benefit"
+    )
 
     class Inputs:
-        model = Input("Model", Model)
+        model = Input("Model", Model, default=True)
         data = Input("Data", Table)
+        rival = Input("Rival", Model)
 
     class Outputs:
         selected = Output("Selected Data", Table, default=True)
         unfamiliar = Output("Unfamiliar Data", Table)
         features = Output("Features", Table)
         rates = Output("Rates", Table)
+        performance = Output("Performance", Table)
         model = Output("Model", Model, dynamic=False)
 
     class Warning(OWWidget.Warning):
@@ -148,6 +175,8 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
     AUTOMATIC_COLUMNS = "group_column", "time_column"
 
     by_column = Setting("", schema_only=True)
+    #: A class's name, or "" for the model's usual one.
+    risk_of = Setting("", schema_only=True)
     has_limit = Setting(False, schema_only=True)
     #: In percent.
     limit = Setting(10.0, schema_only=True)
@@ -161,6 +190,7 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         super().__init__()
         self.model: Model | None = None
         self.data: Table | None = None
+        self.rival: Model | None = None
         self.result: _AuditResult | None = None
         self._work: _Work | None = None
         self._source: object = None
@@ -173,6 +203,10 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
     def _add_controls(self) -> None:
         changed = self.handleNewSignals
         self.add_group_choice(changed, "Columns")
+        line = gui.hBox(self.controlArea, "Performance", tooltip=tooltip(_RISK_HELP))
+        gui.widgetLabel(line, "Risk of:")
+        self.controls.risk_of = name_box(self._risk_chosen)
+        line.layout().addWidget(self.controls.risk_of, 1)
         line = gui.hBox(self.controlArea, "Limit")
         hint = tooltip(_LIMIT_HELP)
         gui.checkBox(line, self, "has_limit", "Test against", tooltip=hint, callback=changed)
@@ -203,6 +237,14 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         self.data, self._work = data, None
         self.offer_columns(data)
 
+    @Inputs.rival
+    def set_rival(self, rival: Model | None) -> None:
+        self.rival, self._work = rival, None
+
+    def _risk_chosen(self) -> None:
+        self.risk_of = self.controls.risk_of.currentText()
+        self.handleNewSignals()
+
     def _limit_typed(self) -> None:
         self.has_limit = True
         self.handleNewSignals()
@@ -219,8 +261,8 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
             self.on_exception(error)
             return
         options = {"by": self.by_column or None, "limit": limit, **self.grouping}
-        self._work = self._work or _Work(self.model, self.data)
-        self.start_job(partial(self._work.run, options, self.retunes), self._show)
+        self._work = self._work or _Work(self.model, self.data, self.rival)
+        self.start_job(partial(self._work.run, options, self.retunes, self.risk_of), self._show)
 
     def on_exception(self, error: Exception) -> None:
         super().on_exception(error)
@@ -239,7 +281,14 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         self.Outputs.unfamiliar.send(found.unfamiliar if found and found.unfamiliar else None)
         self.Outputs.features.send(found and found.batch.to_table())
         self.Outputs.rates.send(found.audit.to_table() if found and found.audit else None)
+        self._show_performance(found.performance if found else None)
         self._restore_selection()
+
+    def _show_performance(self, shown: Performance | None) -> None:
+        classes, chosen = (shown.classes, shown.figures.risk_of) if shown else ([], None)
+        set_names(self.controls.risk_of, classes, chosen)
+        has_figures = shown is not None and shown.figures.rows
+        self.Outputs.performance.send(shown.figures.to_table() if shown and has_figures else None)
 
     def _restore_selection(self) -> None:
         """Lines mean the same rows only with the same data, columns and unfamiliar rows."""
@@ -269,6 +318,8 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
         items: list[tuple[str, object]] = [("Model", self.model.name)]
         if isinstance(self.model, DecisionModel):
             items.append(("Aim", self.model.rule))
+        if self.rival is not None:
+            items.append(("Rival", self.rival.name))
         report_items(self, "", [*items, *describe_data(self.data)])
         self.report_raw(self.view.html())
         notes = [("Note", notice) for notice in self.job_notices]

@@ -27,12 +27,13 @@ from orangecanvas.utils.asyncutils import get_event_loop
 
 site = Path(sys.argv[1])
 assert site in Path(widgets.__file__).parents
-found = registry().widgets("Credal")
+categories = [registry().category(name) for name in ("Credal", "Credal Decisions")]
+found = [widget for category in categories for widget in registry().widgets(category)]
 home = Path(widgets.__file__).parent
 assert len(found) == len([*home.glob("ow*.py"), *home.glob("*/widget.py")]) >= 11
 manager = HelpManager()
 manager.set_registry(registry())
-for item in [registry().category("Credal"), *found]:
+for item in [*categories, *found]:
     assert site in Path(item.icon).parents
     assert not icon_loader.from_description(item).get(item.icon).pixmap(32).isNull()
 loop = get_event_loop()  # kept: Qt spins on a dropped loop's socket if a worker thread collects it

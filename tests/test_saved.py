@@ -123,6 +123,11 @@ def test_a_workflow_with_rules_costs_and_edits():
         assert (w["Evidence Viewer"].pair, w["Evidence Viewer"].n_features) == (("0", "1"), 3)
         assert w["TANC"].model.params["required"] == {"thal": "gender"}
         assert w["Credal Predictions"].with_reasons
+        # The widget is now called Pooled Counts, and its columns are named as they were.
+        pooled = w["Credal Scorecard"]
+        columns = pooled.model.predict_set(pooled.data).to_table(pooled.data).domain.metas
+        assert {column.name[:16] for column in columns} == {"Credal Scorecard"}
+        assert pooled.learner.name == type(pooled.learner)().name == "Credal Scorecard"
 
 
 EVERY_KIND = FOLDER.with_name("format-2-every-kind")

@@ -1,4 +1,4 @@
-"""The Credal Scorecard on whole tables."""
+"""Pooled Counts on whole tables."""
 
 import pickle
 

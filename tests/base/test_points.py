@@ -87,7 +87,7 @@ def test_features_come_by_importance_and_pairs_after_them():
 def test_models_with_no_points_say_so():
     for model in (LNCCLearner()(ZOO), DecisionLearner(NaiveBayesLearner())(HEART)):
         with pytest.raises(
-            ValueError, match="Use a Credal Additive Model, or a Credal Scorecard, NCC"
+            ValueError, match="Use a Credal Additive Model, or a Pooled Counts, NCC"
         ):
             model.points()
     with pytest.raises(ValueError, match="two different classes"):

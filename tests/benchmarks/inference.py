@@ -91,7 +91,7 @@ def silences(_folder):
         "400 nonMAR features": (mark_non_mar(synthetic(2000, 400, gaps=0.05, link=0.3)), 200),
         "2,000 sparse features": (word_counts(10_000, 2000, n_classes=5), 1000),
     }
-    learners, rows = {**LEARNERS, "Scorecard": ScorecardLearner()}, []
+    learners, rows = {**LEARNERS, "Pooled Counts": ScorecardLearner()}, []
     for name, (data, n_tested) in tables.items():
         waits = []
         for learner in learners.values():

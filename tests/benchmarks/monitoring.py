@@ -20,7 +20,7 @@ def checks(_folder):
     numeric, words = with_noise(synthetic(220_000)), word_counts(40_000, 5000, numeric=True)
     cases = {
         "NCC, 200,000 × 20 numeric": (NCCLearner(), numeric),
-        "Scorecard, the same rows": (ScorecardLearner(), numeric),
+        "Pooled Counts, the same rows": (ScorecardLearner(), numeric),
         "Additive model, the same rows": (AdditiveLearner(), numeric),
         "A rule on NCC, the same rows": (DecisionLearner(NCCLearner()), numeric),
         "NCC, 20,000 × 5,000 sparse (800 MB if dense)": (NCCLearner(), words),

@@ -28,6 +28,4 @@ def scorecard(_folder):
         large = numeric_rows(*size)
         peak = peak_megabytes(lambda d=large: ScorecardLearner()(d).predict_set(d))
         rows.append([f"Fit and predict {size[0]:,} × {size[1]:,}, peak", f"{peak:.0f} MB", ""])
-    return markdown_table(
-        ["Credal Scorecard, numeric rows", "Cost", "Over a 100-tree forest"], rows
-    )
+    return markdown_table(["Pooled Counts, numeric rows", "Cost", "Over a 100-tree forest"], rows)

@@ -71,7 +71,7 @@ def scale(_folder):
         "TANC": TANCLearner(),
         'TANC "mdl"': TANCLearner(structure="mdl"),
         "LNCC": LNCCLearner(),
-        "Scorecard": ScorecardLearner(),
+        "Pooled Counts": ScorecardLearner(),
         "Error limit on NCC": DecisionLearner(NCCLearner(), ErrorLimit(0.3)),
     }.items():
         jobs = [lambda d=data, x=learner: x(d).predict_set(d) for data in tables]

@@ -55,7 +55,7 @@ def sparse_tables(_folder):
         ('TANC "naive"', TANCLearner(structure="naive"), False),
         ("TANC, on numbers", TANCLearner(), True),
         ("LNCC", LNCCLearner(), False),
-        ("Scorecard", ScorecardLearner(), False),
+        ("Pooled Counts", ScorecardLearner(), False),
     ):
         narrow, wide = (word_counts(20_000, n, numeric=is_numeric) for n in (2000, 20_000))
         train, test = wide[:10_000], wide[10_000:]

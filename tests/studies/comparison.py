@@ -27,7 +27,7 @@ from .peers import (
 LEARNERS = {
     "Additive model": credal.AdditiveLearner,
     "The same, ten features": partial(credal.AdditiveLearner, max_features=10, max_pairs=0),
-    "Scorecard": credal.ScorecardLearner,
+    "Pooled Counts": credal.ScorecardLearner,
     "NCC": credal.NCCLearner,
     "NCC-EDM": credal.NCCEDMLearner,
     "LNCC": credal.LNCCLearner,
@@ -91,7 +91,7 @@ def own_answers(found):
 
 def largest_distances(found):
     scores, rows = found.pivot_table("u65", "table", "learner", sort=False), []
-    for name in ("Scorecard", "Logistic regression", "Random forest", "XGBoost"):
+    for name in ("Pooled Counts", "Logistic regression", "Random forest", "XGBoost"):
         lead = scores["Additive model"] - scores[name]
         extremes = [f"{lead[table]:+.3f} ({table})" for table in (lead.idxmin(), lead.idxmax())]
         rows.append([name, f"{(lead > 0).sum()} / {(lead < 0).sum()}", *extremes])
@@ -100,7 +100,7 @@ def largest_distances(found):
 
 def tiny(tables, _cache):
     """Every table is cut to 40 rows of training, and up to 400 others are predicted."""
-    names, scores = ("Additive model", "Scorecard", "NCC", "LNCC", "TANC"), []
+    names, scores = ("Additive model", "Pooled Counts", "NCC", "LNCC", "TANC"), []
     for case in tables:
         order = np.random.default_rng(0).permutation(len(case.data))
         if len(order) >= 100 and len(set(case.data.Y[order[:40]])) > 1:
@@ -144,7 +144,7 @@ def gap_scores(data, step):
     order = np.random.default_rng(0).permutation(len(data))
     features = data.domain.attributes[::step]
     train, test = with_selective_gaps(data[order[::2]], data[order[1::2]], features)
-    ours = {name: LEARNERS[name]() for name in ("Additive model", "Scorecard", "NCC", "TANC")}
+    ours = {name: LEARNERS[name]() for name in ("Additive model", "Pooled Counts", "NCC", "TANC")}
     forest = {"Random forest": DecisionLearner(LEARNERS["Random forest"](), Utility(0.65))}
     plain = evaluate(train, list((ours | forest).values()), test_data=test)
     marked = evaluate(mark_non_mar(train, features), list(ours.values()), test_data=test)

@@ -22,7 +22,7 @@ from .datasets import public_sets
 
 BASES = {
     "Additive model": credal.AdditiveLearner,
-    "Scorecard": credal.ScorecardLearner,
+    "Pooled Counts": credal.ScorecardLearner,
     "NCC": credal.NCCLearner,
     "TAN": credal.TANLearner,
 }

@@ -9,6 +9,7 @@ from AnyQt.QtGui import QFont, QTextDocument
 from Orange.canvas.config import Config
 from Orange.data import Table
 from orangecanvas.application import examples
+from orangecanvas.registry.utils import search_filter_query_helper
 from orangecanvas.scheme import Scheme
 
 from orangecontrib.credal import Costs, ErrorLimit, MissLimit, TANCLearner, evaluate, export
@@ -53,12 +54,31 @@ def test_orange_lists_the_examples():
     assert listed >= set(map(str, EXAMPLES))
 
 
-def test_the_toolbox_follows_the_job():
-    names = [widget.name for widget in registry().widgets("Credal")]
-    learn, look = ["Credal Additive Model", "Credal Scorecard"], ["Credal Predictions"]
-    assert names[:4] == [*learn, "Decision Rule", *look]
-    hand_over, take_back = ["Worklist", "Export Model"], ["Import Model", "Returned Worklists"]
-    assert names[7:13] == [*hand_over, *take_back, "Model Audit", "NCC"]
+def test_the_toolbox_has_the_classifiers_and_then_the_job_in_its_order():
+    first, second = (c for c in registry().categories() if c.project_name == "Orange3-Credal")
+    names = {c.name: [widget.name for widget in registry().widgets(c)] for c in (first, second)}
+    assert names == {
+        "Credal": [
+            *("NCC", "NCC-EDM", "TANC", "TAN", "LNCC", "Pooled Counts", "TAN Viewer"),
+            *("Missingness", "Selective Missing"),
+            *("Credal Predictions", "Credal Test and Score", "Caution Curve"),
+        ],
+        "Credal Decisions": [
+            *("Credal Additive Model", "Decision Rule", "Evidence Viewer"),
+            *("Worklist", "Export Model", "Import Model", "Returned Worklists", "Model Audit"),
+        ],
+    }
+    assert first.name == "Credal"
+    assert first.icon != second.icon
+    assert first.background != second.background
+
+
+def test_a_search_for_a_scorecard_finds_the_widgets_that_make_show_and_print_one():
+    def search(query):
+        return [w.name for w in registry().widgets() if search_filter_query_helper(w, query)]
+
+    assert search("scorecard") == ["Credal Additive Model", "Evidence Viewer", "Export Model"]
+    assert search("Credal Scorecard") == search("pooled") == ["Pooled Counts"]
 
 
 @pytest.mark.parametrize(
@@ -67,8 +87,8 @@ def test_the_toolbox_follows_the_job():
         ("File", "NCC", ("Data", "Data")),
         ("Missingness", "TANC", ("Data", "Data")),
         ("File", "Decision Rule", ("Data", "Data")),
-        ("Credal Scorecard", "Decision Rule", ("Learner", "Learner")),
-        ("Credal Scorecard", "Evidence Viewer", ("Model", "Model")),
+        ("Pooled Counts", "Decision Rule", ("Learner", "Learner")),
+        ("Pooled Counts", "Evidence Viewer", ("Model", "Model")),
         ("Decision Rule", "Credal Predictions", ("Model", "Models")),
         ("Credal Additive Model", "Decision Rule", ("Learner", "Learner")),
         ("Decision Rule", "Worklist", ("Model", "Model")),

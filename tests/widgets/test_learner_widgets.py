@@ -18,7 +18,7 @@ from tests.contract.outside import NearBestLearner
 from .driving import BY_NAME, choose, messages, output, report, saved_settings, send, sent
 
 HEART, IRIS = Table("heart_disease"), Table("iris")
-NAMES = ["Credal Scorecard", "NCC", "NCC-EDM", "TANC", "TAN", "LNCC"]
+NAMES = ["Pooled Counts", "NCC", "NCC-EDM", "TANC", "TAN", "LNCC"]
 
 
 class TestAsOrangeTestsItsOwn(WidgetTest, WidgetLearnerTestMixin):
@@ -122,7 +122,7 @@ def test_messages(create):
     send(widget, data=mark_non_mar(HEART, "thal"))
     assert not widget.Information.active
     assert "'thal'" in messages(widget.Warning)
-    assert "NCC, NCC-EDM, TANC, LNCC and the Credal Scorecard use them" in messages(widget.Warning)
+    assert "NCC, NCC-EDM, TANC, LNCC and Pooled Counts use them" in messages(widget.Warning)
     send(widget, test_data=IRIS)
     assert "no column in common" in messages(widget.Error)
     assert output(widget, "predictions") is output(widget, "model") is None

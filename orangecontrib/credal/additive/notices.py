@@ -47,7 +47,7 @@ def note_columns(
     if marked := [v.name for v in with_gaps if mark_of(v).training]:
         notify(
             f"{name} learns points for the gaps in training, and there it ignores the nonMAR marks "
-            f"of {quoted(marked)}. Marks for test do count. The scorecard, NCC, TANC and LNCC use "
+            f"of {quoted(marked)}. Marks for test do count. NCC, TANC, LNCC and Pooled Counts use "
             "both."
         )
     absent = [

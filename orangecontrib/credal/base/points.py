@@ -68,7 +68,7 @@ class TermAxis(NamedTuple):
         return [f"{x:.{max(digits, 6)}g}" for x in rounded]
 
 
-POINTS_CURE = "Use a Credal Additive Model, or a Credal Scorecard, NCC, NCC-EDM or TANC model."
+POINTS_CURE = "Use a Credal Additive Model, or a Pooled Counts, NCC, NCC-EDM or TANC model."
 #: A value is thin if the two classes together have fewer rows with it than this,
 _FEW_ROWS = 5
 #: or if its points may go either way, over more than this factor in the odds.

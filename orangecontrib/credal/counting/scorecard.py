@@ -1,4 +1,4 @@
-"""The Credal Scorecard's learner and model. Saved files name this module."""
+"""The learner and model of Pooled Counts. Saved files name this module."""
 
 from dataclasses import replace
 from functools import partial
@@ -48,7 +48,9 @@ class ScorecardModel(CredalModel):
 
 
 class ScorecardLearner(CredalLearner):
-    """A weighted pool of count tables over single features and pairs.
+    """Pooled Counts: a weighted pool of count tables over single features and pairs.
+
+    For a scorecard to add up by hand, use `AdditiveLearner` with `whole_points`.
 
     A class is ruled out if another is more than `odds` times as probable, even after each table
     has met `s` contrary cases. So `odds` gives doubt for close calls, and `s` for thin evidence.
@@ -60,6 +62,7 @@ class ScorecardLearner(CredalLearner):
     ('Iris-setosa',)
     """
 
+    # Programs find their columns and their lines of scores by this name.
     name = "Credal Scorecard"
     __returns__: ClassVar[Any] = ScorecardModel
     PARAMETERS = ScorecardModel.PARAMETERS

@@ -21,7 +21,7 @@ class Mark(NamedTuple):
     test: bool = False
 
 
-USE_MARKS = "NCC, NCC-EDM, TANC, LNCC and the Credal Scorecard use them."
+USE_MARKS = "NCC, NCC-EDM, TANC, LNCC and Pooled Counts use them."
 _KEY = "nonMAR"
 _MARKS = {
     "both": Mark(True, True),

@@ -8,7 +8,7 @@ from ..base.fingerprint import fingerprint
 from ..core.common.progress import Progress
 from ..data.words import quoted
 from ..export.loading import load_model
-from . import icon_path
+from . import DECISIONS, icon_path
 from .base.opening import OWOpener
 from .views.text import report_items
 
@@ -35,7 +35,8 @@ class OWImportModel(OWOpener):
     name = "Import Model"
     description = "Opens a model that Export Model saved as JSON. The file cannot run code."
     icon = icon_path("ImportModel")
-    priority = 320
+    category = DECISIONS
+    priority = 60
     window_size = 520, 440
     keywords = "json, open, load, read, file, exported, fingerprint"
 

@@ -7,7 +7,7 @@ class OWLNCC(OWLearner):
     name = "LNCC"
     description = "A cautious naive Bayes that consults every model that fits the data well."
     icon = icon_path("LNCC")
-    priority = 540
+    priority = 50
     keywords = "likelihood-based naive credal classifier, bayes, imprecise, cautious"
 
     LEARNER = LNCCLearner

@@ -7,7 +7,7 @@ class OWNCC(OWLearner):
     name = "NCC"
     description = "Naive Bayes that answers with every class the data cannot rule out."
     icon = icon_path("NCC")
-    priority = 500
+    priority = 10
     keywords = "naive credal classifier, bayes, imprecise, cautious, set, idm"
 
     LEARNER = NCCLearner

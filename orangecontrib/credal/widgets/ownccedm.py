@@ -7,7 +7,7 @@ class OWNCCEDM(OWLearner):
     name = "NCC-EDM"
     description = "A slightly bolder NCC, with exact probability ranges."
     icon = icon_path("NCCEDM")
-    priority = 510
+    priority = 20
     keywords = "naive credal classifier, bayes, imprecise, cautious, extreme dirichlet"
 
     LEARNER = NCCEDMLearner

@@ -10,7 +10,7 @@ from Orange.widgets.widget import Input, Output
 from ..core.common.progress import Progress
 from ..data.words import amount, counted
 from ..export.returned import ReturnedLists, returned_lists
-from . import icon_path
+from . import DECISIONS, icon_path
 from .base.opening import OWOpener
 from .views.columns import ViewColumn, number_column, text_column
 from .views.note import WarningList
@@ -45,7 +45,8 @@ class OWReturnedWorklists(OWOpener):
     name = "Returned Worklists"
     description = "Reads filled-in worklists into one table, with the outcomes as its class."
     icon = icon_path("ReturnedWorklists")
-    priority = 330
+    category = DECISIONS
+    priority = 70
     window_size = 1060, 440
     keywords = "excel, xlsx, open, load, read, folder, outcomes, follow up, feedback, retrain"
 

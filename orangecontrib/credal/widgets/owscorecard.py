@@ -4,10 +4,12 @@ from .base.learner import OWLearner
 
 
 class OWScorecard(OWLearner):
-    name = "Credal Scorecard"
-    description = "Adds up points for features and pairs, and doubts close calls and thin evidence."
-    icon = icon_path("Scorecard")
-    priority = 20
-    keywords = "credal scorecard, points, additive, interpretable, pairs, cautious, set"
+    # A learner is named after its node, and saved workflows keep their nodes' titles.
+    name = "Pooled Counts"
+    description = "A credal classifier that pools the counts of features and pairs, with weights."
+    icon = icon_path("PooledCounts")
+    priority = 60
+    # A search matches how a keyword begins, so "scorecard" alone finds the additive model.
+    keywords = "pooled counting classifier, credal scorecard, weighted naive bayes, pairs, cautious"
 
     LEARNER = ScorecardLearner

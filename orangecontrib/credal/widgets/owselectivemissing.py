@@ -27,7 +27,7 @@ class OWSelectiveMissing(BackgroundWidget):
     name = "Selective Missing"
     description = "Makes gaps on purpose, to see how a classifier copes when they are not random."
     icon = icon_path("SelectiveMissing")
-    priority = 570
+    priority = 90
     window_size = 820, 420
     keywords = "simulate, remove values, ampute, missing, mnar, nonmar, mcar"
 

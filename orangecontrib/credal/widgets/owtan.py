@@ -7,7 +7,7 @@ class OWTAN(OWTreeLearner):
     name = "TAN"
     description = "Naive Bayes with dependencies between features. It always names one class."
     icon = icon_path("TAN")
-    priority = 530
+    priority = 40
     keywords = "tree-augmented naive bayes, bayesian network, chow-liu"
 
     LEARNER = TANLearner

@@ -7,7 +7,7 @@ class OWTANC(OWTreeLearner):
     name = "TANC"
     description = "A cautious classifier that also uses dependencies between features."
     icon = icon_path("TANC")
-    priority = 520
+    priority = 30
     keywords = "tree-augmented naive credal classifier, bayesian network, imprecise, cautious"
 
     LEARNER = TANCLearner

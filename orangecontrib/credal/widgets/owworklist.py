@@ -15,7 +15,7 @@ from ..core.common.progress import Progress
 from ..data.words import estimated
 from ..export.worklist import Worklist, make_worklist
 from ..export.worklist_record import DECISION, OUTCOME
-from . import icon_path
+from . import DECISIONS, icon_path
 from .base.save_queue import Writer
 from .base.saving import OWSaver
 from .views.columns import ViewColumn, number_column, text_column
@@ -67,7 +67,8 @@ class OWWorklist(OWSaver):
     name = "Worklist"
     description = "Saves the undecided rows as an Excel workbook, riskiest first, with reasons."
     icon = icon_path("Worklist")
-    priority = 300
+    category = DECISIONS
+    priority = 40
     window_size = 1260, 640
     keywords = "excel, xlsx, save, review, refer, triage, undecided, hand over, print, spreadsheet"
 

@@ -1,1 +1,1 @@
-"""The Credal Scorecard: a weighted pool of small count tables. See doc/scorecard.md."""
+"""Pooled Counts: a weighted pool of small count tables. See doc/pooled.md."""

@@ -1,4 +1,4 @@
-"""Each table's counts, and the range of its factors. doc/scorecard.md derives the bounds."""
+"""Each table's counts, and the range of its factors. doc/pooled.md derives the bounds."""
 
 from typing import NamedTuple
 

@@ -22,7 +22,7 @@ from ...data.notices import collect
 from ...data.typed import whole_number
 from ...data.words import counted, listed
 from ...deciding.totals import card_of
-from .. import icon_path
+from .. import DECISIONS, icon_path
 from ..base.background import show_messages
 from ..base.grouping import GroupChoice
 from ..base.learner import OWLearner
@@ -65,6 +65,7 @@ class OWAdditive(PointControls, GroupChoice, OWLearner):
     name = "Credal Additive Model"
     description = "Adds up points per feature. Shape them by eye, as curves or as a whole score."
     icon = icon_path("Additive")
+    category = DECISIONS
     priority = 10
     replaces = ["orangecontrib.credal.widgets.owadditive.OWAdditive"]
     keywords = (

@@ -59,7 +59,7 @@ class OWCautionCurve(GroupChoice, SelectionGuard, MultiLearnerWidget):
     name = "Caution Curve"
     description = "Shows what more caution buys, and outputs a model with the setting you pick."
     icon = icon_path("CautionCurve")
-    priority = 560
+    priority = 120
     window_size = 980, 680
     replaces = ["orangecontrib.credal.widgets.owcautioncurve.OWCautionCurve"]
     keywords = "tune, sweep, accuracy rejection, abstain, coverage, determinacy"

@@ -27,7 +27,7 @@ from ...deciding.learner import DecisionLearner
 from ...deciding.model import DecisionModel
 from ...deciding.rules import Utility
 from ...prediction import predict_set
-from .. import icon_path
+from .. import DECISIONS, icon_path
 from ..base.background import BackgroundWidget, show_messages
 from ..base.grouping import GroupChoice
 from ..views.aim_controls import COSTS, CUTOFFS, MISS_LIMIT, AimControls
@@ -99,7 +99,8 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
     name = "Decision Rule"
     description = "Makes any classifier answer only when it is sure enough for your aim."
     icon = icon_path("DecisionRule")
-    priority = 100
+    category = DECISIONS
+    priority = 20
     window_size = 1120, 800
     replaces = ["orangecontrib.credal.widgets.owdecisionrule.OWDecisionRule"]
     keywords = (

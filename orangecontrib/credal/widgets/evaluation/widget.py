@@ -66,7 +66,7 @@ class OWCredalTestAndScore(GroupChoice, SelectionGuard, MultiLearnerWidget):
     name = "Credal Test and Score"
     description = "Measures and compares classifiers that may answer with several classes."
     icon = icon_path("CredalTestAndScore")
-    priority = 220
+    priority = 110
     window_size = 1280, 760
     replaces = ["orangecontrib.credal.widgets.owcredaltestandscore.OWCredalTestAndScore"]
     keywords = "cross validation, evaluate, determinacy, u65, compare, confusion, cost, per class"

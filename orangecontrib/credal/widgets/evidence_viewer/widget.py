@@ -15,7 +15,7 @@ from ...core.common.progress import Progress
 from ...data.recipes import source_features
 from ...data.typed import whole_number
 from ...data.words import percent
-from .. import icon_path
+from .. import DECISIONS, icon_path
 from ..base.background import BackgroundWidget
 from ..base.selection import SelectionGuard
 from ..views import painting
@@ -28,7 +28,7 @@ from ..views.text import plain_label, report_items, tooltip
 from .points import PointsView
 
 _NEEDS = (
-    "Connect a Credal Additive Model, a Credal Scorecard, NCC, NCC-EDM or TANC model, or a "
+    "Connect a Credal Additive Model, a Pooled Counts, NCC, NCC-EDM or TANC model, or a "
     "Decision Rule built on one."
 )
 _IMPORTANCE = "How far a training row's points here are from the usual ones, on average."
@@ -71,7 +71,8 @@ class OWEvidenceViewer(BackgroundWidget, SelectionGuard):
     name = "Evidence Viewer"
     description = "Shows what each value says for one class against another, and how surely."
     icon = icon_path("EvidenceViewer")
-    priority = 210
+    category = DECISIONS
+    priority = 30
     window_size = 1180, 720
     replaces = ["orangecontrib.credal.widgets.owevidenceviewer.OWEvidenceViewer"]
     keywords = "nomogram, points, scorecard, feature importance, log odds, explain model"

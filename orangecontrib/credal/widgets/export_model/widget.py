@@ -17,7 +17,7 @@ from ...export.report_findings import Study
 from ...export.spreadsheet import MOST_FORMULA_ROWS
 from ...export.sql import DIALECTS, USUAL_DIALECT, databases_of
 from ...export.summary import facts, feature_texts, title_of
-from .. import icon_path
+from .. import DECISIONS, icon_path
 from ..base.save_queue import Writer
 from ..base.saving import OWSaver
 from ..views.controls import choice_box, name_box, set_names
@@ -58,7 +58,8 @@ class OWExportModel(OWSaver):
     name = "Export Model"
     description = "Saves an additive model as a card, a calculator, a workbook, SQL or a report."
     icon = icon_path("ExportModel")
-    priority = 310
+    category = DECISIONS
+    priority = 50
     window_size = 580, 600
     replaces = ["orangecontrib.credal.widgets.owexportmodel.OWExportModel"]
     keywords = (

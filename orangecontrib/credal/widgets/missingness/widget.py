@@ -67,7 +67,7 @@ class OWMissingness(GroupChoice, BackgroundWidget):
     name = "Missingness"
     description = "Declare which gaps may have a reason, and see which answers depend on that."
     icon = icon_path("Missingness")
-    priority = 230
+    priority = 80
     window_size = 1120, 660
     replaces = ["orangecontrib.credal.widgets.owmissingness.OWMissingness"]
     keywords = "missing values, gaps, mar, mnar, nonmar, unknown, not at random"

@@ -22,7 +22,7 @@ from ...monitoring.audit import LIMIT, audit_of
 from ...monitoring.batch import batch_check_of
 from ...monitoring.performance import RivalRisks, rival_risks
 from ...prediction import prediction_of
-from .. import icon_path
+from .. import DECISIONS, icon_path
 from ..base.background import BackgroundWidget, show_messages
 from ..base.grouping import GroupChoice
 from ..base.selection import SelectionGuard, fingerprint
@@ -130,7 +130,8 @@ class OWModelAudit(GroupChoice, SelectionGuard, BackgroundWidget):
     name = "Model Audit"
     description = "Checks whether new data is like the training data, and the promise still holds."
     icon = icon_path("ModelAudit")
-    priority = 400
+    category = DECISIONS
+    priority = 80
     window_size = 1180, 760
     replaces = ["orangecontrib.credal.widgets.owmodelaudit.OWModelAudit"]
     keywords = (

@@ -94,7 +94,7 @@ class OWCredalPredictions(SelectionGuard, BackgroundWidget):
     name = "Credal Predictions"
     description = "Shows each row's set of possible classes, how firm it is, and why."
     icon = icon_path("CredalPredictions")
-    priority = 200
+    priority = 100
     window_size = 1260, 760
     replaces = ["orangecontrib.credal.widgets.owcredalpredictions.OWCredalPredictions"]
     keywords = "predict, set, undecided, explain, robustness, probability bounds, what if, reasons"

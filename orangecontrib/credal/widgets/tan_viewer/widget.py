@@ -29,7 +29,7 @@ class OWTANViewer(SelectionGuard, BackgroundWidget):
     name = "TAN Viewer"
     description = "Shows which features depend on which, and lets you edit the arcs."
     icon = icon_path("TANViewer")
-    priority = 550
+    priority = 70
     window_size = 1150, 740
     replaces = ["orangecontrib.credal.widgets.owtanviewer.OWTANViewer"]
     keywords = "tanc, tree, forest, structure, bayesian network, conditional probability, edit arcs"

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import openpyxl
 import pytest
+from openpyxl.formula.translate import Translator
 from Orange.data import Domain, Table, TimeVariable
 
 from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility, export
@@ -97,3 +98,15 @@ def test_users_text_is_no_formula_and_no_link(tmp_path):
     formulas = "".join(cell.value for cell in cells if cell.data_type == "f")
     assert not any(name in formulas for name in (*ODD_CLASSES, "色"))
     assert "=e\n色" in [cell.value for cell in cells if cell.data_type == "s"]
+
+
+@pytest.mark.parametrize("n_rows", [1, 12])
+def test_each_row_of_the_working_refers_to_its_own_cells(tmp_path, n_rows):
+    model = AdditiveLearner(max_features=2)(Table("iris"))
+    export(model, tmp_path / "a.xlsx", rows=n_rows)
+    _, *rows = openpyxl.load_workbook(tmp_path / "a.xlsx")["Working"].iter_rows()
+    assert len(rows) == n_rows
+    for row in rows:
+        for cell, first in zip(row, rows[0], strict=True):
+            moved = Translator(first.value, first.coordinate).translate_formula(cell.coordinate)
+            assert cell.value == moved

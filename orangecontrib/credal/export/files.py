@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -127,11 +127,11 @@ def _write_as_text(sheet: Any, row: int, column: int, text: str, style: Any = No
 
 
 @contextmanager
-def workbook(path: FileName) -> Iterator[Any]:
+def workbook(path: FileName, amended: Callable[[BytesIO], BytesIO] | None = None) -> Iterator[Any]:
     """Give an xlsxwriter workbook, which is saved if the block ends well.
 
     A sheet's `write` and `write_row` keep every string as text, be it `=1+1` or `internal:a`.
-    Formulas need `write_formula`.
+    Formulas need `write_formula`. `amended` may change the finished archive.
     """
     with whole_file(path) as draft:
         content = BytesIO()
@@ -140,6 +140,7 @@ def workbook(path: FileName) -> Iterator[Any]:
         )
         yield book
         book.close()
+        content = amended(content) if amended else content
         with ZipFile(content, "a") as archive:
             archive.comment = _seal(archive)
         draft.write_bytes(content.getbuffer())

@@ -5,9 +5,13 @@
 cell, so that sorting, cutting or deleting rows cannot put an answer beside another row.
 """
 
+import re
+from functools import partial
+from io import BytesIO
 from itertools import accumulate
 from numbers import Integral
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from xlsxwriter.utility import xl_col_to_name
 
@@ -38,6 +42,8 @@ _LOOKS: dict[str, tuple[int, dict[str, Any]]] = {
 }
 #: What a spreadsheet takes as the hint of a cell.
 _LONGEST_HINT = 255
+#: The third sheet's file in the archive, and what stands for a row's number in its draft.
+_WORKING, _ANY_ROW = "xl/worksheets/sheet3.xml", "~row~"
 
 
 def write_workbook(
@@ -49,7 +55,8 @@ def write_workbook(
     shown = _shown_formulas(sheets, build(sheets, model))
     assert len(shown) == first_input
     n_rows = _checked_rows(sheets, rows)
-    with workbook(path) as book:
+    filled = partial(_with_working_filled, n_rows=n_rows, progress=progress)
+    with workbook(path, filled) as book:
         front, about, working, tables = map(
             book.add_worksheet, ("Rows", "About", "Working", "Model")
         )
@@ -61,12 +68,34 @@ def write_workbook(
         working.write_row(0, 0, [title for title, _ in sheets.steps], _heading(book, "#E7E6E6"))
         working.set_column(0, len(sheets.steps) - 1, 16)
         working.freeze_panes(1, 0)
-        for row in range(1, n_rows + 1):
-            progress(0.7 * row / n_rows)
-            for column, (_, formula) in enumerate(sheets.steps):
-                _write_formula(working, row, column, formula.replace(ROW, str(row + 1)))
+        for column, (_, formula) in enumerate(sheets.steps):
+            _write_formula(working, n_rows, column, formula.replace(ROW, _ANY_ROW))
         for sheet in (working, tables):  # against slips only: there is no password
             sheet.protect(options={"format_columns": True})
+
+
+def _with_working_filled(content: BytesIO, n_rows: int, progress: Progress) -> BytesIO:
+    """Repeat the one row of formulas that `Working` has, which is its last, in all its rows.
+
+    The sheet is as xlsxwriter would have written it cell by cell, in a tenth of the time.
+    """
+    result = BytesIO()
+    with ZipFile(content) as draft, ZipFile(result, "w", ZIP_DEFLATED) as archive:
+        for part in draft.infolist():
+            if part.filename != _WORKING:
+                archive.writestr(part, draft.read(part))
+                continue
+            sheet = draft.read(part).decode()
+            start, stop = sheet.rindex("<row "), sheet.rindex("</sheetData>")
+            row = re.sub(r'(<(?:row|c) r="[A-Z]*)\d+', rf"\g<1>{_ANY_ROW}", sheet[start:stop])
+            pieces = row.encode().split(_ANY_ROW.encode())
+            with archive.open(part, "w") as file:
+                file.write(sheet[:start].encode())
+                for done in range(n_rows):
+                    progress((done + 1) / n_rows)
+                    file.write(str(done + 2).encode().join(pieces))
+                file.write(sheet[stop:].encode())
+    return result
 
 
 def _write_formula(sheet: Any, row: int, column: int, formula: str, style: Any = None) -> None:

@@ -1,5 +1,9 @@
 """Work that must be done once, and named columns that must be found as features are."""
 
+import gc
+import pickle
+import weakref
+
 import numpy as np
 import pytest
 from Orange.data import DiscreteVariable, Domain, Table
@@ -9,6 +13,7 @@ from orangecontrib.credal import (
     NCCLearner,
     Utility,
     audit,
+    check_batch,
     make_worklist,
     predict_set,
 )
@@ -18,7 +23,10 @@ from orangecontrib.credal.base.model import read
 from orangecontrib.credal.core.additive import classifier
 from orangecontrib.credal.core.additive.classifier import AdditiveClassifier
 from orangecontrib.credal.counting.reasons import Explainer
+from orangecontrib.credal.data import profile
+from orangecontrib.credal.data.cells import places_in
 from orangecontrib.credal.data.matching.planner import Plan, plan_for, planning_once
+from orangecontrib.credal.data.matching.reader import Reader
 from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.data.tables import with_metas
 
@@ -105,6 +113,50 @@ def test_a_plan_serves_neither_an_equal_domain_nor_a_later_fit():
         assert plan_for(first, first) is plan
         assert not plan_for(second, first).holds(first["f"])
     assert plan_for(first, first) is not plan
+
+
+def test_related_rows_are_sought_once_and_only_for_a_model_that_needs_them(calls_of):
+    searches = calls_of(profile, "related_rows")
+    model = DecisionLearner(NCCLearner(), Utility())(HEART)
+    model.predict_set(HEART)
+    assert not searches
+    assert pickle.dumps(model) == pickle.dumps(model)
+    assert len(searches) == 1
+
+
+def test_a_profile_is_of_the_rows_as_they_were_in_the_fit():
+    rows = HEART.copy()
+    model = NCCLearner()(rows)
+    with rows.unlocked():
+        rows.X[:], rows.ids[:] = rows.X[0], 0
+    assert not check_batch(model, HEART).shifted_inputs
+    assert model.training_profile.shares_seen(HEART[:250])[0] > 0.7
+    assert (model.training_profile.n_independent == len(HEART)).all()
+
+
+def test_a_pickled_profile_holds_no_rows():
+    rows = HEART.copy()
+    with rows.unlocked():
+        rows.X[7, 0] = 41.234567
+    assert rows.X[7, 0].tobytes() not in pickle.dumps(NCCLearner()(rows).training_profile)
+
+
+def test_a_further_row_is_matched_without_a_look_at_each_feature(calls_of):
+    model = NCCLearner()(zoo := Table("zoo"))
+    model.predict_set(zoo[:1])
+    looks = calls_of(Reader, "ready_index")
+    model.predict_set(zoo[1:2])
+    assert not looks
+
+
+def test_a_domains_index_serves_no_later_domain_and_keeps_none_alive():
+    for name in "abcdef":  # each may take the last one's place in memory
+        domain = Domain([DiscreteVariable(name, ("0", "1"))])
+        assert places_in(domain) == {name: ("X", 0)}
+        last = weakref.ref(domain)
+        del domain
+    gc.collect()
+    assert last() is None
 
 
 def with_families(rows, name):

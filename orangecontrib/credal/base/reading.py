@@ -5,7 +5,7 @@ Whatever needs several answers about the same rows takes a `Reading`, not the ta
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -123,7 +123,7 @@ class Reading:
         return self.unfamiliar_to(profile_of(self.model))
 
     def unfamiliar_to(self, profile: Profile | None) -> Unfamiliar:
-        inputs = inputs_of(self.innermost.model)
+        inputs = partial(inputs_of, self.innermost.model)
         return Unfamiliar(profile, self.table, inputs, self.ranged(), self.untried())
 
     def ranged(self) -> Collection[str]:

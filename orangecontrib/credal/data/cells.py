@@ -1,25 +1,47 @@
 """Reads a table's own columns, dense or sparse, without copying the table."""
 
+from weakref import finalize
+
 import numpy as np
-from Orange.data import Table, Variable
+from Orange.data import Domain, Table, Variable
 from scipy import sparse
 
 from ..core.common.arrays import Floats, Ints
+
+#: By a living domain's id, since domains that differ compare equal. No variable is kept here, as
+#: its recipe could keep the domain alive.
+_places: dict[int, dict[str, tuple[str, int]]] = {}
+#: A table's arrays, and what a domain calls their variables.
+_ROLES = {"X": "attributes", "Y": "class_vars", "metas": "metas"}
+
+
+def places_in(domain: Domain) -> dict[str, tuple[str, int]]:
+    """Return each column's array and index, by name.
+
+    A domain is indexed once, as that takes longer than answering a row of a wide table.
+    """
+    if (places := _places.get(id(domain))) is None:
+        places = _places[id(domain)] = {
+            variable.name: (part, index)
+            for part, role in _ROLES.items()
+            for index, variable in enumerate(getattr(domain, role))
+        }
+        finalize(domain, _places.pop, id(domain), None)
+    return places
+
+
+def variable_named(domain: Domain, name: str) -> Variable | None:
+    place = places_in(domain).get(name)
+    return None if place is None else getattr(domain, _ROLES[place[0]])[place[1]]
 
 
 class Cells:
     """The columns of one table, by name. A sparse part is turned column-wise once."""
 
     def __init__(self, table: Table) -> None:
-        self._domain = domain = table.domain
+        self._domain, self._places = table.domain, places_in(table.domain)
         self._parts = {"X": table.X, "Y": table.Y, "metas": table.metas}
         self._by_column: dict[str, sparse.csc_matrix] = {}
-        roles = zip(self._parts, (domain.attributes, domain.class_vars, domain.metas), strict=True)
-        self._places = {
-            variable.name: (part, index)
-            for part, variables in roles
-            for index, variable in enumerate(variables)
-        }
 
     def has(self, variable: Variable) -> bool:
         return variable.name in self._places and self._domain[variable.name] == variable

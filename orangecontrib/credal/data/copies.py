@@ -19,7 +19,8 @@ _BY_CHANCE = 0.001
 #: That count takes the columns as independent. Where they are not, common rows are equal by chance
 #: far more often. Such a row shows by near twins, which differ in one cell, in this many columns.
 _NEAR_TWINS = 2
-_HASH_OF_ZERO = pd.util.hash_array(np.zeros(1))
+#: So many cells stay in the processor's cache while they are hashed.
+_CACHED_CELLS = 30_000
 
 _Hashes: TypeAlias = NDArray[np.uint64]
 #: The rows in which a column is not 0, and those cells' hashes.
@@ -73,8 +74,16 @@ def _columns(X: Any, classes: Floats) -> Iterator[_Column]:
 
 def _hashes(values: Floats) -> _Hashes:
     """A zero, of either sign, has the hash 0. A gap has one hash, whatever its bit pattern."""
-    plain = np.where(np.isnan(values), np.nan, values + 0.0)
-    return pd.util.hash_array(plain.ravel()).reshape(values.shape) - _HASH_OF_ZERO
+    plain = values + 0.0
+    plain[np.isnan(plain)] = np.nan
+    # This is pandas's `hash_array`, which is SplitMix64's last step, without its copies.
+    bits = plain.view(f"u{plain.itemsize}").astype(np.uint64, copy=False)
+    bits ^= bits >> np.uint64(30)
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> np.uint64(27)
+    bits *= np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return bits
 
 
 @lru_cache(maxsize=8)
@@ -90,8 +99,8 @@ def row_hashes(X: Any) -> _Hashes:
         stored = X.tocoo()
         np.add.at(hashes, stored.row, _hashes(stored.data) * multipliers[stored.col])
     else:
-        for block in blocks(*X.shape):
-            hashes[block] += _hashes(X[block]) @ multipliers
+        for block in blocks(len(X), X.shape[1], most=_CACHED_CELLS // max(X.shape[1], 1)):
+            hashes[block] = np.einsum("ij,j->i", _hashes(X[block]), multipliers)
     return hashes
 
 

@@ -6,12 +6,14 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from Orange.data import Domain, Table, Variable
 from Orange.preprocess.transformation import Identity, Normalizer
 
 from ..core.additive.rounding import short
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.blanks import are_seldom
+from ..core.common.deferred import Deferred, ready
 from ..core.monitoring.bins import Bins, Matrix, Units, rounded_deciles, slack_of
 from ..core.monitoring.clusters import Clusters, upper_half
 from ..core.monitoring.remainder import Remainder
@@ -29,8 +31,6 @@ from .targets import weights_or_ones
 _MOST_ROWS = 5000
 #: A row is recognised by its cells only if this share of the unrelated rows are distinct.
 _DISTINCT = 0.9
-#: The fields that are saved as plain tuples.
-_PARTS: dict[str, Any] = {"remainder": Remainder, "learned": Sketch, "sketch": Sketch}
 
 
 class Counted(NamedTuple):
@@ -45,19 +45,12 @@ class Counted(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, cells: Matrix, group: GroupName) -> "Counted":
-        rows = np.arange(len(table))
-        if len(table) > _MOST_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(len(table), _MOST_ROWS, replace=False))
+        rows = _standing_for(table)
+        if len(rows) < len(table):
             table, cells = table[rows], cells[rows]
-        weights, related = counting_weights(table), related_rows(table, group)
+        related = related_rows(table, group)
         clusters = Clusters(related.copies, related.labels)
-        return cls(rows, cells, weights / weights.max(), clusters, related.column)
-
-    def binned(self, features: Sequence[Variable]) -> tuple[Bins, Floats]:
-        units = units_of(features)
-        cuts = rounded_deciles(self.cells, units)
-        bins = Bins(value_counts(features), cuts, units, slack_of(cuts))
-        return bins, bins.tally(self.cells, self.weights)
+        return cls(rows, cells, _relative_weights(table), clusters, related.column)
 
     def n_independent(self) -> Floats:
         """Return what the rows are worth per column. In a sparse table a group is one heavy row."""
@@ -66,16 +59,72 @@ class Counted(NamedTuple):
             return np.full(cells.shape[1], clusters.worth(weights))
         return np.array([clusters.worth(weights, upper_half(x), np.isnan(x)) for x in cells.T])
 
-    def summary(self, bins: Bins, counts: Floats, is_used: Bools) -> dict[str, Any]:
+
+def _standing_for(table: Table) -> Ints:
+    if len(table) <= _MOST_ROWS:
+        return np.arange(len(table))
+    return np.sort(np.random.default_rng(0).choice(len(table), _MOST_ROWS, replace=False))
+
+
+def _relative_weights(table: Table) -> Floats:
+    weights = counting_weights(table)
+    return np.asarray(weights / weights.max())
+
+
+class _ForBatches(NamedTuple):
+    """What a batch is compared with, beside the counts."""
+
+    #: How many independent rows the counts are worth.
+    n_independent: Floats
+    remainder: Remainder
+
+
+class _Sketches(NamedTuple):
+    #: The rows that the base learned from, and those together with any that set a rule.
+    learned: Sketch
+    seen: Sketch
+
+
+class _Binned:
+    """A copy of the rows that stand for a table, and their counts.
+
+    The search for related rows among them costs more than a counting model's fit, and most models,
+    such as those of folds, never meet a batch. So it waits until its results are asked for.
+    """
+
+    def __init__(
+        self, table: Table, cells: Matrix, features: Sequence[Variable], group: GroupName
+    ) -> None:
+        rows = _standing_for(table)
+        some = table[rows] if len(rows) < len(table) else table.copy()
+        self.cells = some_cells = some.X if cells is table.X else cells[rows]
+        units = units_of(features)
+        cuts = rounded_deciles(some_cells, units)
+        self.bins = Bins(value_counts(features), cuts, units, slack_of(cuts))
+        self.counts = self.bins.tally(some_cells, _relative_weights(some))
+        self._counted = Deferred(lambda: Counted.of(some, some_cells, group))
+
+    def fields(self, is_used: Bools) -> dict[str, Any]:
         """Return the fields of a profile that batches are compared with."""
-        groups = self.clusters.groups
         return {
-            "cuts": bins.cuts,
-            "slack": bins.slack,
-            "counts": counts,
-            "n_independent": self.n_independent(),
-            "remainder": Remainder.of(self.cells, self.weights, groups, bins, counts, is_used),
+            "cuts": self.bins.cuts,
+            "slack": self.bins.slack,
+            "counts": self.counts,
+            "for_batches": Deferred(lambda: self._for_batches(is_used)),
         }
+
+    def _for_batches(self, is_used: Bools) -> _ForBatches:
+        counted = self._counted()
+        rows = self.cells, counted.weights, counted.clusters.groups
+        remainder = Remainder.of(*rows, self.bins, self.counts, is_used)
+        return _ForBatches(counted.n_independent(), remainder)
+
+    def sketches(self, hashes: NDArray[np.uint64]) -> _Sketches:
+        """`hashes` are those of all the table's rows."""
+        n_distinct = len(np.unique(row_hashes(self.cells)))
+        n_cases = self._counted().clusters.groups.max() + 1
+        sketch = Sketch.of(hashes, n_distinct >= _DISTINCT * n_cases)
+        return _Sketches(sketch, sketch)
 
 
 def counting_weights(table: Table) -> Floats:
@@ -103,13 +152,10 @@ class Profile:
     is_seldom_blank: Bools
     cuts: Floats
     slack: Floats
-    #: The rows' weights in all of `bins`, and how many independent rows they are worth.
+    #: The rows' weights in all of `bins`.
     counts: Floats
-    n_independent: Floats
-    remainder: Remainder
-    #: The rows that the base learned from, and those together with any that set a rule.
-    learned: Sketch
-    sketch: Sketch
+    for_batches: Deferred[_ForBatches]
+    sketches: Deferred[_Sketches]
     #: For the features with special values. The model holds them, so they are not saved here.
     curves: Mapping[int, SpecialValues]
 
@@ -125,19 +171,16 @@ class Profile:
         """Sum up the `rows` of a model that uses `inputs`, which are made from `original`."""
         features, by_place = original.attributes, by_place_in(curves, original)
         cells = read_cells(Reader.of(rows, original), features)
-        counted = Counted.of(rows, cells, group)
-        bins, counts = counted.binned(features)
+        binned, hashes = _Binned(rows, cells, features, group), row_hashes(cells)
+        bins, counts = binned.bins, binned.counts
         numbers = np.flatnonzero(bins.n_values == 0)
-        ends = training_ends(cells, counted.cells, numbers, bins.units, by_place)
+        ends = training_ends(cells, binned.cells, numbers, bins.units, by_place)
         blank_shares = blank_shares_of(bins, counts)
         # No model learns from a column that never varies, though Orange's do not say so.
         varies = (bins.n_values > 0) | (ends.low < ends.high)
         varies |= (ends.low == ends.high) & (blank_shares > 0)
         varies[list(by_place)] = True
         used = {column.name for column in columns_used(inputs, original)}
-        n_distinct = len(np.unique(row_hashes(counted.cells)))
-        n_cases = counted.clusters.groups.max() + 1
-        sketch = Sketch.of(row_hashes(cells), n_distinct >= _DISTINCT * n_cases)
         is_used = np.array([v.name in used for v in features], dtype=bool) & varies
         return cls(
             original,
@@ -146,9 +189,8 @@ class Profile:
             is_declared=np.zeros(len(features), dtype=bool),
             is_required=np.zeros(len(features), dtype=bool),
             is_seldom_blank=are_seldom(blank_shares * len(rows), len(rows)),
-            **counted.summary(bins, counts, is_used),
-            learned=sketch,
-            sketch=sketch,
+            **binned.fields(is_used),
+            sketches=Deferred(lambda: binned.sketches(hashes)),
             curves=by_place,
         )
 
@@ -169,6 +211,14 @@ class Profile:
             is_required=np.isin(names, list(required)),
         )
 
+    @property
+    def n_independent(self) -> Floats:
+        return self.for_batches().n_independent
+
+    @property
+    def remainder(self) -> Remainder:
+        return self.for_batches().remainder
+
     @cached_property
     def bins(self) -> Bins:
         features = self.domain.attributes
@@ -183,6 +233,20 @@ class Profile:
     @cached_property
     def checked_features(self) -> list[Variable]:
         return [self.domain.attributes[j] for j in np.flatnonzero(self.is_checked).tolist()]
+
+    def checked_columns(self, reader: Reader) -> Ints | None:
+        """Return the columns of X that hold the checked features, if all are there as they were."""
+        domain, columns = self._last_columns[0]
+        if domain is not reader.table.domain:
+            indices = [reader.ready_index(feature) for feature in self.checked_features]
+            columns = None if None in indices else np.array(indices)
+            self._last_columns[0] = reader.table.domain, columns
+        return columns
+
+    @cached_property
+    def _last_columns(self) -> list[tuple[Domain | None, Ints | None]]:
+        """Holds the last result, as rows often come one at a time in the very same domain."""
+        return [(None, None)]
 
     @cached_property
     def familiar(self) -> tuple[Floats, Floats]:
@@ -215,19 +279,29 @@ class Profile:
 
     def with_seen(self, table: Table) -> Self:
         """Return the profile that also recognises these rows."""
-        return replace(self, sketch=self.sketch.with_rows(row_hashes(self.read(table)[0])))
+        learned, seen = self.sketches()
+        seen = seen.with_rows(row_hashes(self.read(table)[0]))
+        return replace(self, sketches=ready(_Sketches(learned, seen)))
 
     def expecting(self, table: Table, group: str | None) -> Self:
         """Return the profile that compares batches with these rows. The ranges stay."""
-        counted = Counted.of(table, self.read(table)[0], group)
-        bins, counts = counted.binned(self.domain.attributes)
-        return replace(self, **counted.summary(bins, counts, self.is_used))
+        binned = _Binned(table, self.read(table)[0], self.domain.attributes, group)
+        return replace(self, **binned.fields(self.is_used))
+
+    def for_single_rows(self) -> Self:
+        """Return the profile that holds no rows, and can neither check a batch nor recognise it."""
+        nothing = Sketch(np.zeros(0, dtype=np.int32), 0, ())
+        return replace(
+            self,
+            for_batches=ready(_ForBatches(np.zeros(len(self.is_used)), Remainder.none())),
+            sketches=ready(_Sketches(nothing, nothing)),
+        )
 
     def shares_seen(self, table: Table) -> tuple[float, float]:
-        """Estimate the share of these rows in `learned`, and in `sketch`. A few go unnoticed."""
+        """Estimate the share of these rows that was learned, and seen. A few go unnoticed."""
         hashes = row_hashes(self.read(table)[0])
-        learned = self.learned.shared(hashes)
-        return learned, max(learned, self.sketch.shared(hashes))
+        learned, seen = (sketch.shared(hashes) for sketch in self.sketches())
+        return learned, max(learned, seen)
 
     def for_answers(self, *, with_fillings: bool, with_ranges: bool) -> list[list[Any]]:
         """Return, for each checked feature, all that a rule's answers take from here."""
@@ -243,20 +317,31 @@ class Profile:
 
     def saved(self) -> dict[str, Any]:
         """Return plain data. The domain is saved by the model."""
-        state = {f.name: getattr(self, f.name) for f in fields(self)}
-        state |= {name: tuple(state[name]) for name in _PARTS}
-        # Most models have seen only the rows that they learned from.
-        state["learned"] = None if self.learned is self.sketch else state["learned"]
-        return {name: x for name, x in state.items() if name not in ("domain", "curves")}
+        not_plain = "domain", "curves", "for_batches", "sketches"
+        learned, seen = self.sketches()
+        return {
+            **{f.name: getattr(self, f.name) for f in fields(self) if f.name not in not_plain},
+            "n_independent": self.n_independent,
+            "remainder": tuple(self.remainder),
+            # Most models have seen only the rows that they learned from.
+            "learned": None if learned is seen else tuple(learned),
+            "sketch": tuple(seen),
+        }
 
     @classmethod
     def loaded(
         cls, saved: Mapping[str, Any], domain: Domain, curves: Mapping[str, SpecialValues]
     ) -> Self:
         state = {name: x for name, x in saved.items() if name != "format"}
-        state |= {name: kind(*state[name]) for name, kind in _PARTS.items() if state[name]}
-        state["learned"] = state["learned"] or state["sketch"]
-        return cls(domain, curves=by_place_in(curves, domain), **state)
+        for_batches = _ForBatches(state.pop("n_independent"), Remainder(*state.pop("remainder")))
+        learned, seen = state.pop("learned"), Sketch(*state.pop("sketch"))
+        return cls(
+            domain,
+            for_batches=ready(for_batches),
+            sketches=ready(_Sketches(Sketch(*learned) if learned else seen, seen)),
+            curves=by_place_in(curves, domain),
+            **state,
+        )
 
 
 def blank_shares_of(bins: Bins, counts: Floats) -> Floats:

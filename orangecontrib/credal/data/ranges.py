@@ -44,9 +44,10 @@ def training_ends(
         column = dense_columns(cells, [j])
         if np.isfinite(ordinary := column[~curve.is_special(column[:, 0])]).any():
             ends[:, [j]] = familiar_ends(ordinary, ordinary, units.take([j]))
-    largest = np.full(cells.shape[1], np.finfo(float).max)
-    has_infinity = outside(cells, -largest, largest)[1] > 0
-    ends[:, has_infinity] = [[-inf], [inf], [-inf], [inf]]
+    if np.isinf(cells if isinstance(cells, np.ndarray) else cells.data).any():
+        largest = np.full(cells.shape[1], np.finfo(float).max)
+        has_infinity = outside(cells, -largest, largest)[1] > 0
+        ends[:, has_infinity] = [[-inf], [inf], [-inf], [inf]]
     return Ends(*ends)
 
 

@@ -47,17 +47,17 @@ class Unfamiliar:
     range, or a value that could not be read, or if all those features are gaps. So it is with a
     number outside the user's own range, and with a blank where the user requires a value.
 
-    With no profile none of that is checked. `inputs` are the model's own features, which the table
-    may hold in place of the columns that they were made from. The model can use numbers such as
-    >20 in the columns `ranged`. `untried` has, by column, the rows in which it could not allow for
-    all the values that a cell may stand for.
+    With no profile none of that is checked. `inputs` gives the model's own features, which the
+    table may hold in place of the columns that they were made from. The model can use numbers such
+    as >20 in the columns `ranged`. `untried` has, by column, the rows in which it could not allow
+    for all the values that a cell may stand for.
     """
 
     def __init__(
         self,
         profile: Profile | None,
         table: Table,
-        inputs: Sequence[Variable],
+        inputs: Callable[[], Sequence[Variable]],
         ranged: Collection[str] = (),
         untried: Mapping[str, Bools] = {},
     ) -> None:
@@ -79,22 +79,24 @@ class Unfamiliar:
             self.rows = self.rows | rows
             self.by_feature.update({name: n_rows} if name else {})
 
-    def _check(self, table: Table, inputs: Sequence[Variable], ranged: Collection[str]) -> None:
+    def _check(
+        self, table: Table, inputs: Callable[[], Sequence[Variable]], ranged: Collection[str]
+    ) -> None:
         profile, places = self._profile, np.flatnonzero(self._profile.is_checked)
         reader = Reader.of(table, profile.domain)
-        ready = [reader.ready_index(feature) for feature in profile.checked_features]
-        if None in ready:
-            cells, columns = read_cells(reader, profile.checked_features), np.arange(len(ready))
-            is_blank = ~self._read_sources(reader, inputs, ranged)
+        if (ready := profile.checked_columns(reader)) is None:
+            cells, columns = read_cells(reader, profile.checked_features), np.arange(len(places))
+            is_blank = ~self._read_sources(reader, inputs(), ranged)
         else:  # the usual case, which copies nothing
-            cells, columns = as_matrix(table.X), np.array(ready)
+            cells, columns = as_matrix(table.X), ready
             used, is_blank = columns[profile.is_used[places]], np.zeros(len(table), dtype=bool)
             if 0 < len(used) == profile.is_used.sum():
                 is_blank = blank_rows(cells, used)
-        ends = np.repeat([[-np.inf], [np.inf]], cells.shape[1], axis=1)
-        ends[:, columns] = np.array(profile.familiar)[:, places]
+        ends = np.full((2, cells.shape[1]), [[-np.inf], [np.inf]])
+        for by_column, by_feature in zip(ends, profile.familiar, strict=True):
+            by_column[columns] = by_feature[places]
         may_be_far = outside(cells, *ends)[1][columns] > 0
-        for place in range(len(places)) if None in ready else ():
+        for place in range(len(places)) if ready is None else ():
             self._check_limits(places[place], reader)
         for place in np.flatnonzero(may_be_far).tolist():
             self._check_range(places[place], dense_columns(cells, [columns[place]])[:, 0])

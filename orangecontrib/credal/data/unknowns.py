@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import is_
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -284,7 +285,8 @@ class Unknowns:
 
 
 def _has_very_columns(table: Table, original: Domain) -> bool:
-    return list(map(id, table.domain.attributes)) == list(map(id, original.attributes))
+    given, wanted = table.domain.attributes, original.attributes
+    return given is wanted or (len(given) == len(wanted) and all(map(is_, given, wanted)))
 
 
 def is_complete(table: Table, original: Domain) -> bool:

@@ -1,10 +1,10 @@
 """Has a base answer rows that it did not see."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from Orange.base import Learner, Model
@@ -16,6 +16,7 @@ from ..base.learner import fit
 from ..base.model import MatchedModel, read
 from ..base.reading import Reading
 from ..core.common.arrays import Bools, Ints
+from ..core.common.deferred import ready
 from ..core.common.folds import Split
 from ..core.common.progress import Progress, nth_part, part_of
 from ..core.decisions.calibration import Calibration, calibrate
@@ -30,8 +31,8 @@ from .rules.rule import Forecast
 
 class _TestedFold(NamedTuple):
     forecast: Forecast
-    #: Kept only if bounds may be asked of it, since it keeps the model.
-    reading: Reading | None
+    #: Gives the rows' reading. It is kept only if bounds may be asked, since it keeps the model.
+    reread: Callable[[], Reading] | None
     is_unfamiliar: Bools
     #: In how many rows each feature has an unfamiliar value.
     unfamiliar_features: Counter[str]
@@ -62,23 +63,28 @@ class Tested:
 
     def __init__(self, parts: Sequence[_TestedFold], groups: Ints) -> None:
         forecasts = [part.forecast for part in parts]
-        columns = zip(*((*x.answers, x.truth, x.weights) for x in forecasts), strict=True)
-        arrays: list[Any] = list(map(np.concatenate, columns))
-        joined = Forecast(forecasts[0].classes, *arrays)
+        columns = ((x.base_sets, x.probabilities, x.truth, x.weights) for x in forecasts)
+        sets, probabilities, truth, weights = map(np.concatenate, zip(*columns, strict=True))
+        no_bounds = probabilities, probabilities
+        joined = Forecast(forecasts[0].classes, sets, probabilities, *no_bounds, truth, weights)
         self.raw = replace(joined, groups=groups, span=_joined_span(forecasts))
         #: The rows of the last part, which by time are the latest.
         self.is_last = np.arange(len(groups)) >= len(groups) - len(forecasts[-1].truth)
         self.ids = np.concatenate([part.ids for part in parts])
         self.is_unfamiliar = np.concatenate([part.is_unfamiliar for part in parts])
         self.unfamiliar_features = sum((part.unfamiliar_features for part in parts), Counter[str]())
-        self._readings = [part.reading for part in parts if part.reading]
+        self._rereads = [part.reread for part in parts if part.reread]
 
     def add_bounds(self, progress: Progress) -> None:
         """Few rules need the base's bounds, so they are made when first asked for."""
-        if readings := self._readings:
-            ends = [x.bounds(nth_part(progress, n, len(readings))) for n, x in enumerate(readings)]
+        if rereads := self._rereads:
+            with collect():  # the first reading has said what there is to say of these rows
+                ends = [
+                    reread().bounds(nth_part(progress, n, len(rereads)))
+                    for n, reread in enumerate(rereads)
+                ]
             lower, upper = (np.concatenate(end) for end in zip(*ends, strict=True))
-            self.raw, self._readings = replace(self.raw, lower=lower, upper=upper), []
+            self.raw, self._rereads = replace(self.raw, lower=lower, upper=upper), []
 
     def calibration(self, classes: Ints) -> Calibration:
         rows = self.raw.of_classes(classes)
@@ -107,10 +113,8 @@ class Refitted:
         """No training row is unfamiliar to the final base, so the folds tell which new ones are."""
         if self._raw is None:
             with collect():  # the fit has said what there is to say of these rows
-                reading = read(self._base, self._rows[self._places])
-                self._raw = raw_forecast(
-                    allowing_for_blanks(reading, self._profile), False, progress
-                )
+                reading = _as_read(self._base, self._rows[self._places], self._profile)
+                self._raw = raw_forecast(reading, False, progress)
         known = {name: getattr(inner.raw, name) for name in ("truth", "weights", "groups")}
         rows = fitted.calibrated(replace(self._raw, **known))
         return replace(rows, base_sets=rows.base_sets | inner.is_unfamiliar[:, None])
@@ -148,13 +152,17 @@ def _answered(
 ) -> _TestedFold:
     reading, weights = allowing_for_blanks(base, profile), weights_or_ones(base.table)
     forecast = replace(raw_forecast(reading, False, progress), truth=truth, weights=weights)
-    kept = reading if offers(reading.model, "probability_bounds") else None
+    kept = ready(reading) if offers(reading.model, "probability_bounds") else None
     if not doubt_unfamiliar:
         return _TestedFold(
             forecast, kept, np.zeros(len(truth), dtype=bool), Counter(), base.table.ids
         )
     unfamiliar = reading.unfamiliar_to(profile)
     return _TestedFold(forecast, kept, unfamiliar.rows, unfamiliar.by_feature, base.table.ids)
+
+
+def _as_read(model: Model, rows: Table, profile: Profile | None) -> Reading:
+    return allowing_for_blanks(read(model, rows), profile)
 
 
 def _run_fold(
@@ -165,7 +173,10 @@ def _run_fold(
         raise ValueError(
             f"The preprocessor of {base.name} changes the classes. Apply it to the data instead."
         )
-    truth, profile = class_column(test).astype(np.intp), checks.profile(model, train)
+    if profile_of(model):  # a fold meets no batch
+        model.training_profile = model.training_profile.for_single_rows()
+    truth = class_column(test).astype(np.intp)
+    profile = checks.profile(model, train).for_single_rows()
     report = part_of(progress, 0.7, 1)
     part = _answered(read(model, test), truth, profile, checks.doubt_unfamiliar, report)
     if np.isin(part.forecast.probabilities, (0, 1)).all() and _names_classes_only(model, train[:1]):
@@ -174,6 +185,8 @@ def _run_fold(
             "base, or turn them on, as in SVMLearner(probability=True)."
         )
     model.original_data = None  # or every fold would keep its copy of the rows
+    if part.reread:  # the reading would keep the rows' codes and answers too
+        part = part._replace(reread=partial(_as_read, model, test, profile))
     return part
 
 

@@ -69,7 +69,10 @@ def stored_rows(matrix: sparse.csr_array) -> Ints:
 def features_with_gaps(cells: Any) -> Bools:
     """Tell the columns that have a NaN, in an array or a sparse matrix."""
     if not sparse.issparse(cells):
-        return np.asarray(np.isnan(cells.min(axis=0, initial=0)))  # this copies nothing
+        # This copies nothing, and the least of all cells is much the faster to find.
+        if not np.isnan(cells.min(initial=0)):
+            return np.zeros(cells.shape[1], dtype=bool)
+        return np.asarray(np.isnan(cells.min(axis=0)))
     stored = sparse.csr_array(cells)
     return np.bincount(stored.indices[np.isnan(stored.data)], minlength=cells.shape[1]) > 0
 

@@ -89,8 +89,12 @@ class Lookup(ABC):
         """Return how many numbers `one_hot` holds for a row, on average."""
         if not isinstance(codes, SparseCodes):
             return self.reads.shape[1]
-        n_readers = np.bincount(self.reads[self.reads >= 0], minlength=codes.shape[1])
-        return 4 * int(n_readers[codes.features].sum()) // max(len(codes), 1)
+        read = codes.features[codes.features < len(self._n_readers)]
+        return 4 * int(self._n_readers[read].sum()) // max(len(codes), 1)
+
+    @cached_property
+    def _n_readers(self) -> Ints:
+        return np.bincount(self.reads[self.reads >= 0])
 
     def one_hot(self, codes: Codes) -> OneHot:
         return self.moves(codes) if isinstance(codes, SparseCodes) else self.ones_at(self.of(codes))

@@ -33,10 +33,12 @@ class Calibration(NamedTuple):
     def probabilities(self, raw: Floats) -> Floats:
         # Each p is taken over the row's largest, so that no power underflows for all classes.
         powers = np.ascontiguousarray(raw.T)
-        powers = (powers / np.maximum(powers.max(axis=0), 1e-300)) ** self.temperature
+        powers = powers / np.maximum(powers.max(axis=0), 1e-300)
+        powers = powers**self.temperature
         powers[:, ~powers.any(axis=0)] = 1
         powers *= np.exp(np.reshape(self.offsets, (-1, 1)))
-        return self._with_floor((powers / powers.sum(axis=0)).T)
+        powers /= powers.sum(axis=0)
+        return self._with_floor(powers.T)
 
     def bounds(self, lower: Floats, upper: Floats) -> tuple[Floats, Floats]:
         """Each q rises with its own p and falls with the others, so the ends of p bound it."""

@@ -52,10 +52,13 @@ class Bins(NamedTuple):
         starts, edges = self.starts, np.ascontiguousarray(self.edges.T)
         counts = np.zeros(starts[-1])
         for columns, cells, cell_weights in weighted_cells(X, weights):
-            values = cells * self.units.scale[columns] + self.units.shift[columns]
-            bins = sum((values >= edge[columns]).view(np.int8) for edge in edges)
-            bins = starts[columns] + np.where(self.n_values[columns] > 0, cells, bins)
-            bins = np.where(np.isnan(cells), starts[columns + 1] - 1, bins).astype(np.intp)
+            bins = cells
+            if not self.n_values.all():
+                values = cells * self.units.scale[columns] + self.units.shift[columns]
+                deciles = sum((values >= edge[columns]).view(np.int8) for edge in edges)
+                bins = np.where(self.n_values[columns] > 0, cells, deciles)
+            gaps = starts[columns + 1] - 1
+            bins = np.where(np.isnan(cells), gaps, starts[columns] + bins).astype(np.intp)
             every = np.broadcast_to(cell_weights, bins.shape)
             counts += np.bincount(bins.ravel(), every.ravel(), len(counts))
         return counts

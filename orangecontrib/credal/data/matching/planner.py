@@ -10,6 +10,7 @@ from Orange.data import Domain, Variable
 from Orange.preprocess.discretize import Discretizer
 from Orange.preprocess.impute import ReplaceUnknownsModel
 
+from ..cells import places_in, variable_named
 from ..names import as_number, as_truth, by_key, loosely, match_values, unseparated
 from ..recipes import lineage
 from .one_sided import measured
@@ -46,7 +47,6 @@ class Plan:
 
     def __init__(self, domain: Domain, original: Domain, imputes: bool = True) -> None:
         self.domain, self.original, self._imputes = domain, original, imputes
-        self._columns = {v.name: v for v in domain.variables + domain.metas}
         self._same = Sameness()
         # By id, since variables that differ compare equal. Each step keeps its variable alive.
         self._steps: dict[int, Step] = {}
@@ -70,24 +70,24 @@ class Plan:
 
     def holds(self, wanted: Variable) -> bool:
         """Tell whether the table has this very column, so that its cells need no conversion."""
-        own = self._columns.get(wanted.name)
+        own = variable_named(self.domain, wanted.name)
         return own is wanted or (
             own is not None and self._same(own, wanted) and _coded_alike(own, wanted)
         )
 
     def namesake(self, wanted: Variable | str) -> Variable | None:
         """Return the column of this name, or else the only one that is spelled nearly so."""
-        if (column := self._columns.get(str(wanted))) is not None:
+        if (column := variable_named(self.domain, str(wanted))) is not None:
             return column
         for key, (own_names, training_names) in self._by_spelling.items():
             name = own_names.get(spelling := key(str(wanted)))
             if name is not None and training_names.get(spelling, "") is not None:
-                return self._columns[name]
+                return variable_named(self.domain, name)
         return None
 
     @cached_property
     def _by_spelling(self) -> dict[Callable[[str], str], list[dict[str, str | None]]]:
-        sides = self._columns, {variable.name for variable in self.training_columns}
+        sides = places_in(self.domain), {variable.name for variable in self.training_columns}
         return {key: [by_key(names, key) for names in sides] for key in (loosely, unseparated)}
 
     @cached_property

@@ -1,6 +1,7 @@
 """Applies a plan to a table's rows, and says what differed in the columns that were read."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -83,9 +84,9 @@ class Reader:
         """Refuse a table that has nothing in common with the training data, or with `wanted`."""
         features = self.plan.original.attributes
         # A column that is there as it was settles the matter without running any recipe.
-        if not features or any(map(self.plan.holds, either := (*features, *wanted))):
+        if not features or any(map(self.plan.holds, chain(features, wanted))):
             return
-        if not any(self._is_from_table(self.plan.step(feature)) for feature in either):
+        if not any(map(self._is_from_table, map(self.plan.step, chain(features, wanted)))):
             causes = self.remarks.causes() or ["Check the columns' names, types and values."]
             raise IncompatibleDataError(
                 "The data has no column in common with the training data, which has "

@@ -33,10 +33,10 @@ from orangecontrib.credal import (
     save_worklist,
 )
 from orangecontrib.credal.tutorials.headless import DEMO, flush_deletions, registry, run_workflow
-from tests.export.filling import editing, follow_up
 from tests.shared import ROOT
 from tests.tables import crowded
 from tests.widgets.driving import WIDGETS, choose, create, send, wait, wait_until
+from tests.worklists.filling import editing, follow_up
 
 
 def pause(seconds=0.15):

@@ -51,14 +51,14 @@ from .explain.overview import Overview, why_undecided
 from .explain.what_if import WhatIf, what_if
 from .export.formats import export
 from .export.loading import load_model
-from .export.returned import read_worklists
-from .export.worklist import Worklist, make_worklist, save_worklist
 from .missing.gaps import gap_map, gap_summary, gaps_by_class
 from .missing.selective import pick_values, remove_values
 from .monitoring.audit import Audit, audit
 from .monitoring.batch import BatchCheck, check_batch
 from .prediction import SetModel, SetPrediction, predict_set
 from .upgrades.pickles import register_moved_modules
+from .worklists.making import Worklist, make_worklist, save_worklist
+from .worklists.returned import read_worklists
 
 register_moved_modules()
 

@@ -20,12 +20,12 @@ from orangecontrib.credal import (
     read_worklists,
 )
 from orangecontrib.credal.data.notices import collect
-from orangecontrib.credal.export import worklist as worklist_module
 from orangecontrib.credal.widgets.base import background
-from tests.export.filling import editing, follow_up
+from orangecontrib.credal.worklists import making as worklist_module
 from tests.export.running import in_libreoffice
-from tests.export.test_returned import MAY, MODEL, TRAIN, save
 from tests.tables import changed
+from tests.worklists.filling import editing, follow_up
+from tests.worklists.test_returned import MAY, MODEL, TRAIN, save
 
 from .driving import BY_NAME, content, messages, output, report, saved_settings, send, sent, wait
 

@@ -9,7 +9,7 @@ from Orange.widgets.widget import Input, Output
 
 from ..core.common.progress import Progress
 from ..data.words import amount, counted
-from ..export.returned import ReturnedLists, returned_lists
+from ..worklists.returned import ReturnedLists, returned_lists
 from . import DECISIONS, icon_path
 from .base.opening import OWOpener
 from .views.columns import ViewColumn, number_column, text_column

@@ -13,8 +13,8 @@ from Orange.widgets.widget import Input, Output
 
 from ..core.common.progress import Progress
 from ..data.words import estimated
-from ..export.worklist import Worklist, make_worklist
-from ..export.worklist_record import DECISION, OUTCOME
+from ..worklists.making import Worklist, make_worklist
+from ..worklists.record import DECISION, OUTCOME
 from . import DECISIONS, icon_path
 from .base.save_queue import Writer
 from .base.saving import OWSaver

@@ -30,9 +30,9 @@ from ..data.names import (
 )
 from ..data.notices import notify
 from ..data.words import counted, listed, quoted
-from .returned_book import is_named, lines_of, opened_worklist
-from .worklist_book import sheet_cells, value_columns
-from .worklist_record import ABOUT, DECIDED, DECISION, OUTCOME, TO_CHECK, TO_DECIDE, VALUES, Record
+from .opening import is_named, lines_of, opened_worklist
+from .record import ABOUT, DECIDED, DECISION, OUTCOME, TO_CHECK, TO_DECIDE, VALUES, Record
+from .writing import sheet_cells, value_columns
 
 #: The titles are looked for in this many rows.
 _TOP = 30

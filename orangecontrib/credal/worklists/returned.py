@@ -22,12 +22,12 @@ from ..data.notices import notify
 from ..data.tables import NO_YES, refuse_frame, with_metas
 from ..data.words import cell_text, counted, listed, quoted
 from ..deciding.outcomes import DRAWN, WORKLIST, WORKLIST_DATE
-from .files import FileName
-from .returned_book import OTHER_SPREADSHEETS, WORKBOOKS, NoWorklistError
-from .returned_sheets import ConflictError, FilledList, read_filled
-from .returned_tables import one_under_another, under_training
-from .worklist_record import DECISION, OUTCOME, exact_table
-from .worklist_words import NOT_READ_ALIKE
+from ..export.files import FileName
+from .filled import ConflictError, FilledList, read_filled
+from .opening import OTHER_SPREADSHEETS, WORKBOOKS, NoWorklistError
+from .record import DECISION, OUTCOME, exact_table
+from .stacking import one_under_another, under_training
+from .words import NOT_READ_ALIKE
 
 MODEL, ANSWER, REVIEWED = "worklist model", "worklist answer", "worklist decision"
 #: How Excel's and LibreOffice's lock files start, and the companions that macOS leaves.

@@ -11,7 +11,7 @@ from zipfile import BadZipFile, ZipFile
 from openpyxl import load_workbook
 
 from ..data.names import loosely
-from .worklist_record import CLASS_LIST, DECIDED, RECORD, TO_DECIDE, Record, record_from
+from .record import CLASS_LIST, DECIDED, RECORD, TO_DECIDE, Record, record_from
 
 WORKBOOKS, OTHER_SPREADSHEETS = (".xlsx", ".xlsm"), (".ods", ".fods", ".xls", ".xlsb", ".numbers")
 #: Unpacked, the largest worklist has about half of this. Rows of cells shrink about tenfold.

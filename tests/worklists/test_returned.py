@@ -33,12 +33,13 @@ from orangecontrib.credal import (
 from orangecontrib.credal.data.cases import automatic_group
 from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.data.tables import copied, with_metas
-from orangecontrib.credal.export import returned_book, worklist_record
+from orangecontrib.credal.worklists import opening as returned_book
+from orangecontrib.credal.worklists import record as worklist_record
+from tests.export.running import in_libreoffice
 from tests.shared import ROOT
 from tests.tables import changed, table
 
 from .filling import column, editing, follow_up, rows_on, sort_rows
-from .running import in_libreoffice
 
 HEART = Table("heart_disease")
 DIAGNOSIS = DiscreteVariable("diagnosis", ["healthy", "ill"])

@@ -18,7 +18,7 @@ from ..data.names import as_number, match_names, match_values
 from ..data.notices import notify
 from ..data.targets import weights_or_ones
 from ..data.words import quoted
-from .worklist_record import exact_table
+from .record import exact_table
 
 
 class _Column(NamedTuple):

@@ -11,8 +11,8 @@ from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, shift_notice, what_shifted
 from ..monitoring.promise import follow_up_needed
 from ..prediction import SetPrediction
-from .worklist_book import value_columns
-from .worklist_record import DECISION, MOST_VALUES, OUTCOME, RECORD, Record, fits_record
+from .record import DECISION, MOST_VALUES, OUTCOME, RECORD, Record, fits_record
+from .writing import value_columns
 
 _NO_RULE = (
     "None. The model has no decision rule, so it was not tried on rows that it did not see. "

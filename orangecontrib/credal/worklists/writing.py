@@ -16,9 +16,9 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from ..core.common.progress import Progress, no_progress, nth_part
 from ..data.cells import Cells
 from ..data.words import counted
-from .files import MOST_COLUMNS, FileName, workbook
-from .long_ids import are_long_ids, exact_digits
-from .worklist_record import (
+from ..export.files import MOST_COLUMNS, FileName, workbook
+from ..export.long_ids import are_long_ids, exact_digits
+from .record import (
     ABOUT,
     CHECK,
     CLASS_LIST,

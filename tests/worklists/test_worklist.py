@@ -23,7 +23,8 @@ from orangecontrib.credal import (
     save_worklist,
 )
 from orangecontrib.credal.data.tables import with_metas
-from orangecontrib.credal.export import worklist, worklist_book
+from orangecontrib.credal.worklists import making as worklist
+from orangecontrib.credal.worklists import writing as worklist_book
 from tests.tables import changed, table
 
 HEART = Table("heart_disease")

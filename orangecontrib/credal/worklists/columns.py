@@ -14,9 +14,9 @@ from ..data.matching import name_in
 from ..data.names import loosely
 from ..data.notices import notify
 from ..data.words import estimated, is_range, set_text
+from ..export.long_ids import have_lost_digits
 from ..prediction import SetPrediction
-from .long_ids import have_lost_digits
-from .worklist_book import sheet_cells
+from .writing import sheet_cells
 
 
 def key_columns(model: Model, table: Table, chosen: str | None) -> dict[str | None, list[object]]:

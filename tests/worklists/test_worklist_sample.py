@@ -21,8 +21,8 @@ from orangecontrib.credal import (
     save_worklist,
 )
 from orangecontrib.credal.data.notices import collect
-from orangecontrib.credal.export.worklist_sample import batch_digest, drawn_rows
 from orangecontrib.credal.monitoring.promise import follow_up_needed
+from orangecontrib.credal.worklists.sample import batch_digest, drawn_rows
 from tests.tables import changed
 
 from .filling import column, rows_on

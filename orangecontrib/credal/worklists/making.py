@@ -22,14 +22,14 @@ from ..data.notices import collect, notify
 from ..data.tables import NewRows, as_table, with_metas
 from ..data.words import cell_text, in_order, quoted
 from ..deciding.rules.rule import Rule
+from ..export.files import MOST_ROWS, FileName, check_untouched, whole_workbook
 from ..monitoring.batch import batch_check_of
 from ..prediction import prediction_of
-from .files import MOST_ROWS, FileName, check_untouched, whole_workbook
-from .worklist_book import Contents, check_path, write_book
-from .worklist_columns import answer_columns, key_columns
-from .worklist_record import CHECK, DECISION, OUTCOME, Record, without_recipes
-from .worklist_sample import batch_digest, drawn_rows, list_identity, sample_size
-from .worklist_words import about_list, checking_text, summary_text, warn_about_list
+from .columns import answer_columns, key_columns
+from .record import CHECK, DECISION, OUTCOME, Record, without_recipes
+from .sample import batch_digest, drawn_rows, list_identity, sample_size
+from .words import about_list, checking_text, summary_text, warn_about_list
+from .writing import Contents, check_path, write_book
 
 _TRIED_ROWS = 500
 

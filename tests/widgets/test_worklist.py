@@ -2,6 +2,7 @@ from openpyxl import load_workbook
 from Orange.data import Table
 
 from orangecontrib.credal import NCCLearner, make_worklist, save_worklist
+from orangecontrib.credal.worklists import recording
 
 from .driving import choose, content, messages, output, report, saved_settings, send, wait
 
@@ -13,7 +14,8 @@ def cells(path):
     return [list(sheet.values) for sheet in load_workbook(path)]
 
 
-def test_the_preview_the_output_and_the_file_are_the_scripts(create, tmp_path):
+def test_the_preview_the_output_and_the_file_are_the_scripts(create, tmp_path, monkeypatch):
+    monkeypatch.setattr(recording, "token_hex", lambda _: "0123abcd")
     widget = create("Worklist")
     widget.show()
     send(widget, model=MODEL, data=NEW)

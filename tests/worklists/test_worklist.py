@@ -13,18 +13,22 @@ from Orange.regression import MeanLearner
 from scipy import sparse
 
 from orangecontrib.credal import (
+    AdditiveLearner,
     Costs,
     CredalWarning,
     DecisionLearner,
     MissLimit,
     NCCLearner,
+    export,
+    load_model,
     make_worklist,
     predict_set,
+    read_worklists,
     save_worklist,
 )
+from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.data.tables import with_metas
-from orangecontrib.credal.worklists import making as worklist
-from orangecontrib.credal.worklists import writing as worklist_book
+from orangecontrib.credal.worklists import making, recording
 from tests.tables import changed, table
 
 HEART = Table("heart_disease")
@@ -57,7 +61,7 @@ def about(book):
 def test_every_row_is_on_one_sheet_with_the_models_answer_and_the_riskiest_first(saved):
     book, sets = saved(MODEL, PATIENTS), predict_set(MODEL, PATIENTS, reasons=True)
     assert book.sheetnames == ["To decide", "Decided", "To check", "Values", "About", "Record"]
-    assert list(columns(book["To decide"])) == ["patient id", *TITLES]
+    assert list(columns(book["To decide"])) == ["patient id", *TITLES, "Row code"]
     risks, why = MODEL(PATIENTS, MODEL.Probs)[:, 1], sets.reasons
     for name, is_here in (("To decide", ~sets.determinate), ("Decided", sets.determinate)):
         found, rows = columns(book[name]), sorted(np.flatnonzero(is_here), key=lambda r: -risks[r])
@@ -169,7 +173,7 @@ def test_users_text_stays_text(saved):
     found = columns(book["Decided"])
     assert sorted(found["@id"]) == sorted(names)
     assert found["Answer"] == found["@id"]
-    assert columns(book["Values"])["=f"] == [*names, None]
+    assert columns(book["Values"])["=f"] == [*names, "(no values)"]
     assert columns(book["To decide"])["Possible answers"] == [" or ".join(names)]
 
 
@@ -235,7 +239,7 @@ def test_numbers_and_dates_are_real(saved):
     data = with_metas(NEW[:3], [(v, np.array(x, dtype=object)) for v, x in extras.items()])
     values = list(zip(*saved(MODEL, data, id_column="")["Values"].values, strict=True))
     assert values[:5] == [
-        ("Row", 1, 2, 3),
+        ("Row (1)", 1, 2, 3),
         ("case no", 12, 7, 100),
         ("zip", "01234", "20000", None),
         ("seen", datetime(2023, 11, 14, 22, 13, 20), None, "1843-03-31 16:53:20"),
@@ -243,14 +247,29 @@ def test_numbers_and_dates_are_real(saved):
     ]
 
 
-def test_columns_that_do_not_fit_are_left_out_with_a_warning(saved, monkeypatch):
-    monkeypatch.setattr(worklist_book, "_MOST_VALUES", 4 * len(NEW))
-    with pytest.warns(CredalWarning, match="leaves out the last 10 columns"):
-        assert saved(MODEL, NEW)["Values"].max_column == 1 + 4
+def test_columns_that_do_not_fit_are_left_out_with_a_warning(saved, monkeypatch, tmp_path):
+    monkeypatch.setattr(recording, "_MOST_VALUES", 4 * len(NEW))
+    short = AdditiveLearner(max_features=3)(TRAIN)
+    with pytest.warns(CredalWarning, match="leaves out 10 columns that the model does not use"):
+        assert saved(short, NEW)["Values"].max_column == 1 + 4 + 1
+    with collect():
+        np.testing.assert_allclose(short(read_worklists(tmp_path), 1), short(NEW, 1))
+    with pytest.warns(CredalWarning, match="cannot be read back. Split the data"):
+        saved(MODEL, NEW)
+    with pytest.raises(ValueError, match="no room for all the columns that the model uses"):
+        read_worklists(tmp_path)
+
+
+def test_the_risk_is_of_the_class_on_the_models_card(tmp_path):
+    model = DecisionLearner(AdditiveLearner(max_features=2), MissLimit(0.2))(TRAIN)
+    export(model, path := tmp_path / "model.json", risk_of="0")
+    loaded = load_model(path)
+    assert [make_worklist(x, NEW).risk_of for x in (model, loaded, loaded.base)] == ["1", "0", "0"]
+    assert make_worklist(loaded, NEW, risk_of="1").risk_of == "1"
 
 
 def test_bad_input_is_refused_and_the_old_file_stays(tmp_path, monkeypatch):
-    monkeypatch.setattr(worklist, "MOST_ROWS", 200)
+    monkeypatch.setattr(making, "MOST_ROWS", 200)
     (path := tmp_path / "list.xlsx").write_text("old")
     for model, data, options, message in (
         (MODEL, NEW, {"risk_of": "ill"}, "no class 'ill'.*'0', '1'"),

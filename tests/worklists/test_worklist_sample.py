@@ -7,7 +7,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 from openpyxl import load_workbook
-from Orange.data import Table
 from scipy.stats import chisquare
 
 from orangecontrib.credal import (
@@ -22,7 +21,7 @@ from orangecontrib.credal import (
 )
 from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.monitoring.promise import follow_up_needed
-from orangecontrib.credal.worklists.sample import batch_digest, drawn_rows
+from orangecontrib.credal.worklists.sample import drawn_rows
 from tests.tables import changed
 
 from .filling import column, rows_on
@@ -36,20 +35,19 @@ def drawn(model, data, date=MAY, **options):
 
 
 def test_every_set_of_rows_is_as_likely():
-    day, iris = datetime.date(2026, 5, 31), Table("iris")[:5]
-    batches = (batch_digest(changed(iris, X=iris.X + n), "iris") for n in range(600))
-    times = Counter(tuple(np.flatnonzero(drawn_rows(5, 2, batch, day))) for batch in batches)
+    days = map(datetime.date.fromordinal, range(740_000, 740_600))
+    times = Counter(tuple(np.flatnonzero(drawn_rows(5, 2, day))) for day in days)
     assert set(times) == set(combinations(range(5), 2))
     assert chisquare(list(times.values())).pvalue > 0.01
 
 
-def test_the_sample_depends_on_the_rows_and_the_month_alone():
+def test_the_sample_depends_on_the_number_of_rows_and_the_date_alone():
     usual = drawn(MODEL, NEW)
     assert len(usual) == 30
-    assert drawn(NCCLearner(s=9)(TRAIN), NEW, "2026-05-02", risk_of="0") == usual
+    assert drawn(NCCLearner(s=9)(TRAIN), NEW, risk_of="0") == usual
     assert drawn(MODEL, changed(NEW, Y=1 - NEW.Y)) == usual
-    assert drawn(MODEL, NEW, "2026-06-30") != usual
-    assert drawn(MODEL, NEW[::-1]) != usual
+    assert drawn(MODEL, NEW, "2026-05-30") != usual
+    assert drawn(MODEL, NEW[::-1]) == usual
     assert set(drawn(MODEL, NEW, check_share=0.1)) < set(usual)
     assert drawn(MODEL, NEW, check_share=1) == list(range(len(NEW)))
 
@@ -57,7 +55,7 @@ def test_the_sample_depends_on_the_rows_and_the_month_alone():
 def test_the_sample_has_a_sheet_and_is_marked_beside_the_answers(tmp_path):
     worklist = save_worklist(MODEL, NEW, path := tmp_path / "may.xlsx", date=MAY)
     book = load_workbook(path)
-    assert next(book["To check"].values) == ("Row", "Outcome")
+    assert next(book["To check"].values) == ("Row", "Outcome", "Row code")
     marked = [
         row
         for sheet in (book["To decide"], book["Decided"])

@@ -22,7 +22,7 @@ class Mark(NamedTuple):
 
 
 USE_MARKS = "NCC, NCC-EDM, TANC, LNCC and Pooled Counts use them."
-_KEY = "nonMAR"
+KEY = "nonMAR"
 _MARKS = {
     "both": Mark(True, True),
     "training": Mark(True, False),
@@ -35,8 +35,8 @@ WORDS = {mark: word for word, mark in _MARKS.items()}
 def mark_of(variable: Variable) -> Mark:
     """Return a feature's own mark, or else that of the column it was computed from."""
     for source in lineage(variable):
-        if _KEY in source.attributes:
-            return mark_from_word(source.attributes[_KEY], source.name)
+        if KEY in source.attributes:
+            return mark_from_word(source.attributes[KEY], source.name)
     return Mark()
 
 
@@ -44,7 +44,7 @@ def mark_from_word(word: object, name: str) -> Mark:
     mark = _MARKS.get(str(word).strip().lower())
     if mark is None:
         raise ValueError(
-            f"'{name}' has the mark {_KEY}={word}, which this release does not know. Use one of "
+            f"'{name}' has the mark {KEY}={word}, which this release does not know. Use one of "
             f"{quoted(_MARKS)}, or update Orange3-Credal if a later release wrote it."
         )
     return mark
@@ -101,14 +101,14 @@ def feature_names(domain: Domain, features: Iterable[str | Variable] | str | Non
 
 def _marked(variable: Variable, mark: Mark) -> Variable:
     variable = comparable(variable).make_proxy()
-    variable.attributes.pop(_KEY, None)
+    variable.attributes.pop(KEY, None)
     # "none" is written only to override the mark of a source column.
-    if any(mark) or any(_KEY in source.attributes for source in lineage(variable)):
-        variable.attributes[_KEY] = WORDS[mark]
+    if any(mark) or any(KEY in source.attributes for source in lineage(variable)):
+        variable.attributes[KEY] = WORDS[mark]
     return variable
 
 
 def portable_attributes(variable: Variable) -> dict[str, object]:
     """Return the variable's attributes with an inherited mark spelled out, as a file needs it."""
     mark = mark_of(variable)
-    return {**variable.attributes, **({_KEY: WORDS[mark]} if any(mark) else {})}
+    return {**variable.attributes, **({KEY: WORDS[mark]} if any(mark) else {})}

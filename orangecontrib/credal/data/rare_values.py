@@ -24,13 +24,13 @@ from .tables import copied
 from .targets import class_column, weights_or_ones
 
 #: A feature with up to this many values keeps them all.
-_MOST_VALUES = 20
+MOST_VALUES = 20
 
 
 def long_categories(domain: Domain) -> list[int]:
     """Return the places of the features whose rare values are pooled."""
     features = enumerate(domain.attributes)
-    return [j for j, v in features if v.is_discrete and len(v.values) > _MOST_VALUES]
+    return [j for j, v in features if v.is_discrete and len(v.values) > MOST_VALUES]
 
 
 def with_rare_values_pooled(

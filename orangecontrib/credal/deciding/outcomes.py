@@ -15,10 +15,10 @@ from ..core.monitoring.answers import absent_answers, answer_kinds
 from ..core.monitoring.rates import is_uneven
 from ..data.classes import true_classes, with_outcomes
 from ..data.grouping import distinct_values, related_rows
-from ..data.names import as_truth, loosely, match_names
+from ..data.names import as_number, as_truth, loosely, match_names
 from ..data.tables import NO_YES, NewRows, as_table
 from ..data.targets import weights_or_ones
-from ..data.words import listed, percent
+from ..data.words import counted, listed, percent
 from ..explain.overlap import count_training_rows
 from .expectation import expectation_of
 
@@ -26,6 +26,8 @@ from .expectation import expectation_of
 DRAWN, WORKLIST_DATE = "drawn for checking", "worklist date"
 #: Each list's identity, as lists of one day may have drawn different shares.
 WORKLIST = "worklist"
+#: How many rows were deleted from a row's list, and how many of those were drawn. Often absent.
+DELETED, DELETED_DRAWN = "worklist rows deleted", "worklist drawn rows deleted"
 #: With outcomes for this share of the other rows too, all rows say more than the sample.
 _NEARLY_ALL = 0.9
 #: A kind of answer with no outcome counts as chosen if this many were to be expected.
@@ -57,6 +59,9 @@ class Outcomes(NamedTuple):
     #: The share of the rows with an outcome that the base learned from; or the rule too.
     learned: float
     seen: float
+    #: Each row's worklist, and per list the deleted rows that would have been counted.
+    lists: Ints
+    deleted: Floats
 
     @property
     def are_chosen(self) -> bool:
@@ -115,6 +120,8 @@ def outcomes_of(reading: Reading, progress: Progress) -> Outcomes:
         absent=_absent(reading, kinds, is_counted),
         learned=learned,
         seen=seen,
+        lists=lists,
+        deleted=_deleted(table, DELETED if sample is None else DELETED_DRAWN, lists),
     )
 
 
@@ -128,6 +135,15 @@ def worklist_column(table: Table, name: str) -> str | None:
 def _lists(table: Table) -> Ints:
     column = worklist_column(table, WORKLIST) or worklist_column(table, WORKLIST_DATE)
     return distinct_values(table, column)[0] + 1 if column else np.zeros(len(table), dtype=int)
+
+
+def _deleted(table: Table, name: str, lists: Ints) -> Floats:
+    counts = np.zeros(lists.max() + 1)
+    if column := worklist_column(table, name):
+        codes, values = distinct_values(table, column)
+        numbers = [float(as_number(str(value)) or 0) for value in values]
+        np.fmax.at(counts, lists, np.array([*numbers, 0])[codes])
+    return counts
 
 
 def _sample(table: Table, is_known: Bools, kinds: Ints, lists: Ints) -> Bools | None:
@@ -191,6 +207,11 @@ def _shares_seen(model: Model, rows: Table) -> tuple[float, float]:
 def on_seen(share: float) -> str:
     which = "These are" if share == 1 else f"About {percent(share, 0)} of these are"
     return f"{which} training rows, which the model has seen."
+
+
+def on_deleted(outcomes: Outcomes) -> str:
+    rows = counted(int(outcomes.deleted.sum()), "drawn row" if outcomes.is_sample else "row")
+    return f"The worklists have lost {rows}, whose values were deleted."
 
 
 def on_chosen(outcomes: Outcomes) -> str:

@@ -18,7 +18,15 @@ from ..data.targets import weights_or_ones
 from ..data.words import counted, quoted
 from .assessment import Assessment, Circumstances
 from .fitted import FittedRule
-from .outcomes import Outcomes, cure_for_chosen, on_chosen, on_seen, outcomes_of, read_with_outcomes
+from .outcomes import (
+    Outcomes,
+    cure_for_chosen,
+    on_chosen,
+    on_deleted,
+    on_seen,
+    outcomes_of,
+    read_with_outcomes,
+)
 from .tested import held_out_tested
 from .trial import Trial
 
@@ -69,7 +77,7 @@ def retuned(
         time=model.assessment.time,
         copies=int(grouping.is_copy.sum()),
         has_equal_weights=not np.ptp(weights_or_ones(rows)),
-        is_unfair=bool(outcomes.seen or outcomes.is_uneven),
+        is_unfair=bool(outcomes.seen or outcomes.is_uneven or outcomes.deleted.any()),
         aside=model.assessment._circumstances.aside,
         empty=tuple(name for c, name in enumerate(declared) if c not in fitted.classes),
     )
@@ -89,6 +97,11 @@ def _check_fair(outcomes: Outcomes) -> None:
             "Give it only new rows, or train the model again with the rule that you want."
         )
     known, rows = outcomes.known_by_kind()
+    if rows.sum() + outcomes.deleted.sum() > _NEARLY_EVEN * rows.sum():
+        raise ValueError(
+            f"{on_deleted(outcomes)} A rule that is set on the rest may not keep its promise. Put "
+            "the rows back, or leave those lists out."
+        )
     shares = known[rows > 0] / rows[rows > 0]
     if outcomes.absent or (outcomes.is_uneven and shares.max() > _NEARLY_EVEN * shares.min()):
         raise ValueError(

@@ -31,7 +31,8 @@ class Filling(NamedTuple):
 
 class Fillings(NamedTuple):
     known: Filling
-    #: Those that a verdict rests on. With chosen outcomes they are the best and the worst.
+    #: Those that a verdict rests on. With chosen outcomes or deleted rows, the best and the worst
+    #: come first.
     tested: tuple[Filling, ...]
     #: Per class of the fillings: rows that the table lacks could lower its rate, or raise it.
     may_fall: Bools
@@ -51,6 +52,41 @@ def fillings_of(outcomes: Outcomes, measure: Measure, is_by_class: bool) -> Fill
         factors = (n_rows / n_known.clip(1))[outcomes.kinds[rows]]
         tested = known, known._replace(weights=known.weights * factors * len(rows) / factors.sum())
     return Fillings(known, tested, *_reach_of_absent(outcomes, measure, is_by_class))
+
+
+def with_deleted(
+    fillings: Fillings, outcomes: Outcomes, slices: Ints, *, are_periods: bool
+) -> Fillings:
+    """Add the rows that were deleted from worklists: first as right, and then as errors.
+
+    Nothing tells their class or slice, so every line gets them all. A row of their list stands in.
+    """
+    if not outcomes.deleted.any():
+        return fillings
+    weights, lists = weights_or_ones(outcomes.reading.table), outcomes.lists
+    stand_ins, totals = [], []
+    for own in np.flatnonzero(outcomes.deleted):
+        order = np.lexsort((outcomes.is_counted, lists != own))
+        rows = order[np.unique(slices[order], return_index=True)[1]]
+        rows = rows[lists[rows] == own] if are_periods else rows
+        # They weigh as their own list's rows do, also where a row of another stands in.
+        scale = outcomes.list_weights[order[0]] / outcomes.list_weights[rows]
+        stand_ins.append(rows)
+        totals.append(scale * outcomes.deleted[own] * weights[lists == own].max())
+    rows, n_classes = np.concatenate(stand_ins), len(fillings.may_fall)
+    right = Filling(
+        rows=rows.repeat(n_classes),
+        classes=np.tile(np.arange(n_classes), len(rows)),
+        is_error=np.zeros(len(rows) * n_classes, dtype=bool),
+        weights=np.concatenate(totals).repeat(n_classes),
+    )
+    wrong = right._replace(is_error=~right.is_error)
+    if outcomes.is_uneven:
+        best, worst = fillings.tested
+        return fillings._replace(tested=(best.joined(right), worst.joined(wrong)))
+    best, worst = fillings.known.joined(right), fillings.known.joined(wrong)
+    others = (other.joined(added) for other in fillings.tested[1:] for added in (right, wrong))
+    return fillings._replace(tested=(best, worst, *others))
 
 
 def possible_classes(outcomes: Outcomes) -> Bools:

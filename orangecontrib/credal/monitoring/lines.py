@@ -14,7 +14,7 @@ from ..data.words import BLANK
 from ..deciding.expectation import expectation_of
 from ..deciding.outcomes import Outcomes
 from ..deciding.rules.rule import Measure
-from .fillings import Filling, Fillings, fillings_of, possible_classes
+from .fillings import Filling, Fillings, fillings_of, possible_classes, with_deleted
 from .promise import Promise
 from .slices import Slices, Timeline
 
@@ -116,7 +116,7 @@ class AuditedRows:
             p = rates.chance_of_gap(expected, np.nan_to_num(rate), n_paired) / 2
             p = np.where(n_paired > 0, np.where(rate > expected, p, 1), np.nan)
             lines["expected"] = np.where(n_tested > 0, expected, np.nan)
-            lines["is_worse"] = rates.are_above(p)
+            lines["is_worse"] = rates.are_above(p) & (not outcomes.deleted.any())
         labels = np.where(outcomes.is_counted, kinds, -1)
         return _shown(lines, labels, (lines["rows"] + lines["no_outcome"]).to_numpy() > 0)
 
@@ -136,6 +136,7 @@ class AuditedRows:
         lines = self._counts(labels, layout.size).set_axis(index)
         no_outcome = self._count(slices.labels, self._is_unknown, layout.n_slices)
         lines["no_outcome"] = no_outcome.repeat(len(limits))
+        fillings = with_deleted(fillings, outcomes, slices.labels, are_periods=not is_tested)
         lines = lines.assign(**self._figures(fillings, layout, is_tested))
         if outcomes.is_uneven and promise.measure == "missed" and not is_by_class:
             # Rows that keep every class cannot be missed, so they count without their outcomes.
@@ -185,7 +186,8 @@ class AuditedRows:
     def _figures(self, fillings: Fillings, layout: _Layout, is_tested: bool) -> dict[str, object]:
         limits, known = layout.by_line(layout.limits), self._rates(fillings.known, layout)
         tested = [self._rates(filling, layout) for filling in fillings.tested]
-        best, worst = tested if self._outcomes.is_uneven else (known, known)
+        is_ranged = self._outcomes.is_uneven or self._outcomes.deleted.any()
+        best, worst = tested[:2] if is_ranged else (known, known)
         may_fall, may_rise = map(layout.by_line, (fillings.may_fall, fillings.may_rise))
         # A filling may leave a class with no rows, and so with no rate.
         least = np.where(may_fall, 0, np.where(np.isnan(best.rate), worst.rate, best.rate))

@@ -11,7 +11,7 @@ from ..data.words import amount, as_percent, counted, percent
 from ..deciding.assessment import missed_text, on_neglected
 from ..deciding.counts import neglected_classes
 from ..deciding.model import DecisionModel
-from ..deciding.outcomes import Outcomes, cure_for_chosen, on_chosen, on_seen
+from ..deciding.outcomes import Outcomes, cure_for_chosen, on_chosen, on_deleted, on_seen
 from ..deciding.rules.rule import Measure
 from .columns import Cases
 from .lines import UNDECIDED, Verdict
@@ -49,7 +49,12 @@ class Findings(NamedTuple):
             warnings.append(
                 f"{on_seen(outcomes.seen)} The figures flatter it. Audit it on new rows."
             )
-        if self._is_left_open:
+        if outcomes.deleted.any():
+            warnings.append(
+                f"{on_deleted(outcomes)} The rates allow for whatever became of those, but figures "
+                "such as the AUC leave them out."
+            )
+        if self._is_left_open and outcomes.are_chosen:
             warnings.append(f"{on_chosen(outcomes)} {cure_for_chosen(outcomes)}")
         if lacking := self.cases.lacking:
             other = f"'{self.cases.column}' or another column" if self.cases.column else "a column"
@@ -67,7 +72,7 @@ class Findings(NamedTuple):
             place = 1 if self.verdict == "unknown" else len(sentences)
             sentences[place:place] = self._on_answers()
         else:
-            if by_group is not None and not self.cases.lacking:
+            if by_group is not None and not (self.cases.lacking or self.outcomes.deleted.any()):
                 sentences.append(on_serving_alike(by_group, self.promise.measure))
             sentences.append(self._on_neglected())
         return sentences + self._on_rows()

@@ -30,8 +30,8 @@ _AUTOMATIC = "(automatic)"
 _CHOICES = {
     "risk_of": (
         "Risk of:",
-        "The rows that are most likely to be this class come first. Automatic is the class that "
-        "the rule guards most, or else the rarest.",
+        "The rows that are most likely to be this class come first. Automatic is the class on "
+        "a loaded model's card, or the one that the rule guards most, or else the rarest.",
     ),
     "id_column": ("Name rows by:", "The column that tells whose row it is, such as an id."),
 }

@@ -16,7 +16,7 @@ from ..data.notices import notify
 from ..data.words import estimated, is_range, set_text
 from ..export.long_ids import have_lost_digits
 from ..prediction import SetPrediction
-from .writing import sheet_cells
+from .values import sheet_cells
 
 
 def key_columns(model: Model, table: Table, chosen: str | None) -> dict[str | None, list[object]]:

@@ -1,38 +1,26 @@
-"""Finds what people have typed into a worklist, and in which of its rows."""
+"""Reads a worklist as people have left it: its values, what they typed, and in which rows."""
 
-import datetime
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import islice
-from math import isclose
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from openpyxl.utils import get_column_letter
-from openpyxl.utils.escape import unescape
 
 from ..core.common.arrays import Bools
 from ..core.common.progress import Progress, nth_part
-from ..data.cells import Cells
-from ..data.matching import name_in
-from ..data.names import (
-    PLACEHOLDERS,
-    as_number,
-    by_key,
-    loosely,
-    match_names,
-    match_values,
-    shared_numbers,
-)
+from ..data.names import as_number, by_key, loosely, match_names, match_values, shared_numbers
 from ..data.notices import notify
 from ..data.words import counted, listed, quoted
 from .opening import is_named, lines_of, opened_worklist
 from .record import ABOUT, DECIDED, DECISION, OUTCOME, TO_CHECK, TO_DECIDE, VALUES, Record
-from .writing import sheet_cells, value_columns
+from .values import NOT_KNOWN, column_from, exact_text, is_number
+from .words import TOO_WIDE
 
 #: The titles are looked for in this many rows.
 _TOP = 30
@@ -40,7 +28,8 @@ _NEW_CLASS = re.compile(r"(?i)new\s*:\s*(.+)")
 #: What comes along unseen when text is pasted.
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 #: As an outcome, "none" may well mean that nothing happened.
-_NOT_KNOWN = {*PLACEHOLDERS, "?", "–", "—"} - {"none", "nil"}
+_NO_OUTCOME = NOT_KNOWN - {"none", "nil"}
+_PUT_BACK = "If it was deleted, copy it back from the list as that was first saved."
 
 
 class Outcome(NamedTuple):
@@ -51,14 +40,21 @@ class Outcome(NamedTuple):
 
 @dataclass(eq=False)
 class FilledList:
-    """A row is known by its place in the record's data."""
+    """A row is known by its place in the data, and the arrays have an entry for each."""
 
     file_names: list[str]
     record: Record
-    #: The rows that are still on a sheet of answers.
+    #: The rows that are still on a sheet of answers, and those that still have their values.
     is_listed: Bools
+    has_values: Bools
+    #: By title: the columns that are still on the sheet of values.
+    values: dict[str, np.ndarray] = field(default_factory=dict)
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     decisions: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def has_outcome(self) -> Bools:
+        return np.isin(np.arange(self.record.n_rows), list(self.outcomes)) & self.has_values
 
     def add_outcome(self, row: int, outcome: Outcome) -> None:
         earlier = self.outcomes.setdefault(row, outcome)
@@ -77,72 +73,109 @@ class ConflictError(ValueError):
 
 def read_filled(path: Path, progress: Progress) -> FilledList:
     with opened_worklist(path) as (record, sheets):
+        if not record.is_whole:
+            raise ValueError(TOO_WIDE)
         reader = _SheetReader(path.name, record, [sheet.title for sheet in sheets])
-        for place, sheet in enumerate(sheets):
-            reader.read(sheet, nth_part(progress, place, len(sheets)))
+        values = _values_sheet(sheets, record)
+        reader.read_values(values, nth_part(progress, 0, len(sheets)))
+        others = (x for x in sheets if x is not values and not is_named(x.title, ABOUT))
+        for place, sheet in enumerate(others, 1):
+            reader.read_answers(sheet, nth_part(progress, place, len(sheets)))
     reader.finish()
     return reader.filled
 
 
-class _Layout(NamedTuple):
-    """The places of a sheet's columns, from 0."""
+def _values_sheet(sheets: Sequence[Any], record: Record) -> Any:
+    """It is known by its name, or else by its titles."""
+    needed = [record.code_title, *record.titles_of("feature", "weight")]
+    named = [sheet for sheet in sheets if is_named(sheet.title, VALUES)]
+    for sheet in named or sheets:
+        places = _title_places(_lines(sheet), record, list(record.columns))
+        if not (lacking := [title for title in needed if title not in places]):
+            return sheet
+    if named:
+        raise ValueError(
+            f"Its sheet {VALUES} lacks {quoted(lacking)}, which an audit needs. {_PUT_BACK}"
+        )
+    raise ValueError(f"It lacks the sheet {VALUES}, which alone holds its rows. {_PUT_BACK}")
 
-    key: int
-    outcomes: list[int]
-    decisions: list[int]
-    #: With what was written there: the columns that show whether a row was torn apart.
-    witnesses: Mapping[int, Sequence[Any]]
-    #: On the sheet of values: by the data's name for it.
-    values: dict[str, int]
+
+class _Line(NamedTuple):
+    sheet: str
+    number: int
+    cells: tuple[Any, ...]
+
+    def at(self, place: int | None) -> Any:
+        return self.cells[place] if place is not None and place < len(self.cells) else None
+
+    def cell_name(self, place: int) -> str:
+        return f"{self.sheet}!{get_column_letter(place + 1)}{self.number}"
+
+
+def _lines(sheet: Any) -> Iterator[_Line]:
+    return (_Line(sheet.title, number, cells) for number, cells in enumerate(lines_of(sheet), 1))
 
 
 class _SheetReader:
     def __init__(self, file_name: str, record: Record, sheet_names: list[str]) -> None:
-        self.filled = FilledList([file_name], record, np.zeros(len(record.data), dtype=bool))
+        self.filled = FilledList([file_name], record, *np.zeros((2, record.n_rows), dtype=bool))
         self._file_name, self._record = file_name, record
         self._lacks_sample = not any(is_named(name, TO_CHECK) for name in sheet_names)
-        self._own_target = name_in(record.data.domain, record.target)
-        cells, numbers = Cells(record.data), range(1, len(record.data) + 1)
-        self._written = cache(
-            lambda name: sheet_cells(record.data.domain[name], cells) if name else numbers
-        )
-        *_, self._key = record.keys
-        names = [_text(cell) for cell in self._written(record.keys[self._key])]
-        self._rows = {name: row for row, name in enumerate(names)}
-        self._spellings = by_key(names, _loose_id)
+        self._by_code = {loosely(code): row for row, code in enumerate(record.row_codes())}
+        #: By key: what the sheet of values calls each row, and the row of each name.
+        self._names: dict[str, dict[int, str]] = {}
+        self._by_name: dict[str, dict[str, int]] = {}
         self._class_of = cache(self._class_named)
         #: Each holds the cells for a message.
         self._strays: list[str] = []
         self._unclear: list[str] = []
-        self._changed: list[str] = []
 
-    def read(self, sheet: Any, progress: Progress) -> None:
-        if is_named(sheet.title, ABOUT):
-            return
-        lines = enumerate(lines_of(sheet), 1)
-        if (layout := self._layout(sheet.title, lines)) is None:
-            return
-        for number, line in lines:
-            if not number % 512:
-                progress(min(number / len(self._rows), 1))
-            if any(cell is not None for cell in line):
-                self._read_line(sheet.title, number, dict(enumerate(line)), layout)
+    def read_values(self, sheet: Any, progress: Progress) -> None:
+        record, lines = self._record, _lines(sheet)
+        places = _title_places(lines, record, [*record.columns, OUTCOME, record.target])
+        titles = dict.fromkeys([*record.keys, *record.columns, record.code_title])
+        own = {title: places[title].pop(0) for title in titles if places[title]}
+        features, kept = [own[title] for title in record.titles_of("feature")], dict[int, _Line]()
+        for line in self._reported(lines, progress):
+            row = self._by_code.get(loosely(_text(line.at(own[record.code_title]))))
+            self._take(line, row, places[OUTCOME] + places[record.target])
+            is_emptied = features and all(line.at(place) is None for place in features)
+            if row is None or is_emptied or kept.setdefault(row, line).cells == line.cells:
+                continue
+            raise ValueError(
+                f"Rows {kept[row].number} and {line.number} of its sheet {sheet.title} have the "
+                f"same {record.code_title}. Delete the one that was added."
+            )
+        self.filled.has_values[list(kept)] = True
+        by_row = [kept.get(row) or _Line("", 0, ()) for row in range(record.n_rows)]
+        for title, column in record.columns.items():
+            cells = [line.at(own.get(title)) for line in by_row]
+            if column["role"] != "meta" and column["has_values"] and kept and {*cells} == {None}:
+                notify(
+                    f"The column '{title}' of '{self._file_name}' has no value left. {_PUT_BACK}"
+                )
+            if title in own:
+                cell_name = partial(_cell_name, by_row, own[title])
+                self.filled.values[title] = column_from(title, column, cells, cell_name)
+        for key in (key for key in record.keys if key in own):
+            self._names[key] = {row: _text(line.at(own[key])) for row, line in kept.items()}
+            rows = {name: row for row, name in self._names[key].items() if name}
+            spellings = by_key(rows, _loose_id).items()
+            self._by_name[key] = {loose: rows[x] for loose, x in spellings if x} | rows
 
-    def _layout(self, name: str, lines: Iterator[tuple[int, tuple[Any, ...]]]) -> _Layout | None:
-        """Read up to the titles. None means that the sheet is not one to read."""
-        record, is_values = self._record, is_named(name, VALUES)
-        shown = [v.name for v in value_columns(record.data)] if is_values else record.titles
-        places = _title_places(lines, self._key, [*record.keys, *shown, OUTCOME, record.target])
+    def read_answers(self, sheet: Any, progress: Progress) -> None:
+        record, name, lines = self._record, sheet.title, _lines(sheet)
+        places = _title_places(lines, record, [*record.titles, record.target])
         is_ours = is_named(name, TO_DECIDE, DECIDED, TO_CHECK)
-        if not places:
+        keys = {title: places[title].pop(0) for title in record.keys if places[title]}
+        code = next(iter(places[record.code_title]), None)
+        if code is None and record.keys[-1] not in keys:
             if is_ours:
                 raise ValueError(
-                    f"Its sheet {name} has no column '{self._key}', which tells whose row it is. "
-                    "Put that column and its title back."
+                    f"Its sheet {name} has no column '{record.code_title}', which tells whose row "
+                    "it is. Put that column and its title back."
                 )
-            return None
-        keys = {title: places[title].pop(0) for title in record.keys if places[title]}
-        values = {x: places[x].pop(0) for x in shown if places[x]} if is_values else {}
+            return
         # A column with the target's name is as good, unless one of our own is called so.
         outcomes = places[OUTCOME] + places[record.target] * (record.target not in record.titles)
         if is_ours and not outcomes:
@@ -150,60 +183,65 @@ class _SheetReader:
                 f"Its sheet {name} has no column {OUTCOME}. Give the outcomes' column that title "
                 "again, or add an empty one."
             )
-        key = keys.pop(self._key)
-        witnesses = {place: self._written(record.keys[title]) for title, place in keys.items()}
-        if is_values:
-            return _Layout(key, outcomes, [], witnesses, values)
-        risks = dict.fromkeys(places[record.risk_title], record.risks.tolist())
-        if is_ours or risks or self._lacks_sample:  # it may have been renamed
-            return _Layout(key, outcomes, places[DECISION], witnesses | risks, {})
-        if outcomes:
-            notify(
-                f"The sheet '{name}' was added to '{self._file_name}', and is not read. If its "
-                f"outcomes are nowhere else, copy them to the list's own column {OUTCOME}."
-            )
-        return None
-
-    def _read_line(self, sheet: str, number: int, line: dict[int, Any], layout: _Layout) -> None:
-        def cell_name(place: int) -> str:
-            return f"{sheet}!{get_column_letter(place + 1)}{number}"
-
-        typed = {place: line[place] for place in layout.outcomes if _text(line.get(place))}
-        name = _text(line.get(layout.key))
-        row = self._rows.get(name if name in self._rows else self._spelled(name))
-        if row is None:
-            if typed and not is_named(name, self._key):  # the titles may be repeated
-                self._strays.append(cell_name(next(iter(typed))))
-            return
-        for place, written in layout.witnesses.items():
-            if _text(cell := line.get(place)) and not _may_be(cell, written[row]):
-                if not typed:
-                    return
-                raise ValueError(
-                    f"The cell {cell_name(place)} is not what the list had for {self._key} {name}, "
-                    "so outcomes may stand in the wrong rows. Only some columns were sorted, or "
-                    "rows were pasted from another list: undo that. If you changed that column on "
-                    "purpose, delete it."
+        if not (is_ours or places[record.risk_title] or self._lacks_sample):  # nor renamed
+            if outcomes:
+                notify(
+                    f"The sheet '{name}' was added to '{self._file_name}', and is not read. If its "
+                    f"outcomes are nowhere else, copy them to the list's own column {OUTCOME}."
                 )
-        for title, place in layout.values.items():
-            if not _is_same(cell := line.get(place), self._written(title)[row]):
-                if title == self._own_target:
-                    typed[place] = cell
-                else:
-                    self._changed.append(cell_name(place))
-        for place, cell in typed.items():
-            outcome = self._class_of(_text(cell), is_number=_is_number(cell))
-            if outcome is None:
-                self._unclear.append(f"'{_text(cell)[:40]}' in {cell_name(place)}")
-            elif outcome:
-                where = f"{cell_name(place)} of '{self._file_name}'"
-                self.filled.add_outcome(row, Outcome(outcome, where))
-        for decision in filter(None, (_text(line.get(place)) for place in layout.decisions)):
-            self.filled.decisions[row] = decision
-        self.filled.is_listed[row] |= not is_named(sheet, TO_CHECK, VALUES)
+            return
+        for line in self._reported(lines, progress):
+            is_typed = any(_text(line.at(place)) for place in outcomes)
+            row = self._row_of(line, code, keys, is_typed=is_typed)
+            self._take(line, row, outcomes)
+            if row is not None:
+                for decision in filter(None, (_text(line.at(x)) for x in places[DECISION])):
+                    self.filled.decisions[row] = decision
+                self.filled.is_listed[row] |= not is_named(name, TO_CHECK)
 
-    def _spelled(self, name: str) -> str:
-        return self._spellings.get(_loose_id(name)) or ""
+    def _reported(self, lines: Iterator[_Line], progress: Progress) -> Iterator[_Line]:
+        for line in lines:
+            if not line.number % 512:
+                progress(min(line.number / self._record.n_rows, 1))
+            yield line
+
+    def _row_of(
+        self, line: _Line, code: int | None, keys: dict[str, int], *, is_typed: bool
+    ) -> int | None:
+        """The code tells the row, and its names show whether it was torn apart."""
+        if text := _text(line.at(code)):
+            row = self._by_code.get(loosely(text))
+        else:
+            last = self._record.keys[-1]
+            row = self._row_named(last, _text(line.at(keys.get(last))))
+        for key, place in keys.items() if row is not None else ():
+            name, expected = _text(line.at(place)), self._names.get(key, {}).get(row)
+            if name and expected and _loose_id(name) != _loose_id(expected):
+                if is_typed and self._row_named(key, name) is not None:
+                    raise ValueError(
+                        f"The cell {line.cell_name(place)} is not what the sheet {VALUES} has for "
+                        "that row, so outcomes may stand in the wrong rows. Only some columns were "
+                        "sorted: undo that. If you changed that column on purpose, delete it."
+                    )
+                return None
+        return row
+
+    def _row_named(self, key: str, name: str) -> int | None:
+        rows = self._by_name.get(key, {})
+        return rows.get(name, rows.get(_loose_id(name)))
+
+    def _take(self, line: _Line, row: int | None, places: list[int]) -> None:
+        for place in places:
+            if not (text := _text(cell := line.at(place))):
+                continue
+            if row is None:
+                if not is_named(text, OUTCOME, self._record.target):  # titles may be repeated
+                    self._strays.append(line.cell_name(place))
+            elif (outcome := self._class_of(text, is_number=is_number(cell))) is None:
+                self._unclear.append(f"'{text[:40]}' in {line.cell_name(place)}")
+            elif outcome:
+                where = f"{line.cell_name(place)} of '{self._file_name}'"
+                self.filled.add_outcome(row, Outcome(outcome, where))
 
     def _class_named(self, text: str, *, is_number: bool) -> str | None:
         """Return the class, "" if the text says that it is not known, or else None."""
@@ -214,7 +252,7 @@ class _SheetReader:
             return match[text]
         if new := _NEW_CLASS.fullmatch(text):
             return match_values([new[1]], classes).get(new[1], new[1])
-        return "" if not text or loosely(text) in _NOT_KNOWN else None
+        return "" if loosely(text) in _NO_OUTCOME else None
 
     def finish(self) -> None:
         if self._unclear:
@@ -226,72 +264,38 @@ class _SheetReader:
         if self._strays:
             notify(
                 f"Left out {counted(len(self._strays), 'outcome')} of '{self._file_name}' whose "
-                f"'{self._key}' is not on that list: {listed(self._strays, 4)}. Correct the "
-                f"'{self._key}' if it was changed. Rows that were added cannot be used."
-            )
-        if self._changed:
-            notify(
-                f"'{self._file_name}' has {counted(len(self._changed), 'changed value')}: "
-                f"{listed(self._changed, 4)}. The table keeps the values that the model answered "
-                "from."
+                f"row is not on that list: {listed(self._strays, 4)}. Its '{self._record.keys[0]}' "
+                f"and '{self._record.code_title}' must be as on the sheet {VALUES}. Rows that were "
+                "added cannot be used."
             )
 
 
-def _title_places(
-    lines: Iterator[tuple[int, tuple[Any, ...]]], key: str, known: list[str]
-) -> dict[str, list[int]]:
-    """Return the places of each known title, in the first line that has `key` and another."""
-    known = list(dict.fromkeys(known))
-    alone: dict[str, list[int]] = {}
-    for _, line in islice(lines, _TOP):
-        titles = ["" if cell is None else _UNSEEN.sub("", unescape(str(cell))) for cell in line]
-        matches, places = match_names(list(dict.fromkeys(titles)), known), defaultdict(list)
+def _cell_name(lines: Sequence[_Line], place: int, row: int) -> str:
+    return lines[row].cell_name(place)
+
+
+def _title_places(lines: Iterator[_Line], record: Record, known: list[str]) -> dict[str, list[int]]:
+    """Return each title's places, in the first line that has the rows' key and another."""
+    exact = dict.fromkeys([record.code_title, *record.keys, *known])
+    alone: dict[str, list[int]] = defaultdict(list)
+    for line in islice(lines, _TOP):
+        titles = [x if x in exact else _UNSEEN.sub("", x) for x in map(exact_text, line.cells)]
+        matches, places = match_names(list(dict.fromkeys(titles)), list(exact)), defaultdict(list)
         for place, title in enumerate(titles):
             if title in matches:
                 places[matches[title]].append(place)
-        if key in places:
+        if record.code_title in places or record.keys[-1] in places:
             if len(places) > 1:
                 return places
             alone = places
     return alone
 
 
-def _is_number(cell: object) -> bool:
-    return isinstance(cell, int | float) and not isinstance(cell, bool)
-
-
 def _text(cell: object) -> str:
-    if cell is None:
-        return ""
-    if isinstance(cell, float):
-        return f"{cell:.15g}"
-    return _UNSEEN.sub("", unescape(str(cell))).strip()
+    return _UNSEEN.sub("", exact_text(cell)).strip()
 
 
 def _loose_id(name: str) -> str:
     """A spreadsheet makes 7 of 007 as soon as the cell is edited."""
     number = as_number(name) if name.replace(".", "", 1).isdecimal() else None
     return loosely(name) if number is None else f"{number:f}".removesuffix(".0")
-
-
-def _is_same(cell: Any, written: Any) -> bool:
-    """Tell whether a cell holds what was written, as far as a spreadsheet keeps that."""
-    if cell == written:
-        return True
-    if _is_number(cell) and _is_number(written):
-        return isclose(cell, written, rel_tol=1e-13)
-    if isinstance(cell, datetime.datetime) and isinstance(written, datetime.date):
-        moment = datetime.datetime.fromisoformat(written.isoformat())
-        return abs(cell - moment) <= datetime.timedelta(seconds=1)
-    if isinstance(cell, datetime.time) and isinstance(written, datetime.time):
-        return cell.isoformat("minutes") == written.isoformat("minutes")
-    return _loose_id(_text(cell)) == _loose_id(_text(written))
-
-
-def _may_be(cell: Any, written: Any) -> bool:
-    """A risk may also have been rounded, or turned into text."""
-    if _is_same(cell, written):
-        return True
-    if not isinstance(written, float):
-        return False
-    return not _is_number(cell) or any(isclose(cell, round(written, n)) for n in range(2, 13))

@@ -11,7 +11,6 @@ from Orange.data import ContinuousVariable, StringVariable, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ..base.any_model import classes_of, new_profile, offers, profile_of
-from ..base.fingerprint import fingerprint
 from ..base.model import read
 from ..base.notebook import short_repr, summary_html
 from ..base.reading import Reading
@@ -21,17 +20,17 @@ from ..data.grouping import column_name
 from ..data.notices import collect, notify
 from ..data.tables import NewRows, as_table, with_metas
 from ..data.words import cell_text, in_order, quoted
+from ..deciding.measuring import by_concern
 from ..deciding.rules.rule import Rule
 from ..export.files import MOST_ROWS, FileName, check_untouched, whole_workbook
 from ..monitoring.batch import batch_check_of
 from ..prediction import prediction_of
 from .columns import answer_columns, key_columns
-from .record import CHECK, DECISION, OUTCOME, Record, without_recipes
-from .sample import batch_digest, drawn_rows, list_identity, sample_size
+from .record import CHECK, DECISION, OUTCOME, Record
+from .recording import record_of
+from .sample import drawn_rows, sample_size
 from .words import about_list, checking_text, summary_text, warn_about_list
 from .writing import Contents, check_path, write_book
-
-_TRIED_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +51,14 @@ class Worklist:
     #: A row per class: how many rows have it as their answer, and as a possible answer.
     by_class: pd.DataFrame
     _record: Record = field(repr=False)
+    _data: Table = field(repr=False)
+    _variables: dict[str, Variable] = field(repr=False)
     #: The same worklist with row numbers, if this one has a frame's index.
     _numbered: "Worklist | None" = field(default=None, repr=False)
 
     @property
     def identity(self) -> str:
-        """A code that differs for other rows, another model, date or sample."""
+        """A code that no other list has. It is drawn at random, so it tells nothing of the rows."""
         return self._record.identity
 
     @property
@@ -83,6 +84,8 @@ class Worklist:
             warnings=self.warnings,
             by_class=self.by_class,
             record=self._record,
+            data=self._data,
+            variables=self._variables,
         )
         with whole_workbook(path, overwrite=overwrite) as draft:
             write_book(contents, draft, callback)
@@ -92,7 +95,7 @@ class Worklist:
 
         A text that a spreadsheet would take for a formula is quoted, as Save Data writes it as is.
         """
-        rows = self._record.data[(self._numbered or self).undecided.index.to_numpy()]
+        rows = self._data[(self._numbered or self).undecided.index.to_numpy()]
         findings = self.undecided.drop(columns=[*self._record.keys, DECISION, CHECK, OUTCOME])
         names = get_unique_names(rows.domain, list(findings), equal_numbers=False)
         columns = [
@@ -104,7 +107,7 @@ class Worklist:
         return with_metas(rows, columns)
 
     def __str__(self) -> str:
-        return summary_text(len(self.undecided), len(self._record.data), self.risk_of)
+        return summary_text(len(self.undecided), len(self._data), self.risk_of)
 
     def __repr__(self) -> str:
         return short_repr(self, str(self))
@@ -177,9 +180,9 @@ def make_worklist(
 ) -> Worklist:
     """List the rows of `data` that any `model` leaves undecided, and those that it decides.
 
-    They are sorted by the probability of the class `risk_of`. By default that is the class which
-    the model's rule guards most, or else the rarest in training. `id_column` names the rows. By
-    default it is guessed, and "" gives row numbers.
+    They are sorted by the probability of the class `risk_of`. By default that is the class in the
+    model's `wording`, or the one that its rule guards most, or else the rarest in training.
+    `id_column` names the rows. By default it is guessed, and "" gives row numbers.
 
     `check_share` of all rows are drawn at random, to be followed up whatever their answer. By
     default that is 5%, but from 30 to 500 rows. The list's `date`, such as "2026-05-31", is today
@@ -200,43 +203,20 @@ def make_worklist(
         # The problems have a column of their own.
         why = reading.reasons_frame(True, part_of(progress, 0.25, 0.8), names_problems=False)
         batch = batch_check_of(reading, part_of(progress, 0.8, 0.85))
-        is_read_alike = _is_read_alike(reading)
-        warn_about_list(table, sets, batch, is_read_alike=is_read_alike)
+        risk_of = _usual_risk(reading) if risk_of is None else str(risk_of)
+        lines = answer_columns(reading, sets, why, risk_of, part_of(progress, 0.85, 1))
+        is_drawn = drawn_rows(len(table), n_drawn, date)
+        lines = lines.assign(**{DECISION: "", CHECK: np.where(is_drawn, "yes", ""), OUTCOME: ""})
+        record, variables = record_of(reading, sets, lines, list(keys), date)
+        n_columns = len(table.domain.variables + table.domain.metas)
+        warn_about_list(record, sets, batch, n_left_out=n_columns - len(variables))
     for warning in warnings:
         notify(warning)
-    classes, probabilities = model.domain.class_var.values, reading.guesses.probabilities
-    risk_of = classes[_usual_risk(reading)] if risk_of is None else str(risk_of)
-    risks, is_decided = probabilities[:, classes.index(risk_of)], sets.determinate
-    target, code = model.domain.class_var.name, fingerprint(model)
-    digest = batch_digest(table, target)
-    is_drawn = drawn_rows(len(table), n_drawn, digest, date)
-    lines = answer_columns(reading, sets, why, risk_of, part_of(progress, 0.85, 1))
-    lines = lines.assign(**{DECISION: "", CHECK: np.where(is_drawn, "yes", ""), OUTCOME: ""})
-    titles = [name or get_unique_names([*filter(None, keys)], "Row") for name in keys]
-    titles = get_unique_names([*lines, "Answer"], titles, equal_numbers=False)
-    answers, answer_texts = pd.factorize(lines["Possible answers"])
-    record = Record(
-        identity=list_identity(digest, code, date, n_drawn),
-        date=date,
-        fingerprint=code,
-        batch=digest,
-        target=target,
-        classes=list(classes),
-        titles=[*lines, "Answer"],
-        keys=dict(zip(titles, keys, strict=True)),
-        risk_title=f"Risk of {risk_of}",
-        answer_texts=list(answer_texts),
-        is_read_alike=is_read_alike,
-        data=table,
-        answers=answers,
-        is_decided=is_decided,
-        risks=risks.astype(float),
-        is_drawn=is_drawn,
-    )
+    titles, is_decided = record.keys, record.is_decided
     named = pd.DataFrame(dict(zip(titles, keys.values(), strict=True)), dtype=object)
     lines = named.join(lines).rename_axis("row")
     to_check = lines.loc[is_drawn, [*titles, OUTCOME]]
-    lines = lines.iloc[np.argsort(-risks, kind="stable")]
+    lines = lines.iloc[np.argsort(-lines[record.risk_title].to_numpy(), kind="stable")]
     decided = lines[is_decided[lines.index]].drop(columns=["What to measure", DECISION])
     counts = {
         "Rows with this answer": sets.mask[is_decided].sum(axis=0),
@@ -251,10 +231,12 @@ def make_worklist(
         to_check=to_check,
         checking=checking,
         risk_of=risk_of,
-        about=about_list(model, record, batch, risk_of, checking),
+        about=about_list(model, table, record, batch, risk_of, checking),
         warnings=tuple(warnings),
-        by_class=by_class.loc[list(in_order(classes, sets.order))],
+        by_class=by_class.loc[list(in_order(record.classes, sets.order))],
         _record=record,
+        _data=table,
+        _variables=variables,
     )._with_index(index_of(data))
 
 
@@ -280,19 +262,6 @@ def _day(date: datetime.date | str | None) -> datetime.date:
         raise ValueError(f"date must be a day such as '2026-05-31', not {date!r}.") from None
 
 
-def _is_read_alike(reading: Reading) -> bool:
-    """A workbook holds no recipes, so the model may normalise a normalised column once more."""
-    domain = reading.table.domain
-    if all(variable.compute_value is None for variable in domain.attributes + domain.metas):
-        return True
-    with collect():
-        try:
-            again = read(reading.model, without_recipes(reading.table[:_TRIED_ROWS])).guesses
-        except ValueError:
-            return False
-    return np.allclose(again.probabilities, reading.guesses.probabilities[:_TRIED_ROWS], atol=1e-6)
-
-
 def _with_profile(model: Model) -> Model:
     """One of Orange's own models has no profile, but until it is saved it has its training rows."""
     training = getattr(model, "original_data", None)
@@ -304,10 +273,11 @@ def _with_profile(model: Model) -> Model:
     return checked
 
 
-def _usual_risk(reading: Reading) -> int:
-    """Return the class that the rule guards most, or else the rarest."""
+def _usual_risk(reading: Reading) -> str:
+    """Return the class on the model's card, or that the rule guards most, or else the rarest."""
     classes, rule = reading.model.domain.class_var.values, getattr(reading.model, "rule", None)
+    if (worded := getattr(reading.model, "wording", {}).get("risk_of")) in classes:
+        return str(worded)
     rows = reading.innermost.class_rows()
     rows = reading.guesses.probabilities.sum(axis=0) if rows is None else rows
-    guarding = rule.guarding(classes, rows) if isinstance(rule, Rule) else np.zeros(len(classes))
-    return int(np.lexsort((rows, -guarding, rows == 0))[0])
+    return by_concern(classes, rows, rule if isinstance(rule, Rule) else None)[0]

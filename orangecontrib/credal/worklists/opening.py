@@ -95,8 +95,8 @@ def _check_outline(file: Any, size: int) -> None:
         return
     if has_classes:
         raise ValueError(
-            f"It lacks the sheet {RECORD}, which holds its rows. Copy that sheet from the list as "
-            "it was first saved."
+            f"It lacks the sheet {RECORD}, which tells how to read it. Copy that sheet from the "
+            "list as it was first saved."
         )
     if has_answers:
         raise NoWorklistError(

@@ -1,37 +1,43 @@
 """Worklists that have come back: one table of their rows, with the outcomes as its class."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from Orange.data import DiscreteVariable, Domain, StringVariable, Table, TimeVariable, Variable
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    StringVariable,
+    Table,
+    TimeVariable,
+    Variable,
+)
 from Orange.data.util import get_unique_names
+from scipy import sparse
 
-from ..core.common.arrays import Bools
-from ..core.common.progress import Progress, never_falling, no_progress, nth_part, part_of
+from ..core.common.arrays import Bools, Floats
+from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..core.monitoring.rates import is_uneven
 from ..data.cases import NO_GROUP
 from ..data.cells import Cells
 from ..data.matching import name_in
-from ..data.matching.conversion import is_known, named_values
-from ..data.names import loosely, match_values
+from ..data.matching.conversion import named_values
+from ..data.names import loosely, match_names, match_values
 from ..data.notices import notify
 from ..data.tables import NO_YES, refuse_frame, with_metas
 from ..data.words import cell_text, counted, listed, quoted
-from ..deciding.outcomes import DRAWN, WORKLIST, WORKLIST_DATE
+from ..deciding.outcomes import DELETED, DELETED_DRAWN, DRAWN, WORKLIST, WORKLIST_DATE
 from ..export.files import FileName
-from .filled import ConflictError, FilledList, read_filled
-from .opening import OTHER_SPREADSHEETS, WORKBOOKS, NoWorklistError
-from .record import DECISION, OUTCOME, exact_table
-from .stacking import one_under_another, under_training
+from .filled import FilledList
+from .gathering import merged, read_all
+from .record import DECISION, OUTCOME, VALUES
+from .stacking import exact_table, one_under_another, under_training
+from .values import variable_of
 from .words import NOT_READ_ALIKE
 
 MODEL, ANSWER, REVIEWED = "worklist model", "worklist answer", "worklist decision"
-#: How Excel's and LibreOffice's lock files start, and the companions that macOS leaves.
-_HELPER_FILES = "~$", ".~lock.", "._"
 
 
 def read_worklists(
@@ -41,7 +47,7 @@ def read_worklists(
     drawn_only: bool = False,
     callback: Progress = no_progress,
 ) -> Table:
-    """Return every row of the worklists at `paths`, with the typed outcomes as its class.
+    """Return the rows of the worklists at `paths`, with the typed outcomes as its class.
 
     `paths` are workbooks or folders of them, or one such. The table goes straight into `audit`,
     which finds each list's date and its random sample among the metas.
@@ -54,7 +60,7 @@ def read_worklists(
     >>> from orangecontrib.credal import NCCLearner, save_worklist
     >>> zoo = Table("zoo")
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = Path(folder, "may.xlsx")
+    ...     path = f"{folder}/may.xlsx"
     ...     _ = save_worklist(NCCLearner()(zoo[::2]), zoo[1::2], path, check_share=0.02)
     ...     book = openpyxl.load_workbook(path)
     ...     book["To check"]["B2"] = "Mammal"
@@ -127,7 +133,7 @@ class ReturnedLists:
 
 def returned_lists(paths: FileName | Iterable[FileName], callback: Progress) -> ReturnedLists:
     progress = never_falling(callback)
-    lists = _merged(_read_all(paths, part_of(progress, 0, 0.95)))
+    lists = merged(read_all(paths, part_of(progress, 0, 0.95)))
     lists.sort(key=lambda filled: (filled.record.date, filled.record.identity))
     _check_models(lists)
     _warn_of_gaps(lists)
@@ -136,89 +142,11 @@ def returned_lists(paths: FileName | Iterable[FileName], callback: Progress) -> 
     )
     table.name = "returned worklists"
     answers = [
-        np.where(record.is_decided, np.array(record.answer_texts, dtype=object)[record.answers], "")
-        for record in (filled.record for filled in lists)
+        np.where(record.is_decided, np.array(record.answer_texts, object)[record.answers], "")[rows]
+        for record, rows in ((filled.record, filled.has_values) for filled in lists)
     ]
     progress(1)
     return ReturnedLists(table, pd.DataFrame(map(_overview, lists)), np.concatenate(answers))
-
-
-def _read_all(paths: FileName | Iterable[FileName], progress: Progress) -> list[FilledList]:
-    chosen = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    files, lists, skipped = _files(chosen), [], []
-    for place, path in enumerate(files):
-        progress(place / len(files))
-        try:
-            lists.append(read_filled(path, nth_part(progress, place, len(files))))
-        except ConflictError:
-            raise
-        except ValueError as error:
-            if not isinstance(error, NoWorklistError) or path in chosen:
-                raise ValueError(f"'{path.name}' cannot be read. {error}") from error
-            skipped.append(f"'{path.name}' was skipped. {error}")
-        except OSError as error:
-            raise type(error)(
-                f"'{path.name}' could not be opened: {error.strerror}. Close it if another "
-                "program has it open."
-            ) from error
-    if not lists:
-        where = f" in {quoted(path.name for path in chosen)}" * bool(chosen)
-        cure = skipped[0] if skipped else "Choose the .xlsx workbooks, or the folder right above."
-        raise ValueError(f"There is no worklist to read{where}. {cure}")
-    for message in skipped:
-        notify(message)
-    return lists
-
-
-def _files(chosen: Sequence[Path]) -> list[Path]:
-    files: dict[Path, Path] = {}
-    for path in chosen:
-        if not path.exists():
-            raise FileNotFoundError(f"There is no file or folder '{path}'. Choose it again.")
-        for file in _spreadsheets_in(path) if path.is_dir() else [path]:
-            if not file.name.startswith(_HELPER_FILES):
-                files.setdefault(file.resolve(), file)
-    return list(files.values())
-
-
-def _spreadsheets_in(folder: Path) -> list[Path]:
-    """A CSV file counts only if it has a workbook's name, as a sheet that was saved alone does."""
-    files = sorted(path for path in folder.iterdir() if path.is_file())
-    stems = {path.stem for path in files if path.suffix.lower() in WORKBOOKS}
-    return [
-        path
-        for path in files
-        if path.suffix.lower() in WORKBOOKS + OTHER_SPREADSHEETS
-        or (path.suffix.lower() == ".csv" and path.stem in stems)
-    ]
-
-
-def _merged(lists: Sequence[FilledList]) -> list[FilledList]:
-    """Count the same rows once. The list that was filled in furthest gives the date and sample."""
-    by_batch: dict[tuple[str, str], list[FilledList]] = {}
-    for filled in sorted(lists, key=lambda filled: -len(filled.outcomes)):
-        by_batch.setdefault((filled.record.batch, filled.record.target), []).append(filled)
-    for first, *copies in by_batch.values():
-        for copy in copies:
-            for row, outcome in copy.outcomes.items():
-                first.add_outcome(row, outcome)
-            for row, decision in copy.decisions.items():
-                if loosely(first.decisions.setdefault(row, decision)) != loosely(decision):
-                    first.decisions[row] += f" / {decision}"
-            first.is_listed |= copy.is_listed
-            first.file_names += copy.file_names
-        if any(copy.record.identity != first.record.identity for copy in copies):
-            notify(
-                f"{quoted(first.file_names)} are different lists of the very same rows. Those "
-                "count once, with the outcomes from all, and with the date and the sample of "
-                f"'{first.file_names[0]}'."
-            )
-        elif copies:
-            notify(
-                f"{quoted(first.file_names)} are copies of one list. Its rows count once, with the "
-                "outcomes from all."
-            )
-    return [first for first, *_ in by_batch.values()]
 
 
 def _check_models(lists: Sequence[FilledList]) -> None:
@@ -247,16 +175,29 @@ def _check_models(lists: Sequence[FilledList]) -> None:
 
 
 def _warn_of_gaps(lists: Sequence[FilledList]) -> None:
-    empty, only_decided, deleted, unchecked = (list[str]() for _ in range(4))
+    empty, only_decided, gone, deleted, unchecked = (list[str]() for _ in range(5))
     for filled in lists:
         name, is_drawn = filled.file_names[0], filled.record.is_drawn
-        is_open = ~_has_outcome(filled)
+        is_gone, is_open = ~filled.has_values, filled.has_values & ~filled.has_outcome
+        if is_gone.all():
+            raise ValueError(
+                f"'{name}' has no row left on its sheet {VALUES}. Copy the rows back from the list "
+                "as it was first saved."
+            )
+        if is_gone.any():
+            n_drawn = (is_gone & is_drawn).sum()
+            gone.append(f"{is_gone.sum():,} from '{name}' ({n_drawn:,} drawn for checking)")
         if n_deleted := int((~filled.is_listed & is_open).sum()):
             deleted.append(f"{n_deleted:,} from '{name}'")
         if not filled.outcomes:
             (only_decided if filled.decisions else empty).append(name)
         elif n_open := int((is_drawn & is_open).sum()):
             unchecked.append(f"{n_open:,} of {is_drawn.sum():,} in '{name}'")
+    if gone:
+        notify(
+            f"Rows whose values were deleted are left out: {listed(gone)}. An audit gives no "
+            "verdict that they could overturn."
+        )
     if only_decided:
         notify(
             f"There are decisions but no outcomes in {quoted(only_decided)}. A {DECISION} is what "
@@ -277,56 +218,64 @@ def _warn_of_gaps(lists: Sequence[FilledList]) -> None:
         )
 
 
-def _has_outcome(filled: FilledList) -> Bools:
-    return np.isin(np.arange(len(filled.record.data)), list(filled.outcomes))
-
-
 def _overview(filled: FilledList) -> dict[str, object]:
     record = filled.record
     return {
         "File": ", ".join(filled.file_names),
         "Date": record.date.isoformat(),
-        "Rows": len(record.data),
-        "Outcomes": len(filled.outcomes),
+        "Rows": int(filled.has_values.sum()),
+        "Outcomes": int(filled.has_outcome.sum()),
         "Drawn": int(record.is_drawn.sum()),
-        "Drawn with outcome": int((record.is_drawn & _has_outcome(filled)).sum()),
+        "Drawn with outcome": int((record.is_drawn & filled.has_outcome).sum()),
         "List": record.identity,
         "Model": record.fingerprint,
     }
 
 
 def _table(filled: FilledList) -> Table:
-    record, data = filled.record, filled.record.data
-    typed = dict.fromkeys(outcome.name for outcome in filled.outcomes.values())
-    new = {loosely(name): name for name in sorted(typed) if name not in record.classes}
-    classes = [*record.classes, *new.values()]
-    codes = {name: classes.index(name if name in classes else new[loosely(name)]) for name in typed}
-    Y = np.full(len(data), np.nan)
-    for row, outcome in filled.outcomes.items():
-        Y[row] = codes[outcome.name]
+    record, rows = filled.record, np.flatnonzero(filled.has_values)
+    names = [filled.outcomes[row].name if row in filled.outcomes else "" for row in rows.tolist()]
+    new = {loosely(name): name for name in sorted(set(names) - {"", *record.classes})}
+    target = DiscreteVariable(record.target, [*record.classes, *new.values()])
+    Y = _codes(target, [x if x in record.classes else new.get(loosely(x), "") for x in names])
 
-    # What the data held under our names is not what was typed, and makes room.
-    findings, cells, earlier = _findings(filled), Cells(data), []
-    wanted = [record.target, *(variable.name for variable, _ in findings)]
-    taken = {name_in(data.domain, name) for name in wanted}
-    for variable in data.domain.attributes + data.domain.metas:
-        if variable.name in taken and is_known(variable, cells.raw(variable)).any():
-            name = get_unique_names(data.domain, f"{variable.name} when listed")
-            earlier.append((variable.copy(name=name), cells.raw(variable)))
-    kept = [j for j, v in enumerate(data.domain.attributes) if v.name not in taken]
-    metas = [(v, cells.raw(v)) for v in data.domain.metas if v.name not in taken]
-    bare = exact_table(
-        Domain([data.domain[j] for j in kept], DiscreteVariable(record.target, classes)),
-        X=data.X[:, kept],
-        Y=Y,
-        metas=np.empty((len(data), 0), dtype=object),
-        W=data.W,
+    findings = [(variable, cells[rows]) for variable, cells in _findings(filled)]
+    taken = match_names(list(filled.values), [variable.name for variable, _ in findings])
+    roles: dict[str, list[tuple[Variable, np.ndarray]]] = {"feature": [], "meta": [], "weight": []}
+    for title, column in record.columns.items():
+        if title in filled.values:
+            # What the data held under our names makes room.
+            name = f"{title} when listed"
+            name = get_unique_names(list(filled.values), name) if title in taken else title
+            variable = variable_of(name, column, cells := filled.values[title][rows])
+            cells = _codes(variable, cells) if variable.is_discrete else cells
+            roles["meta" if title in taken else column["role"]].append((variable, cells))
+    X, W = (
+        np.array([cells for _, cells in roles[role]]).reshape(-1, len(rows)).T
+        for role in ("feature", "weight")
     )
-    return with_metas(bare, [*metas, *earlier, *findings])
+    if not (W >= 0).all():
+        raise ValueError(
+            f"In '{filled.file_names[0]}' some cells of {quoted(record.titles_of('weight'))} are "
+            "empty or negative. Type the weights in again."
+        )
+    bare = exact_table(
+        Domain([variable for variable, _ in roles["feature"]], target),
+        X=sparse.csr_matrix(X) if record.is_sparse else X,
+        Y=Y,
+        metas=np.empty((len(rows), 0), dtype=object),
+        W=W[:, 0] if W.size else W,
+    )
+    return with_metas(bare, [*roles["meta"], *findings])
+
+
+def _codes(variable: DiscreteVariable, names: Iterable[str]) -> Floats:
+    places = {value: place for place, value in enumerate(variable.values)}
+    return np.array([places.get(name, np.nan) for name in names], dtype=float)
 
 
 def _findings(filled: FilledList) -> list[tuple[Variable, np.ndarray]]:
-    record, zeros = filled.record, np.zeros(len(filled.record.data))
+    record, zeros = filled.record, np.zeros(filled.record.n_rows)
     seconds = np.datetime64(record.date, "s").astype(float)
     decisions = [cell_text(filled.decisions.get(row, "")) for row in range(len(zeros))]
     answers = [cell_text(text) for text in record.answer_texts]
@@ -338,6 +287,9 @@ def _findings(filled: FilledList) -> list[tuple[Variable, np.ndarray]]:
         (DiscreteVariable(ANSWER, answers), zeros + record.answers),
         (StringVariable(REVIEWED), np.array(decisions, dtype=object)),
     ]
+    if (is_gone := ~filled.has_values).any():  # so that an audit allows for them
+        counts = {DELETED: is_gone.sum(), DELETED_DRAWN: (is_gone & record.is_drawn).sum()}
+        columns += [(ContinuousVariable(name, 0), zeros + n) for name, n in counts.items()]
     for variable, _ in columns:
         variable.attributes[NO_GROUP] = True
     return columns

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, StringVariable, Table, Variable
@@ -16,9 +16,9 @@ from ..data.matching.reader import Reader
 from ..data.matching.remarks import Remarks
 from ..data.names import as_number, match_names, match_values
 from ..data.notices import notify
+from ..data.tables import copied
 from ..data.targets import weights_or_ones
 from ..data.words import quoted
-from .record import exact_table
 
 
 class _Column(NamedTuple):
@@ -176,6 +176,11 @@ def under_training(training: Table, new: Table, added_metas: Sequence[str]) -> T
     with whole.unlocked_reference():
         whole.ids = np.concatenate([training.ids, new.ids])
     return whole
+
+
+def exact_table(domain: Domain, **arrays: Any) -> Table:
+    """`Table.from_numpy` would turn infinities into gaps."""
+    return copied(Table.from_domain(Domain([]), arrays["X"].shape[0]), domain, **arrays)
 
 
 def _stacked(domain: Domain, parts: Sequence[_Part]) -> Table:

@@ -11,8 +11,7 @@ from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, shift_notice, what_shifted
 from ..monitoring.promise import follow_up_needed
 from ..prediction import SetPrediction
-from .record import DECISION, MOST_VALUES, OUTCOME, RECORD, Record, fits_record
-from .writing import value_columns
+from .record import DECISION, OUTCOME, Record
 
 _NO_RULE = (
     "None. The model has no decision rule, so it was not tried on rows that it did not see. "
@@ -22,28 +21,29 @@ NOT_READ_ALIKE = (
     "Some columns were computed in Orange, and a workbook keeps only their values, so an audit of "
     "the returned list would misread them. Give Worklist the data as it was before preprocessing."
 )
+TOO_WIDE = (
+    "The sheet of values has no room for all the columns that the model uses, so the list cannot "
+    "be read back. Split the data into several lists, or use a model with fewer features."
+)
 #: With monthly lists, more than this is too long to wait.
 _MANY_LISTS = 12
 
 
 def warn_about_list(
-    table: Table, sets: SetPrediction, batch: BatchCheck, *, is_read_alike: bool
+    record: Record, sets: SetPrediction, batch: BatchCheck, n_left_out: int
 ) -> None:
     if shifted := shift_notice(batch):
         notify(shifted)
     if n_flagged := int(sets.approximate.sum()):
         notify(f"In {counted(n_flagged, 'row')} the possible answers may hold an extra class.")
-    if n_left_out := len(table.domain.variables + table.domain.metas) - len(value_columns(table)):
+    if not record.is_whole:
+        notify(TOO_WIDE)
+    elif n_left_out:
         notify(
-            f"The sheet of values leaves out the last {counted(n_left_out, 'column')}, for lack of "
-            "room. Use fewer rows, or keep the columns that matter with Select Columns."
+            f"The sheet of values leaves out {counted(n_left_out, 'column')} that the model does "
+            "not use, for lack of room. Use fewer rows, or choose columns with Select Columns."
         )
-    if not fits_record(table):
-        notify(
-            f"The data has over {MOST_VALUES:,} values, so the list gets no sheet {RECORD} and "
-            "cannot be read back. Split it into several lists."
-        )
-    if not is_read_alike:
+    if not record.is_read_alike:
         notify(NOT_READ_ALIKE)
 
 
@@ -78,7 +78,7 @@ def checking_text(model: Model, n_drawn: int, n_rows: int) -> str:
 
 
 def about_list(
-    model: Model, record: Record, batch: BatchCheck, risk_of: str, checking: str
+    model: Model, table: Table, record: Record, batch: BatchCheck, risk_of: str, checking: str
 ) -> tuple[tuple[str, str], ...]:
     rule, assessment = getattr(model, "rule", ""), str(getattr(model, "assessment", ""))
     if assessment and what_shifted(batch):
@@ -86,7 +86,7 @@ def about_list(
             f"It does not apply to these rows, as {what_shifted(batch)} shifted. "
             f"For rows like the training data it was: {assessment}"
         )
-    table, check = record.data, batch.headline
+    check = batch.headline
     if n_seen := count_training_rows(model, table):
         check += f" The model was trained on {percent(n_seen / len(table), 0)} of these rows."
     calibrated = "calibrated on tested rows" if rule else "not calibrated, so it may be too sure"
@@ -107,6 +107,8 @@ def about_list(
         "They describe the model, not causes in the world.",
         OUTCOME: f"What the case turned out to be. A {DECISION} is what the reviewer chose, and is "
         "no outcome. Save this workbook as .xlsx, and open it in Returned Worklists.",
+        record.code_title: "It ties a row to its values. Keep this column and the sheet Values, "
+        "from which the list is read back.",
         "Checking": checking,
     }
     return tuple((title, text) for title, text in texts.items() if text)

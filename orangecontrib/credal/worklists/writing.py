@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time
 from functools import cache
-from math import ceil, isinf, isnan
+from math import ceil
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from Orange.data import Table, TimeVariable, Variable
+from Orange.data import Table, Variable
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from ..core.common.progress import Progress, no_progress, nth_part
 from ..data.cells import Cells
 from ..data.words import counted
-from ..export.files import MOST_COLUMNS, FileName, workbook
-from ..export.long_ids import are_long_ids, exact_digits
+from ..export.files import FileName, workbook
 from .record import (
     ABOUT,
     CHECK,
@@ -30,12 +29,10 @@ from .record import (
     TO_DECIDE,
     VALUES,
     Record,
-    fits_record,
     record_cells,
 )
+from .values import NO_VALUES, PLAIN_NUMBER, number_cell, sheet_cells
 
-#: The sheet of values takes as many of the data's columns as stay within this many cells.
-_MOST_VALUES = 3_000_000
 #: By title: the least and the greatest width in letters. Together they fill a landscape page.
 _WIDTHS = {
     "Possible answers": (12, 34),
@@ -53,11 +50,7 @@ _USUAL_WIDTH, _MEASURED_ROWS = (8, 20), 2000
 #: No estimate is shown as certain.
 _RISK_FORMAT = '[<0.001]"<0.1%";[>0.999]">99.9%";0.0%'
 _TIME_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:mm:ss"}
-#: A number that a spreadsheet gives back digit for digit, unlike 007 or 1.50.
-_PLAIN_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,10}|-?(0|[1-9][0-9]{0,5})\.[0-9]{0,3}[1-9]")
-#: Spreadsheets disagree on dates before March 1900.
-_FIRST_DATE, _LAST_DATE = -2_203_804_800, 253_402_214_400
-_LINE, _TINT, _ALARM, _DRAWN = "#BFBFBF", "#FFF8DC", "#B00020", "#CDE8D0"
+_GREY, _LINE, _TINT, _ALARM, _DRAWN = "#666666", "#BFBFBF", "#FFF8DC", "#B00020", "#CDE8D0"
 #: What a spreadsheet leaves as it is typed, unlike 1-2, 007, May 5 or =a.
 _WORDS = re.compile(r"[^\W\d_]\D*")
 _FOLLOW_UP = (
@@ -66,9 +59,9 @@ _FOLLOW_UP = (
 )
 _ON_RECORD = (
     "Leave this sheet as it is: Orange needs it to read the list back.",
-    "Its hidden column holds a packed copy of all rows and columns of the data. Whatever you "
-    "delete from the other sheets is still here.",
-    "Delete this sheet from any copy for someone who must not see all of the data.",
+    "Its hidden column holds the titles and types of the columns, and for each row's number the "
+    "answer and whether it was drawn.",
+    "It holds no value and no id of any row. What you delete from the other sheets is gone.",
 )
 
 
@@ -80,52 +73,14 @@ class Contents(NamedTuple):
     warnings: Sequence[str]
     by_class: pd.DataFrame
     record: Record
-
-    @property
-    def keys(self) -> list[str]:
-        """The titles of the frames' first columns, which name a row. Answer and risk follow."""
-        return list(self.record.keys)
+    data: Table
+    #: By title: those for the sheet of values.
+    variables: dict[str, Variable]
 
 
 def check_path(path: FileName) -> None:
     if Path(path).suffix.lower() != ".xlsx":
         raise ValueError(f"A worklist is a workbook, so '{Path(path).name}' must end in .xlsx.")
-
-
-def value_columns(data: Table) -> Sequence[Variable]:
-    domain, room = data.domain, min(_MOST_VALUES // len(data), MOST_COLUMNS - 2)
-    return (domain.metas + domain.class_vars + domain.attributes)[:room]
-
-
-def sheet_cells(variable: Variable, cells: Cells) -> list[Any]:
-    """Return a column as numbers, dates or texts, with None for a gap."""
-    if variable.is_continuous:
-        numbers = cells.numbers(variable).tolist()
-        if not variable.is_time and are_long_ids(numbers):
-            return [exact_digits(cell) or _number(variable, cell) for cell in numbers]
-        return [_number(variable, cell) for cell in numbers]
-    if variable.is_discrete:
-        codes = cells.numbers(variable).tolist()
-        texts = [None if isnan(code) else variable.values[int(code)] for code in codes]
-    else:
-        texts = [None if pd.isna(x) or x == "" else str(x) for x in cells.raw(variable)]
-    if all(map(_PLAIN_NUMBER.fullmatch, filter(None, set(texts)))):
-        return [text and (float(text) if "." in text else int(text)) for text in texts]
-    return texts
-
-
-def _number(variable: Variable, cell: float) -> Any:
-    if isnan(cell) or isinf(cell):
-        return None if isnan(cell) else str(cell)
-    if not isinstance(variable, TimeVariable) or not (variable.have_date or variable.have_time):
-        return int(cell) if cell.is_integer() and abs(cell) < 1e15 else cell
-    if not _FIRST_DATE <= cell <= _LAST_DATE:
-        return variable.str_val(cell)
-    moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=cell)
-    local = moment.astimezone(variable.timezone).replace(tzinfo=None)
-    if not variable.have_date:
-        return local.time()
-    return local if variable.have_time else local.date()
 
 
 def write_book(contents: Contents, path: FileName, progress: Progress) -> None:
@@ -138,14 +93,13 @@ def write_book(contents: Contents, path: FileName, progress: Progress) -> None:
         writer.values(nth_part(progress, 2, 4))
         writer.about()
         progress(0.75)
-        if fits_record(contents.record.data):
-            writer.record()
+        writer.record()
     progress(1)
 
 
 class _Writer:
     def __init__(self, book: Any, contents: Contents) -> None:
-        self._book, self._contents = book, contents
+        self._book, self._contents, self._codes = book, contents, contents.record.row_codes()
         self._style = cache(lambda **own: book.add_format({"valign": "top", **own}))
         self._head = self._style(
             bold=True, text_wrap=True, font_color="#FFFFFF", bg_color="#2F5D8A", align="left"
@@ -163,11 +117,14 @@ class _Writer:
         sheet.set_footer(f"&L&F&C{origin}&RPage &P of &N")
         return sheet
 
-    def _grid(self, name: str, titles: Sequence[str], n_rows: int) -> Any:
-        sheet, n_keys = self._sheet(name), len(self._contents.keys)
-        sheet.write_row(0, 0, titles, self._head)
-        sheet.freeze_panes(1, n_keys)
-        sheet.autofilter(0, 0, n_rows, len(titles) - 1)
+    def _grid(self, name: str, titles: Sequence[str], rows: Sequence[int]) -> Any:
+        """The rows' codes are at the far end, so that sorting only some columns shows."""
+        sheet, record, last = self._sheet(name), self._contents.record, len(titles)
+        sheet.write_row(0, 0, [*titles, record.code_title], self._head)
+        sheet.set_column(last, last, len(self._codes[0]) + 2)
+        self._column(sheet, last, [self._codes[row] for row in rows], no_progress, font_color=_GREY)
+        sheet.freeze_panes(1, len(record.keys))
+        sheet.autofilter(0, 0, len(rows), last)
         sheet.repeat_rows(0)
         # What is text here is so on purpose, as the class '1' or the id '007' is.
         sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
@@ -188,7 +145,7 @@ class _Writer:
             sheet.write(row + 1, place, cell, styles.get(type(cell), usual))
 
     def answers(self, name: str, frame: pd.DataFrame, progress: Progress) -> None:
-        sheet, n_keys = self._grid(name, list(frame), len(frame)), len(self._contents.keys)
+        sheet, n_keys = self._grid(name, list(frame), frame.index), len(self._contents.record.keys)
         sheet.fit_to_pages(1, 0)
         looks: dict[str, dict[str, Any]] = {
             frame.columns[n_keys]: {"bold": True},
@@ -221,7 +178,7 @@ class _Writer:
     def _outcome_look(self) -> dict[str, str]:
         """A cell for text would take no formula, such as one that looks the outcome up."""
         classes = self._contents.record.classes
-        are_safe = all(_WORDS.fullmatch(x) or _PLAIN_NUMBER.fullmatch(x) for x in classes)
+        are_safe = all(_WORDS.fullmatch(x) or PLAIN_NUMBER.fullmatch(x) for x in classes)
         return {"num_format": "General" if are_safe else "@", "bg_color": _TINT}
 
     def _offer_classes(self, sheet: Any, frame: pd.DataFrame) -> None:
@@ -249,7 +206,7 @@ class _Writer:
     def sample(self) -> None:
         """It shows no answer, which could sway the person who finds the outcomes out."""
         frame = self._contents.to_check
-        sheet = self._grid(TO_CHECK, list(frame), len(frame))
+        sheet = self._grid(TO_CHECK, list(frame), frame.index)
         sheet.fit_to_pages(1, 0)
         sheet.set_tab_color(_DRAWN)
         for place, (title, column) in enumerate(frame.items()):
@@ -261,7 +218,7 @@ class _Writer:
         self._offer_classes(sheet, frame)
         # With a fixed place, it stays in view when rows are filtered or deleted.
         box = {"width": 340, "height": 100, "x_offset": 24, "object_position": 3}
-        sheet.insert_textbox(1, frame.shape[1], _FOLLOW_UP, box)
+        sheet.insert_textbox(1, frame.shape[1] + 1, _FOLLOW_UP, box)
 
     def record(self) -> None:
         sheet = self._sheet(RECORD)
@@ -277,24 +234,23 @@ class _Writer:
 
     def values(self, progress: Progress) -> None:
         """It has the data's own order, and starts with the columns that name a row."""
-        data, keys = self._contents.record.data, self._contents.keys
-        cells = Cells(data)
-        frames = self._contents.undecided, self._contents.decided
-        names = pd.concat(frame[list(keys)] for frame in frames if len(frame)).sort_index()
-        # A column of the data may be called Row, too.
-        others = [
-            v
-            for v in value_columns(data)
-            if v.name not in keys or sheet_cells(v, cells) != names[v.name].tolist()
-        ]
-        titles = [*keys, *(variable.name for variable in others)]
-        sheet = self._grid(VALUES, titles, len(data))
-        sheet.repeat_columns(0, len(keys) - 1)
-        for place, title in enumerate(titles):
-            is_key = place < len(keys)
-            own = names[title].tolist() if is_key else sheet_cells(others[place - len(keys)], cells)
+        contents, record = self._contents, self._contents.record
+        data, cells = contents.data, Cells(contents.data)
+        frames = contents.undecided, contents.decided
+        names = pd.concat(frame[record.keys] for frame in frames if len(frame)).sort_index()
+        columns = {title: names[title].tolist() for title in record.keys}
+        columns |= {title: sheet_cells(v, cells) for title, v in contents.variables.items()}
+        for title in record.titles_of("weight"):
+            columns[title] = [*map(number_cell, data.W.ravel().tolist())]
+        features = [columns[title] for title in record.titles_of("feature")]
+        for row, line in enumerate(zip(*features, strict=True)):
+            if all(cell is None for cell in line):
+                features[0][row] = NO_VALUES
+        sheet = self._grid(VALUES, list(columns), range(len(data)))
+        sheet.repeat_columns(0, len(record.keys) - 1)
+        for place, (title, own) in enumerate(columns.items()):
             sheet.set_column(place, place, _width(title, [title + "   ", *own], (8, 50)))
-            self._column(sheet, place, own, nth_part(progress, place, len(titles)), align="left")
+            self._column(sheet, place, own, nth_part(progress, place, len(columns)), align="left")
 
     def about(self) -> None:
         sheet, contents = self._sheet(ABOUT), self._contents

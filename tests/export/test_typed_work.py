@@ -21,7 +21,7 @@ WRITERS = {
 
 def type_into(path):
     book = load_workbook(path)
-    book.worksheets[0]["K2"] = "reptile"
+    book.worksheets[0]["L2"] = "reptile"
     book.save(path)
 
 
@@ -33,9 +33,9 @@ def test_a_typed_cell_is_erased_only_with_overwrite(tmp_path, write):
     type_into(path)
     with pytest.raises(FileExistsError, match=r"'list\.xlsx' .* decisions.* overwrite=True"):
         write(path)
-    assert load_workbook(path).worksheets[0]["K2"].value == "reptile"
+    assert load_workbook(path).worksheets[0]["L2"].value == "reptile"
     write(path, overwrite=True)
-    assert load_workbook(path).worksheets[0]["K2"].value is None
+    assert load_workbook(path).worksheets[0]["L2"].value is None
 
 
 @pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
@@ -50,7 +50,7 @@ def test_a_cell_that_is_typed_during_the_save_is_kept(tmp_path, write):
 
     with pytest.raises(FileExistsError):
         write(path, callback=type_once)
-    assert load_workbook(path).worksheets[0]["K2"].value == "reptile"
+    assert load_workbook(path).worksheets[0]["L2"].value == "reptile"
     assert list(tmp_path.iterdir()) == [path]
 
 

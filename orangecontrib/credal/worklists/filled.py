@@ -214,7 +214,9 @@ class _SheetReader:
         else:
             last = self._record.keys[-1]
             row = self._row_named(last, _text(line.at(keys.get(last))))
-        for key, place in keys.items() if row is not None else ():
+        if row is None:
+            return None
+        for key, place in keys.items():
             name, expected = _text(line.at(place)), self._names.get(key, {}).get(row)
             if name and expected and _loose_id(name) != _loose_id(expected):
                 if is_typed and self._row_named(key, name) is not None:

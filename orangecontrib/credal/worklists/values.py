@@ -1,7 +1,7 @@
 """The data's columns as a spreadsheet's cells, and those cells as columns again."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
 from math import isinf, isnan, nan
@@ -115,7 +115,7 @@ def described(variable: Variable, role: str, cells: Cells, trained: Variable | N
     return common | {"type": "text"}
 
 
-def variable_of(name: str, column: Described, values: Sequence[str] = ()) -> Variable:
+def variable_of(name: str, column: Described, values: Iterable[str] = ()) -> Variable:
     match column["type"]:
         case "category":
             others = natural_sorted(sorted(set(values) - {"", *column["values"]}))

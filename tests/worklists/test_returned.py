@@ -309,6 +309,9 @@ def test_outcomes_on_the_sheet_of_values_count_and_so_do_corrections(may, drawn)
     X = MAY.X.copy()
     X[7, [0, 9, 7, 1]] = 18, 1.5, np.nan, 0
     assert_outcomes(read_worklists(may), [*drawn, 0, 1, 2, 3], changed(MAY, X=X))
+    with editing(may) as book:
+        column(book["Values"], "gender")[7].value = "male."
+    assert "does not know 'male.', which was typed under 'gender'" in noting(may)[1]
 
 
 def test_a_decision_is_no_outcome(blank):

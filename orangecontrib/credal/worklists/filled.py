@@ -156,7 +156,12 @@ class _SheetReader:
                 )
             if title in own:
                 cell_name = partial(_cell_name, by_row, own[title])
-                self.filled.values[title] = column_from(title, column, cells, cell_name)
+                self.filled.values[title] = values = column_from(title, column, cells, cell_name)
+                if column.get("values") and (new := sorted({*values} - {"", *column["values"]})):
+                    notify(
+                        f"The model does not know {quoted(new)}, which was typed under '{title}' "
+                        f"in '{self._file_name}'. It knows {quoted(column['values'])}."
+                    )
         for key in (key for key in record.keys if key in own):
             self._names[key] = {row: _text(line.at(own[key])) for row, line in kept.items()}
             rows = {name: row for row, name in self._names[key].items() if name}

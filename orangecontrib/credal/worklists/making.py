@@ -35,7 +35,7 @@ from .writing import Contents, check_path, write_book
 
 @dataclass(frozen=True, eq=False)
 class Worklist:
-    """The frames have the workbook's columns and order, and a frame's index or the row numbers."""
+    """The frames are the sheets without their row codes, with a frame's index or row numbers."""
 
     undecided: pd.DataFrame
     decided: pd.DataFrame

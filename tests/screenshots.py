@@ -32,7 +32,13 @@ from orangecontrib.credal import (
     remove_values,
     save_worklist,
 )
-from orangecontrib.credal.tutorials.headless import DEMO, flush_deletions, registry, run_workflow
+from orangecontrib.credal.tutorials.headless import (
+    DEMO,
+    FOLDER,
+    flush_deletions,
+    registry,
+    run_workflow,
+)
 from tests.shared import ROOT
 from tests.tables import crowded
 from tests.widgets.driving import WIDGETS, choose, create, send, wait, wait_until
@@ -187,6 +193,27 @@ def shoot_canvas(path):
         scene.clear_scene()
 
 
+def shoot_table(widget, view, n_rows, n_columns, path):
+    """Draw only the first rows and columns of a widget's table."""
+    widget.show()
+    widget.resize(1650, 700)
+    pause()
+    corner, last = view.viewport().pos(), n_columns - 1
+    width = corner.x() + view.columnViewportPosition(last) + view.columnWidth(last)
+    view.grab().copy(0, 0, width, corner.y() + view.rowViewportPosition(n_rows)).save(str(path))
+
+
+def shoot_readme(images):
+    with run_workflow(FOLDER / "70-gaps-with-a-reason.ows") as workflow:
+        widget = workflow.widgets["Credal Predictions"]
+        widget.controls.show_bounds.click()
+        shoot_table(widget, widget.view, 4, 8, images / "readme-classifiers.png")
+    with run_workflow(DEMO) as workflow:
+        widget = workflow.widgets["Worklist"]
+        widget.undecided_view.hideColumn(3)  # the range of the risk, which few rows have
+        shoot_table(widget, widget.undecided_view, 2, 6, images / "readme-decisions.png")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--review", type=Path, help="a folder for empty, crowded and dark widgets")
@@ -199,6 +226,7 @@ def main():
     for kind, name in names.items():
         shoot(kind, heart, images / name, every_tab=True)
     shoot_canvas(images / "canvas.png")
+    shoot_readme(images)
     for theme in ("breeze-light", "breeze-dark") if review else ():
         review.mkdir(exist_ok=True)
         QApplication.setPalette(styles.colorthemes[theme]())

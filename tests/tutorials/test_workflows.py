@@ -1,5 +1,6 @@
 """The example workflows, run as the canvas runs them."""
 
+import re
 from contextlib import contextmanager
 
 import numpy as np
@@ -12,10 +13,21 @@ from orangecanvas.application import examples
 from orangecanvas.registry.utils import search_filter_query_helper
 from orangecanvas.scheme import Scheme
 
-from orangecontrib.credal import Costs, ErrorLimit, MissLimit, TANCLearner, evaluate, export
+from orangecontrib.credal import (
+    Costs,
+    ErrorLimit,
+    MissLimit,
+    TANCLearner,
+    evaluate,
+    export,
+    mark_non_mar,
+)
+from orangecontrib.credal.data.notices import collect
+from orangecontrib.credal.tutorials.__main__ import _print_demo
 from orangecontrib.credal.tutorials.headless import DEMO, FOLDER, registry, run_workflow
 from tests.monitoring.tables import with_cells
-from tests.widgets.driving import send
+from tests.widgets.driving import send, wait
+from tests.worklists.filling import column, editing, rows_on
 
 pytestmark = pytest.mark.usefixtures("quick_collections")
 EXAMPLES = sorted(FOLDER.glob("*.ows"))
@@ -27,10 +39,11 @@ ODD_PATIENT = "unlike the training data"
 
 @contextmanager
 def example(prefix, warns=None):
-    """Each example runs cleanly, and all of its notes can be read as it opens."""
+    """Each example runs cleanly, saves nothing, and has notes that can be read as it opens."""
     with run_workflow(next(path for path in EXAMPLES if path.name.startswith(prefix))) as workflow:
         assert_notes_fit(workflow.scheme)
         assert workflow.errors() == []
+        assert not any(getattr(w, "auto_save", False) for w in workflow.widgets.values())
         warnings = [str(w) for widget in workflow.widgets.values() for w in widget.Warning.active]
         assert {warns in text for text in warnings} == {True} if warns else not warnings
         yield workflow
@@ -122,12 +135,17 @@ def shown(widget):
     return widget.view.shown_rows, {answers.name: answers.sets for answers in widget.answers}
 
 
-def test_the_demo_goes_from_training_to_a_worklist_and_an_audit():
+def test_the_demo_shows_the_classifiers_and_the_job():
     with example(DEMO.name, ODD_PATIENT) as workflow:
         widgets = workflow.widgets
         model, worklist = widgets["Decision Rule"].model, widgets["Worklist"].data.undecided
         rows, sets = shown(widgets["Credal Predictions"])
         findings = widgets["Model Audit"].result.findings
+        unmarked = mark_non_mar(widgets["NCC"].data, training=False, test=False)
+        for name in ("NCC", "TANC", "LNCC"):  # the mark makes each one hold back
+            with collect():
+                at_random = widgets[name].learner(unmarked).predict_set(widgets["Worklist"].rows)
+            assert len(rows) / 2 < sets[name].determinate.sum() < at_random.determinate.sum()
     assert model.rule == MissLimit(0.1)
     assert (model.assessment.rows, len(rows)) == (213, 90)
     assert set(sets["Triage"].texts()) == {"healthy", "ill", "healthy or ill"}
@@ -156,7 +174,7 @@ def test_the_demo_decides_no_patient_by_a_blank_or_a_negative_age():
     assert all(lines["Risk range"].iloc[1:])
 
 
-def test_the_demo_takes_another_table_as_its_note_says():
+def test_the_demo_takes_another_table():
     with example(DEMO.name, ODD_PATIENT) as workflow:
         workflow.widgets["File"].Outputs.data.send(Table("iris"))
         workflow.settle()
@@ -164,41 +182,65 @@ def test_the_demo_takes_another_table_as_its_note_says():
         assert workflow.widgets["Worklist"].data.decided.shape[0] > 20
 
 
-def test_the_card_is_short_and_monotone_and_keeps_up_with_a_forest(tmp_path):
+def test_with_no_screen_the_demo_prints_both_halves(capsys):
+    assert _print_demo() == 0
+    said = capsys.readouterr().out
+    assert re.findall(r"(\w+) decides \d+ of 90", said) == ["NCC", "TANC", "LNCC"]
+    assert re.search(r"The worklist: \d+ of 90 rows", said)
+
+
+def test_the_card_has_whole_monotone_points_and_keeps_up_with_a_forest(tmp_path):
     with example("20") as workflow:
         scores = workflow.widgets["Credal Test and Score"].results.scores()
         points = workflow.widgets["Evidence Viewer"].model.points(("ill", "healthy")).to_frame()
-        export(workflow.widgets["Export Model"].model, card := tmp_path / "card.html")
-    assert len(points) < 50
-    assert points["feature"][points["kind"] != "classes"].nunique() <= 8
-    assert "pair" not in set(points["kind"])
+        export(model := workflow.widgets["Export Model"].model, card := tmp_path / "card.html")
+    assert model.rule == Costs({"ill": {"healthy": 10}}, 0.5)
+    assert len(points) < 30
+    lines = points[(points["kind"] == "feature") & (points["value"] != "(blank)")]
+    assert lines["feature"].nunique() == 6
+    assert (lines["points"] % 1 == 0).all()
     for feature, sign in (("major vessels colored", 1), ("ST by exercise", 1), ("max HR", -1)):
-        own = points[(points["feature"] == feature) & (points["value"] != "(blank)")]
-        assert len(own) > 3
-        assert (sign * own["points"]).is_monotonic_increasing
+        steps = sign * lines["points"][lines["feature"] == feature].diff().dropna()
+        assert steps.min() > 0
         assert feature in card.read_text(encoding="utf-8")
     assert scores.loc["Short model", "u65"] >= scores.loc["Random Forest", "u65"] - 0.02
 
 
-def test_a_month_later_the_audit_finds_the_shift_and_the_broken_promise():
-    with example("30", warns="The promise is broken") as workflow:
+def test_the_worklist_comes_back_when_its_notes_are_followed(tmp_path):
+    with example("30", ODD_PATIENT) as workflow:
+        widgets = workflow.widgets
+        assert widgets["Model Audit"].result is widgets["Next Month's Rule"].model is None
+        widgets["Worklist"].data.save(path := tmp_path / "worklist.xlsx")
+        with editing(path) as book:
+            diagnoses, to_check = column(book["Values"], "diagnosis"), book["To check"]
+            for row, cell in zip(rows_on(to_check), column(to_check, "Outcome"), strict=True):
+                cell.value = diagnoses[row].value
+        widgets["Returned Worklists"].open_paths([path])
+        workflow.settle()
+        assert workflow.errors() == []
+        findings = widgets["Model Audit"].result.findings
+        assert widgets["Next Month's Rule"].model.assessment.rows == 213 + 30
+    assert findings.audit.by_class["rows"].sum() == 30
+    assert findings.audit.verdict in ("unclear", "broken")  # 30 rows cannot show that it holds
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")  # from Orange's logistic regression
+def test_at_another_clinic_the_ranking_holds_and_the_promise_does_not(tmp_path):
+    with example("40", warns="The promise is broken") as workflow:
         model = workflow.widgets["Decision Rule"].model
         findings = workflow.widgets["Model Audit"].result.findings
+        workflow.widgets["Export Model"].filename = str(report := tmp_path / "report.html")
+        workflow.widgets["Export Model"].save_file()
+        wait(workflow.widgets["Export Model"])
     assert model.rule == ErrorLimit(0.1)
     assert (model.assessment.rows, len(findings.batch.unfamiliar)) == (97, 206)
     assert "thal" in findings.batch.shifted
     assert findings.audit.verdict == "broken"
-    assert findings.audit.overall["rate"].item() > 0.1
-
-
-def test_deciding_by_costs_misses_few_ill_patients():
-    with example("40") as workflow:
-        results = workflow.widgets["Credal Test and Score"].results
-        assert workflow.widgets["Decision Rule"].model.rule == Costs({"ill": {"healthy": 10}}, 0.5)
-    cost = results.scores()["cost"]
-    assert cost["By costs"] < cost["Naive Bayes"] / 2
-    missed = {n: results.set_confusion(n).counts.loc["ill", "healthy"] for n in results.names}
-    assert missed["By costs"] < 5 < 20 < missed["Naive Bayes"]
+    figures = findings.audit.performance
+    assert figures.at["auc", "value"] > 0.8
+    assert figures.at["observed_over_expected", "lower"] > 1
+    assert "auc_over_rival" in figures.index
+    assert f"{figures.at['auc', 'value']:.3f}" in report.read_text(encoding="utf-8")
 
 
 def test_on_thin_evidence_credal_models_are_wrong_less_often():
@@ -232,7 +274,7 @@ def test_selective_gaps_make_naive_bayes_confidently_wrong_while_credal_models_h
     )
     assert set() < set(women) <= set(rows)
     assert (bayes(test[women], bayes.Probs)[:, 0] > 0.9).all()
-    for name in ("NCC", "TANC"):
+    for name in ("NCC", "TANC", "LNCC"):
         assert not sets[name].determinate[women].any()
         assert sets[name].determinate.mean() > 0.2
 

@@ -35,6 +35,11 @@ def _print_demo() -> int:
             return 1
         widgets = workflow.widgets
         print(f"No screen, so '{workflow.scheme.title}' ran without the canvas.")
+        print("\nThe classifiers, with gaps marked nonMAR in their training rows:")
+        for answers in widgets["Credal Predictions"].answers:
+            if answers.name in ("NCC", "TANC", "LNCC"):
+                is_decided = answers.sets.determinate
+                print(f"{answers.name} decides {is_decided.sum()} of {len(is_decided)} new rows.")
         print("\nThe rule:", widgets["Decision Rule"].model.assessment)
         print("\nThe worklist:", widgets["Worklist"].summary.text())
         findings = widgets["Model Audit"].result.findings

@@ -14,7 +14,7 @@ from orangecanvas.registry import WidgetRegistry
 from orangecanvas.scheme import readwrite
 
 FOLDER = Path(__file__).parent
-DEMO = FOLDER / "10-from-patients-to-a-worklist.ows"
+DEMO = FOLDER / "10-start-here.ows"
 _PATIENCE = 300
 # The File widget pickles its settings. Newer canvases must be told to read what it declares safe.
 _POLICIES = getattr(readwrite, "PickleFallback", None)

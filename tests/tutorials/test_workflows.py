@@ -212,7 +212,8 @@ def test_the_worklist_comes_back_when_its_notes_are_followed(tmp_path):
         assert widgets["Model Audit"].result is widgets["Next Month's Rule"].model is None
         widgets["Worklist"].data.save(path := tmp_path / "worklist.xlsx")
         with editing(path) as book:
-            diagnoses, to_check = column(book["Values"], "diagnosis"), book["To check"]
+            diagnoses = column(book["Values"], "diagnosis when listed")
+            to_check = book["To check"]
             for row, cell in zip(rows_on(to_check), column(to_check, "Outcome"), strict=True):
                 cell.value = diagnoses[row].value
         widgets["Returned Worklists"].open_paths([path])

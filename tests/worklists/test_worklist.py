@@ -19,6 +19,8 @@ from orangecontrib.credal import (
     DecisionLearner,
     MissLimit,
     NCCLearner,
+    WholePoints,
+    audit,
     export,
     load_model,
     make_worklist,
@@ -266,6 +268,15 @@ def test_the_risk_is_of_the_class_on_the_models_card(tmp_path):
     loaded = load_model(path)
     assert [make_worklist(x, NEW).risk_of for x in (model, loaded, loaded.base)] == ["1", "0", "0"]
     assert make_worklist(loaded, NEW, risk_of="1").risk_of == "1"
+    assert audit(loaded, NEW).figures().risk_of == "0"
+
+
+def test_a_lenders_scale_sets_the_risk_everywhere():
+    """Its points count toward the rarer class here, which would otherwise be the risk."""
+    model = AdditiveLearner(max_features=2, whole_points=WholePoints(at=(600, 50), toward="1"))(
+        TRAIN
+    )
+    assert (make_worklist(model, NEW).risk_of, audit(model, NEW).figures().risk_of) == ("0", "0")
 
 
 def test_bad_input_is_refused_and_the_old_file_stays(tmp_path, monkeypatch):

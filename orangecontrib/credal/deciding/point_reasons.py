@@ -16,6 +16,7 @@ from ..data.frames import indexed
 from ..data.recipes import lineage
 from ..data.tables import NewRows
 from ..prediction import totals_of
+from .measuring import by_concern
 from .model import DecisionModel
 from .totals import card_of
 
@@ -81,8 +82,20 @@ def check_wording(model: AdditiveModel | DecisionModel, changes: Wording) -> Non
     check_names(changes, columns, _base_of(model)._named.classes)
 
 
+def risk_classes(reading: Reading) -> list[str]:
+    """Return any model's classes, first the one whose risk its card, worklists and audits show."""
+    model, rows = reading.model, reading.innermost.class_rows()
+    rows = reading.guesses.probabilities.sum(axis=0) if rows is None else rows
+    rule = model.rule if isinstance(model, DecisionModel) else None
+    classes = by_concern(model.domain.class_var.values, rows, rule)
+    if not isinstance(_base_of(model), AdditiveModel):
+        return classes
+    first = model.wording.get("risk_of") or usual_risk_of(model)
+    return sorted(classes, key=lambda name: name != first)
+
+
 def usual_risk_of(model: AdditiveModel | DecisionModel) -> str:
-    """Return the class that the rule guards most, or else the rarest, as a worklist does.
+    """Return the class that the rule guards most, or else the rarest.
 
     But a scale that is set at odds above 1, as a lender's is, counts toward the welcome class.
     """

@@ -19,7 +19,7 @@ from .counts import counts_by_class, whole_if_so
 from .cutoff_table import cutoff_table
 from .expectation import Answered, Expectation
 from .fitted import FittedRule
-from .measuring import MeasuredByClass, TestedRows
+from .measuring import MeasuredByClass, TestedRows, by_concern
 from .order import as_ranges
 from .rules.cutoffs import Cutoffs, check_two_classes
 from .rules.error_limit import tally, thinned
@@ -170,7 +170,7 @@ class Trial:
         assert self._inner is not None
         classes, shares = self._weighed, self._unset.calibration.shares
         if risk_of is None:
-            risk_of = classes[np.lexsort((shares, -rule.guarding(classes, shares)))[0]]
+            risk_of = by_concern(classes, shares, rule)[0]
         check_two_classes(classes, risk_of)
         in_use = []
         if isinstance(rule, Cutoffs) and rule.risk_of == risk_of:

@@ -11,6 +11,7 @@ from ..core.monitoring.answers import BANDS, AnswerShift, AnswerSummary, answer_
 from ..core.monitoring.clusters import Clusters
 from ..data.words import as_percent, percent, told_apart
 from ..deciding.expectation import expectation_of
+from ..deciding.point_reasons import risk_classes
 from .slices import Slices
 
 EXPECTED, ALL_ROWS = "expected", "all rows"
@@ -34,12 +35,10 @@ class CheckedAnswers:
         self.expected = expectation.answers if expectation else None
         self.classes: tuple[str, ...] = model.domain.class_var.values
         self.kinds = [*(f"answered {name}" for name in self.classes), "undecided"]
-        #: The classes whose risks are shown. Of two, that is the guarded one, or else the rarer.
+        #: The classes whose risks are shown. Of two, one says all.
         self.shown = list(range(len(self.classes)))
         if len(self.classes) == 2:
-            means = self.expected.means if self.expected else self._risks.mean(axis=0)
-            guarding = model.rule.guarding(self.classes, means) if expectation else np.zeros(2)
-            self.shown = [int(np.lexsort((means, -guarding))[0])]
+            self.shown = [self.classes.index(risk_classes(reading)[0])]
 
     def part(self, rows: Ints, measured: Ints, clusters: Clusters, n_looks: int) -> CheckedPart:
         """The `clusters` are those of the `measured` rows, which may be only some of the `rows`."""

@@ -18,9 +18,10 @@ from ..data.classes import spread
 from ..data.targets import weights_or_ones
 from ..data.words import quoted
 from ..deciding.figures import Figures
-from ..deciding.measuring import ScoredRows, by_concern, check_risk_of, cutoffs_of
+from ..deciding.measuring import ScoredRows, check_risk_of, cutoffs_of
 from ..deciding.model import DecisionModel
 from ..deciding.outcomes import Outcomes
+from ..deciding.point_reasons import risk_classes
 from ..explain.overlap import count_training_rows
 from .columns import Cases
 from .slices import Slices
@@ -84,15 +85,8 @@ class AuditedRisks:
         self._list_weights, self._lacks_answers = outcomes.list_weights, bool(outcomes.absent)
         self._fitted = model._fitted if isinstance(model, DecisionModel) else None
         self._weighed = [own[c] for c in self._fitted.classes] if self._fitted else []
-        if self._fitted:
-            shares = self._fitted.calibration.shares
-            #: Those that have a risk. The usual one comes first.
-            self.classes = by_concern(self._weighed, shares, self._fitted.rule)
-        else:
-            rows = reading.innermost.class_rows()
-            self.classes = by_concern(
-                own, probabilities.sum(axis=0) if rows is None else rows, None
-            )
+        #: Those that have a risk. The usual one comes first.
+        self.classes = [name for name in risk_classes(reading) if name in (self._weighed or own)]
         facts = {
             "seen": outcomes.seen,
             "rival seen": rival and rival.has_seen_rows,

@@ -13,15 +13,13 @@ from Orange.data.util import get_unique_names
 from ..base.any_model import classes_of, new_profile, offers, profile_of
 from ..base.model import read
 from ..base.notebook import short_repr, summary_html
-from ..base.reading import Reading
 from ..core.common.progress import Progress, never_falling, no_progress, part_of
 from ..data.frames import index_of
 from ..data.grouping import column_name
 from ..data.notices import collect, notify
 from ..data.tables import NewRows, as_table, with_metas
 from ..data.words import cell_text, in_order, quoted
-from ..deciding.measuring import by_concern
-from ..deciding.rules.rule import Rule
+from ..deciding.point_reasons import risk_classes
 from ..export.files import MOST_ROWS, FileName, check_untouched, whole_workbook
 from ..monitoring.batch import batch_check_of
 from ..prediction import prediction_of
@@ -203,7 +201,7 @@ def make_worklist(
         # The problems have a column of their own.
         why = reading.reasons_frame(True, part_of(progress, 0.25, 0.8), names_problems=False)
         batch = batch_check_of(reading, part_of(progress, 0.8, 0.85))
-        risk_of = _usual_risk(reading) if risk_of is None else str(risk_of)
+        risk_of = risk_classes(reading)[0] if risk_of is None else str(risk_of)
         lines = answer_columns(reading, sets, why, risk_of, part_of(progress, 0.85, 1))
         is_drawn = drawn_rows(len(table), n_drawn, date)
         lines = lines.assign(**{DECISION: "", CHECK: np.where(is_drawn, "yes", ""), OUTCOME: ""})
@@ -271,13 +269,3 @@ def _with_profile(model: Model) -> Model:
     with collect():
         checked.training_profile, checked.original_data = new_profile(model, training), training
     return checked
-
-
-def _usual_risk(reading: Reading) -> str:
-    """Return the class on the model's card, or that the rule guards most, or else the rarest."""
-    classes, rule = reading.model.domain.class_var.values, getattr(reading.model, "rule", None)
-    if (worded := getattr(reading.model, "wording", {}).get("risk_of")) in classes:
-        return str(worded)
-    rows = reading.innermost.class_rows()
-    rows = reading.guesses.probabilities.sum(axis=0) if rows is None else rows
-    return by_concern(classes, rows, rule if isinstance(rule, Rule) else None)[0]

@@ -26,11 +26,12 @@ PARTS = {
         *(tables.numeric, tables.many_classes, tables.sparse_tables, arff.arff),
         *(inference.robustness, inference.robustness_with_gaps),
         *(inference.training_rows_with_gaps, inference.silences),
-        *(additive.additive, additive.additive_scale),
+        *(additive.additive, additive.additive_long, additive.additive_scale),
         *(scorecard.scorecard, decisions.decisions, decisions.groups, reasons.reasons),
         *(monitoring.checks, corners.many_costs, corners.wide_changes, corners.wide_arcs),
         command.command,
         queries.queries,
+        queries.workbook,
     )
 }
 

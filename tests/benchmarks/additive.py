@@ -4,6 +4,7 @@ import time
 from functools import partial
 
 from Orange.classification import XGBClassifier
+from sklearn.metrics import log_loss
 
 from orangecontrib.credal import AdditiveLearner
 from tests.markdown import markdown_table
@@ -29,6 +30,20 @@ def additive(_folder):
         for task, own, other in (("Fit", fit, their_fit), ("Predict", predict, their_predict))
     ]
     return markdown_table(["20,000 × 20 numeric, 5 classes", "Seconds", "Over XGBoost"], rows)
+
+
+def additive_long(_folder):
+    """Both models are tested on 50,000 further rows."""
+    rows = []
+    for n_rows in (200_000, 1_000_000):
+        data = numeric_rows(n_rows + 50_000)
+        train, test = data[:n_rows], data[n_rows:]
+        learners = AdditiveLearner(), XGBClassifier(n_jobs=1)
+        (ours, fit), (theirs, their_fit) = (timed(partial(x, train)) for x in learners)
+        losses = (f"{log_loss(test.Y, x(test, x.Probs)):.4f}" for x in (ours, theirs))
+        rows.append([f"{n_rows:,} × 20", f"{fit:.1f}", f"{fit / their_fit:.2f}", *losses])
+    header = ["Fit, 5 classes", "Seconds", "Over XGBoost", "Log loss", "XGBoost's"]
+    return markdown_table(header, rows)
 
 
 def additive_scale(_folder):

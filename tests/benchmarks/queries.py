@@ -1,22 +1,25 @@
-"""The exported query as a view: one row found by its index, against all rows."""
+"""The exported query as a view, and the time that a workbook takes to write."""
 
 import os
 import sqlite3
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 import pytest
 from Orange.data import Table
 
-from orangecontrib.credal import AdditiveLearner, DecisionLearner, MissLimit
+from orangecontrib.credal import AdditiveLearner, DecisionLearner, MissLimit, export
 from orangecontrib.credal.export.description import describe
 from orangecontrib.credal.export.sql import sql_text
 from tests.export.running import cells_of
 from tests.export.servers import MariaDB, MySQL, PostgreSQL
 from tests.markdown import markdown_table
+from tests.measuring import best_times
 
 N_ROWS, N_LOOKUPS = 50_000, 20
 
@@ -81,3 +84,16 @@ def queries(_folder):
             )
     header = [f"A view of {N_ROWS:,} rows", "All (s)", "One (ms)", "One over all"]
     return markdown_table(header, rows)
+
+
+def workbook(_folder):
+    fit = partial(DecisionLearner(AdditiveLearner(max_features=10)), Table("heart_disease"))
+    with TemporaryDirectory() as folder:
+        write = partial(export, fit(), Path(folder, "model.xlsx"))
+        times = best_times({"fit": fit, "write": write}, 3)
+    row = [
+        "Ten features, 1,000 rows",
+        f"{times['write']:.2f}",
+        f"{times['write'] / times['fit']:.1f}",
+    ]
+    return markdown_table(["Exporting a workbook", "Seconds", "Over the rule's fit"], [row])

@@ -51,6 +51,14 @@ class Basis(NamedTuple):
     def features(self) -> tuple[int, ...]:
         return tuple(axis.feature for axis in self.axes)
 
+    @property
+    def shapes(self) -> Floats | sparse.csr_array:
+        """Slots × the shapes of all parts."""
+        shapes = [part.shapes for part in self.parts]
+        if any(map(sparse.issparse, shapes)):
+            return sparse.hstack(list(map(sparse.csr_array, shapes)), format="csr")
+        return np.hstack(shapes)
+
 
 class ValueWeights(NamedTuple):
     """The training weight of a feature's distinct values, and of its gaps."""

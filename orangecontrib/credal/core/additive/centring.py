@@ -1,7 +1,6 @@
 """Turns the solver's coefficients into lines that are centred on the average training row."""
 
 import numpy as np
-from scipy import sparse
 
 from ..common.arrays import Bools, Floats
 from .bases import Basis
@@ -29,7 +28,7 @@ def fitted_lines(solver: Solver, covariances: Curvature) -> list[Line]:
     for basis, start, stop in zip(
         design.bases[1:], design.layout.starts[1:-1], design.layout.starts[2:], strict=True
     ):
-        slots, shapes = slice(start, stop), _shapes(basis)
+        slots, shapes = slice(start, stop), basis.shapes
         own = slice(first_shape, first_shape := first_shape + shapes.shape[1])
         variances = covariances.variances(shapes, own, shares[slots])
         sags = np.zeros_like(variances)
@@ -43,13 +42,6 @@ def fitted_lines(solver: Solver, covariances: Curvature) -> list[Line]:
         intercept += mean
     variance = effects[0] / (curvatures[0] + solver.precisions[0])
     return [Line((), intercept, variance, np.zeros_like(variance), rows[0]), *lines]
-
-
-def _shapes(basis: Basis) -> Floats | sparse.csr_array:
-    shapes = [part.shapes for part in basis.parts]
-    if any(map(sparse.issparse, shapes)):
-        return sparse.hstack(list(map(sparse.csr_array, shapes)), format="csr")
-    return np.hstack(shapes)
 
 
 def _centred(basis: Basis, flat: Line) -> tuple[Line, Floats]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..common.arrays import Floats
+from ..common.arrays import Floats, Ints
 from .bases import Basis
 from .curvature import Curvature, DiagonalCurvature, FullCurvature
 from .layout import Layout, Placement
@@ -28,7 +28,7 @@ class Design:
     def __init__(
         self, sample: TrainingSample, bases: Sequence[Basis], pulse: Callable[[], object]
     ) -> None:
-        self.sample, self.bases, self._pulse = sample, bases, pulse
+        self.sample, self.bases, self.pulse = sample, bases, pulse
         self.layout = Layout([basis.axes for basis in bases])
         #: Every part with its line's features, and where its shapes start.
         self.parts = [(basis.features, part) for basis in bases for part in basis.parts]
@@ -40,9 +40,11 @@ class Design:
         #: T, as slots × shapes.
         self.shapes = self._all_shapes()
         products = self.n_shapes**2 * sample.n_classes
-        self._is_full = self.n_shapes <= _MOST_SHAPES and products <= _MOST_PRODUCTS
+        #: Whether the curvature is a whole matrix, and not just its diagonal.
+        self.is_full = self.n_shapes <= _MOST_SHAPES and products <= _MOST_PRODUCTS
         self._placed = list(self._placements())
-        is_kept = self._is_full and len(sample) * self.n_shapes <= _KEPT_CELLS
+        is_kept = self.is_full and len(sample) * self.n_shapes <= _KEPT_CELLS
+        is_kept &= not sample.is_long
         self._kept = np.hstack([z for _, z in self._dense_blocks()]) if is_kept else None
 
     def _all_shapes(self) -> sparse.csr_array:
@@ -60,8 +62,8 @@ class Design:
     def _placements(self) -> Iterator[tuple[slice, Placement]]:
         entries = self.layout.entries_per_row(self.sample.cells)
         is_large = entries * len(self.sample) > _MANY_ENTRIES
-        for block, cells in self.sample.blocks(max(entries, self.n_shapes * self._is_full)):
-            self._pulse()
+        for block, cells in self.sample.blocks(max(entries, self.n_shapes * self.is_full)):
+            self.pulse()
             stored, usual = self.layout.place(cells)
             stored.eliminate_zeros()
             if is_large:
@@ -71,28 +73,41 @@ class Design:
     def _dense_blocks(self) -> Iterator[tuple[slice, Floats]]:
         """Yield shapes × rows, for some rows at a time."""
         for block, (stored, usual) in self._placed:
-            self._pulse()
+            self.pulse()
             yield block, ((stored @ self.shapes).toarray() + usual @ self.shapes).T
 
     def sparse_blocks(self) -> Iterator[tuple[slice, sparse.csr_array, Floats]]:
         """Yield some rows of Z at a time, as a sparse matrix plus what all rows have."""
         for block, (stored, usual) in self._placed:
-            self._pulse()
+            self.pulse()
             yield block, stored @ self.shapes, usual @ self.shapes
 
     def scores(self, coefficients: Floats) -> Floats:
-        self._pulse()
+        self.pulse()
         if self._kept is not None:
             return np.asarray(coefficients @ self._kept)
-        points = np.ascontiguousarray(self.shapes @ coefficients.T)
-        scores = np.empty((len(coefficients), len(self.sample)))
+        return self.at_rows(np.ascontiguousarray(self.shapes @ coefficients.T))
+
+    def at_rows(self, by_slot: Floats) -> Floats:
+        """Add up each row's numbers, which are given as slots × classes."""
+        sums = np.empty((by_slot.shape[1], len(self.sample)))
         for block, placement in self._placed:
-            scores[:, block] = placement.read(points).T
-        return scores
+            sums[:, block] = placement.read(by_slot).T
+        return sums
+
+    def shapes_at(self, rows: Ints) -> Floats:
+        """Return shapes × these rows, which are rising."""
+        z = np.empty((len(rows), self.n_shapes))
+        for block, (stored, usual) in self._placed:
+            self.pulse()
+            part = slice(*np.searchsorted(rows, [block.start, block.stop]))
+            z[part] = (stored[rows[part] - block.start] @ self.shapes).toarray()
+            z[part] += usual @ self.shapes
+        return z.T
 
     def by_slot(self, by_row: Floats) -> Floats:
         """Add up each class's numbers by slot, as slots × classes."""
-        self._pulse()
+        self.pulse()
         return np.asarray(sum(placed.tally(by_row[:, block].T) for block, placed in self._placed))
 
     @cached_property
@@ -110,23 +125,26 @@ class Design:
     def _squares(self) -> sparse.csr_array:
         return self.shapes.power(2)
 
-    def curvature(self, by_row: Floats, rough: bool = False) -> Curvature:
+    def curvature(
+        self, by_row: Floats, rough: bool = False, sampled: tuple[Ints, Floats] | None = None
+    ) -> Curvature:
         """Return Zᵀ·diag(h)·Z for each class's h; or only its diagonal, if that is too large.
 
         Two classes have the same h. If a `rough` one will do, many classes share their mean.
+        Some `sampled` rows with their shapes may stand for all.
         """
         work = self.n_shapes**2 * len(by_row) * (len(self.sample) + self.n_shapes)
-        is_dear = self._is_full and work > _MUCH_WORK
+        is_dear = self.is_full and work > _MUCH_WORK
         if len(by_row) == 2 or (rough and is_dear):
             by_row = by_row.mean(axis=0, keepdims=True)
-        if not self._is_full:
+        if not self.is_full:
             # A row between two knots counts as a share of a row at each.
             return DiagonalCurvature(np.asarray(self._squares.T @ self.by_slot(by_row)).T)
         grams = np.zeros((len(by_row), self.n_shapes, self.n_shapes))
-        kept = self._kept
-        for block, z in self._dense_blocks() if kept is None else [(slice(None), kept)]:
+        at_hand = sampled if self._kept is None else (slice(None), self._kept)
+        for block, z in self._dense_blocks() if at_hand is None else [at_hand]:
             for gram, roots in zip(grams, np.sqrt(by_row[:, block]), strict=True):
-                self._pulse()
+                self.pulse()
                 scaled = z * roots
                 gram += scaled @ scaled.T
         return FullCurvature(grams)

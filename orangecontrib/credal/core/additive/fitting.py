@@ -206,13 +206,13 @@ class Builder:
             solver.learn(_FIRST_ROUNDS)
 
     def _lines(self) -> list[Line]:
-        curvature, starts = self.solver.converge(), self.solver.design.line_starts
+        curvature = self.solver.converge()
         # Damping is no reason to be sure that a line is flat, so the variances go without it.
         precisions = self.solver.precisions
         if self.solver.log_evidence(curvature) < _LEAST_EVIDENCE:
             self.solver.variances[1:] *= _DAMPING
             curvature = self.solver.converge()
-        return fitted_lines(self.solver, curvature.inverse_by_line(precisions, starts))
+        return fitted_lines(self.solver, self.solver.covariances_by_line(curvature, precisions))
 
     def _add_breaks(self) -> None:
         tried = numbers = [j for j in self._singles if j in self._may_break]

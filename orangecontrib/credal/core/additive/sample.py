@@ -16,6 +16,8 @@ from .layout import Cells
 _FEW_CELLS = 100_000
 #: Up to this many cells, a column is sorted only once.
 _KEPT_CELLS = 5_000_000
+#: Beyond this many distinct rows, the fit saves on passes over them.
+_MANY_ROWS = 50_000
 #: Larger weights are whole only because floats have no more digits.
 _MOST_COUNT = 2.0**53
 #: No table counts as more rows than this, as rounding would then outweigh the penalties.
@@ -104,6 +106,10 @@ class TrainingSample:
     def __len__(self) -> int:
         return len(self.rows)
 
+    @property
+    def is_long(self) -> bool:
+        return len(self) > _MANY_ROWS
+
     def blocks(self, cells_each: int) -> Iterator[tuple[slice, Cells]]:
         for block in blocks(len(self), max(cells_each, self._cells_per_row), most=16_384):
             yield block, self.cells[self.rows[block]]
@@ -111,6 +117,12 @@ class TrainingSample:
     @property
     def _cells_per_row(self) -> int:
         return 1 if sparse.issparse(self.cells) else int(self.cells.shape[1])
+
+    def numbers(self, feature: int) -> Floats:
+        """Return each row's cell."""
+        if sparse.issparse(self.cells):
+            return np.asarray(self._by_column[:, [feature]].toarray()[:, 0])
+        return np.asarray(self.cells[self.rows, feature], dtype=float)
 
     def column(self, feature: int) -> DistinctValues:
         if feature in self._columns:
@@ -125,8 +137,9 @@ class TrainingSample:
             rows = None
             values, codes = np.unique(self.cells[self.rows, feature], return_inverse=True)
         column = DistinctValues(values[~np.isnan(values)], codes, rows)
-        if self.cells.size <= _KEPT_CELLS:
-            self._columns[feature] = column
+        if self.cells.size > _KEPT_CELLS:  # a column is mostly asked for twice in a row
+            self._columns.clear()
+        self._columns[feature] = column
         return column
 
     def cases(self, feature: int) -> Floats:

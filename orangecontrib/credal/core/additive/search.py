@@ -228,10 +228,16 @@ def pair_gains(
     residuals, row_curvatures = solver.residuals(), solver.row_curvatures()
     # Heavy rows, a rare class or a poor fit make the slopes scatter more than the curvature says.
     row_scatters = residuals**2 / sample.counts * (sample.n_classes / (sample.n_classes - 1))
+    # Single precision halves the time, and each sum in it is over one block of rows.
+    kind = np.float32 if sample.is_long else float
+    residuals, row_curvatures, row_scatters = (
+        x.astype(kind, copy=False) for x in (residuals, row_curvatures, row_scatters)
+    )
     for block, cells in sample.blocks(starts[-1]):
         slot, share = locator.locate(dense_columns(cells, features), np.arange(len(sides)))
         z = np.hstack(
-            [Position(slot[:, k], share[:, k]).read(s.shapes) for k, s in enumerate(sides)]
+            [Position(slot[:, k], share[:, k]).read(s.shapes) for k, s in enumerate(sides)],
+            dtype=kind,
         )
         squares = z**2
         for c in range(sample.n_classes):

@@ -90,7 +90,7 @@ class _Selection:
         #: The multiple of the usual prior that suited each feature when it was last tried.
         self._scales: dict[int, float] = {}
         solver.is_left_out[1:] = True
-        self._curvature = design.curvature(solver.row_curvatures(), rough=True)
+        self._curvature = solver.rough_curvature()
 
     def add(self, features: Sequence[int]) -> None:
         solver, sample = self._solver, self._solver.design.sample
@@ -102,7 +102,7 @@ class _Selection:
         self.chosen += features
         solver.approach(self._curvature)
         solver.correlation = correlation(sample, solver.probabilities)
-        self._curvature = solver.design.curvature(solver.row_curvatures(), rough=True)
+        self._curvature = solver.rough_curvature()
 
     def _shapes(self, feature: int) -> slice:
         line = self._lines[feature]

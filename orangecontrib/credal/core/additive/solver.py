@@ -5,11 +5,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ..common.arrays import Bools, Floats
+from ..common.arrays import Bools, Floats, Ints
 from .bases import Kind
 from .curvature import Curvature
 from .dependence import clumping
 from .design import Design
+from .long_tables import SampledRows, curvature_by_line, sampled_rows
 
 #: The prior variance of each kind's coefficients, before the data have had their say.
 USUAL_VARIANCE: dict[Kind, float] = {
@@ -31,6 +32,12 @@ _MOST_VARIANCE = 100.0
 _SETTLED = 0.002
 #: Newton's method is near the maximum after a step that gains less than this per row.
 _NEAR = 0.002
+#: In a long table it is so after one that gains less than this per coefficient.
+_NEAR_IF_LONG = 0.1
+#: It has arrived after a step that gains less than this in all: on most tables, and on long ones.
+_ARRIVED, _ARRIVED_IF_LONG = 1e-9, 0.1
+#: If it has not arrived after this many steps, a sample's Hessian is too far from that of all rows.
+_MOST_SAMPLED_STEPS = 8
 #: The precision that holds a coefficient at its bound.
 _PINNED = 1e12
 #: How often the variances are updated on one curvature.
@@ -62,6 +69,8 @@ class Solver:
         #: By shape: its coefficients stay at 0.
         self.is_left_out = np.zeros(design.n_shapes, dtype=bool)
         self._last_inverse: tuple[Curvature, Floats, Curvature] | None = None
+        #: In a long table, the rows whose Hessian stands for that of all.
+        self._sampled: SampledRows | None = None
         self.variances = self._usual.copy()
         n_features = sum(len(basis.axes) == 1 for basis in design.bases)
         is_shared = np.isin(kinds, ["slope", "bends", "steps", "values", "gap"])
@@ -104,7 +113,7 @@ class Solver:
         """Return the share of the groups' degrees of freedom that the fit has not spent."""
         if self._sample.groups is None:
             return 1.0
-        curvature = self.design.curvature(self.row_curvatures(), rough=True)
+        curvature = self.rough_curvature()
         known = 1 - self.precisions * curvature.inverse(self.precisions).diagonal.mean(axis=0)
         shares = np.repeat((1 + self.clumping) / (1 + self.clumping[0]), self.design.sizes)
         spent = known.clip(0) @ shares.clip(0, 1)
@@ -120,11 +129,21 @@ class Solver:
         p, n_classes = self.probabilities, self._sample.n_classes
         return p * (1 - p) * (self._sample.weights * (n_classes / (n_classes - 1)))
 
+    def rough_curvature(self) -> Curvature:
+        """Return one that is good enough to step by, and to learn the penalties."""
+        by_row, self._sampled = self.row_curvatures(), None
+        if self._sample.is_long and self.design.is_full:
+            self._sampled = sampled_rows(self.design, by_row)
+        return self.design.curvature(by_row, rough=True, sampled=self._sampled)
+
     def learn(self, most_rounds: int) -> None:
         """Take turns at the coefficients and at their prior variances."""
+        if self._sample.is_long:
+            self._learn_briefly(most_rounds)
+            return
         for _ in range(most_rounds):
             before = self.probabilities
-            curvature = self.design.curvature(self.row_curvatures(), rough=True)
+            curvature = self.rough_curvature()
             self._step(curvature, 0.03)
             self._step(curvature, 0.03)
             self._update_variances(curvature)
@@ -132,6 +151,17 @@ class Solver:
             if moved < _SETTLED * self._sample.total:
                 break
         self._step(curvature, 0.03)
+
+    def _learn_briefly(self, most_rounds: int) -> None:
+        """Each step is a pass over all rows, so none is taken only to confirm the last."""
+        for _ in range(most_rounds):
+            curvature = self.rough_curvature()
+            is_near = self._step(curvature, 0.1) < _NEAR_IF_LONG * self.coefficients.size
+            if not is_near:
+                self._step(curvature, 0.1)
+            self._update_variances(curvature)
+            if is_near:
+                break
 
     def approach(self, curvature: Curvature) -> None:
         """Go near the maximum, with the penalties as they are."""
@@ -141,11 +171,19 @@ class Solver:
 
     def converge(self) -> Curvature:
         """Go to the maximum, and return the likelihood's curvature there."""
-        curvature = self.design.curvature(self.row_curvatures(), rough=True)
-        for _ in range(100):
-            if self._step(curvature, 0.01) < 1e-9:
+        curvature, sampled = self.rough_curvature(), self._sampled
+        arrived, tolerance = (_ARRIVED_IF_LONG, 0.05) if self._sample.is_long else (_ARRIVED, 0.01)
+        for done in range(100):
+            self._sampled = sampled if done < _MOST_SAMPLED_STEPS else None
+            if self._step(curvature, tolerance) < arrived:
                 break
-        return self.design.curvature(self.row_curvatures())
+        return self.design.curvature(self.row_curvatures(), sampled=sampled)
+
+    def covariances_by_line(self, curvature: Curvature, precisions: Floats) -> Curvature:
+        """`curvature` is that of `converge`. No variance may rest on a sample."""
+        if self._sample.is_long and self.design.is_full:
+            curvature = curvature_by_line(self.design, self.row_curvatures())
+        return curvature.inverse_by_line(precisions, self.design.line_starts)
 
     def log_evidence(self, curvature: Curvature) -> float:
         """Return about the log Bayes factor of the lines against the class frequencies alone."""
@@ -218,12 +256,20 @@ class Solver:
         return step
 
     def _hessian_times(self, direction: Floats) -> Floats:
+        if self._sampled is None:
+            bent = self.design.by_shape(self._bent(self.design.scores(direction), slice(None)))
+        else:
+            rows, shapes = self._sampled
+            bent = self._bent(direction @ shapes, rows) @ shapes.T
+        return np.asarray(bent + direction * self.precisions)
+
+    def _bent(self, change: Floats, rows: Ints | slice) -> Floats:
         """A row's Hessian in its scores is w·(diag(p) - p·pᵀ)."""
-        change = self.design.scores(direction)
-        change -= np.einsum("ij,ij->j", change, self.probabilities)
-        change *= self.probabilities
-        change *= self._sample.weights
-        return self.design.by_shape(change) + direction * self.precisions
+        probabilities = self.probabilities[:, rows]
+        change -= np.einsum("ij,ij->j", change, probabilities)
+        change *= probabilities
+        change *= self._sample.weights[rows]
+        return change
 
     def _update_variances(self, curvature: Curvature) -> None:
         """MacKay's update, ‖β‖² / effective parameters, pulled toward that of the part's kind."""

@@ -13,7 +13,6 @@ from Orange.widgets.settings import Setting
 from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.widget import Msg
 
-from ...additive.directions import suggest_directions
 from ...additive.learner import AdditiveLearner
 from ...additive.portraits import ModelPortrait, portray
 from ...base.parameters import CountParameter, Parameter
@@ -25,8 +24,6 @@ from ...deciding.totals import card_of
 from .. import DECISIONS, icon_path
 from ..base.background import show_messages
 from ..base.grouping import GroupChoice
-from ..base.learner import OWLearner
-from ..base.side_jobs import SideJobs, Steps
 from ..views.number_box import number_box
 from ..views.point_report import drawing_html, points_html
 from ..views.report import FITS_PAGE
@@ -39,6 +36,7 @@ from .fields import NumberList
 from .history import History
 from .point_controls import PointControls
 from .shapes import Constraints, Shape, from_version_1
+from .side_work import SideWork
 
 _BLANKS = (
     "A blank decides no row by itself, as the value may just not be in yet. Trust it only if it "
@@ -61,7 +59,7 @@ class _Findings(NamedTuple):
     asked_pair: tuple[str, str]
 
 
-class OWAdditive(PointControls, GroupChoice, OWLearner):
+class OWAdditive(PointControls, GroupChoice, SideWork):
     name = "Credal Additive Model"
     description = "Adds up points per feature. Shape them by eye, as curves or as a whole score."
     icon = icon_path("Additive")
@@ -123,9 +121,6 @@ class OWAdditive(PointControls, GroupChoice, OWLearner):
         for action in (self.history.undo, self.history.redo):
             self._top.layout().addWidget(button := QToolButton())
             button.setDefaultAction(action)
-        for jobs in self._side_jobs:
-            jobs.finished.connect(self._offer_to_stop)
-            jobs.failed.connect(self._offer_to_stop)
         self._show_settings()
 
     @classmethod
@@ -155,15 +150,12 @@ class OWAdditive(PointControls, GroupChoice, OWLearner):
     def add_other_settings(self) -> None:
         self.add_point_controls()
         self.add_group_choice(self.settings_changed)
-        self._top, self.auc = gui.hBox(self.mainArea), AucBar()
-        self._top.layout().addWidget(self.auc, 1)
+        self._top, auc = gui.hBox(self.mainArea), AucBar()
+        self._top.layout().addWidget(auc, 1)
         self.board = Board(self.shown_feature)
         self.board.edited.connect(self._edited)
         self.board.chosen.connect(partial(setattr, self, "shown_feature"))
-        self.board.features.directions_asked.connect(self._suggest_directions)
-        self.suggesting = SideJobs(self.auc.bar)
-        self.suggesting.failed.connect(lambda why: show_messages(self.Warning.notices, [why]))
-        self._side_jobs = self.auc.jobs, self.suggesting
+        self.add_side_work(auc)
         self.blank_list = BlankList()
         self.blank_list.changed.connect(self._trust_changed)
         self.tabs = gui.tabWidget(self.mainArea)
@@ -302,53 +294,6 @@ class OWAdditive(PointControls, GroupChoice, OWLearner):
             self.board.set_portrait(None)
             if self.learner is not None:
                 self.auc.forget(self.learner)
-
-    # Work on the side
-
-    def _estimate_auc(self) -> None:
-        """A workflow whose window is closed is spared the cross-validation."""
-        if self.model is not None and self.isVisible():
-            self.auc.estimate()
-            self._offer_to_stop()
-
-    def showEvent(self, event: Any) -> None:
-        super().showEvent(event)
-        self._estimate_auc()
-
-    def _suggest_directions(self) -> None:
-        data, arguments = self.data, self.learner_arguments()
-        preprocessors = self.preprocessors
-
-        def steps(progress: Progress) -> Steps:
-            learner = AdditiveLearner(preprocessors, **arguments)
-            directions = suggest_directions(data, learner, progress)
-            yield lambda: self._edited(self.board.with_directions(directions))
-
-        self.suggesting.run(steps)
-        self._offer_to_stop()
-
-    def is_working(self) -> bool:
-        return super().is_working() or any(jobs.task is not None for jobs in self._side_jobs)
-
-    def _offer_to_stop(self) -> None:
-        self.stop_button.setEnabled(self.is_working() or self.Warning.stopped.is_shown())
-
-    def stop_job(self) -> None:
-        self.auc.stop()
-        super().stop_job()
-
-    def job_stopped(self) -> None:
-        super().job_stopped()
-        self.suggesting.stop()
-        if self.model is None:
-            self.board.set_portrait(None)
-        else:  # only the work on the side was stopped, so the fit's notices still hold
-            show_messages(self.Warning.notices, self.job_notices)
-
-    def shutdown(self) -> None:
-        for jobs in self._side_jobs:
-            jobs.shutdown()
-        super().shutdown()
 
     # What is told of the model
 

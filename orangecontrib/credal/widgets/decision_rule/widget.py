@@ -1,9 +1,7 @@
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass, field
 from functools import partial
 from html import escape
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from AnyQt.QtCore import Qt
 from AnyQt.QtWidgets import QLabel, QTabWidget
@@ -16,17 +14,13 @@ from Orange.widgets.widget import Input, Msg, Output, OWWidget
 
 from ...additive.learner import AdditiveLearner
 from ...base.learner import settings_of
-from ...core.common.progress import Progress, part_of
 from ...counting.scorecard import ScorecardLearner
-from ...data.notices import collect, notify
 from ...data.profile import Profile
 from ...data.targets import classes_by_size, merged_class_names
 from ...data.words import listed, quoted
 from ...deciding.assessment import Assessment
 from ...deciding.learner import DecisionLearner
 from ...deciding.model import DecisionModel
-from ...deciding.rules import Utility
-from ...prediction import predict_set
 from .. import DECISIONS, icon_path
 from ..base.background import BackgroundWidget, show_messages
 from ..base.grouping import GroupChoice
@@ -36,7 +30,8 @@ from ..views.cost_matrix import CostEditor
 from ..views.text import describe_data, plain_label, report_items, shortened, tooltip
 from .cutoff_page import CutoffPage
 from .demands import NewRowChecks
-from .plots import DecisionPlots, Pictured
+from .fitting import RuleResult, SharedFit, fit_and_predict
+from .plots import DecisionPlots
 from .target_choice import TargetChoice
 
 _DEFAULT_BASES = {"additive": AdditiveLearner, "scorecard": ScorecardLearner}
@@ -50,43 +45,6 @@ _ORDER_HELP = (
     "For stages or grades. An answer then skips no class, and reads as a range such as 2 to 4. "
     "The order is the target's own, which Edit Domain changes."
 )
-
-
-@dataclass
-class _SharedFit:
-    """The long part of the work, which every rule shares. The worker fills it in."""
-
-    #: The learner's settings, other than its base and rule, that it was made with.
-    settings: tuple[object, ...] = ()
-    model: DecisionModel | None = None
-    notices: list[str] = field(default_factory=list)
-
-
-class _RuleResult(NamedTuple):
-    model: DecisionModel
-    predictions: Table
-    pictured: Pictured
-
-
-def _fit_and_predict(
-    learner: DecisionLearner, fit: _SharedFit, data: Table, target: Table, progress: Progress
-) -> _RuleResult:
-    if fit.model is None:
-        with collect() as notices:
-            plain = copy(learner)
-            plain.rule = Utility()
-            model = plain(data, part_of(progress, 0, 0.8))
-        fit.notices, fit.model = notices, model
-    for notice in fit.notices:
-        notify(notice)
-    with collect():  # an aim out of reach gets a warning of its own, with the advice
-        model = fit.model.with_rule(learner.rule, part_of(progress, 0.8, 0.9))
-    model.name = learner.name
-    sets = predict_set(model, target, bounds=True, callback=part_of(progress, 0.9, 1))
-    measure, most = model.rule.overall_limit() or ("", 0)
-    limit = most if measure == "wrong" else None
-    pictured = Pictured(model.assessment, model.tradeoff(), model.assessment.figures(), limit)
-    return _RuleResult(model, sets.to_table(target, bounds=True), pictured)
 
 
 def _shortfall(found: Assessment) -> list[str]:
@@ -166,7 +124,7 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         self._shown_aim: int | None = None
         self.learner: DecisionLearner | None = None
         self.model: DecisionModel | None = None
-        self._fit, self._made_of = _SharedFit(), tuple[object, ...]()
+        self._fit, self._made_of = SharedFit(), tuple[object, ...]()
         self.name_edit = gui.lineEdit(
             self.controlArea, self, "learner_name", box="Name", callback=self.handleNewSignals
         )
@@ -213,12 +171,12 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
 
     @Inputs.learner
     def set_learner(self, learner: Learner | None) -> None:
-        self.base, self._fit = learner, _SharedFit()
+        self.base, self._fit = learner, SharedFit()
 
     @Inputs.data
     @check_sql_input
     def set_data(self, data: Table | None) -> None:
-        self.data, self._fit = self.with_chosen_target(data), _SharedFit()
+        self.data, self._fit = self.with_chosen_target(data), SharedFit()
         self._show_classes()
         self.offer_columns(self.data)
 
@@ -289,11 +247,11 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         if self.learner is not None and self.data is not None and not self.lacks_target:
             settings = self.learner.holdout, self.is_ordered, self.grouping, self.new_row_checks
             if self._fit.settings != settings:
-                self._fit = _SharedFit(settings)
+                self._fit = SharedFit(settings)
             target = self.data if self.test_data is None else self.test_data
             self.headline.setText("Testing the rule…")
             self.start_job(
-                partial(_fit_and_predict, self.learner, self._fit, self.data, target), self._show
+                partial(fit_and_predict, self.learner, self._fit, self.data, target), self._show
             )
 
     def _update_learner(self) -> None:
@@ -323,7 +281,7 @@ class OWDecisionRule(TargetChoice, GroupChoice, NewRowChecks, BackgroundWidget):
         super().stop_job()
         self.headline.setText("")
 
-    def _show(self, result: _RuleResult | None) -> None:
+    def _show(self, result: RuleResult | None) -> None:
         self.model = None if result is None else result.model
         found = None if result is None else result.model.assessment
         if found is not None:

@@ -4,8 +4,9 @@ import threading
 from types import SimpleNamespace
 
 import pytest
+from AnyQt.QtCore import Qt
 from AnyQt.QtTest import QTest
-from AnyQt.QtWidgets import QAction, QApplication, QFileDialog, QMessageBox
+from AnyQt.QtWidgets import QAction, QApplication, QFileDialog, QLineEdit, QMessageBox
 from openpyxl import load_workbook
 from Orange.data import Table
 
@@ -220,3 +221,14 @@ def test_a_typed_extension_chooses_the_format(create, save_as, tmp_path, answer,
     wait(widget)
     assert [(x.name, x.read_text("utf-8")[0]) for x in tmp_path.iterdir()] == [(name, start)]
     assert name[-4:].lower() in widget.controls.filter.currentText()
+
+
+@pytest.mark.parametrize("name", ["Export Model", "Worklist"])
+def test_enter_in_a_field_writes_no_file(create, monkeypatch, name):
+    widget, asked = create(name), []
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: asked.append(1) or ("", ""))
+    widget.show()
+    for field in widget.findChildren(QLineEdit):
+        QTest.keyClick(field, Qt.Key_Return)
+    QTest.keyClick(widget, Qt.Key_Return)
+    assert not asked

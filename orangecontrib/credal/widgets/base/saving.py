@@ -3,7 +3,7 @@
 import os
 
 from AnyQt.QtCore import Qt
-from AnyQt.QtWidgets import QFileDialog, QMessageBox
+from AnyQt.QtWidgets import QFileDialog, QMessageBox, QPushButton
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.save.owsavebase import OWSaveBase
 from Orange.widgets.widget import Msg
@@ -51,6 +51,8 @@ class OWSaver(CommonHabits, OWSaveBase, BackgroundMixin, openclass=True):  # typ
         self._queue.progressed.connect(self._save_progressed)
         self._queue.ended.connect(self._save_ended)
         self.add_stop_button()
+        for button in self.findChildren(QPushButton):  # or Enter in any field would write the file
+            button.setAutoDefault(False)
         self._label_save_button()
 
     def prepare_data(self) -> None:

@@ -7,6 +7,7 @@ from Orange.classification import SVMLearner
 from Orange.data import Domain, Table
 
 from orangecontrib.credal import (
+    AdditiveLearner,
     Costs,
     Coverage,
     Cutoffs,
@@ -16,7 +17,9 @@ from orangecontrib.credal import (
     NCCLearner,
     ReviewLimit,
     Utility,
+    WholePoints,
 )
+from orangecontrib.credal.deciding.totals import answers_by_total
 from orangecontrib.credal.widgets.decision_rule.demands import DemandsDialog
 from tests.odd_learners import Spying
 from tests.tables import changed
@@ -276,6 +279,20 @@ def test_a_click_takes_over_a_line_of_the_table_of_cut_offs(create):
     send(widget, data=IRIS)
     assert "The cut-offs name '1', but the classes are" in messages(widget.Error)
     assert shown_cutoffs(widget) == []
+
+
+@pytest.mark.parametrize("toward", ["0", "1"])
+def test_the_cut_offs_of_a_score_come_with_the_totals_of_its_card(create, toward):
+    widget = create(NAME)
+    score = AdditiveLearner(max_features=4, whole_points=WholePoints(toward=toward))
+    send(widget, learner=score, data=HEART)
+    view = widget.cutoff_page.view
+    view.clicked.emit(view.model().index(3, 0))
+    low, *_, high = answers_by_total(output(widget, "model"))
+    totals = {low.classes: f"(≤ {low.highest})", high.classes: f"(≥ {high.lowest})"}
+    below, above, *_ = shown_cutoffs(widget)[3]
+    assert below.endswith(totals["0",])
+    assert above.endswith(totals["1",])
 
 
 def test_a_tick_orders_the_classes_as_the_target_does(create):

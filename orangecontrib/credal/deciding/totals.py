@@ -7,6 +7,7 @@ import numpy as np
 from Orange.base import Model
 
 from ..additive.whole_points import PointsCard
+from ..core.common.arrays import TOLERANCE
 from ..core.common.progress import no_progress
 from .model import DecisionModel
 from .rules.rule import Forecast
@@ -47,3 +48,14 @@ def answers_by_total(model: Model) -> list[TotalRange]:
         )
         for start, stop in pairwise(starts)
     ]
+
+
+def totals_at(card: PointsCard, risk_of: str, below: float, above: float) -> list[str]:
+    """Say which totals have a risk under `below`, and which one of `above` or more."""
+    totals = np.arange(card.lowest, card.highest + 1)
+    chances = card.probability(totals)
+    risks = (chances if risk_of == card.toward else 1 - chances) + TOLERANCE
+    cleared, flagged = totals[risks < below], totals[risks >= above]
+    low, high = (cleared, flagged) if risk_of == card.toward else (flagged, cleared)
+    texts = [f"≤ {low[-1]}" if len(low) else "none", f"≥ {high[0]}" if len(high) else "none"]
+    return texts if risk_of == card.toward else texts[::-1]

@@ -1,6 +1,7 @@
 """Decision Rule's table of cut-offs for two classes, from which a click takes a pair over."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,12 @@ import pandas as pd
 from AnyQt.QtCore import Qt, Signal
 from AnyQt.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
+from ...additive.whole_points import PointsCard
 from ...data.typed import NumberEntry
 from ...data.words import as_percent, percent
 from ...deciding.model import DecisionModel
 from ...deciding.rules import Cutoffs
+from ...deciding.totals import card_of, totals_at
 from ..views.columns import ViewColumn, number_column
 from ..views.number_box import number_box
 from ..views.table import TableView
@@ -57,7 +60,7 @@ class CutoffPage(QWidget):
             self.view.clear()
             return
         self._risk_of, self._pairs = risk_of, table[["below", "above"]].to_numpy()
-        self.view.set_columns(_columns(table, risk_of), len(table))
+        self.view.set_columns(_columns(table, risk_of, card_of(model)), len(table))
         if isinstance(rule := model.rule, Cutoffs) and rule.risk_of == risk_of:
             is_in_use = (self._pairs == (rule.below, rule.above)).all(axis=1)
             self.view.select_rows(np.flatnonzero(is_in_use))
@@ -77,7 +80,15 @@ def _hint(risk_of: str, n_lines: int) -> str:
     )
 
 
-def _columns(table: pd.DataFrame, risk_of: str) -> list[ViewColumn]:
+def _with_totals(column: ViewColumn, totals: list[str]) -> ViewColumn:
+    return replace(
+        column,
+        text=lambda row: f"{column.text(row)} ({totals[row]})",
+        help=f"{column.help} In brackets are the card's totals that it comes to.",
+    )
+
+
+def _columns(table: pd.DataFrame, risk_of: str, card: PointsCard | None) -> list[ViewColumn]:
     below, above, *figures = (table[title] for title in table)
     risk = f"'{shortened(risk_of, _LONGEST_NAME)}'"
     hints = (
@@ -88,6 +99,12 @@ def _columns(table: pd.DataFrame, risk_of: str) -> list[ViewColumn]:
         number_column(f"Rule out\n{risk} below", below, as_percent, help=hints[0]),
         number_column(f"Answer\n{risk} from", above, as_percent, help=hints[1]),
     ]
+    if card is not None:  # a policy for a score is written in its totals
+        totals = [totals_at(card, risk_of, *pair) for pair in zip(below, above, strict=True)]
+        columns = [
+            _with_totals(column, [pair[side] for pair in totals])
+            for side, column in enumerate(columns)
+        ]
     for share, rate in zip(figures[:3], figures[3:], strict=True):
         state, _, name = share.name.partition(" ")
         rows = f"{state} '{name}'" if name else "left undecided"

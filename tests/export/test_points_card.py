@@ -95,3 +95,18 @@ def test_it_lists_the_constraints_and_keeps_text_as_text(card):
     ):
         assert text in page.select_one("#making").text
     assert "Left out: noise" in page.text
+
+
+@pytest.mark.parametrize(("toward", "best"), [("1", "lowest"), ("0", "highest")])
+def test_the_card_tells_how_to_find_reasons_and_nothing_of_unused_features(tmp_path, toward, best):
+    directions = {"age": "1", "major vessels colored": "1"}
+    learner = AdditiveLearner(
+        max_features=3, whole_points=WholePoints(toward=toward), monotone=directions
+    )
+    model = learner(Table("heart_disease"))
+    assert "age" in model.unused_features
+    export(model, tmp_path / "card.html", risk_of="1", reasons={"major vessels colored": "Vessels"})
+    text = (tmp_path / "card.html").read_text(encoding="utf-8")
+    assert "higher major vessels colored favours" in text
+    assert "higher age" not in text
+    assert f"farthest from their {best} points" in text

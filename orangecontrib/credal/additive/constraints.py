@@ -1,6 +1,6 @@
 """What a user may ask of an additive model's shape. Each argument is checked into plain data."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
@@ -194,15 +194,21 @@ BY_FEATURE = (MONOTONE, SPECIAL, CUTS, STRAIGHT, MERGE, TRUSTED_GAPS)
 CONSTRAINTS = (MAX_FEATURES_IN_MODEL, MAX_PAIRS, WHOLE_POINTS, *BY_FEATURE, IGNORE)
 
 
-def in_force(params: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out what has no effect: shapes of ignored features, and what whole points never use."""
-    ignored, effective = params.get("ignore", ()), dict(params)
+def without_features(params: Mapping[str, Any], left_out: Collection[str]) -> dict[str, Any]:
+    """Leave out the constraints on these features."""
+    effective = dict(params)
     for name in (parameter.name for parameter in BY_FEATURE if parameter.name in params):
         given = effective.pop(name)
-        if features := [feature for feature in given if feature not in ignored]:
+        if features := [feature for feature in given if feature not in left_out]:
             effective[name] = (
                 {x: given[x] for x in features} if isinstance(given, dict) else features
             )
+    return effective
+
+
+def in_force(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out what has no effect: shapes of ignored features, and what whole points never use."""
+    effective = without_features(params, params.get("ignore", ()))
     unused = ("alpha", "max_pairs") if "whole_points" in params else ()
     return {name: value for name, value in effective.items() if name not in unused}
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from Orange.base import Model
 
-from ..additive.constraints import settings_in_force
+from ..additive.constraints import settings_in_force, without_features
 from ..additive.model import AdditiveModel
 from ..additive.wording import reworded
 from ..base.fingerprint import fingerprint
@@ -193,7 +193,8 @@ def rule_of(model: Description) -> tuple[Rule, Floats]:
 
 def _training(model: Model, base: AdditiveModel) -> Description:
     """A saved model has no table, and so does not know its name."""
-    data, params = model.original_data, base.params
+    # "Higher age favours 'bad'" has no place on a card that does not use age.
+    data, params = model.original_data, without_features(base.params, base.unused_features)
     return {
         "table": None if data is None or data.name == "untitled" else str(data.name),
         "rows": round(float(base._named.class_rows.sum()), 6),

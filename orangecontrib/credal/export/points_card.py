@@ -96,9 +96,13 @@ def _steps(model: Description, stops: bool) -> Iterator[list[str]]:
     ]
     start = f", starting from {_signed(constant)}" if constant else ""
     yield [f"Add up the points{start}.", "With ranges, add up a lowest and a highest total."]
+    has_reasons = any(text_for(model["wording"], "reasons", names_of(x)) for x in used)
+    best = "lowest" if risk_class(model) == model["whole_points"]["toward"] else "highest"
     yield [
         "Look up the answer.",
         "If the two totals have different answers, the case is undecided.",
+        f"The reasons for '{risk_class(model)}' are the boxes farthest from their {best} points, "
+        "four at most; for a range, take its nearer end." * has_reasons,
     ]
     if stops:
         checked = [heading_of(model, feature) for feature in used if feature["check"]]

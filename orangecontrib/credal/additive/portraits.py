@@ -83,9 +83,10 @@ def portray(model: AdditiveModel, toward: str = "", rival: str = "") -> ModelPor
     a, b = map(named.classes.index, points.pair)
     lines = named.totals.counting_lines[1:] if named.totals else named.classifier.feature_lines
     features = {}
-    for feature, line in zip(named.features, lines, strict=True):
+    has_blanks = [bool(line.rows[-1].any()) for line in named.classifier.feature_lines]
+    for feature, line, has_blank in zip(named.features, lines, has_blanks, strict=True):
         blank_points = float(line.points[-1, a] - line.points[-1, b])
-        plain = FittedFeature(terms[feature.name], bool(line.rows[-1].any()), blank_points)
+        plain = FittedFeature(terms[feature.name], has_blank, blank_points)
         if (source := sources.get(feature.name)) is None:
             continue
         if source.is_discrete and feature.is_discrete:

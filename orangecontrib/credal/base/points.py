@@ -126,6 +126,9 @@ class Term:
     def is_thin(self) -> Bools:
         is_unsure = (self.lower <= self.usual) & (self.usual <= self.upper)
         is_wide = is_unsure & (self.upper > self.lower + np.log(_WIDE_RANGE) / self.unit)
+        if self.is_whole:  # the range also holds what banding loses, which no rows would narrow
+            by_chance = 2 * 1.96 * np.sqrt((1 / np.maximum(self.hits, 1e-9)).sum(axis=0))
+            is_wide &= by_chance > np.log(_WIDE_RANGE)
         return np.asarray((self.hits.sum(axis=0) < _FEW_ROWS) | is_wide)
 
     @cached_property

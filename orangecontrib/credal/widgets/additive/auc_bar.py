@@ -40,8 +40,9 @@ class AucBar(QWidget):
         super().__init__()
         self.label, self.bar = plain_label(), QProgressBar(visible=False, textVisible=False)
         self.label.setToolTip(tooltip(_HELP))
-        self.label.setAlignment(Qt.AlignVCenter)
-        self.label.setMinimumHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        # A line for each sentence, so that nothing moves under the mouse when one comes in.
+        self.label.setAlignment(Qt.AlignTop)
+        self.label.setMinimumHeight(3 * self.fontMetrics().lineSpacing() + 2)
         self.bar.setFixedSize(60, 10)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -86,7 +87,7 @@ class AucBar(QWidget):
 
     def _add(self, sentence: str) -> None:
         self.sentences.append(sentence)
-        self.label.setText(f"{self.sentences[0]}\n{' '.join(self.sentences[1:])}".strip())
+        self.label.setText("\n".join(self.sentences))
 
 
 def _steps(

@@ -26,7 +26,7 @@ from ..data.marks import mark_of
 from ..data.rare_values import long_categories, with_rare_values_pooled
 from ..data.targets import class_column, weights_or_ones
 from ..data.training import note_identifiers
-from . import notices
+from . import notices, slips
 from .constraints import BY_FEATURE, in_force, member_text, settings_in_force
 from .forms import constrained_forms, kept_columns
 from .model import NAME, AdditiveModel
@@ -176,6 +176,9 @@ class AdditiveLearner(RawTableLearner):
             self._groups(rows),
         )
         notices.note_weights(self.name, weights, sample.total)
+        offered = {j: features[j] for j in usable}
+        codes, alike = slips.nines_codes(sample, offered), slips.alike_values(offered)
+        forms = slips.with_alike_merged(slips.with_codes_apart(forms, codes), alike)
         constraints = Constraints(most, params.get("max_pairs", 0), forms, kept)
         fitted, contradicted, flattened = fit(sample, constraints, part_of(progress, 0.05, 0.9))
         if whole_points:
@@ -185,6 +188,9 @@ class AdditiveLearner(RawTableLearner):
         notices.note_contradicted([features[j].name for j in contradicted], params)
         notices.note_flattened([features[j].name for j in flattened], params)
         columns, fitted = lines.renumbered([_with_exact(line, cells) for line in fitted], ranks)
+        used = {j: features[j] for j in columns}
+        notices.note_alike(used, alike, sample)
+        notices.note_codes(used, codes, forms)
         marks = [mark_of(features[j]) for j in columns]
         model = AdditiveModel(original, domain, columns, marks, classes, fitted, self.params)
         notices.note_untrusted(model._named)

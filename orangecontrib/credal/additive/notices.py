@@ -9,6 +9,7 @@ from Orange.data import Domain, Table, Variable
 from ..core.additive.bases import Form
 from ..core.additive.layout import dense_columns
 from ..core.additive.lines import NO_NUMBERS, banded_axis
+from ..core.additive.sample import TrainingSample
 from ..core.common.arrays import Floats, features_with_gaps
 from ..core.common.blanks import FEWEST_BLANKS
 from ..data.marks import mark_of
@@ -83,6 +84,34 @@ def _empty_bands(
     as_given = banded_axis(column, np.array(params["cuts"][feature.name]), NO_NUMBERS)
     texts = enumerate(band_texts(feature, as_given))
     return [f"'{feature.name}' {text}" for band, text in texts if band not in seen]
+
+
+def note_alike(
+    used: Mapping[int, Variable],
+    alike: Mapping[int, Sequence[Sequence[int]]],
+    sample: TrainingSample,
+) -> None:
+    if texts := [
+        " and ".join(f"'{used[j].values[code]}'" for code in same) + f" in '{used[j].name}'"
+        for j in used
+        for same in alike.get(j, ())
+        if np.isin(same, sample.column(j).values).sum() > 1
+    ]:
+        notify(
+            f"Values that differ only in letter case or blanks get the same points: "
+            f"{listed(texts)}. To keep them apart, rename one in Edit Domain."
+        )
+
+
+def note_codes(
+    used: Mapping[int, Variable], codes: Mapping[int, Floats], forms: Mapping[int, Form]
+) -> None:
+    ordinary = [(j, x) for j in used for x in codes.get(j, ()) if x not in forms[j].special]
+    if texts := [f"{code:.0f} in '{used[j].name}'" for j, code in ordinary]:
+        notify(
+            f"These look like codes, but count as ordinary numbers, as their feature has a "
+            f"constraint: {listed(texts)}. Type each code under Special values (special=)."
+        )
 
 
 def note_pointless(named: NamedLines, kept: Sequence[str]) -> None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
+from itertools import pairwise
 from unicodedata import normalize
 
 #: What parts words. Between two digits, or as a number's sign, it means something.
@@ -26,6 +27,29 @@ def loosely(name: str) -> str:
     """
     # macOS and Windows spell accented letters with different code points.
     return " ".join(normalize("NFKC", name).split()).casefold()
+
+
+def alike_spellings(names: Sequence[str]) -> list[list[int]]:
+    """Return the places of the names that are one but for letter case or blanks, in groups.
+
+    None are if only the spelling tells any of them apart, as in the genotypes AA, Aa and aa.
+
+    >>> alike_spellings(["No", "Yes", "yes "]), alike_spellings(["AA", "Aa", "aa"])
+    ([[1, 2]], [])
+    """
+    alike: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        alike.setdefault(loosely(name), []).append(place)
+    groups = [places for places in alike.values() if len(places) > 1]
+    twins = [[names[place] for place in places] for places in groups]
+    return [] if len(alike) == 1 or _is_case_meant(twins) else groups
+
+
+def _is_case_meant(twins: list[list[str]]) -> bool:
+    """Nobody slips into the phonetic hId for hid, and A, a, B, b, C and c are an alphabet."""
+    pairs = (pair for names in twins for name in names for pair in pairwise(name))
+    has_inner_capital = any(first.islower() and second.isupper() for first, second in pairs)
+    return has_inner_capital or sum(all(len(name) == 1 for name in names) for names in twins) > 2
 
 
 def unseparated(name: str) -> str:

@@ -29,7 +29,8 @@ _CURES: dict[Obstacle, tuple[str, str]] = {
     ),
     "bounds": (
         "numbers, some with a sign like > or <",
-        "Replace those cells with numbers or leave them empty, and load the file again.",
+        "Remove the signs, so that >20 becomes 20, and load the file again. Emptying those cells "
+        "would hide the most extreme cases. New rows may keep their signs.",
     ),
 }
 

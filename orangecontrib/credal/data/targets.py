@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from itertools import pairwise
 
 import numpy as np
 from Orange.data import DiscreteVariable, Domain, Table
 
 from ..core.common.arrays import Bools, Floats
-from .names import loosely
+from .names import alike_spellings, loosely
 from .notices import notify
 from .tables import copied, dense
 from .words import counted, listed
@@ -105,24 +104,13 @@ def note_alike_classes(data: Table) -> None:
         )
 
 
-def _is_case_meant(twins: list[list[str]]) -> bool:
-    """Nobody slips into the phonetic hId for hid, and A, a, B, b, C and c are an alphabet."""
-    pairs = (pair for names in twins for name in names for pair in pairwise(name))
-    has_inner_capital = any(first.islower() and second.isupper() for first, second in pairs)
-    return has_inner_capital or sum(all(len(name) == 1 for name in names) for names in twins) > 2
-
-
 def _spellings(data: Table, keep: Collection[str]) -> list[list[int]]:
-    """Return the declared classes that count as one, each time with the commonest first.
-
-    None do if only the spelling tells any of them apart, as in the genotypes AA, Aa and aa.
-    """
+    """Return the declared classes that count as one, each time with the commonest first."""
     target, alike = data.domain.class_var, defaultdict(list)
+    if target.name in keep or not alike_spellings(target.values):
+        return [[index] for index in range(len(target.values))]
     for index, name in enumerate(target.values):
         alike[loosely(name)].append(index)
-    twins = [[target.values[c] for c in same] for same in alike.values() if len(same) > 1]
-    if not twins or len(alike) == 1 or _is_case_meant(twins) or target.name in keep:
-        return [[index] for index in range(len(target.values))]
     classes = class_column(data)
     sizes = np.bincount(classes[~np.isnan(classes)].astype(int), minlength=len(target.values))
     return [sorted(indices, key=lambda c: -sizes[c]) for indices in alike.values()]

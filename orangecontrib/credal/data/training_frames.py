@@ -8,6 +8,7 @@ import pandas as pd
 from Orange.data import ContinuousVariable, Table
 from Orange.misc.collections import natural_sorted
 
+from ..core.common.arrays import Floats
 from .frame_columns import (
     Column,
     are_long,
@@ -20,8 +21,10 @@ from .frame_columns import (
 )
 from .frames import named_columns, table_of
 from .identifiers import has_id_name
+from .matching.one_sided import sign_and_limit
 from .names import PLACEHOLDERS, loosely
 from .notices import notify
+from .spelled_numbers import obstacle_in
 from .words import quoted
 
 #: With fewer values, a column that is called "account" or "ward_id" holds kinds, and no ids.
@@ -104,11 +107,21 @@ def _numbers_in_text(series: pd.Series) -> Column | None:
     names = names_in(series)
     words = [value for value in names.values if loosely(value) in PLACEHOLDERS]
     names = names.reordered([value for value in names.values if value not in words])
-    numbers = spelled_numbers(names.values)
+    has_limits = obstacle_in(sorted(names.values)) == "bounds"
+    numbers = _at_limits(names.values) if has_limits else spelled_numbers(names.values)
     if numbers is None or are_long(numbers) or any(map(_LEADING_ZERO.match, names.values)):
         return None
     if len(numbers) < _FEWEST_NUMBERS and np.array_equal(numbers, numbers.round()):
         return None
     if words:
         notify(f"'{series.name}' holds numbers, so {quoted(words)} in it count as gaps.")
+    if has_limits:
+        notify(
+            f"'{series.name}' holds numbers with a sign like > or <. In training each counts as "
+            "its limit, so >20 is 20."
+        )
     return Column(ContinuousVariable(series.name), names.spread(numbers))
+
+
+def _at_limits(texts: list[str]) -> Floats | None:
+    return spelled_numbers([sign_and_limit(text)[1] for text in texts])

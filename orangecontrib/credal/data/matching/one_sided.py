@@ -31,7 +31,7 @@ def measured(texts: Iterable[str], like: Variable) -> Measured:
     >>> measured(["1,4", "≤0,3", ">1.960", "n/a"], ContinuousVariable("bili"))
     Measured(numbers={'1,4': 1.4}, ranges={'≤0,3': (-inf, 0.3)}, ambiguous=['>1.960'])
     """
-    parts = {text: ("", text) if like.is_time else _sign_and_limit(text) for text in texts}
+    parts = {text: ("", text) if like.is_time else sign_and_limit(text) for text in texts}
     cells, ambiguous = typed(dict.fromkeys(limit for _, limit in parts.values()), like)
     result, unclear = Measured({}, {}, []), set(ambiguous)
     for text, (sign, limit) in parts.items():
@@ -44,7 +44,7 @@ def measured(texts: Iterable[str], like: Variable) -> Measured:
     return result
 
 
-def _sign_and_limit(text: str) -> tuple[str, str]:
+def sign_and_limit(text: str) -> tuple[str, str]:
     if (truth := TRUTHS.get(loosely(text))) is not None:  # a column of 0 and 1 may be numeric
         return "", str(truth)
     plain = text.lstrip()

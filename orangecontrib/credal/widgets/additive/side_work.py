@@ -12,7 +12,7 @@ from .auc_bar import AucBar
 from .board import Board
 
 
-class SideWork(OWLearner, openclass=True):  # type: ignore[call-arg]
+class SideWork(OWLearner, openclass=True):
     """A part of the widget, which makes the `board` and then calls `add_side_work`."""
 
     board: Board

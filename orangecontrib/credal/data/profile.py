@@ -25,6 +25,7 @@ from .matching.reader import Reader
 from .matching.sources import is_imputed, sources_of
 from .ranges import SpecialValues, training_ends
 from .recipes import lineage
+from .tables import copied
 from .targets import weights_or_ones
 
 #: Counts are taken from at most this many random rows. More would not change which columns shift.
@@ -96,7 +97,7 @@ class _Binned:
         self, table: Table, cells: Matrix, features: Sequence[Variable], group: GroupName
     ) -> None:
         rows = _standing_for(table)
-        some = table[rows] if len(rows) < len(table) else table.copy()
+        some = table[rows] if len(rows) < len(table) else copied(table, table.domain)
         self.cells = some_cells = some.X if cells is table.X else cells[rows]
         units = units_of(features)
         cuts = rounded_deciles(some_cells, units)

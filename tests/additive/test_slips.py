@@ -90,9 +90,9 @@ def test_the_widget_s_picture_has_the_whole_points_of_each_code_and_the_blank():
 
 
 def test_a_band_with_many_rows_of_both_classes_is_not_hatched():
-    coarse = AdditiveLearner(whole_points=WholePoints(), cuts={"level": [100, 320]})(table())
+    coarse = AdditiveLearner(whole_points=WholePoints(), cuts={"level": [380]})(table())
     lines = coarse.points().to_frame().query("count_a > 30 and count_b > 30")
-    assert len(lines) > 3
+    assert "below 380" in lines["value"].tolist()
     assert not lines["thin"].any()
 
 

@@ -1,5 +1,7 @@
 """Spellings such as Yes and yes, and codes such as 9999, in a table that nobody has cleaned."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,10 +92,12 @@ def test_the_widget_s_picture_has_the_whole_points_of_each_code_and_the_blank():
 
 
 def test_a_band_with_many_rows_of_both_classes_is_not_hatched():
-    coarse = AdditiveLearner(whole_points=WholePoints(), cuts={"level": [380]})(table())
-    lines = coarse.points().to_frame().query("count_a > 30 and count_b > 30")
-    assert "below 380" in lines["value"].tolist()
-    assert not lines["thin"].any()
+    """Both ranges are wide and hold the average. Only the second is so for want of rows."""
+    score = AdditiveLearner(whole_points=WholePoints(), cuts={"level": [380]})(table())
+    term = next(term for term in score.points().terms if term.name == "level")
+    ends = {"lower": np.full(2, term.usual - 4), "upper": np.full(2, term.usual + 4)}
+    unsure = replace(term, hits=np.array([[24.0, 3], [964, 9]]), **ends)
+    assert unsure.is_thin.tolist() == [False, True]
 
 
 def test_a_frame_s_lab_values_train_at_their_limits():

@@ -18,6 +18,8 @@ from orangecontrib.credal import (
     MissLimit,
     NCCLearner,
     check_batch,
+    fingerprint,
+    load_model,
     mark_non_mar,
     non_mar_marks,
     predict_set,
@@ -321,6 +323,22 @@ def test_a_model_keeps_its_shapes_and_its_whole_points(name):
     if name == "whole":
         assert np.array(model.totals(rows)).tolist() == expected["totals"]
         assert pickle.loads((folder / "learner.pkl").read_bytes()).params == model.params
+
+
+NEW_RULES = FOLDER.with_name("format-5-rules")
+
+
+@pytest.mark.filterwarnings("ignore::orangecontrib.credal.CredalWarning")
+@pytest.mark.parametrize("name", ["review_limit.pkcls", "ordered.pkcls", "card.pkcls", "card.json"])
+def test_cut_offs_orders_texts_and_fingerprints_are_kept(name):
+    path = NEW_RULES / name
+    model = load_model(path) if path.suffix == ".json" else pickle.loads(path.read_bytes())
+    assert json.loads((NEW_RULES / "answers.json").read_text())[path.stem] == {
+        "sets": model.predict_set(Table(str(FOLDER / "marked.tab"))[:40]).texts().tolist(),
+        "assessment": str(model.assessment),
+        "fingerprint": fingerprint(model),
+        "wording": model.wording,
+    }
 
 
 def test_pickled_learners_still_fit():

@@ -7,7 +7,6 @@ from orangecontrib.credal import (
     Costs,
     DecisionLearner,
     NCCLearner,
-    ScorecardLearner,
     TANCLearner,
     single_changes,
 )
@@ -15,10 +14,12 @@ from tests.markdown import markdown_table
 from tests.measuring import best_times, seconds
 from tests.synthetic import synthetic, with_noise, word_counts
 
+from .scorecard import pooled_counts
+
 
 def many_costs(_folder):
     data, rule, rows = synthetic(1000, n_classes=50), Costs(undecided=0.5), []
-    for base in (NCCLearner(), ScorecardLearner(), AdditiveLearner()):
+    for base in (NCCLearner(), pooled_counts(), AdditiveLearner()):
         fit = partial(DecisionLearner(base), data)
         times = best_times({"fit": fit, "rule": lambda fit=fit: fit().with_rule(rule)}, 2)
         own = times["rule"] - times["fit"]
@@ -29,7 +30,7 @@ def many_costs(_folder):
 
 def wide_changes(_folder):
     rows = []
-    for learner in (NCCLearner(), ScorecardLearner(), AdditiveLearner()):
+    for learner in (NCCLearner(), pooled_counts(), AdditiveLearner()):
         tables = {n: with_noise(synthetic(500, n)) for n in (200, 2000)}
         jobs = {n: partial(single_changes, learner(data), data[0]) for n, data in tables.items()}
         times = best_times(jobs, 2)

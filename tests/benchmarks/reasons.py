@@ -2,10 +2,12 @@
 
 from Orange.data import Table
 
-from orangecontrib.credal import LNCCLearner, NCCLearner, ScorecardLearner, TANCLearner
+from orangecontrib.credal import LNCCLearner, NCCLearner, TANCLearner
 from tests.markdown import markdown_table
 from tests.measuring import best_times
 from tests.shared import load
+
+from .scorecard import pooled_counts
 
 #: `explain` is timed on every so many rows.
 _STRIDE = 9
@@ -26,7 +28,7 @@ def _line(learner, data, test):
 def reasons(folder):
     """Trains on the even rows, and explains all rows."""
     heart = Table("heart_disease")
-    learners = NCCLearner(), TANCLearner(), LNCCLearner(), ScorecardLearner()
+    learners = NCCLearner(), TANCLearner(), LNCCLearner(), pooled_counts()
     lines = [_line(learner, heart, heart) for learner in learners]
     if (path := folder / "soybean.arff").is_file():
         soybean = load(path)

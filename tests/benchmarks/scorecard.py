@@ -1,4 +1,4 @@
-"""The scorecard's time and memory, against a forest's."""
+"""The time and memory of Pooled Counts, against a forest's."""
 
 from orangecontrib.credal import ScorecardLearner
 from tests.markdown import markdown_table
@@ -9,6 +9,13 @@ from tests.synthetic import synthetic, with_noise
 
 def numeric_rows(n_rows, n_features=20):
     return with_noise(synthetic(n_rows, n_features, link=0.3))
+
+
+def pooled_counts():
+    """Return the learner under the name that its widget and the manual give it."""
+    learner = ScorecardLearner()
+    learner.name = "Pooled Counts"
+    return learner
 
 
 def scorecard(_folder):

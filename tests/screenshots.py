@@ -1,6 +1,7 @@
 """Remakes the manual's pictures. With --review FOLDER, also draws the hard cases there."""
 
 import argparse
+import base64
 import tempfile
 import time
 from pathlib import Path
@@ -39,6 +40,7 @@ from orangecontrib.credal.tutorials.headless import (
     registry,
     run_workflow,
 )
+from tests.export import browser
 from tests.shared import ROOT
 from tests.tables import crowded
 from tests.widgets.driving import WIDGETS, choose, create, send, wait, wait_until
@@ -176,8 +178,8 @@ def shoot(kind, data, path, every_tab=False):
     flush_deletions()
 
 
-def shoot_canvas(path):
-    with run_workflow(DEMO) as workflow:
+def shoot_canvas(example, path):
+    with run_workflow(example) as workflow:
         scene = CanvasScene()
         scene.set_registry(registry())
         scene.set_scheme(workflow.scheme)
@@ -214,6 +216,39 @@ def shoot_readme(images):
         shoot_table(widget, widget.undecided_view, 2, 6, images / "readme-decisions.png")
 
 
+def shoot_page(page, path):
+    """Draw an exported page as a browser shows it."""
+    with browser.started() as chromium:
+        sizes = {"width": 1000, "height": 300, "deviceScaleFactor": 1}
+        chromium.call("Emulation.setDeviceMetricsOverride", mobile=False, **sizes)
+        chromium.call("Emulation.setScrollbarsHidden", hidden=True)
+        chromium.open(page)
+        shot = chromium.call("Page.captureScreenshot", captureBeyondViewport=True)
+    path.write_bytes(base64.b64decode(shot["data"]))
+
+
+def shoot_walk(images):
+    """The pictures of doc/card.md. That of the card itself is remade only if Chromium is there."""
+    example = FOLDER / "20-a-card-to-sign.ows"
+    shoot_canvas(example, images / "card-workflow.png")
+    with run_workflow(example) as workflow:
+        shaping, rule = workflow.widgets["Credal Additive Model"], workflow.widgets["Decision Rule"]
+        shaping.board.features.chosen.emit("max HR")
+        for widget, name in (shaping, "card-shaping"), (rule, "card-rule"):
+            widget.show()
+            widget.resize(widget.sizeHint())
+            pause()
+            wait_until(lambda: not shaping.is_working())
+            pause()
+            widget.grab().save(str(images / f"{name}.png"))
+        model = workflow.widgets["Export Model"].model
+    if browser.CHROMIUM:
+        texts = {"title": "Coronary disease score", "version": "1.0"}
+        with tempfile.TemporaryDirectory() as folder:
+            export(model, card := Path(folder, "card.html"), intended_use="An example.", **texts)
+            shoot_page(card, images / "card.png")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--review", type=Path, help="a folder for empty, crowded and dark widgets")
@@ -225,8 +260,9 @@ def main():
     names = {kind: kind.name.lower().replace(" ", "-") for kind in WIDGETS}
     for kind, name in names.items():
         shoot(kind, heart, images / name, every_tab=True)
-    shoot_canvas(images / "canvas.png")
+    shoot_canvas(DEMO, images / "canvas.png")
     shoot_readme(images)
+    shoot_walk(images)
     for theme in ("breeze-light", "breeze-dark") if review else ():
         review.mkdir(exist_ok=True)
         QApplication.setPalette(styles.colorthemes[theme]())

@@ -1,5 +1,6 @@
 """Blanks, numbers such as >20 and the user's own checks, where the usual models do not reach."""
 
+import importlib
 import json
 import pickle
 from itertools import product
@@ -175,7 +176,7 @@ def test_models_of_earlier_releases(path):
     queried(model, trying_rows(model, data, 10, 60))
 
 
-def test_the_page_names_every_field_of_both_versions(tmp_path):
+def test_the_definition_names_every_field_of_both_versions(tmp_path):
     def names(part):
         if isinstance(part, dict):
             inner = (x for key, x in part.items() if key not in ("settings", "by_class", "model"))
@@ -183,8 +184,8 @@ def test_the_page_names_every_field_of_both_versions(tmp_path):
         return set().union(*map(names, part)) if isinstance(part, list) else set()
 
     export(model_of("heart", "miss"), tmp_path / "a.json")
-    page = (SAVED.parents[1] / "doc" / "export.md").read_text(encoding="utf-8")
+    definition = importlib.import_module("orangecontrib.credal.export").__doc__
     for version, path in enumerate([SAVED / "export-1" / "heart.json", tmp_path / "a.json"], 1):
         described = json.loads(path.read_bytes())
         assert described["version"] == version
-        assert [name for name in names(described) if f"`{name}`" not in page] == []
+        assert [name for name in names(described) if f"`{name}`" not in definition] == []

@@ -1,4 +1,4 @@
-"""The tables of doc/accuracy.md: the papers' learners with their default settings."""
+"""The tables of doc/reproduction.md: the papers' learners with their default settings."""
 
 import warnings
 

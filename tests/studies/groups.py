@@ -1,4 +1,4 @@
-"""The figures of doc/promises.md on the automatic group, and on the columns that are set aside."""
+"""The figures of doc/columns.md on the automatic group, and on the columns that are set aside."""
 
 import argparse
 import warnings

@@ -1,4 +1,4 @@
-"""Reruns the papers with the public API, and writes the tables and plots of two manual pages."""
+"""Reruns the papers with the public API, and writes the tables and plots of two pages."""
 
 import argparse
 import re
@@ -23,7 +23,7 @@ from .plots import plots
 from .runs import run_all
 
 DOC = ROOT / "doc"
-PAGES = DOC / "reproduction.md", DOC / "accuracy.md"
+PAGES = DOC / "reproduction.md", ROOT / "tests" / "studies" / "paper-tables.md"
 
 
 def write(tables):

@@ -1,4 +1,12 @@
-"""What the additive learner tells of its training rows, and of what it was asked for."""
+"""What the additive learner tells of its training rows, and of what it was asked for.
+
+The data disagree with a constraint in these cases:
+
+- The free curve goes the other way, by 1.96 standard errors as a whole or by 3 between two of its
+  knots.
+- The direction leaves the whole curve flat, or a kept feature gets no points.
+- No training row has a declared special value, or lies in one of the declared bands.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

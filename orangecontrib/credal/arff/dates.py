@@ -1,4 +1,16 @@
-"""Dates by the patterns of Java's SimpleDateFormat, in English, and in UTC by default."""
+"""Dates by the patterns of Java's SimpleDateFormat, in English, and in UTC by default.
+
+Weeks start on Sunday.
+
+- No zone: UTC. A zone is an offset such as `+0530`, or a common name such as `CET`; `CST` is
+  Chicago's.
+- No year, month or day: Taken from 1 January 1970, as in a `.tab` file.
+- A two-digit year under `yy` or `y`: Between 80 years before the day of reading and 20 after it.
+- A two-digit year under `yyyy`: A year of the first century, with a notice.
+- `5` under `dd`, `January` under `MMM`: Accepted.
+- `12.5` under `ss.S`: 12.005 seconds, as Java means it, with a notice.
+- 30 February, a wrong weekday, a year BC: Refused.
+"""
 
 import re
 from contextlib import suppress

@@ -1,4 +1,9 @@
-"""Writes a table as ARFF that WEKA reads, and that reads back as the same table."""
+"""Writes a table as ARFF that WEKA reads, and that reads back as the same table.
+
+The file is UTF-8. Roles and nonMAR marks are kept in a comment that starts with `% Orange:`, which
+WEKA ignores. Times with a fraction of a second, or outside the years 1600 to 9999, are written as
+numbers, and that comment marks them as times.
+"""
 
 import json
 from collections.abc import Callable, Iterator

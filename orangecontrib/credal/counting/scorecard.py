@@ -1,4 +1,9 @@
-"""The learner and model of Pooled Counts. Saved files name this module."""
+"""The learner and model of Pooled Counts. Saved files name this module.
+
+The evidence has a line for the class frequencies, for each feature and for each pair. A number has
+several tables, and its line is their sum. The counts beside that line are those of the narrowest
+interval, although the points also draw on wider ones.
+"""
 
 from dataclasses import replace
 from functools import partial

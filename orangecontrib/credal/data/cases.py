@@ -1,4 +1,18 @@
-"""Finds the column that says whose row it is, by its name or by its values."""
+"""Finds the column that says whose row it is, by its name or by its values.
+
+A case's id is a meta or feature of names or whole numbers, a tenth of which are repeats. Copies of
+a row count once. With a name such as `id` or `patient` it needs 10 values. Otherwise it needs 15,
+none of them in over a tenth of the rows, and one of these signs:
+
+- It *fixes* two other columns, or it fixes one and its rows lie together in the file. A column is
+  fixed if rows with the same id agree on it 97% of the time, where chance gives under 80%. A band
+  of the number, such as age group of age, does not count.
+- It is a meta, and it fixes one column, its rows lie together, or it has many names. Grouping by a
+  meta loses no feature.
+- Its rows form a panel: another column, such as the year, never repeats within a case, or the cases
+  or their visits are numbered in the order of the file. A number whose neighbouring values have
+  like classes is left a feature.
+"""
 
 from collections.abc import Collection, Iterator
 from functools import cached_property

@@ -1,4 +1,12 @@
-"""Finds rows that are equal in features and class, where that is too unlikely for chance."""
+"""Finds rows that are equal in features and class, where that is too unlikely for chance.
+
+Equal rows are not taken for copies if the number of rows times the product of each value's share is
+at least 0.001. That product assumes independent features, so they are not taken for copies either
+if, in two columns or more, some other row differs from them in that one cell alone.
+
+Rows that are equal in features but differ in class, such as those with -9 in every column, are no
+copies.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache

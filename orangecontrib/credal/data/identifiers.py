@@ -1,4 +1,16 @@
-"""Which columns number, name or date a row, and so tell nothing about a new one."""
+"""Which columns number, name or date a row, and so tell nothing about a new one.
+
+- A row's number or name: It has at least 20 cells, and under a tenth are repeats. It is a category,
+  or whole numbers that have an id's name, count the rows, or repeat too seldom for their span to be
+  measurements.
+- A date: It has that type, or nine in ten of its values are like `31/12/2024`, `31-Dec-2024` or
+  `20241231`. A time of day is none.
+- A second name of the group's cases: It is a category or has an id's name, and has nearly one value
+  for each of ten cases or more. It is set aside too.
+- A column that was cut, scaled or one-hot coded before the learner: Its source was a date or had an
+  id's name, or it rises in equal steps. No group is found in it, so put such steps into the
+  learner's *Preprocessor* input.
+"""
 
 import re
 from itertools import islice

@@ -1,4 +1,8 @@
-"""Finds a feature that alone separates the classes, as one recorded after the outcome does."""
+"""Finds a feature that alone separates the classes, as one recorded after the outcome does.
+
+It does so if its values, or its blanks, put all but 3% of each class on that class's side, beyond
+chance.
+"""
 
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,4 +1,17 @@
-"""What a model remembers of its training columns, to tell later whether new rows are like them."""
+"""What a model remembers of its training columns, to tell later whether new rows are like them.
+
+Whoever has the saved model can read:
+
+- each number's range, rounded outward to two digits of its width, and nine round numbers near its
+  deciles;
+- the number of rows in each decile, of each value, and of blanks, for one column at a time;
+- for a column that mostly has one value: that value, and round deciles of the others, if twenty
+  cases have those;
+- under a rule, the share of each answer and of its errors, and each risk's mean, variance and share
+  in 14 fixed bands;
+- sums of the rows' hashes, by which the training table is recognised. No row can be read from them,
+  but someone who holds many of the rows can confirm that they were used.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace

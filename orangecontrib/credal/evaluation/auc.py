@@ -1,4 +1,10 @@
-"""A quick cross-validated AUC, and what one learner gains or loses in it against another."""
+"""A quick cross-validated AUC, and what one learner gains or loses in it against another.
+
+Every model gets the same five folds, which keep groups and copies together. The 95% interval of a
+difference is for these folds' models. With several classes, each one's AUC against the rest is
+averaged. A large table is tested only on as many folds as hold 5,000 rows outside the commonest
+class.
+"""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace

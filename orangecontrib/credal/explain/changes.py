@@ -1,4 +1,9 @@
-"""The single changes that would decide a row or turn its answer, found by trying them all."""
+"""The single changes that would decide a row or turn its answer, found by trying them all.
+
+Of a feature's one-hot columns, the others follow the one that is changed. The row's gaps are listed
+first, and blanks last. The `value` of an interval is one that the training data or the row's table
+has. For a lone row and a saved model it is a round one.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, groupby, islice

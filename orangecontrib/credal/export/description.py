@@ -1,7 +1,8 @@
 """Describes a model as plain data. It is the JSON file, and all that the other writers are given.
 
 `model` is what the model saves, from which it is loaded again. The other fields are its arithmetic
-on the user's own columns. doc/export.md defines them; a change of meaning needs a new `VERSION`.
+on the user's own columns. The package's docstring defines them, and a change of meaning needs a new
+`VERSION`.
 """
 
 import json

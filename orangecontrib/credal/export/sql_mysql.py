@@ -1,4 +1,9 @@
-"""The query for MySQL and MariaDB, written so that no `sql_mode` or collation changes an answer."""
+"""The query for MySQL and MariaDB, written so that no `sql_mode` or collation changes an answer.
+
+In MySQL and MariaDB, the `sql_mode` and the columns' collations change no answer. For that, a text
+with a backslash or a character beyond ASCII is written in hexadecimal. A title such as `P(ill)` is
+cut to 64 characters, and numbered if two are then alike.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

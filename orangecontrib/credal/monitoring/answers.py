@@ -1,4 +1,15 @@
-"""Compares a batch's answers and risks with those of the rows that tested the rule."""
+"""Compares a batch's answers and risks with those of the rows that tested the rule.
+
+One of these must have moved beyond chance, at 1% for all tests together:
+
+- the share of an answer, by as much as from 59% to 49%, or from 2% to 6% (Cohen's h of 0.2);
+- the mean risk, by a fifth of its standard deviation;
+- the risk's distribution, by a stability index of 0.25. This is skipped for a base with few
+  distinct risks, such as a tree.
+
+The folds' models answer a little otherwise than the final one, so any share or mean between theirs
+counts as expected.
+"""
 
 from typing import NamedTuple
 

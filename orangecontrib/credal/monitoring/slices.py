@@ -1,4 +1,8 @@
-"""Cuts a table's rows into named parts by one column: its values, or periods of time."""
+"""Cuts a table's rows into named parts by one column: its values, or periods of time.
+
+Up to 36 distinct times are a period each, and other dates go by the calendar. Periods get no
+verdict of their own.
+"""
 
 import re
 from datetime import timedelta

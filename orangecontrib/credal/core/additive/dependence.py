@@ -3,6 +3,9 @@
 The residuals of two rows of a group are taken to have one correlation ρ. The sandwich variance of a
 shape z is then its plain one times the design effect  1 + ρ·(Σ_groups (Σ w·z)² / Σ (w·z)² - 1).
 So a shape that is fixed per patient counts the patients, and one that varies counts the visits.
+
+The shape's penalty, its variance and the tests for jumps, special values and pairs all allow for
+this factor.
 """
 
 from typing import Any

@@ -1,4 +1,10 @@
-"""The training rows as the fit takes them: each distinct row once, with its weight as evidence."""
+"""The training rows as the fit takes them: each distinct row once, with its weight as evidence.
+
+Equal rows are taken for copies if the counts of ten or more distinct rows have a common factor, or
+if independent features would give fewer than 0.001 such rows and no other class has the same
+features. The weights are then scaled to add up to about Kish's effective sample size, (Σw)² / Σw².
+A warning tells if that leaves under ten rows' worth of more than a hundred.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property

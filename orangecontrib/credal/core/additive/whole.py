@@ -3,6 +3,16 @@
 The curves are the best estimate of each row's risk, penalties and all. So the whole points are
 fitted to those risks and not to the bare outcomes. Points here are for the second class, in whole
 units, unless they are called log odds.
+
+1. The curves are fitted, with all constraints.
+2. Each curve is cut into bands at round numbers, by dynamic programming, to lose the least log
+   likelihood. A band has five cases and 5% of one class at least, so a rare class gets narrow bands
+   where its rows are. A category's values are grouped by their points.
+3. The points are rounded, and then moved by whole steps while that brings the rows' probabilities
+   nearer to those of the curves. No step between two bands turns round. Neighbouring bands with
+   equal points are joined, unless the user cut them.
+
+Where a blank may be an average value, that average is rounded away from the blank's own points.
 """
 
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,9 @@
-"""Makes probabilities mean what they say: q = (1 - e)·softmax(τ·log p + b) + e·π."""
+"""Makes probabilities mean what they say: q = (1 - e)·softmax(τ·log p + b) + e·π.
+
+τ, b and e minimise the log loss plus (log τ)² + 2·Σb², on about 10,000 rows at most. The floor is
+at least 0.0001, so no class with tested rows is ever impossible. Each q rises with its own p and
+falls with the others, so the base's bounds give bounds on q.
+"""
 
 from typing import NamedTuple
 

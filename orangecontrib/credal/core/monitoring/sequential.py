@@ -5,6 +5,9 @@ likelihood ratio of step u's counts under a higher rate r against the limit, and
 chance that the rise begins at step s. While the rate is within the limit, E ever reaches 1/α with
 a chance of at most α (Ville's inequality). No w_s depends on later steps, so rows that are added
 leave every earlier E_t as it was.
+
+The ratio is averaged over five higher rates, and the alarm is at 20; Holm's correction raises that
+for several rates.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,10 @@
-"""Whether a column is distributed otherwise in a batch than in training, and perhaps why."""
+"""Whether a column is distributed otherwise in a batch than in training, and perhaps why.
+
+In the χ² test, neighbouring deciles, or all rare values, are pooled until the smaller sample
+expects five rows in each bin. New blanks also get an exact test, since a few of them would be
+pooled away. Where most rows have one value, such as 0, the other values are compared by themselves
+too, in up to 200 columns. A number equals a cut if it does so as a four-byte float.
+"""
 
 from typing import NamedTuple
 

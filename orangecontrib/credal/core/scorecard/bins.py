@@ -2,6 +2,16 @@
 
 The grid does not see the classes, so leaving a row out of the counts hides its class. A cut at a
 jump does see them, and would flatter its table. So it needs far more evidence than luck gives.
+
+A fixed grid would blur a sharp threshold, a risk in a far tail, or a code such as -9 for "not
+asked". So each number is also split by its classes, again and again, either at a threshold or
+around a single value. A split must pass a likelihood-ratio test at the level 0.001, with
+Bonferroni's correction for all the splits that were tried. It is kept only if the twelfth of the
+rows on either side passes the same test, which a gentle slope does not. A number gets about twelve
+such cuts at most.
+
+A narrow band inside the range is found only if it shifts the class shares of everything on one side
+of it.
 """
 
 from functools import lru_cache

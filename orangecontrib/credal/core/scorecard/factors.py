@@ -1,4 +1,36 @@
-"""Each table's counts, and the range of its factors. doc/pooled.md derives the bounds."""
+"""Each table's counts, and the range of its factors.
+
+A row falls in one cell of each table. Let h be the class's count in that cell, t its count in the
+cell's group, and g⁻ and g⁺ its nonMAR gaps that may lower or raise the factor. Then
+
+    factor ∈ [ (h + m·β) / (t + g⁻ + m + s),  (h + g⁺ + m·β + s) / (t + g⁺ + m + s) ]
+
+Each factor varies independently of the others. Counts, m and s are measured in cases.
+
+- Classes: the group is all rows, m is 1, and β is 1 / the number of classes.
+- One feature: the group is the class's rows with any value, m is 2, and β is the value's share over
+  all classes, with one more case spread evenly.
+- A pair: the group is the class's rows with the parent's value and any of the child's, m is 5, and
+  β is the child's own precise factor. The factor is divided by β, so it holds only what the pair
+  adds.
+
+A MAR gap leaves the row out of the tables that use the feature. A nonMAR gap may hide any value.
+Filling it makes the row a *hit* (h and t grow), a *miss* (only t grows), or leaves it outside the
+group. The factor is below 1 before any division by β, so a hit raises it and a miss lowers it. The
+lower end therefore takes every row that can be a miss, g⁻, and no hit; the upper end takes every
+row that can be a hit, g⁺, and no miss.
+
+For one feature, each of the class's gaps can be either, so g⁻ = g⁺. For the cell (u, v) of a pair:
+
+    Parent  Child          The row can be      In g⁻  In g⁺
+    u       gap            a hit or a miss     yes    yes
+    gap     v              a hit, or outside          yes
+    gap     another value  a miss, or outside  yes
+    gap     gap            any of the three    yes    yes
+
+Every row can do what each end needs, as every feature has at least two values. So both ends are
+reached.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,17 @@
-"""Finds the independent cases among the rows, and samples them by content, never by their order."""
+"""Finds the independent cases among the rows, and samples them by content, never by their order.
+
+Rows that are equal in features and class are taken for copies in two situations:
+
+- The counts of ten or more distinct rows, in the table or in one class, have a common factor.
+- With independent features, fewer than one such row would be expected, and as many as were seen
+  have a probability below 0.001. Their features must not also occur with another class, and the
+  table must have at least ten distinct rows.
+
+A case is left out whole when the weights are fitted. The counts are divided by Σw² / Σw over the
+cases, so that they add up to Kish's effective sample size. Explanations still show the counts
+undivided. Outside the counts, no case stands for more than four times the median number of copies
+in its class.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

@@ -3,6 +3,15 @@
 `planner` decides from two domains, and `reader` applies that to rows.
 Orange's own conversion takes equal names for equal columns, and turns whatever does not fit into
 gaps or imputed numbers without a word.
+
+Each column gets one of four steps: `Read`, `Computed`, `Opaque` or `Gaps`. `target` does both jobs
+for the class, and `remarks` holds the wording. Recipes are compared by what they hold, so a saved
+model knows its own table, and a recipe runs once for all the columns that share it. Tables that
+come out keep the class of the table that went in, so a `Corpus` stays one.
+
+A file's normalised columns get a warning if the table has ten rows or more and half of such columns
+have a normalised scale, below the training mean or minimum. If the model was trained on raw
+columns, nothing shows that a file's were normalised.
 """
 
 from collections.abc import Sequence

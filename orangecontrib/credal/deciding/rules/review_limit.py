@@ -1,4 +1,9 @@
-"""Chooses how probable a class must be, so that the undecided rows keep to a limit."""
+"""Chooses how probable a class must be, so that the undecided rows keep to a limit.
+
+Equally sure rows go together, and a new fit can move them all across a threshold. So without a
+holdout the threshold is lowered if the final base leaves too many of the training rows undecided.
+For whole points those rows set it alone. The assessment then counts the folds at the same share.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,21 @@
-"""What a decision rule is, and what it works on."""
+"""What a decision rule is, and what it works on.
+
+For an open row, each class's probability has a least and a greatest value over the fillings, and
+calibration keeps their order. Besides the classes that may lead, such a row keeps a class in these
+cases:
+
+- `Utility`: Its greatest probability exceeds the leader's least one times (1 - u) / u.
+- `ErrorLimit`: The leader's least probability is under the threshold, and the class may be second
+  or be needed to hold 1 - error.
+- `Coverage`: Its greatest probability reaches its threshold.
+- `MissLimit`: Its greatest upper probability reaches its threshold. Here a class *leads* if it is
+  nearest to its threshold where none is reached.
+- `Costs`: No other answer is cheaper over the whole range. Here the cheapest answer *leads*, and
+  the next cheapest joins it if a person may cost less.
+
+The ends of several classes, and those of the additive model's lines, are taken apart. So a row is
+flagged as approximate unless a filling is found for each class.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence

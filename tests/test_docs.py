@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections import Counter
 
 import pytest
 from Orange.base import Learner
@@ -63,3 +64,11 @@ def test_public_calls_describe_each_parameter():
         if parameter != "self" and f"`{parameter}`" not in (inspect.getdoc(call) or "")
     }
     assert sorted(undescribed) == []
+
+
+def test_no_two_classes_share_a_name():
+    """A reader who searches for one must not find another."""
+    sources = (ROOT / "orangecontrib").rglob("*.py")
+    text = "".join(path.read_text(encoding="utf-8") for path in sources)
+    times = Counter(re.findall(r"^class _?(\w+)", text, re.MULTILINE))
+    assert [name for name, n in times.items() if n > 1] == []

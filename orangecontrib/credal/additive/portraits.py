@@ -115,7 +115,7 @@ def _fitted_number(plain: FittedFeature, axis: Axis, source: Variable) -> Fitted
     return plain._replace(knots=restored(shown.knots), cuts=cuts, special=restored(axis.special))
 
 
-class Tally(NamedTuple):
+class CellCounts(NamedTuple):
     """A column's distinct cells, rising, with NaN last. `rows` are those of a class, and all."""
 
     cells: Floats
@@ -134,9 +134,9 @@ class TrainingColumns:
         codes = np.nan_to_num(self._targets).astype(int)
         #: Those with rows, the commonest first.
         self.classes = by_size(declared, np.bincount(codes, self._weights, len(declared)) + 0.0)
-        self._last: tuple[tuple[str, str], Tally] | None = None
+        self._last: tuple[tuple[str, str], CellCounts] | None = None
 
-    def tally(self, name: str, of_class: str) -> Tally:
+    def tally(self, name: str, of_class: str) -> CellCounts:
         if self._last is None or self._last[0] != (name, of_class):
             counts = self._weights > 0
             numbers, weights = self._cells.numbers(self._domain[name]), self._weights[counts]
@@ -145,7 +145,7 @@ class TrainingColumns:
             rows = [
                 np.bincount(places[:-1], x, len(cells)) for x in (weights * is_of_class, weights)
             ]
-            self._last = (name, of_class), Tally(cells, np.array(rows))
+            self._last = (name, of_class), CellCounts(cells, np.array(rows))
         return self._last[1]
 
 
@@ -155,7 +155,7 @@ class FeatureRows:
     def __init__(
         self,
         feature: Variable,
-        tally: Tally,
+        tally: CellCounts,
         special: Collection[float],
         merged: Collection[Member],
     ) -> None:

@@ -13,7 +13,7 @@ from .pages import render
 _MOST_ROWS, _LONGEST_CELL, _LONGEST_REPR = 10, 160, 200
 
 
-class _Table(NamedTuple):
+class _NotebookTable(NamedTuple):
     caption: str
     #: The titles of the index, and of the columns.
     labels: list[str]
@@ -68,11 +68,11 @@ def model_html(model: Any) -> str:
     return summary_html(model.name, (), tables, facts=facts)
 
 
-def _table(caption: str, frame: pd.DataFrame, shares: set[str]) -> _Table:
+def _table(caption: str, frame: pd.DataFrame, shares: set[str]) -> _NotebookTable:
     head = frame.head(_MOST_ROWS)
     labels = head.index.to_frame(index=False).map(lambda x: _cut(str(x), _LONGEST_CELL))
     columns = [[_cell(x, title in shares) for x in cells] for title, cells in head.items()]
-    return _Table(
+    return _NotebookTable(
         caption,
         [str(name or "") for name in head.index.names],
         list(map(str, head.columns)),

@@ -30,7 +30,15 @@ from ..data.notices import notify
 from ..data.tables import as_table
 from ..data.words import quoted
 from ..export.long_ids import have_lost_digits
-from .delimited import GAPS, TOP, Header, checked_rows, find_header, first_rows, read_columns
+from .delimited import (
+    GAPS,
+    TOP,
+    DelimitedHeader,
+    checked_rows,
+    find_header,
+    first_rows,
+    read_columns,
+)
 
 #: An id without an id's name is known by having no repeats in this many rows.
 _GLIMPSE = 1000
@@ -178,7 +186,7 @@ def _with_gaps(texts: pd.Series, declared: Collection[str]) -> pd.Series:
     return texts.mask(texts.isin(gaps))
 
 
-def _check_points(numbers: pd.DataFrame, content: bytes, header: Header) -> None:
+def _check_points(numbers: pd.DataFrame, content: bytes, header: DelimitedHeader) -> None:
     """Where one column has decimal commas, the 1.250 of another may be a thousand and more."""
     unread = (
         numbers[name].dropna().astype(str) for name in numbers.select_dtypes(exclude="number")
@@ -196,7 +204,10 @@ def _check_points(numbers: pd.DataFrame, content: bytes, header: Header) -> None
 
 
 def _likely_ids(
-    content: bytes, header: Header, features: Mapping[str, object], targets: Collection[str]
+    content: bytes,
+    header: DelimitedHeader,
+    features: Mapping[str, object],
+    targets: Collection[str],
 ) -> list[str]:
     """Return the columns that are called an id, or else the first unused one with no repeats."""
     rows = first_rows(content, header, _GLIMPSE)

@@ -25,7 +25,7 @@ _PREFIX = re.compile(r"^([cimw][CNDST]?|[CNDST][cimw]?)#")
 GAPS = ("", "?", ".", "~", "NA", "nan")
 
 
-class Header(NamedTuple):
+class DelimitedHeader(NamedTuple):
     delimiter: str
     names: list[str]
     #: By name, what a three-line header says of a column, such as its nonMAR mark.
@@ -38,7 +38,7 @@ def _lines(content: bytes) -> TextIOWrapper:
     return TextIOWrapper(BytesIO(content), encoding="utf-8", newline="")
 
 
-def find_header(content: bytes, known: Collection[str]) -> Header:
+def find_header(content: bytes, known: Collection[str]) -> DelimitedHeader:
     """The header is the line that has most `known` names. That also settles the delimiter."""
 
     def fit(choice: tuple[int, str]) -> tuple[int, int, int]:
@@ -59,14 +59,14 @@ def find_header(content: bytes, known: Collection[str]) -> Header:
     names = _names(rows[0][0])
     flags = zip(names, headers[2] if is_annotated else (), strict=False)
     attributes = {name: Flags(Flags.split(text)).attributes for name, text in flags}
-    return Header(delimiter, names, attributes, line + rows[2 * is_annotated][1])
+    return DelimitedHeader(delimiter, names, attributes, line + rows[2 * is_annotated][1])
 
 
 def _names(cells: list[str]) -> list[str]:
     return [_PREFIX.sub("", cell.strip().strip('"')) for cell in cells]
 
 
-def _rows(content: bytes, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _rows(content: bytes, header: DelimitedHeader) -> Iterator[tuple[int, list[str]]]:
     """Yield each row with its line's number, also the empty ones."""
     lines = islice(_lines(content), header.n_lines, None)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
@@ -81,11 +81,11 @@ def _rows(content: bytes, header: Header) -> Iterator[tuple[int, list[str]]]:
         ) from error
 
 
-def first_rows(content: bytes, header: Header, n_rows: int) -> list[list[str]]:
+def first_rows(content: bytes, header: DelimitedHeader, n_rows: int) -> list[list[str]]:
     return list(islice((row for _, row in _rows(content, header) if any(row)), n_rows))
 
 
-def checked_rows(content: bytes, header: Header, progress: Progress) -> list[bool]:
+def checked_rows(content: bytes, header: DelimitedHeader, progress: Progress) -> list[bool]:
     """Return, per row, whether it has any cell. Refuse cells that may be in the wrong column."""
     width, n_lines = len(header.names), content.count(b"\n") + 1
     while width and not header.names[width - 1]:  # after a delimiter at the line's end
@@ -113,7 +113,7 @@ def checked_rows(content: bytes, header: Header, progress: Progress) -> list[boo
 
 
 def read_columns(
-    content: bytes, header: Header, types: Mapping[int, type | str | None]
+    content: bytes, header: DelimitedHeader, types: Mapping[int, type | str | None]
 ) -> pd.DataFrame:
     """Return the columns at some places. One with the type None is numbers if all its cells are."""
     lines = _lines(content)

@@ -37,12 +37,12 @@ _FEW_VALUES = 20
 _SENTENCE = 50
 
 
-class Column(NamedTuple):
+class FrameColumn(NamedTuple):
     variable: Variable
     cells: np.ndarray
 
 
-class Names(NamedTuple):
+class DistinctTexts(NamedTuple):
     """A column's distinct values as text, and each row's index among them; -1 is a gap."""
 
     values: list[str]
@@ -51,11 +51,11 @@ class Names(NamedTuple):
     def spread(self, by_value: np.ndarray) -> Floats:
         return np.append(by_value, np.nan)[self.codes]
 
-    def reordered(self, values: Sequence[str]) -> "Names":
+    def reordered(self, values: Sequence[str]) -> "DistinctTexts":
         """Take these `values` instead. A row with any other gets a gap."""
         places = {value: place for place, value in enumerate(values)}
         moved = np.array([*(places.get(value, -1) for value in self.values), -1])
-        return Names(list(values), moved[self.codes])
+        return DistinctTexts(list(values), moved[self.codes])
 
 
 def kind_of(series: pd.Series) -> Kind:
@@ -65,7 +65,7 @@ def kind_of(series: pd.Series) -> Kind:
     return _KINDS.get(inferred, "text")
 
 
-def names_in(series: pd.Series, trained: Collection[str] = ()) -> Names:
+def names_in(series: pd.Series, trained: Collection[str] = ()) -> DistinctTexts:
     """Categories keep their declared order and their unused values. Numbers are sorted.
 
     A "?" is a gap, unless it is a category, or among the values that were `trained` on.
@@ -77,7 +77,7 @@ def names_in(series: pd.Series, trained: Collection[str] = ()) -> Names:
         codes, values = pd.factorize(series.map(_text, na_action="ignore"))  # a list has no hash
     else:
         codes, values = pd.factorize(series, sort=kind in ("number", "truth"))
-    texts = Names([_text(value) for value in values.array], codes)
+    texts = DistinctTexts([_text(value) for value in values.array], codes)
     gaps = ("",) if kind == "category" or "?" in trained else ("", "?")
     return texts.reordered([value for value in dict.fromkeys(texts.values) if value not in gaps])
 
@@ -107,20 +107,24 @@ def are_long(numbers: Floats) -> bool:
     return bool((np.abs(numbers[np.isfinite(numbers)]) >= _FIRST_LONG).any())
 
 
-def as_numbers(series: pd.Series) -> Column:
+def as_numbers(series: pd.Series) -> FrameColumn:
     cells = series.to_numpy(float, na_value=np.nan)
-    return Column(ContinuousVariable(series.name), cells)
+    return FrameColumn(ContinuousVariable(series.name), cells)
 
 
-def as_categories(name: str, names: Names) -> Column:
-    return Column(DiscreteVariable(name, names.values), names.spread(np.arange(len(names.values))))
+def as_categories(name: str, names: DistinctTexts) -> FrameColumn:
+    return FrameColumn(
+        DiscreteVariable(name, names.values), names.spread(np.arange(len(names.values)))
+    )
 
 
-def as_texts(name: str, names: Names) -> Column:
-    return Column(StringVariable(name), np.array([*names.values, ""], dtype=object)[names.codes])
+def as_texts(name: str, names: DistinctTexts) -> FrameColumn:
+    return FrameColumn(
+        StringVariable(name), np.array([*names.values, ""], dtype=object)[names.codes]
+    )
 
 
-def as_moments(series: pd.Series) -> Column:
+def as_moments(series: pd.Series) -> FrameColumn:
     """Orange counts seconds in UTC, which it also takes a time without a zone to be in."""
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
@@ -140,14 +144,14 @@ def as_moments(series: pd.Series) -> Column:
         variable.timezone = timezone(pd.Timedelta(seconds=offsets[0]).to_pytimedelta())
     elif len(offsets):  # shown in UTC, where a local midnight is a time of day
         variable.have_time = True
-    return Column(variable, seconds)
+    return FrameColumn(variable, seconds)
 
 
 def _seconds(moments: Any) -> Any:
     return (moments.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
-def as_meant(series: pd.Series) -> Column:
+def as_meant(series: pd.Series) -> FrameColumn:
     """Type a column by its cells alone. What cannot be a feature becomes text."""
     name, kind = series.name, kind_of(series)
     if kind == "moment":
@@ -169,7 +173,7 @@ def as_meant(series: pd.Series) -> Column:
     return as_categories(name, names.reordered(natural_sorted(names.values)))
 
 
-def _is_free_text(names: Names) -> bool:
+def _is_free_text(names: DistinctTexts) -> bool:
     n_values, n_known = len(names.values), int((names.codes >= 0).sum())
     if n_values <= _FEW_VALUES:
         return n_values == n_known >= _FEW_VALUES / 2

@@ -9,8 +9,8 @@ import pandas as pd
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, TimeVariable, Variable
 
 from .frame_columns import (
-    Column,
-    Names,
+    DistinctTexts,
+    FrameColumn,
     as_categories,
     as_meant,
     as_numbers,
@@ -77,7 +77,10 @@ def named_columns(frame: pd.DataFrame) -> Iterator[pd.Series]:
 
 
 def table_of(
-    n_rows: int, features: Sequence[Column], metas: Sequence[Column], target: Column | None = None
+    n_rows: int,
+    features: Sequence[FrameColumn],
+    metas: Sequence[FrameColumn],
+    target: FrameColumn | None = None,
 ) -> Table:
     parts = features, [target] if target else [], metas
     domain = Domain(*([column.variable for column in part] for part in parts))
@@ -90,7 +93,7 @@ def table_of(
     return table
 
 
-def _stacked(columns: Sequence[Column], n_rows: int, dtype: type) -> np.ndarray:
+def _stacked(columns: Sequence[FrameColumn], n_rows: int, dtype: type) -> np.ndarray:
     cells: np.ndarray = np.empty((n_rows, len(columns)), dtype=dtype)
     for place, column in enumerate(columns):
         cells[:, place] = column.cells
@@ -107,7 +110,7 @@ def frame_as_table(rows: pd.DataFrame | pd.Series, original: Domain) -> Table:
     targets = {target.name: target for target in original.class_vars}
     known = list({*trained, *targets, *(meta.name for meta in original.metas)})
     namesakes = match_names([series.name for series in columns], known)
-    features, metas = list[Column](), list[Column]()
+    features, metas = list[FrameColumn](), list[FrameColumn]()
     for series in columns:
         name = namesakes.get(series.name)
         if name in trained:
@@ -122,7 +125,7 @@ def frame_as_table(rows: pd.DataFrame | pd.Series, original: Domain) -> Table:
     return table_of(len(frame), features, metas)
 
 
-def _as_trained(series: pd.Series, forms: Sequence[Variable]) -> Column:
+def _as_trained(series: pd.Series, forms: Sequence[Variable]) -> FrameColumn:
     """What does not fit keeps a type of its own, so that the matching of columns reports it."""
     name, kind = series.name, kind_of(series)
     number = next((form for form in forms if form.is_continuous), None)
@@ -130,12 +133,12 @@ def _as_trained(series: pd.Series, forms: Sequence[Variable]) -> Column:
     if kind in ("moment", "duration"):
         return as_meant(series)
     if number is not None and kind in ("number", "truth"):
-        return Column(_like(number, name), as_numbers(series).cells)
+        return FrameColumn(_like(number, name), as_numbers(series).cells)
     if kind == "number" and category is not None and shared_numbers(category.values):
         return as_numbers(series)  # as a number, 250.10 has lost what tells it from 250.1
     names = names_in(series, () if category is None else category.values)
     if number is not None and (cells := _read(names.values, number)) is not None:
-        return Column(_like(number, name), names.spread(cells))
+        return FrameColumn(_like(number, name), names.spread(cells))
     if category is None:
         return as_texts(name, names)
     return as_categories(name, _in_order(names, category.values))
@@ -156,7 +159,7 @@ def _read(texts: list[str], like: ContinuousVariable) -> np.ndarray | None:
     return np.array([cells[text] for text in texts]) if len(cells) == len(texts) else None
 
 
-def _as_classes(series: pd.Series, classes: Sequence[str]) -> Column:
+def _as_classes(series: pd.Series, classes: Sequence[str]) -> FrameColumn:
     """A class that no row has is declared too, as in a part of the training table."""
     names = names_in(series, classes)
     present = set(match_values(names.values, classes).values())
@@ -164,7 +167,7 @@ def _as_classes(series: pd.Series, classes: Sequence[str]) -> Column:
     return as_categories(series.name, _in_order(names.reordered(values), classes))
 
 
-def _in_order(names: Names, trained: Sequence[str]) -> Names:
+def _in_order(names: DistinctTexts, trained: Sequence[str]) -> DistinctTexts:
     """Put the values, as the frame spells them, in training's order, and any new ones last."""
     places = {value: place for place, value in enumerate(trained)}
     matches = match_values(names.values, trained)

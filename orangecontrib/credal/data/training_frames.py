@@ -10,7 +10,7 @@ from Orange.misc.collections import natural_sorted
 
 from ..core.common.arrays import Floats
 from .frame_columns import (
-    Column,
+    FrameColumn,
     are_long,
     as_categories,
     as_meant,
@@ -59,7 +59,7 @@ def to_table(frame: pd.DataFrame, target: Hashable | None = None) -> Table:
         )
     classes = None if target is None else _as_target(columns.pop(str(target)))
     in_index = set(columns) - set(map(str, frame.columns))
-    features, metas = list[Column](), list[Column]()
+    features, metas = list[FrameColumn](), list[FrameColumn]()
     for name, series in columns.items():
         is_id = name in in_index or _is_id(series)
         column = _as_id(series) if is_id else _numbers_in_text(series) or as_meant(series)
@@ -67,7 +67,7 @@ def to_table(frame: pd.DataFrame, target: Hashable | None = None) -> Table:
     return table_of(len(frame), features, metas, classes)
 
 
-def _as_target(series: pd.Series) -> Column:
+def _as_target(series: pd.Series) -> FrameColumn:
     kind, names = kind_of(series), names_in(series)
     if kind in ("moment", "duration") or (kind == "number" and not _are_codes(names.values)):
         raise ValueError(
@@ -94,13 +94,13 @@ def _is_id(series: pd.Series) -> bool:
     return len(names.values) >= min(_FEWEST_IDS, max((names.codes >= 0).sum(), 1))
 
 
-def _as_id(series: pd.Series) -> Column:
+def _as_id(series: pd.Series) -> FrameColumn:
     if kind_of(series) == "text":
         return as_texts(series.name, names_in(series))
     return as_meant(series)
 
 
-def _numbers_in_text(series: pd.Series) -> Column | None:
+def _numbers_in_text(series: pd.Series) -> FrameColumn | None:
     """A single "?" or "n/a" in a file makes pandas load the whole column as text."""
     if kind_of(series) != "text":
         return None
@@ -120,7 +120,7 @@ def _numbers_in_text(series: pd.Series) -> Column | None:
             f"'{series.name}' holds numbers with a sign like > or <. In training each counts as "
             "its limit, so >20 is 20."
         )
-    return Column(ContinuousVariable(series.name), names.spread(numbers))
+    return FrameColumn(ContinuousVariable(series.name), names.spread(numbers))
 
 
 def _at_limits(texts: list[str]) -> Floats | None:

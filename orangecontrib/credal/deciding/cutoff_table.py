@@ -22,7 +22,7 @@ def _round_probabilities() -> Floats:
     return np.unique(np.append(low, 1 - low).round(5))
 
 
-class _Tally:
+class _CutoffCounts:
     """Weighs the rows on either side of any cut-offs, as `Cutoffs` answers them."""
 
     def __init__(self, rows: Forecast, is_unfamiliar: Bools, risk: int) -> None:
@@ -54,7 +54,7 @@ def cutoff_table(
 ) -> pd.DataFrame:
     """Return what `DecisionModel.cutoff_table` does, with the pairs in `also` among its lines."""
     risk = list(rows.classes).index(risk_of)
-    tally, other = _Tally(rows, is_unfamiliar, risk), rows.classes[1 - risk]
+    tally, other = _CutoffCounts(rows, is_unfamiliar, risk), rows.classes[1 - risk]
     pairs = {*_round_pairs(tally, undecided, _FEWEST_ROWS / len(rows.truth)), *also}
     below, above = np.reshape(sorted(pairs), (-1, 2)).T
     under, reaching = tally.under(below), tally.reaching(above)
@@ -70,7 +70,9 @@ def cutoff_table(
     return pd.DataFrame(columns)
 
 
-def _round_pairs(tally: _Tally, undecided: float, least_share: float) -> list[tuple[float, float]]:
+def _round_pairs(
+    tally: _CutoffCounts, undecided: float, least_share: float
+) -> list[tuple[float, float]]:
     """For each share to flag, take the nearest upper cut-off, and then the nearest lower one."""
     candidates = _round_probabilities()
     cleared = tally.under(candidates)[:, 0] / tally.total[0]

@@ -15,7 +15,7 @@ from .rules.rule import Forecast
 _DIGITS = 4
 
 
-class Answered(NamedTuple):
+class AnsweredRows(NamedTuple):
     """Rows as a rule takes them, and its sets."""
 
     rows: Forecast
@@ -46,7 +46,9 @@ class Expectation(NamedTuple):
     missed: Floats
 
     @classmethod
-    def of(cls, declared: Sequence[str], tested: Answered, final: Answered) -> "Expectation":
+    def of(
+        cls, declared: Sequence[str], tested: AnsweredRows, final: AnsweredRows
+    ) -> "Expectation":
         """`final` holds the final model's answers to some of the rows that it was given."""
         summary, of_final = tested.summary(declared), final.summary(declared)
         is_missed = ~tested.sets[np.arange(len(tested.sets)), tested.rows.truth]

@@ -17,7 +17,7 @@ from .assessment import Assessment, Circumstances
 from .automatic import automatic_rule
 from .counts import counts_by_class, whole_if_so
 from .cutoff_table import cutoff_table
-from .expectation import Answered, Expectation
+from .expectation import AnsweredRows, Expectation
 from .fitted import FittedRule
 from .measuring import MeasuredByClass, TestedRows, by_concern
 from .order import as_ranges
@@ -102,14 +102,14 @@ class Trial:
         sets = rule.answers(tested, thresholds, part_of(progress, 0.8, 1))
         sets[self._tested.is_unfamiliar] = True
         sets = as_ranges(sets, tested.classes, fitted.order)
-        answered = Answered(tested, sets)
+        answered = AnsweredRows(tested, sets)
         final = self._final_answers(fitted, settled.thresholds, pulse(progress, 1)) or answered
         expectation = Expectation.of(self._tested.raw.classes, answered, final)
         assessment = _assessed(fitted, settled, tested, sets, circumstances, expectation)
         fitted = fitted._replace(thresholds=settled.thresholds)
         return fitted, replace(assessment, _figures=self._figures(fitted, answered))
 
-    def _figures(self, fitted: FittedRule, answered: Answered) -> MeasuredByClass:
+    def _figures(self, fitted: FittedRule, answered: AnsweredRows) -> MeasuredByClass:
         calibration, known, uncalibrated = fitted.calibration, self._circumstances, None
         if not self._held_out and calibration.floor:  # only a fitted calibration has a floor
             uncalibrated = self._tested.raw.of_classes(fitted.classes).probabilities
@@ -133,7 +133,7 @@ class Trial:
 
     def _final_answers(
         self, fitted: FittedRule, thresholds: Floats, progress: Progress
-    ) -> Answered | None:
+    ) -> AnsweredRows | None:
         if self._final is None:
             return None
         if fitted.rule.NEEDS_BOUNDS:
@@ -141,7 +141,7 @@ class Trial:
         rows = self._final.as_taken_by(fitted)
         sets = fitted.rule.answers(rows, thresholds, progress)
         sets[self._final.is_unfamiliar] = True
-        return Answered(rows, sets)
+        return AnsweredRows(rows, sets)
 
     @property
     def _weighed(self) -> list[str]:

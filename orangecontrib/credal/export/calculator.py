@@ -40,7 +40,7 @@ _BLANKS = {
 }
 
 
-class _Field(NamedTuple):
+class _FormField(NamedTuple):
     label: str
     unit: str
     #: The user's own, or "".
@@ -85,7 +85,7 @@ def calculator_html(model: Description) -> str:
     )
 
 
-def _field(model: Description, feature: Description) -> _Field:
+def _field(model: Description, feature: Description) -> _FormField:
     choices, kind = None, feature["type"]
     if kind == "category":
         names = {None: "(not listed)", RARE: "(any other value)"}
@@ -98,7 +98,7 @@ def _field(model: Description, feature: Description) -> _Field:
         _EXAMPLES.get(kind, ""),
         f"accepts {familiar}" if familiar else zone_text(feature),
     )
-    return _Field(
+    return _FormField(
         label=label_of(model, feature),
         unit=unit_of(model, feature),
         reason=text_for(model["wording"], "reasons", names_of(feature)),

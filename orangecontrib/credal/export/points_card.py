@@ -35,7 +35,7 @@ _MOST_TOTALS, _MOST_ROUND_TOTALS, _TOTALS_IN_A_ROW = 64, 32, 17
 _MOST_ROOMY_LINES = 50
 
 
-class _Line(NamedTuple):
+class _PrintedLine(NamedTuple):
     """The first line that fits a value counts."""
 
     #: Our own words, for numbers and blanks.
@@ -45,10 +45,10 @@ class _Line(NamedTuple):
     values: Sequence[str] = ()
 
 
-class _Table(NamedTuple):
+class _PrintedBox(NamedTuple):
     heading: str
     notes: list[str]
-    lines: list[_Line]
+    lines: list[_PrintedLine]
 
 
 def points_card_html(model: Description) -> str:
@@ -117,40 +117,40 @@ def _steps(model: Description, stops: bool) -> Iterator[list[str]]:
         ]
 
 
-def _table(model: Description, j: int, stops: bool) -> _Table:
+def _table(model: Description, j: int, stops: bool) -> _PrintedBox:
     feature, check = model["features"][j], model["features"][j]["check"]
     line = model["whole_points"]["lines"][j] if feature["used"] else {"blank": [0, 0]}
     blank = " to ".join(map(str, dict.fromkeys(line["blank"])))
     unknown = STOP if stops and feature["fill_is_doubted"] else blank
     is_needed = stops and check and (check["required"] or check["gap_is_unfamiliar"])
-    last = [_Line("blank", STOP if is_needed else unknown)]
+    last = [_PrintedLine("blank", STOP if is_needed else unknown)]
     if is_only_required(feature):
-        lines = [*last, _Line("anything else", "0")]
+        lines = [*last, _PrintedLine("anything else", "0")]
     elif feature["type"] == "category":
-        as_blanks = [_Line("", unknown, feature["gap_values"])] * bool(feature["gap_values"])
+        as_blanks = [_PrintedLine("", unknown, feature["gap_values"])] * bool(feature["gap_values"])
         lines = [*as_blanks, *_category_lines(feature, line["points"]), *last]
     else:
         axis = model["lines"][j]["axes"][0] if feature["used"] else {"knots": [0], "special": []}
         lines = [*_number_lines(feature, axis, line.get("points", [0]), stops), *last]
     if stops and not check:  # nothing is known of its training values, so none is a STOP
-        lines.append(_Line("anything else", unknown))
-    return _Table(heading_of(model, feature), _notes(model, feature, stops), lines)
+        lines.append(_PrintedLine("anything else", unknown))
+    return _PrintedBox(heading_of(model, feature), _notes(model, feature, stops), lines)
 
 
-def _category_lines(feature: Description, points: Sequence[int]) -> list[_Line]:
+def _category_lines(feature: Description, points: Sequence[int]) -> list[_PrintedLine]:
     """The last value may stand for all that are not listed."""
     n_named, groups = len(feature["values"]) - feature["takes_new_values"], dict[int, list[str]]()
     for value, of_value in zip(feature["values"][:n_named], points, strict=False):
         groups.setdefault(of_value, []).append(value)
-    lines = [_Line("", str(of_group), groups[of_group]) for of_group in sorted(groups)]
+    lines = [_PrintedLine("", str(of_group), groups[of_group]) for of_group in sorted(groups)]
     if feature["takes_new_values"]:
-        lines.append(_Line("any other value", str(points[n_named])))
+        lines.append(_PrintedLine("any other value", str(points[n_named])))
     return lines
 
 
 def _number_lines(
     feature: Description, axis: Description, points: Sequence[int], stops: bool
-) -> Iterator[_Line]:
+) -> Iterator[_PrintedLine]:
     knots, check, is_date = axis["knots"], feature["check"], feature["type"] != "number"
     least, most = _familiar_ends(feature) if stops and check else (-inf, inf)
     below, above = ("before", "after") if is_date else ("below", "above")
@@ -159,7 +159,7 @@ def _number_lines(
     special |= zip(axis["special"], points[len(knots) :], strict=False)
     for number in sorted(special):
         is_far = number not in familiar and not least <= number <= most
-        yield _Line(
+        yield _PrintedLine(
             f"exactly {cell_label(feature, number)}", STOP if is_far else str(special[number])
         )
     ends = (below, least), (above, most)
@@ -169,17 +169,19 @@ def _number_lines(
             if outside[1:]
             else ""
         )
-        yield _Line(both or outside[0], STOP)
+        yield _PrintedLine(both or outside[0], STOP)
     cuts = [cell_label(feature, cut) for cut in knots[1::2]]
     if not cuts:
-        yield _Line(f"any {'other ' * bool(special or outside)}{feature['type']}", str(points[0]))
+        yield _PrintedLine(
+            f"any {'other ' * bool(special or outside)}{feature['type']}", str(points[0])
+        )
         return
-    yield _Line(f"{below} {cuts[0]}", str(points[0]))
+    yield _PrintedLine(f"{below} {cuts[0]}", str(points[0]))
     for k, cut in enumerate(cuts):
         end = "or later" if is_date else "or more"
         if k + 1 < len(cuts):
             end = f"to {'before' if is_date else 'under'} {cuts[k + 1]}"
-        yield _Line(f"{cut} {end}", str(points[2 * k + 1]))
+        yield _PrintedLine(f"{cut} {end}", str(points[2 * k + 1]))
 
 
 def _familiar_ends(feature: Description) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .description import Description
-from .program import DROPPED, GAP, KNOWN, UNREADABLE, Problem, Program
+from .program import DROPPED, GAP, KNOWN, UNREADABLE, ProblemFormula, Program
 from .scoring import Cell
 from .summary import is_only_required, range_text
 
@@ -16,7 +16,7 @@ class Problems(NamedTuple):
     sentences: str
     #: The conditions that make the row unfamiliar.
     unfamiliar: list[str]
-    each: list[Problem]
+    each: list[ProblemFormula]
 
 
 def find_problems(p: Program, model: Description, cells: Sequence[Cell]) -> Problems:
@@ -40,7 +40,7 @@ def find_problems(p: Program, model: Description, cells: Sequence[Cell]) -> Prob
     if gaps:
         n_gaps = p.total("gaps", "", [p.where(is_gap, "1") for is_gap in gaps])
         unfamiliar.append(problems.setdefault(("", _BLANK_ROW), f"{n_gaps} = {len(gaps)}"))
-    each = [Problem(name, text, holds) for (name, text), holds in problems.items()]
+    each = [ProblemFormula(name, text, holds) for (name, text), holds in problems.items()]
     pieces = [
         p.where(holds, p.text(f"'{name}' {text} " if name else f"{text} "), p.text(""))
         for name, text, holds in each

@@ -16,7 +16,7 @@ KNOWN, GAP, UNREADABLE, DROPPED = 0, 1, 2, 3
 MOST_CLASSES = 30
 
 
-class Problem(NamedTuple):
+class ProblemFormula(NamedTuple):
     #: Empty for a problem of the whole row.
     column: str
     #: What follows the column's name in a sentence.
@@ -50,7 +50,7 @@ class Outputs(NamedTuple):
     is_open: str
     #: By class name, the condition that the answer holds it.
     kept: dict[str, str]
-    each_problem: list[Problem]
+    each_problem: list[ProblemFormula]
     totals: TotalSteps | None
 
 

@@ -16,7 +16,7 @@ GIVEN = "given"
 BREAK = "\0"
 
 
-class Step(NamedTuple):
+class SqlStep(NamedTuple):
     name: str
     formula: str
     #: A comment, which may hold users' text.
@@ -29,7 +29,7 @@ class Step(NamedTuple):
 class Stage(NamedTuple):
     """Steps that read none of one another."""
 
-    steps: list[Step]
+    steps: list[SqlStep]
     #: The names of the earlier steps that are read after this stage.
     carried: list[str]
 
@@ -41,11 +41,11 @@ class Dialect(ABC):
     DATABASES: ClassVar[tuple[str, ...]]
 
     @abstractmethod
-    def select(self, source: str, stages: Sequence[Stage], shown: Mapping[str, Step]) -> str:
+    def select(self, source: str, stages: Sequence[Stage], shown: Mapping[str, SqlStep]) -> str:
         """Return the query, which puts the `shown` steps before the columns of the `source`."""
 
     @abstractmethod
-    def reference(self, step: Step) -> str:
+    def reference(self, step: SqlStep) -> str:
         """Return what later formulas call the step."""
 
     @abstractmethod

@@ -8,7 +8,7 @@ cut to 64 characters, and numbered if two are then alike.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from .sql_dialect import GIVEN, Dialect, Stage, Step, comment, in_quotes, listed
+from .sql_dialect import GIVEN, Dialect, SqlStep, Stage, comment, in_quotes, listed
 
 #: Both join at most 61 tables, and one is the user's.
 MOST_STAGES = 60
@@ -23,7 +23,7 @@ _TEXT_TYPE = "LONGTEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
 class MySQLDialect(Dialect):
     DATABASES = ("MySQL", "MariaDB")
 
-    def select(self, source: str, stages: Sequence[Stage], shown: Mapping[str, Step]) -> str:
+    def select(self, source: str, stages: Sequence[Stage], shown: Mapping[str, SqlStep]) -> str:
         """Each stage is a table of one row. In MariaDB only JSON_TABLE can read those before it."""
         if len(stages) > MOST_STAGES:
             raise ValueError(
@@ -38,7 +38,7 @@ class MySQLDialect(Dialect):
         lines += [_stage_table(stage, number) for number, stage in enumerate(stages, 1)]
         return "\n".join(lines) + "\n"
 
-    def reference(self, step: Step) -> str:
+    def reference(self, step: SqlStep) -> str:
         """The user's table is in the same join, and may have a column of the step's name."""
         return f"stage_{step.stage}.{step.name}"
 

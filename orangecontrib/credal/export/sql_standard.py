@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from .sql_dialect import GIVEN, Dialect, Stage, Step, comment, in_quotes, indented, listed
+from .sql_dialect import GIVEN, Dialect, SqlStep, Stage, comment, in_quotes, indented, listed
 
 _DIGITS = "0123456789"
 #: SQLite limits how deep a formula may be, and each text that is joined on is a level.
@@ -13,7 +13,7 @@ _MOST_JOINED = 100
 class StandardDialect(Dialect):
     DATABASES = ("PostgreSQL", "SQLite", "DuckDB")
 
-    def select(self, source: str, stages: Sequence[Stage], shown: Mapping[str, Step]) -> str:
+    def select(self, source: str, stages: Sequence[Stage], shown: Mapping[str, SqlStep]) -> str:
         """A subquery scores one row, and hands its results over as one JSON array.
 
         SQLite has no LATERAL. But `json_each` may read the row before it in all three databases.
@@ -49,7 +49,7 @@ class StandardDialect(Dialect):
         ]
         return "\n".join(lines)
 
-    def reference(self, step: Step) -> str:
+    def reference(self, step: SqlStep) -> str:
         return step.name
 
     def name(self, name: str) -> str:

@@ -6,7 +6,7 @@ from math import inf, isqrt
 
 from ..core.common.arrays import Floats
 from .program import Program, Rivals
-from .sql_dialect import Dialect, Stage, Step
+from .sql_dialect import Dialect, SqlStep, Stage
 
 _STEP_NAME = re.compile(r"\b[a-z_]+_\d+\b")
 #: Up to so many cases are simply tried in turn.
@@ -20,7 +20,7 @@ class SqlSteps(Program):
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self._steps: dict[str, Step] = {}
+        self._steps: dict[str, SqlStep] = {}
         #: For each step, the last stage that reads it.
         self._needed_until: dict[str, float] = {}
         self._last_closed = 0
@@ -39,14 +39,14 @@ class SqlSteps(Program):
         for step in read:
             self._needed_until[step.name] = max(self._needed_until.get(step.name, 0), stage)
         name = f"{kind.replace(' ', '_')}_{len(self._steps) + 1}"
-        self._steps[name] = Step(name, formula, about, stage, is_text)
+        self._steps[name] = SqlStep(name, formula, about, stage, is_text)
         return self.dialect.reference(self._steps[name])
 
-    def _read_by(self, formula: str) -> list[Step]:
+    def _read_by(self, formula: str) -> list[SqlStep]:
         names = set(_STEP_NAME.findall(formula))
         return [self._steps[name] for name in names if name in self._steps]
 
-    def shown(self, reference: str) -> Step:
+    def shown(self, reference: str) -> SqlStep:
         """Return the step that `let` gave this reference for, and keep it to the last stage."""
         (step,) = self._read_by(reference)
         self._needed_until[step.name] = inf

@@ -24,7 +24,7 @@ from .lines import WORKING, AuditedRows, Verdict, judge, measure_of
 from .performance import AuditedRisks, RivalRisks, rival_risks
 from .promise import promise_of
 from .slices import by_values, timeline_of
-from .verdict import Findings
+from .verdict import VerdictFindings
 
 LIMIT = NumberParameter("limit", "Limit", **OPEN)
 
@@ -200,7 +200,7 @@ def audit_of(
     for lines in frames.values() if cases.lacking else ():
         lines[["lower", "upper"]] = np.nan
     frames["by_answer"]["is_worse"] &= not cases.lacking
-    findings = Findings(verdict, promise, outcomes, cases, frames)
+    findings = VerdictFindings(verdict, promise, outcomes, cases, frames)
     headline, *details = filter(None, findings.sentences())
     shown = {name: lines.drop(columns=WORKING, errors="ignore") for name, lines in frames.items()}
     return Audit(

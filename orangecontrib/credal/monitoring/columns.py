@@ -13,7 +13,7 @@ from ..deciding.model import DecisionModel
 from ..deciding.outcomes import WORKLIST_DATE, worklist_column
 
 
-class Cases(NamedTuple):
+class AuditedCases(NamedTuple):
     clusters: Clusters
     #: The column that was taken as the group.
     column: str | None
@@ -34,11 +34,11 @@ def group_in(model: Model, table: Table, group: GroupName) -> tuple[GroupName, s
 
 def cases_of(
     model: Model, table: Table, group: GroupName, ignored: Collection[str | None] = ()
-) -> Cases:
+) -> AuditedCases:
     """A group that is detected is none of the `ignored` columns."""
     group, lacking = group_in(model, table, group)
     related = related_rows(table, group, ignored)
-    return Cases(Clusters(related.copies, related.labels), related.column, lacking)
+    return AuditedCases(Clusters(related.copies, related.labels), related.column, lacking)
 
 
 def _is_mostly_blank(table: Table, column: str) -> bool:

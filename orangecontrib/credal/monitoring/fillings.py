@@ -29,7 +29,7 @@ class Filling(NamedTuple):
         return Filling(*parts)
 
 
-class Fillings(NamedTuple):
+class OutcomeFillings(NamedTuple):
     known: Filling
     #: Those that a verdict rests on. With chosen outcomes or deleted rows, the best and the worst
     #: come first.
@@ -39,7 +39,7 @@ class Fillings(NamedTuple):
     may_rise: Bools
 
 
-def fillings_of(outcomes: Outcomes, measure: Measure, is_by_class: bool) -> Fillings:
+def fillings_of(outcomes: Outcomes, measure: Measure, is_by_class: bool) -> OutcomeFillings:
     sets, truth, weights = outcomes.sets, outcomes.truth, weights_or_ones(outcomes.reading.table)
     is_among = outcomes.is_counted & ((sets.sum(axis=1) == 1) | (measure == "missed"))
     rows, unknown = np.flatnonzero(is_among & (truth >= 0)), np.flatnonzero(is_among & (truth < 0))
@@ -51,12 +51,12 @@ def fillings_of(outcomes: Outcomes, measure: Measure, is_by_class: bool) -> Fill
         n_known, n_rows = outcomes.known_by_kind()
         factors = (n_rows / n_known.clip(1))[outcomes.kinds[rows]]
         tested = known, known._replace(weights=known.weights * factors * len(rows) / factors.sum())
-    return Fillings(known, tested, *_reach_of_absent(outcomes, measure, is_by_class))
+    return OutcomeFillings(known, tested, *_reach_of_absent(outcomes, measure, is_by_class))
 
 
 def with_deleted(
-    fillings: Fillings, outcomes: Outcomes, slices: Ints, *, are_periods: bool
-) -> Fillings:
+    fillings: OutcomeFillings, outcomes: Outcomes, slices: Ints, *, are_periods: bool
+) -> OutcomeFillings:
     """Add the rows that were deleted from worklists: first as right, and then as errors.
 
     Nothing tells their class or slice, so every line gets them all. A row of their list stands in.

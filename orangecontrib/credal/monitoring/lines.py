@@ -14,7 +14,7 @@ from ..data.words import BLANK
 from ..deciding.expectation import expectation_of
 from ..deciding.outcomes import Outcomes
 from ..deciding.rules.rule import Measure
-from .fillings import Filling, Fillings, fillings_of, possible_classes, with_deleted
+from .fillings import Filling, OutcomeFillings, fillings_of, possible_classes, with_deleted
 from .promise import Promise
 from .slices import Slices, Timeline
 
@@ -37,7 +37,7 @@ class _Rates(NamedTuple):
     independent: Floats
 
 
-class _Layout(NamedTuple):
+class _LineLayout(NamedTuple):
     """The lines are every slice with every class, or with one that stands for all."""
 
     slices: Ints
@@ -103,7 +103,7 @@ class AuditedRows:
         lines["no_outcome"] = self._count(kinds, self._is_unknown, len(names))
         # Rows of one kind are missed alike, which must not be taken for a group's likeness.
         by_kind = filling._replace(classes=kinds[known])
-        layout = _Layout(self._whole.labels, 1, *self._per_class(by_kind, np.zeros(len(names))))
+        layout = _LineLayout(self._whole.labels, 1, *self._per_class(by_kind, np.zeros(len(names))))
         rate, independent = self._rates(by_kind, layout)
         lower, upper = rates.interval(rate, independent)
         lines = lines.assign(rate=rate, lower=lower, upper=upper, expected=np.nan, is_worse=False)
@@ -130,7 +130,9 @@ class AuditedRows:
             fillings = self._of_classes
             limits = np.array([promise.by_class.get(name, np.nan) for name in self._classes])
             index = pd.MultiIndex.from_product([index, self._classes], names=[column, "class"])
-        layout = _Layout(slices.labels, len(slices.names), *self._per_class(fillings.known, limits))
+        layout = _LineLayout(
+            slices.labels, len(slices.names), *self._per_class(fillings.known, limits)
+        )
         labels = slices.labels * len(limits) + outcomes.truth * is_by_class
         labels = np.where(outcomes.truth >= 0, labels, -1)
         lines = self._counts(labels, layout.size).set_axis(index)
@@ -169,7 +171,7 @@ class AuditedRows:
             correlations[c] = self._clusters.take(rows).correlation(is_error, weights)
         return limits, correlations
 
-    def _rates(self, filling: Filling, layout: _Layout, by_list: bool = True) -> _Rates:
+    def _rates(self, filling: Filling, layout: _LineLayout, by_list: bool = True) -> _Rates:
         lines, size = layout.lines_of(filling), layout.size
         weights = filling.weights * (self._outcomes.list_weights[filling.rows] if by_list else 1)
         totals, errors = (
@@ -183,7 +185,9 @@ class AuditedRows:
         )
         return _Rates(errors / np.where(totals > 0, totals, np.nan), independent)
 
-    def _figures(self, fillings: Fillings, layout: _Layout, is_tested: bool) -> dict[str, object]:
+    def _figures(
+        self, fillings: OutcomeFillings, layout: _LineLayout, is_tested: bool
+    ) -> dict[str, object]:
         limits, known = layout.by_line(layout.limits), self._rates(fillings.known, layout)
         tested = [self._rates(filling, layout) for filling in fillings.tested]
         is_ranged = self._outcomes.is_uneven or self._outcomes.deleted.any()
@@ -214,7 +218,7 @@ class AuditedRows:
         }
 
     def _course(
-        self, fillings: Fillings, layout: _Layout, is_tested: bool
+        self, fillings: OutcomeFillings, layout: _LineLayout, is_tested: bool
     ) -> dict[str, np.ndarray]:
         """Test each line over time, and count the periods that give the most evidence."""
         names, counts = np.full((2, layout.size), "", dtype=object), np.zeros((2, layout.size))

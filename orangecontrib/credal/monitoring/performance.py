@@ -23,7 +23,7 @@ from ..deciding.model import DecisionModel
 from ..deciding.outcomes import Outcomes
 from ..deciding.point_reasons import risk_classes
 from ..explain.overlap import count_training_rows
-from .columns import Cases
+from .columns import AuditedCases
 from .slices import Slices
 
 #: The measures that each part has, with the ends of their intervals.
@@ -69,7 +69,7 @@ class AuditedRisks:
     def __init__(
         self,
         outcomes: Outcomes,
-        cases: Cases,
+        cases: AuditedCases,
         rival: RivalRisks | None,
         by: tuple[str, Slices] | None,
     ) -> None:

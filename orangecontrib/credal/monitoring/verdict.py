@@ -13,7 +13,7 @@ from ..deciding.counts import neglected_classes
 from ..deciding.model import DecisionModel
 from ..deciding.outcomes import Outcomes, cure_for_chosen, on_chosen, on_deleted, on_seen
 from ..deciding.rules.rule import Measure
-from .columns import Cases
+from .columns import AuditedCases
 from .lines import UNDECIDED, Verdict
 from .promise import AMONG, Promise
 from .serving import on_serving_alike
@@ -24,11 +24,11 @@ class _Judgement(NamedTuple):
     text: str
 
 
-class Findings(NamedTuple):
+class VerdictFindings(NamedTuple):
     verdict: Verdict
     promise: Promise
     outcomes: Outcomes
-    cases: Cases
+    cases: AuditedCases
     #: The audit's frames by name, with their working columns.
     frames: Mapping[str, pd.DataFrame]
 

@@ -32,7 +32,7 @@ _NO_OUTCOME = NOT_KNOWN - {"none", "nil"}
 _PUT_BACK = "If it was deleted, copy it back from the list as that was first saved."
 
 
-class Outcome(NamedTuple):
+class TypedOutcome(NamedTuple):
     name: str
     #: The file, the sheet and the cell.
     place: str
@@ -49,14 +49,14 @@ class FilledList:
     has_values: Bools
     #: By title: the columns that are still on the sheet of values.
     values: dict[str, np.ndarray] = field(default_factory=dict)
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    outcomes: dict[int, TypedOutcome] = field(default_factory=dict)
     decisions: dict[int, str] = field(default_factory=dict)
 
     @property
     def has_outcome(self) -> Bools:
         return np.isin(np.arange(self.record.n_rows), list(self.outcomes)) & self.has_values
 
-    def add_outcome(self, row: int, outcome: Outcome) -> None:
+    def add_outcome(self, row: int, outcome: TypedOutcome) -> None:
         earlier = self.outcomes.setdefault(row, outcome)
         if loosely(earlier.name) != loosely(outcome.name) or (
             earlier.name != outcome.name and outcome.name in self.record.classes
@@ -100,7 +100,7 @@ def _values_sheet(sheets: Sequence[Any], record: Record) -> Any:
     raise ValueError(f"It lacks the sheet {VALUES}, which alone holds its rows. {_PUT_BACK}")
 
 
-class _Line(NamedTuple):
+class _SheetLine(NamedTuple):
     sheet: str
     number: int
     cells: tuple[Any, ...]
@@ -112,8 +112,10 @@ class _Line(NamedTuple):
         return f"{self.sheet}!{get_column_letter(place + 1)}{self.number}"
 
 
-def _lines(sheet: Any) -> Iterator[_Line]:
-    return (_Line(sheet.title, number, cells) for number, cells in enumerate(lines_of(sheet), 1))
+def _lines(sheet: Any) -> Iterator[_SheetLine]:
+    return (
+        _SheetLine(sheet.title, number, cells) for number, cells in enumerate(lines_of(sheet), 1)
+    )
 
 
 class _SheetReader:
@@ -135,7 +137,10 @@ class _SheetReader:
         places = _title_places(lines, record, [*record.columns, OUTCOME, record.target])
         titles = dict.fromkeys([*record.keys, *record.columns, record.code_title])
         own = {title: places[title].pop(0) for title in titles if places[title]}
-        features, kept = [own[title] for title in record.titles_of("feature")], dict[int, _Line]()
+        features, kept = (
+            [own[title] for title in record.titles_of("feature")],
+            dict[int, _SheetLine](),
+        )
         for line in self._reported(lines, progress):
             row = self._by_code.get(loosely(_text(line.at(own[record.code_title]))))
             self._take(line, row, places[OUTCOME] + places[record.target])
@@ -147,7 +152,7 @@ class _SheetReader:
                 f"same {record.code_title}. Delete the one that was added."
             )
         self.filled.has_values[list(kept)] = True
-        by_row = [kept.get(row) or _Line("", 0, ()) for row in range(record.n_rows)]
+        by_row = [kept.get(row) or _SheetLine("", 0, ()) for row in range(record.n_rows)]
         for title, column in record.columns.items():
             cells = [line.at(own.get(title)) for line in by_row]
             if column["role"] != "meta" and column["has_values"] and kept and {*cells} == {None}:
@@ -204,14 +209,14 @@ class _SheetReader:
                     self.filled.decisions[row] = decision
                 self.filled.is_listed[row] |= not is_named(name, TO_CHECK)
 
-    def _reported(self, lines: Iterator[_Line], progress: Progress) -> Iterator[_Line]:
+    def _reported(self, lines: Iterator[_SheetLine], progress: Progress) -> Iterator[_SheetLine]:
         for line in lines:
             if not line.number % 512:
                 progress(min(line.number / self._record.n_rows, 1))
             yield line
 
     def _row_of(
-        self, line: _Line, code: int | None, keys: dict[str, int], *, is_typed: bool
+        self, line: _SheetLine, code: int | None, keys: dict[str, int], *, is_typed: bool
     ) -> int | None:
         """The code tells the row, and its names show whether it was torn apart."""
         if text := _text(line.at(code)):
@@ -237,7 +242,7 @@ class _SheetReader:
         rows = self._by_name.get(key, {})
         return rows.get(name, rows.get(_loose_id(name)))
 
-    def _take(self, line: _Line, row: int | None, places: list[int]) -> None:
+    def _take(self, line: _SheetLine, row: int | None, places: list[int]) -> None:
         for place in places:
             if not (text := _text(cell := line.at(place))):
                 continue
@@ -248,7 +253,7 @@ class _SheetReader:
                 self._unclear.append(f"'{text[:40]}' in {line.cell_name(place)}")
             elif outcome:
                 where = f"{line.cell_name(place)} of '{self._file_name}'"
-                self.filled.add_outcome(row, Outcome(outcome, where))
+                self.filled.add_outcome(row, TypedOutcome(outcome, where))
 
     def _class_named(self, text: str, *, is_number: bool) -> str | None:
         """Return the class, "" if the text says that it is not known, or else None."""
@@ -277,11 +282,13 @@ class _SheetReader:
             )
 
 
-def _cell_name(lines: Sequence[_Line], place: int, row: int) -> str:
+def _cell_name(lines: Sequence[_SheetLine], place: int, row: int) -> str:
     return lines[row].cell_name(place)
 
 
-def _title_places(lines: Iterator[_Line], record: Record, known: list[str]) -> dict[str, list[int]]:
+def _title_places(
+    lines: Iterator[_SheetLine], record: Record, known: list[str]
+) -> dict[str, list[int]]:
     """Return each title's places, in the first line that has the rows' key and another."""
     exact = dict.fromkeys([record.code_title, *record.keys, *known])
     alone: dict[str, list[int]] = defaultdict(list)

@@ -21,7 +21,7 @@ from ..data.targets import weights_or_ones
 from ..data.words import quoted
 
 
-class _Column(NamedTuple):
+class _StackedColumn(NamedTuple):
     variable: Variable
     table_cells: Cells
 
@@ -51,7 +51,7 @@ class _Part(NamedTuple):
 
 def one_under_another(tables: Sequence[Table], names: Sequence[str]) -> Table:
     """Return all rows and all columns of tables with one target. `names` are for messages."""
-    namesakes: dict[str, dict[int, _Column]] = {}
+    namesakes: dict[str, dict[int, _StackedColumn]] = {}
     features: dict[str, None] = {}
     for place, table in enumerate(tables):
         cells, domain = Cells(table), table.domain
@@ -61,7 +61,7 @@ def one_under_another(tables: Sequence[Table], names: Sequence[str]) -> Table:
             # A table that has both Age and age tells them apart.
             name = matches.get(variable.name, variable.name)
             name = variable.name if name in domain or place in namesakes.get(name, ()) else name
-            namesakes.setdefault(name, {})[place] = _Column(variable, cells)
+            namesakes.setdefault(name, {})[place] = _StackedColumn(variable, cells)
             if cells.index_in_x(variable) is not None:
                 features[name] = None
     if partial_features := [name for name in features if len(namesakes[name]) < len(tables)]:
@@ -88,7 +88,7 @@ def one_under_another(tables: Sequence[Table], names: Sequence[str]) -> Table:
     return whole
 
 
-def _shared_variable(name: str, columns: list[_Column], *, is_feature: bool) -> Variable:
+def _shared_variable(name: str, columns: list[_StackedColumn], *, is_feature: bool) -> Variable:
     """A file's column gets its type from its values, so that may change from month to month."""
     if len({type(column.variable) for column in columns}) > 1:
         columns = [x for x in columns if is_known(x.variable, x.cells).any()] or columns[:1]
@@ -131,7 +131,9 @@ def under_training(training: Table, new: Table, added_metas: Sequence[str]) -> T
     `new`, only the `added_metas` stay.
     """
     old, new_cells, old_cells = training.domain, Cells(new), Cells(training)
-    columns = {v.name: _Column(v, new_cells) for v in new.domain.variables + new.domain.metas}
+    columns = {
+        v.name: _StackedColumn(v, new_cells) for v in new.domain.variables + new.domain.metas
+    }
     sources = {v.name: columns.get(name_in(new.domain, v.name)) for v in old.variables + old.metas}
     sources |= {name: columns[name] for name in added_metas}
 
@@ -157,7 +159,11 @@ def under_training(training: Table, new: Table, added_metas: Sequence[str]) -> T
 
     def old_column(wanted: Variable) -> np.ndarray:
         has_it = wanted.name in old
-        return _Column(old[wanted.name], old_cells).cells if has_it else gaps(wanted, len(training))
+        return (
+            _StackedColumn(old[wanted.name], old_cells).cells
+            if has_it
+            else gaps(wanted, len(training))
+        )
 
     def new_column(wanted: Variable) -> np.ndarray:
         source = sources[wanted.name]

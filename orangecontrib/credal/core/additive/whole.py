@@ -47,7 +47,7 @@ class PointScale(NamedTuple):
     anchor: float | None = None
 
 
-class _Column(NamedTuple):
+class _CurveAtCells(NamedTuple):
     """A feature's curve at some cells: its distinct values, and then the gap."""
 
     line: Line
@@ -104,13 +104,13 @@ def whole_lines(
     return [intercept._replace(points=points, variances=variances), *banded]
 
 
-def _column(sample: TrainingSample, line: Line, form: Form) -> _Column:
+def _column(sample: TrainingSample, line: Line, form: Form) -> _CurveAtCells:
     distinct, (axis,) = sample.column(line.features[0]), line.axes
     values = distinct.values
     if len(axis.knots) and form.cuts is None:  # 0.69999999 will be read as on a cut at 0.7
         values = np.where(np.isin(values, axis.special), values, as_typed(values))
     cells = np.append(values, np.nan)
-    return _Column(line, form, cells, distinct.of_rows(len(sample)), _log_odds(line, cells))
+    return _CurveAtCells(line, form, cells, distinct.of_rows(len(sample)), _log_odds(line, cells))
 
 
 def _log_odds(line: Line, cells: Floats) -> Floats:
@@ -119,7 +119,7 @@ def _log_odds(line: Line, cells: Floats) -> Floats:
 
 def _axis(
     sample: TrainingSample,
-    column: _Column,
+    column: _CurveAtCells,
     weights: Floats,
     shares: Floats,
     scale: PointScale,
@@ -147,7 +147,9 @@ def _axis(
     return banded_axis(axis.feature, cuts, axis.special)
 
 
-def _means(column: _Column, axis: Axis, places: Ints, values: Floats, weights: Floats) -> Floats:
+def _means(
+    column: _CurveAtCells, axis: Axis, places: Ints, values: Floats, weights: Floats
+) -> Floats:
     """Average by the `places` of the axis's slots. `values` are at `_all_cells`."""
     slots = np.append(locate(axis, column.cells).slot, np.arange(axis.size))
     # A place with no rows takes the values at its own slots.
@@ -155,11 +157,11 @@ def _means(column: _Column, axis: Axis, places: Ints, values: Floats, weights: F
     return np.bincount(places[slots], weights * values) / np.bincount(places[slots], weights)
 
 
-def _all_cells(column: _Column, axis: Axis) -> Floats:
+def _all_cells(column: _CurveAtCells, axis: Axis) -> Floats:
     return np.r_[column.cells, slot_numbers(axis), np.nan]
 
 
-def _levels(column: _Column, axis: Axis, weights: Floats, scale: PointScale) -> Levels:
+def _levels(column: _CurveAtCells, axis: Axis, weights: Floats, scale: PointScale) -> Levels:
     """Say which of the axis's slots share their points, and what the curve gives them."""
     of_slots = np.unique(axis.bands[column.form.shared_slots(axis)], return_inverse=True)[1]
     points = _log_odds(column.line, _all_cells(column, axis)) / scale.unit
@@ -193,7 +195,7 @@ def _groups(points: Floats, weights: Floats, most: int) -> Ints:
 
 
 def _line(
-    sample: TrainingSample, column: _Column, axis: Axis, whole: Floats, unit: float
+    sample: TrainingSample, column: _CurveAtCells, axis: Axis, whole: Floats, unit: float
 ) -> tuple[Line, float]:
     """Return the line with these points by slot, and the mean log odds taken out of it."""
     if len(axis.jumps) and column.form.cuts is None:

@@ -14,12 +14,12 @@ from ...additive.portraits import (
     shown_pair,
 )
 from ...data.targets import target_problem
-from ..views.point_drawing import Scale, common_scale
+from ..views.point_drawing import PictureScale, common_scale
 from ..views.text import shortened
 from .editor import FeatureEditor, Subject
 from .feature_card import Sight
 from .feature_list import SET_ASIDE, FeatureLine, FeatureList
-from .shapes import Constraints, Shape
+from .shapes import FeatureConstraints, Shape
 
 _NO_DATA = "Connect Data to see each feature. Without it, type a feature's name on the left."
 _LEFT_OUT, _NOT_CHOSEN, _ABSENT = "left out", "not chosen", "not in data"
@@ -31,21 +31,21 @@ _NOTES = {
 
 
 class Board(QSplitter):
-    #: The new `Constraints`.
+    #: The new `FeatureConstraints`.
     edited = Signal(object)
     #: The user chose another feature to look at.
     chosen = Signal(str)
 
     def __init__(self, current: str) -> None:
         super().__init__(childrenCollapsible=False)
-        self.current, self._constraints = current, Constraints({}, (), ())
+        self.current, self._constraints = current, FeatureConstraints({}, (), ())
         self._data: Table | None = None
         self._features: dict[str, Variable] = {}
         self._columns: TrainingColumns | None = None
         self._keeps_classes = self._has_whole_points = self._is_stale = False
         self._asked_pair = "", ""
         self.portrait: ModelPortrait | None = None
-        self._scale = Scale(-1, 1)
+        self._scale = PictureScale(-1, 1)
         #: Names that were typed with no data, and have no constraint yet.
         self._typed: list[str] = []
         self.features, self.editor = FeatureList(), FeatureEditor()
@@ -77,7 +77,9 @@ class Board(QSplitter):
         self.portrait, self._is_stale = portrait, is_stale
         self._show()
 
-    def refresh(self, constraints: Constraints, pair: tuple[str, str], *, is_whole: bool) -> None:
+    def refresh(
+        self, constraints: FeatureConstraints, pair: tuple[str, str], *, is_whole: bool
+    ) -> None:
         self._constraints, self._asked_pair, self._has_whole_points = constraints, pair, is_whole
         if (data := self._data) is not None:
             keeps_classes = data.domain.class_var.name in constraints.kept
@@ -204,7 +206,7 @@ class Board(QSplitter):
     def _clear_all(self) -> None:
         self.edited.emit(self._constraints.without(self._names()))
 
-    def with_directions(self, directions: Mapping[str, str]) -> Constraints:
+    def with_directions(self, directions: Mapping[str, str]) -> FeatureConstraints:
         """Add the directions that the user has not given. Codes that the fit found stay apart."""
         shapes, fitted = {}, {} if self.portrait is None else self.portrait.features
         for name, favours in directions.items():

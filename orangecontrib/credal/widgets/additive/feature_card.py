@@ -16,7 +16,7 @@ from ...additive.ruler import Ruler
 from ...core.common.arrays import Floats
 from ...data.words import BLANK, DASH, amount, counted, percent, text_of
 from ..views import painting
-from ..views.point_drawing import COLOURS, Drawing, Scale, points_hint, points_label, printed
+from ..views.point_drawing import COLOURS, Drawing, PictureScale, points_hint, points_label, printed
 from ..views.scene import SceneView
 from ..views.text import shortened
 from .shapes import Shape
@@ -32,7 +32,7 @@ class Sight(NamedTuple):
     rows: FeatureRows
     shape: Shape
     pair: tuple[str, str]
-    scale: Scale
+    scale: PictureScale
     #: None if the model has no points for the feature. The `note` then says why.
     fitted: FittedFeature | None
     note: str
@@ -57,7 +57,7 @@ class Sight(NamedTuple):
         return text_of(self.rows.feature, member)
 
 
-class Marks(NamedTuple):
+class Pointed(NamedTuple):
     """What the user is pointing at."""
 
     ticked: Collection[Member] = ()
@@ -68,7 +68,7 @@ class Marks(NamedTuple):
     ghost: float | None = None
 
 
-_NO_MARKS = Marks()
+_NO_MARKS = Pointed()
 
 
 def _share_scale(shares: Sequence[float]) -> tuple[float, float]:
@@ -81,7 +81,7 @@ def _share_scale(shares: Sequence[float]) -> tuple[float, float]:
 
 class FeatureCard(Drawing):
     def __init__(
-        self, view: SceneView, sight: Sight, size: QSizeF, marks: Marks = _NO_MARKS
+        self, view: SceneView, sight: Sight, size: QSizeF, marks: Pointed = _NO_MARKS
     ) -> None:
         super().__init__(view, size.width(), sight.scale)
         self._sight, self._marks, line = sight, marks, self._line

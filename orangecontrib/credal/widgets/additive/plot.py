@@ -9,7 +9,7 @@ from AnyQt.QtWidgets import QApplication
 from ...additive.constraints import Member
 from ..views import painting
 from ..views.scene import SceneView
-from .feature_card import FeatureCard, Marks, Sight
+from .feature_card import FeatureCard, Pointed, Sight
 
 #: In pixels: how near the mouse must be to a cut, and how far a cut may jump to a round number.
 _GRIP, _SNAP = 7, 6
@@ -34,7 +34,7 @@ class FeaturePlot(SceneView):
     def __init__(self) -> None:
         self.sight: Sight | None = None
         self.card: FeatureCard | None = None
-        self.marks, self._message = Marks(), ""
+        self.marks, self._message = Pointed(), ""
         self._drag: _Drag | None = None
         super().__init__()
         self.setAlignment(Qt.AlignLeft | Qt.AlignTop)
@@ -45,7 +45,7 @@ class FeaturePlot(SceneView):
     def show_sight(self, sight: Sight | None, message: str = "") -> None:
         """The `message` stands in the place of no picture."""
         if sight is None or self.sight is None or sight.rows.feature is not self.sight.rows.feature:
-            self.marks, self._drag = Marks(), None
+            self.marks, self._drag = Pointed(), None
             self.verticalScrollBar().setValue(0)
         elif self._drag is None:
             cut = self.marks.cut if self.marks.cut in sight.cuts else None

@@ -82,7 +82,7 @@ def _as_lists(value: Any) -> Any:
     return list(map(_as_lists, value)) if isinstance(value, list | tuple) else value
 
 
-class Constraints(NamedTuple):
+class FeatureConstraints(NamedTuple):
     """All that is asked of single features, by their names."""
 
     shapes: Mapping[str, Shape]
@@ -92,12 +92,12 @@ class Constraints(NamedTuple):
     def shape(self, name: str) -> Shape:
         return self.shapes.get(name) or Shape()
 
-    def with_shapes(self, shapes: Mapping[str, Shape]) -> "Constraints":
+    def with_shapes(self, shapes: Mapping[str, Shape]) -> "FeatureConstraints":
         return self._replace(shapes={**self.shapes, **shapes})
 
-    def without(self, names: Iterable[str]) -> "Constraints":
+    def without(self, names: Iterable[str]) -> "FeatureConstraints":
         gone = set(names)
-        return Constraints(
+        return FeatureConstraints(
             {name: shape for name, shape in self.shapes.items() if name not in gone},
             [name for name in self.kept if name not in gone],
             [name for name in self.trusted if name not in gone],
@@ -106,7 +106,7 @@ class Constraints(NamedTuple):
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.shapes, *self.kept, *self.trusted]))
 
-    def usable(self, domain: Domain) -> tuple["Constraints", list[str]]:
+    def usable(self, domain: Domain) -> tuple["FeatureConstraints", list[str]]:
         """Return those that the domain can take, and the features and values that it lacks."""
         features, shapes, absent = {v.name: v for v in domain.attributes}, {}, []
         for name, shape in self.shapes.items():
@@ -122,7 +122,7 @@ class Constraints(NamedTuple):
         trusted = [name for name in self.trusted if name in features]
         absent += [f"'{name}'" for name in self.kept if name not in domain]
         absent += [f"'{name}'" for name in self.trusted if name not in features]
-        return Constraints(shapes, kept, trusted), list(dict.fromkeys(absent))
+        return FeatureConstraints(shapes, kept, trusted), list(dict.fromkeys(absent))
 
     def arguments(self) -> dict[str, Any]:
         """Return the learner's."""

@@ -35,7 +35,7 @@ from .feature_card import FeatureCard
 from .fields import NumberList
 from .history import History
 from .point_controls import PointControls
-from .shapes import Constraints, Shape, from_version_1
+from .shapes import FeatureConstraints, Shape, from_version_1
 from .side_work import SideWork
 
 _BLANKS = (
@@ -51,7 +51,7 @@ _MOST_REPORTED = 30
 _REPORTED_SIZE = QSizeF(620, 420)
 
 
-class _Findings(NamedTuple):
+class _FitDetails(NamedTuple):
     blanks: pd.DataFrame
     #: None if training had only one class.
     portrait: ModelPortrait | None
@@ -170,11 +170,11 @@ class OWAdditive(PointControls, GroupChoice, SideWork):
         return deepcopy({name: getattr(self, name) for name in _OF_THE_MODEL})
 
     @property
-    def _constraints(self) -> Constraints:
+    def _constraints(self) -> FeatureConstraints:
         shapes = {name: Shape(**saved) for name, saved in self.shapes.items()}
-        return Constraints(shapes, list(self.kept_columns), list(self.trusted_gaps))
+        return FeatureConstraints(shapes, list(self.kept_columns), list(self.trusted_gaps))
 
-    def _store(self, constraints: Constraints) -> None:
+    def _store(self, constraints: FeatureConstraints) -> None:
         """To keep a feature is also to tick it."""
         shapes, kept, trusted = constraints
         ticked = {x: replace(shapes[x], is_left_out=False) for x in kept if x in shapes}
@@ -182,7 +182,7 @@ class OWAdditive(PointControls, GroupChoice, SideWork):
         self.shapes = {name: shape for name, shape in saved.items() if shape}
         self.kept_columns, self.trusted_gaps = list(kept), list(trusted)
 
-    def _edited(self, constraints: Constraints) -> None:
+    def _edited(self, constraints: FeatureConstraints) -> None:
         before = self._state()
         self._store(constraints)
         if self._state() == before:
@@ -231,7 +231,7 @@ class OWAdditive(PointControls, GroupChoice, SideWork):
         self.Warning.no_toward(shown=self.lacks_toward)
         show_messages(self.Warning.unread, self.unread)
 
-    def _usable(self) -> tuple[Constraints, list[str]]:
+    def _usable(self) -> tuple[FeatureConstraints, list[str]]:
         """Return the constraints that the data can take, and what it lacks for the others."""
         if self.data is None or self.preprocessors:  # which may make features of its own
             return self._constraints, []
@@ -271,12 +271,12 @@ class OWAdditive(PointControls, GroupChoice, SideWork):
         n_classes = len(model.domain.class_var.values) - len(model.empty_classes)
         return portray(model, *pair) if n_classes > 1 else None
 
-    def examine(self, model: Any, data: Table, progress: Progress) -> _Findings:
+    def examine(self, model: Any, data: Table, progress: Progress) -> _FitDetails:
         pair = self.toward, self.rival
         with collect():  # fitting has shown the same notices
-            return _Findings(model.blanks(data, progress), self._portrait(model, pair), pair)
+            return _FitDetails(model.blanks(data, progress), self._portrait(model, pair), pair)
 
-    def show_findings(self, findings: _Findings) -> None:
+    def show_findings(self, findings: _FitDetails) -> None:
         self.blank_list.show_blanks(findings.blanks)
         self._count_blanks()
         pair = self.toward, self.rival

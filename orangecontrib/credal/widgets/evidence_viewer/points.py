@@ -9,7 +9,7 @@ from AnyQt.QtGui import QBrush, QPalette, QPen
 
 from ...base.points import Term
 from ..views import painting
-from ..views.point_cards import Card, card_for
+from ..views.point_cards import TermCard, card_for
 from ..views.point_drawing import COLOURS, THIN, common_scale
 from ..views.scene import SceneView
 from ..views.text import shortened
@@ -27,7 +27,7 @@ class PointsView(SceneView):
         self._terms: Sequence[Term] = ()
         self._pair: Sequence[str] = ()
         self._selected: set[str] = set()
-        self.cards: dict[str, Card] = {}
+        self.cards: dict[str, TermCard] = {}
         super().__init__()
         self.setAlignment(Qt.AlignLeft | Qt.AlignTop)
         # A bar that came and went would reflow the cards.

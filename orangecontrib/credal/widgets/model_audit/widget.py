@@ -47,20 +47,20 @@ _RETUNE_HELP = (
 )
 
 
-class _Read(NamedTuple):
+class _ReadBatch(NamedTuple):
     reading: Reading
     outcomes: Outcomes | None
     #: The rows with the model's answers.
     answered: Table
 
 
-def _read(model: Model, data: Table, progress: Progress) -> _Read:
+def _read(model: Model, data: Table, progress: Progress) -> _ReadBatch:
     reading = read_with_outcomes(model, data)
     try:
         outcomes = outcomes_of(reading, progress)
     except NoOutcomesError:
         outcomes = None
-    return _Read(reading, outcomes, prediction_of(reading).to_table(data))
+    return _ReadBatch(reading, outcomes, prediction_of(reading).to_table(data))
 
 
 def _retune(model: Model, data: Table, group: GroupName, progress: Progress) -> DecisionModel | str:

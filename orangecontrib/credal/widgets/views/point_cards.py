@@ -16,7 +16,7 @@ from .point_drawing import (
     COLOURS,
     THIN,
     Drawing,
-    Scale,
+    PictureScale,
     points_hint,
     points_label,
     shown_points,
@@ -52,9 +52,9 @@ def has_plot(term: Term) -> bool:
     return term.kind == "feature" and term.axes[0].is_number and not term.is_whole
 
 
-class Card(Drawing):
+class TermCard(Drawing):
     def __init__(
-        self, view: SceneView, term: Term, pair: Sequence[str], width: float, scale: Scale
+        self, view: SceneView, term: Term, pair: Sequence[str], width: float, scale: PictureScale
     ) -> None:
         super().__init__(view, width, scale)
         self.term, self._pair = term, pair
@@ -114,7 +114,7 @@ class Card(Drawing):
         return y + line / 2
 
 
-class NumberCard(Card):
+class NumberCard(TermCard):
     """Steps or a curve. Special values and the blank are bars underneath."""
 
     def _body(self, top: float) -> float:
@@ -198,7 +198,7 @@ def grid_places(term: Term, most: int) -> tuple[int, list[int], list[int]]:
     return down, rows, columns
 
 
-class GridCard(Card):
+class GridCard(TermCard):
     """Columns that do not fit beside the others are continued underneath."""
 
     def _body(self, top: float) -> float:
@@ -270,8 +270,10 @@ class GridCard(Card):
         self._cover(rect, cell)
 
 
-def card_for(view: SceneView, term: Term, pair: Sequence[str], width: float, scale: Scale) -> Card:
-    kind: type[Card] = GridCard if is_grid(term) else Card
+def card_for(
+    view: SceneView, term: Term, pair: Sequence[str], width: float, scale: PictureScale
+) -> TermCard:
+    kind: type[TermCard] = GridCard if is_grid(term) else TermCard
     if has_plot(term) and len(term.axes[0].knots) != 1:
         kind = CurveCard if len(term.axes[0].knots) else NumberCard
     return kind(view, term, pair, width, scale)

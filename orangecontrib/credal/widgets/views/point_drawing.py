@@ -32,7 +32,7 @@ _PIECES = 16
 _REACHES = (0.1, 0.2, 0.5, 1, 1.5, 2, 3, 4, 6, 8)
 
 
-class Scale(NamedTuple):
+class PictureScale(NamedTuple):
     """The points at the two ends of a picture. All terms of a model share it."""
 
     low: float
@@ -46,11 +46,11 @@ class Scale(NamedTuple):
         return {x: f"{x:{sign}g}" if x else "0" for x in (self.low, 0, self.high)}
 
 
-def common_scale(terms: Sequence[Term]) -> Scale:
+def common_scale(terms: Sequence[Term]) -> PictureScale:
     """Sure points set the scale. A range that is wide for want of rows runs off the edge."""
     if terms[0].is_whole:  # each feature starts at 0, and the constant gets no bar
         points = np.hstack([0, *(shown_points(term) for term in terms if term.axes)]).round()
-        return Scale(float(points.min()), float(points.max()) if points.any() else 1)
+        return PictureScale(float(points.min()), float(points.max()) if points.any() else 1)
     sizes, has_intervals = [term.sure for term in terms], terms[0].points is not None
     if has_intervals:  # a pair's cells show their numbers, and its corners reach far
         sizes = [t.points for t in terms if t.points is not None and t.kind != "pair"]
@@ -58,7 +58,7 @@ def common_scale(terms: Sequence[Term]) -> Scale:
     # A curve that was cut off would look flat.
     widest = ceil(1.1 * most) if has_intervals else _REACHES[-1]
     reach = next((reach for reach in _REACHES if reach >= 1.1 * most), widest)
-    return Scale(-reach, reach)
+    return PictureScale(-reach, reach)
 
 
 def shown_points(term: Term) -> Floats:
@@ -87,7 +87,9 @@ def points_hint(term: Term, cell: tuple[int, ...]) -> str:
     return f"Points: {span}" + "\nHatched: too few rows to say." * bool(term.is_thin[cell])
 
 
-def value_bars(term: Term, cell: tuple[int, ...], scale: Scale) -> list[tuple[float, QColor]]:
+def value_bars(
+    term: Term, cell: tuple[int, ...], scale: PictureScale
+) -> list[tuple[float, QColor]]:
     """Return the points at which each bar from 0 ends, and its colour."""
     reach, lower, upper = max(-scale.low, scale.high), term.lower[cell], term.upper[cell]
     if term.is_whole:  # 0 is only where they start, so being surely above it means nothing
@@ -99,7 +101,7 @@ def value_bars(term: Term, cell: tuple[int, ...], scale: Scale) -> list[tuple[fl
 class Drawing(QGraphicsRectItem):
     """A picture of some `width` in the view's scene. A subclass lays the parts out."""
 
-    def __init__(self, view: SceneView, width: float, scale: Scale) -> None:
+    def __init__(self, view: SceneView, width: float, scale: PictureScale) -> None:
         super().__init__()
         self._view, self._width, self._scale = view, width, scale
         self._line = view.fontMetrics().height() + 3

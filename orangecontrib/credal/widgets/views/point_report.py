@@ -12,7 +12,15 @@ from ...base.points import Term
 from ...data.words import amount
 from . import painting
 from .point_cards import card_for, commonest, grid_places, has_bar, has_plot, is_grid, value_label
-from .point_drawing import Drawing, Scale, common_scale, points_label, printed, signed, value_bars
+from .point_drawing import (
+    Drawing,
+    PictureScale,
+    common_scale,
+    points_label,
+    printed,
+    signed,
+    value_bars,
+)
 from .report import FINENESS, FITS_PAGE, Field, image_html, table_html
 from .scene import SceneView
 from .text import shortened
@@ -72,7 +80,7 @@ def drawing_html(draw: Callable[[SceneView], Drawing]) -> str:
     return image_html(image)
 
 
-def _bar(term: Term, cell: tuple[int, ...], scale: Scale) -> str:
+def _bar(term: Term, cell: tuple[int, ...], scale: PictureScale) -> str:
     image = _blank_image(_BAR_WIDTH, _BAR_HEIGHT)
     width, height = image.width() - 1, image.height()
     zero = width * float(scale.share(0))
@@ -89,7 +97,7 @@ def _points(term: Term, cell: tuple[int, ...]) -> str:
     return "* " * bool(term.is_thin[cell]) + points_label(term, cell)
 
 
-def _values(term: Term, pair: Sequence[str], scale: Scale) -> str:
+def _values(term: Term, pair: Sequence[str], scale: PictureScale) -> str:
     every = list(np.ndindex(term.lower.shape))
     cells = [every[n] for n in commonest(np.ravel(term.hits.sum(axis=0)), _MOST_VALUES)]
     ranges = [f"{printed(term.lower[x], term)} to {printed(term.upper[x], term)}" for x in cells]

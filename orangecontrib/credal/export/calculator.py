@@ -1,4 +1,8 @@
-"""Writes a model as a page that answers one case at a time, and needs no network."""
+"""Writes a model as a page that answers one case at a time, and needs no network.
+
+The form starts empty, also when one comes back to it. `1,5` is read as 1.5, and `1,500` is refused,
+as it has two readings. With curves, the reasons are the library's main factors.
+"""
 
 from base64 import b64encode
 from collections.abc import Iterable

@@ -1,4 +1,10 @@
-"""Reads a worklist as people have left it: its values, what they typed, and in which rows."""
+"""Reads a worklist as people have left it: its values, what they typed, and in which rows.
+
+An outcome may be on any of the list's sheets, in another letter case, with blanks, or a number for
+a numeric class. A changed cell of Values is a correction: a category that the model lacks gets a
+warning, and an unreadable number or date is an error that names the cell. An emptied row counts as
+deleted.
+"""
 
 import re
 from collections import defaultdict

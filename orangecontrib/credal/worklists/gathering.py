@@ -1,4 +1,8 @@
-"""Reads the worklists among some files and folders, and counts the same rows once."""
+"""Reads the worklists among some files and folders, and counts the same rows once.
+
+The same rows in two files get the outcomes from both. If copies of a list differ in values, a
+warning says whose are used. Lock files are ignored.
+"""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,9 @@
-"""Lays a worklist out as a workbook that can be worked in, and printed, as it is."""
+"""Lays a worklist out as a workbook that can be worked in, and printed, as it is.
+
+The first two sheets have a frozen header and filters, print on the width of a landscape page, and
+say on each page if there are warnings. Text such as `=1+1` or `007` stays text, and an id of 15
+digits or more is written as text.
+"""
 
 import re
 from collections.abc import Sequence

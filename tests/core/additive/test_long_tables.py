@@ -13,12 +13,15 @@ from orangecontrib.credal.core.additive import design as design_module
 from orangecontrib.credal.core.additive import long_tables
 from orangecontrib.credal.core.additive import sample as sample_module
 from orangecontrib.credal.core.additive import solver as solver_module
+from orangecontrib.credal.core.additive.bases import Form
 from orangecontrib.credal.core.additive.classifier import AdditiveClassifier, Rows
+from orangecontrib.credal.core.additive.fitting import Builder, Constraints
 from orangecontrib.credal.core.common.logs import softmax
+from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.data.notices import collect
 from tests.oracles import additive as oracle
 
-from .test_fitting import fitted, oracle_design, problem
+from .test_fitting import fitted, oracle_design, problem, sample_of
 
 N_ROWS, N_SAMPLED = 3000, 900
 
@@ -167,3 +170,18 @@ def test_the_model_is_the_one_that_all_passes_give(as_long, is_weighted, argumen
     assert ends == pytest.approx(np.array(expected.probability_interval(data)), abs=0.02)
     if arguments.get("group"):
         assert model._curves()["dose"].special.tolist() == [0.77]
+
+
+@pytest.mark.parametrize("given", [np.asarray, sparse.csr_array])
+def test_the_search_for_breaks_gains_as_much_with_fewer_sums(as_long, monkeypatch, given):
+    monkeypatch.setattr(sample_module, "_FEW_CELLS", 0)
+    X, y = problem(0, 3, N_ROWS)
+    X[:30, 0], y[:30] = 0.25, 0
+    forms = {3: Form(special=(-9.0,))}
+    builder = Builder(sample_of(given(X), y), Constraints(forms=forms), no_progress)
+    builder._shape_all()
+    builder._refit()
+    expected = builder._breaks([0, 1, 3], 3)
+    as_long()
+    for feature, (gain, form) in builder._breaks([0, 1, 3], 3).items():
+        assert (gain, form) == (pytest.approx(expected[feature].gain), expected[feature].form)

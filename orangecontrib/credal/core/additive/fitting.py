@@ -237,6 +237,8 @@ class Builder:
         if len(self._pairs) >= self._constraints.max_pairs:
             return
         sides = self._sides(self._by_importance())
+        if self._sample.is_long:
+            self._sample.forget_columns()
         for _ in range(_PAIR_SEARCHES):
             if len(sides) < 2 or not (room := self._constraints.max_pairs - len(self._pairs)):
                 return

@@ -21,7 +21,7 @@ from .layout import Cells
 #: A sparse table is made dense if it has no more cells than this.
 _FEW_CELLS = 100_000
 #: Up to this many cells, a column is sorted only once.
-_KEPT_CELLS = 5_000_000
+_KEPT_CELLS = 25_000_000
 #: Beyond this many distinct rows, the fit saves on passes over them.
 _MANY_ROWS = 50_000
 #: Larger weights are whole only because floats have no more digits.
@@ -50,6 +50,18 @@ class DistinctValues(NamedTuple):
         if len(self.rows) < len(by_row):
             sums[np.searchsorted(self.values, 0)] += total - sums.sum()
         return sums
+
+    def joined(self, starts: Ints, alone: Ints) -> tuple[Ints, "DistinctValues"]:
+        """Join the values from each start to the next, but for those that stay `alone`, and 0.
+
+        Return the place of each stretch's first value, and the column with those for all.
+        """
+        alone = np.append(alone, np.searchsorted(self.values, 0))
+        n_values = len(self.values)
+        ends = np.unique(np.r_[0, starts, alone, alone + 1, n_values].clip(0, n_values))
+        of_values = np.repeat(np.arange(len(ends), dtype=np.int32), np.append(np.diff(ends), 1))
+        codes = of_values[self.codes].astype(np.intp)
+        return ends[:-1], DistinctValues(self.values[ends[:-1]], codes, self.rows)
 
     def of_rows(self, n_rows: int) -> Ints:
         """Return every row's place among `values`, also in a sparse column."""
@@ -147,6 +159,10 @@ class TrainingSample:
             self._columns.clear()
         self._columns[feature] = column
         return column
+
+    def forget_columns(self) -> None:
+        """Make room for a larger design."""
+        self._columns.clear()
 
     def cases(self, feature: int) -> Floats:
         """Return how many groups, or else independent rows, have each of the column's values."""

@@ -64,16 +64,23 @@ class BreakScan:
     def best(self, basis: Basis, form: Form) -> Break:
         (feature,) = basis.features
         column = self._sample.column(feature)
-        sums = np.array(list(map(column.sums, self._by_row, self._totals)))[:, :-1]
         is_ordinary = ~np.isin(column.values, form.special)
-        slopes, curvatures, expected = np.split(sums * is_ordinary, 3)
         cases = self._cases(feature, is_ordinary)
-        by_value = _Sums(column.values, slopes, curvatures.clip(0), expected, cases)
         spread = float(np.ptp(basis.axes[0].knots))
         cuts = _cuts(column.values[is_ordinary], spread, np.array(form.special))
+        tried = np.flatnonzero(cases.counts >= FEWEST_CASES)
+        tried = tried[np.argsort(-cases.counts[tried], kind="stable")[:_THRESHOLDS]]
+        firsts, summed = np.arange(len(column.values)), column
+        if self._sample.is_long:  # far fewer sums will do than one for each value
+            alone = np.append(tried, np.flatnonzero(~is_ordinary))
+            firsts, summed = column.joined(np.searchsorted(column.values, cuts), alone)
+        sums = np.array(list(map(summed.sums, self._by_row, self._totals)))[:, :-1]
+        slopes, curvatures, expected = np.split(sums * is_ordinary[firsts], 3)
+        by_value = _Sums(column.values, slopes, curvatures.clip(0), expected, cases, firsts)
         effect = 1 + self._solver.correlation * self._solver.clumping_of(feature)
         curve = _PresentShapes(basis, self._memory, by_value, cuts, effect)
-        jump, special = self._jump(by_value, curve, form), self._special(by_value, curve, form)
+        jump = self._jump(by_value, curve, form)
+        special = self._special(by_value, tried, curve, form)
         # At either end of the values the two are the same shape, and rounding must not choose.
         return jump if jump.gain > special.gain + 1e-6 else special
 
@@ -94,13 +101,11 @@ class BreakScan:
             1 + self._solver.correlation * clumping,
         )
 
-    def _special(self, sums: "_Sums", curve: "_PresentShapes", form: Form) -> Break:
-        tried = np.flatnonzero(sums.cases.counts >= FEWEST_CASES)
+    def _special(self, sums: "_Sums", tried: Ints, curve: "_PresentShapes", form: Form) -> Break:
         # One that is not declared would be a hidden exception to a monotone curve.
         if form.direction or not len(tried):
             return _NO_BREAK
-        tried = tried[np.argsort(-sums.cases.counts[tried], kind="stable")[:_THRESHOLDS]]
-        slopes, curvatures, expected = (x[:, tried] for x in sums[1:4])
+        slopes, curvatures, expected = (x[:, sums.places(tried)] for x in sums[1:4])
         shared = curvatures[:, :, None] * curve.at(sums.values[tried])
         slopes, left = curve.beyond(slopes, curvatures, shared)
         skews = np.sign(slopes) * (1 - 2 * expected / expected.sum(axis=0))
@@ -118,10 +123,8 @@ class BreakScan:
         if not len(cuts := curve.cuts):
             return _NO_BREAK
         ends = np.array([sums.cases.lowest, sums.cases.highest])
-        slopes, curvatures, (all_above, any_above) = (
-            above(np.add.reduceat(x, curve.starts, axis=1))
-            for x in (sums.slopes, sums.curvatures, ends)
-        )
+        all_above, any_above = above(np.add.reduceat(ends, curve.starts, axis=1))
+        slopes, curvatures = (above(sums.by_run(x, curve.starts)) for x in sums[1:3])
         is_open = np.minimum(any_above, ends[0].sum() - all_above) >= FEWEST_CASES
         if not (is_open := is_open & ~np.isin(cuts, form.jumps)).any():
             return _NO_BREAK
@@ -142,13 +145,21 @@ class _CasesByValue(NamedTuple):
 
 
 class _Sums(NamedTuple):
-    """By distinct value, and all but `cases` by class. Special values have 0."""
+    """The three sums are classes × stretches of the distinct values. Special values have 0."""
 
     values: Floats
     slopes: Floats
     curvatures: Floats
     expected: Floats
     cases: _CasesByValue
+    #: Each stretch's first value. Every run starts one, and a value that is tried is one.
+    firsts: Ints
+
+    def places(self, values: Ints) -> Ints:
+        return np.searchsorted(self.firsts, values)
+
+    def by_run(self, sums: Floats, starts: Ints) -> Floats:
+        return np.asarray(np.add.reduceat(sums, self.places(starts), axis=1))
 
 
 class _PresentShapes:
@@ -177,10 +188,10 @@ class _PresentShapes:
         middles = (self.starts + np.append(self.starts[1:], len(sums.values))) // 2
         shapes = self.at(sums.values[middles])
         #: Classes × runs × shapes: each run's curvature times its shapes.
-        self.by_run = np.add.reduceat(sums.curvatures, self.starts, axis=1)[:, :, None] * shapes
+        self.by_run = sums.by_run(sums.curvatures, self.starts)[:, :, None] * shapes
         grams = shapes.T @ self.by_run
         self._covariances = np.linalg.inv(grams + np.diag(precisions + 1e-12 * grams.max()))
-        slopes = np.add.reduceat(sums.slopes, self.starts, axis=1) @ shapes
+        slopes = sums.by_run(sums.slopes, self.starts) @ shapes
         self._slopes = (slopes - precisions * coefficients)[:, :, None]
 
     def at(self, values: Floats) -> Floats:

@@ -176,6 +176,8 @@ class AimControls(OWComponent):
         for box in boxes.values():
             box.layout().setContentsMargins(0, 0, 0, 6)
         self._boxes = boxes
+        # Orange's scroll area does not widen when an aim's controls appear.
+        radio.setMinimumWidth(radio.sizeHint().width())
         box = gui.vBox(widget.controlArea, "Guarantee")
         box.setToolTip(tooltip(_HOLDOUT_HELP))
         gui.checkBox(box, self, "holds_out", "Hold out rows to prove it", callback=changed)

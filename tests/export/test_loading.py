@@ -118,6 +118,14 @@ def test_odd_rows_get_the_same_answers(tmp_path, name, kind):
     assert_same(through_json(model, tmp_path), model, rows_of(name), training(name)[0][::2])
 
 
+def test_sums_of_64_bits_survive_a_program_that_has_only_floats(tmp_path, fields):
+    """They tell the model its own training table."""
+    rounded = json.loads(json.dumps(fields), parse_int=lambda digits: int(float(digits)))
+    totals = load_model(written(tmp_path, rounded)).training_profile.sketch.totals
+    assert totals == model_of("heart", "miss").training_profile.sketch.totals
+    assert max(totals) > 2**53
+
+
 @pytest.fixture
 def fields():
     return json.loads(json.dumps(describe(model_of("heart", "miss"))))

@@ -98,7 +98,7 @@ def worded(description: Description, changes: Mapping[str, Any]) -> Description:
 
 
 def checksum(description: Description) -> str:
-    """It is the same however a program lays the file out, orders its keys or spells 1.0."""
+    """It is the same however a program lays the file out, orders its keys or writes 1.0 as 1."""
     keys = *_SUMMED, *(key for key in _SUMMED_IF_THERE if key in description)
     content = json.loads(json.dumps([description[key] for key in keys]), parse_int=float)
     return sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

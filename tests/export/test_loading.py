@@ -121,8 +121,8 @@ def test_odd_rows_get_the_same_answers(tmp_path, name, kind):
 def test_sums_of_64_bits_survive_a_program_that_has_only_floats(tmp_path, fields):
     """They tell the model its own training table."""
     rounded = json.loads(json.dumps(fields), parse_int=lambda digits: int(float(digits)))
-    totals = load_model(written(tmp_path, rounded)).training_profile.sketch.totals
-    assert totals == model_of("heart", "miss").training_profile.sketch.totals
+    totals = load_model(written(tmp_path, rounded)).__getstate__()["profile"]["sketch"][2]
+    assert totals == model_of("heart", "miss").__getstate__()["profile"]["sketch"][2]
     assert max(totals) > 2**53
 
 

@@ -112,12 +112,12 @@ def test_pairs_are_ranked_a_few_at_a_time_with_the_same_result(rule, monkeypatch
     learner = TANLearner(structure=rule, required={"f3": "f8"})
     ranked, sifted = [0], rules._sifted
 
-    def watched(scores, allowed, keep, progress):
+    def watched(scores, allowed, keep, most, progress):
         def counted(pairs):
             ranked[-1] += len(pairs)
             return keep(pairs)
 
-        return sifted(scores, allowed, counted, progress)
+        return sifted(scores, allowed, counted, most, progress)
 
     monkeypatch.setattr(rules, "_sifted", watched)
     monkeypatch.setattr(rules, "_TRIES_PER_FEATURE", 2)
@@ -133,5 +133,5 @@ def test_the_best_pairs_are_those_of_one_sort(monkeypatch):
     rng = np.random.default_rng(0)
     scores, allowed = rng.integers(5, size=(12, 12)) * 1.0, rng.random((12, 12)) < 0.7
     pairs = sorted((p for p in combinations(range(12), 2) if allowed[p]), key=lambda p: -scores[p])
-    found = rules._sifted(scores, allowed, lambda ranked: ranked[:20], lambda _: None)
+    found = rules._sifted(scores, allowed, lambda ranked: ranked[:20], 20, lambda _: None)
     assert list(map(tuple, found.tolist())) == pairs[:20]

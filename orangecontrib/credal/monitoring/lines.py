@@ -99,7 +99,7 @@ class AuditedRows:
         names, kinds = [*self._classes, UNDECIDED], outcomes.kinds
         known = np.flatnonzero(outcomes.truth >= 0)
         filling = Filling(known, 0 * known, self._kinds["missed"][known], self._weights[known])
-        lines = self._counts(kinds, len(names)).set_axis(pd.Index(names, name="answer"))
+        lines = pd.DataFrame(self._counts(kinds, len(names)), pd.Index(names, name="answer"))
         lines["no_outcome"] = self._count(kinds, self._is_unknown, len(names))
         # Rows of one kind are missed alike, which must not be taken for a group's likeness.
         by_kind = filling._replace(classes=kinds[known])
@@ -135,11 +135,10 @@ class AuditedRows:
         )
         labels = slices.labels * len(limits) + outcomes.truth * is_by_class
         labels = np.where(outcomes.truth >= 0, labels, -1)
-        lines = self._counts(labels, layout.size).set_axis(index)
         no_outcome = self._count(slices.labels, self._is_unknown, layout.n_slices)
-        lines["no_outcome"] = no_outcome.repeat(len(limits))
+        counts = self._counts(labels, layout.size) | {"no_outcome": no_outcome.repeat(len(limits))}
         fillings = with_deleted(fillings, outcomes, slices.labels, are_periods=not is_tested)
-        lines = lines.assign(**self._figures(fillings, layout, is_tested))
+        lines = pd.DataFrame({**counts, **self._figures(fillings, layout, is_tested)}, index)
         if outcomes.is_uneven and promise.measure == "missed" and not is_by_class:
             # Rows that keep every class cannot be missed, so they count without their outcomes.
             is_exact = lines["least"] == lines["most"]
@@ -158,10 +157,9 @@ class AuditedRows:
         counts = np.bincount(labels[rows], self._weights[rows], size)
         return counts if (self._weights % 1).any() else counts.astype(int)
 
-    def _counts(self, labels: Ints, size: int) -> pd.DataFrame:
+    def _counts(self, labels: Ints, size: int) -> dict[str, np.ndarray]:
         is_known = self._outcomes.truth >= 0
-        kinds = self._kinds.items()
-        return pd.DataFrame({name: self._count(labels, x & is_known, size) for name, x in kinds})
+        return {name: self._count(labels, x & is_known, size) for name, x in self._kinds.items()}
 
     def _per_class(self, known: Filling, limits: Floats) -> tuple[Floats, Floats]:
         """Likeness is measured on all rows of a class, since a slice may have few groups."""

@@ -27,6 +27,8 @@ def log_upper(count: Floats, total: Floats | float = 1.0) -> Floats:
 
 def log_sum(logs: Floats) -> Floats:
     """Return log Σ exp over the last axis; scipy's logsumexp costs several times more."""
+    if logs.ndim == 2 and logs.shape[1] < 8 < len(logs):  # numpy is slow to reduce short rows
+        logs = np.asfortranarray(logs)
     top = np.maximum(logs.max(axis=-1), _LEAST)
     with np.errstate(divide="ignore"):
         return top + np.log(np.exp(logs - top[..., None]).sum(axis=-1))

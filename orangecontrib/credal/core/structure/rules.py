@@ -75,7 +75,7 @@ def _learn(sample: Sample, rule: str, required: Ints, allowed: Bools, progress: 
         scores[block] -= price * (sample.n_classes * np.outer(free[block], free))
     if rule == "cautious":
         most = _TRIES_PER_FEATURE * len(required)
-        candidates = _sifted(scores, allowed, lambda pairs: pairs[:most], pulse(choosing))
+        candidates = _sifted(scores, allowed, lambda pairs: pairs[:most], most, pulse(choosing))
         links = helpful_arcs(sample, candidates, required, choosing)
     else:
         links = _best_links(scores, required, allowed, choosing)
@@ -83,17 +83,20 @@ def _learn(sample: Sample, rule: str, required: Ints, allowed: Bools, progress: 
 
 
 def _sifted(
-    scores: Floats, allowed: Bools, keep: Callable[[Ints], Ints], progress: Progress
+    scores: Floats, allowed: Bools, keep: Callable[[Ints], Ints], most: int, progress: Progress
 ) -> Ints:
     """Return what `keep` leaves of the allowed pairs, which it gets best first.
 
     Sorting millions of pairs at once could not be cancelled. So they join a block at a time,
-    and `keep` must drop only pairs that it would drop among more.
+    and `keep` must drop only pairs that it would drop among more. Once it has the `most`
+    that it can keep, only better pairs than its last need to be sorted.
     """
     kept = np.zeros((0, 2), dtype=np.intp)
     for block in blocks(len(scores), 16 * len(scores), progress):
         joining = np.argwhere(np.triu(allowed[block], block.start + 1))
         joining[:, 0] += block.start
+        if 0 < most <= len(kept):
+            joining = joining[scores[tuple(joining.T)] > scores[tuple(kept[-1])] - 1e-5]
         pairs = np.vstack([kept, joining])
         # Rounding makes equal scores tie on any machine.
         kept = keep(pairs[np.argsort(-scores[tuple(pairs.T)].round(6), kind="stable")])
@@ -110,7 +113,7 @@ def _best_links(scores: Floats, required: Ints, allowed: Bools, progress: Progre
         tree = _spanning_tree(np.vstack([given, ranked]), len(required))
         return tree[allowed[tuple(tree.T)]]
 
-    links = _sifted(scores, allowed, completing, pulse(progress))
+    links = _sifted(scores, allowed, completing, len(required) - 1 - len(given), pulse(progress))
     if _grown(links, required) is not None:  # the best undirected forest can be directed
         return links
     directed = np.where(allowed & ~has_parent, (scores * 1e6).round(), -np.inf)

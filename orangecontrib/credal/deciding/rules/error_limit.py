@@ -249,7 +249,9 @@ def tally(rows: Forecast, thresholds: Floats | None = None) -> Tally:
     n_decided = np.searchsorted(-confidence[order], TOLERANCE - thresholds, side="right")
     # A row adds (b + w)² - b² to Σ (a group's weight)², if its group has decided b before it.
     weights, groups = weights[order], rows.groups[order]
-    before = pd.Series(weights).groupby(groups).cumsum().to_numpy() - weights
+    before = np.zeros(len(weights))
+    if rows.n_groups < len(groups):
+        before = pd.Series(weights).groupby(groups).cumsum().to_numpy() - weights
     decided, wrong, squares = (
         np.append(0, x.cumsum())[n_decided]
         for x in (weights, weights * is_wrong[order], weights * (weights + 2 * before))

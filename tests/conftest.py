@@ -5,6 +5,7 @@ from hypothesis import settings
 from Orange.data import Table
 
 from tests import factory_settings, quick_widgets  # noqa: F401
+from tests.shared_fits import FITS, SHARING
 
 # Writing into any table then raises, so no test can pass while changing its input.
 Table.LOCKING = True
@@ -30,3 +31,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("unfamiliar_rows"):
             item.add_marker(ignored)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    FITS.is_on = item.nodeid.startswith(SHARING)

@@ -1,6 +1,5 @@
 """Time and memory of a call."""
 
-import gc
 import time
 import tracemalloc
 
@@ -23,7 +22,6 @@ def seconds(job, repeats=1):
 
 
 def peak_megabytes(job):
-    gc.collect()
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]

@@ -149,6 +149,7 @@ def test_a_further_row_is_matched_without_a_look_at_each_feature(calls_of):
     assert not looks
 
 
+@pytest.mark.usefixtures("quick_collections")
 def test_a_domains_index_serves_no_later_domain_and_keeps_none_alive():
     for name in "abcdef":  # each may take the last one's place in memory
         domain = Domain([DiscreteVariable(name, ("0", "1"))])

@@ -53,7 +53,7 @@ def test_nothing_is_fitted_outside_the_folds():
     select = SelectBestFeatures(ANOVA(), k=20)
 
     def accuracy(data, learner, **options):
-        return evaluate(data, [learner], **options).scores()["discounted_accuracy"].item()
+        return evaluate(data, [learner], THREE, **options).scores()["discounted_accuracy"].item()
 
     ncc, bayes = NCCLearner(), NaiveBayesLearner()
     assert max(accuracy(noise, ncc), accuracy(noise, bayes, preprocessor=select)) < 0.63

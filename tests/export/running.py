@@ -4,8 +4,10 @@ import re
 import shutil
 import sqlite3
 import subprocess
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
+from functools import cache
+from zipfile import ZipFile
 
 import duckdb
 import numpy as np
@@ -19,6 +21,7 @@ from orangecontrib.credal.core.common.progress import no_progress
 from orangecontrib.credal.data import notices
 
 OFFICE = shutil.which("soffice") or shutil.which("libreoffice")
+_WORKING = "xl/worksheets/sheet3.xml"
 
 
 def cells_of(data):
@@ -73,10 +76,32 @@ def _of_one_type(cells):
     return [str(cell) if has_text and cell is not None else cell for cell in cells]
 
 
+@contextmanager
+def _files_of(path):
+    """Yield the archive's files, and store them again as they are left."""
+    with ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    yield files
+    with ZipFile(path, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+
+
 def paste(path, columns):
     """Paste a table with its headings over those of the workbook, and number its rows."""
+    # Nearly all cells are formulas of the working, which openpyxl would slowly read and write back.
+    with _files_of(path) as files:
+        start, stop = map(files[_WORKING].index, (b'<row r="2"', b"</sheetData>"))
+        formulas = files[_WORKING][start:stop]
+        files[_WORKING] = files[_WORKING][:start] + files[_WORKING][stop:]
     book = openpyxl.load_workbook(path)
-    sheet = book["Rows"]
+    _write_rows(book["Rows"], columns)
+    book.save(path)
+    with _files_of(path) as files:
+        files[_WORKING] = files[_WORKING].replace(b"</sheetData>", formulas + b"</sheetData>")
+
+
+def _write_rows(sheet, columns):
     first = 1 + sum(cell.data_type == "f" for cell in sheet[2])
     for cell in sheet[1][first - 1 :]:
         cell.value = None
@@ -86,7 +111,6 @@ def paste(path, columns):
             cell = sheet.cell(row, column, value)
             if isinstance(value, str) and value != "#N/A":
                 cell.data_type = "s"
-    book.save(path)
 
 
 def in_libreoffice(paths, folder):
@@ -107,13 +131,22 @@ def shown(path):
     return pd.DataFrame([row[:width] for row in rows], columns=header[:width], dtype=object)
 
 
+# Many formats and programs are tried with the very same models and rows.
+@cache
+def sets_of(model, data):
+    with notices.collect():
+        return model.predict_set(data)
+
+
+@cache
 def expected(model, data):
     """Return the library's answers, and its probabilities by class."""
     with notices.collect():
-        sets, probabilities = model.predict_set(data), model(data, model.Probs)
+        sets, probabilities = sets_of(model, data), model(data, model.Probs)
     return sets.texts().tolist(), dict(zip(sets.class_var.values, probabilities.T, strict=True))
 
 
+@cache
 def spans(model, data):
     """Return the library's open rows, and each class's least and greatest probabilities."""
     with notices.collect():
@@ -124,10 +157,14 @@ def spans(model, data):
     return is_open, dict(zip(model.domain.class_var.values, ends, strict=True))
 
 
-def assert_problems(found, model, data):
+@cache
+def unfamiliar(model, data):
     with notices.collect():
-        is_unfamiliar = check_batch(model, data).unfamiliar
-    assert (found["problems"] != "").tolist() == is_unfamiliar.tolist()
+        return check_batch(model, data).unfamiliar
+
+
+def assert_problems(found, model, data):
+    assert (found["problems"] != "").tolist() == unfamiliar(model, data).tolist()
 
 
 def assert_answers(found, model, data):

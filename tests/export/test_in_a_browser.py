@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from Orange.data import Domain, StringVariable, Table
 
-from orangecontrib.credal import check_batch, export
+from orangecontrib.credal import export
 from orangecontrib.credal.data import notices
 from orangecontrib.credal.data.matching.one_sided import measured
 from orangecontrib.credal.data.words import estimated
 
 from . import browser as chromium
 from .cases import RULES, model_of, rows_of
-from .running import expected, spans
+from .running import expected, sets_of, spans, unfamiliar
 from .scores import REASONS, SCRIPT, TEXTS, TOWN, cases_of, edge_rows, library_columns, score_of
 
 #: Fills the fields in by their labels, as a person does, and reads the page after each case.
@@ -65,21 +65,20 @@ def filled_in(browser, rows, labels=None):
     return browser.run(FILL_IN, cases)
 
 
-def assert_answers(pages, model, rows):
-    """Return the pages that are not of an empty form, and their rows."""
+def assert_answers(pages, model, rows, step=1):
+    """A page is of every `step`-th row. Return those not of an empty form, and their rows."""
     is_filled = np.array([page["answer"] != "" for page in pages])
     assert is_filled.mean() > 0.9
-    pages, rows = [page for page in pages if page["answer"]], rows[is_filled]
+    pages, places = [page for page in pages if page["answer"]], step * np.flatnonzero(is_filled)
     answers, ends = expected(model, rows)[0], spans(model, rows)[1]
-    with notices.collect():
-        is_decided, batch = model.predict_set(rows).determinate, check_batch(model, rows)
-    for k, page in enumerate(pages):
+    is_decided, is_unfamiliar = sets_of(model, rows).determinate, unfamiliar(model, rows)
+    for k, page in zip(places, pages, strict=True):
         assert page["answer"] == f"{'Answer' if is_decided[k] else 'Undecided'}: {answers[k]}"
-        assert bool(page["problems"]) == batch.unfamiliar[k], page
+        assert bool(page["problems"]) == is_unfamiliar[k], page
         shown = [re.fullmatch("Risk of '(.*)': (.*)", page["risk"]).groups()]
         for name, text in shown + [line.rsplit(": ", 1) for line in page["probabilities"]]:
             assert text == " to ".join(dict.fromkeys(map(estimated, ends[name][k])))
-    return pages, rows
+    return pages, rows[places]
 
 
 def test_the_pages(browser, calculator, tmp_path):
@@ -95,8 +94,8 @@ def curves_under_every_rule(browser, calculator):
     cases = [*(("odd", kind) for kind in RULES), ("heart", "cut-offs"), ("heart", "alone")]
     for name, kind in (*cases, ("towns", "utility"), ("iris", "new")):
         calculator(model := model_of(name, kind))
-        rows = rows_of(name)[::3]
-        pages, rows = assert_answers(filled_in(browser, rows), model, rows)
+        rows = rows_of(name)
+        pages, rows = assert_answers(filled_in(browser, rows[::3]), model, rows, step=3)
         if kind == "alone":
             assert_main_factors(pages[:15], model, rows[:15])
 

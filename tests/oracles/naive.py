@@ -1,5 +1,7 @@
 """NCC and NCC-EDM: every completion, and a fine grid of priors."""
 
+from operator import eq
+
 import numpy as np
 
 from . import completions, rows_of_class
@@ -20,7 +22,9 @@ def joint(problem, rows, weights, row, mass, matching):
 def extreme_joint(problem, c, row, mass, upper):
     rows, weights = rows_of_class(problem, c)
     fillings = completions(rows, problem["non_mar_training"], problem["cardinalities"])
-    joints = [joint(problem, filled, weights, row, mass, upper) for filled in fillings]
+    # Completions that match the row in the same cells have the same joint.
+    distinct = {tuple(tuple(map(eq, r, row)) for r in filled): filled for filled in fillings}
+    joints = [joint(problem, filled, weights, row, mass, upper) for filled in distinct.values()]
     return np.max(joints, axis=0) if upper else np.min(joints, axis=0)
 
 

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orangecontrib.credal.core.common.progress import no_progress
+from orangecontrib.credal.core.credal.dominance import Pairs
 from orangecontrib.credal.core.likelihood import gains, solver
 from tests.core.problems import from_reference, lncc, queries, random_problem, sets_of
 from tests.oracles.likelihood import Likelihood, relative_likelihoods
@@ -13,17 +15,28 @@ from tests.shared import needs_shared, reference
 ALPHAS = np.r_[0.001, 0.01, np.linspace(0.05, 1, 20)]
 
 
+def dominances(model, codes):
+    """Return `model.dominance` of every row, in one search, which costs what one row's does."""
+    proved = np.tile(~np.eye(model.n_classes, dtype=bool), (len(codes), 1, 1))
+    _, judge = model._judge(codes, no_progress)
+    proved[proved.copy()] = judge(Pairs(*proved.nonzero()))[0]
+    return proved
+
+
 def check_decisions(problem, relative, slack):
     """Compare every pair and set at each alpha that is not within `slack` of a boundary."""
     codes, checked = queries(problem), 0
-    for alpha in ALPHAS:
+    for turn, alpha in enumerate(ALPHAS):
         model = lncc(problem, alpha)
         mask, approximate = model.undominated(codes)
         assert not approximate.any()
+        proved = dominances(model, codes)
         for r, expected in enumerate(np.asarray(relative)):
             clear = (np.abs(expected - alpha) > slack) | (expected > 1 - 1e-9)
             dominates = expected < alpha - slack
-            assert np.array_equal(model.dominance(codes[r])[clear], dominates[clear])
+            assert np.array_equal(proved[r][clear], dominates[clear])
+            if turn == 7 * (r + 1) % len(ALPHAS):  # each row is also asked alone, at some alpha
+                assert np.array_equal(model.dominance(codes[r])[clear], dominates[clear])
             if clear.all():
                 assert np.array_equal(mask[r], ~dominates.any(axis=0))
                 checked += 1

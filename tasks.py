@@ -243,6 +243,8 @@ def main() -> None:
         arguments += QUICK_TESTS
     if task.startswith("test"):  # two workers fill two cores; more threads only slow them
         os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+        # Linux would take back the memory of each large array, and be slow to hand it out again.
+        os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**28))
         # Many tests start a Python, and each would take seconds to compile Orange and scipy anew.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ.setdefault("PYTHONPYCACHEPREFIX", str(VENV / "pycache"))

@@ -76,13 +76,13 @@ def check_against_typing(model, data, row, cells_of):
     found, (now,) = single_changes(model, data[row]), predict_set(model, data[row]).labels()
     for variable in data.domain.attributes:
         own = found[found["feature"] == variable.name]
-        cells = [np.nan, *cells_of(variable, own)]
+        cells, listed = [np.nan, *cells_of(variable, own)], list(own.itertuples())
         answers = predict_set(model, typed(data, row, variable.name, cells)).labels()
         for cell, classes in zip(cells, answers, strict=True):
             helps = len(classes) == 1 if len(now) > 1 else now[0] not in classes
-            claims = [c.classes for c in own.itertuples() if covers(c.change, variable, cell)]
+            claims = [c.classes for c in listed if covers(c.change, variable, cell)]
             assert claims == ([classes] if helps else []), (variable.name, cell)
-        for change in own.itertuples():
+        for change in listed:
             cell = np.nan if change.value is None else variable.to_val(change.value)
             assert covers(change.change, variable, cell), change
     return found

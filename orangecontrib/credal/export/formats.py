@@ -98,7 +98,9 @@ def export(
         "units": units,
         "reasons": reasons,
     }
-    description = worded(describe(model), changes)
+    description = describe(model)
+    if any(change is not None for change in changes.values()):  # the checksum is then made anew
+        description = worded(description, changes)
     check_wording(model, changes)
     if page != REPORT and any(x is not None for x in (data, rival, by)):
         raise ValueError('Only a report takes data, a rival or by. Add page="report".')

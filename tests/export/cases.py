@@ -1,6 +1,7 @@
 """Models to export, and rows that try every corner of them."""
 
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 from Orange.data import (
@@ -25,6 +26,7 @@ from orangecontrib.credal import (
     mark_non_mar,
     remove_values,
 )
+from orangecontrib.credal.additive import slips
 from orangecontrib.credal.data import notices
 
 from .new_rule import Plausible
@@ -216,7 +218,8 @@ def awkward():
     target = DiscreteVariable("y", ['C:\\new "é"\t\\', "it's 😀"])
     y = 0.5 * (codes - codes.mean()) + x + z + rng.logistic(size=720) > 0
     data = Table.from_numpy(Domain(features, target), np.column_stack([codes, x, z]), y)
-    with notices.collect():
+    # A new fit would merge the spellings of evry, which a saved model may still tell apart.
+    with notices.collect(), patch.object(slips, "alike_values", return_value={}):
         model = DecisionLearner(AdditiveLearner(max_pairs=0), Utility(), group=False)(data)
     return model, trying_rows(model, data, 40, 40)
 

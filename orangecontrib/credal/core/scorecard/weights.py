@@ -1,7 +1,7 @@
 """Fits the tables' weights to the log loss of rows that are left out of the counts."""
 
 from enum import IntEnum
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -45,7 +45,7 @@ def left_out_logs(card: Scorecard, drawn: Drawn, met: Bools, progress: Progress)
     def without_row(counts: Floats) -> Floats:
         return np.maximum(counts.T - own, 0)
 
-    @cache
+    @lru_cache(maxsize=256)  # a wide table has too many to keep
     def bins_of(b: int) -> Ints:
         return card.binnings[b].of(sample.codes)
 

@@ -15,6 +15,8 @@ from Orange.base import Learner, Model
 from Orange.data import Domain, Table, Variable
 from sklearn.neighbors import BallTree, KDTree
 
+from ..data.matching.sources import is_parsed
+
 #: What a model keeps about itself and its training, and never answers from.
 _RECORDS = {"name", "format", "profile", "training_profile", "original_data", "instances"}
 #: A search tree counts its queries, and its model holds the same rows besides.
@@ -113,7 +115,9 @@ def _parts(item: Any) -> list[Any]:
         case Variable():
             clock = [getattr(item, name, False) for name in ("have_date", "have_time")]
             values = getattr(item, "values", ())
-            return [type(item), item.name, values, [*map(bool, clock)], item.compute_value]
+            # A JSON file drops this recipe, as no answer rests on it.
+            recipe = None if is_parsed(item) else item.compute_value
+            return [type(item), item.name, values, [*map(bool, clock)], recipe]
         case Domain():
             return [item.attributes, item.class_vars]
         case Table():

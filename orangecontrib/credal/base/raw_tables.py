@@ -76,11 +76,12 @@ class RawTableLearner(SetLearner):
             return super().__call__(data, progress_callback)
         self.describe_settings()  # refuses bad arguments before the data is judged by them
         check_ignored(data, self._ignored(), set(self._kept()) - set(self._outer_keep))
-        rows = with_alike_classes_merged(training_rows(data), self._kept())
+        rows = training_rows(data)
+        note_spelled_numbers(rows)  # a widget shows the first notice, and this one needs an action
+        rows = with_alike_classes_merged(rows, self._kept())
         roles = self._find_roles(rows)
         roles.tell_group()
         roles.tell_aside()
-        note_spelled_numbers(rows)
         model = self._with_roles(roles)(roles.applied(rows), progress_callback)
         model.original_data = data
         return model

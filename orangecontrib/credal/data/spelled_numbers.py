@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
 from Orange.data import ContinuousVariable, Table, Variable
 
 from .cells import Cells
 from .matching.one_sided import measured
+from .matching.sources import edits, is_retyped
+from .names import as_number
 from .notices import notify
-from .words import quoted
+from .words import counted, listed, quoted
 
 #: What kept the column from being read as numbers.
 Obstacle: TypeAlias = Literal["commas", "bounds"]
@@ -29,8 +32,8 @@ _CURES: dict[Obstacle, tuple[str, str]] = {
     ),
     "bounds": (
         "numbers, some with a sign like > or <",
-        "Remove the signs, so that >20 becomes 20, and load the file again. Emptying those cells "
-        "would hide the most extreme cases. New rows may keep their signs.",
+        "Remove the signs, so that >20 becomes 20, and load the file again. Edit Domain would "
+        "empty those cells, and so hide the most extreme cases. New rows may keep their signs.",
     ),
 }
 
@@ -76,3 +79,24 @@ def note_spelled_numbers(data: Table) -> None:
                 f"{quoted(names)} {verb} {holding}, which were loaded as text or categories, so "
                 f"they are not used as numbers. {cure}"
             )
+    _note_emptied(data.domain.attributes, cells)
+
+
+def _note_emptied(features: Sequence[Variable], cells: Cells) -> None:
+    suspects = (v for v in features if v.is_continuous and any(map(_may_empty, edits(v))))
+    blanks = {v.name: int(np.isnan(cells.numbers(v)).sum()) for v in suspects}
+    if emptied := [f"'{name}' ({counted(n, 'blank')})" for name, n in blanks.items() if n]:
+        notify(
+            f"Edit Domain empties cells such as >20 or 1,5, and made numbers of {listed(emptied)}. "
+            "If the file has such cells, write them there as 20 or 1.5, and load it again."
+        )
+
+
+def _may_empty(variable: Variable) -> bool:
+    """Categories still show what was lost, but a text's cells are gone from the table."""
+    if not (variable.is_continuous and is_retyped(variable)):
+        return False
+    if (source := variable.compute_value.variable).is_string:
+        return True
+    lost = (name for name in source.values if as_number(name) is None)
+    return any(measured(lost, _ANY_NUMBER))

@@ -152,7 +152,10 @@ def _column(variable: Variable) -> dict[str, Any]:
 
 
 def _recipe(variable: Variable) -> dict[str, Any] | None:
-    """A model whose features have any other recipe is refused before. An unused column loses it."""
+    """A model whose features have any other recipe is refused before. An unused column loses it.
+
+    So does a number that was parsed from a text, as new texts are read without it.
+    """
     recipe = variable.compute_value
     if type(recipe) is MappingTransform and not is_retyped(variable):
         return None

@@ -105,8 +105,17 @@ def ancestry(variables: Iterable[Variable]) -> Iterator[Variable]:
             waiting += sources_of(recipe)
 
 
+def is_parsed(variable: Variable) -> bool:
+    """Tell whether Edit Domain made it from a raw text. It is then matched as any number is."""
+    recipe = variable.compute_value
+    if type(recipe).__name__ != "ToContinuousTransform":
+        return False
+    text = recipe.variable
+    return bool(text.is_string and text.name == variable.name and text.compute_value is None)
+
+
 def is_retyped(variable: Variable) -> bool:
-    """Tell whether the recipe only turns numbers into categories that spell them, or back."""
+    """Tell whether the recipe only turns numbers into values that spell them, or back."""
     recipe = variable.compute_value
     if type(recipe) is MappingTransform and variable.is_discrete:
         names = dict(enumerate(variable.values))
@@ -114,7 +123,7 @@ def is_retyped(variable: Variable) -> bool:
     if type(recipe) is Lookup and recipe.variable.is_discrete and variable.is_continuous:
         pairs = zip(recipe.variable.values, recipe.lookup_table, strict=False)
         return all(np.isnan(number) or _spells(name, number) for name, number in pairs)
-    return False
+    return is_parsed(variable)
 
 
 def _spells(name: str, cell: object) -> bool:

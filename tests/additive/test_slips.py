@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 from scipy.special import expit
 
-from orangecontrib.credal import AdditiveLearner, CredalWarning, WholePoints, to_table
+from orangecontrib.credal import AdditiveLearner, CredalWarning, WholePoints, export, to_table
 from orangecontrib.credal.additive.portraits import portray
 from orangecontrib.credal.data.notices import collect
 
@@ -104,3 +105,23 @@ def test_a_frame_s_lab_values_train_at_their_limits():
     texts = [">350" if x > 350 else "≤ 30" if x <= 30 else f"{x:g}" for x in LEVEL]
     with pytest.warns(CredalWarning, match="'level' holds numbers with a sign.*its limit"):
         assert table(level=texts).get_column("level").tolist() == LEVEL.clip(30, 350).tolist()
+
+
+def page_of(data, folder, **how):
+    with collect():
+        export(AdditiveLearner(whole_points=WholePoints())(data), folder / "page.html", **how)
+    return BeautifulSoup((folder / "page.html").read_text(encoding="utf-8"), "html.parser")
+
+
+@pytest.mark.parametrize(
+    ("how", "selector"), [({}, ".value"), ({"page": "calculator"}, "option[value]")]
+)
+def test_the_card_and_the_calculator_spell_each_value_once(tmp_path, how, selector):
+    page = page_of(table(np.where(np.arange(ROWS) % 5, SPELLED, "YES")), tmp_path, **how)
+    assert [x.text for x in page.select(selector) if x.text.isalpha()] == ["No", "Yes"]
+
+
+def test_the_calculator_names_a_code_that_lies_among_the_accepted_numbers(tmp_path):
+    model = AdditiveLearner(special={"level": [99]})(with_code(99, n_rows=30))
+    export(model, tmp_path / "page.html", page="calculator")
+    assert "; 99 is a code<" in (tmp_path / "page.html").read_text(encoding="utf-8")

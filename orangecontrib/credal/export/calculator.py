@@ -21,6 +21,8 @@ from .program import GAP, GAP_TEXTS, KNOWN, UNREADABLE, Outputs
 from .scoring import feature_points, read_cell
 from .spelling import SIGNS
 from .summary import (
+    axes_of,
+    cell_label,
     facts,
     familiar_text,
     feature_texts,
@@ -29,6 +31,7 @@ from .summary import (
     label_of,
     names_of,
     risk_class,
+    spare_spellings,
     title_of,
     unit_of,
     zone_text,
@@ -59,7 +62,7 @@ class _FormField(NamedTuple):
 
 
 def calculator_html(model: Description) -> str:
-    columns = {feature["column"]: feature for feature in model["features"]}
+    columns = {feature["column"]: _offered(model, feature) for feature in model["features"]}
     fields = [_field(model, feature) for feature in columns.values()]
     script = Script(columns)
     score = script.function(_result(script, model, build(script, model), [*columns]))
@@ -89,6 +92,23 @@ def calculator_html(model: Description) -> str:
     )
 
 
+def _offered(model: Description, feature: Description) -> Description:
+    """Return the feature with only the values that its field lists."""
+    if feature["type"] != "category":
+        return feature
+    spare = spare_spellings(model, feature)
+    return feature | {"values": [value for value in feature["values"] if value not in spare]}
+
+
+def _codes_text(model: Description, feature: Description) -> str:
+    """A code among the accepted numbers would pass for a measurement."""
+    axes = (line["axes"][place] for line, place in axes_of(model, feature["column"]))
+    named = {span["number"] for span in feature["check"]["special"]} if feature["check"] else set()
+    codes = sorted({number for axis in axes for number in axis.get("special", ())} - named)
+    labels = ", ".join(cell_label(feature, code) for code in codes)
+    return labels and f"{labels} {'are codes' if codes[1:] else 'is a code'}"
+
+
 def _field(model: Description, feature: Description) -> _FormField:
     choices, kind = None, feature["type"]
     if kind == "category":
@@ -101,6 +121,7 @@ def _field(model: Description, feature: Description) -> _FormField:
         "required" * is_required(feature),
         _EXAMPLES.get(kind, ""),
         f"accepts {familiar}" if familiar else zone_text(feature),
+        _codes_text(model, feature),
     )
     return _FormField(
         label=label_of(model, feature),

@@ -21,6 +21,7 @@ from .summary import (
     label_of,
     names_of,
     risk_class,
+    spare_spellings,
     title_of,
     zone_text,
 )
@@ -128,7 +129,8 @@ def _table(model: Description, j: int, stops: bool) -> _PrintedBox:
         lines = [*last, _PrintedLine("anything else", "0")]
     elif feature["type"] == "category":
         as_blanks = [_PrintedLine("", unknown, feature["gap_values"])] * bool(feature["gap_values"])
-        lines = [*as_blanks, *_category_lines(feature, line["points"]), *last]
+        spare = spare_spellings(model, feature)
+        lines = [*as_blanks, *_category_lines(feature, line["points"], spare), *last]
     else:
         axis = model["lines"][j]["axes"][0] if feature["used"] else {"knots": [0], "special": []}
         lines = [*_number_lines(feature, axis, line.get("points", [0]), stops), *last]
@@ -137,11 +139,14 @@ def _table(model: Description, j: int, stops: bool) -> _PrintedBox:
     return _PrintedBox(heading_of(model, feature), _notes(model, feature, stops), lines)
 
 
-def _category_lines(feature: Description, points: Sequence[int]) -> list[_PrintedLine]:
+def _category_lines(
+    feature: Description, points: Sequence[int], spare: set[str]
+) -> list[_PrintedLine]:
     """The last value may stand for all that are not listed."""
     n_named, groups = len(feature["values"]) - feature["takes_new_values"], dict[int, list[str]]()
     for value, of_value in zip(feature["values"][:n_named], points, strict=False):
-        groups.setdefault(of_value, []).append(value)
+        if value not in spare:
+            groups.setdefault(of_value, []).append(value)
     lines = [_PrintedLine("", str(of_group), groups[of_group]) for of_group in sorted(groups)]
     if feature["takes_new_values"]:
         lines.append(_PrintedLine("any other value", str(points[n_named])))

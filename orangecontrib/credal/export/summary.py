@@ -1,9 +1,12 @@
 """What a reader is told of an exported model, in the card, the workbook and the widget."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta, timezone
 
+import numpy as np
+
 from ..additive.wording import BY_FEATURE, label_for, reason_for, text_for
+from ..data.names import alike_spellings
 from ..data.words import amount, counted, listed, quoted
 from .description import Description
 
@@ -108,6 +111,28 @@ def familiar_text(feature: Description) -> str:
         return ""
     special = (f"exactly {cell_label(feature, span['number'])}" for span in check["special"])
     return " or ".join([range_text(feature, "stated_range"), *special])
+
+
+def axes_of(model: Description, column: str) -> Iterator[tuple[Description, int]]:
+    """Yield each line that reads the column, and the place of that axis in it."""
+    for line in model["lines"]:
+        for place, axis in enumerate(line["axes"]):
+            if model["features"][axis["feature"]]["column"] == column:
+                yield line, place
+
+
+def spare_spellings(model: Description, feature: Description) -> set[str]:
+    """Return the values such as YES and yes that a reader needs not see beside Yes."""
+    values, spare = feature["values"], set[str]()
+    axes = [*axes_of(model, feature["column"])]
+    if any(model["features"][x["axes"][k]["feature"]] is not feature for x, k in axes):
+        return spare  # another feature of the column may tell them apart
+    for alike in alike_spellings(values):
+        tables = (np.take(line["points"], alike, place).swapaxes(0, place) for line, place in axes)
+        if all((points == points[0]).all() for points in tables):
+            names = [values[slot] for slot in alike]
+            spare |= set(names) - {min(names, key=lambda x: (x.isupper(), len(x), x))}
+    return spare
 
 
 def is_required(feature: Description) -> bool:

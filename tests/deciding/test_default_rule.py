@@ -102,7 +102,7 @@ def test_the_single_answer_is_in_the_set_and_is_the_guarded_class(rule, guarded)
 def test_the_headline_is_about_the_aim():
     missed = MODEL.assessment.by_class.eval("missed / rows")
     assert MODEL.assessment.headline.startswith(f"Misses {missed.max():.1%} of '{missed.idxmax()}'")
-    assert "Naming one class for every row misses 100.0% of 'yes'." in MODEL.assessment.headline
+    assert "Always answering would miss 100.0% of 'yes'." in MODEL.assessment.headline
     proved, short = (DecisionLearner(holdout=x, rule=MissLimit(0.1)) for x in (0.4, 0.1))
     assert proved(screening(1500)).assessment.headline.endswith("The aim is guaranteed.")
     sentence = short(screening(1500)).assessment.sentence

@@ -23,6 +23,7 @@ from orangecontrib.credal.deciding.totals import answers_by_total
 from orangecontrib.credal.widgets.decision_rule.demands import DemandsDialog
 from tests.odd_learners import Spying
 from tests.tables import changed
+from tests.tables import table as table_of
 
 from .driving import (
     choose,
@@ -262,6 +263,7 @@ def test_a_click_takes_over_a_line_of_the_table_of_cut_offs(create):
     below, above, cleared, _, _, rate, *_ = table.iloc[3]
     line = shown_cutoffs(widget)[3]
     assert line[:4] == [f"{below:.0%}", f"{above:.0%}", f"{cleared:.1%}", f"{rate:.1%}"]
+    assert "highlighted" not in widget.cutoff_page.hint.text()
     view, fitted = widget.cutoff_page.view, output(widget, "model").base
     place = view.visualRect(view.model().index(3, 0)).center()
     QTest.mouseClick(view.viewport(), Qt.LeftButton, pos=place)
@@ -270,6 +272,7 @@ def test_a_click_takes_over_a_line_of_the_table_of_cut_offs(create):
     assert (model.rule, model.base) == (Cutoffs("1", below, above), fitted)
     assert widget.aims.controls.above.value() == pytest.approx(100 * above)
     assert (shown_cutoffs(widget)[3], view.selected_rows().tolist()) == (line, [3])
+    assert "highlighted" in widget.cutoff_page.hint.text()
     assert line[3] in report(widget).partition("Cut-offs to compare")[2]
 
     widget.aims.controls.below.setValue(99)
@@ -293,6 +296,16 @@ def test_the_cut_offs_of_a_score_come_with_the_totals_of_its_card(create, toward
     below, above, *_ = shown_cutoffs(widget)[3]
     assert below.endswith(totals["0",])
     assert above.endswith(totals["1",])
+
+
+def test_merged_classes_are_told_once_unless_test_data_is_matched_to_them(create):
+    rows = [("a", "no"), ("b", "yes"), ("a", "no"), ("b", "Yes")] * 15
+    data, widget = table_of({"x": ["a", "b"], "y": ["no", "yes", "Yes"]}, rows), create(NAME)
+    send(widget, learner=NCCLearner(), data=data)
+    assert "are merged" in messages(widget.Warning)
+    assert "Matched classes" not in messages(widget.Warning)
+    send(widget, test_data=data[:8])
+    assert "Matched classes" in messages(widget.Warning)
 
 
 def test_a_tick_orders_the_classes_as_the_target_does(create):

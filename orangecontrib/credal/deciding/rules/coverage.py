@@ -95,7 +95,7 @@ class Coverage(Rule):
         return Review(
             clause=f"the set held the true class in {held} of the rows",
             headline=f"Keeps the true class in {held} of the answers. "
-            f"Naming one class for every row gets {right} right.",
+            f"Always answering would get {right} right.",
         )
 
     def guarding(self, classes: Sequence[str], shares: Floats) -> Floats:

@@ -173,8 +173,8 @@ class MissLimit(Rule):
 
         return Review(
             clause=f"the sets missed {worst_first(missed, 4)}",
-            headline=f"Misses {worst_first(missed[limited], 3)}. Naming one class for every row "
-            f"misses {worst_first(forced[limited].nlargest(1), 1)}.",
+            headline=f"Misses {worst_first(missed[limited], 3)}. Always answering "
+            f"would miss {worst_first(forced[limited].nlargest(1), 1)}.",
         )
 
     def guarding(self, classes: Sequence[str], shares: Floats) -> Floats:

@@ -40,7 +40,8 @@ class FeatureLine(NamedTuple):
 
 
 def _in_short(phrases: Sequence[str]) -> str:
-    return f"{phrases[0]} +{len(phrases) - 1}" if phrases[1:] else "".join(phrases)
+    """A count such as +1 would read as points."""
+    return f"{phrases[0]}, …" if phrases[1:] else "".join(phrases)
 
 
 class _View(TableView):

@@ -64,6 +64,7 @@ class CutoffPage(QWidget):
         if isinstance(rule := model.rule, Cutoffs) and rule.risk_of == risk_of:
             is_in_use = (self._pairs == (rule.below, rule.above)).all(axis=1)
             self.view.select_rows(np.flatnonzero(is_in_use))
+            self.hint.setText(hint + " Those in use are highlighted." * bool(is_in_use.any()))
 
     def _take_over(self, index: Any) -> None:
         self.chosen.emit(self._risk_of, *self._pairs[index.row()].tolist())
@@ -75,8 +76,8 @@ def _hint(risk_of: str, n_lines: int) -> str:
             "Too few rows can be decided to compare cut-offs. Add rows, or leave fewer undecided."
         )
     return (
-        f"Click a line to use its cut-offs on the probability of '{risk_of}'. Those in use are "
-        "highlighted. The figures are estimates from cross-validation."
+        f"Click a line to use its cut-offs on the probability of '{risk_of}'. The figures are "
+        "estimates from cross-validation."
     )
 
 

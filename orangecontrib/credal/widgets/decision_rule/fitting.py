@@ -7,6 +7,7 @@ from typing import NamedTuple
 from Orange.data import Table
 
 from ...core.common.progress import Progress, part_of
+from ...data.matching.remarks import Remark
 from ...data.notices import collect, notify
 from ...deciding.learner import DecisionLearner
 from ...deciding.model import DecisionModel
@@ -45,8 +46,14 @@ def fit_and_predict(
     with collect():  # an aim out of reach gets a warning of its own, with the advice
         model = fit.model.with_rule(learner.rule, part_of(progress, 0.8, 0.9))
     model.name = learner.name
-    sets = predict_set(model, target, bounds=True, callback=part_of(progress, 0.9, 1))
+    with collect() as notices:
+        sets = predict_set(model, target, bounds=True, callback=part_of(progress, 0.9, 1))
+        predictions = sets.to_table(target, bounds=True)
+    for notice in notices:
+        # The fit has already said how it merged the training rows' classes.
+        if target is not data or not notice.startswith(Remark.CLASSES_RESPELLED.subject):
+            notify(notice)
     measure, most = model.rule.overall_limit() or ("", 0)
     limit = most if measure == "wrong" else None
     pictured = Pictured(model.assessment, model.tradeoff(), model.assessment.figures(), limit)
-    return RuleResult(model, sets.to_table(target, bounds=True), pictured)
+    return RuleResult(model, predictions, pictured)

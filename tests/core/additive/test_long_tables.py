@@ -183,5 +183,27 @@ def test_the_search_for_breaks_gains_as_much_with_fewer_sums(as_long, monkeypatc
     builder._refit()
     expected = builder._breaks([0, 1, 3], 3)
     as_long()
-    for feature, (gain, form) in builder._breaks([0, 1, 3], 3).items():
-        assert (gain, form) == (pytest.approx(expected[feature].gain), expected[feature].form)
+    for feature, found in builder._breaks([0, 1, 3], 3).items():
+        assert found == expected[feature]._replace(gain=pytest.approx(expected[feature].gain))
+
+
+def slight_jump(n_coded):
+    """The log odds rise by 0.4 at 0.3. Some rows have the code 0.77, and are all of class 1."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, 100_000)
+    y = rng.random(len(x)) < expit(0.4 * (x >= 0.3) - 1)
+    x[:n_coded], y[:n_coded] = 0.77, True
+    domain = Domain([ContinuousVariable("dose")], DiscreteVariable("y", ("well", "ill")))
+    return Table.from_numpy(domain, x[:, None], y * 1.0)
+
+
+@pytest.mark.parametrize(("n_coded", "n_scans"), [(0, 1), (8, 3)])
+def test_a_slight_jump_ends_the_search_unless_it_hides_a_code(monkeypatch, n_coded, n_scans):
+    scans, scan = [], Builder._breaks
+    monkeypatch.setattr(Builder, "_breaks", lambda *args: scans.append(scan(*args)) or scans[-1])
+    model = AdditiveLearner()(slight_jump(n_coded))
+    assert scans[0][0].form == Form(jumps=(pytest.approx(0.3, abs=0.01),))
+    assert len(scans) == n_scans
+    below, above, coded = model(np.array([[0.28], [0.32], [0.77]]), model.Probs)[:, 1]
+    assert (below, above) == pytest.approx(expit([-1, -0.6]), abs=0.015)
+    assert (coded > 0.75) == bool(n_coded)

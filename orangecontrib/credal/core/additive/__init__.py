@@ -9,7 +9,7 @@
 3. Jumps and special values are added. A score test of the residuals tries up to 1,000 thresholds
    and single values of each number. A jump must gain 0.6·log(rows × numbers) in log evidence, and
    have five cases on each side. A value needs five cases, and a smaller gain if few values repeat.
-   A number gets at most four such finds.
+   A number gets at most four such finds. The search ends once it finds only slight jumps.
 4. Pairs are added. They are sought among the 40 features whose points vary most, leaving out
    categories with over 15 values. A pair must gain the log of the number of pairs tried, and at
    least 2.5.
@@ -25,7 +25,7 @@ seldom changes the choice: with five features, it did so in none of the 122 tria
 The variances come from the curvature at the maximum, class by class. With more than 1,000 shapes,
 which is about 110 numeric features, only its diagonal is used.
 
-Beyond 50,000 distinct rows the fit saves time. It takes fewer steps, and estimates the curvature
+Beyond 10,000 distinct rows the fit saves time. It takes fewer steps, and estimates the curvature
 for them and for the penalties from a sample that favours rare values and classes. The points, their
 variances and the tests for jumps, special values and pairs still come from all rows.
 

@@ -1,6 +1,7 @@
 """The shapes that a line may take. Its points are a weighted sum of them."""
 
 from collections.abc import Hashable
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -195,8 +196,8 @@ def _knots(tally: ValueWeights, form: Form, most: int) -> tuple[Floats, Floats]:
         return np.setdiff1d(np.arange(len(form.special) + 1.0), form.special)[:1], np.ones(1)
     knots = values[is_finite]
     # The steps of a short scale stay as they are, unless they are a few cases' own.
-    is_step = (tally.cases[is_ordinary][is_finite] >= FEWEST_CASES) & (len(knots) <= _KNOTS)
-    steps = knots[is_step]
+    is_short = len(knots) <= _KNOTS
+    steps = knots[tally.cases[is_ordinary][is_finite] >= FEWEST_CASES] if is_short else NO_NUMBERS
     if len(knots) > most:
         # By the root of its weight, a very common value such as 0 leaves knots for the others.
         below = np.sqrt(weights[is_finite]).cumsum()
@@ -205,9 +206,13 @@ def _knots(tally: ValueWeights, form: Form, most: int) -> tuple[Floats, Floats]:
         knots = chosen if len(chosen) > 1 else knots[[0, -1]]
     knots = np.unique(round_quantiles(knots, np.isin(knots, steps), np.array(form.special)))
     place = np.interp(values, knots, np.arange(len(knots)))
-    slot, share = place.astype(int), place % 1
-    rows = np.bincount(slot, weights * (1 - share), len(knots))
-    rows[1:] += np.bincount(slot, weights * share, len(knots))[:-1]
+    # The rows between two knots are shared out by how far along they lie.
+    starts = np.searchsorted(place, np.arange(len(knots) + 1))
+    rows = np.zeros(len(knots) + 1)
+    for slot, (start, stop) in enumerate(pairwise(starts.tolist())):
+        onward = weights[start:stop] @ (place[start:stop] - slot)
+        rows[slot : slot + 2] += weights[start:stop].sum() - onward, onward
+    rows = rows[:-1]
     rows = np.maximum(rows, 1e-9 * rows.sum())
     return knots, rows / rows.sum()
 

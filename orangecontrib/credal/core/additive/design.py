@@ -20,6 +20,7 @@ _MANY_ENTRIES = 20_000_000
 _MOST_SHAPES, _MOST_PRODUCTS = 1000, 10_000_000
 #: Beyond this many products in all, the classes share a curvature until the last steps.
 _MUCH_WORK = 2e9
+_MIRROR = np.array([[1.0], [-1.0]])
 
 
 class Design:
@@ -83,9 +84,12 @@ class Design:
             yield block, stored @ self.shapes, usual @ self.shapes
 
     def scores(self, coefficients: Floats) -> Floats:
+        """Return coefficients · Zᵀ. They must add up to 0 over the classes."""
         self.pulse()
         if self._kept is not None:
             return np.asarray(coefficients @ self._kept)
+        if len(coefficients) == 2:  # they mirror each other, and one column is thrice as fast
+            return np.asarray(_MIRROR * self.at_rows(self.shapes @ coefficients[:1].T))
         return self.at_rows(np.ascontiguousarray(self.shapes @ coefficients.T))
 
     def at_rows(self, by_slot: Floats) -> Floats:
@@ -120,6 +124,12 @@ class Design:
         if self._kept is not None:
             return np.asarray(by_row @ self._kept.T)
         return np.asarray(self.shapes.T @ self.by_slot(by_row)).T
+
+    def slopes(self, by_row: Floats) -> Floats:
+        """The same for numbers that add up to 0 over the classes, as residuals do."""
+        if len(by_row) == 2 and self._kept is None:
+            return np.asarray(_MIRROR * self.by_shape(by_row[:1]))
+        return self.by_shape(by_row)
 
     @cached_property
     def _squares(self) -> sparse.csr_array:

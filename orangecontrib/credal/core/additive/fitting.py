@@ -108,6 +108,7 @@ class Builder:
         self._may_break: set[int] = set()
         self._is_bound, self._share = False, 0.0
         self._solver: Solver | None = None
+        self._awaits_refit = False
         # At first no feature is known to explain why a group's rows are alike.
         shares = np.bincount(sample.classes, sample.weights) / sample.total
         self._correlation = correlation(sample, shares[:, None])
@@ -120,6 +121,8 @@ class Builder:
         self._add_breaks()
         self._share = 0.55
         self._add_pairs()
+        if self._awaits_refit:
+            self._refit()
         self._share = 0.7
         contradicted, flattened = self._bind()
         self._share = 0.9
@@ -197,6 +200,7 @@ class Builder:
         bases = [INTERCEPT, *self._singles.values(), *self._pairs.values()]
         self._solver = Solver(Design(self._sample, bases, self._pulse), memory, self._correlation)
         self._solver.learn(rounds)
+        self._awaits_refit = False
 
     def _learn_correlation(self) -> None:
         if self._correlation:
@@ -218,11 +222,14 @@ class Builder:
         tried = numbers = [j for j in self._singles if j in self._may_break]
         for _ in range(_BREAK_SEARCHES if numbers else 0):
             found = self._breaks(tried, len(numbers))
-            if not (forms := {j: form for j, (gain, form) in found.items() if gain > 0}):
+            if not (forms := {j: best.form for j, best in found.items() if best.gain > 0}):
                 return
             self._forms |= forms
             for feature in forms:
                 self._shape(feature)
+            if not any(best.is_marked for best in found.values()):
+                self._awaits_refit = True  # slight jumps hide nothing, and can wait for the pairs
+                return
             self._refit()
             tried = [j for j in found if found[j].gain > -_NEAR_MISS]
 

@@ -13,6 +13,8 @@ from .lines import Axis
 
 #: Rows × features, as an array, a CSR matrix or `Variants`. A category holds codes; NaN is a gap.
 Cells: TypeAlias = Any
+#: From this many values on, comparing them with each knot is faster than a search for each.
+_MANY_VALUES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +50,8 @@ class Position(NamedTuple):
 
     def read(self, by_slot: Floats) -> Floats:
         """Return the row of `by_slot` for each value."""
-        low, high = (weight[:, None] * by_slot[slot] for slot, weight in self.ends())
-        return low + high
+        low, high = (weight * by_slot.T.take(slot, axis=1) for slot, weight in self.ends())
+        return np.asarray(low + high).T
 
 
 class Locator:
@@ -66,12 +68,13 @@ class Locator:
 
     def locate(self, values: Floats, axes: Ints) -> Position:
         """`axes` says which axis each value is on, and is broadcast against `values`."""
-        slot = np.zeros(values.shape, dtype=np.int32)
-        if len(self._gaps) == 1:
-            slot += self._knots[1:, 0].searchsorted(values, "right")
+        if len(self._gaps) == 1 and values.size < _MANY_VALUES:
+            slot = self._knots[1:, 0].searchsorted(values, "right").astype(np.int32)
         else:
+            passed = np.zeros_like(values, dtype=np.min_scalar_type(len(self._knots)))
             for knots in self._knots[1:]:
-                slot += values >= knots[axes]
+                passed += (values >= knots[axes]).view(np.uint8)
+            slot = passed.astype(np.int32)
         at = slot * len(self._gaps) + axes
         with np.errstate(invalid="ignore", over="ignore"):
             share = (values - self._knots.take(at)) / self._widths.take(at)
@@ -113,7 +116,8 @@ class Placement(NamedTuple):
 
     def read(self, by_slot: Floats) -> Floats:
         """Return Φ · by_slot."""
-        return np.asarray(self.stored @ by_slot + self.usual @ by_slot)
+        sums = np.asarray(self.stored @ by_slot)
+        return sums + self.usual @ by_slot if self.usual.any() else sums
 
     def tally(self, by_row: Floats) -> Floats:
         """Return Φᵀ · by_row."""
@@ -152,7 +156,7 @@ class Layout:
         if isinstance(cells, np.ndarray):
             every = np.arange(len(self._features), dtype=np.int32)
             entries += self._single_entries(dense_columns(cells, self._features), every)
-        slots, weights = (np.hstack(part) for part in zip(*entries, strict=True))
+        slots, weights = (np.vstack([x.T for x in part]).T for part in zip(*entries, strict=True))
         starts = np.arange(n_rows + 1, dtype=np.int32) * slots.shape[1]
         stored = sparse.csr_array((weights.ravel(), slots.ravel(), starts), (n_rows, len(usual)))
         if sparse.issparse(cells):

@@ -23,7 +23,7 @@ _FEW_CELLS = 100_000
 #: Up to this many cells, a column is sorted only once.
 _KEPT_CELLS = 25_000_000
 #: Beyond this many distinct rows, the fit saves on passes over them.
-_MANY_ROWS = 50_000
+_MANY_ROWS = 10_000
 #: Larger weights are whole only because floats have no more digits.
 _MOST_COUNT = 2.0**53
 #: No table counts as more rows than this, as rounding would then outweigh the penalties.
@@ -140,7 +140,7 @@ class TrainingSample:
         """Return each row's cell."""
         if sparse.issparse(self.cells):
             return np.asarray(self._by_column[:, [feature]].toarray()[:, 0])
-        return np.asarray(self.cells[self.rows, feature], dtype=float)
+        return np.asarray(self.cells[:, feature].take(self.rows), dtype=float)
 
     def column(self, feature: int) -> DistinctValues:
         if feature in self._columns:
@@ -153,7 +153,7 @@ class TrainingSample:
             codes = np.searchsorted(values, numbers)
         else:
             rows = None
-            values, codes = np.unique(self.cells[self.rows, feature], return_inverse=True)
+            values, codes = np.unique(self.numbers(feature), return_inverse=True)
         column = DistinctValues(values[~np.isnan(values)], codes, rows)
         if self.cells.size > _KEPT_CELLS:  # a column is mostly asked for twice in a row
             self._columns.clear()

@@ -18,6 +18,8 @@ from .solver import USUAL_VARIANCE, Memory, Solver
 _THRESHOLDS = 1000
 #: A break must gain this times log(rows × numbers) in log evidence.
 _BREAK_PRICE = 0.6
+#: A jump that moves no log odds by this much only mends a curve, as very many rows allow.
+_SLIGHT_JUMP = 0.5
 #: The prior variances under which a pair is tried.
 _PAIR_VARIANCES = (0.01, 0.05, 0.25)
 
@@ -45,9 +47,11 @@ class Break(NamedTuple):
     gain: float
     #: The curve's form with one more jump or special value.
     form: Form
+    #: Whether anything but slight jumps passes the test, so that it may hide another break.
+    is_marked: bool
 
 
-_NO_BREAK = Break(-np.inf, Form())
+_NO_BREAK = Break(-np.inf, Form(), False)
 
 
 class BreakScan:
@@ -82,7 +86,8 @@ class BreakScan:
         jump = self._jump(by_value, curve, form)
         special = self._special(by_value, tried, curve, form)
         # At either end of the values the two are the same shape, and rounding must not choose.
-        return jump if jump.gain > special.gain + 1e-6 else special
+        best = jump if jump.gain > special.gain + 1e-6 else special
+        return best._replace(is_marked=jump.is_marked or special.is_marked)
 
     def _cases(self, feature: int, is_ordinary: Bools) -> "_CasesByValue":
         if self._sample.groups is None:
@@ -113,8 +118,8 @@ class BreakScan:
         gains = log_evidence(slopes / effects, left / effects, variance, skews.clip(0.01))
         # Where few values repeat, those that do are likely to be codes.
         price = min(self._price, 1 + log(len(tried) * self._n_numbers))
-        value = float(sums.values[tried[gains.argmax()]])
-        return Break(gains.max() - price, form._replace(special=(*form.special, value)))
+        value, gain = float(sums.values[tried[gains.argmax()]]), float(gains.max() - price)
+        return Break(gain, form._replace(special=(*form.special, value)), gain > 0)
 
     def _jump(self, sums: "_Sums", curve: "_PresentShapes", form: Form) -> Break:
         def above(by_run: Floats) -> Floats:
@@ -132,7 +137,9 @@ class BreakScan:
         slopes, left = (x / curve.design_effect for x in both)
         gains = np.where(is_open, log_evidence(slopes, left, USUAL_VARIANCE["jump"]), -np.inf)
         jumps = *form.jumps, float(cuts[gains.argmax()])
-        return Break(gains.max() - self._price, form._replace(jumps=jumps))
+        sizes = np.ptp(slopes / (left.clip(0) + 1 / USUAL_VARIANCE["jump"]), axis=0)
+        is_marked = bool((sizes[gains > self._price] >= _SLIGHT_JUMP).any())
+        return Break(gains.max() - self._price, form._replace(jumps=jumps), is_marked)
 
 
 class _CasesByValue(NamedTuple):
@@ -241,21 +248,24 @@ def pair_gains(
     row_scatters = residuals**2 / sample.counts * (sample.n_classes / (sample.n_classes - 1))
     # Single precision halves the time, and each sum in it is over one block of rows.
     kind = np.float32 if sample.is_long else float
-    residuals, row_curvatures, row_scatters = (
-        x.astype(kind, copy=False) for x in (residuals, row_curvatures, row_scatters)
+    n_summed = 1 if sample.n_classes == 2 else sample.n_classes  # two classes mirror each other
+    residuals, curvature_roots, scatter_roots = (
+        x.astype(kind, copy=False) for x in (residuals, row_curvatures**0.5, row_scatters**0.5)
     )
     for block, cells in sample.blocks(starts[-1]):
         slot, share = locator.locate(dense_columns(cells, features), np.arange(len(sides)))
-        z = np.hstack(
-            [Position(slot[:, k], share[:, k]).read(s.shapes) for k, s in enumerate(sides)],
-            dtype=kind,
-        )
+        z = np.empty((starts[-1], len(slot)), dtype=kind)
+        for k, side in enumerate(sides):
+            z[starts[k] : starts[k + 1]] = Position(slot[:, k], share[:, k]).read(side.shapes).T
         squares = z**2
-        for c in range(sample.n_classes):
+        for c in range(n_summed):
             pulse()
-            slopes[c] += (z.T * residuals[c, block]) @ z
-            curvatures[c] += (squares.T * row_curvatures[c, block]) @ squares
-            scatters[c] += (squares.T * row_scatters[c, block]) @ squares
+            slopes[c] += (z * residuals[c, block]) @ z.T
+            for sums, roots in ((curvatures, curvature_roots), (scatters, scatter_roots)):
+                scaled = squares * roots[c, block]
+                sums[c] += scaled @ scaled.T
+    if n_summed == 1:
+        slopes[1], curvatures[1], scatters[1] = -slopes[0], curvatures[0], scatters[0]
     curvatures = np.maximum(curvatures, scatters)
     if most := solver.clumping[0]:  # a product is as alike in a group as both of its factors are
         alike = np.repeat([min(solver.clumping_of(j) / most, 1) for j in features], np.diff(starts))

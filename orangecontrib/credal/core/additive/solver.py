@@ -127,7 +127,10 @@ class Solver:
 
     def row_curvatures(self) -> Floats:
         p, n_classes = self.probabilities, self._sample.n_classes
-        return p * (1 - p) * (self._sample.weights * (n_classes / (n_classes - 1)))
+        curvatures = 1 - p
+        curvatures *= p
+        curvatures *= self._sample.weights * (n_classes / (n_classes - 1))
+        return curvatures
 
     def rough_curvature(self) -> Curvature:
         """Return one that is good enough to step by, and to learn the penalties."""
@@ -213,7 +216,7 @@ class Solver:
 
     def _downhill(self) -> tuple[Floats, Bools]:
         """Return minus the loss's gradient, and the coefficients that it presses on their bound."""
-        downhill = self.design.by_shape(self.residuals()) - self.coefficients * self.precisions
+        downhill = self.design.slopes(self.residuals()) - self.coefficients * self.precisions
         is_held = (self._signs * downhill[-1] < 0) & (self.coefficients[-1] == 0)
         is_held |= self.is_left_out
         return downhill * ~is_held, is_held
@@ -257,7 +260,7 @@ class Solver:
 
     def _hessian_times(self, direction: Floats) -> Floats:
         if self._sampled is None:
-            bent = self.design.by_shape(self._bent(self.design.scores(direction), slice(None)))
+            bent = self.design.slopes(self._bent(self.design.scores(direction), slice(None)))
         else:
             rows, shapes = self._sampled
             bent = self._bent(direction @ shapes, rows) @ shapes.T

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import count as counting
 from itertools import islice
 from threading import Lock
 from typing import TypeAlias, TypeVar
@@ -46,9 +47,9 @@ def run_jobs(
 ) -> Iterator[tuple[_T, list[str]]]:
     """Yield each job's result and notices, in order. Jobs are made only shortly before they run."""
     if effective_n_jobs(n_jobs) == 1:
-        finished: Iterable[tuple[_T, list[str]]] = (
-            _with_notices(job, nth_part(progress, done, count)) for done, job in enumerate(jobs)
-        )
+        # A loop's variable would hold on to one job's tables while the next job's are made.
+        parts = (nth_part(progress, done, count) for done in counting())
+        finished: Iterable[tuple[_T, list[str]]] = map(_with_notices, jobs, parts)
     else:
         finished = _in_parallel(iter(jobs), n_jobs)
     for done, result in enumerate(finished, start=1):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from Orange.base import Learner, Model
@@ -27,6 +27,8 @@ from ..data.targets import class_column, weights_or_ones
 from ..explain.tried_reading import allowing_for_blanks
 from .fitted import FittedRule, raw_forecast
 from .rules.rule import Forecast
+
+_Reader: TypeAlias = Callable[[Table], Reading]
 
 
 class _TestedFold(NamedTuple):
@@ -132,7 +134,11 @@ def cross_tested(
     """Answer the tested rows of each split with a model of its other rows."""
     jobs = (partial(_run_fold, base, rows[train], rows[test], checks) for train, test in splits)
     # The folds' notices are left out: the fit on all rows gives them, with the right counts.
-    parts = [result for result, _ in run_jobs(jobs, len(splits), n_jobs, progress)]
+    done = zip(run_jobs(jobs, len(splits), n_jobs, progress), splits, strict=True)
+    parts = [
+        part._replace(reread=reader and partial(_read_part, reader, rows, test))
+        for ((part, reader), _), (_, test) in done
+    ]
     return Tested(parts, np.concatenate([groups[test] for _, test in splits]))
 
 
@@ -165,9 +171,14 @@ def _as_read(model: Model, rows: Table, profile: Profile | None) -> Reading:
     return allowing_for_blanks(read(model, rows), profile)
 
 
+def _read_part(reader: _Reader, rows: Table, places: Ints) -> Reading:
+    return reader(rows[places])
+
+
 def _run_fold(
     base: Learner, train: Table, test: Table, checks: Checks, progress: Progress
-) -> _TestedFold:
+) -> tuple[_TestedFold, _Reader | None]:
+    """A reading would keep a copy of its rows, so the means to read them again come instead."""
     model = fit(base, train, part_of(progress, 0, 0.7))
     if model.domain.class_var.values != train.domain.class_var.values:
         raise ValueError(
@@ -185,9 +196,8 @@ def _run_fold(
             "base, or turn them on, as in SVMLearner(probability=True)."
         )
     model.original_data = None  # or every fold would keep its copy of the rows
-    if part.reread:  # the reading would keep the rows' codes and answers too
-        part = part._replace(reread=partial(_as_read, model, test, profile))
-    return part
+    reader = partial(_as_read, model, profile=profile) if part.reread else None
+    return part._replace(reread=None), reader
 
 
 def _names_classes_only(model: Model, row: Table) -> bool:

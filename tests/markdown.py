@@ -10,5 +10,5 @@ def cell(value):
 
 
 def markdown_table(header, rows):
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    return "".join("| " + " | ".join(map(cell, line)) + " |\n" for line in lines)
+    first, *others = ("| " + " | ".join(map(cell, line)) + " |\n" for line in [header, *rows])
+    return "".join([first, "|---|" + "--:|" * (len(header) - 1) + "\n", *others])

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import pandas as pd
 from Orange.data import ContinuousVariable, Table, Variable
+from Orange.preprocess.discretize import Discretizer
 
 from .cells import Cells
 from .matching.one_sided import measured
@@ -60,6 +61,8 @@ def obstacle_in(texts: Sequence[str]) -> Obstacle | None:
 
 
 def obstacle_of(variable: Variable, cells: Cells) -> Obstacle | None:
+    if isinstance(variable.compute_value, Discretizer):  # its labels are intervals
+        return None
     if variable.is_discrete:
         return obstacle_in(variable.values)
     if not variable.is_string:

@@ -11,6 +11,7 @@ from orangecontrib.credal import (
     Cutoffs,
     DecisionLearner,
     NCCLearner,
+    WholePoints,
     make_worklist,
 )
 from orangecontrib.credal.core.common.progress import no_progress
@@ -105,6 +106,19 @@ def test_each_line_of_the_table_is_what_its_cut_offs_then_do(model, risk_of, und
             assert line[f"{risk} in {part}"] == pytest.approx(cases / (cases + others))
         rate = line[f"{risk} in answered {other}"]
         assert f"of the rows ({rate:.1%} of them are '{risk}'), and '{risk}'" in tested.headline
+
+
+def test_the_table_for_whole_points_is_true_to_the_printed_card():
+    heart = Table("heart_disease")
+    card = AdditiveLearner(max_features=3, whole_points=WholePoints(doubling=2))
+    model = DecisionLearner(card)(heart)
+    table = model.cutoff_table("1")
+    assert len(table) >= 5
+    for _, line in table.iterrows():
+        answers = model.with_rule(Cutoffs("1", line["below"], line["above"])).predict_set(heart)
+        for name in "01":
+            share = np.mean(answers.texts() == name)
+            assert line[f"answered {name}"] == pytest.approx(share, rel=0.2, abs=0.01)
 
 
 def test_held_out_rows_take_no_part_in_the_table(rare):

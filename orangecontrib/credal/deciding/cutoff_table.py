@@ -13,6 +13,8 @@ from .rules.rule import Forecast
 _FLAGGED_SHARES = 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9
 #: A rate among fewer rows than this says too little to choose by.
 _FEWEST_ROWS = 10
+#: A cut-off is offered for a card if the folds part the rows alike, within this share of a side.
+_MOST_MISMATCH = 0.2
 
 
 def _round_probabilities() -> Floats:
@@ -51,11 +53,18 @@ def cutoff_table(
     risk_of: str,
     undecided: float,
     also: Iterable[tuple[float, float]] = (),
+    by_card: Forecast | None = None,
 ) -> pd.DataFrame:
-    """Return what `DecisionModel.cutoff_table` does, with the pairs in `also` among its lines."""
+    """Return what `DecisionModel.cutoff_table` does, with the pairs in `also` among its lines.
+
+    For whole points, `by_card` has the final card's answers to the same rows.
+    """
     risk = list(rows.classes).index(risk_of)
     tally, other = _CutoffCounts(rows, is_unfamiliar, risk), rows.classes[1 - risk]
-    pairs = {*_round_pairs(tally, undecided, _FEWEST_ROWS / len(rows.truth)), *also}
+    candidates = _round_probabilities()
+    if by_card is not None:
+        candidates = _true_to_card(candidates, tally, _CutoffCounts(by_card, is_unfamiliar, risk))
+    pairs = {*_round_pairs(candidates, tally, undecided, _FEWEST_ROWS / len(rows.truth)), *also}
     below, above = np.reshape(sorted(pairs), (-1, 2)).T
     under, reaching = tally.under(below), tally.reaching(above)
     parts = {
@@ -70,15 +79,30 @@ def cutoff_table(
     return pd.DataFrame(columns)
 
 
+def _true_to_card(candidates: Floats, in_folds: _CutoffCounts, on_card: _CutoffCounts) -> Floats:
+    """Keep one cut-off for each step of the card's total: that at which the folds are most like it.
+
+    Many rows share a total, and each fold's card has other steps. At most cut-offs the folds'
+    shares would thus be far from those of the card that is printed.
+    """
+    tested, printed = (
+        np.array([x.under(candidates)[:, 0], x.reaching(candidates)[:, 0]])
+        for x in (in_folds, on_card)
+    )
+    mismatch = np.abs(tested - printed).max(axis=0)
+    by_match = np.argsort(mismatch, kind="stable")
+    best = by_match[np.unique(printed[:, by_match].round(9), axis=1, return_index=True)[1]]
+    return np.sort(candidates[best[mismatch[best] < _MOST_MISMATCH * printed.min(axis=0)[best]]])
+
+
 def _round_pairs(
-    tally: _CutoffCounts, undecided: float, least_share: float
+    candidates: Floats, tally: _CutoffCounts, undecided: float, least_share: float
 ) -> list[tuple[float, float]]:
     """For each share to flag, take the nearest upper cut-off, and then the nearest lower one."""
-    candidates = _round_probabilities()
     cleared = tally.under(candidates)[:, 0] / tally.total[0]
     flagged = tally.reaching(candidates)[:, 0] / tally.total[0]
     pairs = []
-    for aim in _FLAGGED_SHARES:
+    for aim in _FLAGGED_SHARES if len(candidates) else ():
         upper = _nearest(flagged, aim)
         lower = _nearest(cleared[: upper + 1], 1 - undecided - flagged[upper])
         if aim >= least_share and min(flagged[upper], cleared[lower]) >= least_share / 2:

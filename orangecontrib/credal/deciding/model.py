@@ -156,7 +156,8 @@ class DecisionModel(ExplainingModel):
         There must be two classes. `risk_of` is by default the one that the rule guards, or else
         the rarer. Each pair leaves about the share `undecided` between `below` and `above`; the
         model's own cut-offs have a line too. The other columns give the share of the rows that get
-        each answer, and then the rate of `risk_of` among them. They are estimates.
+        each answer, and then the rate of `risk_of` among them. They are estimates. With whole
+        points, a cut-off is offered only if the final card parts the rows much as the folds do.
 
         >>> from orangecontrib.credal import DecisionLearner
         >>> DecisionLearner()(Table("heart_disease")).cutoff_table("1").columns.tolist()[:6]

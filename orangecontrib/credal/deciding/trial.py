@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from ..core.common.arrays import Bools, Floats
 from ..core.common.binomial import effective_rows, upper_bound
-from ..core.common.progress import Progress, part_of, pulse
+from ..core.common.progress import Progress, no_progress, part_of, pulse
 from ..core.common.scores import Answers, share
 from ..core.decisions.calibration import reliability
 from ..core.decisions.sets import top_class
@@ -175,8 +175,10 @@ class Trial:
         in_use = []
         if isinstance(rule, Cutoffs) and rule.risk_of == risk_of:
             in_use.append((rule.below, rule.above))
-        rows = self._unset.calibrated(self._inner.raw)
-        return cutoff_table(rows, self._inner.is_unfamiliar, risk_of, undecided, also=in_use)
+        rows, by_card = self._unset.calibrated(self._inner.raw), None
+        if self._refitted and self._refitted.is_card:
+            by_card = self._refitted.as_taken_by(self._unset, self._inner, no_progress)
+        return cutoff_table(rows, self._inner.is_unfamiliar, risk_of, undecided, in_use, by_card)
 
     def tradeoff(self, rule: Rule) -> pd.DataFrame:
         rows = self._tested.as_taken_by(self._unset._replace(rule=rule))

@@ -72,6 +72,13 @@ def test_every_warning_is_on_screen_and_in_the_report(shown):
         assert escape(warning) in report(widget)
 
 
+def test_a_shift_is_told_once_for_all_models_and_names_no_test_that_one_lacks(shown):
+    widget = shown(scaled("max HR", 60), RULE, NCCLearner()(TRAIN))
+    (shift,) = [text for text in widget.warning_list.warnings if "Shifted: 'max HR'" in text]
+    assert shift.startswith(f"{RULE.name}, NCC: ")
+    assert "tested" not in shift
+
+
 def test_an_unfamiliar_row_is_marked_and_explained(shown):
     X = NEW.X.copy()
     X[3, HEART.domain.index("max HR")] = 1450

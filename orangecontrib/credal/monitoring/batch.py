@@ -262,7 +262,7 @@ def _findings(compared: Compared, reading: Reading, on_answers: str) -> list[str
         rest.append(f"Shifted, but not used by the model: {with_hints(unused)}.")
     if len(used):
         return [
-            "These rows differ from the training data, so the tested figures may not apply.",
+            "These rows differ from the training data, so what the model learned may not apply.",
             f"Shifted: {with_hints(used)}. Correct the data. If the change is real, audit the "
             "model once outcomes are known, or train it again.",
             on_answers and f"The answers have shifted too: {on_answers}.",

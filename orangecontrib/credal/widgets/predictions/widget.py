@@ -73,6 +73,7 @@ def _predict(
     """Return each model's answers, the failures, and the output table."""
     answers, failures, table, progress = [], [], data, never_falling(progress)
     names = get_unique_names_duplicates([str(getattr(m, "name", "Model")) for m in models])
+    warned, all_notices = dict[str, list[str]](), list[str]()
     for done, (name, model) in enumerate(zip(names, models, strict=True)):
         try:
             with collect() as notices:
@@ -81,12 +82,15 @@ def _predict(
             failures.append(f"{name}: {reason(error)}")
             continue
         for text in own.warnings():
-            notify(f"{name}: {text}" if len(models) > 1 else text)
-        for notice in notices:
-            notify(notice)
+            warned.setdefault(text, []).append(name)
+        all_notices += notices
         answers.append(own)
         added = extras._replace(robustness=own.sets.robustness is not None)
         table = own.sets.to_table(table, name=name, **added._asdict())
+    for text, whose in warned.items():  # most models find the same shift
+        notify(f"{', '.join(whose)}: {text}" if len(models) > 1 else text)
+    for notice in all_notices:
+        notify(notice)
     return answers, failures, table
 
 

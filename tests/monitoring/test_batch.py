@@ -80,6 +80,13 @@ def test_other_units_are_named(model, factor, hint):
     assert ("far fewer than the expected" in str(found)) == (factor != 1.15)
 
 
+def test_values_that_draw_together_are_not_blamed_on_their_median(model):
+    X, j = BATCH.X.copy(), BATCH.domain.index("max HR")
+    X[:, j] = 154 + (X[:, j] - np.median(X[:, j])) / 5
+    found = check_batch(model, changed(BATCH, X=X))
+    assert (found.shifted, found.features.at["max HR", "hint"]) == (("max HR",), "")
+
+
 def test_degrees_gaps_and_a_missing_column(model):
     rng, domain = (
         np.random.default_rng(0),

@@ -211,6 +211,8 @@ def _on_numbers(before: Floats, now: Floats, counts: _Samples) -> str:
     has, had = f"{now[middle]:.4g}", f"{before[middle]:.4g}"
     below = [x.cumsum()[middle : middle + 2] / x.sum() for x in (counts.before, counts.now)]
     has_moved = has != had and np.abs(below[1] - below[0]).max() >= _OFF_CENTRE
+    # Values that only draw together change those shares too, and leave the median where it was.
+    has_moved &= abs(now[middle] - before[middle]) >= (before[middle + 2] - before[middle - 2]) / 10
     return f"the median is {has}, against {had} before" if has_moved else ""
 
 

@@ -314,6 +314,16 @@ def test_outcomes_on_the_sheet_of_values_count_and_so_do_corrections(may, drawn)
     assert "does not know 'male.', which was typed under 'gender'" in noting(may)[1]
 
 
+def test_a_point_in_a_column_of_whole_numbers_is_not_guessed_to_mark_decimals(may):
+    with editing(may) as book:
+        column(book["Values"], "ST by exercise")[7].value = "1.250"
+    assert read_worklists(may).X[7, 9] == 1.25
+    with editing(may) as book:
+        column(book["Values"], "cholesterol")[7].value = "1.250"
+    with pytest.raises(ValueError, match=r"'cholesterol' cannot be read: '1\.250' in Values!"):
+        read_worklists(may)
+
+
 def test_a_decision_is_no_outcome(blank):
     with editing(blank) as book:
         rows = follow_up(book["To decide"], MAY, "Decision")

@@ -151,7 +151,9 @@ def column_from(
     variable, texts = variable_of(title, column), {x for x in cells if isinstance(x, str)}
     has_clock, typed = _has_clock(variable), {"inf": np.inf, "-inf": -np.inf}
     typed |= {text: nan for text in texts if loosely(text) in NOT_KNOWN}
-    typed |= typed_numbers(texts).cells
+    # Among whole numbers 25.000 may well be thousands, as it may where commas mark the decimals.
+    is_whole = not column.get("decimals") and not any(is_number(x) and x % 1 for x in cells)
+    typed |= typed_numbers([*texts, *["0,5"] * is_whole]).cells
     if has_clock:
         typed = {text: x for text, x in typed.items() if not _EARLIEST <= x <= _LATEST}
     numbers, unread = gaps(variable, len(cells)), []

@@ -133,6 +133,22 @@ def test_chosen_outcomes_give_no_figures_of_that_site(model, tmp_path):
     assert "No performance figures are given" in item(page, 2)
 
 
+def test_a_promise_that_is_broken_for_a_subgroup_is_not_just_said_to_hold(model, tmp_path):
+    rows = site(2, 1000)
+    sets = quietly(predict_set, model, rows)
+    is_missed = (sets.holds_true_class(rows) == 0) & (np.arange(1000) % 3 == 0)
+    is_kept = (sets.holds_true_class(rows) == 1) | is_missed
+    X = rows.X.copy()
+    X[:, 3] = is_missed | (np.arange(1000) % 30 == 0)
+    rows = changed(rows, X=X)[is_kept]
+    assert quietly(audit, model, rows).verdict == "holds"
+    broken = quietly(audit, model, rows, by=SEX).headline
+    assert "broken for some" in broken
+    page = report(model, tmp_path, data=rows, by=SEX)
+    assert broken in item(page, 2)
+    assert page.get_text().count(broken) == 2
+
+
 def test_a_saved_model_reports_its_own_test_but_needs_data_for_subgroups(model, tmp_path):
     loaded = pickle.loads(pickle.dumps(model))
     page = report(loaded, tmp_path)

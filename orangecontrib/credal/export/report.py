@@ -84,14 +84,16 @@ def _section(title: str, test: OwnTest | OtherTest) -> dict[str, Any]:
     result: Assessment | Audit
     if isinstance(test, OwnTest):
         result, details = test.assessment, test.assessment.sentence
+        verdict = result.headline
     else:
-        result, details = test.audit, " ".join([test.audit.headline, *test.audit.details])
+        result, verdict = test.audit, " ".join([test.audit.headline, *test.broken_parts])
+        details = " ".join([result.headline, *result.details, *test.broken_parts])
     return {
         "title": title,
         "figures": figures,
         "cases_by_side": figures._findings["cases_by_side"] if figures.rows else (),
         "headline": headline_of(figures._findings),
-        "verdict": result.headline,
+        "verdict": verdict,
         "details": details,
         "plots": _plots(figures),
         "classes": classes_table(result.by_class) if figures.rows else None,

@@ -45,6 +45,8 @@ class OtherTest(NamedTuple):
     batch: BatchCheck
     figures: Figures
     parts: list[pd.DataFrame]
+    #: The verdicts of subgroups for which the promise is broken, where that of all rows hides it.
+    broken_parts: list[str]
 
 
 def tests_of(
@@ -114,9 +116,11 @@ def _other_test(
     rival = None if study.rival is None else rival_risks(study.rival, reading)
     audit = audit_of(outcomes, by=None, limit=None, group=None, time=None, rival=rival)
     batch = batch_check_of(reading, part_of(progress, 0.5, 0.7))
-    parts = [
-        audit_of(outcomes, by=x, limit=None, group=None, time=False).performance_by_group(risk_of)
+    compared = [
+        audit_of(outcomes, by=x, limit=None, group=None, time=None)
         for x in columns
         if name_in(domain, x) in domain
     ]
-    return OtherTest(outcomes, audit, batch, audit.figures(risk_of), parts)
+    parts = [x.performance_by_group(risk_of) for x in compared]
+    broken = [x.headline for x in compared if x.verdict == "broken" and audit.verdict != "broken"]
+    return OtherTest(outcomes, audit, batch, audit.figures(risk_of), parts, broken)

@@ -124,6 +124,15 @@ def test_undecided_rows_show_nothing_and_lacking_them_may_cost_nothing(by_error,
     assert audit(covering, rows).overall.equals(audit(covering, batch).overall)
 
 
+def test_a_verdict_on_a_table_that_may_have_been_thinned_says_so(by_miss):
+    batch, kinds = month(by_miss)
+    found = audit(by_miss.model, batch[(kinds == 0) | (np.arange(len(batch)) % 4 == 0)])
+    assert "only if no row was left out" in found.details[0]
+    doubled = audit(by_miss.model, month(by_miss, 2 * LIMIT)[0])
+    assert doubled.verdict == "broken"
+    assert "left out" not in str(doubled)
+
+
 def test_a_part_with_no_outcome_at_all_is_not_passed_over(by_error):
     batch, kinds = month(by_error, 0.02)
     is_far = (kinds == 1) & (np.arange(1000) < 100)

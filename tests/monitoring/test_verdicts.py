@@ -133,6 +133,13 @@ def test_a_verdict_on_a_table_that_may_have_been_thinned_says_so(by_miss):
     assert "left out" not in str(doubled)
 
 
+def test_among_many_answers_the_one_that_has_the_outcomes_is_named():
+    zoo = Table("zoo")
+    model = quietly(NCCLearner(), zoo[::2])
+    found = quietly(audit, model, known_only(zoo[1::2], zoo[1::2].Y == 5))
+    assert "rows answered 'mammal'" in found.warnings[0]
+
+
 def test_a_part_with_no_outcome_at_all_is_not_passed_over(by_error):
     batch, kinds = month(by_error, 0.02)
     is_far = (kinds == 1) & (np.arange(1000) < 100)

@@ -220,6 +220,7 @@ def on_chosen(outcomes: Outcomes) -> str:
     whose = "of the rows that were drawn for checking " * outcomes.is_sample
     if outcomes.is_uneven:
         order = sorted(np.flatnonzero(rows), key=lambda k: known[k] / rows[k])
+        order.insert(3, order.pop())  # the list is cut at four, and must show both ends
         parts = listed((f"{known[k]:,} of the {rows[k]:,} rows {names[k]}" for k in order), 4)
         return f"Outcomes {whose}are known for some answers more than for others: {parts}."
     parts = "; ".join(

@@ -17,7 +17,7 @@ CHECK = """
 import sys
 from pathlib import Path
 
-from orangecontrib.credal import widgets
+from orangecontrib.credal import export, widgets
 from orangecontrib.credal.tutorials.headless import DEMO, registry, run_workflow
 from Orange.canvas.config import Config
 from orangecanvas.application.examples import workflows
@@ -46,6 +46,9 @@ assert str(DEMO) in [example.abspath() for example in workflows(Config())]
 with run_workflow(DEMO) as workflow:
     assert workflow.errors() == []
     assert workflow.widgets["Model Audit"].result.findings.audit.verdict != "broken"
+    model = workflow.widgets["Decision Rule"].model
+for page in ("card", "calculator", "report"):
+    export(model, f"{page}.html", page=page)
 print("complete")
 """
 

@@ -552,6 +552,21 @@ def test_retraining_keeps_every_class_and_value(may, drawn):
     assert "already had 10 rows from these lists" in notices
 
 
+def test_retraining_takes_a_lab_value_with_a_sign_at_its_limit(tmp_path):
+    cholesterol = MAY.get_column("cholesterol")
+    typed = [">250" if x > 250 else "≤200" if x <= 200 else f"{x:g}" for x in cholesterol]
+    others = [v for v in MAY.domain.attributes if v.name != "cholesterol"]
+    rows = MAY.transform(Domain(others, DIAGNOSIS, MAY.domain.metas))
+    rows = with_metas(rows, [(StringVariable("cholesterol"), np.array(typed, dtype=object))])
+    with editing(path := save(tmp_path / "signs.xlsx", rows)) as book:
+        drawn = follow_up(book["To check"], MAY)
+    both, notices = noting(path, training=TRAIN)
+    expected = cholesterol[drawn].clip(200, 250).tolist()
+    assert {200, 250} < set(expected)
+    assert both.get_column("cholesterol")[len(TRAIN) :].tolist() == expected
+    assert "each counts as its limit" in notices
+
+
 def test_retraining_computes_the_training_datas_columns(may, drawn):
     scaled = Normalize()(TRAIN)
     with collect():

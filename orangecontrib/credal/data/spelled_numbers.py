@@ -72,6 +72,13 @@ def obstacle_of(variable: Variable, cells: Cells) -> Obstacle | None:
     return obstacle_in(sorted(x for x in texts if isinstance(x, str) and x not in ("", "?")))
 
 
+def on_limits(name: str) -> str:
+    return (
+        f"'{name}' holds numbers with a sign like > or <. In training each counts as its limit, "
+        "so >20 is 20."
+    )
+
+
 def note_spelled_numbers(data: Table) -> None:
     cells, columns = Cells(data), data.domain.attributes + data.domain.metas
     obstacles = {v.name: obstacle_of(v, cells) for v in columns if not v.is_continuous}

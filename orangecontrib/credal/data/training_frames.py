@@ -24,7 +24,7 @@ from .identifiers import has_id_name
 from .matching.one_sided import sign_and_limit
 from .names import PLACEHOLDERS, loosely
 from .notices import notify
-from .spelled_numbers import obstacle_in
+from .spelled_numbers import obstacle_in, on_limits
 from .words import quoted
 
 #: With fewer values, a column that is called "account" or "ward_id" holds kinds, and no ids.
@@ -116,10 +116,7 @@ def _numbers_in_text(series: pd.Series) -> FrameColumn | None:
     if words:
         notify(f"'{series.name}' holds numbers, so {quoted(words)} in it count as gaps.")
     if has_limits:
-        notify(
-            f"'{series.name}' holds numbers with a sign like > or <. In training each counts as "
-            "its limit, so >20 is 20."
-        )
+        notify(on_limits(series.name))
     return FrameColumn(ContinuousVariable(series.name), names.spread(numbers))
 
 

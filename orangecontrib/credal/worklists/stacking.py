@@ -12,10 +12,12 @@ from ..data.cells import Cells
 from ..data.marks import portable_attributes
 from ..data.matching import name_in
 from ..data.matching.conversion import converted, gaps, is_known, named_values
+from ..data.matching.one_sided import measured, sign_and_limit
 from ..data.matching.reader import Reader
 from ..data.matching.remarks import Remarks
 from ..data.names import as_number, match_names, match_values
 from ..data.notices import notify
+from ..data.spelled_numbers import on_limits
 from ..data.tables import copied
 from ..data.targets import weights_or_ones
 from ..data.words import quoted
@@ -41,6 +43,13 @@ class _StackedColumn(NamedTuple):
             return cells
         result = converted(self.variable, cells, wanted, remarks)
         return gaps(wanted, len(cells)) if result is None else result
+
+    def limits_as(self, wanted: Variable) -> np.ndarray:
+        """Return the cells as numbers, with 20 for >20."""
+        names, codes = named_values(self.variable, self.cells)
+        limits = [sign_and_limit(name)[1] for name in names]
+        numbers = measured(limits, wanted).numbers
+        return np.array([*(numbers.get(limit, np.nan) for limit in limits), np.nan])[codes]
 
 
 class _Part(NamedTuple):
@@ -166,6 +175,13 @@ def under_training(training: Table, new: Table, added_metas: Sequence[str]) -> T
         )
 
     def new_column(wanted: Variable) -> np.ndarray:
+        cells, source = without_limits(wanted), sources[wanted.name]
+        if source is None or not wanted.is_continuous or reader.one_sided(wanted) is None:
+            return cells
+        notify(on_limits(wanted.name))  # as blanks, the most extreme cases would be lost
+        return source.limits_as(wanted)
+
+    def without_limits(wanted: Variable) -> np.ndarray:
         source = sources[wanted.name]
         if wanted.compute_value is not None and wanted is not domain.class_var:
             return reader.column(wanted)

@@ -22,6 +22,7 @@ from orangecontrib.credal import (
     make_worklist,
 )
 from orangecontrib.credal.core.monitoring.sequential import strongest_rise
+from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.data.tables import with_metas
 from orangecontrib.credal.monitoring.promise import follow_up_needed
 from orangecontrib.credal.monitoring.slices import timeline_of
@@ -126,8 +127,12 @@ def test_undecided_rows_show_nothing_and_lacking_them_may_cost_nothing(by_error,
 
 def test_a_verdict_on_a_table_that_may_have_been_thinned_says_so(by_miss):
     batch, kinds = month(by_miss)
-    found = audit(by_miss.model, batch[(kinds == 0) | (np.arange(len(batch)) % 4 == 0)])
-    assert "only if no row was left out" in found.details[0]
+    thinned = batch[(kinds == 0) | (np.arange(len(batch)) % 4 == 0)]
+    assert "only if no row was left out" in audit(by_miss.model, thinned).details[0]
+    for rows in (thinned, batch):
+        with collect() as notices:
+            by_miss.model.retune(rows)
+        assert ("only if no row was left out" in str(notices)) == (rows is thinned)
     doubled = audit(by_miss.model, month(by_miss, 2 * LIMIT)[0])
     assert doubled.verdict == "broken"
     assert "left out" not in str(doubled)

@@ -11,11 +11,19 @@ from ..base.model import read
 from ..base.reading import Reading
 from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import Progress
-from ..core.monitoring.answers import absent_answers, answer_kinds
+from ..core.monitoring.answers import (
+    AnswerSummary,
+    absent_answers,
+    answer_kinds,
+    answer_shift,
+    rows_worth,
+)
+from ..core.monitoring.clusters import Clusters
 from ..core.monitoring.rates import is_uneven
 from ..data.classes import true_classes, with_outcomes
 from ..data.grouping import distinct_values, related_rows
 from ..data.names import as_number, as_truth, loosely, match_names
+from ..data.profile import counting_weights
 from ..data.tables import NO_YES, NewRows, as_table
 from ..data.targets import weights_or_ones
 from ..data.words import counted, listed, percent
@@ -86,6 +94,20 @@ class Outcomes(NamedTuple):
             np.bincount(kinds[x], None, size) for x in (self.truth >= 0, self.is_counted)
         )
         return known, rows
+
+    def may_be_thinned(self, clusters: Clusters) -> bool:
+        """Dropping some of an answer's rows looks just like drift. Only the user can tell which.
+
+        The `clusters` are those of the counted rows.
+        """
+        reading, rows = self.reading, np.flatnonzero(self.is_counted)
+        expectation = expectation_of(reading.model)
+        if expectation is None or self.are_chosen or (self.truth[rows] < 0).any():
+            return False
+        sets, risks = reading.sets()[0][rows], reading.guesses.probabilities[rows]
+        weights = counting_weights(reading.table)[rows]
+        summary = AnswerSummary.of(sets, risks, weights, rows_worth(sets, risks, weights, clusters))
+        return bool(answer_shift(expectation.answers, summary, 1).answers.any())
 
 
 def read_with_outcomes(model: Model, data: NewRows) -> Reading:
@@ -202,6 +224,13 @@ def _shares_seen(model: Model, rows: Table) -> tuple[float, float]:
     profile = profile_of(model)
     learned, seen = profile.shares_seen(rows) if profile else (0, 0)
     return learned if learned > _BY_CHANCE else 0, seen
+
+
+def on_thinned(finding: str) -> str:
+    return (
+        f"The answers' shares are not those expected, so {finding} stands only if no row was left "
+        "out for having no outcome. Put any such rows back, and try again."
+    )
 
 
 def on_seen(share: float) -> str:

@@ -9,6 +9,7 @@ from ..base.model import read
 from ..core.common.arrays import Bools, Ints
 from ..core.common.folds import Splitter
 from ..core.common.progress import Progress, part_of
+from ..core.monitoring.clusters import Clusters
 from ..data.grouping import GroupName, check_column
 from ..data.matching import name_in
 from ..data.notices import collect, notify
@@ -24,6 +25,7 @@ from .outcomes import (
     on_chosen,
     on_deleted,
     on_seen,
+    on_thinned,
     outcomes_of,
     read_with_outcomes,
 )
@@ -53,6 +55,8 @@ def retuned(
     roles.tell_group()
     grouping = roles.grouping(rows)
     splitter, random, profile = grouping.splitter, np.random.RandomState(0), profile_of(model)
+    if outcomes.may_be_thinned(Clusters(np.arange(len(rows)), splitter.groups)):
+        notify(on_thinned("the new promise"))
     recalibrates = not has_whole_points(model)
     is_aside = _calibrating_rows(splitter, truth, fitted, random) & (
         recalibrates or fitted.rule.PLANS

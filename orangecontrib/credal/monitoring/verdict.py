@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 
 from ..core.monitoring import rates
-from ..data.profile import counting_weights
 from ..data.words import amount, as_percent, counted, percent
 from ..deciding.assessment import missed_text, on_neglected
 from ..deciding.counts import neglected_classes
 from ..deciding.model import DecisionModel
-from ..deciding.outcomes import Outcomes, cure_for_chosen, on_chosen, on_deleted, on_seen
+from ..deciding.outcomes import (
+    Outcomes,
+    cure_for_chosen,
+    on_chosen,
+    on_deleted,
+    on_seen,
+    on_thinned,
+)
 from ..deciding.rules.rule import Measure
-from .answers import CheckedAnswers
 from .columns import AuditedCases
 from .lines import UNDECIDED, Verdict
 from .promise import AMONG, Promise
@@ -47,14 +52,8 @@ class VerdictFindings(NamedTuple):
 
     @property
     def _may_be_thinned(self) -> bool:
-        """Dropping some of an answer's rows looks just like drift. Only the user can tell which."""
-        outcomes, rows = self.outcomes, np.flatnonzero(self.outcomes.is_counted)
-        is_whole = (outcomes.truth[rows] >= 0).all() and not outcomes.are_chosen
-        if self.verdict not in ("broken", "holds") or not is_whole:
-            return False
-        answers = CheckedAnswers(outcomes.reading, counting_weights(outcomes.reading.table), 1)
-        shift = answers.part(rows, rows, self.cases.clusters.take(rows), 1).shift
-        return bool(shift and shift.answers.any())
+        clusters = self.cases.clusters.take(np.flatnonzero(self.outcomes.is_counted))
+        return self.verdict in ("broken", "holds") and self.outcomes.may_be_thinned(clusters)
 
     def warnings(self) -> tuple[str, ...]:
         outcomes, warnings = self.outcomes, []
@@ -82,11 +81,7 @@ class VerdictFindings(NamedTuple):
         """Return the verdict in one sentence, and then whatever qualifies it. Some are empty."""
         sentences, by_group = self._on_the_promise(), self.frames.get("by_group")
         if self._may_be_thinned:
-            sentences.insert(
-                1,
-                "The answers' shares are not those expected, so this stands only if no row was "
-                "left out for having no outcome. Put any such rows back, and audit again.",
-            )
+            sentences.insert(1, on_thinned("this"))
         if self.outcomes.are_chosen:
             place = 1 if self.verdict == "unknown" else len(sentences)
             sentences[place:place] = self._on_answers()

@@ -3,6 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from AnyQt.QtGui import QImage, QPainter
+from AnyQt.QtWidgets import QApplication
 from Orange.classification import NaiveBayesLearner
 from Orange.data import Domain
 
@@ -12,7 +13,17 @@ from tests.monitoring.tables import BATCH, TRAIN, quietly, reloaded, times, with
 from tests.studies.verdicts import RULES, fitted
 from tests.tables import changed
 
-from .driving import choose, content, messages, output, report, saved_settings, send, wait
+from .driving import (
+    choose,
+    content,
+    messages,
+    output,
+    report,
+    saved_settings,
+    send,
+    wait,
+    wait_until,
+)
 
 FLIPPED = changed(BATCH, Y=np.where(BATCH.get_column("gender"), 1 - BATCH.Y, BATCH.Y))
 
@@ -46,6 +57,17 @@ def test_with_no_outcomes(create, model):
     widget.view.tables["unfamiliar"].selectRow(2)
     assert output(widget, "selected").ids.tolist() == [batch.ids[2]]
     assert all(text in report(widget) for text in ("other units?", "only outcomes can", "<img"))
+
+
+def test_a_narrow_window_hides_no_class_behind_a_scroll_bar(create, model):
+    widget = create("Model Audit")
+    widget.show()
+    widget.resize(700, 700)
+    send(widget, model=model, data=BATCH)
+    table = widget.view.tables["by_class"]
+    wait_until(table.horizontalScrollBar().isVisible)
+    QApplication.processEvents()
+    assert table.rowViewportPosition(1) + table.rowHeight(1) <= table.viewport().height()
 
 
 def test_a_promise_kept_by_deciding_nothing_does_not_read_like_a_success(create, model):

@@ -128,9 +128,7 @@ class AuditView(QWidget):
             table.setVisible(lines is not None)
             table.set_columns(self._columns(part), 0 if lines is None else len(lines))
         for part, most in (("overall", 1), ("by_class", 6), ("by_answer", 4)):
-            table = self.tables[part]
-            n_lines = min(len(table.shown_rows), most) + 1
-            table.setFixedHeight(table.verticalHeader().defaultSectionSize() * n_lines + 6)
+            self.tables[part].show_lines(min(len(self.tables[part].shown_rows), most) + 1)
         has_periods = bool(audit and audit.by_period is not None)
         self.periods.show_plots(audit if has_periods else None)
         self._show_batch(found)

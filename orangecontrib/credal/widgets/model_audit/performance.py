@@ -49,7 +49,7 @@ class PerformancePage(QWidget):
         self.plots, self.notes = FigurePlots(), Note()
         self.notes.setMinimumHeight(2 * self.fontMetrics().height())
         self.risks, self.answers = (TableView(sortable=False) for _ in range(2))
-        self.answers.setFixedHeight(6 * self.answers.verticalHeader().defaultSectionSize() + 6)
+        self.answers.show_lines(6)
         self._right = in_column(self.answers, self.notes)
         QVBoxLayout(self).setContentsMargins(0, 0, 0, 0)
         stacked(self, self.plots, side_by_side((self.risks, 3), (self._right, 2)), (9, 7))

@@ -52,6 +52,7 @@ class TableView(QTableView):
         self._cuts_ends = cuts_ends
         self._is_updating, self._fits = False, fits
         self._widths: list[int] = []
+        self._n_lines: int | None = None
         self.setModel(self._model)
         self.setItemDelegate(ColumnsDelegate(self))
         self.setSelectionBehavior(QTableView.SelectRows)
@@ -70,6 +71,7 @@ class TableView(QTableView):
         header.setStretchLastSection(fits)
         header.setSectionsClickable(sortable)
         header.sectionClicked.connect(self._header_clicked)
+        self.horizontalScrollBar().rangeChanged.connect(self._set_height)
 
     @property
     def columns(self) -> Sequence[ViewColumn]:
@@ -109,6 +111,17 @@ class TableView(QTableView):
             widths = np.minimum(widths, cap * scale)
         for place, width in enumerate(widths.tolist()):
             self.setColumnWidth(place, width)
+
+    def show_lines(self, n_lines: int) -> None:
+        """Be as tall as so many lines with the header, and the scroll bar if one is needed."""
+        self._n_lines = n_lines
+        self._set_height()
+
+    def _set_height(self) -> None:
+        if self._n_lines is not None:
+            bar, line = self.horizontalScrollBar(), self.verticalHeader().defaultSectionSize()
+            for_bar = bar.sizeHint().height() if bar.maximum() else 0
+            self.setFixedHeight(self._n_lines * line + for_bar + 6)
 
     def update_columns(self, columns: Sequence[ViewColumn]) -> None:
         """Show new cells in the same rows and columns, leaving an open editor alone."""

@@ -48,11 +48,15 @@ def cell_text(name: str) -> str:
 
 
 def percent(share: float, decimals: int = 1) -> str:
-    """Never rounds to 0% or 100% what is not: "100% right" must mean no mistakes."""
+    """Never rounds to 0% or 100% what is not: "100% right" must mean no mistakes.
+
+    >>> percent(0.005, 0), percent(0.995, 0), percent(0.006, 0)
+    ('<1%', '>99%', '1%')
+    """
     if isnan(share):
         return DASH
     step = 10.0 ** -(decimals + 2)
-    if 0 < share < step / 2 or 1 - step / 2 <= share < 1 - 1e-12:
+    if 0 < share <= step / 2 or 1 - step / 2 <= share < 1 - 1e-12:
         return f"<{step:.{decimals}%}" if share < 0.5 else f">{1 - step:.{decimals}%}"
     return f"{share:.{decimals}%}"
 

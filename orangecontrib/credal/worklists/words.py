@@ -7,6 +7,7 @@ from Orange.data import Table
 
 from ..data.notices import notify
 from ..data.words import counted, percent
+from ..deciding.totals import card_of
 from ..explain.overlap import count_training_rows
 from ..monitoring.batch import BatchCheck, shift_notice, what_shifted
 from ..monitoring.promise import follow_up_needed
@@ -90,6 +91,8 @@ def about_list(
     if n_seen := count_training_rows(model, table):
         check += f" The model was trained on {percent(n_seen / len(table), 0)} of these rows."
     calibrated = "calibrated on tested rows" if rule else "not calibrated, so it may be too sure"
+    if card_of(model):  # no rule calibrates whole points
+        calibrated = "the one that the card gives for the row's total"
     has_ranges, has_totals = "Risk range" in record.titles, "Total" in record.titles
     texts = {
         "Summary": summary_text(int((~record.is_decided).sum()), len(table), risk_of),

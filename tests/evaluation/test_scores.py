@@ -8,7 +8,15 @@ from Orange.classification import NaiveBayesLearner
 from Orange.data import Table
 from Orange.evaluation import AUC, LogLoss
 
-from orangecontrib.credal import NCCLearner, RepeatedCrossValidation, TANCLearner, evaluate
+from orangecontrib.credal import (
+    Costs,
+    DecisionLearner,
+    MissLimit,
+    NCCLearner,
+    RepeatedCrossValidation,
+    TANCLearner,
+    evaluate,
+)
 from orangecontrib.credal.core.common.scores import (
     Answers,
     outcome_shares,
@@ -64,6 +72,18 @@ def test_evaluate_on_a_case_worked_out_on_paper():
         "a": {"a": 3, "b": 1, "a or b": 1},
         "b": {"a": 0, "b": 0, "a or b": 3},
     }
+
+
+@pytest.mark.parametrize("rule", [MissLimit(0.1), Costs({"1": {"0": 2}}, undecided=0.2)])
+def test_a_rule_is_scored_by_its_best_guess_and_not_by_the_class_that_it_guards(rule):
+    learner, train, test = DecisionLearner(NCCLearner(), rule, folds=2), HEART[::2], HEART[1::2]
+    model, results = learner(train), evaluate(train, [learner], test_data=test)
+    is_open = ~model.predict_set(test).determinate
+    guesses = model.explain_all(test[is_open])["best_guess"].astype(int)
+    expected = np.mean(guesses == test.Y[is_open])
+    assert expected != np.mean(model(test[is_open]) == test.Y[is_open])
+    assert results.scores()["precise_accuracy_indeterminate"].item() == pytest.approx(expected)
+    assert results.to_orange().predicted[0].tolist() == model(test).tolist()
 
 
 def test_the_rank_test_is_the_exact_sign_test():

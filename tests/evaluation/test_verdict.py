@@ -32,7 +32,9 @@ def results_of(folds, costs=None, **rights):
     for is_right in rights.values():
         answer = np.where(is_right, folds.actual, 1 - folds.actual)
         mask = np.eye(2, dtype=bool)[answer]
-        outcomes.append(Outcome(mask, np.zeros(len(mask), bool), answer, mask.astype(float)))
+        outcomes.append(
+            Outcome(mask, np.zeros(len(mask), bool), answer, mask.astype(float), answer)
+        )
     return EvaluationResults(
         folds, [MajorityLearner()] * len(rights), outcomes, list(rights), costs
     )

@@ -58,9 +58,11 @@ class Outcome(NamedTuple):
 
     mask: Bools
     approximate: Bools
-    #: The precise counterpart's class, and its probabilities.
+    #: What Orange's own widgets get: the single answer, and the probabilities.
     predicted: Ints
     probabilities: Floats
+    #: The single answer too, except under a rule that answers with the class that it guards.
+    best_guess: Ints
 
 
 def unique_names(learners: Sequence[Learner]) -> list[str]:
@@ -270,7 +272,7 @@ class EvaluationResults:
         return frame_to_table(self.scores().reset_index(), "Scores")
 
     def to_orange(self) -> Results:
-        """Return the precise counterparts' results, for Confusion Matrix and ROC Analysis."""
+        """Return the single answers and probabilities, for Confusion Matrix and ROC Analysis."""
         outcomes, data = [self._outcome(name) for name in self.succeeded], self._folds.test
         if data.domain.class_var is not self.class_var:  # the test table lacks some of the classes
             truth = true_classes(self.class_var, data)
@@ -329,9 +331,9 @@ class EvaluationResults:
         return outcome
 
     def _answers(self, learner: int | str) -> Answers:
-        mask, _, predicted, probabilities = self._outcome(learner)
+        mask, _, _, probabilities, best_guess = self._outcome(learner)
         weights, groups = self._folds.weights, self._folds.groups
-        return Answers(mask, self.actual, weights, predicted, groups, probabilities)
+        return Answers(mask, self.actual, weights, best_guess, groups, probabilities)
 
 
 def joined(

@@ -17,12 +17,13 @@ from ..base.model import read
 from ..base.reading import Reading
 from ..core.common.arrays import Bools
 from ..core.common.progress import Progress, no_progress, nth_part, part_of
+from ..core.reasons.diagnosis import ranked
 from ..data.classes import spread
 from ..data.grouping import GroupArgument
 from ..data.notices import collect, notify
 from ..data.words import counted
 from ..deciding.learner import DecisionLearner
-from ..deciding.model import UnmetAim
+from ..deciding.model import DecisionModel, UnmetAim
 from ..deciding.rules import Costs
 from .folds import Folds, make_folds
 from .results import EvaluationResults, Outcome, joined, unique_names
@@ -93,8 +94,12 @@ def _test_fold(
     model = fit(learner, train, part_of(progress, 0, 0.5))
     reading = read(model, test)
     mask, approximate = sets_in(class_var, reading, part_of(progress, 0.5, 1))
-    best, probabilities = reading.guesses.in_classes(model.domain.class_var, class_var)
-    return Outcome(mask, approximate, best, probabilities)
+    single, probabilities = reading.guesses.in_classes(model.domain.class_var, class_var)
+    best = single
+    if isinstance(model, DecisionModel):
+        # Its single answer errs toward the guarded class, and so would make any doubt look wise.
+        best = ranked(mask, model.rule.preference(class_var.values, probabilities))[:, 0]
+    return Outcome(mask, approximate, single, probabilities, best)
 
 
 def sets_in(

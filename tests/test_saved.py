@@ -341,6 +341,20 @@ def test_cut_offs_orders_texts_and_fingerprints_are_kept(name):
     }
 
 
+FIFTH = FOLDER.with_name("format-5-every-kind")
+
+
+@pytest.mark.parametrize(
+    "path", [*sorted(FIFTH.glob("*.pkcls")), FIFTH / "curves.json"], ids=lambda path: path.name
+)
+def test_a_model_of_every_kind_keeps_its_answers_and_its_fingerprint(path):
+    model = load_model(path) if path.suffix == ".json" else pickle.loads(path.read_bytes())
+    expected = json.loads((FIFTH / "answers.json").read_text())[path.stem]
+    sets, probabilities = answers(model, Table("heart_disease")[75:105])
+    assert (sets, fingerprint(model)) == (expected["sets"], expected["fingerprint"])
+    assert probabilities == pytest.approx(expected["probabilities"], abs=1e-7)
+
+
 def test_pickled_learners_still_fit():
     data = Table("heart_disease")
     models = [learner(data) for learner in pickle.loads((EVERY_KIND / "learners.pkl").read_bytes())]
@@ -351,13 +365,14 @@ def test_pickled_learners_still_fit():
 
 @pytest.mark.parametrize(
     "path",
-    sorted([*EVERY_KIND.glob("*.ows"), *PROMISES.glob("*.ows"), *RAW.glob("*.ows")]),
+    sorted(path for folder in (EVERY_KIND, PROMISES, RAW, FIFTH) for path in folder.glob("*.ows")),
     ids=lambda path: path.stem,
 )
 def test_every_widget_keeps_every_saved_setting(path):
     saved = ElementTree.parse(path).findall(".//properties[@format='literal']")
     with run_workflow(path) as workflow:
         assert workflow.errors() == []
+        assert len(workflow.scheme.links) == path.read_text(encoding="utf-8").count("<link ")
         for properties in saved:
             node = workflow.scheme.nodes[int(properties.get("node_id"))]
             widget = workflow.scheme.widget_for_node(node)
@@ -370,6 +385,9 @@ def test_every_widget_keeps_every_saved_setting(path):
             for name in then.keys() - {"__version__"}:
                 if name in ("aims", "sampler"):  # a part of the widget, which may gain settings
                     assert kept[name].items() >= then[name].items()
+                elif name == "locations":  # the files have moved with the workflow
+                    assert [relative for _, relative in kept[name]] == [x for _, x in then[name]]
+                    assert all(Path(absolute).exists() for absolute, _ in kept[name])
                 else:
                     assert kept[name] == then[name], (node.title, name)
 

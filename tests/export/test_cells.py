@@ -37,7 +37,7 @@ from .running import (
 VALUES = {
     "truth": ["False", "True"],
     "bit": ["0", "1"],
-    "town": ["Évry", "Straße", "non-anginal", "Петропавловск-Камчатский"],
+    "town": ["Évry", "Straße", "non-anginal", "Петропавловск-Камчатский", "Aa", "aA"],
     "code": ["250.1", "250.10", "6.5", "7", "07"],
 }
 USUAL = {"truth": "False", "bit": "0", "town": "Straße", "code": "6.5", "flag": 0, "dose": 3}
@@ -56,6 +56,8 @@ TEXTS = [
     ("town", "Non  Anginal", "non-anginal"),
     ("town", "ПЕТРОПАВЛОВСК-КАМЧАТСКИЙ", VALUES["town"][3]),
     ("town", "Evry", None),
+    *(("town", cell, cell.strip()) for cell in ("Aa", "Aa  ", " aA", "aA\xa0")),
+    *(("town", cell, None) for cell in ("AA", "aa ")),
     *(("code", cell, cell.strip()) for cell in ("250.1", "250.10", "250.10 ", "7", "07")),
     ("code", "6.50", "6.5"),
     *(("code", cell, None) for cell in ("250.100", "TRUE", "65")),

@@ -86,7 +86,9 @@ def match_names(own: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     if len(matches) < len(own):
         loose = by_key(known, loosely)
         for name in own:
-            if name not in exact and (match := loose.get(loosely(name))) is not None:
+            # Frames and files lose their outer blanks, so "well " is "well" even beside "WELL".
+            match = name.strip() if name.strip() in exact else loose.get(loosely(name))
+            if name not in exact and match is not None:
                 matches[name] = match
     if len(matches) < len(own):
         # A table that has both z1 and z-1 tells them apart.

@@ -157,6 +157,8 @@ class Sheets(Program):
         for pairs in spellings.replacements(lowers_all=True):
             plain = self.let("text", name, self._replaced(plain, pairs))
         fits = [self._slot(f"{name}: lower case", spellings.texts, f"EXACT({{}},LOWER({plain}))")]
+        if spellings.twins:
+            fits.append(self._slot(f"{name}: by case", spellings.twins, f"EXACT({{}},{text})"))
         numbers = {float(x): slot for x, slot in spellings.numbers.items() if _fits_a_cell(x)}
         if numbers:
             number = self._as_number(name, cell, self._spelled_number(text))

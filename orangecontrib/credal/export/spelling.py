@@ -15,6 +15,7 @@ from ..data.matching.one_sided import measured
 from ..data.names import (
     TRUTHS,
     as_number,
+    by_key,
     loosely,
     match_values,
     parted_by,
@@ -65,6 +66,9 @@ class Spellings:
         known = list(self.exact)
         #: A cell that is stored as one of these numbers may be any of several values.
         self.ambiguous = sorted(shared_numbers(known))
+        sole = by_key(known, loosely)
+        #: By the text without its outer blanks: the values that `texts` cannot tell apart.
+        self.twins = {x: slot for x, slot in self.exact.items() if sole[loosely(x)] is None}
         #: By the text after `replacements`, in lower case and with single blanks.
         self.texts = self._matched([*map(loosely, known)]) | self._matched([*TRUTHS])
         for separator in (" ", "_", "-", ".", ""):
@@ -79,7 +83,11 @@ class Spellings:
     def _matched(self, texts: Sequence[str]) -> dict[str, int]:
         """The tab keeps a text from being an exact match, which the cell was not."""
         matches = match_values([f"\t{text}" for text in dict.fromkeys(texts)], list(self.exact))
-        return {text[1:]: self.exact[value] for text, value in matches.items() if text[1:]}
+        return {
+            text[1:]: self.exact[value]
+            for text, value in matches.items()
+            if text[1:] and value not in self.twins
+        }
 
     def replacements(self, lowers_all: bool) -> list[list[tuple[str, str]]]:
         """Return, in groups, what to replace before LOWER, which in SQLite knows only A to Z."""

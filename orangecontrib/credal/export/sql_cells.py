@@ -79,6 +79,7 @@ class Query(SqlSteps):
 
         cases = self._slot_cases(name, sql.exactly(sql.as_text(cell)), spellings.exact)
         cases.append((self._is_gap(text), str(spellings.gap)))
+        cases += self._slot_cases(name, sql.exactly(text), spellings.twins)
         cases += self._slot_cases(name, plain, spellings.texts)
         if spellings.numbers or spellings.ambiguous:
             number = self._let_text("digits", name, self._digits(plain))

@@ -90,6 +90,27 @@ def test_long_ids_keep_their_digits(ids):
     assert described(pd.Series(ids, dtype=object)) == expected
 
 
+@pytest.mark.parametrize(
+    ("cells", "example"),
+    [
+        ([*np.arange(40) * 1.5, "refused"], "refused"),
+        ([*range(18, 58)] * 3 + ["#DIV/0!"], "#DIV/0!"),
+        ([f"${n},500" for n in range(1, 40)], r"\$1,500"),
+        ([f"{n}.5 %" for n in range(12)] * 3, "0.5 %"),
+    ],
+)
+def test_numbers_that_a_few_words_or_a_unit_keep_from_being_read_are_named(cells, example):
+    with pytest.warns(CredalWarning, match=f"'x' is not used as a number.*'{example}'"):
+        assert described(cells)[1] != "number"
+    assert described(pd.Categorical(list(map(str, cells))))[0] == "feature"  # with no warning
+
+
+def test_commas_may_part_thousands():
+    frame = pd.DataFrame({"x": [f"{n},500" for n in range(1, 41)], "z": [0, 1] * 20})
+    with pytest.warns(CredalWarning, match="decimal=',' or thousands=','"):
+        AdditiveLearner()(to_table(frame.assign(y=np.arange(40) % 3 == 0), "y"))
+
+
 def test_a_placeholder_among_numbers_is_a_gap_and_is_named():
     with pytest.warns(CredalWarning, match="'x' holds numbers, so 'n/a' in it count as gaps"):
         assert described(["1.5", "n/a"]) == ("feature", "number", [1.5, None])

@@ -29,7 +29,7 @@ _CURES: dict[Obstacle, tuple[str, str]] = {
     "commas": (
         "numbers with commas",
         "Load the file with CSV File Import and set its number separators, or give "
-        "pandas.read_csv decimal=','.",
+        "pandas.read_csv decimal=',' or thousands=','.",
     ),
     "bounds": (
         "numbers, some with a sign like > or <",

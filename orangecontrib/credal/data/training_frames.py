@@ -32,6 +32,10 @@ _FEWEST_IDS = 15
 #: With fewer values, whole numbers that came as text are codes.
 _FEWEST_NUMBERS = 10
 _LEADING_ZERO = re.compile(r"0\d")
+#: A number, which may have a currency's sign or a percent sign. A code has a leading zero.
+_AMOUNT = re.compile(r"-?[$€£¥₹]? ?-?(?!0\d)[\d.,]*\d ?[%$€£¥₹]?")
+#: The share of a column's distinct values that must be amounts for the rest to be strays.
+_MOSTLY = 0.85
 
 
 def to_table(frame: pd.DataFrame, target: Hashable | None = None) -> Table:
@@ -107,8 +111,11 @@ def _numbers_in_text(series: pd.Series) -> FrameColumn | None:
     names = names_in(series)
     words = [value for value in names.values if loosely(value) in PLACEHOLDERS]
     names = names.reordered([value for value in names.values if value not in words])
-    has_limits = obstacle_in(sorted(names.values)) == "bounds"
+    obstacle = obstacle_in(sorted(names.values))
+    has_limits = obstacle == "bounds"
     numbers = _at_limits(names.values) if has_limits else spelled_numbers(names.values)
+    if numbers is None and obstacle is None:  # the learner names the other obstacles
+        _note_unread(series.name, names.values)
     if numbers is None or are_long(numbers) or any(map(_LEADING_ZERO.match, names.values)):
         return None
     if len(numbers) < _FEWEST_NUMBERS and np.array_equal(numbers, numbers.round()):
@@ -118,6 +125,17 @@ def _numbers_in_text(series: pd.Series) -> FrameColumn | None:
     if has_limits:
         notify(on_limits(series.name))
     return FrameColumn(ContinuousVariable(series.name), names.spread(numbers))
+
+
+def _note_unread(name: str, texts: list[str]) -> None:
+    """One stray word would else cost a whole feature unseen. Only the user knows what it means."""
+    n_amounts = sum(_AMOUNT.fullmatch(text) is not None for text in texts)
+    if n_amounts >= max(_FEWEST_NUMBERS, _MOSTLY * len(texts)):
+        unread = [text for text in texts if spelled_numbers([text]) is None]
+        notify(
+            f"'{name}' is not used as a number, as it holds {quoted(unread, 3)}. Make such cells "
+            "plain numbers or empty them. If its values are codes, give it the dtype 'category'."
+        )
 
 
 def _at_limits(texts: list[str]) -> Floats | None:

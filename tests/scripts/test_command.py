@@ -194,6 +194,12 @@ def test_a_model_of_orange_says_that_it_cannot_check_the_batch(job, text, heart)
     assert "cannot be checked" in job.said
 
 
+def test_a_refusal_comes_with_the_warnings_that_may_explain_it(job, text):
+    said = job.refusal(job.file("b.csv", text.replace("thal", "thäl").encode("cp1252")))
+    assert "is not UTF-8" in said
+    assert "lacks 'thal'" in said.splitlines()[-1]
+
+
 BAD_FILES = {
     "is empty": ("b.csv", lambda text: ""),
     "no rows": ("b.csv", lambda text: text.partition("\n")[0]),

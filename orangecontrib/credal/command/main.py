@@ -69,10 +69,21 @@ def _progress_line() -> Iterator[Progress]:
         print(f"\r{' ' * len(shown)}\r", end="", file=sys.stderr, flush=True)
 
 
+@contextmanager
+def _warnings() -> Iterator[None]:
+    """They are printed before an error too, as a guessed encoding may be its cause."""
+    with collect() as notices:
+        try:
+            yield
+        finally:
+            for notice in notices:
+                print(f"Warning: {notice}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     given = _parser().parse_args(arguments)
     try:
-        with collect() as notices, _progress_line() as progress:
+        with _warnings(), _progress_line() as progress:
             scored = score(given.model, given.data, given.output, given.id, progress)
     except (ValueError, OSError) as error:
         print(f"Error: {error} Nothing was written.", file=sys.stderr)
@@ -80,8 +91,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Stopped. Nothing was written.", file=sys.stderr)
         return INTERRUPTED
-    for notice in notices:
-        print(f"Warning: {notice}", file=sys.stderr)
     print(
         f"Scored {counted(scored.n_rows, 'row')}, and decided {percent(scored.decided, 0)} of them."
     )

@@ -382,7 +382,7 @@ def test_an_error_limit_that_sends_the_sick_home_says_so_and_a_miss_limit_cures_
 def test_a_class_that_is_never_answered_is_named():
     data = with_rare_class(300, 0.2)
     model = DecisionLearner(NCCLearner(), Costs({"well": {"ill": 100}}))(data)
-    assert "The rule never answers 'ill'" in model.assessment.advice
+    assert "The rule never answers 'ill' in the test" in model.assessment.advice
     assert "never" not in str(model.with_rule(Costs({"ill": {"well": 3}})).assessment)
 
 

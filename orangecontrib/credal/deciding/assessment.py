@@ -225,8 +225,8 @@ class Assessment(RuleCounts):
             sentences.append(f"The rows of one '{self.group}' count as one." if self.group else "")
         elif self._never_named:
             sentences.append(
-                f"The rule never answers {quoted(self._never_named)}: each such row was missed or "
-                "left undecided. Choose another aim, or check its numbers."
+                f"The rule never answers {quoted(self._never_named)} in the test: each such row "
+                "was missed or left undecided. Choose another aim, or check its numbers."
             )
         return _joined(*sentences, self._rule.review(self).advice)
 

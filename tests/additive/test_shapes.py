@@ -184,6 +184,13 @@ def test_keep_holds_a_feature_in_a_short_model():
     assert (len(features), "age" in features) == (3, True)
 
 
+def test_keep_cannot_make_a_feature_of_a_meta_and_says_so():
+    age, *others = HEART.domain.attributes
+    data = HEART.transform(Domain(others, HEART.domain.class_var, [age]))
+    with pytest.warns(CredalWarning, match="You keep 'age', but a meta is not learned from"):
+        assert "age" not in used(AdditiveLearner(max_features=3, keep=["age"])(data))
+
+
 @pytest.mark.parametrize("most", [4, 7])
 def test_removing_a_feature_that_was_not_chosen_changes_nothing(most):
     model = AdditiveLearner(max_features=most)(HEART)

@@ -24,6 +24,7 @@ from ..data.marks import mark_of
 from ..data.notices import notify
 from ..data.training import note_heavy_counts, note_lost_marks
 from ..data.words import listed, quoted
+from .forms import is_made_from
 from .points import NamedLines
 from .whole_points import band_texts
 
@@ -58,6 +59,12 @@ def note_columns(
             f"{name} learns points for the gaps in training, and there it ignores the nonMAR marks "
             f"of {quoted(marked)}. Marks for test do count. NCC, TANC, LNCC and Pooled Counts use "
             "both."
+        )
+    metas = (meta.name for meta in original.metas if meta.name in params.get("keep", ()))
+    if unlearned := [x for x in metas if not any(is_made_from(v, [x]) for v in features)]:
+        notify(
+            f"You keep {quoted(unlearned)}, but a meta is not learned from. Make it a feature in "
+            "Select Columns, or give a frame's column the dtype 'category'."
         )
     absent = [
         f"{given:.12g} in '{features[j].name}'"

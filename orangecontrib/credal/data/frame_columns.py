@@ -173,6 +173,14 @@ def as_meant(series: pd.Series) -> FrameColumn:
     return as_categories(name, names.reordered(natural_sorted(names.values)))
 
 
+def as_carried(series: pd.Series) -> FrameColumn:
+    """Type a column that no model reads. Orange would show and save 12345678 as 1.23457e+07."""
+    variable, cells = as_meant(series)
+    if type(variable) is ContinuousVariable and np.array_equal(cells, cells.round(), True):
+        variable.number_of_decimals = 0
+    return FrameColumn(variable, cells)
+
+
 def _is_free_text(names: DistinctTexts) -> bool:
     n_values, n_known = len(names.values), int((names.codes >= 0).sum())
     if n_values <= _FEW_VALUES:

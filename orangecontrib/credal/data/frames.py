@@ -11,6 +11,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table, Tim
 from .frame_columns import (
     DistinctTexts,
     FrameColumn,
+    as_carried,
     as_categories,
     as_meant,
     as_numbers,
@@ -118,7 +119,7 @@ def frame_as_table(rows: pd.DataFrame | pd.Series, original: Domain) -> Table:
         elif name in targets and targets[name].is_discrete and targets[name].compute_value is None:
             column, is_meta = _as_classes(series, targets[name].values), True
         else:
-            column, is_meta = as_meant(series), name is not None
+            column, is_meta = as_carried(series), name is not None
         if name in targets:
             column.variable.attributes[OUTCOME] = True
         (metas if is_meta or column.variable.is_string else features).append(column)

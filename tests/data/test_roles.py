@@ -326,3 +326,12 @@ def test_a_second_name_of_the_cases_is_set_aside():
         roles = find_roles(data, group=group)
         assert (roles.group, roles.aside) == ("patient_id", {"surname": "case"})
     assert find_roles(data, keep=["surname"]).aside == {}
+
+
+@pytest.mark.parametrize("name", ["borrower", "Applicant No", "cust_no", "obligor", "debtor_nr"])
+def test_a_lender_s_name_for_a_case_is_enough(name):
+    """A borrower's loans are scattered through the book, and differ in every other column."""
+    rng = np.random.default_rng(0)
+    cells = np.column_stack([rng.integers(5000, 5060, 200), rng.normal(size=200)])
+    domain = Domain([*map(ContinuousVariable, (name, "x"))], DiscreteVariable("y", ["a", "b"]))
+    assert automatic_group(Table.from_numpy(domain, cells, rng.integers(2, size=200))) == name

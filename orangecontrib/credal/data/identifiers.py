@@ -31,7 +31,10 @@ from .spelled_numbers import obstacle_in, obstacle_of
 
 Kind: TypeAlias = Literal["number", "name", "date", "case"]
 
-_WHO = "patient|subject|person|customer|client|account|user|household|case|participant"
+_WHO = (
+    "patient|subject|person|customer|client|account|user|household|case|participant"
+    "|cust|borrower|applicant|obligor|debtor"
+)
 #: Says whose row it is, where another id may be a visit's or a ward's.
 CASE_NAME = re.compile(rf"(?i:^({_WHO})[\W_]*(id|no|nr|number|code|name)?$|^(u?subjid|pid)$)")
 ID_NAME = re.compile(rf"{CASE_NAME.pattern}|(?i:(^|[\W_])(id|mrn)$|^id[\W_])|[a-z]I[dD]$")

@@ -23,6 +23,7 @@ from orangecontrib.credal import (
     single_changes,
     what_if,
 )
+from orangecontrib.credal.data.notices import collect
 from orangecontrib.credal.data.words import answer_text
 from tests.oracles import decisions as oracle
 
@@ -152,3 +153,24 @@ def test_no_two_answers_read_alike():
 def test_a_bad_order_gets_a_message(order, message):
     with pytest.raises(ValueError, match=message):
         DecisionLearner(order=order)(TRAIN)
+
+
+@pytest.mark.parametrize(
+    ("classes", "is_doubted"),
+    [
+        (["high", "low", "medium"], True),
+        (["low", "medium", "high"], False),
+        (["3", "1", "2"], True),
+        (["stage 1", "stage 2", "stage 3"], False),
+        (["stage I", "stage II", "stage III"], False),
+        (["A", "B", "C"], False),
+    ],
+)
+def test_a_target_in_nobodys_order_is_told(classes, is_doubted):
+    iris = Table("iris")
+    data = Table.from_numpy(
+        Domain(iris.domain.attributes, DiscreteVariable("risk", classes)), iris.X, iris.Y
+    )
+    with collect() as notices:
+        DecisionLearner(NCCLearner(), order=True, folds=2)(data)
+    assert ("list them in order=" in str(notices)) == is_doubted

@@ -31,7 +31,7 @@ from . import automatic
 from .assessment import Circumstances
 from .fitted import FittedRule
 from .model import DecisionModel, default_name, note_unmet
-from .order import checked_order, note_unsorted_numbers, ordered_classes
+from .order import checked_order, note_doubtful_order, ordered_classes
 from .rules import Utility
 from .rules.rule import OPEN, Rule, checked_rule
 from .tested import Checks, Refitted, cross_tested, held_out_tested
@@ -188,7 +188,7 @@ class DecisionLearner(RawTableLearner):
         with_rows = [declared[c] for c in np.unique(truth)]
         order = ordered_classes(checked_order(self.order), declared, with_rows)
         if self.order is True:
-            note_unsorted_numbers(order)
+            note_doubtful_order(order)
         if self.rule is not None:  # before the long work
             self.rule.check_classes(declared)
             self.rule.check_weighed(with_rows)

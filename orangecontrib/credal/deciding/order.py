@@ -1,5 +1,6 @@
 """Classes that have an order, such as stages. A set then skips none of them."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from typing import TypeAlias
@@ -13,6 +14,8 @@ from ..data.words import quoted
 
 #: The classes from the lowest to the highest, True for the target's own order, or None.
 Order: TypeAlias = list[str] | bool | None
+#: The alphabet does put "stage 2", "stage II" and "grade B" in their places.
+_NUMERAL = re.compile(r"\d|\b([IVX]+|[A-Z])\b")
 
 
 def checked_order(order: object) -> Order:
@@ -48,13 +51,19 @@ def ordered_classes(
     return tuple(order)
 
 
-def note_unsorted_numbers(declared: Sequence[str]) -> None:
-    """A file may declare its stages as they first occur, which is nobody's order."""
+def note_doubtful_order(declared: Sequence[str]) -> None:
+    """A file declares its stages by the alphabet or as they first occur, not by their order."""
     numbers = [number for number in map(as_number, declared) if number is not None]
     if len(numbers) == len(declared) and sorted(numbers) not in (numbers, numbers[::-1]):
         notify(
             f"The classes are numbers, but the target has them in the order {quoted(declared)}, "
             "and the ranges follow it. Sort them in Edit Domain, or list them in order=."
+        )
+    are_words = len(declared) > 2 and all(len(x) > 2 and not _NUMERAL.search(x) for x in declared)
+    if are_words and sorted(declared, key=str.casefold) == list(declared):
+        notify(
+            f"The classes are taken in the order of the alphabet: {quoted(declared)}. If that is "
+            "not from the lowest to the highest, sort them in Edit Domain, or list them in order=."
         )
 
 

@@ -8,6 +8,7 @@ from Orange.data import Table
 
 from orangecontrib.credal import (
     AdditiveLearner,
+    CredalWarning,
     Cutoffs,
     DecisionLearner,
     NCCLearner,
@@ -80,7 +81,9 @@ def test_the_worklist_gives_the_risk_that_the_cut_offs_are_on(model, rare):
 
 def test_a_loaded_model_keeps_the_cut_offs_through_a_new_calibration(model):
     new = loans(800, seed=2)
-    retuned, rows = pickle.loads(pickle.dumps(model)).retune(new), new[~np.isnan(new.X).any(axis=1)]
+    with pytest.warns(CredalWarning, match="shares are not those expected"):
+        retuned = pickle.loads(pickle.dumps(model)).retune(new)
+    rows = new[~np.isnan(new.X).any(axis=1)]
     risks = retuned(rows, retuned.Probs)[:, 1]
     assert risks.mean() > 2 * model(rows, model.Probs)[:, 1].mean()
     assert retuned.predict_set(rows).mask[:, 1].tolist() == (risks >= 0.02).tolist()

@@ -25,7 +25,7 @@ from .data.classes import spread
 from .data.frame_columns import names_in
 from .data.frames import index_of, is_named_frame
 from .data.tables import copied
-from .data.training_frames import training_table
+from .data.training_frames import to_table
 from .data.words import quoted
 from .deciding.rules.rule import Rule
 from .prediction import SetPrediction
@@ -76,7 +76,7 @@ class SetClassifier(ClassifierMixin, BaseEstimator):
             list(map(str, X.columns)) if has_names else [f"x{j}" for j in range(rows.shape[1])]
         )
         rows = _named(rows, columns)
-        table = rows if isinstance(rows, Table) else training_table(rows)
+        table = rows if isinstance(rows, Table) else to_table(rows)
         name = get_unique_names(table.domain, str(getattr(y, "name", None) or "class"))
         target = DiscreteVariable(name, _class_names(classes))
         arrays = {"Y": codes.astype(float)}

@@ -125,7 +125,8 @@ def test_few_training_rows_are_never_called_balanced():
 @pytest.mark.unfamiliar_rows
 def test_the_remedy_for_few_cases_works():
     model = AdditiveLearner(alpha=0.2)(HEART[:60])
-    overview = why_undecided(model, complete := HEART[~np.isnan(HEART.X).any(axis=1)])
+    is_known = np.isin(HEART.get_column("rest ECG"), HEART[:60].get_column("rest ECG"))
+    overview = why_undecided(model, complete := HEART[is_known & ~np.isnan(HEART.X).any(axis=1)])
     assert "raise α and lower the least odds" in overview.by_cause.loc["few cases", "remedy"]
     bold = AdditiveLearner(alpha=1, odds=1)(HEART[:60])
     assert bold.predict_set(complete[overview.rows("cause", "few cases")]).determinate.all()

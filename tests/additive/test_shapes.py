@@ -158,6 +158,25 @@ def test_a_rare_value_that_is_merged_stays_out_of_the_pool_in_every_fold():
     assert first > second + 1
 
 
+@both_kinds
+@pytest.mark.unfamiliar_rows
+def test_a_value_that_was_filtered_out_of_training_decides_no_row(whole, tmp_path):
+    pain = HEART.domain["chest pain"]
+    is_new = HEART.get_column(pain) == pain.values.index("atypical ang")
+    train, new = HEART[~is_new], HEART[is_new]
+    before = train.X.copy()
+    model = DecisionLearner(AdditiveLearner(whole_points=whole), folds=2)(train)
+    for found in (model, through_json(model, tmp_path)):
+        with pytest.warns(CredalWarning, match="never had.*'atypical ang'"):
+            answers, reason = found.predict_set(new), str(found.explain(new[0]))
+        assert not answers.determinate.any()
+        assert "chest pain is 'atypical ang'" in reason
+    assert model.predict_set(train).determinate.mean() > 0.6
+    np.testing.assert_array_equal(train.X, before)
+    merged = AdditiveLearner(merge={"chest pain": [["atypical ang", "non-anginal"]]})
+    assert DecisionLearner(merged, folds=2)(train).predict_set(new).determinate.mean() > 0.6
+
+
 def test_an_empty_band_is_told():
     with pytest.warns(CredalWarning, match="No training row is in these bands: 'age' 400 or more"):
         AdditiveLearner(cuts={"age": [40, 400]})(LOANS)

@@ -121,7 +121,7 @@ def test_accents_match_however_they_are_encoded(make):
 def test_an_ambiguous_spelling_is_not_guessed(make):
     train = table(COLUMNS | {"g": ["YES", "yes"]}, [("high", "YES", "a"), ("low", "yes", "b")] * 9)
     data = table(COLUMNS | {"g": ["Yes"]}, [("low", "Yes", "b")])
-    with pytest.warns(CredalWarning, match="never declared.*'Yes' in 'g'"):
+    with pytest.warns(CredalWarning, match="never had.*'Yes' in 'g'"):
         predict_set(make()(train), data)
 
 

@@ -101,7 +101,7 @@ def test_a_column_retyped_for_training_names_what_training_never_saw(fit):
 def test_codes_that_are_equal_only_as_numbers_stay_apart(fit):
     model = fit(legs(["1.1", "2"], ["1.1", "2"] * 9))
     notices = said(model, legs(["1.1", "1.10"], ["1.1", "1.10"]))[1]
-    assert "never declared count as gaps: '1.10'" in notices
+    assert "never had count as gaps: '1.10'" in notices
 
 
 def test_an_edit_does_not_hide_another_recipe(fit):

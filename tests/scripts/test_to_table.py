@@ -36,6 +36,11 @@ FEATURES = {
     "objects": (pd.Series([1, 2.5, pd.NA], dtype=object), "number", [1, 2.5, None]),
     "decimals": ([Decimal("1.5"), None], "number", [1.5, None]),
     "infinity": ([np.inf, 1], "number", [np.inf, 1]),
+    "ordered": (
+        pd.Categorical(["high", None, "low"], ["low", "mid", "high"], ordered=True),
+        ("low", "mid", "high"),
+        ["high", None, "low"],
+    ),
     "numbered categories": (pd.Categorical([10, 2, NAN]), ("2", "10"), ["10", "2", None]),
     "bands": (pd.cut([1, 7], [0, 5, 9]), ("(0, 5]", "(5, 9]"), ["(0, 5]", "(5, 9]"]),
     "string": (pd.array(["b", None, "NA"], "string"), ("NA", "b"), ["b", None, "NA"]),
@@ -56,12 +61,6 @@ FEATURES = {
 @pytest.mark.parametrize(("cells", "kind", "expected"), FEATURES.values(), ids=FEATURES)
 def test_a_feature_is_what_its_user_means(cells, kind, expected):
     assert described(cells) == ("feature", kind, expected)
-
-
-def test_categories_keep_their_order_and_one_with_no_row_is_named():
-    cells = pd.Categorical(["high", None, "low"], ["low", "mid", "high"], ordered=True)
-    with pytest.warns(CredalWarning, match="No row has these categories: 'mid' in 'x'"):
-        assert described(cells) == ("feature", ("low", "mid", "high"), ["high", None, "low"])
 
 
 def test_a_numbered_id_is_saved_with_every_digit(tmp_path):

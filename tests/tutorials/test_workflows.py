@@ -233,7 +233,7 @@ def test_at_another_clinic_the_ranking_holds_and_the_promise_does_not(tmp_path):
         workflow.widgets["Export Model"].filename = str(report := tmp_path / "report.html")
         workflow.widgets["Export Model"].save_file()
         wait(workflow.widgets["Export Model"])
-    assert model.rule == ErrorLimit(0.1)
+    assert model.rule == ErrorLimit(0.1, confidence=0.8)
     assert (model.assessment.rows, len(findings.batch.unfamiliar)) == (97, 206)
     assert "thal" in findings.batch.shifted
     assert findings.audit.verdict == "broken"

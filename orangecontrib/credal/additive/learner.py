@@ -23,7 +23,7 @@ from ..data.cells import Cells
 from ..data.columns import as_matrix, check_codes, value_counts
 from ..data.grouping import GroupArgument
 from ..data.marks import mark_of
-from ..data.rare_values import long_categories, with_rare_values_pooled
+from ..data.rare_values import long_categories, with_rare_values_pooled, without_empty_values
 from ..data.targets import class_column, weights_or_ones
 from ..data.training import note_identifiers
 from . import notices, slips
@@ -131,16 +131,17 @@ class AdditiveLearner(RawTableLearner):
         return column_names("ignore", self.ignore)
 
     def _prepared(self, rows: Table) -> Table:
+        merges = self.params.get("merge", {}).items()
+        merged = {
+            name: [member_text(x) for group in groups for x in group] for name, groups in merges
+        }
+        rows = without_empty_values(rows, exempt=merged)
         if not (long := [rows.domain.attributes[j] for j in long_categories(rows.domain)]):
             return rows
         check_codes(rows.X, rows.domain.attributes)
         note_identifiers(
             long, Cells(rows).numbers, effect="say little, as rare values share a line"
         )
-        merges = self.params.get("merge", {}).items()
-        merged = {
-            name: [member_text(x) for group in groups for x in group] for name, groups in merges
-        }
         return with_rare_values_pooled(rows, self._groups(rows), exempt=merged)
 
     @one_blas_thread()

@@ -1,13 +1,16 @@
 """Pools the values that few cases have, so that a model neither names them nor gives them away.
 
 The pool is an ordinary last value of the feature. Matching reads any unknown value as that one.
+A feature with few values has no pool, and only loses those that no row has.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
-from Orange.data import DiscreteVariable, Domain, Table
+import pandas as pd
+from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.preprocess.impute import ReplaceUnknowns
 from Orange.preprocess.transformation import Identity, Lookup, MappingTransform
 from scipy import sparse
@@ -17,7 +20,7 @@ from ..core.common.arrays import Bools, Floats, Ints
 from ..core.common.progress import no_progress
 from ..core.common.round_numbers import FEWEST_CASES
 from .cells import Cells
-from .columns import as_matrix, value_counts
+from .columns import as_matrix, check_codes, value_counts
 from .matching.sources import RARE, is_filled_in, is_retyped
 from .names import match_values
 from .tables import copied
@@ -52,6 +55,33 @@ def with_rare_values_pooled(
             has_gaps = np.isnan(old).sum() >= FEWEST_CASES or is_filled_in(features[j])
             features[j], codes = _pooled(features[j], is_named, has_gaps)
             columns[j] = _recoded(old, codes)
+    return _with_columns(rows, features, columns)
+
+
+def without_empty_values(rows: Table, exempt: Mapping[str, Sequence[str]] = {}) -> Table:
+    """Forget the values that are declared but have no row, as after a filter.
+
+    They would get average points. Undeclared, they make a new row unfamiliar, as they would if the
+    table had been loaded from a spreadsheet. A feature with one value left is not used anyway.
+    """
+    features, cells, columns = list(rows.domain.attributes), Cells(rows), {}
+    for j, feature in enumerate(features):
+        is_short = feature.is_discrete and 2 < len(feature.values) <= MOST_VALUES
+        if not is_short or feature.compute_value is not None:
+            continue
+        old = cells.numbers(feature)
+        stays = np.isin(np.arange(len(feature.values)), pd.unique(old))
+        stays |= np.isin(feature.values, exempt.get(feature.name, ()))
+        if 2 <= stays.sum() < len(stays):
+            check_codes(old[:, None], [feature])
+            columns[j] = _recoded(old, stays.cumsum() - 1.0)
+            values = [*compress(feature.values, stays)]
+            features[j] = DiscreteVariable(feature.name, values, sparse=feature.sparse)
+            features[j].attributes = dict(feature.attributes)
+    return _with_columns(rows, features, columns)
+
+
+def _with_columns(rows: Table, features: list[Variable], columns: Mapping[int, Floats]) -> Table:
     if not columns:
         return rows
     X: Any = rows.X.tolil() if sparse.issparse(rows.X) else np.array(rows.X, dtype=float)

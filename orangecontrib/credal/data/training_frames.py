@@ -25,9 +25,8 @@ from .identifiers import has_id_name
 from .matching.one_sided import sign_and_limit
 from .names import PLACEHOLDERS, loosely
 from .notices import notify
-from .rare_values import MOST_VALUES
 from .spelled_numbers import obstacle_in, on_limits
-from .words import listed, quoted
+from .words import quoted
 
 #: With fewer values, a column that is called "account" or "ward_id" holds kinds, and no ids.
 _FEWEST_IDS = 15
@@ -53,13 +52,6 @@ def to_table(frame: pd.DataFrame, target: Hashable | None = None) -> Table:
     >>> print(table.domain, table.domain.class_var.values)
     [smokes | ill] {id} ('0', '1')
     """
-    table = training_table(frame, target)
-    _note_unused(table, frame)
-    return table
-
-
-def training_table(frame: pd.DataFrame, target: Hashable | None = None) -> Table:
-    """Say nothing of unused categories, which the folds of a cross-validation cannot avoid."""
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"to_table takes a pandas DataFrame, not {type(frame).__name__}.")
     if not isinstance(target, Hashable):
@@ -78,23 +70,6 @@ def training_table(frame: pd.DataFrame, target: Hashable | None = None) -> Table
         column = _as_id(series) if is_id else _numbers_in_text(series) or as_meant(series)
         (metas if is_id or column.variable.is_string else features).append(column)
     return table_of(len(frame), features, metas, classes)
-
-
-def _note_unused(table: Table, frame: pd.DataFrame) -> None:
-    """Filtering a frame keeps its categories, and a declared value is not unfamiliar."""
-    declared = {str(name) for name in frame.select_dtypes("category")}
-    if unused := [
-        f"'{feature.values[code]}' in '{feature.name}'"
-        for feature, cells in zip(table.domain.attributes, table.X.T, strict=True)
-        # Among more values they count as rare ones, declared or not.
-        if feature.name in declared and len(feature.values) <= MOST_VALUES
-        for code in np.setdiff1d(np.arange(len(feature.values)), cells)
-    ]:
-        notify(
-            f"No row has these categories: {listed(unused)}. A model learns nothing of them, but "
-            "may decide a new row that has one. After remove_unused_categories(), a rule leaves "
-            "such a row undecided."
-        )
 
 
 def _as_target(series: pd.Series) -> FrameColumn:

@@ -218,7 +218,8 @@ class Assessment(RuleCounts):
             sentences.append(
                 f"{known.n_unfamiliar:,} tested rows were unlike the rows learned from{where} and "
                 "were left undecided. If its numbers move on, as dates do, allow it an open range. "
-                "If it has blanks that this classifier cannot try, use the additive model."
+                "If it has blanks that this classifier cannot try, use the additive model. If it "
+                "has many rare values, merge them."
             )
         if self._shortfall:
             sentences.append(self._rule.advice(self._shortfall))

@@ -28,8 +28,9 @@ from .tested import Refitted, Tested
 
 #: The latest rows went worse if this many more of them were wrong, at this level of a test.
 _DRIFT, _DRIFT_LEVEL = 0.05, 0.01
-#: A few rows of any table are unfamiliar. This many show a feature that moves on, as a date does.
-_MANY_UNFAMILIAR = 0.05
+#: A few rows of any table are unfamiliar, such as those with a value of their own. This share, and
+#: this many, show a feature that moves on, as a date does.
+_MANY_UNFAMILIAR, _FEWEST_UNFAMILIAR = 0.05, 10
 
 
 class Trial:
@@ -54,7 +55,8 @@ class Trial:
         self._unset, self._inner, self._held_out, self._tested = unset, inner, held_out, tested
         self._is_by_time = bool(circumstances.time) and not circumstances.is_retuned
         n_unfamiliar, by_feature = int(tested.is_unfamiliar.sum()), tested.unfamiliar_features
-        are_many = n_unfamiliar >= max(_MANY_UNFAMILIAR * len(tested.is_unfamiliar), 5)
+        many = max(_MANY_UNFAMILIAR * len(tested.is_unfamiliar), _FEWEST_UNFAMILIAR)
+        are_many = n_unfamiliar >= many
         names, empty = tested.raw.classes, circumstances.empty
         untested = np.setdiff1d(np.arange(len(names)), tested.raw.truth)
         self._circumstances = replace(

@@ -34,7 +34,7 @@ class Remark(Enum):
         True,
         "Connect the data as it was before preprocessing, or use Apply Domain.",
     )
-    UNKNOWN = "Values that training never declared", True, "Check their spelling."
+    UNKNOWN = "Values that training never had", True, "Check their spelling."
     AMBIGUOUS = (
         "Ambiguous numbers",
         True,

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 from Orange.classification import LogisticRegressionLearner
-from Orange.data import ContinuousVariable, Table
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from orangecontrib.credal import AdditiveLearner, DecisionLearner, Utility
+from orangecontrib.credal.core.additive.solver import Solver
 from tests.synthetic import word_counts
 from tests.tables import changed
 
@@ -231,3 +232,23 @@ def _narrow_only(toarray):
         return toarray(matrix, *args, **kwargs)
 
     return checked
+
+
+def test_the_penalties_settle_where_many_classes_separate(monkeypatch):
+    """If they swing, the last round's luck decides whether the fit finds jumps in its own error."""
+    rng, y = np.random.default_rng(0), np.arange(900) % 30
+    sizes = rng.normal(size=(30, 30))[y] + 0.3 * rng.normal(size=(900, 30))
+    features = [ContinuousVariable(f"size {j}") for j in range(30)]
+    features += [DiscreteVariable(f"shape {j}", "abcd") for j in range(5)]
+    domain = Domain(features, DiscreteVariable("species", map(str, range(30))))
+    leaves = Table.from_numpy(domain, np.hstack([sizes, rng.integers(4, size=(30, 5))[y]]), y * 1.0)
+    logs, update = [], Solver._update_variances
+
+    def recorded(solver, curvature):
+        update(solver, curvature)
+        logs.append(np.log(solver.variances).mean())
+
+    monkeypatch.setattr(Solver, "_update_variances", recorded)
+    model = LEARNER(leaves)
+    assert np.ptp(logs[-3:]) < 0.5
+    assert (n_breaks(model), model.pairs) == (0, ())

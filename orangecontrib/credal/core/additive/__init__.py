@@ -5,7 +5,7 @@
 2. The penalties are learned. Newton's method maximises the likelihood under a Gaussian prior. Each
    feature's line, bends, values and gap have a prior variance of their own, which MacKay's evidence
    update sets, with a pull toward the variance of their kind. No variance exceeds 100, so classes
-   that separate perfectly get finite points.
+   that separate perfectly get finite points. Updates that swing to and fro are slowed down.
 3. Jumps and special values are added. A score test of the residuals tries up to 1,000 thresholds
    and single values of each number. A jump must gain 0.6·log(rows × numbers) in log evidence, and
    have five cases on each side. A value needs five cases, and a smaller gain if few values repeat.

@@ -42,6 +42,8 @@ _MOST_SAMPLED_STEPS = 8
 _PINNED = 1e12
 #: How often the variances are updated on one curvature.
 _UPDATES = 3
+#: The variances swing if their mean log moves this far one way, and then this far back.
+_SWING = 1.0
 #: However few the groups, this share of them is taken to be left over by the fit.
 _LEAST_LEFT = 0.25
 #: Beyond this many features, each is expected to say less.
@@ -72,6 +74,8 @@ class Solver:
         #: In a long table, the rows whose Hessian stands for that of all.
         self._sampled: SampledRows | None = None
         self.variances = self._usual.copy()
+        #: The share of each update that the log variances take, and their last mean move.
+        self._pace, self._last_move = 1.0, 0.0
         n_features = sum(len(basis.axes) == 1 for basis in design.bases)
         is_shared = np.isin(kinds, ["slope", "bends", "steps", "values", "gap"])
         self._usual[is_shared] *= min(1, _FEW_FEATURES / max(n_features, 1))
@@ -275,6 +279,18 @@ class Solver:
         return change
 
     def _update_variances(self, curvature: Curvature) -> None:
+        """Where many classes nearly separate, whole updates overshoot further in every round."""
+        before = self.variances.copy()
+        self._estimate_variances(curvature)
+        moves = np.log(self.variances / before)
+        move = float(moves.mean())
+        if move * self._last_move < 0 and min(abs(move), abs(self._last_move)) > _SWING:
+            self._pace /= 2
+        if self._pace < 1:
+            self.variances = before * np.exp(self._pace * moves)
+        self._last_move = self._pace * move
+
+    def _estimate_variances(self, curvature: Curvature) -> None:
         """MacKay's update, ‖β‖² / effective parameters, pulled toward that of the part's kind."""
         starts, n_classes = self.design.starts[:-1], self._sample.n_classes
         is_free = (self._signs == 0) | (self.coefficients[-1] != 0)

@@ -22,6 +22,7 @@ from . import (
 PARTS = {
     part.__name__: part
     for part in (
+        command.command,  # first, as Linux counts this process's memory toward a child's peak
         *(speed.ratios, speed.folds, speed.non_mar, speed.scale),
         *(tables.numeric, tables.many_classes, tables.sparse_tables, arff.arff),
         *(inference.robustness, inference.robustness_with_gaps),
@@ -29,7 +30,6 @@ PARTS = {
         *(additive.additive, additive.additive_long, additive.additive_scale),
         *(scorecard.scorecard, decisions.decisions, decisions.groups, reasons.reasons),
         *(monitoring.checks, corners.many_costs, corners.wide_changes, corners.wide_arcs),
-        command.command,
         queries.queries,
         queries.workbook,
     )

@@ -66,7 +66,7 @@ def test_the_loop_by_mouse(create, monkeypatch, tmp_path):
     assert "30 rows drawn for checking" in report(auditor)
 
     assert output(returned, "retraining_data") is None
-    with editing(folder / "may.xlsx") as book:
+    with editing(path, folder / "may.xlsx") as book:  # openpyxl 3.1.3 breaks LibreOffice's files
         follow_up(book["To decide"], MAY)
         follow_up(book["Decided"], MAY)
     click(returned, returned.reload_button)

@@ -1,24 +1,22 @@
-"""Set-valued predictions, and the columns that they add to a table."""
+"""Set-valued predictions of any classifier."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import compress
-from typing import Any, NamedTuple, Protocol, get_args, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from Orange.base import Model
 from Orange.data import (
-    ContinuousVariable,
     DiscreteVariable,
     Domain,
-    StringVariable,
     Table,
-    Variable,
 )
 from Orange.data.util import SharedComputeValue, get_unique_names
 
+from .base.answer_columns import Answered, column_cells, column_variable, wanted_columns
 from .base.disclosure import without_metas
 from .base.model import MatchedModel, read
 from .base.notebook import short_repr, summary_html
@@ -26,27 +24,13 @@ from .base.parameters import NumberParameter
 from .base.reading import NoIntervalError, Reading
 from .core.common.arrays import Bools, Floats, Ints, distinct_rows
 from .core.common.progress import Progress, no_progress, part_of
-from .core.reasons.diagnosis import Cause
 from .data.classes import spread, true_classes, with_outcomes
 from .data.frames import index_of, indexed
-from .data.tables import NO_YES, NewRows, as_table, with_metas
+from .data.tables import NewRows, as_table, with_metas
 from .data.words import answer_text, cell_text, counted, in_order, set_text
 from .upgrades.pickles import format_of, upgraded
 
 _LEVEL = NumberParameter("level", "Level", least=0, most=1, excludes_least=True, excludes_most=True)
-#: "wrong" is any set that misses the true class, and "in the set" an undecided one that holds it.
-_OUTCOMES = ("right", "wrong", "in the set")
-#: Each kind of reason column, and where `explain_all` has it.
-_REASONS = {
-    "best guess": "best_guess",
-    "cause": "cause",
-    "reason": "sentence",
-    "measure next": "measure_next",
-    "factors for": "factors_for",
-    "factors against": "factors_against",
-    "runner-up": "runner_up",
-}
-_TEXTS = ("reason", "measure next", "factors for", "factors against")
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,10 +132,10 @@ class SetPrediction:
         data = as_table(data, self.model or Domain([], self.class_var))
         self._check_rows(data)
         sets = self._having(data, bounds, robustness, reasons)
-        found = _Answered(sets, sets.holds_true_class(data) if reasons else None)
+        found = sets._for_columns(sets.holds_true_class(data) if reasons else None)
         name = name or getattr(self.model, "name", None) or "Prediction"
         robustness = robustness and sets.robustness is not None
-        wanted = _wanted_columns(found, bounds, robustness)
+        wanted = wanted_columns(found, bounds, robustness)
         shared = self.model and _Predictor(self.model, self.class_var, bounds, robustness, reasons)
         names = get_unique_names(
             data.domain, [f"{cell_text(name)} {title}" for title, _, _ in wanted]
@@ -159,9 +143,23 @@ class SetPrediction:
         columns = []
         for unique, (_, kind, c) in zip(names, wanted, strict=True):
             recipe = shared and _Column(shared, kind, c)
-            variable = _column_variable(unique, kind, self.class_var, recipe)
-            columns.append((variable, _column_cells(found, kind, c)))
+            variable = column_variable(unique, kind, self.class_var, recipe)
+            columns.append((variable, column_cells(found, kind, c)))
         return with_metas(data, columns)
+
+    def _for_columns(self, holds_truth: Floats | None) -> Answered:
+        return Answered(
+            self.class_var,
+            self.mask,
+            self.sizes,
+            # Save Data may write a workbook.
+            self._written(partial(set_text, for_cell=True, order=self.order)),
+            self.approximate,
+            self.bounds,
+            self.robustness,
+            self.reasons,
+            holds_truth,
+        )
 
     def _having(
         self, data: Table, bounds: bool, robustness: bool, reasons: bool
@@ -314,74 +312,6 @@ def _in_classes(sets: SetPrediction, class_var: DiscreteVariable) -> SetPredicti
     return replace(sets, mask=moved(sets.mask), class_var=class_var, bounds=bounds)
 
 
-class _Answered(NamedTuple):
-    sets: SetPrediction
-    #: What `holds_true_class` gives, if the outcome is among the columns.
-    holds_truth: Floats | None = None
-
-
-def _wanted_columns(found: _Answered, bounds: bool, robustness: bool) -> list[tuple[str, str, int]]:
-    """Return each column's title, kind and class. What a worklist needs comes first."""
-    kinds = ["set"]
-    if found.holds_truth is not None:
-        kinds += _REASONS
-        if not np.isnan(found.holds_truth).all():
-            kinds.append("outcome")
-    kinds += ["set size", "decided", "class", "approximate"]
-    if robustness:
-        kinds.append("robustness")
-    per_class = ["includes", "lower", "upper"] if bounds else ["includes"]
-    return [(kind, kind, 0) for kind in kinds] + [
-        (f"{kind} ({value})", kind, c)
-        for kind in per_class
-        for c, value in enumerate(found.sets.class_var.values)
-    ]
-
-
-def _column_variable(name: str, kind: str, class_var: DiscreteVariable, recipe: Any) -> Variable:
-    if kind in ("set", *_TEXTS):
-        return StringVariable(name, compute_value=recipe)
-    categories = {
-        **dict.fromkeys(("decided", "approximate", "includes"), NO_YES),
-        **dict.fromkeys(("class", "best guess", "runner-up"), class_var.values),
-        "cause": get_args(Cause),
-        "outcome": _OUTCOMES,
-    }
-    if kind in categories:
-        return DiscreteVariable(name, tuple(map(cell_text, categories[kind])), compute_value=recipe)
-    return ContinuousVariable(name, 0 if kind == "set size" else None, compute_value=recipe)
-
-
-def _column_cells(found: _Answered, kind: str, c: int) -> np.ndarray:
-    sets, holds = found
-    if kind == "set":  # Save Data may write a workbook
-        return sets._written(partial(set_text, for_cell=True, order=sets.order))
-    if kind == "class":
-        return np.where(sets.determinate, sets.mask.argmax(axis=1), np.nan)
-    if sets.bounds is not None and kind in ("lower", "upper"):
-        return np.asarray(sets.bounds[kind == "upper"])[:, c]
-    if holds is not None and kind == "outcome":
-        return np.select([holds == 0, holds == 1], [1, np.where(sets.determinate, 0, 2)], np.nan)
-    if sets.reasons is not None and (key := _REASONS.get(kind)):
-        return _reason_cells(sets.reasons[key].tolist(), kind, sets.class_var)
-    values = {
-        "set size": sets.sizes,
-        "decided": sets.determinate,
-        "approximate": sets.approximate,
-        "robustness": sets.robustness,
-        "includes": sets.mask[:, c],
-    }
-    return np.asarray(values[kind], dtype=float)
-
-
-def _reason_cells(texts: list[str], kind: str, class_var: DiscreteVariable) -> np.ndarray:
-    if kind in _TEXTS:
-        return np.array([cell_text(text) for text in texts], dtype=object)
-    values = get_args(Cause) if kind == "cause" else class_var.values
-    codes = {value: float(code) for code, value in enumerate(values)}
-    return np.array([codes.get(text, np.nan) for text in texts])
-
-
 # Saved tables refer to the next two classes by name and field: keep both as they are.
 @dataclass(frozen=True)
 class _Predictor:
@@ -400,10 +330,10 @@ class _Predictor:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgraded("table of predictions", state))
 
-    def __call__(self, data: Table) -> _Answered:
+    def __call__(self, data: Table) -> Answered:
         sets = predict_set(self.model, data, self.bounds, self.robustness, reasons=self.reasons)
         holds_truth = sets.holds_true_class(data) if self.reasons else None
-        return _Answered(_in_classes(sets, self.class_var), holds_truth)
+        return _in_classes(sets, self.class_var)._for_columns(holds_truth)
 
 
 class _Column(SharedComputeValue):
@@ -411,8 +341,8 @@ class _Column(SharedComputeValue):
         super().__init__(predictor)
         self.kind, self.c = kind, c
 
-    def compute(self, _data: Table, found: _Answered) -> np.ndarray:
-        return _column_cells(found, self.kind, self.c)
+    def compute(self, _data: Table, found: Answered) -> np.ndarray:
+        return column_cells(found, self.kind, self.c)
 
     def __eq__(self, other: Any) -> bool:
         return bool(super().__eq__(other)) and (self.kind, self.c) == (other.kind, other.c)

@@ -23,7 +23,7 @@ from orangecontrib.credal.base.model import read
 from orangecontrib.credal.core.additive import classifier
 from orangecontrib.credal.core.additive.classifier import AdditiveClassifier
 from orangecontrib.credal.counting.reasons import Explainer
-from orangecontrib.credal.data import profile
+from orangecontrib.credal.data import profile_rows
 from orangecontrib.credal.data.cells import places_in
 from orangecontrib.credal.data.matching.planner import Plan, plan_for, planning_once
 from orangecontrib.credal.data.matching.reader import Reader
@@ -116,7 +116,7 @@ def test_a_plan_serves_neither_an_equal_domain_nor_a_later_fit():
 
 
 def test_related_rows_are_sought_once_and_only_for_a_model_that_needs_them(calls_of):
-    searches = calls_of(profile, "related_rows")
+    searches = calls_of(profile_rows, "related_rows")
     model = DecisionLearner(NCCLearner(), Utility())(HEART)
     model.predict_set(HEART)
     assert not searches

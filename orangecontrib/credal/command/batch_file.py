@@ -244,7 +244,7 @@ def _from_table(table: Table, id_names: Sequence[str] | None) -> Batch:
         columns = [domain[name] for name in names]
     ids = {}
     for column in columns:
-        raw = cells.raw(column) if column.is_string else cells.numbers(column)
+        raw = cells.values(column)
         values, codes = named_values(column, raw)
         if column.is_time:
             values = [column.str_val(float(value)) for value in values]

@@ -56,6 +56,10 @@ class Cells:
             return column
         return values if values.ndim == 1 else values[:, index]
 
+    def values(self, variable: Variable) -> np.ndarray:
+        """Return a string's texts, or any other column's `numbers`."""
+        return self.raw(variable) if variable.is_string else self.numbers(variable)
+
     def stored(self, variable: Variable) -> tuple[Ints, Floats] | None:
         """Return a sparse column's stored rows and their values, or None if it is dense."""
         part, index = self._places[variable.name]

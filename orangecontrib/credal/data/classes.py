@@ -76,7 +76,7 @@ def with_outcomes(class_var: DiscreteVariable, data: Table) -> Table:
     if own is None or own is domain.class_var or (true_classes(class_var, data) >= 0).any():
         return data
     cells = Cells(data)
-    names, codes = named_values(own, cells.raw(own) if own.is_string else cells.numbers(own))
+    names, codes = named_values(own, cells.values(own))
     if (codes < 0).all():
         return data
     if OUTCOME not in own.attributes:

@@ -23,7 +23,7 @@ from ..core.monitoring.rates import is_uneven
 from ..data.classes import true_classes, with_outcomes
 from ..data.grouping import distinct_values, related_rows
 from ..data.names import as_number, as_truth, loosely, match_names
-from ..data.profile import counting_weights
+from ..data.profile_rows import counting_weights
 from ..data.tables import NO_YES, NewRows, as_table
 from ..data.targets import weights_or_ones
 from ..data.words import counted, listed, percent

@@ -56,7 +56,7 @@ class Checks(NamedTuple):
 def _joined_span(forecasts: Sequence[Forecast]) -> Span | None:
     if not any(x.span for x in forecasts):
         return None
-    spans = (x.span or Span(x.truth < 0, x.probabilities, x.probabilities) for x in forecasts)
+    spans = (x.ends() for x in forecasts)
     return Span(*map(np.concatenate, zip(*spans, strict=True)))
 
 

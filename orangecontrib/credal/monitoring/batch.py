@@ -19,7 +19,8 @@ from ..core.monitoring.shift import LEAST_INDEX, LEVEL, shift_between
 from ..data.frames import index_of
 from ..data.grouping import GroupArgument, GroupName, group_name
 from ..data.matching.sources import edits
-from ..data.profile import Counted, Profile, counting_weights
+from ..data.profile import Profile
+from ..data.profile_rows import Counted, counting_weights
 from ..data.tables import NO_YES, NewRows, frame_to_table, with_metas
 from ..data.targets import weights_or_ones
 from ..data.words import as_percent, cell_text, counted, listed, percent, quoted

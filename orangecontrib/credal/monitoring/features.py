@@ -26,7 +26,8 @@ from ..core.monitoring.shift import (
 from ..data.matching import name_in
 from ..data.matching.planner import Plan
 from ..data.matching.steps import Gaps, Step, leaves
-from ..data.profile import Counted, Profile
+from ..data.profile import Profile
+from ..data.profile_rows import Counted
 from ..data.words import BLANK, percent, text_of, told_apart
 
 _TYPES = {

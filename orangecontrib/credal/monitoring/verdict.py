@@ -52,8 +52,10 @@ class VerdictFindings(NamedTuple):
 
     @property
     def _may_be_thinned(self) -> bool:
+        if self.verdict not in ("broken", "holds"):
+            return False
         clusters = self.cases.clusters.take(np.flatnonzero(self.outcomes.is_counted))
-        return self.verdict in ("broken", "holds") and self.outcomes.may_be_thinned(clusters)
+        return self.outcomes.may_be_thinned(clusters)
 
     def warnings(self) -> tuple[str, ...]:
         outcomes, warnings = self.outcomes, []

@@ -17,7 +17,7 @@ from Orange.preprocess.transformation import Identity, Lookup
 from ..core.common.binomial import upper_bound
 from ..core.monitoring.bins import DECILES, Bins
 from ..data.columns import value_counts
-from ..data.profile import units_of
+from ..data.profile_rows import units_of
 from .pickles import State
 
 Fields: TypeAlias = Mapping[str, Any]

@@ -18,7 +18,8 @@ from ..core.monitoring.bins import Bins, Units, rounded_outward
 from ..core.monitoring.reach import Ends, reached
 from ..core.monitoring.remainder import Remainder
 from ..data.columns import value_counts
-from ..data.profile import blank_shares_of, by_place_in, units_of
+from ..data.profile import blank_shares_of, by_place_in
+from ..data.profile_rows import units_of
 from ..data.ranges import SpecialValues
 
 State: TypeAlias = dict[str, Any]

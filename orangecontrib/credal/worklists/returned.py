@@ -317,10 +317,8 @@ def _without_lists(training: Table, identities: Sequence[str]) -> Table:
     """Last month's result may be this month's training data, and then holds some lists already."""
     if WORKLIST not in training.domain:
         return training
-    variable, cells = training.domain[WORKLIST], Cells(training)
-    names, codes = named_values(
-        variable, cells.raw(variable) if variable.is_string else cells.numbers(variable)
-    )
+    variable = training.domain[WORKLIST]
+    names, codes = named_values(variable, Cells(training).values(variable))
     is_there = np.array([*(name in identities for name in names), False])[codes]
     if is_there.any():
         notify(

@@ -30,8 +30,7 @@ class _StackedColumn(NamedTuple):
     @property
     def cells(self) -> np.ndarray:
         """Made on demand, as a sparse table's columns would not fit into memory together."""
-        read = self.table_cells.raw if self.variable.is_string else self.table_cells.numbers
-        return read(self.variable)
+        return self.table_cells.values(self.variable)
 
     def names(self) -> list[str]:
         return named_values(self.variable, self.cells)[0]

@@ -119,7 +119,7 @@ class Reader:
         return self._transform(step) if is_columnwise(recipe) else self._run_on_sources(step)
 
     def _cells_of(self, variable: Variable) -> np.ndarray:
-        return self._cells.raw(variable) if variable.is_string else self._cells.numbers(variable)
+        return self._cells.values(variable)
 
     def _read(self, step: Read) -> np.ndarray | None:
         own, wanted = step.own, step.wanted

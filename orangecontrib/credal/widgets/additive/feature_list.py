@@ -12,6 +12,7 @@ from AnyQt.QtWidgets import QGridLayout, QHeaderView, QTableView, QWidget
 from ..views import painting
 from ..views.columns import ViewColumn
 from ..views.controls import filter_box, show_check_boxes
+from ..views.point_drawing import IMPORTANCE_HELP
 from ..views.table import TableView
 from .fields import push_button
 
@@ -21,7 +22,6 @@ _KEEP = (
     "A ticked feature is in the model even under a limit on features, and even if it looks like "
     "an id or a date."
 )
-_IMPORTANCE = "How far a training row's points here are from the usual ones, on average."
 _CONSTRAINTS = "What you have asked of the feature. ↗ names the class that higher values favour."
 _DIRECTIONS = (
     "Give each number that has no direction the one in which the data lean. Check that each "
@@ -119,7 +119,7 @@ class FeatureList(QWidget):
                 "Importance",
                 lambda row: self.lines[row].status or f"{self.lines[row].importance or 0:.2f}",
                 keys=lambda: [-(line.importance or 0) for line in self.lines],
-                help=_IMPORTANCE,
+                help=IMPORTANCE_HELP,
                 paint=self._paint_importance,
             ),
             ViewColumn(

@@ -22,6 +22,7 @@ from ..views import painting
 from ..views.columns import ViewColumn, number_column, text_column
 from ..views.controls import filter_box, name_box, set_names
 from ..views.number_box import add_labelled, number_box
+from ..views.point_drawing import IMPORTANCE_HELP
 from ..views.point_report import how_to_add, points_html
 from ..views.table import TableView
 from ..views.text import plain_label, report_items, tooltip
@@ -31,7 +32,6 @@ _NEEDS = (
     "Connect a Credal Additive Model, a Pooled Counts, NCC, NCC-EDM or TANC model, or a "
     "Decision Rule built on one."
 )
-_IMPORTANCE = "How far a training row's points here are from the usual ones, on average."
 #: Selected terms beyond the most important ones that also get a card.
 _MOST_EXTRA_CARDS = 30
 
@@ -56,7 +56,7 @@ def _term_columns(terms: list[Term]) -> list[ViewColumn]:
 
     return [
         text_column("Feature", [term.name for term in terms]),
-        number_column("Importance", importance, "{:.2f}".format, help=_IMPORTANCE, paint=paint),
+        number_column("Importance", importance, "{:.2f}".format, help=IMPORTANCE_HELP, paint=paint),
         number_column(
             "Thin",
             thin,

@@ -26,6 +26,7 @@ from .text import elided, tooltip
 #: For the class, and for the rival.
 COLOURS = painting.RED, painting.BLUE
 THIN = QBrush(painting.faded(painting.AMBER, 0.75), Qt.BDiagPattern)
+IMPORTANCE_HELP = "How far a training row's points here are from the usual ones, on average."
 _NO_PEN = QPen(Qt.NoPen)
 #: Each stretch between two knots is drawn in this many pieces, so that it can be cut off.
 _PIECES = 16

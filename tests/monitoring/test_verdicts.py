@@ -300,6 +300,12 @@ def test_a_model_with_a_miss_limit_is_not_advised_to_get_one(by_error, by_miss):
     batch, _ = month(by_miss, 0.6)
     assert "A miss limit protects" in str(audit(by_error.model, batch))
     assert "A miss limit" not in str(audit(by_miss.model, batch))
+    # Here the class with the limit is missed far more often than all rows are.
+    drifted = applicants(np.random.default_rng(3), 1000, drift=-0.4)
+    for rule in (MissLimit(0.2), MissLimit({"bad": 0.2}, others=0.999)):
+        found = quietly(audit, fitted().with_rule(rule), drifted)
+        assert found.verdict == "broken"
+        assert "A miss limit" not in str(found)
 
 
 def test_retuning_refuses_chosen_rows(by_miss):
